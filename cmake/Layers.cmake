@@ -1,0 +1,22 @@
+# One folder is one static library, named after the folder.
+function(add_layer folder)
+  cmake_parse_arguments(ARG "" "" "USES;PRIVATE" ${ARGN})
+  get_filename_component(name ${folder} NAME)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+# Builds files into `target`. Each is the constant embedded::NAME in "embedded/NAME.h", where NAME is its path with
+# underscores: sql/demo_shop.sql is embedded::sql_demo_shop_sql.
+function(embed target)
+  foreach(file IN LISTS ARGN)
+    string(MAKE_C_IDENTIFIER ${file} name)
+    file(READ ${PROJECT_SOURCE_DIR}/${file} content)
+    configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.h.in ${PROJECT_BINARY_DIR}/generated/embedded/${name}.h @ONLY)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()

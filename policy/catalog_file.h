@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "policy/catalog.h"
+#include "policy/yaml.h"
+
+namespace policy {
+
+// Paths inside the file are relative to `folder`. Throws FileError at the first mistake.
+Catalog load_catalog(const Yaml& file, const std::filesystem::path& folder);
+
+}  // namespace policy

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "policy/resolution.h"
+
+namespace policy {
+
+// The name that PostgreSQL gives an expression without AS. Subqueries in it must be resolved already.
+std::string column_name(const Node& expression, const Resolution& resolution);
+
+}  // namespace policy

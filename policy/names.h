@@ -1,0 +1,28 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace policy {
+
+// The name of a database object as PostgreSQL stores it: no quotes, case as it is.
+struct Name {
+  std::string schema;  // Empty when it was written bare.
+  std::string name;
+
+  bool operator==(const Name&) const = default;
+};
+
+// Reads `name` or `schema.name` by SQL's rules for quotes and case.
+std::optional<Name> parse_name(std::string_view spelling);
+
+// Spelled for SQL, in quotes only where PostgreSQL needs them.
+std::string quote_identifier(std::string_view identifier);
+std::string quote_name(const Name& name);
+
+// A string constant that reads the same whatever standard_conforming_strings is.
+std::string quote_literal(std::string_view text);
+
+}  // namespace policy

@@ -1,0 +1,187 @@
+#include <fmt/core.h>
+
+#include "policy/builtins.h"
+#include "policy/resolver.h"
+#include "policy/result_shape.h"
+#include "policy/text.h"
+
+namespace policy {
+namespace {
+
+std::string suggest(std::string_view typed, const std::vector<std::string>& names, std::string_view plural) {
+  if (const std::string meant = nearest(typed, names); !meant.empty()) {
+    return fmt::format("Did you mean {}?", quote_identifier(meant));
+  }
+  if (names.empty()) return "Add its view to FROM. Text goes in single quotes.";
+  std::vector<std::string> quoted;
+  quoted.reserve(names.size());
+  for (const std::string& name : names) quoted.push_back(quote_identifier(name));
+  return fmt::format("The {} here are {}.", plural, join(quoted, ", ", 30));
+}
+
+const AllowedFacts* facts_for(const std::optional<Name>& id, const std::vector<AllowedFacts>& known) {
+  const auto found = std::ranges::find_if(known, [&](const AllowedFacts& facts) { return facts.id == id; });
+  return found == known.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+Shape Resolver::expression(const Node& node, const Scope& scope) {
+  if (node.size() == 0 || node.is("A_Const")) return {};
+  if (node.is("ColumnRef")) return column_reference(node, scope);
+  if (node.is("FuncCall")) return call(node, scope);
+  if (node.is("A_Indirection")) return indirection(node, scope);
+  if (node.is("SubLink")) return subquery(node, scope);
+  if (node.is("TypeName")) return type(node);
+  if (node.is("SelectStmt")) {
+    query(node, &scope);
+    return Shape::unknown();
+  }
+  if (node.is("TypeCast")) {
+    expression(node["arg"], scope);
+    return type(node["typeName"]);
+  }
+  if (node.is("RowExpr")) {
+    std::vector<Field> fields;
+    bool is_known = true;
+    for (const Node& argument : node["args"]) {
+      fields.push_back({fmt::format("f{}", fields.size() + 1), expression(argument, scope)});
+      is_known &= !argument["fields"].back().is("A_Star") && !argument["indirection"].back().is("A_Star");
+    }
+    return is_known ? Shape::row(std::move(fields)) : Shape::unknown();
+  }
+  bool is_plain = true;
+  for (const Node& child : node) is_plain &= expression(child, scope).is_plain();
+  return is_plain ? Shape{} : Shape::unknown();
+}
+
+Shape Resolver::column_reference(const Node& node, const Scope& scope) {
+  const Node& fields = node["fields"];
+  const std::string_view name = fields.last_name();
+  const Binding* binding = nullptr;
+  if (fields.size() == 1) {
+    // A bare name is never a call, so one that we cannot place may be left to PostgreSQL.
+    const Scope::Found found = scope.find(name);
+    if (found.may_be_unknown_column) return Shape::unknown();
+    binding = found.binding;
+    if (const Range* range = binding == nullptr ? scope.find_range("", name) : nullptr) return whole_row(*range);
+    if (binding == nullptr || !binding->is_readable()) {
+      fail(node, fmt::format("The column {} does not exist.", quote_identifier(name)),
+           suggest(name, scope.column_names(), "columns"));
+    }
+  } else {
+    const Range& range = range_of(node, scope);
+    if (fields.back().is("A_Star")) return whole_row(range);
+    binding = range.find(name);
+    if (binding == nullptr || !binding->is_readable()) {
+      const std::string owner = quote_identifier(range.name);
+      if (range.has_unknown_columns) {
+        fail(node, fmt::format("{} cannot be proved a column of {}.", quote_identifier(name), owner),
+             fmt::format("List its columns after the alias, as in AS {}(a, b).", owner));
+      }
+      fail(node, fmt::format("{} has no column {}.", owner, quote_identifier(name)),
+           suggest(name, readable_names(range), "columns"));
+    }
+  }
+  use(*binding->column);
+  resolution_.columns_by_node_[&node] = binding->column;
+  return binding->column->shape;
+}
+
+const Range& Resolver::range_of(const Node& reference, const Scope& scope) const {
+  const Node& fields = reference["fields"];
+  if (fields.size() > 3) fail(reference, "A column's name has too many parts.", "Write view.column.");
+  const std::string_view name = fields.at(fields.size() - 2).string();
+  const Range* range = scope.find_range(fields.size() == 3 ? fields.at(0).string() : "", name);
+  if (range == nullptr) {
+    fail(reference, fmt::format("Nothing in FROM is named {} at this point.", quote_identifier(name)),
+         suggest(name, scope.range_names(), "names"));
+  }
+  return *range;
+}
+
+Shape Resolver::whole_row(const Range& range) {
+  spend(range.columns.size());
+  std::vector<Field> fields;
+  for (const Binding& binding : range.columns) {
+    use(*binding.column);
+    if (binding.is_readable()) fields.push_back({std::string(binding.name), binding.column->shape});
+  }
+  if (range.has_unknown_columns) return Shape::unknown();
+  return range.is_scalar_function ? fields[0].shape : Shape::row(std::move(fields));
+}
+
+Shape Resolver::indirection(const Node& node, const Scope& scope) {
+  Shape shape = expression(node["arg"], scope);
+  const Node& steps = node["indirection"];
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps.at(i).is("A_Indices")) {
+      // Subscripts in a row act together, and one slice among them keeps the array.
+      bool is_slice = false;
+      for (; steps.at(i).is("A_Indices"); ++i) {
+        expression(steps.at(i), scope);
+        is_slice |= static_cast<bool>(steps.at(i)["is_slice"]);
+      }
+      if (!is_slice) shape = shape.element();
+    }
+    if (!steps.at(i).is("String")) continue;
+    const std::string_view name = steps.at(i).string();
+    std::vector<std::string> names;
+    if (shape.kind == Shape::Kind::row) {
+      for (const Field& field : *shape.fields) names.push_back(field.name);
+    }
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      fail(node["arg"], fmt::format("{} cannot be proved a field of this value.", quote_identifier(name)),
+           names.empty() ? "Call a function as f(x), and read JSON with ->>." : suggest(name, names, "fields"));
+    }
+    shape = Shape((*shape.fields)[static_cast<std::size_t>(found - names.begin())].shape);
+  }
+  return shape;
+}
+
+Shape Resolver::call(const Node& node, const Scope& scope) {
+  std::vector<Shape> arguments;
+  for (const Node& argument : node["args"]) arguments.push_back(expression(argument, scope));
+  const Shape ordered_by = expression(node["agg_order"], scope);
+  if (node["agg_within_group"]) arguments.push_back(ordered_by);
+  expression(node["agg_filter"], scope);
+  expression(node["over"], scope);
+  if (const Name name = name_in(node["funcname"]); is_builtin(name, builtin_functions())) {
+    return builtin_result_shape(name.name, arguments);
+  }
+  const AllowedFacts* facts = allowed_facts(node);
+  return facts != nullptr ? facts->shape : Shape::unknown();
+}
+
+Shape Resolver::subquery(const Node& link, const Scope& scope) {
+  expression(link["testexpr"], scope);
+  const Query& inner = query(link["subselect"], &scope);
+  const std::string_view type = link["subLinkType"].text();
+  if (!is_any_of(type, {"EXPR_SUBLINK", "ARRAY_SUBLINK"})) return {};
+  if (inner.has_unknown_outputs || inner.outputs.empty()) return Shape::unknown();
+  return type == "ARRAY_SUBLINK" ? inner.outputs[0].shape.array() : inner.outputs[0].shape;
+}
+
+Shape Resolver::type(const Node& type_name) const {
+  const std::optional<Name> id = allowed_type(name_in(type_name["names"]), catalog_);
+  const bool is_array = static_cast<bool>(type_name["arrayBounds"]);
+  if (id == Name{"pg_catalog", "tsvector"}) return is_array ? Shape::unknown() : Shape::text_search_vector();
+  // A type on no list passes the validator only if it is an enum or a base type.
+  if (!id || is_builtin(*id, builtin_types())) return {};
+  const AllowedFacts* facts = schema_.outside ? facts_for(id, schema_.outside->allowed_types) : nullptr;
+  if (facts == nullptr) return Shape::unknown();
+  return is_array ? facts->shape.array() : facts->shape;
+}
+
+const AllowedFacts* Resolver::allowed_facts(const Node& call) const {
+  if (!schema_.outside || !call.is("FuncCall")) return nullptr;
+  return facts_for(allowed_function(name_in(call["funcname"]), catalog_), schema_.outside->allowed_functions);
+}
+
+void Resolver::use(const Column& column) {
+  if (column.facts == nullptr) return;
+  for (const Extension& extension : column.facts->extensions) add_once(resolution_.extensions_, extension);
+}
+
+}  // namespace policy

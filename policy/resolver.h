@@ -1,0 +1,88 @@
+// Builds a Resolution. Its three parts are in resolve_query.cpp, resolve_from.cpp and resolve_expression.cpp.
+//
+// The rule throughout: a column that PostgreSQL does not see must never be believed in. Where a row's columns are
+// not known, fewer are assumed, never more.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "policy/resolution.h"
+#include "policy/scope.h"
+
+namespace policy {
+
+class Resolver {
+ public:
+  Resolver(Resolution& resolution, const Statement& statement, const Catalog& catalog, const Schema& schema)
+      : resolution_(resolution), statement_(statement), catalog_(catalog), schema_(schema) {}
+
+  // `cte` is the CommonTableExpr whose body this is, if any.
+  const Query& query(const Node& select, const Scope* outer, const Node* cte = nullptr);
+
+ private:
+  struct Cte {
+    const Scope* outer = nullptr;
+    bool started = false;
+    const Query* first_arm = nullptr;  // Gives a recursive CTE its columns while the rest is resolved.
+    const Query* whole = nullptr;
+  };
+
+  struct Resolved {
+    const FromItem* item;
+    std::vector<Scope::Entry> entries;  // The last one holds the item's own columns.
+  };
+
+  struct Columns {
+    std::vector<Field> fields;
+    bool has_unknown = false;
+  };
+
+  // Queries
+  const Cte& cte(const Node& definition);
+  void plain_select(Query& query, Scope& scope);
+  void set_operation(Query& query, const Scope& scope, const Node* cte);
+  void values(Query& query, const Scope& scope);
+  void target(const Node& target, Query& query, const Scope& scope);
+  void expand_star(const Node& reference, Query& query, const Scope& scope);
+  void sort_or_group_item(const Node& item, const Query& query, const Scope& scope, bool prefers_input);
+
+  // FROM. `lateral` holds the items to the left, which only LATERAL subqueries and functions see.
+  Resolved from_item(const Node& node, const Scope& lateral);
+  Resolved view(const Node& node, const View& view);
+  Resolved cte_mention(const Node& node, const Node& definition);
+  Resolved functions(const Node& node, const Scope& lateral);
+  Resolved json_table(const Node& node, const Scope& lateral);
+  Resolved join(const Node& node, const Scope& lateral);
+  const Column* merged_column(const Node& join, const Column& left, const Column& right);
+  Source& add_source(const Node& node, std::string_view name, std::vector<Field> fields);
+  Range& add_range(const Source& source, bool has_unknown_columns);
+  Resolved finish(const Source& source, Range& range);
+  static Columns columns_of(const Query& query);
+
+  // Expressions
+  Shape expression(const Node& node, const Scope& scope);
+  Shape column_reference(const Node& node, const Scope& scope);
+  const Range& range_of(const Node& reference, const Scope& scope) const;
+  Shape whole_row(const Range& range);
+  Shape indirection(const Node& node, const Scope& scope);
+  Shape call(const Node& node, const Scope& scope);
+  Shape subquery(const Node& link, const Scope& scope);
+  Shape type(const Node& type_name) const;
+  const AllowedFacts* allowed_facts(const Node& call) const;
+  void use(const Column& column);
+
+  void spend(std::size_t columns);
+  [[noreturn]] void fail(const Node& at, std::string message, std::string hint) const;
+
+  Resolution& resolution_;
+  const Statement& statement_;
+  const Catalog& catalog_;
+  const Schema& schema_;
+  std::unordered_map<const Node*, Cte> ctes_;
+  std::deque<Range> ranges_;
+  std::size_t columns_spent_ = 0;
+  int depth_ = 0;
+};
+
+}  // namespace policy

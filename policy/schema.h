@@ -1,0 +1,97 @@
+// What the database says of the listed views. The validator reads it; the database layer loads it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "policy/catalog.h"
+
+namespace policy {
+
+struct Field;
+
+// Enough of a value's type to tell whether `(value).name` selects a field or calls a function.
+struct Shape {
+  enum class Kind { plain, row, rows, unknown };  // `rows` is what unnest turns into rows with fields.
+
+  Kind kind = Kind::plain;
+  std::shared_ptr<const std::vector<Field>> fields;
+
+  static Shape unknown() { return {Kind::unknown}; }
+  static Shape row(std::vector<Field> fields);
+  static Shape text_search_vector();
+  Shape array() const { return kind == Kind::row ? Shape{Kind::rows, fields} : is_plain() ? *this : unknown(); }
+  Shape element() const { return kind == Kind::rows ? Shape{Kind::row, fields} : *this; }
+  bool is_plain() const { return kind == Kind::plain; }
+};
+
+struct Field {
+  std::string name;
+  Shape shape;
+};
+
+inline Shape Shape::row(std::vector<Field> fields) {
+  return {Kind::row, std::make_shared<const std::vector<Field>>(std::move(fields))};
+}
+
+inline Shape Shape::text_search_vector() { return row({{"lexeme"}, {"positions"}, {"weights"}}).array(); }
+
+struct Extension {
+  std::string name;
+  std::string schema;
+  bool usable = false;  // Whether the role has USAGE on the schema.
+
+  bool operator==(const Extension&) const = default;
+};
+
+struct ColumnFacts {
+  std::string name;
+  std::string type;
+  std::string comment;
+  bool readable = true;  // A column without a grant is never named to a caller.
+  Shape shape;
+  std::vector<std::string> enum_values;
+  Name own_type;  // An enum or an extension's type, to which a statement on this view may cast.
+  std::vector<Extension> extensions;
+};
+
+struct ViewFacts {
+  bool exists = false;
+  bool is_plain_view = false;
+  bool is_security_barrier = false;
+  bool skips_row_security = false;
+  std::string comment;
+  std::vector<ColumnFacts> columns;
+};
+
+// A function or operator in a schema that may go on the search path.
+struct Overload {
+  std::string schema;
+  std::string extension;  // Empty for a user's own.
+};
+
+// A function or type under `allow`.
+struct AllowedFacts {
+  Name id;
+  Shape shape;
+  std::string result_name;  // Of a function with one named OUT parameter.
+  std::vector<Extension> extensions;
+};
+
+// What lies outside pg_catalog. Loaded only for a statement that may meet it.
+struct OutsideFacts {
+  std::unordered_multimap<std::string, Overload> functions;
+  std::unordered_multimap<std::string, Overload> operators;
+  std::vector<AllowedFacts> allowed_functions;
+  std::vector<AllowedFacts> allowed_types;
+};
+
+// The facts that one statement needs.
+struct Schema {
+  std::unordered_map<const View*, std::shared_ptr<const ViewFacts>> views;
+  std::shared_ptr<const OutsideFacts> outside;
+};
+
+}  // namespace policy

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "policy/error.h"
+
+namespace policy {
+
+// The parser's complaint, with advice when the SQL is of another dialect or newer than the parser.
+Error syntax_error(std::string_view sql, const std::string& problem, std::size_t position);
+
+Error nested_too_deeply();
+Error not_a_select(std::string message, std::size_t position = 0);
+
+}  // namespace policy

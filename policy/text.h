@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace policy {
+
+std::size_t count_characters(std::string_view utf8);
+std::string_view first_characters(std::string_view utf8, std::size_t count);
+bool is_utf8(std::string_view text);
+
+// At most `count` characters, with an ellipsis where some were cut.
+std::string abbreviate(std::string_view utf8, std::size_t count = 80);
+
+std::string ascii_lower(std::string_view text);
+
+// The candidate that `typed` most likely stands for; empty when none is close.
+std::string nearest(std::string_view typed, const std::vector<std::string>& candidates);
+
+// "a, b, c", ending in an ellipsis past `most` items.
+std::string join(const std::vector<std::string>& items, std::string_view separator = ", ",
+                 std::size_t most = std::string::npos);
+
+inline bool is_any_of(std::string_view text, std::initializer_list<std::string_view> choices) {
+  return std::ranges::find(choices, text) != choices.end();
+}
+
+template <class Range, class Item>
+bool contains(const Range& range, const Item& item) {
+  return std::find(range.begin(), range.end(), item) != range.end();
+}
+
+template <class Item>
+void add_once(std::vector<Item>& items, Item item) {
+  if (!contains(items, item)) items.push_back(std::move(item));
+}
+
+}  // namespace policy

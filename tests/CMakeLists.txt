@@ -1,0 +1,1 @@
+find_package(Catch2 REQUIRED)
