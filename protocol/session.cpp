@@ -1,0 +1,163 @@
+#include "protocol/session.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "protocol/json_reader.h"
+#include "protocol/json_rpc.h"
+#include "protocol/methods.h"
+#include "protocol/utf8.h"
+
+namespace protocol {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::string_view version_key = "io.modelcontextprotocol/protocolVersion";
+constexpr std::string_view capabilities_key = "io.modelcontextprotocol/clientCapabilities";
+constexpr std::string_view client_key = "io.modelcontextprotocol/clientInfo";
+
+std::string client_name(const json& info) {
+  std::string name(excerpt(text_of(member(info, "name"))));
+  const std::string_view version = excerpt(text_of(member(info, "version")));
+  if (!name.empty() && !version.empty()) name.append(" ").append(version);
+  return name;
+}
+
+Revision modern_revision(const json& meta) {
+  const json& version = member(meta, version_key);
+  if (!version.is_string()) throw RpcError(RpcCode::invalid_params, fmt::format("{} must be a string.", version_key));
+
+  const std::optional<Revision> revision = revision_named(text_of(version));
+  if (!revision || !is_modern(*revision)) {
+    JsonWriter data;
+    write_modern_revisions(data.begin_object().key("supported"));
+    data.key("requested").string(excerpt(text_of(version))).end_object();
+    throw RpcError(RpcCode::unsupported_version, "Unsupported protocol version.", data.take());
+  }
+  if (!member(meta, capabilities_key).is_object()) {
+    throw RpcError(RpcCode::invalid_params, fmt::format("params._meta needs the object {}.", capabilities_key));
+  }
+  return *revision;
+}
+
+}  // namespace
+
+bool Exchange::may_block() const {
+  return std::any_of(items_.begin(), items_.end(),
+                     [](const Item& item) { return item.method != nullptr && protocol::may_block(*item.method); });
+}
+
+Exchange Session::receive(std::string& text) {
+  Exchange exchange;
+  exchange.json_ = std::make_shared<json>();
+  try {
+    exchange.bytes_ = read_json(text, *exchange.json_);
+    if (exchange.json_->is_array()) {
+      receive_batch(exchange);
+    } else {
+      receive_message(*exchange.json_, exchange);
+    }
+  } catch (const RpcError& error) {
+    exchange.items_.push_back({.refusal = error_reply({}, error)});
+  }
+  return exchange;
+}
+
+void Session::receive_batch(Exchange& exchange) {
+  const json& messages = *exchange.json_;
+  if (!negotiated_ || !has_batches(*negotiated_)) {
+    throw RpcError(RpcCode::invalid_request, "Only revision 2025-03-26 has batches. Send one message at a time.");
+  }
+  if (messages.empty() || messages.size() > max_batch_messages) {
+    throw RpcError(RpcCode::invalid_request, fmt::format("A batch must have 1 to {} messages.", max_batch_messages));
+  }
+  exchange.is_batch_ = true;
+  for (const json& message : messages) receive_message(message, exchange);
+}
+
+void Session::receive_message(const json& message, Exchange& exchange) {
+  const std::string id = id_text(member(message, "id"));
+  try {
+    const MessageKind kind = kind_of(message);
+    if (kind == MessageKind::request) {
+      exchange.items_.push_back(accept_request(id, message, exchange.is_batch_));
+    } else if (text_of(member(message, "method")) == "notifications/cancelled") {
+      in_flight_.cancel(id_text(member(member(message, "params"), "requestId")));
+    }
+  } catch (const RpcError& error) {
+    exchange.items_.push_back({.id = id, .refusal = error_reply(id, error)});
+  }
+}
+
+Exchange::Item Session::accept_request(const std::string& id, const json& message, bool in_batch) {
+  const std::string& method = text_of(member(message, "method"));
+  const json& params = member(message, "params");
+  const json& meta = member(params, "_meta");
+  const bool modern = meta.contains(version_key);
+
+  if (in_flight_.contains(id)) throw RpcError(RpcCode::invalid_request, "A request with this id is still running.");
+  if (in_batch && (modern || method == "initialize")) {
+    throw RpcError(RpcCode::invalid_request, "This request cannot be part of a batch.");
+  }
+  if (!params.is_object() && !params.is_null()) throw RpcError(RpcCode::invalid_params, "params must be an object.");
+
+  Exchange::Item item{.id = id, .params = &params};
+  if (modern) {
+    item.revision = modern_revision(meta);
+    item.call.client = client_name(member(meta, client_key));
+  } else {
+    if (method == "initialize") initialize(params);
+    if (!negotiated_ && method != "ping") {
+      throw RpcError(RpcCode::invalid_params,
+                     fmt::format("Send initialize first, or give {} in params._meta.", version_key));
+    }
+    item.revision = negotiated_.value_or(newest_legacy_revision);
+    item.call.client = client_;
+  }
+  item.method = &find_method(method, item.revision);
+  item.call.received = std::chrono::steady_clock::now();
+  if (may_block(*item.method)) item.call.stop = in_flight_.add(id);
+  return item;
+}
+
+void Session::initialize(const json& params) {
+  const json& version = member(params, "protocolVersion");
+  if (!version.is_string()) throw RpcError(RpcCode::invalid_params, "params.protocolVersion must be a string.");
+  const std::optional<Revision> asked = revision_named(text_of(version));
+  negotiated_ = asked && !is_modern(*asked) ? *asked : newest_legacy_revision;
+  client_ = client_name(member(params, "clientInfo"));
+}
+
+std::string Session::answer(Exchange exchange, bool queue_is_full) {
+  if (exchange.items_.empty()) return {};
+  if (!exchange.is_batch_) return answer_item(exchange.items_.front(), queue_is_full);
+
+  JsonWriter replies;
+  replies.begin_array();
+  bool any_reply = false;
+  for (Exchange::Item& item : exchange.items_) {
+    std::string reply = answer_item(item, queue_is_full);
+    if (reply.empty()) continue;
+    if (replies.size() + reply.size() > max_batch_reply_bytes) {
+      reply = error_reply(item.id, {RpcCode::internal_error, "The reply does not fit in the batch. Ask for it alone."});
+    }
+    replies.splice(reply);
+    any_reply = true;
+  }
+  return any_reply ? replies.end_array().take() : std::string();
+}
+
+std::string Session::answer_item(Exchange::Item& item, bool queue_is_full) {
+  if (item.method == nullptr) return std::move(item.refusal);
+
+  // A call that is already cancelled still reaches Features, which audits it.
+  item.call.queue_is_full = queue_is_full;
+  std::string reply = reply_to(*item.method, {item.id, item.revision, *item.params, item.call}, features_);
+  if (may_block(*item.method) && !in_flight_.finish(item.id, item.call.stop)) return {};
+  return reply;
+}
+
+}  // namespace protocol
