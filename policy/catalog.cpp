@@ -7,6 +7,22 @@
 
 namespace policy {
 
+bool Join::is_one_to_one() const {
+  return !from->key.empty() &&
+         std::ranges::all_of(from->key, [&](const std::string& part) { return contains(columns, part); });
+}
+
+std::string Join::condition() const {
+  const std::string here = quote_identifier(from->id.name);
+  const std::string there = from == to ? "parent" : quote_identifier(to->id.name);
+  std::vector<std::string> equalities;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    equalities.push_back(
+        fmt::format("{}.{} = {}.{}", here, quote_identifier(columns[i]), there, quote_identifier(to->key[i])));
+  }
+  return join(equalities, " AND ");
+}
+
 const ColumnNotes* View::notes_on(std::string_view column) const {
   const auto found = std::ranges::find(columns, column, &ColumnNotes::name);
   return found == columns.end() ? nullptr : &*found;

@@ -25,6 +25,10 @@ struct Join {
   std::vector<std::string> columns;
   const View* from = nullptr;
   const View* to = nullptr;
+
+  bool is_one_to_one() const;
+  // As in "orders.customer_id = customers.id".
+  std::string condition() const;
 };
 
 struct Example {

@@ -34,6 +34,8 @@ std::string_view name_of(Code code) {
       return "DATABASE_UNAVAILABLE";
     case Code::audit_unavailable:
       return "AUDIT_UNAVAILABLE";
+    case Code::cancelled:
+      return "CANCELLED";
     case Code::internal:
       break;
   }

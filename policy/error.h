@@ -24,6 +24,7 @@ enum class Code {
   unsafe_setup,
   database_unavailable,
   audit_unavailable,
+  cancelled,
   internal,
 };
 

@@ -57,6 +57,12 @@ struct ColumnFacts {
   std::vector<Extension> extensions;
 };
 
+// What a column can hold: an enum's values, else those that the catalog lists.
+inline const std::vector<std::string>& values_of(const View& view, const ColumnFacts& column) {
+  const ColumnNotes* notes = view.notes_on(column.name);
+  return column.enum_values.empty() && notes != nullptr ? notes->values : column.enum_values;
+}
+
 struct ViewFacts {
   bool exists = false;
   bool is_plain_view = false;

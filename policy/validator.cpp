@@ -6,11 +6,15 @@
 
 namespace policy {
 
-void require_existing(const View& view, const ViewFacts& facts) {
-  if (facts.exists) return;
-  throw Error(Code::invalid_query,
-              fmt::format("{} is listed in the catalog, but is missing from the database.", view.name),
-              "Use another view, and tell the administrator.");
+void require_readable(const View& view, const ViewFacts& facts) {
+  constexpr const char* hint = "Use another view, and tell the administrator.";
+  if (!facts.exists) {
+    throw Error(Code::invalid_query, view.name + " is listed in the catalog, but is missing from the database.", hint);
+  }
+  if (!facts.columns.empty() && std::ranges::none_of(facts.columns, &ColumnFacts::readable)) {
+    throw Error(Code::permission_denied, view.name + " is listed in the catalog, but reading it was not granted.",
+                hint);
+  }
 }
 
 bool leaks_tenants(const View& view, const ViewFacts& facts) {
@@ -29,7 +33,7 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
   }
   for (const View* view : statement.views()) {
     const ViewFacts& facts = *schema_.views.at(view);
-    require_existing(*view, facts);
+    require_readable(*view, facts);
     if (catalog.tenant && leaks_tenants(*view, facts)) {
       throw Error(Code::unsafe_setup,
                   fmt::format("{} could show other tenants' rows, so it is not served.", view->name),

@@ -32,8 +32,8 @@ class CheckedSelect {
   std::string sql_;
 };
 
-// Throws INVALID_QUERY for a listed view that the database lacks.
-void require_existing(const View& view, const ViewFacts& facts);
+// Throws for a listed view that the database lacks, or of which the role may read nothing.
+void require_readable(const View& view, const ViewFacts& facts);
 
 // Whether reading this view could show one tenant the rows of another.
 bool leaks_tenants(const View& view, const ViewFacts& facts);

@@ -1,0 +1,176 @@
+#include "server/database/connection.h"
+
+#include <fcntl.h>
+#include <libpq-fe.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <pqxx/pqxx>
+#include <thread>
+
+#include "server/database/descriptor.h"
+#include "server/database/failure.h"
+
+namespace database {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::atomic<int> cancel_requests_under_way = 0;
+
+#if PQXX_VERSION_MAJOR >= 7
+
+struct Adopted {
+  explicit Adopted(PGconn* handle) : connection(pqxx::connection::seize_raw_connection(handle)) {}
+  pqxx::connection connection;
+};
+
+pqxx::result execute(pqxx::nontransaction& work, const std::string& sql, const Parameters& parameters) {
+  pqxx::params bound;
+  bound.append_multi(parameters);
+  return work.exec(sql, bound);
+}
+
+#else
+
+// Release 6 cannot seize a connection, but lets a policy supply one.
+thread_local PGconn* handle_to_adopt = nullptr;
+
+struct AdoptingPolicy : pqxx::connectionpolicy {
+  using connectionpolicy::connectionpolicy;
+  handle do_startconnect(handle open) override {
+    return open != nullptr ? open : std::exchange(handle_to_adopt, nullptr);
+  }
+};
+
+struct Adopted {
+  explicit Adopted(PGconn* handle) : connection((handle_to_adopt = handle, std::string())) {
+    // It would otherwise reconnect in mid-transaction, and go on in a session that can write.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    connection.inhibit_reactivation(true);
+#pragma GCC diagnostic pop
+  }
+  pqxx::basic_connection_base<AdoptingPolicy> connection;
+};
+
+pqxx::result execute(pqxx::nontransaction& work, const std::string& sql, const Parameters& parameters) {
+  const std::vector<const char*> bound = pointers_to(parameters);
+  return work.exec_params(sql, pqxx::prepare::make_dynamic_params(bound));
+}
+
+#endif
+
+// libpqxx reports some states by the exception's type alone.
+template <class Work>
+pqxx::result translating(Connection& connection, Work work) {
+  if (!connection.is_usable()) throw SqlFailure(connection_lost, "the connection is closed");
+  const auto fail = [](std::string state, const std::exception& error) {
+    const std::string message = error.what();
+    return SqlFailure(std::move(state), message.substr(0, message.find('\n')));
+  };
+  try {
+    pqxx::result result = work();
+    connection.count_success();
+    return result;
+  } catch (const pqxx::insufficient_privilege& error) {
+    throw fail("42501", error);
+  } catch (const pqxx::serialization_failure& error) {
+    throw fail("40001", error);
+  } catch (const pqxx::deadlock_detected& error) {
+    throw fail("40P01", error);
+  } catch (const pqxx::sql_error& error) {
+    if (!error.sqlstate().empty()) throw fail(error.sqlstate(), error);
+    connection.discard();
+    throw fail(connection_lost, error);
+  } catch (const pqxx::failure& error) {
+    connection.discard();
+    throw fail(connection_lost, error);
+  }
+}
+
+}  // namespace
+
+std::string array_of(const std::vector<std::string>& items) {
+  std::string text = "{";
+  for (const std::string& item : items) {
+    text += text.size() > 1 ? ",\"" : "\"";
+    for (const char c : item) text.append(c == '"' || c == '\\' ? 1 : 0, '\\').push_back(c);
+    text += '"';
+  }
+  return text + '}';
+}
+
+std::vector<const char*> pointers_to(const Parameters& parameters) {
+  std::vector<const char*> pointers;
+  pointers.reserve(parameters.size());
+  for (const auto& parameter : parameters) pointers.push_back(parameter ? parameter->c_str() : nullptr);
+  return pointers;
+}
+
+struct Connection::Library : Adopted {
+  using Adopted::Adopted;
+};
+
+struct Connection::Canceller {
+  std::unique_ptr<PGcancel, void (*)(PGcancel*)> key;
+  // Our own copy, since libpq closes its socket when it likes, and a pooler ignores a cancel from a client that left.
+  Descriptor socket;
+};
+
+Connection::Connection(PGconn* handle)
+    : handle_(handle),
+      library_(std::make_unique<Library>(handle)),
+      canceller_(
+          new Canceller{{PQgetCancel(handle), PQfreeCancel}, Descriptor(fcntl(PQsocket(handle), F_DUPFD_CLOEXEC, 3))}) {
+  PQsetNoticeProcessor(
+      handle, [](void*, const char*) {}, nullptr);
+  if (canceller_->socket.get() < 0) throw std::system_error(errno, std::generic_category(), "dup");
+}
+
+Connection::~Connection() = default;
+
+std::vector<Row> Connection::query(const std::string& sql, const Parameters& parameters) {
+  const pqxx::result result = translating(*this, [&] {
+    pqxx::nontransaction work(library_->connection);
+    return execute(work, sql, parameters);
+  });
+  std::vector<Row> rows;
+  for (const auto& fields : result) {
+    Row& row = rows.emplace_back();
+    for (const auto& field : fields) row.emplace_back(field.c_str());
+  }
+  return rows;
+}
+
+void Connection::run_script(const std::string& sql) {
+  translating(*this, [&] { return pqxx::nontransaction(library_->connection).exec(sql); });
+}
+
+void Connection::interrupt(Interruption reason) {
+  Interruption none = Interruption::none;
+  if (!interruption_.compare_exchange_strong(none, reason)) return;
+  ++cancel_requests_under_way;
+  // On a thread of its own, because PQcancel waits without limit on a silent server.
+  std::thread([canceller = canceller_] {
+    std::array<char, 256> ignored{};
+    PQcancel(canceller->key.get(), ignored.data(), ignored.size());
+    // A backend ignores a request that comes between two statements.
+    std::this_thread::sleep_for(25ms);
+    PQcancel(canceller->key.get(), ignored.data(), ignored.size());
+    --cancel_requests_under_way;
+  }).detach();
+  shutdown(canceller_->socket.get(), SHUT_RD);
+}
+
+bool Connection::is_usable() const {
+  return !is_discarded_ && interruption_ == Interruption::none && PQstatus(handle_) == CONNECTION_OK;
+}
+
+bool Connection::is_in_transaction() const { return PQtransactionStatus(handle_) != PQTRANS_IDLE; }
+
+void wait_for_cancel_requests() {
+  for (int waits = 0; waits < 100 && cancel_requests_under_way > 0; ++waits) std::this_thread::sleep_for(3ms);
+}
+
+}  // namespace database

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+struct pg_conn;
+
+namespace database {
+
+using Parameters = std::vector<std::optional<std::string>>;
+
+// A row of one of our own queries, as text. NULL reads as empty.
+struct Row : std::vector<std::string> {
+  bool flag(std::size_t column) const { return at(column) == "t"; }
+  unsigned long number(std::size_t column) const { return at(column).empty() ? 0 : std::stoul(at(column)); }
+};
+
+// The text form of an array, to bind as a parameter.
+std::string array_of(const std::vector<std::string>& items);
+
+// Each parameter as libpq takes it: NULL is a null pointer.
+std::vector<const char*> pointers_to(const Parameters& parameters);
+
+// One libpqxx connection. One thread uses it at a time; any thread may interrupt it.
+class Connection {
+ public:
+  enum class Interruption { none, cancelled, timed_out };
+
+  // Takes over an open libpq connection.
+  explicit Connection(pg_conn* handle);
+  ~Connection();
+
+  // One statement of our own, over the extended protocol. Throws SqlFailure.
+  std::vector<Row> query(const std::string& sql, const Parameters& parameters = {});
+  // Several, for loading a script.
+  void run_script(const std::string& sql);
+
+  // For what libpqxx lacks: pipelines, Describe, rows one at a time, and where an error is.
+  pg_conn* handle() const { return handle_; }
+
+  // Wakes the thread that waits on this connection, even if the server is silent, and stops the backend.
+  // The connection is of no use afterwards, so a late cancel cannot hit another call.
+  void interrupt(Interruption reason);
+  Interruption interruption() const { return interruption_; }
+
+  // Discarding ends its use at once; retiring lets the call finish, but keeps it out of the pool.
+  void discard() { is_discarded_ = true; }
+  void retire() { is_retired_ = true; }
+  bool is_usable() const;
+  bool can_be_lent_again() const { return is_usable() && !is_retired_ && !is_in_transaction(); }
+  bool is_in_transaction() const;
+
+  // How many statements have succeeded on it.
+  std::size_t successes() const { return successes_; }
+  void count_success() { ++successes_; }
+
+ private:
+  struct Library;
+  struct Canceller;
+
+  pg_conn* handle_;
+  std::unique_ptr<Library> library_;
+  std::shared_ptr<const Canceller> canceller_;
+  std::atomic<Interruption> interruption_ = Interruption::none;
+  bool is_discarded_ = false;
+  bool is_retired_ = false;
+  std::size_t successes_ = 0;
+};
+
+// Gives cancel requests that are on their way a moment to arrive. Call it before the process ends.
+void wait_for_cancel_requests();
+
+}  // namespace database

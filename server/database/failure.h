@@ -1,0 +1,36 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "policy/error.h"
+
+namespace database {
+
+// An error as PostgreSQL or libpq gave it. It may name hosts, roles and hidden objects, so no caller sees it as it is.
+struct SqlFailure : std::runtime_error {
+  SqlFailure(std::string sqlstate, const std::string& message)
+      : runtime_error(message), sqlstate(std::move(sqlstate)) {}
+
+  bool lost_connection() const {
+    return sqlstate.starts_with("08") || sqlstate.starts_with("57P") || sqlstate == "25P03";
+  }
+
+  std::string sqlstate;
+  std::string hint;
+  std::string context;
+  std::size_t position = 0;
+  bool of_callers_sql = false;
+  bool while_parsing = false;
+};
+
+constexpr const char* connection_lost = "08006";
+
+// What the caller is told. What is withheld goes to the log.
+policy::Error explain(const SqlFailure& failure);
+
+policy::Error timed_out();
+policy::Error unavailable();
+policy::Error cancelled();
+
+}  // namespace database

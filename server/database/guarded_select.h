@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "policy/validator.h"
+#include "server/database/rows.h"
+#include "server/database/types.h"
+
+namespace database {
+
+struct Bindings {
+  Parameters values;
+  std::vector<TypeId> types;
+};
+
+// Runs a checked statement in two round trips. The first opens the transaction, and learns the columns and the cost.
+// The second reads the rows, capped and clipped by the database, and rolls back. Both throw SqlFailure.
+class GuardedSelect {
+ public:
+  GuardedSelect(Connection& connection, const policy::CheckedSelect& select, const Bindings& bindings,
+                const policy::Catalog& catalog, const std::string& tenant);
+
+  double cost() const { return cost_; }
+
+  // Throws COST_EXCEEDED, without running the statement.
+  Rows fetch(TypeCache& types);
+
+ private:
+  Rows empty_rows(TypeCache& types);
+  std::string clipping_sql(const Rows& rows) const;
+
+  const Bindings& bindings_;
+  const policy::Catalog& catalog_;
+  Transaction transaction_;
+  std::string capped_sql_;
+  std::vector<std::string> names_;
+  std::vector<TypeId> type_ids_;
+  double cost_ = 0;
+};
+
+}  // namespace database

@@ -1,0 +1,103 @@
+#include "server/database/pipeline.h"
+
+#include <libpq-fe.h>
+
+#include <cstdlib>
+
+#include "policy/text.h"
+#include "server/database/failure.h"
+
+namespace database {
+namespace {
+
+// libpq never shrinks its buffer, so a connection that has read more than this at once is not kept.
+constexpr std::size_t largest_ordinary_result = 1 << 20;
+
+std::string field_of(const PGresult* result, int code) {
+  const char* text = PQresultErrorField(result, code);
+  return text == nullptr ? "" : policy::abbreviate(text, 400);
+}
+
+}  // namespace
+
+Pipeline::Pipeline(Connection& connection) : connection_(connection) {
+  if (!connection.is_usable() || PQenterPipelineMode(connection.handle()) == 0) fail(nullptr, Step::own);
+}
+
+Pipeline::~Pipeline() {
+  PGconn* handle = connection_.handle();
+  while (is_sent_ && connection_.is_usable()) {
+    const Result result(PQgetResult(handle), PQclear);
+    if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) break;
+  }
+  if (!connection_.is_usable() || PQexitPipelineMode(handle) == 0) connection_.discard();
+}
+
+void Pipeline::queue_own(const std::string& sql, const Parameters& parameters) {
+  queue(sql, parameters, {});
+  steps_.back() = Step::own;
+}
+
+void Pipeline::queue_description(const std::string& sql, const std::vector<TypeId>& types) {
+  queued(PQsendPrepare(connection_.handle(), "", sql.c_str(), static_cast<int>(types.size()), types.data()),
+         Step::parse);
+  queued(PQsendDescribePrepared(connection_.handle(), ""), Step::callers);
+}
+
+void Pipeline::queue(const std::string& sql, const Parameters& parameters, const std::vector<TypeId>& types) {
+  queued(PQsendQueryParams(connection_.handle(), sql.c_str(), static_cast<int>(parameters.size()),
+                           types.empty() ? nullptr : types.data(), pointers_to(parameters).data(), nullptr, nullptr, 0),
+         Step::callers);
+}
+
+void Pipeline::read_row_by_row() {
+  if (PQsetSingleRowMode(connection_.handle()) == 0) fail(nullptr, Step::own);
+}
+
+void Pipeline::queued(int succeeded, Step step) {
+  if (succeeded == 0) fail(nullptr, step);
+  steps_.push_back(step);
+}
+
+void Pipeline::send() {
+  if (PQpipelineSync(connection_.handle()) == 0) fail(nullptr, Step::own);
+  is_sent_ = true;
+}
+
+Result Pipeline::next() {
+  for (; !steps_.empty(); steps_.pop_front()) {
+    const Step step = steps_.front();
+    if (connection_.interruption() != Connection::Interruption::none) fail(nullptr, step);
+    Result result(PQgetResult(connection_.handle()), PQclear);
+    if (result && PQresultMemorySize(result.get()) > largest_ordinary_result) connection_.retire();
+    const ExecStatusType status = PQresultStatus(result.get());
+    if (status == PGRES_SINGLE_TUPLE) return result;
+    if (status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK) fail(result.get(), step);
+    connection_.count_success();
+    PQclear(PQgetResult(connection_.handle()));  // The null that ends each statement's results.
+    if (step == Step::callers) {
+      steps_.pop_front();
+      return result;
+    }
+  }
+  return {nullptr, PQclear};
+}
+
+void Pipeline::fail(const PGresult* result, Step step) {
+  const std::string state = field_of(result, PG_DIAG_SQLSTATE);
+  if (state.empty()) {
+    connection_.discard();
+    const std::string message = policy::abbreviate(PQerrorMessage(connection_.handle()), 400);
+    throw SqlFailure(connection_lost, message.substr(0, message.find('\n')));
+  }
+  SqlFailure failure(state, field_of(result, PG_DIAG_MESSAGE_PRIMARY));
+  failure.hint = field_of(result, PG_DIAG_MESSAGE_HINT);
+  failure.context = field_of(result, PG_DIAG_CONTEXT);
+  failure.of_callers_sql = step != Step::own;
+  failure.while_parsing = step == Step::parse;
+  if (failure.while_parsing)
+    failure.position = std::strtoul(field_of(result, PG_DIAG_STATEMENT_POSITION).c_str(), nullptr, 10);
+  throw SqlFailure(failure);
+}
+
+}  // namespace database

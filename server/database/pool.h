@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <thread>
+
+#include "server/database/connect.h"
+
+namespace database {
+
+using Clock = std::chrono::steady_clock;
+
+// A few connections, opened when first needed and lent in order of arrival. Thread-safe.
+class Pool {
+ public:
+  struct Request {
+    Clock::time_point wait_until;
+    Clock::duration time_limit;  // Counts from when the connection is lent.
+    std::stop_token stop;
+    Clock::duration* waited = nullptr;
+  };
+
+  Pool(Target target, std::size_t size, Clock::duration idle_limit = std::chrono::minutes(1));
+  ~Pool();
+
+  // Runs `work` on a connection, and interrupts it at the time limit or when stopped. If the connection proves to
+  // have died in the pool, `work` runs again on another. Throws policy::Error in place of any SqlFailure.
+  void use(const Request& request, const std::function<void(Connection&)>& work);
+
+ private:
+  class State;
+
+  std::shared_ptr<State> state_;  // Shared with threads that are still connecting.
+  std::jthread keeper_;
+};
+
+}  // namespace database

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "server/database/pipeline.h"
+
+namespace database {
+
+// The one place that opens a transaction to read: read-only, with every setting that changes how SQL is parsed or
+// values are printed pinned for this transaction alone. It is always rolled back, so nothing outlives it.
+class Transaction {
+ public:
+  struct Guards {
+    std::chrono::milliseconds timeout;
+    std::string search_path = "pg_catalog, pg_temp";
+    std::string timezone = "UTC";
+    std::string tenant_setting;  // Empty without a tenant.
+    std::string tenant;
+  };
+
+  // Nothing is sent before the first statement.
+  Transaction(Connection& connection, Guards guards) : connection_(connection), guards_(std::move(guards)) {}
+  Transaction(const Transaction&) = delete;
+  ~Transaction();
+
+  Connection& connection() const { return connection_; }
+
+  // To save round trips, these queue the transaction's start and end around a caller's statements.
+  void begin_in(Pipeline& pipeline);
+  static void end_in(Pipeline& pipeline) { pipeline.queue_own("ROLLBACK"); }
+
+  // One of our own queries.
+  std::vector<Row> query(const std::string& sql, const Parameters& parameters = {});
+
+ private:
+  Connection& connection_;
+  Guards guards_;
+  bool has_begun_ = false;
+};
+
+}  // namespace database
