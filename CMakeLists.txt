@@ -8,6 +8,16 @@ include(cmake/Layers.cmake)
 include(CTest)
 
 add_layer(policy USES fmt::fmt PRIVATE pg_query yaml-cpp rapidjson Threads::Threads)
+add_layer(protocol USES nlohmann_json::nlohmann_json fmt::fmt PRIVATE rapidjson spdlog::spdlog Threads::Threads)
+add_layer(server/database USES policy spdlog::spdlog PRIVATE pqxx PostgreSQL::PostgreSQL Boost::filesystem rapidjson)
+add_layer(server/service USES database nlohmann_json::nlohmann_json)
+add_layer(server/api USES service protocol)
+add_layer(server/cli USES api PRIVATE rapidjson)
+target_compile_definitions(api PUBLIC PROGRAM_VERSION="${PROJECT_VERSION}")
+embed(cli catalog.yaml sql/demo_shop.sql sql/demo_records.sql)
+
+add_executable(mcp-readonly-sql server/cli/main.cpp)
+target_link_libraries(mcp-readonly-sql PRIVATE cli CLI11::CLI11)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -1,1 +1,9 @@
 find_package(Catch2 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
+add_executable(tests ${sources})
+target_link_libraries(tests PRIVATE cli PostgreSQL::PostgreSQL Catch2::Catch2WithMain)
+target_compile_definitions(tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:mcp-readonly-sql>")
+target_compile_options(tests PRIVATE -O0)  # Tests take far longer to optimise than to run.
+add_dependencies(tests mcp-readonly-sql)
+add_test(NAME tests COMMAND tests)

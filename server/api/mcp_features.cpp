@@ -1,0 +1,73 @@
+#include "server/api/mcp_features.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <nlohmann/json.hpp>
+
+#include "server/api/schemas.h"
+#include "server/service/view_results.h"
+
+namespace api {
+namespace {
+
+std::string percent_encode(std::string_view text) {
+  std::string encoded;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    encoded += std::isalnum(byte) != 0 || c == '_' ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return encoded;
+}
+
+std::string uri_of(const policy::View& view) {
+  return fmt::format("catalog://views/{}/{}", percent_encode(view.id.schema), percent_encode(view.id.name));
+}
+
+}  // namespace
+
+McpFeatures::McpFeatures(std::shared_ptr<service::Service> service)
+    : service_(std::move(service)), user_(service::local_caller(service_->catalog())) {}
+
+protocol::ServerInfo McpFeatures::info() const { return {"mcp-readonly-sql", PROGRAM_VERSION}; }
+
+std::string McpFeatures::instructions() const { return service::instructions_for(service_->catalog()); }
+
+std::vector<protocol::Tool> McpFeatures::tools() const {
+  std::vector<protocol::Tool> tools;
+  for (const service::Tool& tool : service_->tools()) {
+    tools.push_back({tool.name, tool.description, input_schema(tool), output_schema(tool, service_->catalog())});
+  }
+  return tools;
+}
+
+std::optional<protocol::Outcome> McpFeatures::call_tool(const std::string& name, const nlohmann::json& arguments,
+                                                        const protocol::Call& call) {
+  service::Reply reply = service_->call(
+      name, arguments, {user_.actor, user_.tenant, call.client, call.stop, call.received, call.queue_is_full});
+  // Checked afterwards, so that the attempt is audited.
+  if (service_->find_tool(name) == nullptr) return std::nullopt;
+  return protocol::Outcome{std::move(reply.json), reply.error.has_value()};
+}
+
+std::optional<protocol::ResourcePage> McpFeatures::resources(std::string_view cursor) const {
+  const policy::Catalog& catalog = service_->catalog();
+  const std::optional<std::size_t> start = service::read_cursor(cursor, catalog);
+  if (!start) return std::nullopt;
+  protocol::ResourcePage page;
+  const std::size_t end = std::min(*start + service::views_per_page, catalog.views.size());
+  for (std::size_t i = *start; i < end; ++i) {
+    page.resources.push_back({uri_of(catalog.views[i]), catalog.views[i].name, catalog.views[i].description});
+  }
+  if (end < catalog.views.size()) page.next_cursor = std::to_string(end);
+  return page;
+}
+
+std::optional<protocol::Outcome> McpFeatures::read_resource(const std::string& uri, const protocol::Call& call) {
+  for (const policy::View& view : service_->catalog().views) {
+    if (uri_of(view) == uri) return call_tool("describe_view", {{"name", view.name}}, call);
+  }
+  return std::nullopt;
+}
+
+}  // namespace api

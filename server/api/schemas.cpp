@@ -1,0 +1,76 @@
+#include "server/api/schemas.h"
+
+#include "server/service/json.h"
+
+namespace api {
+namespace {
+
+using service::Json;
+
+Json of_type(const char* type) { return {{"type", type}}; }
+Json array_of(Json items) { return {{"type", "array"}, {"items", std::move(items)}}; }
+
+Json object_with(Json properties, const std::vector<std::string>& required) {
+  Json schema{{"type", "object"}, {"properties", std::move(properties)}};
+  service::set_unless_empty(schema, "required", required);
+  return schema;
+}
+
+Json strings(std::initializer_list<const char*> names) {
+  Json properties = Json::object();
+  for (const char* name : names) properties[name] = of_type("string");
+  return properties;
+}
+
+Json property_of(const policy::Parameter& parameter) {
+  Json property = of_type("string");
+  service::set_unless_empty(property, "description", parameter.description);
+  return property;
+}
+
+Json views_schema() {
+  Json properties = strings({"status", "next_cursor"});
+  properties["views"] = array_of(object_with(strings({"name", "description", "grain"}), {"name"}));
+  return object_with(std::move(properties), {"status", "views"});
+}
+
+Json description_schema() {
+  Json column = strings({"name", "type", "description"});
+  column["values"] = array_of(of_type("string"));
+  Json properties = strings({"status", "name", "description", "grain"});
+  properties["key"] = array_of(of_type("string"));
+  properties["columns"] = array_of(object_with(std::move(column), {"name", "type"}));
+  properties["joins"] = array_of(object_with(strings({"view", "cardinality", "on"}), {}));
+  properties["examples"] = array_of(object_with(strings({"question", "sql"}), {}));
+  return object_with(std::move(properties), {"status", "name", "columns"});
+}
+
+Json rows_schema(bool as_arrays) {
+  return object_with({{"status", of_type("string")},
+                      {"row_count", of_type("integer")},
+                      {"truncated", of_type("boolean")},
+                      {"warnings", array_of(object_with(strings({"code", "message"}), {}))},
+                      {"columns", array_of(object_with(strings({"name", "type"}), {}))},
+                      {"rows", array_of(as_arrays ? array_of(Json::object()) : of_type("object"))}},
+                     {"status", "row_count", "truncated", "columns", "rows"});
+}
+
+}  // namespace
+
+std::string input_schema(const service::Tool& tool) {
+  Json properties = Json::object();
+  std::vector<std::string> required;
+  for (const policy::Parameter& parameter : tool.parameters) {
+    properties[parameter.name] = property_of(parameter);
+    if (parameter.required) required.push_back(parameter.name);
+  }
+  return service::compact(object_with(std::move(properties), required));
+}
+
+std::string output_schema(const service::Tool& tool, const policy::Catalog& catalog) {
+  if (tool.kind == service::Tool::Kind::list_views) return service::compact(views_schema());
+  if (tool.kind == service::Tool::Kind::describe_view) return service::compact(description_schema());
+  return service::compact(rows_schema(catalog.results.rows_as_arrays));
+}
+
+}  // namespace api

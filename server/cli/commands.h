@@ -1,0 +1,29 @@
+// One function for each command, each in a file of its own. They return the exit status.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace cli {
+
+enum ExitStatus { fine = 0, failed = 1, misused = 2 };
+
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Options {
+  std::string catalog;  // Empty for the default.
+  bool demo = false;
+  bool json = false;
+  std::string tool;
+  std::string arguments = "{}";
+  std::string sql;
+};
+
+ExitStatus serve(const Options& options);
+ExitStatus call(const Options& options);
+ExitStatus query(const Options& options);
+
+}  // namespace cli

@@ -1,0 +1,86 @@
+#include "server/cli/deployment.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+
+#include <array>
+#include <csignal>
+#include <future>
+#include <thread>
+
+#include "embedded/catalog_yaml.h"
+#include "embedded/sql_demo_records_sql.h"
+#include "embedded/sql_demo_shop_sql.h"
+#include "policy/catalog_file.h"
+#include "server/cli/exit.h"
+#include "server/database/connect.h"
+
+namespace cli {
+namespace {
+
+database::Descriptor take_over_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return database::Descriptor(signalfd(-1, &signals, SFD_CLOEXEC));
+}
+
+std::unique_ptr<database::PrivateCluster> start_demo(const policy::Catalog& catalog) {
+  auto cluster = std::make_unique<database::PrivateCluster>();
+  const auto owner = database::connect({cluster->url()});
+  owner->run_script(embedded::sql_demo_shop_sql);
+  owner->run_script(embedded::sql_demo_records_sql);
+  setenv(catalog.connection.url_env.c_str(), cluster->url("postgres", "agent_ro").c_str(), 1);
+  if (catalog.tenant) setenv(catalog.tenant->env.c_str(), "1", 0);
+  return cluster;
+}
+
+}  // namespace
+
+std::filesystem::path catalog_path(const Options& options) {
+  if (options.catalog.empty()) return "catalog.yaml";
+  // Clients start us without a shell, so nothing has expanded it.
+  if (options.catalog.starts_with("~/")) return database::environment("HOME") + options.catalog.substr(1);
+  return options.catalog;
+}
+
+policy::Catalog load_catalog(const Options& options) {
+  if (options.demo && options.catalog.empty())
+    return policy::load_catalog(policy::Yaml::parse(embedded::catalog_yaml, "the demo's catalog"), ".");
+  const std::filesystem::path path = catalog_path(options);
+  if (options.catalog.empty() && !exists(path))
+    throw UsageError("there is no catalog.yaml here; name one with --catalog, or try the command demo");
+  const policy::Yaml file = policy::Yaml::read(path);
+  policy::Catalog catalog = policy::load_catalog(file, absolute(path).parent_path());
+  // A client may start us in any folder, and a catalog that merely lies there must not run a program.
+  if (options.catalog.empty() && !catalog.connection.password_command.empty()) {
+    file["connection"]["password_command"].fail("password_command runs only when the file is named with --catalog");
+  }
+  return catalog;
+}
+
+Deployment::Deployment(const Options& options, const policy::Catalog& catalog)
+    : signals_(take_over_signals()), parent_(getppid()), demo_(options.demo ? start_demo(catalog) : nullptr) {}
+
+void Deployment::run(const std::function<void(const std::stop_token&)>& work) {
+  const database::Descriptor finished(eventfd(0, EFD_CLOEXEC));
+  std::packaged_task<void(const std::stop_token&)> task(work);
+  std::future<void> outcome = task.get_future();
+  std::jthread worker([&](const std::stop_token& stop) {
+    task(stop);
+    eventfd_write(finished.get(), 1);
+  });
+
+  constexpr int tick_ms = 250;
+  std::array<pollfd, 2> events{{{finished.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
+  while (poll(events.data(), events.size(), tick_ms) <= 0 && getppid() == parent_) {
+  }
+  worker.request_stop();
+  if (outcome.wait_for(std::chrono::milliseconds(500)) == std::future_status::ready) return outcome.get();
+  demo_.reset();
+  exit_now(fine);
+}
+
+}  // namespace cli

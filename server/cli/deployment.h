@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <stop_token>
+
+#include "policy/catalog.h"
+#include "server/cli/commands.h"
+#include "server/database/descriptor.h"
+#include "server/database/private_cluster.h"
+
+namespace cli {
+
+std::filesystem::path catalog_path(const Options& options);
+
+// Throws policy::FileError.
+policy::Catalog load_catalog(const Options& options);
+
+// What a command that reaches the database runs in: the demo's server if asked for, and a clean end on a signal.
+// Make it on the main thread, before any other.
+class Deployment {
+ public:
+  Deployment(const Options& options, const policy::Catalog& catalog);
+
+  // Runs `work` on another thread, and stops it on SIGTERM or SIGINT, or when the parent process dies.
+  // If it does not stop, because a client no longer reads, the process ends without it.
+  void run(const std::function<void(const std::stop_token&)>& work);
+
+ private:
+  database::Descriptor signals_;
+  pid_t parent_;
+  std::unique_ptr<database::PrivateCluster> demo_;
+};
+
+}  // namespace cli

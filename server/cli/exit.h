@@ -1,0 +1,10 @@
+#pragma once
+
+#include "server/cli/commands.h"
+
+namespace cli {
+
+// Ends the process without waiting for threads that a silent server or client may hold for ever.
+[[noreturn]] void exit_now(ExitStatus status);
+
+}  // namespace cli

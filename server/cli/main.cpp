@@ -1,0 +1,99 @@
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "policy/text.h"
+#include "policy/yaml.h"
+#include "server/cli/commands.h"
+#include "server/cli/exit.h"
+#include "server/cli/log.h"
+
+namespace cli {
+namespace {
+
+struct Command {
+  const char* name;
+  const char* summary;
+  ExitStatus (*run)(const Options&);
+  void (*declare)(CLI::App&, Options&);
+};
+
+void declare_output(CLI::App& app, Options& options) {
+  app.add_flag("--json", options.json, "Print JSON");
+  app.add_flag("--demo", options.demo, "Use the sample database");
+}
+
+ExitStatus demo(const Options& options) {
+  Options on_demo = options;
+  on_demo.demo = true;
+  return serve(on_demo);
+}
+
+const std::vector<Command> commands{
+    {"serve", "Speak MCP on standard input and output (the default)", serve, [](CLI::App&, Options&) {}},
+    {"demo", "Serve a private PostgreSQL with sample data", demo, [](CLI::App&, Options&) {}},
+    {"call", "Call one tool", call,
+     [](CLI::App& app, Options& options) {
+       app.add_option("TOOL", options.tool, "Such as list_views")->required();
+       app.add_option("JSON", options.arguments, "Its arguments, as one object");
+       declare_output(app, options);
+     }},
+    {"query", "Run one SELECT", query,
+     [](CLI::App& app, Options& options) {
+       app.add_option("SQL", options.sql, "Put -- before SQL that starts with a comment")->required();
+       declare_output(app, options);
+     }},
+};
+
+void suggest_command(const CLI::App& app) {
+  if (!app.get_subcommands().empty() || app.remaining().empty()) return;
+  std::vector<std::string> names;
+  names.reserve(commands.size());
+  for (const Command& command : commands) names.emplace_back(command.name);
+  const std::string meant = policy::nearest(app.remaining().front(), names);
+  if (!meant.empty()) std::cerr << "Did you mean " << meant << "?\n";
+}
+
+ExitStatus run(int argc, char** argv) {
+  CLI::App app("Lets an AI assistant answer questions from PostgreSQL, and only read.", "mcp-readonly-sql");
+  Options options;
+  app.set_version_flag("--version", "mcp-readonly-sql " PROGRAM_VERSION);
+  app.add_option("--catalog", options.catalog, "The catalog (default: ./catalog.yaml)")->type_name("FILE");
+  app.require_subcommand(0, 1)->fallthrough();
+  for (const Command& command : commands) command.declare(*app.add_subcommand(command.name, command.summary), options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (app.exit(error) == 0) return fine;
+    suggest_command(app);
+    return misused;
+  }
+  for (const Command& command : commands) {
+    if (app.got_subcommand(command.name)) return command.run(options);
+  }
+  return serve(options);
+}
+
+ExitStatus report(const std::exception& error, ExitStatus status) {
+  flush_log();
+  std::cerr << "mcp-readonly-sql: " << error.what() << '\n';
+  return status;
+}
+
+}  // namespace
+}  // namespace cli
+
+int main(int argc, char** argv) {
+  using namespace cli;
+  std::signal(SIGPIPE, SIG_IGN);
+  log_to_stderr();
+  try {
+    exit_now(run(argc, argv));
+  } catch (const UsageError& error) {
+    exit_now(report(error, misused));
+  } catch (const policy::FileError& error) {
+    exit_now(report(error, misused));
+  } catch (const std::exception& error) {
+    exit_now(report(error, failed));
+  }
+}

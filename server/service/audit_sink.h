@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "policy/catalog.h"
+
+namespace service {
+
+// Thread-safe.
+class AuditSink {
+ public:
+  virtual ~AuditSink() = default;
+
+  // Returns once the event is stored. Throws std::exception if it cannot be.
+  virtual void write(const std::string& event_json) = 0;
+};
+
+// The logger on which events go to stderr. Its lines are printed as they are.
+constexpr const char* audit_logger = "audit";
+
+std::unique_ptr<AuditSink> audit_sink_for(const policy::Catalog& catalog);
+
+}  // namespace service

@@ -1,0 +1,91 @@
+#include "server/service/results.h"
+
+#include <fmt/core.h>
+
+#include "policy/text.h"
+
+namespace service {
+namespace {
+
+using database::append_string;
+
+void append_pair(std::string& json, std::string_view key, std::string_view value, std::string_view other_key,
+                 std::string_view other_value) {
+  json.append(json.back() == '[' ? "{\"" : ",{\"").append(key).append("\":");
+  append_string(json, value);
+  json.append(",\"").append(other_key).append("\":");
+  append_string(json, other_value);
+  json += '}';
+}
+
+void add_limit_warnings(std::vector<policy::Warning>& warnings, const database::Rows& rows) {
+  const database::Rows::Format& format = rows.format();
+  if (rows.truncated()) {
+    const std::string cause =
+        rows.count() == format.max_rows
+            ? "the row limit"
+            : fmt::format("all that fit {} bytes; fewer columns leave room for more", format.max_bytes);
+    warnings.push_back(
+        {"TRUNCATED",
+         fmt::format("There are more rows than these {} ({}). Don't total them: aggregate or filter in SQL, or "
+                     "get the rest with ORDER BY a key and OFFSET {}.",
+                     rows.count(), cause, rows.count())});
+  }
+  std::vector<std::string> clipped;
+  for (const database::ResultColumn& column : rows.columns()) {
+    if (column.first_clipped_row) clipped.push_back(column.name);
+  }
+  if (!clipped.empty()) {
+    warnings.push_back(
+        {"CELL_CLIPPED",
+         fmt::format(
+             "Values of {} were cut at {} characters and end in \"…\". Read the rest with substr(value::text, {}).",
+             policy::join(clipped, ", ", 5), format.max_cell_chars, format.max_cell_chars + 1)});
+  }
+}
+
+// All that comes before the rows, since some clients cut a long result at its end.
+std::string head_of(const database::Rows& rows, std::vector<policy::Warning> warnings) {
+  std::string json = fmt::format(R"({{"status":"ok","row_count":{},"truncated":{},)", rows.count(), rows.truncated());
+  add_limit_warnings(warnings, rows);
+  if (!warnings.empty()) {
+    json += R"("warnings":[)";
+    for (const policy::Warning& warning : warnings) append_pair(json, "code", warning.code, "message", warning.message);
+    json += "],";
+  }
+  json += R"("columns":[)";
+  for (const database::ResultColumn& column : rows.columns())
+    append_pair(json, "name", column.name, "type", column.type);
+  return json + R"(],"rows":[)";
+}
+
+}  // namespace
+
+std::string rows_result(database::Rows& rows, const std::vector<policy::Warning>& advice) {
+  constexpr std::string_view tail = "]}";
+  const std::size_t limit = rows.format().max_bytes;
+  while (true) {
+    std::string json = head_of(rows, advice);
+    const auto fits = [&] { return json.size() + rows.json().size() + tail.size() <= limit; };
+    if (fits()) {
+      json.reserve(json.size() + rows.json().size() + tail.size());
+      return std::move(json.append(rows.json()).append(tail));
+    }
+    if (rows.count() == 0) {
+      throw policy::Error(policy::Code::input_too_large,
+                          fmt::format("Even without rows, the result passes the limit of {} bytes.", limit),
+                          "Select fewer columns.");
+    }
+    while (rows.count() > 0 && !fits()) rows.drop_last();
+  }
+}
+
+std::string error_result(const policy::Error& error) {
+  std::string json = fmt::format(R"({{"status":"error","error":"{}","message":)", name_of(error.code));
+  append_string(json, error.message);
+  if (!error.hint.empty()) append_string(json.append(R"(,"hint":)"), error.hint);
+  if (error.position > 0) json += fmt::format(R"(,"position":{})", error.position);
+  return json + '}';
+}
+
+}  // namespace service

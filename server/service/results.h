@@ -1,0 +1,17 @@
+// The result and error objects, as compact JSON within the response limit.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/error.h"
+#include "server/database/rows.h"
+
+namespace service {
+
+// Drops rows from the end until the whole object fits.
+std::string rows_result(database::Rows& rows, const std::vector<policy::Warning>& advice);
+
+std::string error_result(const policy::Error& error);
+
+}  // namespace service

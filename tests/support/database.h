@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "server/database/connection.h"
+#include "server/database/private_cluster.h"
+
+namespace test {
+
+std::string read_file(const std::filesystem::path& path);
+void write_file(const std::filesystem::path& path, const std::string& text);
+
+// A file of the project, such as "catalog.yaml".
+std::string source_file(const std::string& relative_path);
+
+// The one PostgreSQL that tests share. Roles are shared too, so a test that changes one makes its own.
+database::PrivateCluster& cluster();
+
+// A database of a test's own: a copy of the demo's, with `script` run in it by the superuser.
+class Database {
+ public:
+  explicit Database(const std::string& script = "");
+  ~Database();
+
+  const std::string& name() const { return name_; }
+  std::string url(const std::string& role = "agent_ro") const { return cluster().url(name_, role); }
+  // A folder for the test's files.
+  std::filesystem::path folder() const;
+
+  // These run as the superuser, and throw database::SqlFailure.
+  void run(const std::string& script) { owner_->run_script(script); }
+  std::vector<database::Row> rows(const std::string& query) { return owner_->query(query); }
+  std::string value(const std::string& query) { return rows(query).at(0).at(0); }
+
+ private:
+  std::string name_;
+  std::unique_ptr<database::Connection> owner_;
+};
+
+}  // namespace test
