@@ -22,3 +22,5 @@ target_link_libraries(mcp-readonly-sql PRIVATE cli CLI11::CLI11)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
+
+include(cmake/Tidy.cmake)

@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# What the scripts share: installing Debian's packages, and building. Source it from the project's folder.
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+has_command() {
+  command -v "$1" > /dev/null
+}
+
+# Installs those of the named packages that are missing.
+install_packages() {
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ! has_command apt-get; then
+    echo "This script installs with apt. Elsewhere, install the likes of these and run cmake: ${missing[*]}" >&2
+    return 1
+  fi
+  echo "Installing ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# Only the server's programs are needed, so Debian is told not to create and start a cluster of its own.
+install_postgresql() (
+  [[ -z ${PG_BIN:-} ]] || return 0
+  compgen -G '/usr/lib/postgresql/*/bin/initdb' > /dev/null && return 0
+  local setting=/etc/postgresql-common/createcluster.d/mcp-readonly-sql.conf
+  as_root mkdir -p "${setting%/*}"
+  # shellcheck disable=SC2064  # The variable is gone by the time the trap runs.
+  trap "as_root rm -f $setting" EXIT
+  echo 'create_main_cluster = false' | as_root tee "$setting" > /dev/null
+  install_packages postgresql
+)
+
+install_program_needs() {
+  install_packages g++ cmake ninja-build jq libboost-dev libboost-filesystem-dev libcli11-dev libfmt-dev \
+    libpg-query-dev libpq-dev libpqxx-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev rapidjson-dev
+  install_postgresql
+}
+
+configure() {
+  CMAKE_GENERATOR=Ninja cmake -S . -B build --log-level=WARNING "$@"
+}
+
+build() {
+  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@"
+}
+
+heading() {
+  printf '\n== %s\n' "$1"
+}
