@@ -65,9 +65,11 @@ class Pool::State : public std::enable_shared_from_this<State> {
   };
 
   std::unique_ptr<Connection> take(const Request& request) {
+    const Clock::time_point began = Clock::now();
     std::unique_lock lock(mutex_);
     waiting_.push_back(&request);
-    const std::optional<policy::Error> refusal = wait_for_turn(request, lock);
+    const std::optional<policy::Error> refusal = wait_for_turn(request, began, lock);
+    if (request.waited != nullptr) *request.waited += Clock::now() - began;
     std::erase(waiting_, &request);
     if (!waiting_.empty()) announce();
     if (refusal) throw policy::Error(*refusal);
@@ -82,9 +84,9 @@ class Pool::State : public std::enable_shared_from_this<State> {
     return connection;
   }
 
-  std::optional<policy::Error> wait_for_turn(const Request& request, std::unique_lock<std::mutex>& lock) {
-    const Clock::time_point began = Clock::now();
-    for (Clock::time_point now = began;; now = Clock::now()) {
+  std::optional<policy::Error> wait_for_turn(const Request& request, Clock::time_point began,
+                                             std::unique_lock<std::mutex>& lock) {
+    for (Clock::time_point now = Clock::now();; now = Clock::now()) {
       if (request.stop.stop_requested()) return cancelled();
       const auto place = static_cast<std::size_t>(std::ranges::find(waiting_, &request) - waiting_.begin());
       if (place < idle_.size()) return std::nullopt;
@@ -170,9 +172,7 @@ Pool::~Pool() { state_->close_idle(); }
 
 void Pool::use(const Request& request, const std::function<void(Connection&)>& work) {
   while (true) {
-    const Clock::time_point began = Clock::now();
     const State::Lease lease(*state_, request);
-    if (request.waited != nullptr) *request.waited += Clock::now() - began;
     Connection& connection = *lease;
     const std::stop_callback on_stop(request.stop, [&] { connection.interrupt(Interruption::cancelled); });
     const std::size_t successes = connection.successes();
