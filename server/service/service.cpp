@@ -65,6 +65,7 @@ Reply Service::call(std::string_view tool, const nlohmann::json& arguments, cons
         failure({Code::internal, "The server failed.", "Tell the administrator; the cause is in the server's log."});
   }
   event.error = reply.error;
+  alerts_.observe(event.error, event.pool_wait);
   try {
     audit_->write(event.to_json());
   } catch (const std::exception& error) {
@@ -87,6 +88,10 @@ std::string Service::run(std::string_view name, const nlohmann::json& arguments,
                 fmt::format("The tools are {}.", policy::join(names, ", ", 30)));
   }
   if (event.caller.queue_is_full) throw Error(Code::busy, "Too many calls are waiting.", "Try again in a few seconds.");
+  if (const std::optional<Error> refusal = rate_limit_.admit(event.caller.actor)) {
+    event.over_rate = true;
+    throw Error(*refusal);
+  }
 
   const database::Parameters values = read_arguments(tool->parameters, arguments);
   switch (tool->kind) {

@@ -9,8 +9,10 @@
 #include "server/database/guarded_select.h"
 #include "server/database/pool.h"
 #include "server/database/schema_cache.h"
+#include "server/service/alerts.h"
 #include "server/service/audit_event.h"
 #include "server/service/audit_sink.h"
+#include "server/service/rate_limit.h"
 #include "server/service/tools.h"
 
 namespace service {
@@ -43,6 +45,8 @@ class Service {
   const std::unique_ptr<AuditSink> audit_;
   database::SchemaCache schema_;
   database::Pool pool_;
+  RateLimit rate_limit_{catalog_.limits.calls_per_minute.value_or(0)};
+  Alerts alerts_;
 };
 
 // The one user of stdio or a shell, with the tenant from the environment.

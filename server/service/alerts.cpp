@@ -1,0 +1,44 @@
+#include "server/service/alerts.h"
+
+#include <spdlog/spdlog.h>
+
+namespace service {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto long_wait = 500ms;
+
+// A model that mends its query fails a few times first, and that should wake nobody.
+constexpr std::size_t least_failures = 10;
+
+}  // namespace
+
+void Alerts::observe(std::optional<policy::Code> error, Clock::duration pool_wait, Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  if (pool_wait >= long_wait && now >= next_wait_warning_) {
+    next_wait_warning_ = now + 1min;
+    spdlog::warn("long pool wait: a call waited {} ms for a database connection", pool_wait / 1ms);
+  }
+
+  if (error == policy::Code::cancelled) return;
+  if (now >= minute_.end) minute_ = {.end = now + 1min};
+  ++minute_.calls;
+  if (!error) return;
+  ++minute_.failures;
+  ++minute_.failures_by_code[*error];
+  if (minute_.failures >= least_failures && 4 * minute_.failures >= minute_.calls && now >= next_error_warning_) {
+    next_error_warning_ = now + 1min;
+    warn_of_errors();
+  }
+}
+
+void Alerts::warn_of_errors() const {
+  std::string codes;
+  for (const auto& [code, count] : minute_.failures_by_code) {
+    codes += fmt::format("{}{} {}", codes.empty() ? "" : ", ", count, name_of(code));
+  }
+  spdlog::warn("high error rate: {} of {} calls failed within a minute ({})", minute_.failures, minute_.calls, codes);
+}
+
+}  // namespace service

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "policy/error.h"
+
+namespace service {
+
+// Logs the warnings that a person can alert on, "long pool wait" and "high error rate", each at most once a minute.
+// Thread-safe.
+class Alerts {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // Takes the outcome of one call.
+  void observe(std::optional<policy::Code> error, Clock::duration pool_wait, Clock::time_point now = Clock::now());
+
+ private:
+  // What has happened since the current minute began.
+  struct Minute {
+    Clock::time_point end;
+    std::size_t calls = 0;
+    std::size_t failures = 0;
+    std::map<policy::Code, std::size_t> failures_by_code;
+  };
+
+  void warn_of_errors() const;
+
+  std::mutex mutex_;
+  Minute minute_;
+  Clock::time_point next_wait_warning_;
+  Clock::time_point next_error_warning_;
+};
+
+}  // namespace service
