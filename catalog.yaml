@@ -80,3 +80,21 @@ views:
       estado: {values: [pendiente, completado]}
     joins:
       - {columns: [expediente_id], references: agent.vw_expedientes_resumen}
+
+# Each query becomes a tool: the dependable way to answer what is asked every week.
+queries:
+  - name: find_customer
+    description: Find customers by part of their name.
+    parameters:  # $1, $2, … in this order
+      - {name: name, type: text, description: "Part of the name, in any case."}
+    sql: SELECT id, name, country FROM customers WHERE strpos(lower(name), lower($1)) > 0 ORDER BY name
+
+  - name: list_late_orders
+    description: A customer's open orders that are past due, oldest first.
+    parameters:
+      - {name: customer_id, type: bigint, description: An id from find_customer.}
+      - {name: since_days, type: integer, description: Days to look back., minimum: 1, maximum: 90, default: 30}
+    sql: |
+      SELECT id, total_cents, currency, due_at FROM orders
+      WHERE customer_id = $1 AND status = 'OPEN' AND due_at < now() AND due_at >= now() - make_interval(days => $2)
+      ORDER BY due_at

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "policy/names.h"
+#include "policy/parameter.h"
 
 namespace policy {
 
@@ -80,6 +81,13 @@ class Views {
   std::unordered_map<std::string, std::vector<const View*>> by_bare_name_;
 };
 
+struct NamedQuery {
+  std::string name;
+  std::string description;
+  std::vector<Parameter> parameters;
+  std::string sql;
+};
+
 struct ConnectionSettings {
   std::string url_env = "DATABASE_URL";
   std::vector<std::string> password_command;
@@ -122,6 +130,8 @@ struct Catalog {
   std::optional<TenantSettings> tenant;
   Allowances allow;
   Views views;
+  std::vector<NamedQuery> queries;
+  bool free_form_sql = true;
 };
 
 }  // namespace policy

@@ -10,12 +10,6 @@
 namespace policy {
 namespace {
 
-bool is_word(std::string_view text, std::string_view also = {}) {
-  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
-  return !text.empty() && is_letter(text[0]) &&
-         std::ranges::all_of(text, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || contains(also, c); });
-}
-
 void read_count(const Yaml& value, std::size_t& count, std::int64_t least, std::int64_t most) {
   if (value) count = static_cast<std::size_t>(value.integer(least, most));
 }
@@ -114,6 +108,12 @@ Allowances read_allowances(const Yaml& section) {
 
 }  // namespace
 
+bool is_word(std::string_view text, std::string_view also) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
+  return !text.empty() && is_letter(text[0]) &&
+         std::ranges::all_of(text, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || contains(also, c); });
+}
+
 Name read_name(const Yaml& value) {
   std::optional<Name> name = parse_name(value.text());
   if (!name) {
@@ -136,10 +136,11 @@ std::string read_variable(const Yaml& value, std::string fallback) {
 }
 
 Catalog load_catalog(const Yaml& file, const std::filesystem::path& folder) {
-  file.expect_keys({"version", "description", "connection", "limits", "results", "tenant", "allow", "views"});
-  if (const Yaml& version = file.required("version"); version.text() != "1") {
+  if (const Yaml& version = file["version"]; version && version.text() != "1")
     version.fail("this release reads catalogs of version 1");
-  }
+  file.expect_keys({"version", "description", "connection", "limits", "results", "tenant", "allow", "views", "queries",
+                    "free_form_sql"});
+  file.required("version");
   Catalog catalog{.description = file["description"].text(),
                   .connection = read_connection(file["connection"], folder),
                   .limits = read_limits(file["limits"]),
@@ -148,6 +149,12 @@ Catalog load_catalog(const Yaml& file, const std::filesystem::path& folder) {
                   .views = read_views(file.required("views"))};
   // An empty `tenant:` still asks for isolation.
   if (file.has("tenant")) catalog.tenant = read_tenant(file["tenant"]);
+  catalog.queries = read_queries(file["queries"], catalog);
+  if (const Yaml& free_form = file["free_form_sql"]) {
+    catalog.free_form_sql = free_form.boolean();
+    if (!catalog.free_form_sql && catalog.queries.empty())
+      free_form.fail("without free-form SQL or queries there is no tool");
+  }
   return catalog;
 }
 

@@ -11,6 +11,12 @@ namespace policy {
 
 Views read_views(const Yaml& list);
 
+// `catalog` must have its views, limits, tenant and allowances already.
+std::vector<NamedQuery> read_queries(const Yaml& list, const Catalog& catalog);
+
+// Letters, digits and underscores, and any of `also`, with a letter or underscore first.
+bool is_word(std::string_view text, std::string_view also = {});
+
 // A name spelled as in SQL.
 Name read_name(const Yaml& value);
 

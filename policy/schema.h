@@ -49,6 +49,7 @@ struct Extension {
 struct ColumnFacts {
   std::string name;
   std::string type;
+  std::string base_type;  // Without its length, and under any domain.
   std::string comment;
   bool readable = true;  // A column without a grant is never named to a caller.
   Shape shape;

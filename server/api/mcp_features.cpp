@@ -55,6 +55,7 @@ std::optional<protocol::ResourcePage> McpFeatures::resources(std::string_view cu
   const std::optional<std::size_t> start = service::read_cursor(cursor, catalog);
   if (!start) return std::nullopt;
   protocol::ResourcePage page;
+  if (!catalog.free_form_sql) return page;
   const std::size_t end = std::min(*start + service::views_per_page, catalog.views.size());
   for (std::size_t i = *start; i < end; ++i) {
     page.resources.push_back({uri_of(catalog.views[i]), catalog.views[i].name, catalog.views[i].description});

@@ -6,6 +6,7 @@ namespace api {
 namespace {
 
 using service::Json;
+using Kind = policy::ParameterType::Kind;
 
 Json of_type(const char* type) { return {{"type", type}}; }
 Json array_of(Json items) { return {{"type", "array"}, {"items", std::move(items)}}; }
@@ -22,9 +23,32 @@ Json strings(std::initializer_list<const char*> names) {
   return properties;
 }
 
+const char* json_type(const policy::ParameterType& type) {
+  if (type.kind == Kind::integer) return "integer";
+  if (type.kind == Kind::decimal) return "number";
+  return type.kind == Kind::boolean ? "boolean" : "string";
+}
+
+Json json_value(const std::string& text, const policy::ParameterType& type) {
+  if (type.kind == Kind::integer) return std::stoll(text);
+  if (type.kind == Kind::decimal) return static_cast<double>(std::stold(text));
+  return type.kind == Kind::boolean ? Json(text == "true") : Json(text);
+}
+
 Json property_of(const policy::Parameter& parameter) {
-  Json property = of_type("string");
-  service::set_unless_empty(property, "description", parameter.description);
+  const policy::ParameterType& type = *parameter.type;
+  Json property = of_type(json_type(type));
+  const bool is_string = property["type"] == "string";
+  // What the schema's keywords cannot say is said in words.
+  std::string description = parameter.description;
+  if (parameter.choices.empty() ? is_string && type.kind != Kind::text : !is_string) {
+    description += (description.empty() ? "Give " : " Give ") + parameter.expectation() + '.';
+  }
+  service::set_unless_empty(property, "description", description);
+  if (is_string) service::set_unless_empty(property, "enum", parameter.choices);
+  if (!parameter.minimum.empty()) property["minimum"] = json_value(parameter.minimum, type);
+  if (!parameter.maximum.empty()) property["maximum"] = json_value(parameter.maximum, type);
+  if (parameter.default_value) property["default"] = json_value(*parameter.default_value, type);
   return property;
 }
 

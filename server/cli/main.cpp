@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
@@ -86,6 +88,9 @@ ExitStatus report(const std::exception& error, ExitStatus status) {
 int main(int argc, char** argv) {
   using namespace cli;
   std::signal(SIGPIPE, SIG_IGN);
+  // Left to itself, malloc lets each thread keep the largest blocks that it ever freed.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  mallopt(M_TRIM_THRESHOLD, 1 << 20);
   log_to_stderr();
   try {
     exit_now(run(argc, argv));

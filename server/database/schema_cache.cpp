@@ -79,6 +79,7 @@ void SchemaCache::read_views(Transaction& transaction, const std::vector<const p
     const Type& type = *types.at(static_cast<TypeId>(row.number(6)));
     view.columns.push_back({.name = row[5],
                             .type = row[7],
+                            .base_type = type.base_name,
                             .comment = row[8],
                             .readable = row.flag(9),
                             .shape = type.shape,

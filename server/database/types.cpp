@@ -42,6 +42,7 @@ std::map<TypeId, Definition> read_definitions(Transaction& transaction, const st
   for (const Row& row : transaction.query(select_types, {array_of(ids)})) {
     const auto id = static_cast<TypeId>(row.number(0));
     definitions[id] = {.type = {.name = row[1],
+                                .base_name = row[1],
                                 .encoding = {.scalar = scalar_encoding(id), .delimiter = row[6][0]},
                                 .is_fixed_width = row.flag(3),
                                 .castable_name = {row[4], row[5]}},
@@ -83,6 +84,7 @@ Type assemble(Definition definition, const TypesById& parts) {
     type.encoding = definition.is_array ? array_encoding(inner.encoding) : inner.encoding;
     type.shape = definition.is_array ? inner.shape.array() : inner.shape;
     type.enum_values = inner.enum_values;
+    if (!definition.is_array) type.base_name = inner.base_name;
     type.castable_name = inner.castable_name;
   } else if (!inner.shape.is_plain()) {
     type.shape = policy::Shape::unknown();

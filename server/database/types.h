@@ -15,6 +15,7 @@ namespace database {
 // A domain is described as its base type, under its own name.
 struct Type {
   std::string name;
+  std::string base_name;
   Encoding encoding;
   bool is_fixed_width = false;
   policy::Shape shape;

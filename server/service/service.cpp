@@ -4,7 +4,9 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include "policy/advice.h"
 #include "policy/text.h"
+#include "server/database/failure.h"
 #include "server/service/arguments.h"
 #include "server/service/json.h"
 #include "server/service/results.h"
@@ -34,6 +36,18 @@ void record_arguments(AuditEvent& event, const nlohmann::json& arguments, bool i
   if (event.arguments.size() <= max_bytes) return;
   event.arguments = compact(Json(policy::abbreviate(event.arguments, max_bytes)));
   throw Error(Code::input_too_large, fmt::format("The arguments pass the limit of {} bytes.", max_bytes), "Send less.");
+}
+
+// When PostgreSQL cannot read a value, says which argument it was or which of an enum's values was meant.
+void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Parameter>& parameters,
+                     const std::vector<policy::Warning>& advice) {
+  if (!failure.sqlstate.starts_with("22")) return;
+  if (const std::size_t dollar = failure.context.find('$');
+      failure.context.starts_with("unnamed portal") && dollar != std::string::npos) {
+    throw invalid_argument(parameters.at(std::stoul(failure.context.substr(dollar + 1)) - 1));
+  }
+  const auto unknown = std::ranges::find(advice, "UNKNOWN_VALUE", &policy::Warning::code);
+  if (failure.while_parsing && unknown != advice.end()) failure.hint = unknown->message;
 }
 
 Reply failure(const Error& error) { return {error_result(error), error.code}; }
@@ -100,9 +114,12 @@ std::string Service::run(std::string_view name, const nlohmann::json& arguments,
     case Tool::Kind::describe_view:
       return describe(*values[0], event);
     case Tool::Kind::run_select:
+      return select(*values[0], {}, {}, event);
+    case Tool::Kind::named_query:
       break;
   }
-  return select(*values[0], event);
+  event.sql = tool->sql;
+  return select(tool->sql, tool->parameters, values, event);
 }
 
 std::string Service::describe(const std::string& name, AuditEvent& event) {
@@ -117,7 +134,8 @@ std::string Service::describe(const std::string& name, AuditEvent& event) {
   return describe_view(catalog_, view, *schema.views.at(&view));
 }
 
-std::string Service::select(const std::string& sql, AuditEvent& event) {
+std::string Service::select(const std::string& sql, const std::vector<policy::Parameter>& parameters,
+                            const database::Parameters& values, AuditEvent& event) {
   const auto tree = std::make_shared<const policy::ParseTree>(sql, catalog_.limits.max_sql_bytes);
   event.fingerprint = tree->fingerprint();
   const policy::Statement statement(tree, catalog_);
@@ -128,27 +146,35 @@ std::string Service::select(const std::string& sql, AuditEvent& event) {
                 "A query cannot choose its tenant. Tell the administrator.");
   }
 
-  const database::Bindings bindings;
+  database::Bindings bindings{values};
+  for (const policy::Parameter& parameter : parameters) bindings.types.push_back(parameter.type->id);
+  std::vector<policy::Warning> advice;
   std::optional<database::Rows> rows;
   use_database(event, [&](database::Connection& connection) {
-    policy::Schema schema;
-    {
-      database::Transaction transaction(connection, {catalog_.limits.query_timeout});
-      if (catalog_.tenant && schema_.role_bypasses_row_security(transaction)) {
-        throw Error(Code::unsafe_setup, "This server's database role bypasses row-level security, so no query can run.",
-                    "An administrator must give it a role that is no superuser and lacks BYPASSRLS.");
-      }
-      schema = schema_.schema_of(transaction, views);
+    const policy::CheckedSelect checked(statement, catalog_, schema_for(connection, views), values.size());
+    advice = policy::advise(checked.resolution());
+    try {
+      database::GuardedSelect guarded(connection, checked, bindings, catalog_, event.caller.tenant);
+      event.cost = guarded.cost();
+      rows = guarded.fetch(schema_.types());
+    } catch (database::SqlFailure& failure) {
+      blame_the_value(failure, parameters, advice);
+      throw;
     }
-    const policy::CheckedSelect checked(statement, catalog_, std::move(schema), bindings.values.size());
-    database::GuardedSelect guarded(connection, checked, bindings, catalog_, event.caller.tenant);
-    event.cost = guarded.cost();
-    rows = guarded.fetch(schema_.types());
   });
-  std::string result = rows_result(*rows, {});
+  std::string result = rows_result(*rows, advice);
   event.row_count = rows->count();
   event.truncated = rows->truncated();
   return result;
+}
+
+policy::Schema Service::schema_for(database::Connection& connection, const std::vector<const policy::View*>& views) {
+  database::Transaction transaction(connection, {catalog_.limits.query_timeout});
+  if (catalog_.tenant && schema_.role_bypasses_row_security(transaction)) {
+    throw Error(Code::unsafe_setup, "This server's database role bypasses row-level security, so no query can run.",
+                "An administrator must give it a role that is no superuser and lacks BYPASSRLS.");
+  }
+  return schema_.schema_of(transaction, views);
 }
 
 // The wait for a connection and the work on it each get the time limit.

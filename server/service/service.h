@@ -37,7 +37,9 @@ class Service {
  private:
   std::string run(std::string_view name, const nlohmann::json& arguments, AuditEvent& event);
   std::string describe(const std::string& name, AuditEvent& event);
-  std::string select(const std::string& sql, AuditEvent& event);
+  std::string select(const std::string& sql, const std::vector<policy::Parameter>& parameters,
+                     const database::Parameters& values, AuditEvent& event);
+  policy::Schema schema_for(database::Connection& connection, const std::vector<const policy::View*>& views);
   void use_database(AuditEvent& event, const std::function<void(database::Connection&)>& work);
 
   const policy::Catalog catalog_;

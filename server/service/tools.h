@@ -9,12 +9,13 @@
 namespace service {
 
 struct Tool {
-  enum class Kind { list_views, describe_view, run_select };
+  enum class Kind { list_views, describe_view, run_select, named_query };
 
   Kind kind;
   std::string name;
   std::string description;
   std::vector<policy::Parameter> parameters;
+  std::string sql;  // Of a named query.
 };
 
 std::vector<Tool> tools_of(const policy::Catalog& catalog);

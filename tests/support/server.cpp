@@ -23,6 +23,15 @@ policy::Catalog catalog_from(const std::string& yaml) {
   return policy::load_catalog(policy::Yaml::parse(yaml, "catalog.yaml"), ".");
 }
 
+std::string catalog_problem(const std::string& yaml) {
+  try {
+    catalog_from(yaml);
+  } catch (const policy::FileError& error) {
+    return error.what();
+  }
+  return {};
+}
+
 Server::Server(const std::string& url, const std::string& catalog_yaml) {
   spdlog::set_level(spdlog::level::off);
   policy::Catalog catalog = catalog_from(catalog_yaml);

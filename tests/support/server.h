@@ -13,6 +13,8 @@ namespace test {
 using Json = nlohmann::json;
 
 policy::Catalog catalog_from(const std::string& yaml);
+// Why it does not load; empty if it does.
+std::string catalog_problem(const std::string& yaml);
 
 // The whole pipeline in this process, on a real database, as tenant 1.
 class Server {
