@@ -121,6 +121,13 @@ struct Allowances {
   std::vector<Name> operators;
 };
 
+// With neither a file nor a variable, events go to stderr.
+struct AuditSettings {
+  std::string file;
+  std::string url_env;
+  Name table{.name = "audit_events"};
+};
+
 // catalog.yaml, loaded. It never changes afterwards, so any thread may read it.
 struct Catalog {
   std::string description;
@@ -129,6 +136,7 @@ struct Catalog {
   ResultSettings results;
   std::optional<TenantSettings> tenant;
   Allowances allow;
+  AuditSettings audit;
   Views views;
   std::vector<NamedQuery> queries;
   bool free_form_sql = true;

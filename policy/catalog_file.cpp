@@ -20,7 +20,7 @@ ConnectionSettings read_connection(const Yaml& section, const std::filesystem::p
   settings.url_env = read_variable(section["url_env"], settings.url_env);
   settings.password_command = section["password_command"].texts();
   if (auto& command = settings.password_command; !command.empty() && contains(command[0], '/')) {
-    command[0] = folder / command[0];
+    command[0] = folder / expand_home(command[0]);
   }
   read_count(section["pool_size"], settings.pool_size, 1, 256);
   return settings;
@@ -72,6 +72,20 @@ TenantSettings read_tenant(const Yaml& section) {
   }
   settings.env = read_variable(section["env"], settings.env);
   if (section["claim"]) settings.claim = section["claim"].text();
+  return settings;
+}
+
+AuditSettings read_audit(const Yaml& section, const std::filesystem::path& folder) {
+  section.expect_keys({"file", "url_env", "table"});
+  AuditSettings settings{.url_env = read_variable(section["url_env"])};
+  if (const Yaml& file = section["file"]) {
+    settings.file = (folder / expand_home(file.text())).lexically_normal();
+    if (file.text().empty()) file.fail("\"file\" must name a file");
+  }
+  if (const Yaml& table = section["table"]) {
+    settings.table = read_name(table);
+    if (settings.url_env.empty()) table.fail("a table needs url_env, the variable with its connection string");
+  }
   return settings;
 }
 
@@ -135,17 +149,23 @@ std::string read_variable(const Yaml& value, std::string fallback) {
   return value.text();
 }
 
+std::filesystem::path expand_home(const std::string& path) {
+  const char* home = std::getenv("HOME");
+  return path.starts_with("~/") && home != nullptr ? home + path.substr(1) : path;
+}
+
 Catalog load_catalog(const Yaml& file, const std::filesystem::path& folder) {
   if (const Yaml& version = file["version"]; version && version.text() != "1")
     version.fail("this release reads catalogs of version 1");
   file.expect_keys({"version", "description", "connection", "limits", "results", "tenant", "allow", "views", "queries",
-                    "free_form_sql"});
+                    "free_form_sql", "audit"});
   file.required("version");
   Catalog catalog{.description = file["description"].text(),
                   .connection = read_connection(file["connection"], folder),
                   .limits = read_limits(file["limits"]),
                   .results = read_results(file["results"]),
                   .allow = read_allowances(file["allow"]),
+                  .audit = read_audit(file["audit"], folder),
                   .views = read_views(file.required("views"))};
   // An empty `tenant:` still asks for isolation.
   if (file.has("tenant")) catalog.tenant = read_tenant(file["tenant"]);

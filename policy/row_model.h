@@ -77,6 +77,7 @@ class RowModel {
   Relation opaque(Identity::Kind kind, std::string label, std::size_t width);
   void join(const FromItem& item, Level& level);
   std::vector<std::pair<Attribute, Attribute>> equalities(const Node& condition, Level& level);
+  void note_null_tests(const Node& condition, Level& level);
   void equate(Attribute a, Attribute b);
 
   // Values

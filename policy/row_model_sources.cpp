@@ -49,6 +49,7 @@ RowModel::Relation RowModel::relation(const Query& query) {
 RowModel::Relation RowModel::select(Level& level) {
   const Node& select = *level.query.node;
   for (const FromItem* item : level.query.from) from_item(*item, level);
+  note_null_tests(select["whereClause"], level);
   for (const auto& [a, b] : equalities(select["whereClause"], level)) equate(a, b);
 
   Attributes all_keys;
@@ -218,9 +219,9 @@ void RowModel::join(const FromItem& item, Level& level) {
     for (const auto& [a, b] : pairs) {
       for (const auto& [inside, other] : {std::pair(a, b), std::pair(b, a)}) {
         if (!is_inside(inside)) continue;
-        dependencies_.add({other}, {inside});
-        if (type == "JOIN_FULL") continue;
         dependencies_.add({inside, present}, {other});
+        if (type == "JOIN_FULL") continue;
+        dependencies_.add({other}, {inside});
         dependencies_.add({present}, facts_[other].presence);
         dependencies_.add({present}, facts_[inside].presence);
       }
@@ -253,6 +254,20 @@ std::vector<std::pair<Attribute, Attribute>> RowModel::equalities(const Node& co
     }
   }
   return pairs;
+}
+
+// IS NULL on the key or the joined column of an outer join's optional side keeps only the rows without a match.
+void RowModel::note_null_tests(const Node& condition, Level& level) {
+  for (const Node* part : conjuncts(condition)) {
+    if (!part->is("NullTest")) continue;
+    const Attribute tested = value((*part)["arg"], level);
+    const Facts& facts = facts_[tested];
+    if ((*part)["nulltesttype"].text() == "IS_NOT_NULL") {
+      dependencies_.add({}, facts.presence);
+    } else {
+      dependencies_.add({}, facts.is_in_a_condition && !facts.presence.empty() ? facts.owners : Attributes{tested});
+    }
+  }
 }
 
 void RowModel::equate(Attribute a, Attribute b) {

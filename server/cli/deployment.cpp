@@ -40,10 +40,7 @@ std::unique_ptr<database::PrivateCluster> start_demo(const policy::Catalog& cata
 }  // namespace
 
 std::filesystem::path catalog_path(const Options& options) {
-  if (options.catalog.empty()) return "catalog.yaml";
-  // Clients start us without a shell, so nothing has expanded it.
-  if (options.catalog.starts_with("~/")) return database::environment("HOME") + options.catalog.substr(1);
-  return options.catalog;
+  return options.catalog.empty() ? "catalog.yaml" : policy::expand_home(options.catalog);
 }
 
 policy::Catalog load_catalog(const Options& options) {
