@@ -9,9 +9,9 @@ constexpr TypeId first_changeable_type = 10000;
 
 constexpr const char* select_types = R"(
 SELECT t.oid, format_type(t.oid, NULL), t.typtype, t.typlen > 0, n.nspname, t.typname, t.typdelim,
-       t.typoutput = 'array_out'::regproc,
-       CASE WHEN t.typoutput = 'array_out'::regproc THEN t.typelem
-            WHEN t.typtype = 'd' THEN t.typbasetype
+       t.typoutput = 'array_out'::regproc AND t.typtype <> 'd',
+       CASE WHEN t.typtype = 'd' THEN t.typbasetype
+            WHEN t.typoutput = 'array_out'::regproc THEN t.typelem
             ELSE (SELECT r.rngsubtype FROM pg_range r WHERE t.oid IN (r.rngtypid, r.rngmultitypid)) END
 FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace
 WHERE t.oid = ANY ($1::oid[]))";
