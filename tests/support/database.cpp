@@ -2,6 +2,7 @@
 
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 #include "server/database/connect.h"
 
@@ -17,6 +18,15 @@ void write_file(const std::filesystem::path& path, const std::string& text) { st
 
 std::string source_file(const std::string& relative_path) {
   return read_file(std::filesystem::path(SOURCE_DIR) / relative_path);
+}
+
+bool eventually(const std::function<bool()>& holds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  while (!holds()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  return true;
 }
 
 database::PrivateCluster& cluster() {

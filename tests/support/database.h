@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "server/database/connection.h"
@@ -13,6 +14,9 @@ void write_file(const std::filesystem::path& path, const std::string& text);
 
 // A file of the project, such as "catalog.yaml".
 std::string source_file(const std::string& relative_path);
+
+// Waits up to twenty seconds for `holds` to be true.
+bool eventually(const std::function<bool()>& holds);
 
 // The one PostgreSQL that tests share. Roles are shared too, so a test that changes one makes its own.
 database::PrivateCluster& cluster();
@@ -32,6 +36,16 @@ class Database {
   void run(const std::string& script) { owner_->run_script(script); }
   std::vector<database::Row> rows(const std::string& query) { return owner_->query(query); }
   std::string value(const std::string& query) { return rows(query).at(0).at(0); }
+  // Whether the query's value soon is `expected`.
+  bool comes_to(const std::string& query, const std::string& expected) {
+    return eventually([&] { return value(query) == expected; });
+  }
+  // Whether, soon, exactly so many connections but the superuser's are open.
+  bool comes_to_connections(int count) {
+    return comes_to(
+        "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND usename <> current_user",
+        std::to_string(count));
+  }
 
  private:
   std::string name_;

@@ -8,7 +8,6 @@
 
 #include <array>
 #include <csignal>
-#include <thread>
 
 namespace test {
 namespace {
@@ -50,7 +49,8 @@ Program::Program(const std::vector<std::string>& arguments, const Options& optio
   auto input = make_pipe();
   auto output = make_pipe();
   auto errors = options.reads_log ? make_log_file() : make_pipe();
-  std::vector<std::string> command{PROGRAM};
+  std::vector<std::string> command = options.parent;
+  command.emplace_back(PROGRAM);
   command.insert(command.end(), arguments.begin(), arguments.end());
   std::vector<std::string> variables;
   for (const auto& [name, value] : options.environment) variables.push_back(name + '=' + value);
@@ -64,8 +64,8 @@ Program::Program(const std::vector<std::string>& arguments, const Options& optio
   posix_spawn_file_actions_adddup2(&actions, output.second.get(), 1);
   posix_spawn_file_actions_adddup2(&actions, errors.second.get(), 2);
   if (!options.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, options.folder.c_str());
-  const int failure =
-      posix_spawn(&pid_, PROGRAM, &actions, nullptr, pointers_to(command).data(), pointers_to(variables).data());
+  const int failure = posix_spawn(&pid_, command[0].c_str(), &actions, nullptr, pointers_to(command).data(),
+                                  pointers_to(variables).data());
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) throw std::runtime_error("cannot start " PROGRAM);
   input_ = std::move(input.second);
@@ -162,15 +162,6 @@ Finished run(const std::vector<std::string>& arguments, const Program::Options& 
   std::string output = program.rest_of_output();
   const int status = program.exit_status();
   return {status, std::move(output), program.log()};
-}
-
-bool eventually(const std::function<bool()>& holds) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
-  while (!holds()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  return true;
 }
 
 }  // namespace test

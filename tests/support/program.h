@@ -21,7 +21,8 @@ class Program {
   struct Options {
     Environment environment;  // Added to ours.
     std::filesystem::path folder;
-    bool reads_log = true;  // When false, stderr is a pipe that only log() reads.
+    bool reads_log = true;            // When false, stderr is a pipe that only log() reads.
+    std::vector<std::string> parent;  // A command that is given ours as further arguments, and runs it.
   };
 
   Program(const std::vector<std::string>& arguments, const Options& options);
@@ -77,8 +78,5 @@ struct Finished {
 };
 
 Finished run(const std::vector<std::string>& arguments, const Program::Options& options = {});
-
-// Waits up to ten seconds for `holds` to be true.
-bool eventually(const std::function<bool()>& holds);
 
 }  // namespace test
