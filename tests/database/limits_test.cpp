@@ -1,0 +1,146 @@
+#include "tests/support/catch.h"
+#include "tests/support/gate.h"
+#include "tests/support/session.h"
+
+using test::Json;
+using test::mentions;
+
+namespace {
+
+std::string with_limits(const std::string& limits) { return test::gate_catalog("limits: {" + limits + "}"); }
+
+std::string numbers(int count) { return "SELECT n FROM generate_series(1, " + std::to_string(count) + ") n"; }
+
+}  // namespace
+
+TEST_CASE("truncated is true only when a row was left out") {
+  test::Database db;
+  test::Server server(db.url(), with_limits("max_rows: 3"));
+
+  const Json whole = server.select(numbers(3));
+  CHECK(whole["row_count"] == 3);
+  CHECK(whole["truncated"] == false);
+  CHECK(!whole.contains("warnings"));
+
+  const Json cut = server.select(numbers(4));
+  CHECK(cut["row_count"] == 3);
+  CHECK(cut["rows"].size() == 3);
+  CHECK(cut["truncated"] == true);
+  CHECK(cut["warnings"][0]["code"] == "TRUNCATED");
+  CHECK(mentions(cut["warnings"][0]["message"], "OFFSET 3"));
+
+  CHECK(server.select(numbers(9) + " LIMIT 3")["truncated"] == false);
+  CHECK(server.select(numbers(9) + " LIMIT 100; -- more")["row_count"] == 3);
+  CHECK(server.select("SELECT n::text AS t FROM generate_series(1, 5000) n ORDER BY n DESC OFFSET 1")["rows"] ==
+        Json::parse(R"([{"t": "4999"}, {"t": "4998"}, {"t": "4997"}])"));
+}
+
+TEST_CASE("a result fills the byte limit and never passes it") {
+  test::Database db;
+  test::Server server(db.url(), with_limits("response_size_limit_bytes: 1000"));
+  const auto result_of = [&](const std::string& sql) {
+    return server.service().call("run_select", {{"sql", sql}}, server.caller).json;
+  };
+
+  const auto padded = [](std::size_t length) { return "SELECT repeat('x', " + std::to_string(length) + ") AS t"; };
+  const std::size_t room = 1000 - result_of(padded(0)).size();
+  CHECK(result_of(padded(room)).size() == 1000);
+  CHECK(server.select(padded(room))["truncated"] == false);
+  CHECK(server.select(padded(room + 1))["truncated"] == true);
+
+  const std::string text = result_of(R"(SELECT n, 'é"' AS t FROM generate_series(100, 400) n)");
+  CHECK(text.size() <= 1000);
+  CHECK(text.size() > 970);
+  CHECK(text.find("\"warnings\"") < text.find("\"rows\""));
+  const Json result = Json::parse(text);
+  CHECK(result["truncated"] == true);
+  CHECK(result["rows"].back()["n"] == 99 + result["row_count"].get<int>());
+
+  std::string wide = "SELECT 1";
+  for (int i = 0; i < 50; ++i) wide += ", 1";
+  CHECK(server.outcome(wide) == "INPUT_TOO_LARGE");
+}
+
+TEST_CASE("a long cell is clipped by characters, and says so") {
+  test::Database db;
+  test::Server server(db.url(), with_limits("max_cell_chars: 5, max_rows: 1"));
+
+  CHECK(server.value("SELECT 'é😀é😀é'") == "é😀é😀é");
+  CHECK(server.warnings("SELECT 'é😀é😀é'").empty());
+  CHECK(server.value("SELECT 'é😀é😀éx'") == "é😀é😀é…");
+  CHECK(server.warnings("SELECT 'abcdef'") == "CELL_CLIPPED");
+  CHECK(server.select("SELECT 'abcdef'")["truncated"] == false);
+  CHECK(server.value("SELECT ARRAY[1, 2, 3]") == "{1,2,…");
+  CHECK(server.value(R"(SELECT '{"a": 1}'::jsonb)") == R"({"a":…)");
+  CHECK(server.value("SELECT 123456.7") == "12345…");
+  CHECK(server.value("SELECT 1234567") == 1234567);
+  CHECK(server.warnings("VALUES ('a'), ('in a row that is left out')") == "TRUNCATED");
+}
+
+TEST_CASE("huge results leave the program small", "[memory]") {
+  test::Database db;
+  test::Session session(db, with_limits("query_timeout_ms: 60000"));
+
+  const Json cell = session.select("SELECT repeat('x', 100000000 + n) AS t FROM generate_series(1, 1) n");
+  CHECK(cell["rows"][0]["t"] == std::string(2000, 'x') + "…");
+
+  std::string wide = "SELECT t";
+  for (int i = 1; i < 1600; ++i) wide += ", t";
+  const Json rows = session.select(wide + " FROM (SELECT repeat('😀', 3000 + n) t FROM generate_series(1, 500) n) s");
+  CHECK(rows["truncated"] == true);
+
+  CHECK(session.outcome("SELECT 1") == "ok");
+  CHECK(session.peak_memory_mib() < 64);
+}
+
+TEST_CASE("an error that quotes a huge value is cut, and its connection dropped") {
+  test::Database db;
+  test::Server server(db.url(), with_limits("query_timeout_ms: 60000"));
+  const Json error = server.select("SELECT repeat('x', 2000000 + n)::integer FROM generate_series(1, 1) n");
+  CHECK(error["error"] == "INVALID_QUERY");
+  CHECK(error.dump().size() < 1000);
+  CHECK(db.comes_to_connections(0));
+}
+
+TEST_CASE("a costly plan is refused before it runs") {
+  test::Database db;
+  test::Gate gate(db);
+  test::Server server(db.url(), with_limits("max_cost: 1000"));
+  const std::string product = " FROM vw_tramites_estado a, vw_tramites_estado b, vw_tramites_estado c";
+
+  const Json error = server.select("SELECT count(*)" + product + ", gate");
+  CHECK(error["error"] == "COST_EXCEEDED");
+  CHECK(mentions(error["hint"], "filter"));
+  CHECK(server.outcome("SELECT (SELECT count(*)" + product + ")") == "COST_EXCEEDED");
+  // The row cap is part of the plan.
+  CHECK(server.outcome("SELECT a.id" + product) == "ok");
+}
+
+TEST_CASE("the time limit stops the backend") {
+  test::Database db;
+  test::Gate gate(db);
+  test::Server server(db.url(), with_limits("query_timeout_ms: 1000"));
+  CHECK(server.outcome(test::Gate::query) == "TIMEOUT");
+  CHECK(gate.comes_to_hold(0));
+  CHECK(server.outcome("SELECT 1") == "ok");
+}
+
+TEST_CASE("cancelling stops the backend, and no other call") {
+  test::Database db;
+  test::Gate gate(db);
+  test::Session session(db, test::gate_catalog());
+  const int cancelled = session.send_select(test::Gate::query);
+  const int kept = session.send_select(test::Gate::query);
+  REQUIRE(gate.comes_to_hold(2));
+
+  session.cancel(cancelled);
+  CHECK(gate.comes_to_hold(1));
+  CHECK(session.audit_events(1).at(0)["error"] == "CANCELLED");
+
+  gate.open();
+  const Json reply = session.receive();
+  CHECK(reply["id"] == kept);
+  CHECK(test::tool_result(reply)["row_count"] == 1);
+  session.close_input();
+  CHECK(session.rest_of_output().empty());
+}

@@ -1,0 +1,94 @@
+#include "server/database/pool.h"
+
+#include "policy/error.h"
+#include "tests/support/catch.h"
+#include "tests/support/server.h"
+
+using namespace std::chrono_literals;
+using database::Clock;
+using database::Connection;
+using database::Pool;
+
+namespace {
+
+Pool::Request patient() { return {Clock::now() + 60s, 60s}; }
+
+std::string backend_of(Pool& pool) {
+  std::string pid;
+  pool.use(patient(), [&](Connection& connection) { pid = connection.query("SELECT pg_backend_pid()").at(0).at(0); });
+  return pid;
+}
+
+// Runs `work` while `count` connections are lent.
+void while_holding(Pool& pool, int count, const std::function<void()>& work) {
+  if (count == 0) return work();
+  pool.use(patient(), [&](Connection& connection) {
+    connection.query("SELECT 1");
+    while_holding(pool, count - 1, work);
+  });
+}
+
+std::string outcome_of(Pool& pool, const Pool::Request& request) {
+  try {
+    pool.use(request, [](Connection& connection) { connection.query("SELECT 1"); });
+    return "ok";
+  } catch (const policy::Error& error) {
+    return std::string(name_of(error.code));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("the pool connects on first use, and lends that connection again") {
+  test::Database db;
+  Pool pool({db.url()}, 4);
+  CHECK(db.comes_to_connections(0));
+  const std::string first = backend_of(pool);
+  CHECK(backend_of(pool) == first);
+  CHECK(db.comes_to_connections(1));
+}
+
+TEST_CASE("a connection left in a transaction is not lent again") {
+  test::Database db;
+  Pool pool({db.url()}, 1);
+  const std::string first = backend_of(pool);
+  pool.use(patient(), [](Connection& connection) { connection.query("BEGIN"); });
+  CHECK(backend_of(pool) != first);
+}
+
+TEST_CASE("idle connections close") {
+  test::Database db;
+  Pool pool({db.url()}, 2, 100ms);
+  while_holding(pool, 2, [&] { CHECK(db.comes_to_connections(2)); });
+  CHECK(db.comes_to_connections(0));
+  CHECK(outcome_of(pool, patient()) == "ok");
+}
+
+TEST_CASE("the wait for a full pool is bounded, measured, and can be cancelled") {
+  test::Database db;
+  Pool pool({db.url()}, 2);
+  while_holding(pool, 2, [&] {
+    Clock::duration waited{};
+    CHECK(outcome_of(pool, {Clock::now() + 200ms, 60s, {}, &waited}) == "BUSY");
+    CHECK(waited > 0s);
+
+    std::string outcome;
+    std::jthread waiter([&](const std::stop_token& stop) {
+      outcome = outcome_of(pool, {Clock::now() + 60s, 60s, stop});
+    });
+    waiter.request_stop();
+    waiter.join();
+    CHECK(outcome == "CANCELLED");
+    CHECK(db.comes_to_connections(2));
+  });
+  CHECK(outcome_of(pool, patient()) == "ok");
+}
+
+TEST_CASE("the very next call succeeds when every pooled connection has died") {
+  test::Database db;
+  Pool pool({db.url()}, 4);
+  while_holding(pool, 4, [] {});
+  CHECK(db.value("SELECT count(pg_terminate_backend(pid, 20000)) FROM pg_stat_activity "
+                 "WHERE datname = current_database() AND usename = 'agent_ro'") == "4");
+  CHECK(outcome_of(pool, patient()) == "ok");
+}
