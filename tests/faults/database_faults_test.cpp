@@ -1,0 +1,109 @@
+// In each, the caller gets a clear error, no backend is left running, and the next call works.
+
+#include "server/database/connect.h"
+#include "tests/support/catch.h"
+#include "tests/support/gate.h"
+#include "tests/support/proxy.h"
+#include "tests/support/session.h"
+
+using test::Gate;
+using test::gate_catalog;
+
+namespace {
+
+const std::string impatient_catalog = gate_catalog("limits: {query_timeout_ms: 1500}");
+
+}  // namespace
+
+TEST_CASE("the backend is killed mid-query") {
+  test::Database db;
+  Gate gate(db);
+  test::Session session(db, gate_catalog());
+  session.send_select(Gate::query);
+  REQUIRE(gate.comes_to_hold(1));
+
+  db.run("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'advisory'");
+  CHECK(session.next_outcome() == "DATABASE_UNAVAILABLE");
+  CHECK(gate.comes_to_hold(0));
+  CHECK(session.outcome("SELECT 1") == "ok");
+}
+
+TEST_CASE("the database restarts under load") {
+  database::PrivateCluster cluster;
+  test::Session session(cluster.folder(), cluster.url(), gate_catalog());
+  constexpr int calls = 100;
+  const auto send_load = [&] {
+    for (int i = 0; i < calls; ++i) session.send_select("SELECT count(*) FROM generate_series(1, 20000)");
+  };
+  std::map<std::string, int> outcomes;
+  const auto receive = [&](int count) {
+    for (int i = 0; i < count; ++i) ++outcomes[session.next_outcome()];
+  };
+
+  send_load();
+  receive(10);
+  cluster.stop();
+  receive(calls - 10);
+  CHECK(session.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
+  send_load();
+  cluster.start();
+  receive(calls);
+  CHECK(outcomes["ok"] + outcomes["DATABASE_UNAVAILABLE"] == 2 * calls);
+  CHECK(session.outcome("SELECT 1") == "ok");
+
+  // With the pool full of idle connections, a restart costs no call.
+  send_load();
+  receive(calls);
+  cluster.stop();
+  cluster.start();
+  outcomes.clear();
+  send_load();
+  receive(calls);
+  CHECK(outcomes["ok"] == calls);
+}
+
+TEST_CASE("the database accepts a connection and stays silent") {
+  test::Database db;
+  test::Proxy proxy(db);
+  proxy.fall_silent();
+  test::Session session(db.folder(), proxy.url(), impatient_catalog);
+  CHECK(session.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
+  CHECK(session.comes_to_log("timeout expired"));
+
+  proxy.resume();
+  CHECK(session.outcome("SELECT 1") == "ok");
+}
+
+TEST_CASE("the database goes silent mid-query") {
+  test::Database db;
+  Gate gate(db);
+  test::Proxy proxy(db);
+  test::Session session(db.folder(), proxy.url(), impatient_catalog);
+  session.send_select(Gate::query);
+  REQUIRE(gate.comes_to_hold(1));
+
+  proxy.fall_silent();
+  CHECK(session.next_outcome() == "TIMEOUT");
+  // No request to cancel gets through, so the backend must stop by itself.
+  CHECK(gate.comes_to_hold(0));
+
+  proxy.resume();
+  CHECK(session.outcome("SELECT 1") == "ok");
+  CHECK(db.comes_to_connections(1));
+}
+
+TEST_CASE("a migration holds a lock on a view") {
+  test::Database db;
+  test::Session session(db, impatient_catalog);
+  const auto migration = database::connect({db.url("postgres")});
+  migration->run_script("BEGIN; LOCK agent.vw_tramites_estado");
+
+  const test::Json error = session.select("TABLE vw_tramites_estado");
+  CHECK(error["error"] == "TIMEOUT");
+  CHECK(test::mentions(error["hint"], "locked"));
+  CHECK(db.comes_to("SELECT count(*) FROM pg_locks WHERE NOT granted", "0"));
+  CHECK(session.outcome("SELECT 1") == "ok");
+
+  migration->run_script("COMMIT");
+  CHECK(session.outcome("TABLE vw_tramites_estado") == "ok");
+}

@@ -1,0 +1,81 @@
+// SOAK_CALLS sets the length of the run.
+
+#include <map>
+#include <random>
+
+#include "server/database/connect.h"
+#include "tests/support/catch.h"
+#include "tests/support/session.h"
+
+using test::Json;
+
+namespace {
+
+// Sends bursts of calls that succeed, fail, are refused or are cancelled, and checks each reply against its request.
+class MixedLoad {
+ public:
+  explicit MixedLoad(test::Session& session) : session_(session) {}
+
+  void run(int calls) {
+    constexpr int burst = 16;
+    for (int sent = 0; sent < calls; sent += burst) {
+      for (int i = 0; i < burst; ++i) send_one();
+      while (!awaited_.empty()) check(session_.receive());
+    }
+  }
+
+ private:
+  void send_one() {
+    const std::string mark = "mark" + std::to_string(++count_) + "_";
+    const std::string literal = "'" + mark + "'";
+    const auto kind = random_() % 20;
+    const int id = session_.send_select(kind == 0   ? "SELECT " + literal + "::integer"
+                                        : kind == 1 ? "TABLE " + mark
+                                        : kind == 2 ? "SELECT " + literal + " FROM shipments LIMIT 100"
+                                                    : "SELECT " + literal + " FROM customers WHERE id = 1");
+    const bool is_cancelled = random_() % 25 == 0;
+    (is_cancelled ? cancelled_ : awaited_)[id] = mark;
+    if (is_cancelled) session_.cancel(id);
+  }
+
+  // A reply can outrun its cancellation.
+  void check(const Json& reply) {
+    auto request = awaited_.extract(reply["id"].get<int>());
+    if (request.empty()) request = cancelled_.extract(reply["id"].get<int>());
+    CAPTURE(reply);
+    REQUIRE(!request.empty());
+    REQUIRE(test::mentions(reply["result"]["content"][0]["text"], request.mapped()));
+  }
+
+  test::Session& session_;
+  std::mt19937 random_{1};
+  int count_ = 0;
+  std::map<int, std::string> awaited_;
+  std::map<int, std::string> cancelled_;
+};
+
+long open_descriptors(const test::Program& program) {
+  const std::filesystem::directory_iterator entries("/proc/" + std::to_string(program.pid()) + "/fd");
+  return std::distance(begin(entries), end(entries));
+}
+
+}  // namespace
+
+TEST_CASE("mixed calls with cancellations leak nothing and cross no reply", "[memory][soak]") {
+  const std::string wanted = database::environment("SOAK_CALLS");
+  test::Database db;
+  test::Session session(db, test::source_file("catalog.yaml"), {{{"TENANT_ID", "1"}}});
+  const long descriptors_at_start = open_descriptors(session);
+  MixedLoad load(session);
+  load.run(1000);
+  const long warm_kib = session.status_value("VmRSS");
+
+  load.run(wanted.empty() ? 4000 : std::stoi(wanted));
+  constexpr long pool_size = 4;
+  CHECK(session.status_value("VmRSS") - warm_kib < 4096);
+  CHECK(test::eventually([&] { return open_descriptors(session) <= descriptors_at_start + 2 * pool_size; }));
+  CHECK(
+      db.comes_to("SELECT count(*) <= 4 AND bool_and(state = 'idle') IS NOT FALSE FROM pg_stat_activity "
+                  "WHERE datname = current_database() AND usename = 'agent_ro'",
+                  "t"));
+}
