@@ -13,8 +13,25 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct AuditOptions {
+  std::string since;
+  std::string until;
+  std::string actor;
+  std::string tenant;
+  std::string decision;
+  std::string view;
+  std::string source;
+  std::string file;
+  std::string url_env;
+  std::size_t limit = 0;
+  bool top = false;
+  std::string as_query;
+  bool ddl = false;
+};
+
 struct Options {
   std::string catalog;  // Empty for the default.
+  AuditOptions audit;
   bool demo = false;
   bool json = false;
   std::string tool;
@@ -23,6 +40,7 @@ struct Options {
 };
 
 ExitStatus serve(const Options& options);
+ExitStatus audit(const Options& options);
 ExitStatus call(const Options& options);
 ExitStatus query(const Options& options);
 

@@ -25,6 +25,28 @@ void declare_output(CLI::App& app, Options& options) {
   app.add_flag("--demo", options.demo, "Use the sample database");
 }
 
+void declare_audit(CLI::App& app, Options& options) {
+  AuditOptions& audit = options.audit;
+  app.add_option("--since", audit.since, "From this time: 2026-01-31, 2026-01-31T09:00Z, or 30m, 12h or 7d ago");
+  app.add_option("--until", audit.until, "Before this time");
+  app.add_option("--actor", audit.actor, "Only this actor's events");
+  app.add_option("--tenant", audit.tenant, "Only this tenant's");
+  app.add_option("--decision", audit.decision, "Only this decision")
+      ->transform(CLI::IsMember({"ALLOWED", "POLICY_DENIED"}, CLI::ignore_case));
+  app.add_option("--view", audit.view, "Only calls on this view");
+  app.add_option("--source", audit.source, "Which sink to read, when both are set")
+      ->check(CLI::IsMember({"file", "table"}));
+  app.add_option("--file", audit.file, "Read this file, such as a rotated one")->excludes("--source");
+  app.add_option("--url-env", audit.url_env, "The variable with a connection string that may read the table")
+      ->excludes("--file");
+  app.add_option("--limit", audit.limit, "At most this many lines")->check(CLI::PositiveNumber);
+  app.add_flag("--top", audit.top, "Group by fingerprint, most frequent first");
+  app.add_option("--as-query", audit.as_query, "Print this fingerprint's statement as a queries entry")
+      ->excludes("--top");
+  app.add_flag("--ddl", audit.ddl, "Print the SQL that creates the table and its role");
+  app.add_flag("--json", options.json, "Print JSON");
+}
+
 ExitStatus demo(const Options& options) {
   Options on_demo = options;
   on_demo.demo = true;
@@ -34,6 +56,7 @@ ExitStatus demo(const Options& options) {
 const std::vector<Command> commands{
     {"serve", "Speak MCP on standard input and output (the default)", serve, [](CLI::App&, Options&) {}},
     {"demo", "Serve a private PostgreSQL with sample data", demo, [](CLI::App&, Options&) {}},
+    {"audit", "Search and summarise the audit trail", audit, declare_audit},
     {"call", "Call one tool", call,
      [](CLI::App& app, Options& options) {
        app.add_option("TOOL", options.tool, "Such as list_views")->required();

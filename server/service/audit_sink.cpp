@@ -2,6 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
+#include "policy/text.h"
+#include "server/database/audit_table.h"
+#include "server/service/audit_file.h"
+
 namespace service {
 namespace {
 
@@ -14,8 +18,46 @@ class LogSink final : public AuditSink {
   std::shared_ptr<spdlog::logger> logger_ = spdlog::default_logger()->clone(audit_logger);
 };
 
+class TableSink final : public AuditSink {
+ public:
+  explicit TableSink(const policy::Catalog& catalog)
+      : table_(catalog.audit.table, catalog.audit.url_env, catalog.connection.pool_size) {}
+
+  void write(const std::string& event_json) override { table_.insert(event_json); }
+
+ private:
+  database::AuditTable table_;
+};
+
+// All must succeed. Each is tried even so, to keep the event wherever it can be kept.
+class EverySink final : public AuditSink {
+ public:
+  explicit EverySink(std::vector<std::unique_ptr<AuditSink>> sinks) : sinks_(std::move(sinks)) {}
+
+  void write(const std::string& event_json) override {
+    std::vector<std::string> failures;
+    for (const auto& sink : sinks_) {
+      try {
+        sink->write(event_json);
+      } catch (const std::exception& error) {
+        failures.emplace_back(error.what());
+      }
+    }
+    if (!failures.empty()) throw std::runtime_error(policy::join(failures, "; "));
+  }
+
+ private:
+  const std::vector<std::unique_ptr<AuditSink>> sinks_;
+};
+
 }  // namespace
 
-std::unique_ptr<AuditSink> audit_sink_for(const policy::Catalog&) { return std::make_unique<LogSink>(); }
+std::unique_ptr<AuditSink> audit_sink_for(const policy::Catalog& catalog) {
+  std::vector<std::unique_ptr<AuditSink>> sinks;
+  if (!catalog.audit.file.empty()) sinks.push_back(std::make_unique<AuditFile>(catalog.audit.file));
+  if (!catalog.audit.url_env.empty()) sinks.push_back(std::make_unique<TableSink>(catalog));
+  if (sinks.empty()) return std::make_unique<LogSink>();
+  return std::make_unique<EverySink>(std::move(sinks));
+}
 
 }  // namespace service
