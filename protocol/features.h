@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/list_changes.h"
+
 namespace protocol {
 
 struct ServerInfo {
@@ -56,6 +58,7 @@ class Features {
   virtual ServerInfo info() const = 0;
   virtual std::string instructions() const = 0;
   virtual std::vector<Tool> tools() const = 0;
+  virtual ListChanges& list_changes() = 0;
 
   // These return nothing for an unknown tool, cursor or URI. `arguments` is an object; resources are JSON.
   virtual std::optional<Outcome> call_tool(const std::string& name, const nlohmann::json& arguments,

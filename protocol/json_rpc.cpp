@@ -62,6 +62,14 @@ JsonWriter begin_result(std::string_view id) {
 
 std::string end_result(JsonWriter& reply) { return reply.end_object().end_object().take(); }
 
+JsonWriter begin_notification(std::string_view method) {
+  JsonWriter message;
+  message.begin_object().key("jsonrpc").string("2.0").key("method").string(method).key("params").begin_object();
+  return message;
+}
+
+std::string end_notification(JsonWriter& message) { return message.end_object().end_object().take(); }
+
 std::string error_reply(std::string_view id, const RpcError& error) {
   JsonWriter reply = begin_reply(id);
   reply.key("error").begin_object();

@@ -28,6 +28,10 @@ const std::string& text_of(const nlohmann::json& value);
 JsonWriter begin_result(std::string_view id);
 std::string end_result(JsonWriter& reply);
 
+// The caller writes the members of params between these two.
+JsonWriter begin_notification(std::string_view method);
+std::string end_notification(JsonWriter& message);
+
 std::string error_reply(std::string_view id, const RpcError& error);
 
 }  // namespace protocol

@@ -49,7 +49,7 @@ void write_unless_empty(std::string_view key, std::string_view text, JsonWriter&
 }
 
 void write_offer(const Features& features, JsonWriter& out) {
-  out.key("capabilities").splice(R"({"tools":{},"resources":{}})");
+  out.key("capabilities").splice(R"({"tools":{"listChanged":true},"resources":{"listChanged":true}})");
   write_unless_empty("instructions", features.instructions(), out);
 }
 

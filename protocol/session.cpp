@@ -84,11 +84,22 @@ void Session::receive_message(const json& message, Exchange& exchange) {
     const MessageKind kind = kind_of(message);
     if (kind == MessageKind::request) {
       exchange.items_.push_back(accept_request(id, message, exchange.is_batch_));
-    } else if (text_of(member(message, "method")) == "notifications/cancelled") {
-      in_flight_.cancel(id_text(member(member(message, "params"), "requestId")));
+    } else if (kind == MessageKind::notification) {
+      receive_notification(message);
     }
   } catch (const RpcError& error) {
     exchange.items_.push_back({.id = id, .refusal = error_reply(id, error)});
+  }
+}
+
+void Session::receive_notification(const json& message) {
+  const std::string& method = text_of(member(message, "method"));
+  if (method == "notifications/cancelled") {
+    const std::string id = id_text(member(member(message, "params"), "requestId"));
+    in_flight_.cancel(id);
+    subscriptions_.cancel(id);
+  } else if (method == "notifications/initialized" && negotiated_) {
+    subscriptions_.listen_to_all();
   }
 }
 
@@ -98,7 +109,9 @@ Exchange::Item Session::accept_request(const std::string& id, const json& messag
   const json& meta = member(params, "_meta");
   const bool modern = meta.contains(version_key);
 
-  if (in_flight_.contains(id)) throw RpcError(RpcCode::invalid_request, "A request with this id is still running.");
+  if (in_flight_.contains(id) || subscriptions_.contains(id)) {
+    throw RpcError(RpcCode::invalid_request, "A request with this id is still running.");
+  }
   if (in_batch && (modern || method == "initialize")) {
     throw RpcError(RpcCode::invalid_request, "This request cannot be part of a batch.");
   }
@@ -108,6 +121,10 @@ Exchange::Item Session::accept_request(const std::string& id, const json& messag
   if (modern) {
     item.revision = modern_revision(meta);
     item.call.client = client_name(member(meta, client_key));
+    if (method == "subscriptions/listen") {
+      subscriptions_.listen(id, params);
+      return item;
+    }
   } else {
     if (method == "initialize") initialize(params);
     if (!negotiated_ && method != "ping") {

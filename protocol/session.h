@@ -12,6 +12,7 @@
 #include "protocol/features.h"
 #include "protocol/in_flight.h"
 #include "protocol/revision.h"
+#include "protocol/subscriptions.h"
 
 namespace protocol {
 
@@ -32,8 +33,8 @@ class Exchange {
 
   struct Item {
     std::string id;
-    std::string refusal;  // The whole reply, if the request was refused on receipt. Then the rest is unset.
-    const Method* method = nullptr;
+    std::string refusal;             // The whole reply, if the request was refused on receipt. Then the rest is unset.
+    const Method* method = nullptr;  // Also null for a subscription, which has no reply yet.
     Revision revision = newest_legacy_revision;
     const nlohmann::json* params = nullptr;  // Points into json_.
     Call call;
@@ -47,7 +48,9 @@ class Exchange {
 
 class Session {
  public:
-  explicit Session(Features& features) : features_(features) {}
+  // Replies come from `answer`. Notifications, and all that answers a subscriptions/listen, go to `send`.
+  Session(Features& features, Send send)
+      : features_(features), subscriptions_(features.list_changes(), std::move(send)) {}
 
   // One thread at a time, in the order of arrival. Overwrites `text`. Every exchange must be passed to `answer`.
   Exchange receive(std::string& text);
@@ -58,15 +61,20 @@ class Session {
   // Cancels every call, now and from now on. Safe for several threads.
   void close() { in_flight_.close(); }
 
+  // Completes the open subscriptions/listen requests, and returns their ids. Safe for several threads.
+  std::vector<std::string> end_subscriptions() { return subscriptions_.complete(); }
+
  private:
   void receive_batch(Exchange& exchange);
   void receive_message(const nlohmann::json& message, Exchange& exchange);
+  void receive_notification(const nlohmann::json& message);
   Exchange::Item accept_request(const std::string& id, const nlohmann::json& message, bool in_batch);
   void initialize(const nlohmann::json& params);
   std::string answer_item(Exchange::Item& item, bool queue_is_full);
 
   Features& features_;
   InFlight in_flight_;
+  Subscriptions subscriptions_;
   // What `initialize` settled. Modern requests neither read nor change it.
   std::optional<Revision> negotiated_;
   std::string client_;

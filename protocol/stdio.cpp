@@ -28,9 +28,9 @@ class StdioServer {
   StdioServer(Features& features, const StdioOptions& options)
       : options_(options),
         workers_(std::max<std::size_t>(options.workers, 1)),
-        session_(features),
         events_(options.input, options.output),
         writer_(options.output),
+        session_(features, [this](std::string message) { writer_.write(std::move(message)); }),
         reader_(options.input, options.max_line_bytes) {}
 
   void serve(const std::stop_token& stop) {
@@ -67,8 +67,17 @@ class StdioServer {
     reading.unlock();
     if (more) return events_.resume_input();
 
+    end_subscriptions();
     const std::lock_guard lock(queue_mutex_);
     input_ended_ = true;
+  }
+
+  // With no stream to close, stdio marks their end with a cancellation.
+  void end_subscriptions() {
+    for (const std::string& id : session_.end_subscriptions()) {
+      JsonWriter message = begin_notification("notifications/cancelled");
+      send(end_notification(message.key("requestId").splice(id)));
+    }
   }
 
   void handle(LineReader::Line& line) {
@@ -134,9 +143,9 @@ class StdioServer {
 
   const StdioOptions options_;
   const std::size_t workers_;
-  Session session_;
   StdioEvents events_;
   LineWriter writer_;
+  Session session_;  // After the writer, which it uses for as long as it lives.
 
   std::mutex reader_mutex_;  // Never contended; it carries one reader's writes over to the next.
   LineReader reader_;

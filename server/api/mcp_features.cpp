@@ -26,32 +26,43 @@ std::string uri_of(const policy::View& view) {
 
 }  // namespace
 
-McpFeatures::McpFeatures(std::shared_ptr<service::Service> service)
-    : service_(std::move(service)), user_(service::local_caller(service_->catalog())) {}
+McpFeatures::McpFeatures(LiveService& live)
+    : live_(live), actor_(service::local_caller(live.current()->catalog()).actor) {}
 
 protocol::ServerInfo McpFeatures::info() const { return {"mcp-readonly-sql", PROGRAM_VERSION}; }
 
-std::string McpFeatures::instructions() const { return service::instructions_for(service_->catalog()); }
+std::string McpFeatures::instructions() const { return service::instructions_for(live_.current()->catalog()); }
 
 std::vector<protocol::Tool> McpFeatures::tools() const {
+  const auto service = live_.current();
   std::vector<protocol::Tool> tools;
-  for (const service::Tool& tool : service_->tools()) {
-    tools.push_back({tool.name, tool.description, input_schema(tool), output_schema(tool, service_->catalog())});
+  for (const service::Tool& tool : service->tools()) {
+    tools.push_back({tool.name, tool.description, input_schema(tool), output_schema(tool, service->catalog())});
   }
   return tools;
 }
 
 std::optional<protocol::Outcome> McpFeatures::call_tool(const std::string& name, const nlohmann::json& arguments,
                                                         const protocol::Call& call) {
-  service::Reply reply = service_->call(
-      name, arguments, {user_.actor, user_.tenant, call.client, call.stop, call.received, call.queue_is_full});
+  return call_on(*live_.current(), name, arguments, call);
+}
+
+std::optional<protocol::Outcome> McpFeatures::call_on(service::Service& service, const std::string& name,
+                                                      const nlohmann::json& arguments,
+                                                      const protocol::Call& call) const {
+  // A reload can add a tenant, or name another variable for it.
+  const auto& settings = service.catalog().tenant;
+  const std::string tenant = settings ? database::environment(settings->env) : "";
+  service::Reply reply =
+      service.call(name, arguments, {actor_, tenant, call.client, call.stop, call.received, call.queue_is_full});
   // Checked afterwards, so that the attempt is audited.
-  if (service_->find_tool(name) == nullptr) return std::nullopt;
+  if (service.find_tool(name) == nullptr) return std::nullopt;
   return protocol::Outcome{std::move(reply.json), reply.error.has_value()};
 }
 
 std::optional<protocol::ResourcePage> McpFeatures::resources(std::string_view cursor) const {
-  const policy::Catalog& catalog = service_->catalog();
+  const auto service = live_.current();
+  const policy::Catalog& catalog = service->catalog();
   const std::optional<std::size_t> start = service::read_cursor(cursor, catalog);
   if (!start) return std::nullopt;
   protocol::ResourcePage page;
@@ -65,8 +76,9 @@ std::optional<protocol::ResourcePage> McpFeatures::resources(std::string_view cu
 }
 
 std::optional<protocol::Outcome> McpFeatures::read_resource(const std::string& uri, const protocol::Call& call) {
-  for (const policy::View& view : service_->catalog().views) {
-    if (uri_of(view) == uri) return call_tool("describe_view", {{"name", view.name}}, call);
+  const auto service = live_.current();
+  for (const policy::View& view : service->catalog().views) {
+    if (uri_of(view) == uri) return call_on(*service, "describe_view", {{"name", view.name}}, call);
   }
   return std::nullopt;
 }

@@ -34,6 +34,7 @@ struct Options {
   AuditOptions audit;
   bool demo = false;
   bool json = false;
+  bool watch = false;
   std::string tool;
   std::string arguments = "{}";
   std::string sql;

@@ -27,24 +27,31 @@ database::Descriptor take_over_signals() {
   return database::Descriptor(signalfd(-1, &signals, SFD_CLOEXEC));
 }
 
+bool next_is_hangup(const database::Descriptor& signals) {
+  signalfd_siginfo signal = {};
+  return read(signals.get(), &signal, sizeof signal) > 0 && signal.ssi_signo == SIGHUP;
+}
+
 std::unique_ptr<database::PrivateCluster> start_demo(const policy::Catalog& catalog) {
   auto cluster = std::make_unique<database::PrivateCluster>();
   const auto owner = database::connect({cluster->url()});
   owner->run_script(embedded::sql_demo_shop_sql);
   owner->run_script(embedded::sql_demo_records_sql);
   setenv(catalog.connection.url_env.c_str(), cluster->url("postgres", "agent_ro").c_str(), 1);
-  if (catalog.tenant) setenv(catalog.tenant->env.c_str(), "1", 0);
+  setenv(catalog.tenant.value_or(policy::TenantSettings()).env.c_str(), "1", 0);  // A reload may add a tenant.
   return cluster;
 }
 
 }  // namespace
+
+bool uses_built_in_catalog(const Options& options) { return options.demo && options.catalog.empty(); }
 
 std::filesystem::path catalog_path(const Options& options) {
   return options.catalog.empty() ? "catalog.yaml" : policy::expand_home(options.catalog);
 }
 
 policy::Catalog load_catalog(const Options& options) {
-  if (options.demo && options.catalog.empty())
+  if (uses_built_in_catalog(options))
     return policy::load_catalog(policy::Yaml::parse(embedded::catalog_yaml, "the demo's catalog"), ".");
   const std::filesystem::path path = catalog_path(options);
   if (options.catalog.empty() && !exists(path))
@@ -61,7 +68,7 @@ policy::Catalog load_catalog(const Options& options) {
 Deployment::Deployment(const Options& options, const policy::Catalog& catalog)
     : signals_(take_over_signals()), parent_(getppid()), demo_(options.demo ? start_demo(catalog) : nullptr) {}
 
-void Deployment::run(const std::function<void(const std::stop_token&)>& work) {
+void Deployment::run(const std::function<void(const std::stop_token&)>& work, const std::function<void()>& on_hangup) {
   const database::Descriptor finished(eventfd(0, EFD_CLOEXEC));
   std::packaged_task<void(const std::stop_token&)> task(work);
   std::future<void> outcome = task.get_future();
@@ -72,7 +79,10 @@ void Deployment::run(const std::function<void(const std::stop_token&)>& work) {
 
   constexpr int tick_ms = 250;
   std::array<pollfd, 2> events{{{finished.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
-  while (poll(events.data(), events.size(), tick_ms) <= 0 && getppid() == parent_) {
+  while (getppid() == parent_) {
+    if (poll(events.data(), events.size(), tick_ms) <= 0) continue;
+    if (events[0].revents != 0 || !on_hangup || !next_is_hangup(signals_)) break;
+    on_hangup();
   }
   worker.request_stop();
   if (outcome.wait_for(std::chrono::milliseconds(500)) == std::future_status::ready) return outcome.get();

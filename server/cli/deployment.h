@@ -12,6 +12,7 @@
 
 namespace cli {
 
+bool uses_built_in_catalog(const Options& options);
 std::filesystem::path catalog_path(const Options& options);
 
 // Throws policy::FileError.
@@ -25,7 +26,8 @@ class Deployment {
 
   // Runs `work` on another thread, and stops it on SIGTERM or SIGINT, or when the parent process dies.
   // If it does not stop, because a client no longer reads, the process ends without it.
-  void run(const std::function<void(const std::stop_token&)>& work);
+  // SIGHUP stops it too, unless there is `on_hangup`, which must not block.
+  void run(const std::function<void(const std::stop_token&)>& work, const std::function<void()>& on_hangup = {});
 
  private:
   database::Descriptor signals_;

@@ -84,6 +84,7 @@ ExitStatus run(int argc, char** argv) {
   Options options;
   app.set_version_flag("--version", "mcp-readonly-sql " PROGRAM_VERSION);
   app.add_option("--catalog", options.catalog, "The catalog (default: ./catalog.yaml)")->type_name("FILE");
+  app.add_flag("--watch", options.watch, "While serving, reload the catalog when it changes");
   app.require_subcommand(0, 1)->fallthrough();
   for (const Command& command : commands) command.declare(*app.add_subcommand(command.name, command.summary), options);
   try {

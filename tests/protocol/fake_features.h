@@ -31,6 +31,8 @@ class FakeFeatures : public Features {
             {"wait", "Waits.", R"({"type":"object"})", "", false}};
   }
 
+  ListChanges& list_changes() override { return list_changes_; }
+
   std::optional<Outcome> call_tool(const std::string& name, const nlohmann::json& arguments,
                                    const Call& call) override {
     note([](Seen& seen) {
@@ -93,6 +95,7 @@ class FakeFeatures : public Features {
     return {"{}"};
   }
 
+  ListChanges list_changes_;
   std::mutex mutex_;
   std::condition_variable changed_;
   Seen seen_;

@@ -13,7 +13,8 @@ TEST_CASE("initialize echoes a legacy revision, or offers the newest", "[protoco
   }
   CHECK(server.initialize("2026-07-28")["result"]["protocolVersion"] == "2025-11-25");
   CHECK(server.initialize("1999-01-01")["result"] == R"({"protocolVersion": "2025-11-25",
-    "serverInfo": {"name": "fake", "version": "1.2"}, "capabilities": {"tools": {}, "resources": {}},
+    "serverInfo": {"name": "fake", "version": "1.2"},
+    "capabilities": {"tools": {"listChanged": true}, "resources": {"listChanged": true}},
     "instructions": "List, then select."})"_json);
   CHECK(code_of(server.ask(request(1, "initialize"))) == -32602);
 }
@@ -32,7 +33,8 @@ TEST_CASE("Each era has its own methods", "[protocol]") {
   CHECK(server.ask(modern(request(1, "server/discover")))["result"] == R"({"resultType": "complete",
     "ttlMs": 0, "cacheScope": "private",
     "_meta": {"io.modelcontextprotocol/serverInfo": {"name": "fake", "version": "1.2"}},
-    "supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}, "resources": {}},
+    "supportedVersions": ["2026-07-28"],
+    "capabilities": {"tools": {"listChanged": true}, "resources": {"listChanged": true}},
     "instructions": "List, then select."})"_json);
   CHECK(code_of(server.ask(request(2, "server/discover"))) == -32601);
   CHECK(code_of(server.ask(modern(request(3, "ping")))) == -32601);
