@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <sstream>
+
 #include "policy/text.h"
 
 namespace database {
@@ -10,10 +12,21 @@ namespace {
 using policy::Code;
 using policy::Error;
 
-// Whether the message can only be about the caller's own words and the values that it may read. A function behind
-// a view or a policy can name anything.
+// An error's context says where it arose. Any other place, such as a function or a foreign table behind a view, can
+// name anything. The harmless ones are listed, so that a server that speaks another language shows less, not more.
+bool arose_in_the_statement(const std::string& context) {
+  std::istringstream lines(context);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("JSON data") && !line.starts_with("unnamed portal") && line != "parallel worker")
+      return false;
+  }
+  return true;
+}
+
+// Whether the message can only be about the caller's own words and the values that it may read.
 bool is_safe_to_show(const SqlFailure& failure) {
-  if (!failure.of_callers_sql || failure.context.find("function") != std::string::npos) return false;
+  if (!failure.of_callers_sql || !arose_in_the_statement(failure.context)) return false;
+  if (failure.sqlstate == "42P17") return false;  // Names a table whose policy or rule refers to itself.
   const std::string_view category = std::string_view(failure.sqlstate).substr(0, 2);
   if (policy::is_any_of(category, {"21", "22", "54"})) return true;
   if (category == "0A") return failure.context.empty();
