@@ -31,6 +31,7 @@ constexpr std::string_view other_functions =
   ltrim md5 normalize octet_length overlay parse_ident position quote_ident quote_literal quote_nullable repeat replace
   reverse right rpad rtrim set_bit set_byte sha224 sha256 sha384 sha512 split_part starts_with string_to_array
   string_to_table strpos substr substring to_ascii to_bin to_char to_hex to_number to_oct translate unistr upper
+  hashtext hashtextextended pg_size_bytes pg_size_pretty unicode_assigned
 )"
     // Regular expressions
     R"(
@@ -65,6 +66,7 @@ constexpr std::string_view other_functions =
   jsonb_path_match_tz jsonb_path_query jsonb_path_query_array jsonb_path_query_array_tz jsonb_path_query_first
   jsonb_path_query_first_tz jsonb_path_query_tz jsonb_populate_record jsonb_populate_recordset jsonb_pretty jsonb_set
   jsonb_set_lax jsonb_strip_nulls jsonb_to_record jsonb_to_recordset jsonb_typeof row_to_json to_json to_jsonb
+  jsonb_concat jsonb_delete jsonb_delete_path jsonb_populate_record_valid
 )"
     // Networks
     R"(
@@ -115,6 +117,13 @@ const WordList& builtin_operators() {
     !! !~ !~* !~~ !~~* # ## #- #> #>> % & && &< &<| &> * *< *<= *<> *= *> *>= + - -> ->> -|- / < <-> << <<= <<| <= <> <@
     <^ = > >= >> >>= >^ ? ?# ?& ?- ?-| ?| ?|| @ @-@ @> @? @@ @@@ ^ ^@ | |&> |/ |>> || ||/ ~ ~* ~<=~ ~<~ ~= ~>=~ ~>~ ~~
     ~~*)");
+  return list;
+}
+
+const WordList& json_keywords() {
+  static const WordList list(
+      "json json_array json_arrayagg json_exists json_object json_objectagg json_query json_scalar json_serialize "
+      "json_value");
   return list;
 }
 

@@ -14,6 +14,9 @@ const WordList& builtin_aggregates();
 const WordList& builtin_types();
 const WordList& builtin_operators();
 
+// What later releases parse as syntax, and earlier ones as a function's name.
+const WordList& json_keywords();
+
 inline bool is_builtin(const Name& name, const WordList& list) {
   return (name.schema.empty() || name.schema == "pg_catalog") && list.contains(name.name);
 }

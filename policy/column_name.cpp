@@ -63,6 +63,7 @@ Guess guess(const Node& node, const Resolution& resolution) {
     if (type == "ARRAY_SUBLINK") return firm("array");
     if (type != "EXPR_SUBLINK") return {};
     const Query& query = *resolution.query_of(node["subselect"]);
+    if (query.has_unknown_outputs) return firm("");
     return firm(query.outputs.empty() ? "?column?" : query.outputs[0].name);
   }
   if (node.is("A_Expr") && node["kind"].text() == "AEXPR_NULLIF") return firm("nullif");

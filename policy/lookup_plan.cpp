@@ -23,6 +23,11 @@ class Planner {
     choose_schemas();
     for (const Use& function : statement_.functions) plan_function(function);
     for (const Use& op : statement_.operators) check_operator(op);
+    if (statement_.has_json_syntax) {
+      for (const std::string_view keyword : json_keywords()) {
+        refuse_users_overload({{.name = std::string(keyword)}}, outside().functions, catalog_.allow.functions);
+      }
+    }
 
     std::ranges::sort(plan_.insertions, {}, &Insertion::offset);
     plan_.search_path = "pg_catalog, ";

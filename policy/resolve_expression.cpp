@@ -48,44 +48,55 @@ Shape Resolver::expression(const Node& node, const Scope& scope) {
       fields.push_back({fmt::format("f{}", fields.size() + 1), expression(argument, scope)});
       is_known &= !argument["fields"].back().is("A_Star") && !argument["indirection"].back().is("A_Star");
     }
-    return is_known ? Shape::row(std::move(fields)) : Shape::unknown();
+    return is_known ? Shape::record(std::move(fields)) : Shape::unknown();
   }
-  bool is_plain = true;
+  bool is_plain = !is_allowed_operator(node);  // Which may return a row.
   for (const Node& child : node) is_plain &= expression(child, scope).is_plain();
   return is_plain ? Shape{} : Shape::unknown();
 }
 
 Shape Resolver::column_reference(const Node& node, const Scope& scope) {
   const Node& fields = node["fields"];
+  if (fields.size() == 1) return bare_name(node, scope);
+  const Range& range = range_of(node, scope);
+  if (fields.back().is("A_Star")) return whole_row(node, range);
   const std::string_view name = fields.last_name();
-  const Binding* binding = nullptr;
-  if (fields.size() == 1) {
-    // A bare name is never a call, so one that we cannot place may be left to PostgreSQL.
-    const Scope::Found found = scope.find(name);
-    if (found.may_be_unknown_column) return Shape::unknown();
-    binding = found.binding;
-    if (const Range* range = binding == nullptr ? scope.find_range("", name) : nullptr) return whole_row(*range);
-    if (binding == nullptr || !binding->is_readable()) {
-      fail(node, fmt::format("The column {} does not exist.", quote_identifier(name)),
-           suggest(name, scope.column_names(), "columns"));
-    }
-  } else {
-    const Range& range = range_of(node, scope);
-    if (fields.back().is("A_Star")) return whole_row(range);
-    binding = range.find(name);
-    if (binding == nullptr || !binding->is_readable()) {
-      const std::string owner = quote_identifier(range.name);
-      if (range.has_unknown_columns) {
-        fail(node, fmt::format("{} cannot be proved a column of {}.", quote_identifier(name), owner),
-             fmt::format("List its columns after the alias, as in AS {}(a, b).", owner));
-      }
-      fail(node, fmt::format("{} has no column {}.", owner, quote_identifier(name)),
-           suggest(name, readable_names(range), "columns"));
-    }
+  if (const Binding* binding = range.find(name); binding != nullptr && binding->is_readable()) {
+    return bind(node, *binding);
   }
-  use(*binding->column);
-  resolution_.columns_by_node_[&node] = binding->column;
-  return binding->column->shape;
+  const std::string owner = quote_identifier(range.name);
+  if (range.has_unknown_columns) {
+    fail(node, fmt::format("{} cannot be proved a column of {}.", quote_identifier(name), owner),
+         fmt::format("List its columns after the alias, as in AS {}(a, b).", owner));
+  }
+  fail(node, fmt::format("{} has no column {}.", owner, quote_identifier(name)),
+       suggest(name, readable_names(range), "columns"));
+}
+
+Shape Resolver::bare_name(const Node& node, const Scope& scope) {
+  const std::string_view name = node["fields"].last_name();
+  const Scope::Found found = scope.find(name);
+  if (found.binding != nullptr) {
+    if (found.binding->is_readable()) return bind(node, *found.binding);
+  } else if (!found.is_system_column) {
+    // A bare name is never a call, so one that we cannot place may be left to PostgreSQL. It may yet mean an outer
+    // column, whose type then needs its operators.
+    if (found.may_be_unknown_column) {
+      for (const Scope* level = scope.outer; level != nullptr; level = level->outer) {
+        if (const Binding* binding = level->find_here(name).binding) use(*binding->column);
+      }
+      return Shape::unknown();
+    }
+    if (const Range* range = scope.find_range("", name)) return whole_row(node, *range);
+  }
+  fail(node, fmt::format("The column {} does not exist.", quote_identifier(name)),
+       suggest(name, scope.column_names(), "columns"));
+}
+
+Shape Resolver::bind(const Node& reference, const Binding& binding) {
+  use(*binding.column);
+  resolution_.columns_by_node_[&reference] = binding.column;
+  return binding.column->shape;
 }
 
 const Range& Resolver::range_of(const Node& reference, const Scope& scope) const {
@@ -100,15 +111,26 @@ const Range& Resolver::range_of(const Node& reference, const Scope& scope) const
   return *range;
 }
 
-Shape Resolver::whole_row(const Range& range) {
-  spend(range.columns.size());
+Shape Resolver::whole_row(const Node& reference, const Range& range) {
+  use_every_column(reference, range);
+  if (range.has_unknown_columns || range.whole == Range::Whole::unknown) return Shape::unknown();
+  if (range.whole == Range::Whole::first_column) return range.columns[0].column->shape;
   std::vector<Field> fields;
+  fields.reserve(range.columns.size());
+  for (const Binding& binding : range.columns) fields.push_back({std::string(binding.name), binding.column->shape});
+  return range.whole == Range::Whole::typed_row ? Shape::row(std::move(fields)) : Shape::record(std::move(fields));
+}
+
+void Resolver::use_every_column(const Node& reference, const Range& range) {
+  spend(range.columns.size());
   for (const Binding& binding : range.columns) {
+    if (!binding.is_readable()) {
+      throw Error(Code::permission_denied, "The whole row includes columns that cannot be read.",
+                  "Name the columns: " + policy::join(readable_names(range), ", ", 40) + ".",
+                  statement_.tree->position(reference.location()));
+    }
     use(*binding.column);
-    if (binding.is_readable()) fields.push_back({std::string(binding.name), binding.column->shape});
   }
-  if (range.has_unknown_columns) return Shape::unknown();
-  return range.is_scalar_function ? fields[0].shape : Shape::row(std::move(fields));
 }
 
 Shape Resolver::indirection(const Node& node, const Scope& scope) {
@@ -135,7 +157,7 @@ Shape Resolver::indirection(const Node& node, const Scope& scope) {
       fail(node["arg"], fmt::format("{} cannot be proved a field of this value.", quote_identifier(name)),
            names.empty() ? "Call a function as f(x), and read JSON with ->>." : suggest(name, names, "fields"));
     }
-    shape = Shape((*shape.fields)[static_cast<std::size_t>(found - names.begin())].shape);
+    shape = (*shape.fields)[static_cast<std::size_t>(found - names.begin())].shape.passed_on();
   }
   return shape;
 }
@@ -148,6 +170,9 @@ Shape Resolver::call(const Node& node, const Scope& scope) {
   expression(node["agg_filter"], scope);
   expression(node["over"], scope);
   if (const Name name = name_in(node["funcname"]); is_builtin(name, builtin_functions())) {
+    // A name that an extension overloads stays bare, and a bare f(row) can mean the row's field f.
+    const bool may_stay_bare = name.schema.empty() && schema_.outside && schema_.outside->functions.contains(name.name);
+    if (may_stay_bare && arguments.size() == 1 && !arguments[0].is_plain()) return Shape::unknown();
     return builtin_result_shape(name.name, arguments);
   }
   const AllowedFacts* facts = allowed_facts(node);
@@ -160,7 +185,7 @@ Shape Resolver::subquery(const Node& link, const Scope& scope) {
   const std::string_view type = link["subLinkType"].text();
   if (!is_any_of(type, {"EXPR_SUBLINK", "ARRAY_SUBLINK"})) return {};
   if (inner.has_unknown_outputs || inner.outputs.empty()) return Shape::unknown();
-  return type == "ARRAY_SUBLINK" ? inner.outputs[0].shape.array() : inner.outputs[0].shape;
+  return type == "ARRAY_SUBLINK" ? inner.outputs[0].shape.array() : inner.outputs[0].shape.passed_on();
 }
 
 Shape Resolver::type(const Node& type_name) const {
@@ -172,6 +197,11 @@ Shape Resolver::type(const Node& type_name) const {
   const AllowedFacts* facts = schema_.outside ? facts_for(id, schema_.outside->allowed_types) : nullptr;
   if (facts == nullptr) return Shape::unknown();
   return is_array ? facts->shape.array() : facts->shape;
+}
+
+bool Resolver::is_allowed_operator(const Node& node) const {
+  return node.is("A_Expr") && std::ranges::find(catalog_.allow.operators, node["name"].last_name(), &Name::name) !=
+                                  catalog_.allow.operators.end();
 }
 
 const AllowedFacts* Resolver::allowed_facts(const Node& call) const {

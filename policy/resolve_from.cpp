@@ -51,8 +51,9 @@ Resolver::Resolved Resolver::from_item(const Node& node, const Scope& lateral) {
     return finish(source, add_range(source, columns.has_unknown));
   }
   if (node.is("RangeTableSample")) {
-    expression(node["args"], lateral);
-    expression(node["repeatable"], lateral);
+    const Scope not_lateral{lateral.outer};
+    expression(node["args"], not_lateral);
+    expression(node["repeatable"], not_lateral);
     return from_item(node["relation"], lateral);
   }
   if (node.is("RangeFunction")) return functions(node, lateral);
@@ -72,6 +73,9 @@ Resolver::Resolved Resolver::view(const Node& node, const View& view) {
   for (std::size_t i = 0; i < facts.columns.size(); ++i) source.columns[i].facts = &facts.columns[i];
   Range& range = add_range(source, false);
   if (!node["alias"]) range.view = &view;
+  range.has_system_columns = !facts.is_plain_view;
+  // The row has the view's own type, whose fields an alias list does not rename.
+  range.whole = node["alias"]["colnames"] ? Range::Whole::unknown : Range::Whole::typed_row;
   return finish(source, range);
 }
 
@@ -80,6 +84,7 @@ Resolver::Resolved Resolver::cte_mention(const Node& node, const Node& definitio
   const Query* shown = state.whole != nullptr ? state.whole : state.first_arm;
   Columns columns = shown != nullptr ? columns_of(*shown) : Columns{.has_unknown = true};
   rename(columns.fields, columns.has_unknown, definition["aliascolnames"]);
+  const std::size_t selected = columns.fields.size();
   for (const Node* added :
        {&definition["search_clause"]["search_seq_column"], &definition["cycle_clause"]["cycle_mark_column"],
         &definition["cycle_clause"]["cycle_path_column"]}) {
@@ -88,7 +93,12 @@ Resolver::Resolved Resolver::cte_mention(const Node& node, const Node& definitio
   rename(columns.fields, columns.has_unknown, node["alias"]["colnames"]);
   Source& source = add_source(node, node["relname"].text(), std::move(columns.fields));
   source.query = state.whole;
-  return finish(source, add_range(source, columns.has_unknown));
+  // PostgreSQL's star includes the columns of SEARCH and CYCLE at the level of the WITH, but not below it.
+  const bool has_added = definition["search_clause"] || definition["cycle_clause"];
+  Range& range = add_range(source, columns.has_unknown || has_added);
+  const std::size_t surely_in_star = columns.has_unknown ? 0 : selected;
+  for (std::size_t i = surely_in_star; has_added && i < range.columns.size(); ++i) range.columns[i].is_in_star = false;
+  return finish(source, range);
 }
 
 Resolver::Resolved Resolver::functions(const Node& node, const Scope& lateral) {
@@ -107,6 +117,7 @@ Resolver::Resolved Resolver::functions(const Node& node, const Scope& lateral) {
     }
     Call call{expression(function, lateral)};
     call.name = column_name(function, resolution_);
+    if (call.name.empty()) fail(function, "This value's name is not known.", "Name the subquery's column with AS.");
     if (const AllowedFacts* facts = allowed_facts(function)) {
       call.result_name = facts->result_name;
     } else if (function.is("FuncCall") && call.name.find("_array_elements") != std::string::npos) {
@@ -117,7 +128,7 @@ Resolver::Resolved Resolver::functions(const Node& node, const Scope& lateral) {
       for (const Node& column : declared) {
         fields.push_back({std::string(column["colname"].text()), type(column["typeName"])});
       }
-      call.shape = Shape::row(std::move(fields));
+      call.shape = Shape::record(std::move(fields));
     }
     calls.push_back(std::move(call));
   }
@@ -140,7 +151,13 @@ Resolver::Resolved Resolver::functions(const Node& node, const Scope& lateral) {
   rename(columns.fields, columns.has_unknown, node["alias"]["colnames"]);
   const Source& source = add_source(node, calls[0].name, std::move(columns.fields));
   Range& range = add_range(source, columns.has_unknown);
-  range.is_scalar_function = calls.size() == 1 && !node["ordinality"] && calls[0].shape.kind != Shape::Kind::row;
+  if (calls.size() == 1 && !node["ordinality"]) {
+    if (calls[0].shape.kind != Shape::Kind::row) {
+      range.whole = Range::Whole::first_column;
+    } else if (!calls[0].shape.is_anonymous) {
+      range.whole = node["alias"]["colnames"] ? Range::Whole::unknown : Range::Whole::typed_row;
+    }
+  }
   return finish(source, range);
 }
 
@@ -179,11 +196,19 @@ Resolver::Resolved Resolver::join(const Node& node, const Scope& lateral) {
       fail(node, fmt::format("The USING column {} is not on both sides of the join.", quote_identifier(key)),
            "Join with ON. describe_view shows how views join.");
     }
-    if (from_left == nullptr || from_right == nullptr) continue;
-    use(*from_left->column);
-    use(*from_right->column);
+    if (from_left != nullptr) use(*from_left->column);
+    if (from_right != nullptr) use(*from_right->column);
+    if (from_left == nullptr || from_right == nullptr) {
+      range.columns.push_back({key, add_source(node, "", {{std::string(key), Shape::unknown()}}).columns.data()});
+      continue;
+    }
     item.merged.emplace_back(from_left->column, from_right->column);
     range.columns.push_back({key, merged_column(node, *from_left->column, *from_right->column)});
+  }
+  // NATURAL may join a known column to one that is not.
+  if (node["isNatural"] && range.has_unknown_columns) {
+    use_every_column(node, left_range);
+    use_every_column(node, right_range);
   }
   const std::vector<Binding> merged = range.columns;
   for (const Range* side : {&left_range, &right_range}) {

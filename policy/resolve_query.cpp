@@ -17,8 +17,6 @@ bool ends_in_star(const Node& node) {
   return (node.is("ColumnRef") ? node["fields"] : node["indirection"]).back().is("A_Star");
 }
 
-Shape common_shape(const Shape& a, const Shape& b) { return a.is_plain() && b.is_plain() ? Shape{} : Shape::unknown(); }
-
 }  // namespace
 
 Resolution::Resolution(const Statement& statement, const Catalog& catalog, const Schema& schema) {
@@ -95,8 +93,9 @@ void Resolver::values(Query& query, const Scope& scope) {
   for (const Node& row : (*query.node)["valuesLists"]) {
     for (std::size_t i = 0; i < row["items"].size(); ++i) {
       const Node& item = row["items"].at(i);
-      if (i == query.outputs.size()) query.outputs.push_back({fmt::format("column{}", i + 1)});
-      query.outputs[i].shape = common_shape(query.outputs[i].shape, expression(item, scope));
+      const Shape shape = expression(item, scope);
+      if (i == query.outputs.size()) query.outputs.push_back({fmt::format("column{}", i + 1), shape});
+      query.outputs[i].shape = common_shape(query.outputs[i].shape, shape);
       query.has_unknown_outputs |= ends_in_star(item);
     }
   }
@@ -109,7 +108,8 @@ void Resolver::target(const Node& target, Query& query, const Scope& scope) {
   Shape shape = expression(value, scope);
   if (!ends_in_star(value)) {
     std::string name = target["name"] ? std::string(target["name"].text()) : column_name(value, resolution_);
-    query.outputs.push_back({std::move(name), std::move(shape), &value});
+    query.has_unknown_outputs |= name.empty();
+    if (!name.empty()) query.outputs.push_back({std::move(name), std::move(shape), &value});
   } else if (shape.kind == Shape::Kind::row) {
     spend(shape.fields->size());
     for (const Field& field : *shape.fields) query.outputs.push_back({field.name, field.shape, &value});
@@ -120,15 +120,10 @@ void Resolver::target(const Node& target, Query& query, const Scope& scope) {
 
 void Resolver::expand_star(const Node& reference, Query& query, const Scope& scope) {
   const auto expand = [&](const Range& range) {
-    spend(range.columns.size());
+    use_every_column(reference, range);
     query.has_unknown_outputs |= range.has_unknown_columns;
     for (const Binding& binding : range.columns) {
-      if (!binding.is_readable()) {
-        throw Error(Code::permission_denied, "* includes columns that cannot be read.",
-                    "Name the columns: " + policy::join(readable_names(range), ", ", 40) + ".",
-                    statement_.tree->position(reference.location()));
-      }
-      use(*binding.column);
+      if (!binding.is_in_star) continue;
       query.outputs.push_back({std::string(binding.name), binding.column->shape, nullptr, binding.column});
     }
   };

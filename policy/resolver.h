@@ -1,7 +1,8 @@
 // Builds a Resolution. Its three parts are in resolve_query.cpp, resolve_from.cpp and resolve_expression.cpp.
 //
 // The rule throughout: a column that PostgreSQL does not see must never be believed in. Where a row's columns are
-// not known, fewer are assumed, never more.
+// not known, fewer are assumed, never more. Nor may a column that PostgreSQL does see be missed without saying so: it
+// would hide an outer name, and move the columns that an alias list renames.
 #pragma once
 
 #include <deque>
@@ -64,11 +65,15 @@ class Resolver {
   Shape expression(const Node& node, const Scope& scope);
   Shape column_reference(const Node& node, const Scope& scope);
   const Range& range_of(const Node& reference, const Scope& scope) const;
-  Shape whole_row(const Range& range);
+  Shape bare_name(const Node& node, const Scope& scope);
+  Shape bind(const Node& reference, const Binding& binding);
+  Shape whole_row(const Node& reference, const Range& range);
+  void use_every_column(const Node& reference, const Range& range);
   Shape indirection(const Node& node, const Scope& scope);
   Shape call(const Node& node, const Scope& scope);
   Shape subquery(const Node& link, const Scope& scope);
   Shape type(const Node& type_name) const;
+  bool is_allowed_operator(const Node& node) const;
   const AllowedFacts* allowed_facts(const Node& call) const;
   void use(const Column& column);
 

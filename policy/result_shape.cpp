@@ -14,17 +14,19 @@ Shape builtin_result_shape(std::string_view function, const std::vector<Shape>& 
     last_value nth_value)");
   static const WordList polymorphic(R"(
     array_append array_cat array_fill array_prepend array_remove array_replace array_reverse array_sample array_shuffle
-    array_sort lag lead lower max min mode percentile_disc trim_array upper)");
+    array_sort lag lead lower max min mode multirange percentile_disc range_agg range_intersect_agg range_merge trim_array
+    upper)");
 
   const Shape first = arguments.empty() ? Shape::unknown() : arguments[0];
   if (function == "unnest") return first.element();
   if (function == "array_agg") return first.array();
-  if (pairs.contains(function)) return Shape::row({{"key"}, {"value"}});
+  if (pairs.contains(function)) return Shape::record({{"key"}, {"value"}});
   if (vectors.contains(function)) return Shape::text_search_vector();
   if (declared_by_caller.contains(function)) return Shape::unknown();
-  if (like_first_argument.contains(function)) return first;
-  if (polymorphic.contains(function) && !std::ranges::all_of(arguments, &Shape::is_plain)) return Shape::unknown();
-  return {};
+  if (std::ranges::all_of(arguments, &Shape::is_plain)) return {};
+  // With named arguments, the one that gives the type may come later.
+  if (like_first_argument.contains(function)) return first.is_plain() ? Shape::unknown() : first.passed_on();
+  return polymorphic.contains(function) ? Shape::unknown() : Shape{};
 }
 
 }  // namespace policy

@@ -18,12 +18,19 @@ struct Shape {
 
   Kind kind = Kind::plain;
   std::shared_ptr<const std::vector<Field>> fields;
+  bool is_anonymous = false;  // Of the type `record`, whose fields PostgreSQL knows only from where it was made.
 
   static Shape unknown() { return {Kind::unknown}; }
   static Shape row(std::vector<Field> fields);
+  static Shape record(std::vector<Field> fields);
   static Shape text_search_vector();
-  Shape array() const { return kind == Kind::row ? Shape{Kind::rows, fields} : is_plain() ? *this : unknown(); }
-  Shape element() const { return kind == Kind::rows ? Shape{Kind::row, fields} : *this; }
+  // As the result of a function, a scalar subquery or a field selection, where a record's fields are lost.
+  Shape passed_on() const { return kind == Kind::row && is_anonymous ? unknown() : *this; }
+  Shape array() const {
+    if (kind == Kind::row && !is_anonymous) return {Kind::rows, fields};
+    return is_plain() ? *this : unknown();
+  }
+  Shape element() const { return kind == Kind::rows ? Shape{Kind::row, fields, is_anonymous} : *this; }
   bool is_plain() const { return kind == Kind::plain; }
 };
 
@@ -36,7 +43,16 @@ inline Shape Shape::row(std::vector<Field> fields) {
   return {Kind::row, std::make_shared<const std::vector<Field>>(std::move(fields))};
 }
 
-inline Shape Shape::text_search_vector() { return row({{"lexeme"}, {"positions"}, {"weights"}}).array(); }
+inline Shape Shape::record(std::vector<Field> fields) { return {Kind::row, row(std::move(fields)).fields, true}; }
+
+inline Shape Shape::text_search_vector() {
+  return {Kind::rows, row({{"lexeme"}, {"positions"}, {"weights"}}).fields, true};
+}
+
+// Of a value that is one or the other, as in a UNION.
+inline Shape common_shape(const Shape& a, const Shape& b) {
+  return a.kind == b.kind && a.fields == b.fields ? a.passed_on() : Shape::unknown();
+}
 
 struct Extension {
   std::string name;
@@ -99,6 +115,7 @@ struct OutsideFacts {
 struct Schema {
   std::unordered_map<const View*, std::shared_ptr<const ViewFacts>> views;
   std::shared_ptr<const OutsideFacts> outside;
+  std::string encoding = "UTF8";  // The database's own.
 };
 
 }  // namespace policy

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "policy/text.h"
+
 namespace policy {
 
 const Binding* Range::find(std::string_view column) const {
@@ -15,6 +17,8 @@ Scope::Found Scope::find_here(std::string_view column) const {
     if (!entry.shows_bare_columns) continue;
     if (const Binding* binding = entry.range->find(column)) return {binding};
     found.may_be_unknown_column |= entry.range->has_unknown_columns;
+    found.is_system_column |=
+        entry.range->has_system_columns && is_any_of(column, {"tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"});
   }
   return found;
 }
@@ -22,7 +26,8 @@ Scope::Found Scope::find_here(std::string_view column) const {
 Scope::Found Scope::find(std::string_view column) const {
   const Found found = find_here(column);
   // A column that we cannot see would hide any outer one of its name.
-  return found.binding != nullptr || found.may_be_unknown_column || outer == nullptr ? found : outer->find(column);
+  const bool ends_here = found.binding != nullptr || found.may_be_unknown_column || found.is_system_column;
+  return ends_here || outer == nullptr ? found : outer->find(column);
 }
 
 const Range* Scope::find_range(std::string_view schema, std::string_view name) const {

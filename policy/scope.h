@@ -13,17 +13,22 @@ namespace policy {
 struct Binding {
   std::string_view name;
   const Column* column;
+  bool is_in_star = true;
 
   bool is_readable() const { return column->facts == nullptr || column->facts->readable; }
 };
 
 // What one FROM item, or one join, shows to expressions.
 struct Range {
+  // What its bare name means.
+  enum class Whole { record, typed_row, first_column, unknown };
+
   std::string_view name;       // Empty for a join without an alias.
   const View* view = nullptr;  // Set when it has no alias, so that schema.view.column finds it.
   std::vector<Binding> columns;
   bool has_unknown_columns = false;
-  bool is_scalar_function = false;  // Then its bare name means the value, not a row.
+  bool has_system_columns = false;
+  Whole whole = Whole::record;
 
   const Binding* find(std::string_view column) const;
 };
@@ -38,6 +43,7 @@ struct Scope {
   struct Found {
     const Binding* binding = nullptr;
     bool may_be_unknown_column = false;
+    bool is_system_column = false;
   };
 
   const Scope* outer = nullptr;

@@ -104,12 +104,13 @@ class Survey {
 
   void note(const Node& node) {
     if (node.is("RangeVar")) return note_relation(node);
+    if (node.kind().starts_with("Json")) statement_.has_json_syntax = true;
     if (node.is("FuncCall")) return note_function(node);
     if (node.is("TypeName")) return statement_.types.push_back({name_in(node["names"]), node.location()});
     if (node.is("RangeFunction")) return note_parallel_unnests(node);
     if (node.is("ParamRef")) statement_.parameters.insert(node["number"].number());
     if (node.is("SQLValueFunction")) require_clock(node);
-    if (node.is("ColumnRef")) refuse_system_user(node);
+    if (node.is("ColumnRef")) refuse_system_user(node["fields"].at(0).string(), node);
     if (node.is("RangeTableSample")) require_builtin_sampling(node);
     if (node.is("CollateClause") && !is_any_of(name_in(node["collname"]).schema, {"", "pg_catalog"})) {
       refuse("Only built-in collations are allowed.", node);
@@ -125,6 +126,7 @@ class Survey {
     }
     for (auto cte = ctes_.rbegin(); name.schema.empty() && cte != ctes_.rend(); ++cte) {
       if ((**cte)["ctename"].text() == name.name) {
+        refuse_system_user(name.name, node);
         statement_.cte_of[&node] = *cte;
         return;
       }
@@ -183,11 +185,10 @@ class Survey {
     }
   }
 
-  // A column's name to the parser of release 15, but a function to later servers.
-  void refuse_system_user(const Node& column) const {
-    if (column["fields"].at(0).string() == "system_user" &&
-        statement_.tree->sql()[static_cast<std::size_t>(column.location())] != '"') {
-      refuse("system_user is not allowed.", column, "Put a column of that name in double quotes.");
+  // A name like any other to the parser of release 15, but a function to later servers.
+  void refuse_system_user(std::string_view name, const Node& node) const {
+    if (name == "system_user" && statement_.tree->sql()[static_cast<std::size_t>(node.location())] != '"') {
+      refuse("system_user is not allowed.", node, "Put a column or CTE of that name in double quotes.");
     }
   }
 

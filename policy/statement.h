@@ -39,6 +39,7 @@ struct Statement {
   std::vector<Use> types;
   std::vector<Use> operators;
   std::set<int> parameters;
+  bool has_json_syntax = false;  // Such as JSON_VALUE(…), which an older server takes for a call by name.
 };
 
 Name name_in(const Node& parts);

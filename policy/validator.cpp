@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "policy/database_encoding.h"
 #include "policy/text.h"
 
 namespace policy {
@@ -42,6 +43,7 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
                                        "making the view security_invoker.");
     }
   }
+  require_same_names_in(schema_.encoding, *statement.tree);
   resolution_ = std::make_unique<Resolution>(statement, catalog, schema_);
   plan_ = plan_lookups(statement, *resolution_, catalog, schema_);
 

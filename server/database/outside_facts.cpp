@@ -38,7 +38,10 @@ JOIN pg_type t ON t.typnamespace = s.oid AND t.typname = wanted.name)";
 void add_result(policy::AllowedFacts& facts, std::vector<policy::Field> results, bool is_first) {
   const bool is_scalar = results.size() == 1;
   const std::string result_name = is_scalar ? results[0].name : "";
-  policy::Shape shape = is_scalar ? results[0].shape : policy::Shape::row(std::move(results));
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (results[i].name.empty()) results[i].name = "column" + std::to_string(i + 1);
+  }
+  policy::Shape shape = is_scalar ? results[0].shape : policy::Shape::record(std::move(results));
   if (is_first) {
     facts.shape = std::move(shape);
     facts.result_name = result_name;
@@ -76,8 +79,11 @@ std::vector<policy::AllowedFacts> read_allowed(Transaction& transaction, const c
 }  // namespace
 
 policy::OutsideFacts read_outside_facts(Transaction& transaction, const policy::Allowances& allow, TypeCache& types) {
-  static const std::string builtin_names =
-      array_of({policy::builtin_functions().begin(), policy::builtin_functions().end()});
+  static const std::string builtin_names = [] {
+    std::vector<std::string> names(policy::builtin_functions().begin(), policy::builtin_functions().end());
+    for (const std::string_view keyword : policy::json_keywords()) names.emplace_back(keyword);
+    return array_of(names);
+  }();
   policy::OutsideFacts facts;
   for (const Row& row : transaction.query(select_overloads, {builtin_names})) {
     (row.flag(0) ? facts.operators : facts.functions).emplace(row[1], policy::Overload{row[2], row[3]});

@@ -1,5 +1,7 @@
 #include "server/database/schema_cache.h"
 
+#include <libpq-fe.h>
+
 #include "policy/lookup_plan.h"
 #include "server/database/outside_facts.h"
 #include "server/database/row_security.h"
@@ -39,7 +41,8 @@ Parameters name_arrays(const std::vector<policy::Name>& names) {
 }
 
 policy::Schema SchemaCache::schema_of(Transaction& transaction, const std::vector<const policy::View*>& views) {
-  policy::Schema schema;
+  const char* encoding = PQparameterStatus(transaction.connection().handle(), "server_encoding");
+  policy::Schema schema{.encoding = encoding != nullptr ? encoding : "SQL_ASCII"};
   std::vector<const policy::View*> stale;
   for (const policy::View* view : views) {
     if (!(schema.views[view] = views_.find(view))) stale.push_back(view);
