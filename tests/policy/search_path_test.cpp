@@ -19,7 +19,7 @@ constexpr const char* overloads = R"(
   CREATE FUNCTION lower(varchar) RETURNS text RETURN 'overload';
   CREATE FUNCTION strpos(varchar, varchar) RETURNS int RETURN -1;
   CREATE FUNCTION unnest(int[], int[]) RETURNS int RETURN -1;
-  CREATE FUNCTION json_value(text, text) RETURNS text RETURN 'overload';
+  CREATE FUNCTION "json_value"(text, text) RETURNS text RETURN 'overload';
   CREATE DOMAIN public.date AS text;)";
 
 }  // namespace
