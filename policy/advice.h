@@ -16,4 +16,7 @@ std::vector<Warning> find_fan_outs(const Resolution& resolution);
 std::vector<Warning> find_unknown_values(const Resolution& resolution);
 std::vector<Warning> find_undeclared_joins(const Resolution& resolution);
 
+// Outputs on which no two rows agree, by the same reasoning; none unless the catalog's keys prove it.
+std::vector<std::size_t> proven_key(const Resolution& resolution);
+
 }  // namespace policy

@@ -41,6 +41,29 @@ std::vector<Warning> RowModel::find_fan_outs() {
   return warnings_;
 }
 
+std::vector<std::size_t> proven_key(const Resolution& resolution) {
+  try {
+    return RowModel(resolution).proven_key();
+  } catch (const TooIntricate&) {
+    return {};
+  }
+}
+
+// Starts from all outputs, and drops each that the others can do without.
+std::vector<std::size_t> RowModel::proven_key() {
+  const Relation rows = relation(resolution_.root());
+  Attributes kept = rows.outputs;
+  if (has_assumed_ || !all_known(rows.grain, dependencies_.closure(kept, 0))) return {};
+  std::vector<std::size_t> key;
+  for (std::size_t i = kept.size(); i-- > 0;) {
+    kept.erase(kept.begin() + static_cast<long>(i));
+    if (all_known(rows.grain, dependencies_.closure(kept, 0))) continue;
+    kept.push_back(rows.outputs[i]);
+    key.insert(key.begin(), i);
+  }
+  return key;
+}
+
 void RowModel::check(const Node& call, Level& level, const Attributes& group_keys) {
   const Facts measure = facts_[value(call[call["agg_within_group"] ? "agg_order" : "args"], level)];
   if (ignores_repeats(call)) return;

@@ -23,6 +23,7 @@ class RowModel {
   explicit RowModel(const Resolution& resolution) : resolution_(resolution) {}
 
   std::vector<Warning> find_fan_outs();
+  std::vector<std::size_t> proven_key();
 
  private:
   struct Facts {
@@ -109,6 +110,7 @@ class RowModel {
   std::vector<std::pair<Attribute, Attribute>> orderings_;  // From conditions: the first is below the second.
   std::vector<Level*> levels_;
   std::vector<Warning> warnings_;
+  bool has_assumed_ = false;  // That a function gives one row, or that a rank has no ties.
 };
 
 }  // namespace policy

@@ -17,13 +17,13 @@ bool names_a_row(const View& view, const ColumnFacts& column) {
          (name.ends_with("name") || name.ends_with("title") || name.ends_with("email"));
 }
 
-bool returns_a_set(const Node& range_function) {
-  return std::ranges::any_of(range_function["functions"], [](const Node& item) {
-    const std::string_view name = item["items"].at(0)["funcname"].last_name();
-    const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-    return is_any_of(name, {"unnest", "regexp_matches", "jsonb_path_query"}) || name.starts_with("generate_") ||
-           has("_each") || has("_elements") || has("_recordset") || has("_to_table") || has("_object_keys");
-  });
+bool returns_a_set(const Node& node) {
+  if (node.is("SelectStmt")) return false;
+  const std::string_view name = node["funcname"].last_name();
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  return is_any_of(name, {"unnest", "regexp_matches", "jsonb_path_query"}) || name.starts_with("generate_") ||
+         has("_each") || has("_elements") || has("_recordset") || has("_to_table") || has("_object_keys") ||
+         std::ranges::any_of(node, returns_a_set);
 }
 
 }  // namespace
@@ -69,6 +69,14 @@ RowModel::Relation RowModel::select(Level& level) {
   for (const Node* call : std::exchange(level.aggregates, {})) check(*call, level, level.group_keys);
   if (level.group) collapse(level, *level.group, all_keys, outputs);
   for (const Node* call : std::exchange(level.windows, {})) check(*call, level, partition_of((*call)["over"], level));
+
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Node* expression = level.query.outputs[i].expression;
+    if (expression == nullptr || !returns_a_set(*expression)) continue;
+    const Relation list = opaque(Identity::Kind::list, quote_identifier(level.query.outputs[i].name), 1);
+    outputs[i] = list.outputs[0];
+    append(level.grain, list.grain);
+  }
 
   if (const Node& distinct = select["distinctClause"]; distinct.at(0).size() > 0) {
     Attributes keys = level.correlated;
@@ -156,9 +164,12 @@ RowModel::Relation RowModel::source(const Source& source, Level& level) {
     if (!source.query->has_unknown_outputs) return rows;
   }
   value((*source.node)["functions"], level);
-  const auto kind = returns_a_set(*source.node) ? Identity::Kind::list : Identity::Kind::unkeyed;
+  const auto kind = returns_a_set((*source.node)["functions"]) ? Identity::Kind::list : Identity::Kind::unkeyed;
   Relation rows = opaque(kind, quote_identifier(source.alias), source.columns.size());
-  if (kind != Identity::Kind::list && source.node->is("RangeFunction")) dependencies_.add({}, rows.grain);
+  if (kind != Identity::Kind::list && source.node->is("RangeFunction")) {
+    has_assumed_ = true;
+    dependencies_.add({}, rows.grain);
+  }
   return rows;
 }
 

@@ -114,6 +114,7 @@ Attribute RowModel::window(const Node& call, Level& level) {
   dependencies_.add(rows, {attribute});
   // As in WHERE rank = 1, which keeps one row of each partition.
   if (is_any_of(call["funcname"].last_name(), {"row_number", "rank", "dense_rank"})) {
+    has_assumed_ |= call["funcname"].last_name() != "row_number";
     Attributes place = partition_of(call["over"], level);
     append(place, level.correlated);
     place.push_back(attribute);

@@ -59,11 +59,13 @@ class YamlBuilder final : public YAML::EventHandler {
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add(at(mark), anchor); }
 
-  void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor, const std::string& text) override {
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
     Yaml value = at(mark, Yaml::Form::scalar);
     if (!is_utf8(text)) value.fail("this text is not UTF-8; save the file as UTF-8");
     if (text.find('\0') != std::string::npos) value.fail("this text holds a NUL character");
     value.text_ = text;
+    if (!open_.empty() && !open_.back().key) open_.back().key_is_merge = text == "<<" && tag == "?";
     add(std::move(value), anchor);
   }
 
@@ -89,6 +91,7 @@ class YamlBuilder final : public YAML::EventHandler {
     Yaml value;
     YAML::anchor_t anchor;
     std::optional<Yaml> key;
+    bool key_is_merge = false;  // An unquoted `<<`.
     std::set<std::string> keys;
     std::vector<Yaml> merged;  // The maps under `<<`.
   };
@@ -143,7 +146,7 @@ class YamlBuilder final : public YAML::EventHandler {
     value.key_ = std::move(map.key->text_);
     value.line_ = map.key->line_;
     map.key.reset();
-    if (value.key_ != "<<") {
+    if (!std::exchange(map.key_is_merge, false)) {
       if (!map.keys.insert(value.key_).second) value.fail("duplicate key " + value.subject() + "; merge the two");
       map.value.children_.push_back(std::move(value));
     } else if (value.form_ == Yaml::Form::list) {

@@ -38,10 +38,16 @@ struct Options {
   std::string tool;
   std::string arguments = "{}";
   std::string sql;
+  std::vector<std::string> schemas;
+  bool tables = false;
+  std::string role = "agent_ro";
 };
 
 ExitStatus serve(const Options& options);
 ExitStatus audit(const Options& options);
+ExitStatus init(const Options& options);
+ExitStatus grants(const Options& options);
+ExitStatus check(const Options& options);
 ExitStatus call(const Options& options);
 ExitStatus query(const Options& options);
 

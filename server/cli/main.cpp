@@ -63,6 +63,17 @@ const std::vector<Command> commands{
        app.add_option("JSON", options.arguments, "Its arguments, as one object");
        declare_output(app, options);
      }},
+    {"init", "Print a catalog drafted from the database", init,
+     [](CLI::App& app, Options& options) {
+       app.add_option("--schema", options.schemas, "The schemas to list")->required()->type_name("NAME");
+       app.add_flag("--tables", options.tables, "List tables as well as views");
+     }},
+    {"grants", "Print the SQL that creates and confines the role", grants,
+     [](CLI::App& app, Options& options) {
+       app.add_option("--role", options.role, "Its name")->capture_default_str()->type_name("NAME");
+     }},
+    {"check", "Prove the catalog and the role safe, or say what to mend", check,
+     [](CLI::App& app, Options& options) { app.add_flag("--json", options.json, "Print JSON"); }},
     {"query", "Run one SELECT", query,
      [](CLI::App& app, Options& options) {
        app.add_option("SQL", options.sql, "Put -- before SQL that starts with a comment")->required();

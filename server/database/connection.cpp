@@ -169,6 +169,14 @@ bool Connection::is_usable() const {
 
 bool Connection::is_in_transaction() const { return PQtransactionStatus(handle_) != PQTRANS_IDLE; }
 
+bool Connection::is_in_the_clear() const {
+  return is_another_host(PQhostaddr(handle_)) && PQsslInUse(handle_) == 0 && PQgssEncInUse(handle_) == 0;
+}
+
+bool is_another_host(std::string_view address) {
+  return !address.empty() && address != "::1" && !address.starts_with("127.") && !address.starts_with("::ffff:127.");
+}
+
 void wait_for_cancel_requests() {
   for (int waits = 0; waits < 100 && cancel_requests_under_way > 0; ++waits) std::this_thread::sleep_for(3ms);
 }

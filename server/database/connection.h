@@ -52,6 +52,8 @@ class Connection {
   bool is_usable() const;
   bool can_be_lent_again() const { return is_usable() && !is_retired_ && !is_in_transaction(); }
   bool is_in_transaction() const;
+  // Whether it crosses a network without encryption.
+  bool is_in_the_clear() const;
 
   // How many statements have succeeded on it.
   std::size_t successes() const { return successes_; }
@@ -69,6 +71,9 @@ class Connection {
   bool is_retired_ = false;
   std::size_t successes_ = 0;
 };
+
+// Whether a server at this numeric address is on another host. A Unix socket has no address.
+bool is_another_host(std::string_view address);
 
 // Gives cancel requests that are on their way a moment to arrive. Call it before the process ends.
 void wait_for_cancel_requests();

@@ -1,4 +1,4 @@
-// Dependencies point one way: cli → api → service → database → policy, and api → protocol.
+// Dependencies point one way: cli → api and admin → service → database → policy, and api → protocol.
 
 #include <algorithm>
 #include <map>
@@ -18,7 +18,8 @@ const std::map<std::string, std::set<std::string>> rests_on{
     {"server/database", {"policy"}},
     {"server/service", {"server/database"}},
     {"server/api", {"server/service", "protocol"}},
-    {"server/cli", {"server/api", "embedded"}},
+    {"server/admin", {"server/service"}},
+    {"server/cli", {"server/api", "server/admin", "embedded"}},
 };
 
 const std::map<std::string, std::string> only_user_of{

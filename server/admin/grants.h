@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "policy/catalog.h"
+#include "server/database/connection.h"
+
+namespace admin {
+
+// SQL that creates the role if need be, and lets it read just this catalog. It can be applied twice.
+// Throws std::runtime_error when a listed view is missing.
+std::string grants_for(database::Connection& connection, const policy::Catalog& catalog, const std::string& role_name);
+
+// The statements that give a role its timeouts. `role` is spelled for SQL.
+std::string set_statement_timeout(const policy::Catalog& catalog, const std::string& role);
+std::string set_idle_timeout(const policy::Catalog& catalog, const std::string& role);
+
+}  // namespace admin

@@ -1,0 +1,79 @@
+// init, grants and check: they read the database, and print.
+
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "server/admin/check.h"
+#include "server/admin/draft.h"
+#include "server/admin/grants.h"
+#include "server/admin/session.h"
+#include "server/cli/deployment.h"
+#include "server/cli/log.h"
+#include "server/cli/terminal.h"
+#include "server/service/json.h"
+#include "server/service/service.h"
+
+namespace cli {
+namespace {
+
+const char* severity_of(const admin::Finding& finding) {
+  return finding.severity == admin::Finding::Severity::error ? "error" : "warning";
+}
+
+void print_json(const admin::Report& report) {
+  service::Json findings = service::Json::array();
+  for (const admin::Finding& finding : report.findings) {
+    findings.push_back({{"severity", severity_of(finding)}, {"code", finding.code}, {"message", finding.message}});
+    service::set_unless_empty(findings.back(), "sql", finding.sql);
+  }
+  std::cout << service::compact(service::Json{
+                   {"status", report.passes() ? "ok" : "failed"}, {"findings", findings}, {"reach", report.reach}})
+            << '\n';
+}
+
+void print_text(const admin::Report& report) {
+  for (const admin::Finding& finding : report.findings) {
+    std::cout << fmt::format("{} {}: {}\n", severity_of(finding), finding.code, printable(finding.message));
+    if (!finding.sql.empty()) std::cout << "    " << printable(finding.sql) << '\n';
+  }
+  const auto errors = static_cast<std::size_t>(
+      std::ranges::count(report.findings, admin::Finding::Severity::error, &admin::Finding::severity));
+  std::cout << fmt::format("{}{} Errors: {}. Warnings: {}.\n{}\n", report.findings.empty() ? "" : "\n",
+                           report.passes() ? "The check passes." : "The check fails.", errors,
+                           report.findings.size() - errors, printable(report.reach));
+}
+
+}  // namespace
+
+ExitStatus init(const Options& options) {
+  // A catalog, if one is named, only says how to connect.
+  const policy::Catalog catalog = options.catalog.empty() ? policy::Catalog() : load_catalog(options);
+  admin::with_connection(service::target_of(catalog), [&](database::Connection& connection) {
+    std::cout << admin::draft_catalog(connection, options.schemas, options.tables);
+  });
+  return fine;
+}
+
+ExitStatus grants(const Options& options) {
+  constexpr std::size_t longest_name = 63;
+  if (options.role.empty() || options.role.size() > longest_name || options.role == "public" ||
+      options.role.starts_with("pg_")) {
+    throw UsageError("a role's name has 1 to 63 bytes, is not public, and does not start with pg_");
+  }
+  const policy::Catalog catalog = load_catalog(options);
+  admin::with_connection(service::target_of(catalog), [&](database::Connection& connection) {
+    std::cout << admin::grants_for(connection, catalog, options.role);
+  });
+  return fine;
+}
+
+ExitStatus check(const Options& options) {
+  policy::Catalog catalog = load_catalog(options);
+  const admin::Report report = admin::check(std::move(catalog));
+  flush_log();
+  options.json ? print_json(report) : print_text(report);
+  return report.passes() ? fine : failed;
+}
+
+}  // namespace cli

@@ -1,0 +1,128 @@
+#include "tests/support/catch.h"
+#include "tests/support/program.h"
+
+using test::mentions;
+using Names = std::vector<std::string>;
+
+namespace {
+
+test::Finished run_as(const test::Database& db, const std::string& role, const Names& arguments) {
+  return test::run(arguments, {{{"DATABASE_URL", db.url(role)}, {"TENANT_ID", "1"}}, db.folder()});
+}
+
+const policy::View& view(const policy::Catalog& catalog, const std::string& name) {
+  return catalog.views.require({.name = name});
+}
+
+Names joins(const policy::Catalog& catalog, const std::string& name) {
+  Names conditions;
+  for (const policy::Join& join : view(catalog, name).joins) conditions.push_back(join.condition());
+  return conditions;
+}
+
+}  // namespace
+
+TEST_CASE("init drafts keys, joins and values through views, for a role that can only read them") {
+  const test::Database db;
+  const test::Finished drafted = run_as(db, "agent_ro", {"init", "--schema", "agent"});
+  REQUIRE(drafted.status == 0);
+  const policy::Catalog catalog = test::catalog_from(drafted.output);
+  CHECK(catalog.views.size() == 5);
+  CHECK(catalog.limits.response_bytes == 65536);
+  CHECK(catalog.tenant->setting == "app.tenant_id");
+  CHECK(view(catalog, "vw_expedientes_resumen").key == Names{"id"});
+  CHECK(joins(catalog, "shipments") == Names{"shipments.order_id = orders.id"});
+  CHECK(view(catalog, "orders").notes_on("status")->values == Names{"OPEN", "SHIPPED", "DELIVERED", "CANCELLED"});
+  CHECK(view(catalog, "shipments").notes_on("weight_kg")->description == "Weight with packaging, in kilograms.");
+  CHECK_FALSE(mentions(drafted.output, "card_number"));
+}
+
+TEST_CASE("init gives a view only the key that its definition proves") {
+  const test::Database db(R"(
+    CREATE SCHEMA s; SET search_path = s;
+    CREATE TYPE mood AS ENUM ('glad', 'NO'); CREATE DOMAIN size AS text CHECK (VALUE IN ('S', 'M'));
+    CREATE TABLE parent (a int, b int, code text NOT NULL UNIQUE, m mood, z size, password_hash text, PRIMARY KEY (a, b));
+    CREATE TABLE child (id int PRIMARY KEY, pb int, pa int, tags text[], FOREIGN KEY (pb, pa) REFERENCES parent (b, a),
+      v varchar(9) CHECK (v IN ('007', 'on') OR v IS NULL), n int CHECK (n IN (-1, 0, 1)), free int CHECK (free > 0));
+    CREATE TABLE parts (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE part1 PARTITION OF parts DEFAULT;
+    CREATE VIEW to_one AS SELECT p.code, c.id AS child_id FROM child c JOIN parent p ON (p.a, p.b) = (c.pa, c.pb);
+    CREATE VIEW repeated AS SELECT p.a, p.b, c.v FROM parent p JOIN child c ON (p.a, p.b) = (c.pa, c.pb);
+    CREATE VIEW spread AS SELECT id, unnest(tags) FROM child;
+    CREATE VIEW grouped AS SELECT v, count(*) FROM child GROUP BY v;
+    CREATE VIEW by_code AS SELECT code FROM parent WHERE code = current_user OR code = current_setting('a.b');
+    CREATE MATERIALIZED VIEW layered AS SELECT child_id AS k FROM to_one)");
+  const test::Finished drafted = run_as(db, "postgres", {"init", "--schema", "s", "--tables"});
+  const policy::Catalog catalog = test::catalog_from(drafted.output);
+  CHECK(catalog.views.named({.name = "parts"}).size() == 1);
+  CHECK(catalog.views.named({.name = "part1"}).empty());
+  CHECK(view(catalog, "to_one").key == Names{"child_id"});
+  CHECK(view(catalog, "repeated").key.empty());
+  CHECK(view(catalog, "spread").key.empty());
+  CHECK(view(catalog, "grouped").key == Names{"v"});
+  CHECK(view(catalog, "by_code").key == Names{"code"});
+  CHECK(view(catalog, "layered").key == Names{"k"});
+  CHECK(joins(catalog, "child") == Names{"child.pa = parent.a AND child.pb = parent.b"});
+  CHECK(joins(catalog, "layered") == Names{"layered.k = child.id"});
+  CHECK(view(catalog, "parent").notes_on("m")->values == Names{"glad", "NO"});
+  CHECK(view(catalog, "parent").notes_on("z")->values == Names{"S", "M"});
+  CHECK(view(catalog, "repeated").notes_on("v")->values == Names{"007", "on"});
+  CHECK(view(catalog, "child").notes_on("n")->values == Names{"-1", "0", "1"});
+  CHECK(view(catalog, "child").notes_on("free") == nullptr);
+  CHECK(mentions(drafted.output, "# password_hash may be a secret"));
+  CHECK(test::catalog_from(run_as(db, "postgres", {"init", "--schema", "S"}).output).views.size() == 6);
+}
+
+TEST_CASE("any identifier survives init, grants applied twice, check and a query") {
+  test::Database db(R"(
+    CREATE SCHEMA "My: #1";
+    CREATE TABLE "My: #1"."a.b ""c"" $role$" ("null" int PRIMARY KEY, "<<" text CHECK ("<<" IN ('it''s', E'a\nb\\')), "token_
+- x" text, "select" int REFERENCES "My: #1"."a.b ""c"" $role$");
+    COMMENT ON TABLE "My: #1"."a.b ""c"" $role$" IS E'Line one\nviews: [] # 日本')");
+  const std::string role = "odd $role$ 'x'";
+  const std::string draft = run_as(db, "postgres", {"init", "--schema", "My: #1", "--tables"}).output;
+  const policy::Catalog catalog = test::catalog_from(draft);
+  CHECK(catalog.views[0].description == "Line one\nviews: [] # 日本");
+  CHECK(catalog.views[0].notes_on("<<")->values == Names{"it's", "a\nb\\"});
+  test::write_file(db.folder() / "catalog.yaml", draft);
+  const std::string grants = run_as(db, "postgres", {"grants", "--role", role}).output;
+  db.run(grants + grants);
+  const std::string quoted_role = R"('odd $role$ \'x\'')";
+  CHECK(run_as(db, quoted_role, {"check"}).status == 0);
+  CHECK(run_as(db, quoted_role, {"query", "SELECT * FROM " + catalog.views[0].name}).status == 0);
+}
+
+TEST_CASE("grants gives just what the catalog's views read") {
+  test::Database db(R"(
+    CREATE TABLE shop.members (tenant bigint, note text); INSERT INTO shop.members VALUES (1);
+    CREATE POLICY is_member ON shop.orders AS RESTRICTIVE USING (tenant_id IN (SELECT tenant FROM shop.members));
+    CREATE TABLE shop.inner_table (a int, b int); CREATE TABLE shop.whole (a int, b int); CREATE TABLE shop.counted (a int, b int);
+    CREATE FUNCTION shop.one() RETURNS int RETURN 1; REVOKE ALL ON FUNCTION shop.one FROM PUBLIC;
+    CREATE VIEW shop.inner_view WITH (security_invoker) AS
+      SELECT i.a, to_json(w), shop.one(), (SELECT count(*) FROM shop.counted) FROM shop.inner_table i, shop.whole w;
+    CREATE VIEW agent.outer_view AS TABLE shop.inner_view)");
+  test::write_file(db.folder() / "catalog.yaml",
+                   "version: 1\ntenant: {}\naudit: {file: a}\nviews: [{name: agent.orders}, {name: agent.outer_view}]");
+  db.run(run_as(db, "postgres", {"grants", "--role", "granted"}).output);
+  CHECK(db.value("SELECT string_agg(table_name || '.' || column_name, ' ' ORDER BY table_name, column_name) FROM "
+                 "information_schema.column_privileges WHERE grantee = 'granted' AND table_schema = 'shop'") ==
+        "counted.a inner_table.a members.tenant orders.created_at orders.currency orders.customer_id orders.due_at "
+        "orders.id "
+        "orders.status orders.total_cents whole.a whole.b");
+  CHECK(db.value("SELECT rolconnlimit = 20 AND rolpassword IS NULL AND rolcanlogin FROM pg_authid WHERE rolname = "
+                 "'granted'") == "t");
+  CHECK(run_as(db, "granted", {"query", "SELECT count(*) FROM orders, outer_view"}).status == 0);
+  CHECK(test::Json::parse(run_as(db, "granted", {"check", "--json"}).output)["findings"] == test::Json::array());
+}
+
+TEST_CASE("init and grants say why they print nothing") {
+  const test::Database db;
+  const test::Finished misspelt = run_as(db, "postgres", {"init", "--schema", "agnet"});
+  CHECK(misspelt.status == 1);
+  CHECK(mentions(misspelt.log, "did you mean agent?"));
+  CHECK(mentions(run_as(db, "postgres", {"init", "--schema", "shop"}).log, "add --tables"));
+  CHECK(run_as(db, "postgres", {"init"}).status == 2);
+  test::write_file(db.folder() / "catalog.yaml", "version: 1\nviews: [{name: agent.gone}]");
+  const test::Finished missing = run_as(db, "postgres", {"grants"});
+  CHECK(missing.output.empty());
+  CHECK(mentions(missing.log, "agent.gone is in the catalog, but not in this database"));
+}
