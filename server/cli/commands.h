@@ -35,6 +35,7 @@ struct Options {
   bool demo = false;
   bool json = false;
   bool watch = false;
+  std::string client;
   std::string tool;
   std::string arguments = "{}";
   std::string sql;
@@ -50,5 +51,6 @@ ExitStatus grants(const Options& options);
 ExitStatus check(const Options& options);
 ExitStatus call(const Options& options);
 ExitStatus query(const Options& options);
+ExitStatus config(const Options& options);
 
 }  // namespace cli

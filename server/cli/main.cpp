@@ -79,6 +79,12 @@ const std::vector<Command> commands{
        app.add_option("SQL", options.sql, "Put -- before SQL that starts with a comment")->required();
        declare_output(app, options);
      }},
+    {"config", "Print the launch configuration for an MCP client", config,
+     [](CLI::App& app, Options& options) {
+       app.add_option("CLIENT", options.client, "claude-desktop, claude-code, cursor, vscode, codex or gemini")
+           ->required();
+       app.add_flag("--demo", options.demo, "Launch the sample database");
+     }},
 };
 
 void suggest_command(const CLI::App& app) {

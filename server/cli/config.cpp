@@ -1,0 +1,157 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <iostream>
+
+#include "policy/text.h"
+#include "server/cli/launch.h"
+#include "server/cli/terminal.h"
+#include "server/service/json.h"
+
+namespace cli {
+namespace {
+
+using service::Json;
+using Variable = Launch::Variable;
+
+template <class Spell>
+Json server_entry(const Launch& launch, Json entry, const Spell& spell) {
+  entry["command"] = launch.command;
+  entry["args"] = launch.arguments;
+  for (const Variable& variable : launch.variables) entry["env"][variable.name] = spell(variable);
+  return {{launch.name, entry}};
+}
+
+const Json untyped = Json::object();
+const Json typed = {{"type", "stdio"}};
+
+std::string as_in_a_shell(const Variable& variable) { return "${" + variable.name + '}'; }
+std::string from_environment(const Variable& variable) { return "${env:" + variable.name + '}'; }
+std::string value_or_blank(const Variable& variable) {
+  return variable.public_value.empty() ? '<' + variable.meaning + '>' : variable.public_value;
+}
+
+std::string mcp_servers(const Json& servers) {
+  return Json{{"mcpServers", servers}}.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string for_claude_desktop(const Launch& launch) {
+  return mcp_servers(server_entry(launch, untyped, value_or_blank));
+}
+std::string for_claude_code(const Launch& launch) { return mcp_servers(server_entry(launch, typed, as_in_a_shell)); }
+std::string for_cursor(const Launch& launch) { return mcp_servers(server_entry(launch, typed, from_environment)); }
+std::string for_gemini(const Launch& launch) { return mcp_servers(server_entry(launch, untyped, as_in_a_shell)); }
+
+std::string for_vscode(const Launch& launch) {
+  Json inputs = Json::array();
+  Json file = {{"servers", server_entry(launch, typed, [&](const Variable& variable) {
+                  if (!variable.is_secret) return from_environment(variable);
+                  const std::string id = launch.name + '-' + variable.name;
+                  inputs.push_back({{"type", "promptString"},
+                                    {"id", id},
+                                    {"description", variable.name + ": " + variable.meaning},
+                                    {"password", true}});
+                  return "${input:" + id + '}';
+                })}};
+  service::set_unless_empty(file, "inputs", inputs);
+  return file.dump(2);
+}
+
+// Without control characters, JSON's strings and arrays are TOML's too.
+std::string for_codex(const Launch& launch) {
+  std::string table = fmt::format("[mcp_servers.{}]\ncommand = {}\nargs = {}\n", launch.name,
+                                  Json(launch.command).dump(), Json(launch.arguments).dump());
+  Json names = Json::array();
+  for (const Variable& variable : launch.variables) names.push_back(variable.name);
+  if (!names.empty()) table += "env_vars = " + names.dump() + '\n';
+  return table + "startup_timeout_sec = 60";  // The demo can outlast the default of 10.
+}
+
+struct Client {
+  enum class Values { from_environment, secrets_prompted, written_out };
+
+  std::string_view name;
+  std::array<std::string_view, 2> other_spellings;  // As `squeeze` leaves them.
+  std::string (*format)(const Launch&);
+  std::string_view place;
+  std::string_view expands;  // What starts a variable, even inside a path.
+  Values values = Values::from_environment;
+};
+
+constexpr std::array<Client, 6> clients = {{
+    {"claude-desktop",
+     {"desktop", "claudeapp"},
+     for_claude_desktop,
+     "claude_desktop_config.json (Settings > Developer > Edit Config), and restart Claude Desktop",
+     "",
+     Client::Values::written_out},
+    {"claude-code", {"claudecli"}, for_claude_code, ".mcp.json in the project's folder", "${"},
+    {"cursor", {"cursoride"}, for_cursor, "~/.cursor/mcp.json, or .cursor/mcp.json for one project", "${"},
+    {"vscode",
+     {"visualstudiocode", "copilot"},
+     for_vscode,
+     ".vscode/mcp.json, or the file that \"MCP: Open User Configuration\" opens",
+     "${",
+     Client::Values::secrets_prompted},
+    {"codex", {"codexcli", "openaicodex"}, for_codex, "~/.codex/config.toml", ""},
+    {"gemini",
+     {"geminicli", "googlegemini"},
+     for_gemini,
+     "~/.gemini/settings.json, or .gemini/settings.json for one project",
+     "$"},
+}};
+
+std::string squeeze(std::string_view name) {
+  std::string squeezed = policy::ascii_lower(name);
+  std::erase_if(squeezed, [](char c) { return c == '-' || c == '_' || c == ' '; });
+  return squeezed;
+}
+
+const Client& client_named(const std::string& name) {
+  const std::string squeezed = squeeze(name);
+  std::vector<std::string> names;
+  for (const Client& client : clients) {
+    if (squeezed == squeeze(client.name) || (!squeezed.empty() && policy::contains(client.other_spellings, squeezed)))
+      return client;
+    names.emplace_back(client.name);
+  }
+  throw UsageError(fmt::format("unknown client \"{}\"; the clients are {}", printable(name), policy::join(names)));
+}
+
+void require_writable(const std::string& path, const Client& client) {
+  if (!policy::is_utf8(path) || std::ranges::any_of(path, [](unsigned char c) { return c < ' ' || c == 0x7F; })) {
+    throw std::runtime_error(fmt::format("{} has a control character or is not UTF-8; rename it", printable(path)));
+  }
+  if (!client.expands.empty() && path.find(client.expands) != std::string::npos) {
+    throw std::runtime_error(fmt::format("{} would take the {} in {} for a variable; rename it", client.name,
+                                         client.expands, printable(path)));
+  }
+}
+
+void explain(const Variable& variable, const Client& client) {
+  if (client.values == Client::Values::written_out) {
+    if (!variable.public_value.empty()) return;
+    std::cerr << fmt::format("Fill in {}: {}.{}\n", variable.name, variable.meaning,
+                             variable.is_secret ? " Keep any password in ~/.pgpass, or use password_command." : "");
+  } else if (client.values == Client::Values::secrets_prompted && variable.is_secret) {
+    std::cerr << fmt::format("It will ask once for {}: {}.\n", variable.name, variable.meaning);
+  } else {
+    std::cerr << fmt::format("Start it with {} in its environment: {}.\n", variable.name, variable.meaning);
+  }
+}
+
+}  // namespace
+
+ExitStatus config(const Options& options) {
+  const Client& client = client_named(options.client);
+  const Launch launch = launch_for(options);
+  require_writable(launch.command, client);
+  for (const std::string& argument : launch.arguments) require_writable(argument, client);
+
+  std::cout << client.format(launch) << std::endl;
+  std::cerr << "Merge this into " << client.place << ".\n";
+  for (const Variable& variable : launch.variables) explain(variable, client);
+  return fine;
+}
+
+}  // namespace cli

@@ -1,0 +1,101 @@
+#include "server/cli/launch.h"
+
+#include <algorithm>
+
+#include "policy/text.h"
+#include "server/cli/deployment.h"
+#include "server/database/connect.h"
+
+namespace cli {
+namespace {
+
+using database::environment;
+using Variable = Launch::Variable;
+
+std::string_view word_ending(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of(' ') + 1);
+  return text.substr(text.find_last_of(" ?&") + 1);
+}
+
+// In either of libpq's forms. What is not recognised counts as a secret.
+bool holds_no_secret(std::string_view url) {
+  constexpr auto none = std::string_view::npos;
+  const std::size_t scheme = url.find("://");
+  if (scheme == none && url.find('=') == none) return false;
+  if (const std::size_t at = url.rfind('@'); at != none && url.find(':', scheme == none ? 0 : scheme + 1) < at) {
+    return false;
+  }
+  for (std::size_t equals = url.find('='); equals != none; equals = url.find('=', equals + 1)) {
+    if (!policy::is_any_of(word_ending(url.substr(0, equals)),
+                           {"host", "hostaddr", "port", "dbname", "user", "service", "passfile", "sslmode", "sslcert",
+                            "sslkey", "sslrootcert", "connect_timeout", "application_name", "target_session_attrs"})) {
+      return false;
+    }
+  }
+  return true;
+}
+
+Variable connection_string(const std::string& name, std::string meaning) {
+  const std::string url = environment(name);
+  return {name, std::move(meaning), true, holds_no_secret(url) ? url : ""};
+}
+
+Variable plain(const std::string& name, std::string meaning) {
+  return {name, std::move(meaning), false, environment(name)};
+}
+
+// Those that are set, as they fill in whatever the connection string leaves out.
+std::vector<Variable> libpq_variables() {
+  std::vector<Variable> variables;
+  for (const char* name : {"PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGPASSFILE", "PGSERVICE",
+                           "PGSERVICEFILE", "PGSYSCONFDIR", "PGSSLMODE", "PGSSLCERT", "PGSSLKEY", "PGSSLROOTCERT",
+                           "PGSSLCRL", "PGCHANNELBINDING", "PGGSSENCMODE", "PGREQUIREAUTH", "PGTARGETSESSIONATTRS"}) {
+    if (!environment(name).empty()) variables.push_back(plain(name, "a setting of libpq"));
+  }
+  if (!environment("PGOPTIONS").empty()) variables.push_back({"PGOPTIONS", "options for the database session"});
+  if (!environment("PGPASSWORD").empty()) variables.push_back({"PGPASSWORD", "the database password"});
+  return variables;
+}
+
+std::vector<Variable> variables_for(const Options& options, const policy::Catalog& catalog) {
+  std::vector<Variable> variables;
+  const auto add = [&](Variable variable) {
+    if (std::ranges::count(variables, variable.name, &Variable::name) == 0) variables.push_back(std::move(variable));
+  };
+  if (options.demo) {
+    if (!environment("PG_BIN").empty()) add(plain("PG_BIN", "the folder of PostgreSQL's programs"));
+  } else {
+    const std::vector<Variable> of_libpq = libpq_variables();
+    if (of_libpq.empty() || !environment(catalog.connection.url_env).empty()) {
+      add(connection_string(catalog.connection.url_env, "the database's connection string"));
+    }
+    for (const Variable& variable : of_libpq) add(variable);
+    if (catalog.tenant) add(plain(catalog.tenant->env, "the tenant"));
+  }
+  if (!catalog.audit.url_env.empty())
+    add(connection_string(catalog.audit.url_env, "the audit trail's connection string"));
+  if (!environment("MCP_ACTOR").empty()) add(plain("MCP_ACTOR", "the name in the audit trail"));
+  return variables;
+}
+
+// Links are kept, as one may be swapped later.
+std::filesystem::path absolute_catalog_path(const Options& options) {
+  const std::filesystem::path path = absolute(catalog_path(options));
+  std::error_code missing;
+  return equivalent(path, path.lexically_normal(), missing) ? path.lexically_normal() : path;
+}
+
+}  // namespace
+
+Launch launch_for(const Options& options) {
+  Launch launch{.name = options.demo ? "readonly-sql-demo" : "readonly-sql",
+                .command = std::filesystem::read_symlink("/proc/self/exe"),
+                .arguments = {options.demo ? "demo" : "serve"},
+                .variables = variables_for(options, load_catalog(options))};
+  if (uses_built_in_catalog(options)) return launch;
+  launch.arguments.insert(launch.arguments.end(), {"--catalog", absolute_catalog_path(options)});
+  if (options.watch) launch.arguments.emplace_back("--watch");
+  return launch;
+}
+
+}  // namespace cli
