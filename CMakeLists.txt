@@ -21,6 +21,8 @@ embed(cli catalog.yaml ${scripts})
 add_executable(mcp-readonly-sql server/cli/main.cpp)
 target_link_libraries(mcp-readonly-sql PRIVATE cli CLI11::CLI11)
 
+include(cmake/Package.cmake)
+
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
