@@ -88,6 +88,23 @@ struct NamedQuery {
   std::string sql;
 };
 
+// A write: one stored function, called after a person has approved the row that `preview` gives.
+struct Action {
+  std::string name;
+  std::string description;
+  std::vector<Parameter> parameters;
+  std::string preview;
+  std::string confirm;  // The question, with the preview's columns in braces.
+  Name function;
+};
+
+struct ActionSettings {
+  std::string url_env = "ACTIONS_DATABASE_URL";
+  std::string state_key_env = "ACTIONS_STATE_KEY";
+  Name ledger{"mcp_actions", "ledger"};
+  std::chrono::milliseconds confirm_timeout{300'000};
+};
+
 struct ConnectionSettings {
   std::string url_env = "DATABASE_URL";
   std::vector<std::string> password_command;
@@ -128,6 +145,28 @@ struct AuditSettings {
   Name table{.name = "audit_events"};
 };
 
+struct HttpSettings {
+  std::string resource;
+  std::string issuer;
+  std::string jwks_url;
+  bool allow_plain_issuer = false;
+  std::string client_id;  // Under which the chat page signs in.
+};
+
+struct RegistrySettings {
+  std::string visible_name = "Read-only SQL";
+  std::string endpoint;
+};
+
+struct ModelSettings {
+  std::string url;
+  std::string name;
+  std::string api_key_env;
+  std::chrono::milliseconds timeout{120'000};  // For a whole question.
+  std::size_t max_steps = 8;
+  bool tool_calls = true;
+};
+
 // catalog.yaml, loaded. It never changes afterwards, so any thread may read it.
 struct Catalog {
   std::string description;
@@ -140,6 +179,11 @@ struct Catalog {
   Views views;
   std::vector<NamedQuery> queries;
   bool free_form_sql = true;
+  ActionSettings action_connection;
+  std::vector<Action> actions;
+  HttpSettings http;
+  RegistrySettings registry;
+  std::optional<ModelSettings> model;
 };
 
 }  // namespace policy

@@ -89,12 +89,6 @@ AuditSettings read_audit(const Yaml& section, const std::filesystem::path& folde
   return settings;
 }
 
-Name read_qualified(const Yaml& item) {
-  Name name = read_name(item);
-  if (name.schema.empty()) item.fail(fmt::format("add the schema, as in public.{}", quote_name(name)));
-  return name;
-}
-
 Name read_operator(const Yaml& item) {
   const std::string& text = item.text();
   const std::size_t dot = text.rfind('.');
@@ -138,6 +132,12 @@ Name read_name(const Yaml& value) {
   return std::move(*name);
 }
 
+Name read_qualified(const Yaml& value) {
+  Name name = read_name(value);
+  if (name.schema.empty()) value.fail(fmt::format("add the schema, as in public.{}", quote_name(name)));
+  return name;
+}
+
 std::string read_variable(const Yaml& value, std::string fallback) {
   if (!value) return fallback;
   if (!is_word(value.text())) {
@@ -158,7 +158,7 @@ Catalog load_catalog(const Yaml& file, const std::filesystem::path& folder) {
   if (const Yaml& version = file["version"]; version && version.text() != "1")
     version.fail("this release reads catalogs of version 1");
   file.expect_keys({"version", "description", "connection", "limits", "results", "tenant", "allow", "views", "queries",
-                    "free_form_sql", "audit"});
+                    "free_form_sql", "action_connection", "actions", "audit", "http", "registry", "model"});
   file.required("version");
   Catalog catalog{.description = file["description"].text(),
                   .connection = read_connection(file["connection"], folder),
@@ -166,10 +166,15 @@ Catalog load_catalog(const Yaml& file, const std::filesystem::path& folder) {
                   .results = read_results(file["results"]),
                   .allow = read_allowances(file["allow"]),
                   .audit = read_audit(file["audit"], folder),
-                  .views = read_views(file.required("views"))};
+                  .views = read_views(file.required("views")),
+                  .action_connection = read_action_connection(file["action_connection"]),
+                  .http = read_http(file["http"]),
+                  .registry = read_registry(file["registry"])};
   // An empty `tenant:` still asks for isolation.
   if (file.has("tenant")) catalog.tenant = read_tenant(file["tenant"]);
   catalog.queries = read_queries(file["queries"], catalog);
+  catalog.actions = read_actions(file["actions"], catalog);
+  if (file["model"]) catalog.model = read_model(file["model"]);
   if (const Yaml& free_form = file["free_form_sql"]) {
     catalog.free_form_sql = free_form.boolean();
     if (!catalog.free_form_sql && catalog.queries.empty())

@@ -34,6 +34,22 @@ std::string_view name_of(Code code) {
       return "DATABASE_UNAVAILABLE";
     case Code::audit_unavailable:
       return "AUDIT_UNAVAILABLE";
+    case Code::not_confirmed:
+      return "NOT_CONFIRMED";
+    case Code::row_changed:
+      return "ROW_CHANGED";
+    case Code::idempotency_conflict:
+      return "IDEMPOTENCY_CONFLICT";
+    case Code::target_not_found:
+      return "TARGET_NOT_FOUND";
+    case Code::target_ambiguous:
+      return "TARGET_AMBIGUOUS";
+    case Code::action_failed:
+      return "ACTION_FAILED";
+    case Code::outcome_unknown:
+      return "OUTCOME_UNKNOWN";
+    case Code::model_unavailable:
+      return "MODEL_UNAVAILABLE";
     case Code::cancelled:
       return "CANCELLED";
     case Code::internal:

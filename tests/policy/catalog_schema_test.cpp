@@ -18,6 +18,10 @@ const Json& whole_schema() {
   return schema;
 }
 
+const Json& followed(const Json& schema) {
+  return schema.contains("$ref") ? whole_schema().at(Pointer(schema["$ref"].get<std::string>().substr(1))) : schema;
+}
+
 const Json& example() { return whole_schema().at("examples").at(0); }
 
 std::string problem_with(const Pointer& place, const Json& value) {
@@ -64,7 +68,7 @@ void compare_keys(const Json& schema, const Pointer& place) {
   for (const auto& property : schema["properties"].items()) {
     CAPTURE(property.key());
     keys.insert(property.key());
-    CHECK(property.value().contains("description"));
+    CHECK(followed(property.value()).contains("description"));
     CHECK(mentions(problem_without(place / property.key()), "is required") == required.contains(property.key()));
   }
   CHECK(keys == listed_after("the keys here are ", problem_with(place / "zzzzzzzz", 1)));
@@ -112,7 +116,8 @@ void compare(const Json& schema, const Pointer& place) {
   if (schema.contains("items")) compare(schema["items"], place / 0);
   if (schema.contains("properties")) {
     compare_keys(schema, place);
-    for (const auto& property : schema["properties"].items()) compare(property.value(), place / property.key());
+    for (const auto& property : schema["properties"].items())
+      compare(followed(property.value()), place / property.key());
   } else if (schema.contains("additionalProperties")) {
     compare(schema["additionalProperties"], place / example().at(place).begin().key());
   }

@@ -1,6 +1,9 @@
+// The sections whose entries become tools: queries and actions.
+
 #include <fmt/core.h>
 
 #include "policy/catalog_sections.h"
+#include "policy/confirmation.h"
 #include "policy/statement.h"
 #include "policy/text.h"
 
@@ -100,7 +103,57 @@ std::string read_tool_name(const Yaml& value, const std::vector<NamedQuery>& ear
   return name;
 }
 
+Action read_action(const Yaml& entry, const Catalog& catalog) {
+  entry.expect_keys({"name", "description", "parameters", "preview", "confirm", "function"});
+  const Yaml& preview = entry.required("preview");
+  Action action{read_tool_name(entry.required("name"), catalog.queries),
+                entry["description"].text(),
+                read_parameters(entry["parameters"], catalog),
+                preview.text(),
+                entry.required("confirm").text(),
+                read_qualified(entry.required("function"))};
+  if (std::ranges::find(action.parameters, "idempotency_key", &Parameter::name) != action.parameters.end()) {
+    entry["parameters"].fail("every action takes idempotency_key by itself; do not list it");
+  }
+  for (const int number : parameters_used_by(preview, catalog)) {
+    if (number < 1 || static_cast<std::size_t>(number) > action.parameters.size()) {
+      preview.fail(fmt::format("the SQL uses ${}, for which there is no parameter", number));
+    }
+  }
+  if (action.confirm.empty() || !columns_in_question(action.confirm)) {
+    entry["confirm"].fail("\"confirm\" is a question, with the preview's columns in braces: Cancel order {id}?");
+  }
+  if (contains(catalog.allow.functions, action.function)) {
+    entry["function"].fail("an action's function cannot be under allow, where any SELECT could call it");
+  }
+  return action;
+}
+
 }  // namespace
+
+std::vector<Action> read_actions(const Yaml& list, const Catalog& catalog) {
+  std::vector<Action> actions;
+  for (const Yaml& entry : list.items()) {
+    Action action = read_action(entry, catalog);
+    if (std::ranges::find(actions, action.name, &Action::name) != actions.end()) {
+      entry["name"].fail(fmt::format("there is already a tool named {}", action.name));
+    }
+    actions.push_back(std::move(action));
+  }
+  return actions;
+}
+
+ActionSettings read_action_connection(const Yaml& section) {
+  section.expect_keys({"url_env", "state_key_env", "ledger", "confirm_timeout_ms"});
+  ActionSettings settings;
+  settings.url_env = read_variable(section["url_env"], settings.url_env);
+  settings.state_key_env = read_variable(section["state_key_env"], settings.state_key_env);
+  if (section["ledger"]) settings.ledger = read_qualified(section["ledger"]);
+  if (const Yaml& timeout = section["confirm_timeout_ms"]) {
+    settings.confirm_timeout = std::chrono::milliseconds(timeout.integer(100, 3'600'000));
+  }
+  return settings;
+}
 
 std::vector<NamedQuery> read_queries(const Yaml& list, const Catalog& catalog) {
   std::vector<NamedQuery> queries;
