@@ -5,7 +5,7 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
-#include "server/api/schemas.h"
+#include "server/service/schemas.h"
 #include "server/service/view_results.h"
 
 namespace api {
@@ -37,7 +37,8 @@ std::vector<protocol::Tool> McpFeatures::tools() const {
   const auto service = live_.current();
   std::vector<protocol::Tool> tools;
   for (const service::Tool& tool : service->tools()) {
-    tools.push_back({tool.name, tool.description, input_schema(tool), output_schema(tool, service->catalog())});
+    tools.push_back(
+        {tool.name, tool.description, service::input_schema(tool), service::output_schema(tool, service->catalog())});
   }
   return tools;
 }

@@ -22,6 +22,7 @@ struct SqlFailure : std::runtime_error {
   std::size_t position = 0;
   bool of_callers_sql = false;
   bool while_parsing = false;
+  bool is_raised = false;  // By a RAISE in PL/pgSQL.
 };
 
 constexpr const char* connection_lost = "08006";

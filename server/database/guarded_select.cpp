@@ -17,15 +17,6 @@ constexpr std::size_t max_row_chars = 2 << 20;
 // Past the limits, reading on for this long is cheaper than a new connection.
 constexpr std::size_t max_skipped_bytes = 8 << 20;
 
-Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy::Catalog& catalog,
-                               const std::string& tenant) {
-  return {.timeout = catalog.limits.query_timeout,
-          .search_path = select.search_path(),
-          .timezone = catalog.results.timezone,
-          .tenant_setting = catalog.tenant ? catalog.tenant->setting : "",
-          .tenant = tenant};
-}
-
 // From a first line such as "Limit  (cost=0.29..8.31 rows=1 width=4)".
 double total_cost(const PGresult& plan) {
   const std::string_view line = PQgetvalue(&plan, 0, 0);
@@ -40,27 +31,46 @@ double total_cost(const PGresult& plan) {
 
 }  // namespace
 
-GuardedSelect::GuardedSelect(Connection& connection, const policy::CheckedSelect& select, const Bindings& bindings,
-                             const policy::Catalog& catalog, const std::string& tenant)
-    : bindings_(bindings),
-      catalog_(catalog),
-      transaction_(connection, guards_for(select, catalog, tenant)),
-      // The line break ends a final comment. One row past the limit shows whether there are more.
-      capped_sql_(fmt::format("SELECT * FROM ({}\n) q LIMIT {}", select.sql(), catalog.limits.max_rows + 1)) {
-  Pipeline pipeline(connection);
-  transaction_.begin_in(pipeline);
-  pipeline.queue_description(select.sql(), bindings.types);
-  pipeline.queue("EXPLAIN " + capped_sql_, bindings.values, bindings.types);
-  pipeline.send();
+Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy::Catalog& catalog,
+                               const std::string& tenant) {
+  return {.timeout = catalog.limits.query_timeout,
+          .search_path = select.search_path(),
+          .timezone = catalog.results.timezone,
+          .tenant_setting = catalog.tenant ? catalog.tenant->setting : "",
+          .tenant = tenant};
+}
+
+GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSelect& select, const Bindings& bindings,
+                             const policy::Catalog& catalog)
+    : bindings_(bindings), catalog_(catalog), transaction_(transaction) {
   try {
-    const Result description = pipeline.next();
-    for (int i = 0; i < PQnfields(description.get()); ++i) {
-      names_.emplace_back(PQfname(description.get(), i));
-      type_ids_.push_back(PQftype(description.get(), i));
-    }
+    plan(select.sql());
   } catch (SqlFailure& failure) {
     failure.position = select.original_position(failure.position);
     throw;
+  }
+}
+
+GuardedSelect::GuardedSelect(Transaction& transaction, const policy::Action& action, const Bindings& bindings,
+                             const policy::Catalog& catalog)
+    : bindings_(bindings), catalog_(catalog), transaction_(transaction) {
+  std::string arguments;
+  for (std::size_t i = 1; i <= action.parameters.size(); ++i) arguments += fmt::format("{}${}", i > 1 ? ", " : "", i);
+  plan(fmt::format("SELECT * FROM {}({})", quote_name(action.function), arguments));
+}
+
+void GuardedSelect::plan(const std::string& sql) {
+  // The line break ends a final comment. One row past the limit shows whether there are more.
+  capped_sql_ = fmt::format("SELECT * FROM ({}\n) q LIMIT {}", sql, catalog_.limits.max_rows + 1);
+  Pipeline pipeline(transaction_.connection());
+  transaction_.begin_in(pipeline);
+  pipeline.queue_description(sql, bindings_.types);
+  pipeline.queue("EXPLAIN " + capped_sql_, bindings_.values, bindings_.types);
+  pipeline.send();
+  const Result description = pipeline.next();
+  for (int i = 0; i < PQnfields(description.get()); ++i) {
+    names_.emplace_back(PQfname(description.get(), i));
+    type_ids_.push_back(PQftype(description.get(), i));
   }
   cost_ = total_cost(*pipeline.next());
 }
@@ -76,7 +86,7 @@ Rows GuardedSelect::fetch(TypeCache& types) {
   Pipeline pipeline(transaction_.connection());
   pipeline.queue(clipping_sql(rows), bindings_.values, bindings_.types);
   pipeline.read_row_by_row();
-  Transaction::end_in(pipeline);
+  transaction_.end_in(pipeline);
   pipeline.send();
   std::size_t skipped_bytes = 0;
   for (Result row = pipeline.next(); PQresultStatus(row.get()) == PGRES_SINGLE_TUPLE; row = pipeline.next()) {

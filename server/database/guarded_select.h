@@ -13,12 +13,19 @@ struct Bindings {
   std::vector<TypeId> types;
 };
 
+Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy::Catalog& catalog,
+                               const std::string& tenant);
+
 // Runs a checked statement in two round trips. The first opens the transaction, and learns the columns and the cost.
 // The second reads the rows, capped and clipped by the database, and rolls back. Both throw SqlFailure.
 class GuardedSelect {
  public:
-  GuardedSelect(Connection& connection, const policy::CheckedSelect& select, const Bindings& bindings,
-                const policy::Catalog& catalog, const std::string& tenant);
+  // The transaction must have the statement's guards.
+  GuardedSelect(Transaction& transaction, const policy::CheckedSelect& select, const Bindings& bindings,
+                const policy::Catalog& catalog);
+  // Calls the action's function, and has its result for rows.
+  GuardedSelect(Transaction& transaction, const policy::Action& action, const Bindings& bindings,
+                const policy::Catalog& catalog);
 
   double cost() const { return cost_; }
 
@@ -26,12 +33,13 @@ class GuardedSelect {
   Rows fetch(TypeCache& types);
 
  private:
+  void plan(const std::string& sql);
   Rows empty_rows(TypeCache& types);
   std::string clipping_sql(const Rows& rows) const;
 
   const Bindings& bindings_;
   const policy::Catalog& catalog_;
-  Transaction transaction_;
+  Transaction& transaction_;
   std::string capped_sql_;
   std::vector<std::string> names_;
   std::vector<TypeId> type_ids_;

@@ -93,6 +93,7 @@ void Pipeline::fail(const PGresult* result, Step step) {
   SqlFailure failure(state, field_of(result, PG_DIAG_MESSAGE_PRIMARY));
   failure.hint = field_of(result, PG_DIAG_MESSAGE_HINT);
   failure.context = field_of(result, PG_DIAG_CONTEXT);
+  failure.is_raised = field_of(result, PG_DIAG_SOURCE_FUNCTION) == "exec_stmt_raise";
   failure.of_callers_sql = step != Step::own;
   failure.while_parsing = step == Step::parse;
   if (failure.while_parsing)

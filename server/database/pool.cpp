@@ -32,6 +32,11 @@ class Pool::State : public std::enable_shared_from_this<State> {
     std::unique_ptr<Connection> connection_;
   };
 
+  Usage usage() {
+    const std::lock_guard lock(mutex_);
+    return {size_, idle_.size() + lent_.size(), lent_.size(), waiting_.size()};
+  }
+
   void close_idle() {
     const std::lock_guard lock(mutex_);
     idle_.clear();
@@ -169,6 +174,8 @@ Pool::Pool(Target target, std::size_t size, Clock::duration idle_limit)
       keeper_([this](const std::stop_token& stop) { state_->keep(stop); }) {}
 
 Pool::~Pool() { state_->close_idle(); }
+
+Pool::Usage Pool::usage() const { return state_->usage(); }
 
 void Pool::use(const Request& request, const std::function<void(Connection&)>& work) {
   while (true) {

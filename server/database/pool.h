@@ -22,12 +22,18 @@ class Pool {
     Clock::duration* waited = nullptr;
   };
 
+  struct Usage {
+    std::size_t size, open, in_use, waiting;
+  };
+
   Pool(Target target, std::size_t size, Clock::duration idle_limit = std::chrono::minutes(1));
   ~Pool();
 
   // Runs `work` on a connection, and interrupts it at the time limit or when stopped. If the connection proves to
   // have died in the pool, `work` runs again on another. Throws policy::Error in place of any SqlFailure.
   void use(const Request& request, const std::function<void(Connection&)>& work);
+
+  Usage usage() const;
 
  private:
   class State;

@@ -39,11 +39,16 @@ Transaction::~Transaction() {
 
 void Transaction::begin_in(Pipeline& pipeline) {
   if (std::exchange(has_begun_, true)) return;
-  pipeline.queue_own("BEGIN READ ONLY");
+  // An action must not act on a row that has changed since it compared its preview.
+  pipeline.queue_own(guards_.is_an_actions ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ WRITE" : "BEGIN READ ONLY");
   Parameters values{std::to_string(guards_.timeout.count()), guards_.search_path, guards_.timezone};
   if (guards_.tenant_setting.empty()) return pipeline.queue_own(pin_settings, values);
   values.insert(values.end(), {guards_.tenant_setting, guards_.tenant});
   pipeline.queue_own(pin_settings_and_tenant, values);
+}
+
+void Transaction::end_in(Pipeline& pipeline) const {
+  if (!guards_.is_an_actions) pipeline.queue_own("ROLLBACK");
 }
 
 std::vector<Row> Transaction::query(const std::string& sql, const Parameters& parameters) {

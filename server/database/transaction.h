@@ -9,8 +9,8 @@
 
 namespace database {
 
-// The one place that opens a transaction to read: read-only, with every setting that changes how SQL is parsed or
-// values are printed pinned for this transaction alone. It is always rolled back, so nothing outlives it.
+// The one place that opens a transaction, with every setting that changes how SQL is parsed or values are printed
+// pinned for it alone. Unless it is an action's, it is read-only and always rolled back, so nothing outlives it.
 class Transaction {
  public:
   struct Guards {
@@ -19,6 +19,7 @@ class Transaction {
     std::string timezone = "UTC";
     std::string tenant_setting;  // Empty without a tenant.
     std::string tenant;
+    bool is_an_actions = false;
   };
 
   // Nothing is sent before the first statement.
@@ -28,9 +29,9 @@ class Transaction {
 
   Connection& connection() const { return connection_; }
 
-  // To save round trips, these queue the transaction's start and end around a caller's statements.
+  // To save round trips, these queue the transaction's start, and a read's end, around a caller's statements.
   void begin_in(Pipeline& pipeline);
-  static void end_in(Pipeline& pipeline) { pipeline.queue_own("ROLLBACK"); }
+  void end_in(Pipeline& pipeline) const;
 
   // One of our own queries.
   std::vector<Row> query(const std::string& sql, const Parameters& parameters = {});

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "policy/text.h"
+#include "server/database/values.h"
 #include "server/service/json.h"
 
 namespace service {
@@ -35,50 +36,74 @@ bool is_a_guards_refusal(Code code) {
   return policy::contains(
       std::initializer_list<Code>{Code::syntax_error, Code::statement_blocked, Code::relation_not_allowed,
                                   Code::function_not_allowed, Code::input_too_large, Code::cost_exceeded,
-                                  Code::tenant_required, Code::unsafe_setup},
+                                  Code::tenant_required, Code::unsafe_setup, Code::not_confirmed, Code::row_changed},
       code);
-}
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
 }
 
 double in_milliseconds(std::chrono::steady_clock::duration duration) {
   return static_cast<double>(std::chrono::duration_cast<std::chrono::microseconds>(duration).count()) / 1000;
 }
 
+// Written straight as text, since every call pays for it.
+class Line {
+ public:
+  Line(std::string_view kind, const AuditEvent& event) {
+    json_.reserve(512 + event.sql.size());
+    text("time", utc_now()).text("event", kind).text("call_id", event.call_id).text("tool", event.tool);
+    text("actor", event.caller.actor).text("client", policy::abbreviate(event.caller.client, 200));
+    text("tenant", event.caller.tenant);
+  }
+
+  Line& json(std::string_view key, std::string_view value) {
+    json_.append(",\"").append(key).append("\":").append(value.empty() ? "null" : value);
+    return *this;
+  }
+  Line& text(std::string_view key, std::string_view value) { return json(key, value.empty() ? "" : quoted(value)); }
+  Line& texts(std::string_view key, std::vector<std::string> values) {
+    for (std::string& value : values) value = quoted(value);
+    return json(key, '[' + policy::join(values, ",") + ']');
+  }
+  template <class Number>
+  Line& number(std::string_view key, const std::optional<Number>& value) {
+    return json(key, value ? fmt::to_string(*value) : "");
+  }
+  std::string end() { return single_line(std::move(json_ += '}')); }
+
+ private:
+  static std::string quoted(std::string_view value) {
+    if (!policy::is_utf8(value)) return compact(Json(value));
+    std::string text;
+    database::append_string(text, value);
+    return text;
+  }
+
+  std::string json_ = R"({"version":1)";
+};
+
 }  // namespace
 
 AuditEvent::AuditEvent(std::string_view tool, const Caller& caller)
-    : caller(caller), call_id(random_uuid()), tool(policy::abbreviate(tool, 128)) {}
+    : caller(caller), call_id(random_uuid()), tool(policy::abbreviate(tool, 128)), question(caller.question) {}
+
+std::string_view AuditEvent::decision() const {
+  return turned_away || (error && is_a_guards_refusal(*error)) ? "POLICY_DENIED" : "ALLOWED";
+}
 
 std::string AuditEvent::to_json() const {
-  Json line = Json::object();
-  line.get_ref<Json::object_t&>().reserve(20);
-  line["version"] = 1;
-  line["time"] = utc_now();
-  line["event"] = "mcp.call";
-  line["call_id"] = call_id;
-  line["tool"] = tool;
-  line["actor"] = caller.actor;
-  line["client"] = or_null(policy::abbreviate(caller.client, 200));
-  line["tenant"] = or_null(caller.tenant);
-  line["sql"] = or_null(sql);
-  line["arguments"] = arguments.empty() ? Json() : Json::parse(arguments);
-  line["question"] = or_null(question);
-  line["views"] = views;
-  line["fingerprint"] = or_null(fingerprint);
-  line["decision"] = over_rate || (error && is_a_guards_refusal(*error)) ? "POLICY_DENIED" : "ALLOWED";
-  line["error"] = error ? Json(name_of(*error)) : Json();
-  line["cost"] = or_null(cost);
-  line["row_count"] = or_null(row_count);
-  line["truncated"] = truncated;
-  line["duration_ms"] = in_milliseconds(std::chrono::steady_clock::now() - caller.received);
-  line["pool_wait_ms"] = in_milliseconds(pool_wait);
-  return single_line(compact(line));
+  Line line("mcp.call", *this);
+  line.text("sql", sql).json("arguments", arguments).text("question", policy::abbreviate(question, 2000));
+  line.texts("views", views).text("fingerprint", fingerprint);
+  line.text("decision", decision()).text("error", error ? name_of(*error) : "");
+  line.number("cost", cost).number("row_count", row_count).json("truncated", truncated ? "true" : "false");
+  line.number<double>("duration_ms", in_milliseconds(std::chrono::steady_clock::now() - caller.received));
+  return line.number<double>("pool_wait_ms", in_milliseconds(pool_wait)).end();
+}
+
+std::string AuditEvent::step_to_json(std::string_view step, std::string_view answer) const {
+  Line line(step, *this);
+  line.json("arguments", arguments).texts("views", views);
+  if (!answer.empty()) line.text("answer", answer);
+  return line.end();
 }
 
 }  // namespace service

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "policy/error.h"
 #include "policy/text.h"
 #include "server/database/audit_table.h"
 #include "server/service/audit_file.h"
@@ -51,6 +52,16 @@ class EverySink final : public AuditSink {
 };
 
 }  // namespace
+
+void record(AuditSink& sink, const std::string& event_json) {
+  try {
+    sink.write(event_json);
+  } catch (const std::exception& error) {
+    spdlog::error("cannot write the audit trail: {}", error.what());
+    throw policy::Error(policy::Code::audit_unavailable, "The call could not be recorded, so its result is withheld.",
+                        "Try again shortly. If it goes on, tell the administrator.");
+  }
+}
 
 std::unique_ptr<AuditSink> audit_sink_for(const policy::Catalog& catalog) {
   std::vector<std::unique_ptr<AuditSink>> sinks;

@@ -16,6 +16,9 @@ class AuditSink {
   virtual void write(const std::string& event_json) = 0;
 };
 
+// Throws AUDIT_UNAVAILABLE, and logs the cause.
+void record(AuditSink& sink, const std::string& event_json);
+
 // The logger on which events go to stderr. Its lines are printed as they are.
 constexpr const char* audit_logger = "audit";
 

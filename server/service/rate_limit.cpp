@@ -9,7 +9,7 @@ constexpr std::chrono::minutes window{1};
 
 }  // namespace
 
-std::optional<policy::Error> RateLimit::admit(const std::string& actor, Clock::time_point now) {
+std::optional<std::chrono::seconds> RateLimit::admit(const std::string& actor, Clock::time_point now) {
   if (calls_per_minute_ == 0) return std::nullopt;
   const std::lock_guard lock(mutex_);
   forget_quiet_actors(now);
@@ -19,9 +19,12 @@ std::optional<policy::Error> RateLimit::admit(const std::string& actor, Clock::t
     expiries.push_back(now + window);
     return std::nullopt;
   }
-  const auto wait = std::chrono::ceil<std::chrono::seconds>(expiries.front() - now).count();
-  return policy::Error(policy::Code::busy, fmt::format("The limit on calls is {} a minute.", calls_per_minute_),
-                       fmt::format("Try again in {} second{}.", wait, wait == 1 ? "" : "s"));
+  return std::chrono::ceil<std::chrono::seconds>(expiries.front() - now);
+}
+
+policy::Error RateLimit::refusal(std::chrono::seconds wait) const {
+  return {policy::Code::busy, fmt::format("The limit on calls is {} a minute.", calls_per_minute_),
+          fmt::format("Try again in {} second{}.", wait.count(), wait.count() == 1 ? "" : "s")};
 }
 
 void RateLimit::forget_quiet_actors(Clock::time_point now) {

@@ -19,8 +19,9 @@ class RateLimit {
   // 0 is no limit.
   explicit RateLimit(std::size_t calls_per_minute) : calls_per_minute_(calls_per_minute) {}
 
-  // Counts the call, or else returns the BUSY that says when to try again.
-  std::optional<policy::Error> admit(const std::string& actor, Clock::time_point now = Clock::now());
+  // Counts the call, or else returns how long to wait.
+  std::optional<std::chrono::seconds> admit(const std::string& actor, Clock::time_point now = Clock::now());
+  policy::Error refusal(std::chrono::seconds wait) const;
 
  private:
   void forget_quiet_actors(Clock::time_point now);

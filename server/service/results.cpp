@@ -45,9 +45,8 @@ void add_limit_warnings(std::vector<policy::Warning>& warnings, const database::
 }
 
 // All that comes before the rows, since some clients cut a long result at its end.
-std::string head_of(const database::Rows& rows, std::vector<policy::Warning> warnings) {
+std::string head_of(const database::Rows& rows, const std::vector<policy::Warning>& warnings) {
   std::string json = fmt::format(R"({{"status":"ok","row_count":{},"truncated":{},)", rows.count(), rows.truncated());
-  add_limit_warnings(warnings, rows);
   if (!warnings.empty()) {
     json += R"("warnings":[)";
     for (const policy::Warning& warning : warnings) append_pair(json, "code", warning.code, "message", warning.message);
@@ -61,11 +60,16 @@ std::string head_of(const database::Rows& rows, std::vector<policy::Warning> war
 
 }  // namespace
 
+std::vector<policy::Warning> warnings_of(const database::Rows& rows, std::vector<policy::Warning> advice) {
+  add_limit_warnings(advice, rows);
+  return advice;
+}
+
 std::string rows_result(database::Rows& rows, const std::vector<policy::Warning>& advice) {
   constexpr std::string_view tail = "]}";
   const std::size_t limit = rows.format().max_bytes;
   while (true) {
-    std::string json = head_of(rows, advice);
+    std::string json = head_of(rows, warnings_of(rows, advice));
     const auto fits = [&] { return json.size() + rows.json().size() + tail.size() <= limit; };
     if (fits()) {
       json.reserve(json.size() + rows.json().size() + tail.size());

@@ -9,6 +9,9 @@
 
 namespace service {
 
+// The advice, and then what the limits did to the rows.
+std::vector<policy::Warning> warnings_of(const database::Rows& rows, std::vector<policy::Warning> advice);
+
 // Drops rows from the end until the whole object fits.
 std::string rows_result(database::Rows& rows, const std::vector<policy::Warning>& advice);
 

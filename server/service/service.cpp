@@ -4,9 +4,8 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include "policy/advice.h"
 #include "policy/text.h"
-#include "server/database/failure.h"
+#include "server/service/actions.h"
 #include "server/service/arguments.h"
 #include "server/service/json.h"
 #include "server/service/results.h"
@@ -26,7 +25,7 @@ void record_arguments(AuditEvent& event, const nlohmann::json& arguments, bool i
     if (is_free_form && text != nullptr && argument.key() == "sql") {
       event.sql = policy::abbreviate(*text, max_bytes);
     } else if (is_free_form && text != nullptr && argument.key() == "question") {
-      event.question = policy::abbreviate(*text, 2000);
+      if (event.question.empty()) event.question = *text;
     } else {
       others[argument.key()] = argument.value();
     }
@@ -38,28 +37,26 @@ void record_arguments(AuditEvent& event, const nlohmann::json& arguments, bool i
   throw Error(Code::input_too_large, fmt::format("The arguments pass the limit of {} bytes.", max_bytes), "Send less.");
 }
 
-// When PostgreSQL cannot read a value, says which argument it was or which of an enum's values was meant.
-void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Parameter>& parameters,
-                     const std::vector<policy::Warning>& advice) {
-  if (!failure.sqlstate.starts_with("22")) return;
-  if (const std::size_t dollar = failure.context.find('$');
-      failure.context.starts_with("unnamed portal") && dollar != std::string::npos) {
-    throw invalid_argument(parameters.at(std::stoul(failure.context.substr(dollar + 1)) - 1));
-  }
-  const auto unknown = std::ranges::find(advice, "UNKNOWN_VALUE", &policy::Warning::code);
-  if (failure.while_parsing && unknown != advice.end()) failure.hint = unknown->message;
+Reply failure(const Error& error, Reply reply = {}) {
+  reply.json = error_result(error);
+  reply.error = error.code;
+  return reply;
 }
-
-Reply failure(const Error& error) { return {error_result(error), error.code}; }
 
 }  // namespace
 
-Service::Service(policy::Catalog catalog, std::unique_ptr<AuditSink> audit)
+Service::Service(policy::Catalog catalog, std::unique_ptr<AuditSink> audit, Mode mode)
     : catalog_(std::move(catalog)),
-      tools_(tools_of(catalog_)),
+      mode_(std::move(mode)),
+      tools_(tools_of(catalog_, mode_.allow_actions)),
       audit_(std::move(audit)),
-      schema_(catalog_),
-      pool_(target_of(catalog_), catalog_.connection.pool_size) {}
+      reader_(catalog_, target_of(catalog_), mode_.many_actors) {
+  if (mode_.allow_actions && !catalog_.actions.empty()) {
+    actions_ = std::make_unique<Actions>(catalog_, reader_, *audit_, mode_.many_actors);
+  }
+}
+
+Service::~Service() = default;
 
 const Tool* Service::find_tool(std::string_view name) const {
   const auto found = std::ranges::find(tools_, name, &Tool::name);
@@ -70,118 +67,114 @@ Reply Service::call(std::string_view tool, const nlohmann::json& arguments, cons
   AuditEvent event(tool, caller);
   Reply reply;
   try {
-    reply.json = run(tool, arguments, event);
+    reply = run(admit(tool, arguments, event, reply), arguments, event);
+    // The question is on record, and the call ends with the retry that answers it.
+    if (!reply.question.empty()) return reply;
   } catch (const Error& error) {
-    reply = failure(error);
+    reply = failure(error, std::move(reply));
   } catch (const std::exception& error) {
     spdlog::error("call {} failed: {}", event.call_id, error.what());
     reply =
         failure({Code::internal, "The server failed.", "Tell the administrator; the cause is in the server's log."});
   }
+  return recorded(std::move(reply), event);
+}
+
+Reply Service::refuse(std::string_view tool, const Error& error, const Caller& caller) {
+  AuditEvent event(tool, caller);
+  event.known_tool = tool;
+  event.turned_away = true;
+  return recorded(failure(error), event);
+}
+
+Reply Service::recorded(Reply reply, AuditEvent& event) {
   event.error = reply.error;
-  alerts_.observe(event.error, event.pool_wait);
   try {
-    audit_->write(event.to_json());
-  } catch (const std::exception& error) {
-    spdlog::error("cannot write the audit trail: {}", error.what());
-    return failure({Code::audit_unavailable, "The call could not be recorded, so its result is withheld.",
-                    "Try again shortly. If it goes on, tell the administrator."});
+    record(*audit_, event.to_json());
+  } catch (const Error& error) {
+    reply = failure(event.may_have_written ? outcome_unknown() : error);
+    event.error = reply.error;
   }
+  alerts_.observe(event.error, event.pool_wait);
+  if (mode_.observe) mode_.observe(event);
   return reply;
 }
 
-std::string Service::run(std::string_view name, const nlohmann::json& arguments, AuditEvent& event) {
+const Tool& Service::admit(std::string_view name, const nlohmann::json& arguments, AuditEvent& event, Reply& reply) {
   constexpr std::size_t least_room_for_arguments = 4096;
   record_arguments(event, arguments, name == "run_select",
                    std::max(catalog_.limits.max_sql_bytes, least_room_for_arguments));
   const Tool* tool = find_tool(name);
   if (tool == nullptr) {
     std::vector<std::string> names;
-    for (const Tool& known : tools_) names.push_back(known.name);
+    for (const Tool& known : tools_) {
+      if (event.caller.has_scope(known.scope())) names.push_back(known.name);
+    }
     throw Error(Code::invalid_argument, fmt::format("There is no tool {}.", event.tool),
                 fmt::format("The tools are {}.", policy::join(names, ", ", 30)));
   }
-  if (event.caller.queue_is_full) throw Error(Code::busy, "Too many calls are waiting.", "Try again in a few seconds.");
-  if (const std::optional<Error> refusal = rate_limit_.admit(event.caller.actor)) {
-    event.over_rate = true;
-    throw Error(*refusal);
+  event.known_tool = tool->name;
+  if (!event.caller.has_scope(tool->scope())) {
+    event.turned_away = true;
+    reply.missing_scope = tool->scope();
+    throw Error(Code::permission_denied, fmt::format("The token lacks the scope {}.", tool->scope()),
+                "Sign in again with that scope, or use another tool.");
   }
+  if (event.caller.queue_is_full) throw Error(Code::busy, "Too many calls are waiting.", "Try again in a few seconds.");
+  if ((reply.retry_after = rate_limit_.admit(event.caller.actor))) {
+    event.turned_away = true;
+    throw rate_limit_.refusal(*reply.retry_after);
+  }
+  return *tool;
+}
 
-  const database::Parameters values = read_arguments(tool->parameters, arguments);
-  switch (tool->kind) {
+Reply Service::run(const Tool& tool, const nlohmann::json& arguments, AuditEvent& event) {
+  const database::Parameters values = read_arguments(tool.parameters, arguments);
+  switch (tool.kind) {
     case Tool::Kind::list_views:
-      return list_views(catalog_, values[0].value_or(""), values[1].value_or(""));
+      return {list_views(catalog_, values[0].value_or(""), values[1].value_or(""))};
     case Tool::Kind::describe_view:
-      return describe(*values[0], event);
+      return {describe(*values[0], event)};
     case Tool::Kind::run_select:
-      return select(*values[0], {}, {}, event);
+      return {select(*values[0], {}, {}, event)};
+    case Tool::Kind::action:
+      return actions_->perform(*tool.action, values, event);
     case Tool::Kind::named_query:
       break;
   }
-  event.sql = tool->sql;
-  return select(tool->sql, tool->parameters, values, event);
+  event.sql = tool.sql;
+  return {select(tool.sql, tool.parameters, values, event)};
 }
 
 std::string Service::describe(const std::string& name, AuditEvent& event) {
   const policy::View& view = view_named(catalog_, name);
   event.views = {view.name};
-  policy::Schema schema;
-  use_database(event, [&](database::Connection& connection) {
-    database::Transaction transaction(connection, {catalog_.limits.query_timeout});
-    schema = schema_.schema_of(transaction, {&view});
-  });
-  policy::require_readable(view, *schema.views.at(&view));
-  return describe_view(catalog_, view, *schema.views.at(&view));
+  const auto facts = reader_.facts_of(view, event);
+  policy::require_readable(view, *facts);
+  return describe_view(catalog_, view, *facts);
 }
 
 std::string Service::select(const std::string& sql, const std::vector<policy::Parameter>& parameters,
                             const database::Parameters& values, AuditEvent& event) {
-  const auto tree = std::make_shared<const policy::ParseTree>(sql, catalog_.limits.max_sql_bytes);
-  event.fingerprint = tree->fingerprint();
-  const policy::Statement statement(tree, catalog_);
-  const std::vector<const policy::View*> views = statement.views();
-  for (const policy::View* view : views) event.views.push_back(view->name);
-  if (catalog_.tenant && event.caller.tenant.empty()) {
-    throw Error(Code::tenant_required, "No tenant is set for this caller, so no query can run.",
-                "A query cannot choose its tenant. Tell the administrator.");
+  Selected selected = reader_.select(judge(sql, catalog_, event), parameters, values, event);
+  std::string result = rows_result(selected.rows, selected.advice);
+  event.row_count = selected.rows.count();
+  event.truncated = selected.rows.truncated();
+  for (policy::Warning& warning : warnings_of(selected.rows, std::move(selected.advice))) {
+    event.warnings.push_back(std::move(warning.code));
   }
-
-  database::Bindings bindings{values};
-  for (const policy::Parameter& parameter : parameters) bindings.types.push_back(parameter.type->id);
-  std::vector<policy::Warning> advice;
-  std::optional<database::Rows> rows;
-  use_database(event, [&](database::Connection& connection) {
-    const policy::CheckedSelect checked(statement, catalog_, schema_for(connection, views), values.size());
-    advice = policy::advise(checked.resolution());
-    try {
-      database::GuardedSelect guarded(connection, checked, bindings, catalog_, event.caller.tenant);
-      event.cost = guarded.cost();
-      rows = guarded.fetch(schema_.types());
-    } catch (database::SqlFailure& failure) {
-      blame_the_value(failure, parameters, advice);
-      throw;
-    }
-  });
-  std::string result = rows_result(*rows, advice);
-  event.row_count = rows->count();
-  event.truncated = rows->truncated();
   return result;
 }
 
-policy::Schema Service::schema_for(database::Connection& connection, const std::vector<const policy::View*>& views) {
-  database::Transaction transaction(connection, {catalog_.limits.query_timeout});
-  if (catalog_.tenant && schema_.role_bypasses_row_security(transaction)) {
-    throw Error(Code::unsafe_setup, "This server's database role bypasses row-level security, so no query can run.",
-                "An administrator must give it a role that is no superuser and lacks BYPASSRLS.");
+bool Service::is_ready() {
+  const Caller nobody;
+  AuditEvent unrecorded("", nobody);
+  try {
+    reader_.use(unrecorded, [](database::Connection& connection) { connection.query("SELECT"); });
+    return true;
+  } catch (const Error& error) {
+    return error.code == Code::busy;
   }
-  return schema_.schema_of(transaction, views);
-}
-
-// The wait for a connection and the work on it each get the time limit.
-void Service::use_database(AuditEvent& event, const std::function<void(database::Connection&)>& work) {
-  constexpr std::chrono::milliseconds least_wait{1000};
-  const std::chrono::milliseconds limit = catalog_.limits.query_timeout;
-  pool_.use({event.caller.received + std::max(limit, least_wait), limit, event.caller.stop, &event.pool_wait}, work);
 }
 
 Caller local_caller(const policy::Catalog& catalog) {
@@ -192,13 +185,6 @@ Caller local_caller(const policy::Catalog& catalog) {
   }
   if (catalog.tenant) caller.tenant = database::environment(catalog.tenant->env);
   return caller;
-}
-
-database::Target target_of(const policy::Catalog& catalog) {
-  // Half the limit, so that a second host can be tried after a silent first. libpq's least is 2 s.
-  const auto half = std::chrono::duration_cast<std::chrono::seconds>(catalog.limits.query_timeout / 2);
-  return {database::environment(catalog.connection.url_env), catalog.connection.password_command,
-          std::clamp(half, std::chrono::seconds(2), std::chrono::seconds(10))};
 }
 
 }  // namespace service

@@ -1,4 +1,4 @@
-#include "server/api/schemas.h"
+#include "server/service/schemas.h"
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
@@ -79,7 +79,7 @@ TEST_CASE("a named query meets every guard of the pipeline") {
 
 TEST_CASE("a named query's input schema is flat, with no numeric enum") {
   const Json schema =
-      Json::parse(api::input_schema(service::tools_of(test::catalog_from(catalog)).at(3)))["properties"];
+      Json::parse(service::input_schema(service::tools_of(test::catalog_from(catalog)).at(3)))["properties"];
   CHECK(schema["days"] ==
         Json::parse(R"({"type": "integer", "description": "Days.", "minimum": 1, "maximum": 90, "default": 30})"));
   CHECK(schema["state"] == Json::parse(R"({"type": "string", "enum": ["NO", "on"]})"));

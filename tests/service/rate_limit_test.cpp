@@ -10,8 +10,8 @@ TEST_CASE("the rate limit holds over any minute, for each actor") {
   service::RateLimit limit(2);
   const auto start = service::RateLimit::Clock::now();
   const auto hint_at = [&](std::chrono::milliseconds time, const std::string& actor = "ana") {
-    const auto refusal = limit.admit(actor, start + time);
-    return refusal ? refusal->hint : "admitted";
+    const auto wait = limit.admit(actor, start + time);
+    return wait ? limit.refusal(*wait).hint : "admitted";
   };
   CHECK(hint_at(0s) == "admitted");
   CHECK(hint_at(40s) == "admitted");

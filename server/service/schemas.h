@@ -5,9 +5,9 @@
 
 #include "server/service/tools.h"
 
-namespace api {
+namespace service {
 
-std::string input_schema(const service::Tool& tool);
-std::string output_schema(const service::Tool& tool, const policy::Catalog& catalog);
+std::string input_schema(const Tool& tool);
+std::string output_schema(const Tool& tool, const policy::Catalog& catalog);
 
-}  // namespace api
+}  // namespace service

@@ -1,11 +1,10 @@
-#include "server/api/schemas.h"
+#include "server/service/schemas.h"
 
 #include "server/service/json.h"
 
-namespace api {
+namespace service {
 namespace {
 
-using service::Json;
 using Kind = policy::ParameterType::Kind;
 
 Json of_type(const char* type) { return {{"type", type}}; }
@@ -13,7 +12,7 @@ Json array_of(Json items) { return {{"type", "array"}, {"items", std::move(items
 
 Json object_with(Json properties, const std::vector<std::string>& required) {
   Json schema{{"type", "object"}, {"properties", std::move(properties)}};
-  service::set_unless_empty(schema, "required", required);
+  set_unless_empty(schema, "required", required);
   return schema;
 }
 
@@ -44,8 +43,8 @@ Json property_of(const policy::Parameter& parameter) {
   if (parameter.choices.empty() ? is_string && type.kind != Kind::text : !is_string) {
     description += (description.empty() ? "Give " : " Give ") + parameter.expectation() + '.';
   }
-  service::set_unless_empty(property, "description", description);
-  if (is_string) service::set_unless_empty(property, "enum", parameter.choices);
+  set_unless_empty(property, "description", description);
+  if (is_string) set_unless_empty(property, "enum", parameter.choices);
   if (!parameter.minimum.empty()) property["minimum"] = json_value(parameter.minimum, type);
   if (!parameter.maximum.empty()) property["maximum"] = json_value(parameter.maximum, type);
   if (parameter.default_value) property["default"] = json_value(*parameter.default_value, type);
@@ -81,20 +80,25 @@ Json rows_schema(bool as_arrays) {
 
 }  // namespace
 
-std::string input_schema(const service::Tool& tool) {
+std::string input_schema(const Tool& tool) {
   Json properties = Json::object();
   std::vector<std::string> required;
   for (const policy::Parameter& parameter : tool.parameters) {
     properties[parameter.name] = property_of(parameter);
     if (parameter.required) required.push_back(parameter.name);
   }
-  return service::compact(object_with(std::move(properties), required));
+  return compact(object_with(std::move(properties), required));
 }
 
-std::string output_schema(const service::Tool& tool, const policy::Catalog& catalog) {
-  if (tool.kind == service::Tool::Kind::list_views) return service::compact(views_schema());
-  if (tool.kind == service::Tool::Kind::describe_view) return service::compact(description_schema());
-  return service::compact(rows_schema(catalog.results.rows_as_arrays));
+std::string output_schema(const Tool& tool, const policy::Catalog& catalog) {
+  if (tool.kind == Tool::Kind::list_views) return compact(views_schema());
+  if (tool.kind == Tool::Kind::describe_view) return compact(description_schema());
+  if (tool.kind == Tool::Kind::action) {
+    return compact(
+        object_with({{"status", of_type("string")}, {"replayed", of_type("boolean")}, {"result", Json::object()}},
+                    {"status", "replayed", "result"}));
+  }
+  return compact(rows_schema(catalog.results.rows_as_arrays));
 }
 
-}  // namespace api
+}  // namespace service

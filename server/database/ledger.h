@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "policy/names.h"
+#include "server/database/transaction.h"
+
+namespace database {
+
+// One row of the table of sql/action_ledger.sql. The methods throw SqlFailure.
+struct LedgerEntry {
+  // The result that was recorded under this key. Throws IDEMPOTENCY_CONFLICT if it was for other arguments.
+  std::optional<std::string> find(Transaction& transaction) const;
+
+  // False if the key is taken. Waits for a transaction that is claiming it, and fails with 40001 if that one commits.
+  bool claim(Transaction& transaction, const std::string& call_id) const;
+  void complete(Transaction& transaction, const std::string& result_json) const;
+
+  policy::Name table;
+  std::string tenant;
+  std::string actor;
+  std::string action;
+  std::string key;
+  std::string arguments;  // JSON.
+};
+
+}  // namespace database

@@ -1,0 +1,108 @@
+#include "server/service/role.h"
+
+#include "policy/advice.h"
+#include "server/database/failure.h"
+#include "server/service/arguments.h"
+
+namespace service {
+namespace {
+
+using policy::Code;
+using policy::Error;
+
+// When PostgreSQL cannot read a value, says which argument it was or which of an enum's values was meant.
+void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Parameter>& parameters,
+                     const std::vector<policy::Warning>& advice) {
+  if (!failure.sqlstate.starts_with("22")) return;
+  if (const std::size_t dollar = failure.context.find('$');
+      failure.context.starts_with("unnamed portal") && dollar != std::string::npos) {
+    throw invalid_argument(parameters.at(std::stoul(failure.context.substr(dollar + 1)) - 1));
+  }
+  const auto unknown = std::ranges::find(advice, "UNKNOWN_VALUE", &policy::Warning::code);
+  if (failure.while_parsing && unknown != advice.end()) failure.hint = unknown->message;
+}
+
+}  // namespace
+
+Role::Role(const policy::Catalog& catalog, database::Target target, bool many_actors)
+    : catalog_(catalog), schema_(catalog), pool_(std::move(target), catalog.connection.pool_size) {
+  if (many_actors) fair_share_.emplace(std::max<std::size_t>(catalog.connection.pool_size - 1, 1));
+}
+
+// The wait for a connection and the work on it each get the time limit.
+void Role::use(AuditEvent& event, const std::function<void(database::Connection&)>& work) {
+  constexpr std::chrono::milliseconds least_wait{1000};
+  const std::chrono::milliseconds limit = catalog_.limits.query_timeout;
+  const database::Pool::Request request{event.waiting_since + std::max(limit, least_wait), limit, event.caller.stop,
+                                        &event.pool_wait};
+  std::optional<FairShare::Turn> turn;
+  if (fair_share_) turn.emplace(*fair_share_, event.caller.actor, request);
+  pool_.use(request, work);
+}
+
+policy::CheckedSelect Role::check(database::Connection& connection, const policy::Statement& statement,
+                                  std::size_t parameter_count) {
+  database::Transaction transaction(connection, {catalog_.limits.query_timeout});
+  if (catalog_.tenant && schema_.role_bypasses_row_security(transaction)) {
+    throw Error(Code::unsafe_setup, "This server's database role bypasses row-level security, so no query can run.",
+                "An administrator must give it a role that is no superuser and lacks BYPASSRLS.");
+  }
+  return {statement, catalog_, schema_.schema_of(transaction, statement.views()), parameter_count};
+}
+
+std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view, AuditEvent& event) {
+  policy::Schema schema;
+  use(event, [&](database::Connection& connection) {
+    database::Transaction transaction(connection, {catalog_.limits.query_timeout});
+    schema = schema_.schema_of(transaction, {&view});
+  });
+  return schema.views.at(&view);
+}
+
+Selected Role::select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
+                      const database::Parameters& values, AuditEvent& event) {
+  const database::Bindings bindings = bindings_of(parameters, values);
+  std::vector<policy::Warning> advice;
+  std::optional<database::Rows> rows;
+  use(event, [&](database::Connection& connection) {
+    const policy::CheckedSelect checked = check(connection, statement, values.size());
+    advice = policy::advise(checked.resolution());
+    try {
+      database::Transaction transaction(connection, database::guards_for(checked, catalog_, event.caller.tenant));
+      database::GuardedSelect guarded(transaction, checked, bindings, catalog_);
+      event.cost = guarded.cost();
+      rows = guarded.fetch(types());
+    } catch (database::SqlFailure& failure) {
+      blame_the_value(failure, parameters, advice);
+      throw;
+    }
+  });
+  return {std::move(*rows), std::move(advice)};
+}
+
+policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, AuditEvent& event) {
+  auto tree = std::make_shared<const policy::ParseTree>(sql, catalog.limits.max_sql_bytes);
+  event.fingerprint = tree->fingerprint();
+  policy::Statement statement(std::move(tree), catalog);
+  for (const policy::View* view : statement.views()) event.views.push_back(view->name);
+  if (catalog.tenant && event.caller.tenant.empty()) {
+    throw Error(Code::tenant_required, "No tenant is set for this caller, so no query can run.",
+                "A query cannot choose its tenant. Tell the administrator.");
+  }
+  return statement;
+}
+
+database::Bindings bindings_of(const std::vector<policy::Parameter>& parameters, database::Parameters values) {
+  database::Bindings bindings{std::move(values)};
+  for (const policy::Parameter& parameter : parameters) bindings.types.push_back(parameter.type->id);
+  return bindings;
+}
+
+database::Target target_of(const policy::Catalog& catalog) {
+  // Half the limit, so that a second host can be tried after a silent first. libpq's least is 2 s.
+  const auto half = std::chrono::duration_cast<std::chrono::seconds>(catalog.limits.query_timeout / 2);
+  return {database::environment(catalog.connection.url_env), catalog.connection.password_command,
+          std::clamp(half, std::chrono::seconds(2), std::chrono::seconds(10))};
+}
+
+}  // namespace service
