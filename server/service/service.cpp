@@ -83,7 +83,9 @@ Reply Service::call(std::string_view tool, const nlohmann::json& arguments, cons
 Reply Service::refuse(std::string_view tool, const Error& error, const Caller& caller) {
   AuditEvent event(tool, caller);
   event.known_tool = tool;
-  event.turned_away = true;
+  // These end a question to the model, and are no guard's doing.
+  event.turned_away = !policy::contains(
+      std::array{Code::model_unavailable, Code::timeout, Code::cancelled, Code::invalid_argument}, error.code);
   return recorded(failure(error), event);
 }
 
