@@ -29,9 +29,17 @@ struct AuditOptions {
   bool ddl = false;
 };
 
+struct EvalOptions {
+  std::string file;
+  bool no_model = false;
+  double min_score = 1;
+};
+
 struct Options {
   std::string catalog;  // Empty for the default.
   AuditOptions audit;
+  EvalOptions eval;
+  std::string question;
   bool demo = false;
   bool json = false;
   bool watch = false;
@@ -52,5 +60,7 @@ ExitStatus check(const Options& options);
 ExitStatus call(const Options& options);
 ExitStatus query(const Options& options);
 ExitStatus config(const Options& options);
+ExitStatus ask(const Options& options);
+ExitStatus eval(const Options& options);
 
 }  // namespace cli

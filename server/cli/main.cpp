@@ -79,6 +79,19 @@ const std::vector<Command> commands{
        app.add_option("SQL", options.sql, "Put -- before SQL that starts with a comment")->required();
        declare_output(app, options);
      }},
+    {"ask", "Answer a question in plain language, through the catalog's model", ask,
+     [](CLI::App& app, Options& options) {
+       app.add_option("QUESTION", options.question, "In quotes, and in any language")->required();
+       declare_output(app, options);
+     }},
+    {"eval", "Score the model on golden questions", eval,
+     [](CLI::App& app, Options& options) {
+       app.add_option("FILE", options.eval.file, "The questions, in YAML")->required();
+       app.add_flag("--no-model", options.eval.no_model, "Run just the reference queries");
+       app.add_option("--min-score", options.eval.min_score, "Fail below this share of passes (default: 1)")
+           ->check(CLI::Range(0.0, 1.0));
+       declare_output(app, options);
+     }},
     {"config", "Print the launch configuration for an MCP client", config,
      [](CLI::App& app, Options& options) {
        app.add_option("CLIENT", options.client, "claude-desktop, claude-code, cursor, vscode, codex or gemini")

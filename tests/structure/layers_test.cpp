@@ -1,4 +1,4 @@
-// Dependencies point one way: cli → api and admin → service → database → policy, and api → protocol.
+// Dependencies point one way: cli → api → agent → service → database → policy, cli → admin → service, api → protocol.
 
 #include <algorithm>
 #include <map>
@@ -17,7 +17,8 @@ const std::map<std::string, std::set<std::string>> rests_on{
     {"protocol", {}},
     {"server/database", {"policy"}},
     {"server/service", {"server/database"}},
-    {"server/api", {"server/service", "protocol"}},
+    {"server/agent", {"server/service", "embedded"}},
+    {"server/api", {"server/agent", "protocol"}},
     {"server/admin", {"server/service"}},
     {"server/cli", {"server/api", "server/admin", "embedded"}},
 };

@@ -1,0 +1,236 @@
+#include "server/agent/agent.h"
+
+#include <fmt/core.h>
+
+#include "policy/text.h"
+#include "server/agent/answer.h"
+#include "server/agent/conversation.h"
+#include "server/agent/gateway.h"
+#include "server/agent/text_calls.h"
+#include "server/service/json.h"
+
+namespace agent {
+namespace {
+
+using nlohmann::json;
+using policy::Code;
+using policy::Error;
+using service::Reply;
+using Kind = service::Tool::Kind;
+
+// The audit trail's name for what ends a question without a tool call.
+constexpr const char* audited_as = "ask";
+
+constexpr std::size_t max_question_characters = 2000;
+constexpr std::size_t max_history_messages = 20;
+constexpr std::size_t max_history_bytes = 65536;
+constexpr std::size_t max_calls_in_a_reply = 8;
+constexpr std::size_t most_views_described_beforehand = 10;
+
+void check_question(const Question& question) {
+  if (trimmed(question.text).empty() || !policy::is_utf8(question.text) ||
+      question.text.find('\0') != std::string::npos) {
+    throw Error(Code::invalid_argument, "The question must be some text, in UTF-8.");
+  }
+  if (policy::count_characters(question.text) > max_question_characters) {
+    throw Error(Code::input_too_large, fmt::format("The question passes {} characters.", max_question_characters));
+  }
+  std::size_t bytes = 0;
+  for (const Message& message : question.history) bytes += message.text.size();
+  if (question.history.size() > max_history_messages || bytes > max_history_bytes) {
+    throw Error(Code::input_too_large,
+                fmt::format("The history passes {} messages or {} bytes.", max_history_messages, max_history_bytes),
+                "Send only the latest.");
+  }
+}
+
+// Any other error is not the model's to mend, nor its business.
+bool model_can_mend(Code code) {
+  return policy::contains(std::array{Code::statement_blocked, Code::relation_not_allowed, Code::function_not_allowed,
+                                     Code::syntax_error, Code::invalid_query, Code::invalid_argument,
+                                     Code::input_too_large, Code::cost_exceeded, Code::timeout},
+                          code);
+}
+
+// One question, from its first request to its answer.
+class Inquiry {
+ public:
+  Inquiry(service::Service& service, const Question& question, const service::Caller& asker, const Progress& progress)
+      : service_(service),
+        model_(model_of(service.catalog())),
+        question_(question),
+        asker_(asker),
+        progress_(progress),
+        offer_(service.tools()),
+        deadline_(model_.timeout, asker.stop) {}
+
+  Reply run() {
+    const std::vector<std::string> known = survey();
+    Conversation conversation(service_.catalog(), offer_, known, question_);
+    for (std::size_t step = 1; !answer_ && step <= model_.max_steps; ++step) {
+      progress_(fmt::format("Asking the model (step {} of at most {})", step, model_.max_steps));
+      take(read_completion(post_to_gateway(model_, conversation.request(), deadline_, progress_)), conversation);
+    }
+    if (answer_) return *answer_;
+    if (last_ && last_->reply.error) return failed_answer(*last_);
+    throw Error(Code::model_unavailable, fmt::format("The model came to no answer in {} steps.", model_.max_steps),
+                "Ask something narrower. The limit is the catalog's model.max_steps.");
+  }
+
+ private:
+  // Calls that the model would make first anyway. They also turn away a caller who is over the rate limit, before any
+  // token is paid for. A model without tool calls is spared describe_view where the catalog is small.
+  std::vector<std::string> survey() {
+    std::vector<std::string> results;
+    const auto add = [&](const char* tool, const json& arguments) {
+      const Reply reply = call_service(tool, arguments);
+      if (!reply.error) results.push_back(reply.json);
+    };
+    if (service_.catalog().free_form_sql) add("list_views", json::object());
+    const policy::Views& views = service_.catalog().views;
+    if (model_.tool_calls || results.empty() || views.size() > most_views_described_beforehand) return results;
+    for (const policy::View& view : views) {
+      if (!answer_) add("describe_view", {{"name", view.name}});
+    }
+    return results;
+  }
+
+  void take(const ModelReply& reply, Conversation& conversation) {
+    const std::vector<ToolCall> calls = model_.tool_calls ? reply.calls : calls_in_text(reply.text);
+    if (reply.is_cut_off || (calls.empty() && reply.text.empty())) {
+      progress_(reply.is_cut_off ? "Its reply was cut off" : "Its reply was empty");
+      return conversation.add_correction(reply, "Your reply was empty or cut off. Reply again, briefly.");
+    }
+    if (calls.empty()) return take_words(reply, conversation);
+    for (std::size_t i = 0; !answer_ && i < std::min(calls.size(), max_calls_in_a_reply); ++i) {
+      conversation.add_call(reply, calls[i], excerpt_for_model(perform(calls[i]).json));
+    }
+  }
+
+  // An explanation may quote the SQL that it explains.
+  std::vector<ToolCall> calls_in_text(const std::string& text) const {
+    const std::optional<ToolCall> call = find_text_call(text);
+    if (!call || (has_rows() && has_prose(text) && text_at(call->arguments, "sql") == last_->sql)) return {};
+    return {*call};
+  }
+
+  bool has_rows() const { return last_ && !last_->reply.error; }
+
+  // Words with no rows behind them are never shown: they could be invented.
+  void take_words(const ModelReply& reply, Conversation& conversation) {
+    if (has_rows()) {
+      answer_ = explained_answer(*last_, reply.text);
+    } else if (!std::exchange(was_asked_for_rows_, true)) {
+      progress_("It answered without rows");
+      conversation.add_correction(
+          reply, fmt::format("No rows stand behind that, so the user will not see it. Run a query, or call {}.",
+                             offer_.decline_tool()));
+    } else if (last_) {
+      answer_ = failed_answer(*last_);
+    } else {
+      const Error no_query(Code::invalid_argument, "The model ran no query, so there is no answer.",
+                           "Ask about the data that the views hold.");
+      answer_ = declined_answer(refuse(audited_as, no_query), "no_query", "");
+    }
+  }
+
+  Reply perform(const ToolCall& call) {
+    const service::Tool* tool = offer_.find(call.name);
+    const std::string sql = text_at(call.arguments, "sql");
+    progress_(policy::abbreviate(
+        call.name + ' ' + (sql.empty() && call.arguments.is_object() ? service::compact(call.arguments) : sql), 1000));
+    Outcome outcome;
+    if (tool == nullptr) {
+      // A name that the model made up must not become a label of the metrics.
+      const std::string name = service_.find_tool(call.name) != nullptr ? call.name : audited_as;
+      outcome.reply = refuse(name, {Code::statement_blocked, "The model asked for a tool that it was not given.",
+                                    fmt::format("The tools are {}.", policy::join(offer_.names(), ", ", 30))});
+    } else if (!call.arguments.is_object()) {
+      outcome.reply = refuse(call.name, {Code::invalid_argument, "The model's arguments are not one JSON object."});
+    } else if (call.name == offer_.decline_tool()) {
+      return decline(call.arguments);
+    } else if (tool->kind == Kind::named_query) {
+      outcome = {call_service(call.name, call.arguments), tool->sql, call.name, call.arguments};
+    } else if (tool->kind == Kind::run_select) {
+      outcome = {call_service(call.name, {{"sql", sql}}), sql};
+    } else {
+      return call_service(call.name, call.arguments);
+    }
+    report(json::parse(outcome.reply.json));
+    last_ = outcome;
+    return outcome.reply;
+  }
+
+  Reply decline(const json& arguments) {
+    const auto* reason = std::ranges::find(decline_reasons, text_at(arguments, "reason"), &DeclineReason::name);
+    if (reason == decline_reasons.end()) reason = &decline_reasons.back();
+    answer_ = declined_answer(refuse(audited_as, {reason->code, std::string(reason->message)}), reason->name,
+                              trimmed(text_at(arguments, "explanation")));
+    return *answer_;
+  }
+
+  void report(const json& result) const {
+    if (result.contains("error")) return progress_(text_at(result, "error") + ": " + text_at(result, "message"));
+    progress_(fmt::format("{} {}", result["rows"].size(), result["rows"].size() == 1 ? "row" : "rows"));
+    for (const json& warning : result.value("warnings", json::array())) {
+      progress_(text_at(warning, "code") + ": " + text_at(warning, "message"));
+    }
+  }
+
+  Reply call_service(const std::string& tool, const json& arguments) {
+    deadline_.check();
+    Reply reply = service_.call(tool, arguments, caller_now());
+    if (reply.error == Code::cancelled) deadline_.check();
+    return end_unless_mendable(std::move(reply));
+  }
+
+  Reply refuse(const std::string& tool, const Error& error) {
+    return end_unless_mendable(service_.refuse(tool, error, caller_now()));
+  }
+
+  Reply end_unless_mendable(Reply reply) {
+    if (reply.error && !model_can_mend(*reply.error)) answer_ = failed_answer({reply});
+    return reply;
+  }
+
+  service::Caller caller_now() const {
+    service::Caller caller = asker_;
+    caller.stop = deadline_.token();
+    caller.received = std::chrono::steady_clock::now();
+    return caller;
+  }
+
+  service::Service& service_;
+  const policy::ModelSettings& model_;
+  const Question& question_;
+  const service::Caller& asker_;
+  const Progress& progress_;
+  const Offer offer_;
+  const Deadline deadline_;
+  std::optional<Outcome> last_;  // Of the latest attempt to get rows.
+  bool was_asked_for_rows_ = false;
+  std::optional<Reply> answer_;
+};
+
+}  // namespace
+
+const policy::ModelSettings& model_of(const policy::Catalog& catalog) {
+  if (catalog.model) return *catalog.model;
+  throw Error(Code::model_unavailable, "No model is configured.",
+              "Add an OpenAI-compatible endpoint to the catalog, as in "
+              "model: {url: \"http://127.0.0.1:11434/v1/chat/completions\", name: my-model}");
+}
+
+Reply ask(service::Service& service, const Question& question, const service::Caller& asker, const Progress& progress) {
+  service::Caller caller = asker;
+  caller.question = policy::abbreviate(question.text, max_question_characters);
+  caller.person = {};  // Nothing that a model asks for can be confirmed.
+  try {
+    check_question(question);
+    return Inquiry(service, question, caller, progress).run();
+  } catch (const Error& error) {
+    return failed_answer({service.refuse(audited_as, error, caller)});
+  }
+}
+
+}  // namespace agent

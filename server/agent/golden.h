@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/yaml.h"
+#include "server/agent/table.h"
+
+namespace agent {
+
+// It has a reference query, known rows or both; or it must be refused.
+struct GoldenQuestion {
+  std::string question;
+  std::string sql;
+  std::optional<std::vector<Row>> rows;
+  bool refused = false;
+};
+
+// Throws policy::FileError.
+std::vector<GoldenQuestion> read_golden(const policy::Yaml& file);
+
+}  // namespace agent

@@ -1,0 +1,59 @@
+#include "server/agent/offer.h"
+
+#include <fmt/core.h>
+
+#include "policy/text.h"
+
+namespace agent {
+namespace {
+
+using Kind = service::Tool::Kind;
+
+// Named one by one, so that a new kind of tool is withheld until it is added here.
+bool only_reads(const service::Tool& tool) {
+  return policy::contains(std::array{Kind::list_views, Kind::describe_view, Kind::run_select, Kind::named_query},
+                          tool.kind);
+}
+
+service::Tool decline_tool_named(std::string name) {
+  policy::Parameter reason{.name = "reason"};
+  std::vector<std::string> meanings;
+  for (const DeclineReason& known : decline_reasons) {
+    reason.choices.emplace_back(known.name);
+    meanings.push_back(fmt::format("{}: {}", known.name, known.meaning));
+  }
+  reason.description = policy::join(meanings, "; ") + '.';
+  return {.name = std::move(name),
+          .description = "Say no to the user, and end.",
+          .parameters = {reason, {.name = "explanation", .description = "One sentence, in the question's language."}}};
+}
+
+}  // namespace
+
+Offer::Offer(const std::vector<service::Tool>& all_tools) {
+  for (const service::Tool& tool : all_tools) {
+    if (!only_reads(tool)) continue;
+    tools_.push_back(tool);
+    // The audit trail gets the asker's own words, not the model's account of them.
+    if (tool.kind == Kind::run_select) {
+      std::erase_if(tools_.back().parameters, [](const policy::Parameter& one) { return one.name == "question"; });
+    }
+  }
+  std::string name = "decline";
+  while (find(name) != nullptr) name += '_';
+  tools_.push_back(decline_tool_named(std::move(name)));
+}
+
+const service::Tool* Offer::find(std::string_view name) const {
+  const auto found = std::ranges::find(tools_, name, &service::Tool::name);
+  return found == tools_.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> Offer::names() const {
+  std::vector<std::string> names;
+  names.reserve(tools_.size());
+  for (const service::Tool& tool : tools_) names.push_back(tool.name);
+  return names;
+}
+
+}  // namespace agent

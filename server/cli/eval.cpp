@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "policy/catalog_file.h"
+#include "policy/text.h"
+#include "server/agent/agent.h"
+#include "server/agent/evaluation.h"
+#include "server/cli/deployment.h"
+#include "server/cli/log.h"
+#include "server/cli/terminal.h"
+#include "server/service/json.h"
+
+namespace cli {
+namespace {
+
+using agent::GoldenQuestion;
+using service::Json;
+
+Json first_rows(const std::vector<agent::Row>& rows) {
+  constexpr std::size_t most = 5;
+  Json shown = Json::array();
+  for (std::size_t i = 0; i < std::min(rows.size(), most); ++i) {
+    Json& row = shown.emplace_back(Json::array());
+    for (const agent::Cell& cell : rows[i]) row.push_back(cell ? Json(*cell) : Json());
+  }
+  return {{"row_count", rows.size()}, {"first_rows", shown}};
+}
+
+Json entry_of(const GoldenQuestion& golden, const agent::Verdict& verdict) {
+  Json entry{{"question", golden.question}, {"passed", verdict.problem.empty()}};
+  service::set_unless_empty(entry, "problem", verdict.problem);
+  service::set_unless_empty(entry, "reference_sql", golden.sql);
+  service::set_unless_empty(entry, "model_sql", verdict.model_sql);
+  if (verdict.expected) entry["expected"] = first_rows(*verdict.expected);
+  if (verdict.actual) entry["actual"] = first_rows(*verdict.actual);
+  return entry;
+}
+
+std::string one_line(std::string text) {
+  std::ranges::replace(text, '\n', ' ');
+  return printable(text.erase(text.find_last_not_of(' ') + 1));
+}
+
+void print_miss(const Json& entry) {
+  std::cout << "MISS " << one_line(entry["question"]) << "\n  " << one_line(entry["problem"]) << '\n';
+  for (const char* key : {"reference_sql", "model_sql", "expected", "actual"}) {
+    if (!entry.contains(key)) continue;
+    const Json& value = entry[key];
+    const std::string text = value.is_string() ? value.get<std::string>()
+                                               : fmt::format("{} ({} in all)", service::compact(value["first_rows"]),
+                                                             value["row_count"].get<std::size_t>());
+    std::cout << fmt::format("  {:<15}{}\n", std::string(key) + ':', one_line(text));
+  }
+  std::cout << '\n';
+}
+
+Json judge_all(service::Service& service, const std::vector<GoldenQuestion>& questions, bool with_model,
+               const std::stop_token& stop) {
+  service::Caller caller = service::local_caller(service.catalog());
+  caller.client = "eval";
+  caller.stop = stop;
+  Json entries = Json::array();
+  for (const GoldenQuestion& golden : questions) {
+    const agent::Verdict verdict = (with_model ? agent::judge_answer : agent::judge_reference)(service, golden, caller);
+    if (stop.stop_requested()) throw std::runtime_error("stopped before the last question, so there is no score");
+    entries.push_back(entry_of(golden, verdict));
+    flush_log();
+    std::cerr << fmt::format("[{}/{}] {} {}\n", entries.size(), questions.size(),
+                             verdict.problem.empty() ? "ok  " : "MISS", one_line(policy::abbreviate(golden.question)));
+  }
+  return entries;
+}
+
+void require_model(const policy::Catalog& catalog) {
+  try {
+    agent::model_of(catalog);
+  } catch (const policy::Error& error) {
+    throw std::runtime_error(
+        fmt::format("{} {}\nOr pass --no-model to run just the references.", error.message, error.hint));
+  }
+}
+
+}  // namespace
+
+ExitStatus eval(const Options& options) {
+  const EvalOptions& wishes = options.eval;
+  std::vector<GoldenQuestion> questions = agent::read_golden(policy::Yaml::read(policy::expand_home(wishes.file)));
+  const std::size_t skipped =
+      std::erase_if(questions, [&](const GoldenQuestion& golden) { return wishes.no_model && golden.sql.empty(); });
+  if (questions.empty()) throw UsageError("no question has sql, so --no-model has nothing to run");
+  policy::Catalog catalog = load_catalog(options);
+  if (!wishes.no_model) require_model(catalog);
+  Deployment deployment(options, catalog);
+  auto audit = service::audit_sink_for(catalog);
+  service::Service service(std::move(catalog), std::move(audit));
+  Json entries;
+  deployment.run([&](const std::stop_token& stop) { entries = judge_all(service, questions, !wishes.no_model, stop); });
+
+  const auto passed =
+      std::count_if(entries.begin(), entries.end(), [](const Json& one) { return one["passed"] == true; });
+  const double score = static_cast<double>(passed) / static_cast<double>(entries.size());
+  if (options.json) {
+    const Json report{
+        {"score", score}, {"passed", passed}, {"total", entries.size()}, {"skipped", skipped}, {"questions", entries}};
+    std::cout << service::single_line(service::compact(report)) << '\n';
+  } else {
+    for (const Json& entry : entries) {
+      if (entry["passed"] == false) print_miss(entry);
+    }
+    std::cout << fmt::format("Score {:.3f}: {} of {} passed{}.\n", score, passed, entries.size(),
+                             skipped > 0 ? fmt::format(", and {} without sql skipped", skipped) : "");
+  }
+  return score >= wishes.min_score ? fine : failed;
+}
+
+}  // namespace cli
