@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <stop_token>
@@ -37,17 +38,32 @@ struct ResourcePage {
   std::string next_cursor;
 };
 
+enum class Answer { none, yes, no, dismissed };
+
+// How a call can put a yes-or-no question to the client's user. As it starts out, it cannot.
+struct Elicitation {
+  // In the legacy era, this waits for the answer.
+  std::function<Answer(const std::string& question, std::chrono::steady_clock::time_point deadline)> ask;
+  // In the modern era, the call returns the question and a state, and is repeated with that state and the answer.
+  bool by_retry = false;
+  std::string state;
+  Answer answer = Answer::none;
+};
+
 struct Call {
   std::string client;  // Its name and version, as it gave them.
   std::stop_token stop;
   std::chrono::steady_clock::time_point received;
   bool queue_is_full = false;  // Then the call runs on the transport's own thread, and must be refused at once.
+  Elicitation elicitation;
 };
 
 // A result or error object as compact, well-formed JSON. It is written into the reply without being parsed again.
 struct Outcome {
   std::string json;
   bool is_error = false;
+  std::string question;  // With `state`, in place of the rest, where elicitation is by retry.
+  std::string state;
 };
 
 // Every method may be called from several threads at once. Only call_tool and read_resource may block.

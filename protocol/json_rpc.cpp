@@ -9,7 +9,7 @@ using nlohmann::json;
 
 constexpr std::size_t longest_id = 1024;
 
-JsonWriter begin_reply(std::string_view id) {
+JsonWriter begin_message(std::string_view id) {
   JsonWriter reply;
   reply.begin_object().key("jsonrpc").string("2.0");
   // JSON-RPC would say "id":null, which MCP forbids and its clients reject.
@@ -55,23 +55,30 @@ const std::string& text_of(const json& value) {
 }
 
 JsonWriter begin_result(std::string_view id) {
-  JsonWriter reply = begin_reply(id);
+  JsonWriter reply = begin_message(id);
   reply.key("result").begin_object();
   return reply;
 }
 
 std::string end_result(JsonWriter& reply) { return reply.end_object().end_object().take(); }
 
-JsonWriter begin_notification(std::string_view method) {
-  JsonWriter message;
-  message.begin_object().key("jsonrpc").string("2.0").key("method").string(method).key("params").begin_object();
+JsonWriter begin_request(std::string_view id, std::string_view method) {
+  JsonWriter message = begin_message(id);
+  message.key("method").string(method).key("params").begin_object();
   return message;
 }
 
+JsonWriter begin_notification(std::string_view method) { return begin_request({}, method); }
+
 std::string end_notification(JsonWriter& message) { return message.end_object().end_object().take(); }
 
+std::string cancellation_of(std::string_view id) {
+  JsonWriter message = begin_notification("notifications/cancelled");
+  return end_notification(message.key("requestId").splice(id));
+}
+
 std::string error_reply(std::string_view id, const RpcError& error) {
-  JsonWriter reply = begin_reply(id);
+  JsonWriter reply = begin_message(id);
   reply.key("error").begin_object();
   reply.key("code").number(static_cast<int>(error.code)).key("message").string(error.what());
   if (!error.data.empty()) reply.key("data").splice(error.data);

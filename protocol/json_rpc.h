@@ -32,6 +32,11 @@ std::string end_result(JsonWriter& reply);
 JsonWriter begin_notification(std::string_view method);
 std::string end_notification(JsonWriter& message);
 
+// The same for a request of ours, which also ends with end_notification.
+JsonWriter begin_request(std::string_view id, std::string_view method);
+
+std::string cancellation_of(std::string_view id);
+
 std::string error_reply(std::string_view id, const RpcError& error);
 
 }  // namespace protocol

@@ -6,6 +6,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "protocol/elicitation.h"
 #include "protocol/json_rpc.h"
 #include "protocol/utf8.h"
 
@@ -24,6 +25,11 @@ struct Method {
 namespace {
 
 using nlohmann::json;
+
+// Thrown in place of a result that is complete.
+struct InputRequired {
+  Outcome outcome;
+};
 
 const std::string& required_string(const Request& request, std::string_view key) {
   const json& value = member(request.params, key);
@@ -102,6 +108,8 @@ void call_tool(const Request& request, Features& features, JsonWriter& out) {
   const std::optional<Outcome> outcome = features.call_tool(name, arguments_of(request), request.call);
   if (!outcome) throw RpcError(RpcCode::invalid_params, fmt::format("Unknown tool: {}", excerpt(name)));
 
+  if (!outcome->question.empty()) throw InputRequired{*outcome};
+
   out.reserve(outcome->json.size() * 5 / 2 + 256);  // Two copies, one of them escaped.
   out.key("content").begin_array().begin_object();
   out.key("type").string("text").key("text").string(outcome->json);
@@ -158,8 +166,8 @@ constexpr std::array<Method, 8> methods = {{
     {.name = "ping", .write_result = ping, .era = Method::Era::legacy},
 }};
 
-void write_modern_members(const Method& method, const Features& features, JsonWriter& out) {
-  out.key("resultType").string("complete");
+void write_modern_members(std::string_view type, const Method& method, const Features& features, JsonWriter& out) {
+  out.key("resultType").string(type);
   // What is offered can depend on the caller, and a view can be altered at any time.
   if (method.cacheable) out.key("ttlMs").number(0).key("cacheScope").string("private");
   write_server_info(features.info(), out.key("_meta").begin_object().key("io.modelcontextprotocol/serverInfo"));
@@ -181,8 +189,13 @@ bool may_block(const Method& method) { return method.may_block; }
 std::string reply_to(const Method& method, const Request& request, Features& features) {
   try {
     JsonWriter reply = begin_result(request.id);
-    if (is_modern(request.revision)) write_modern_members(method, features, reply);
+    if (is_modern(request.revision)) write_modern_members("complete", method, features, reply);
     method.write_result(request, features, reply);
+    return end_result(reply);
+  } catch (const InputRequired& needed) {
+    JsonWriter reply = begin_result(request.id);
+    write_modern_members("input_required", method, features, reply);
+    write_input_request(needed.outcome.question, needed.outcome.state, reply);
     return end_result(reply);
   } catch (const RpcError& error) {
     return error_reply(request.id, error);

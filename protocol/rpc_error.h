@@ -13,6 +13,7 @@ enum class RpcCode {
   invalid_params = -32602,
   internal_error = -32603,
   resource_not_found = -32002,  // The legacy era only.
+  header_mismatch = -32020,
   unsupported_version = -32022,
 };
 

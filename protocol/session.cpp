@@ -45,23 +45,40 @@ Revision modern_revision(const json& meta) {
 
 }  // namespace
 
+const json* modern_version_in(const json& message) {
+  const json& meta = member(member(message, "params"), "_meta");
+  return meta.contains(version_key) ? &member(meta, version_key) : nullptr;
+}
+
+Exchange::Exchange(std::string& text) : json_(std::make_shared<json>()) {
+  try {
+    bytes_ = read_json(text, *json_);
+  } catch (const RpcError& error) {
+    *json_ = nullptr;
+    items_.push_back({.refusal = error});
+  }
+}
+
+std::optional<RpcCode> Exchange::refusal() const {
+  if (is_batch_ || items_.empty() || !items_.front().refusal) return std::nullopt;
+  return items_.front().refusal->code;
+}
+
 bool Exchange::may_block() const {
   return std::any_of(items_.begin(), items_.end(),
                      [](const Item& item) { return item.method != nullptr && protocol::may_block(*item.method); });
 }
 
-Exchange Session::receive(std::string& text) {
-  Exchange exchange;
-  exchange.json_ = std::make_shared<json>();
+Exchange Session::receive(Exchange exchange) {
+  if (exchange.refusal()) return exchange;
   try {
-    exchange.bytes_ = read_json(text, *exchange.json_);
     if (exchange.json_->is_array()) {
       receive_batch(exchange);
     } else {
       receive_message(*exchange.json_, exchange);
     }
   } catch (const RpcError& error) {
-    exchange.items_.push_back({.refusal = error_reply({}, error)});
+    exchange.items_.push_back({.refusal = error});
   }
   return exchange;
 }
@@ -86,9 +103,11 @@ void Session::receive_message(const json& message, Exchange& exchange) {
       exchange.items_.push_back(accept_request(id, message, exchange.is_batch_));
     } else if (kind == MessageKind::notification) {
       receive_notification(message);
+    } else {
+      questions_.take_response(id, message);
     }
   } catch (const RpcError& error) {
-    exchange.items_.push_back({.id = id, .refusal = error_reply(id, error)});
+    exchange.items_.push_back({.id = id, .refusal = error});
   }
 }
 
@@ -107,7 +126,7 @@ Exchange::Item Session::accept_request(const std::string& id, const json& messag
   const std::string& method = text_of(member(message, "method"));
   const json& params = member(message, "params");
   const json& meta = member(params, "_meta");
-  const bool modern = meta.contains(version_key);
+  const bool modern = modern_version_in(message) != nullptr;
 
   if (in_flight_.contains(id) || subscriptions_.contains(id)) {
     throw RpcError(RpcCode::invalid_request, "A request with this id is still running.");
@@ -121,6 +140,7 @@ Exchange::Item Session::accept_request(const std::string& id, const json& messag
   if (modern) {
     item.revision = modern_revision(meta);
     item.call.client = client_name(member(meta, client_key));
+    if (can_elicit(member(meta, capabilities_key))) item.call.elicitation = elicitation_by_retry(params);
     if (method == "subscriptions/listen") {
       subscriptions_.listen(id, params);
       return item;
@@ -133,6 +153,7 @@ Exchange::Item Session::accept_request(const std::string& id, const json& messag
     }
     item.revision = negotiated_.value_or(newest_legacy_revision);
     item.call.client = client_;
+    item.can_be_asked = client_can_ask_;
   }
   item.method = &find_method(method, item.revision);
   item.call.received = std::chrono::steady_clock::now();
@@ -146,17 +167,18 @@ void Session::initialize(const json& params) {
   const std::optional<Revision> asked = revision_named(text_of(version));
   negotiated_ = asked && !is_modern(*asked) ? *asked : newest_legacy_revision;
   client_ = client_name(member(params, "clientInfo"));
+  client_can_ask_ = can_elicit(member(params, "capabilities"));
 }
 
-std::string Session::answer(Exchange exchange, bool queue_is_full) {
+std::string Session::answer(Exchange exchange, const Context& context) {
   if (exchange.items_.empty()) return {};
-  if (!exchange.is_batch_) return answer_item(exchange.items_.front(), queue_is_full);
+  if (!exchange.is_batch_) return answer_item(exchange.items_.front(), context);
 
   JsonWriter replies;
   replies.begin_array();
   bool any_reply = false;
   for (Exchange::Item& item : exchange.items_) {
-    std::string reply = answer_item(item, queue_is_full);
+    std::string reply = answer_item(item, context);
     if (reply.empty()) continue;
     if (replies.size() + reply.size() > max_batch_reply_bytes) {
       reply = error_reply(item.id, {RpcCode::internal_error, "The reply does not fit in the batch. Ask for it alone."});
@@ -167,12 +189,17 @@ std::string Session::answer(Exchange exchange, bool queue_is_full) {
   return any_reply ? replies.end_array().take() : std::string();
 }
 
-std::string Session::answer_item(Exchange::Item& item, bool queue_is_full) {
-  if (item.method == nullptr) return std::move(item.refusal);
+std::string Session::answer_item(Exchange::Item& item, const Context& context) {
+  if (item.method == nullptr) return item.refusal ? error_reply(item.id, *item.refusal) : "";
 
   // A call that is already cancelled still reaches Features, which audits it.
-  item.call.queue_is_full = queue_is_full;
-  std::string reply = reply_to(*item.method, {item.id, item.revision, *item.params, item.call}, features_);
+  item.call.queue_is_full = context.queue_is_full;
+  if (item.can_be_asked) {
+    item.call.elicitation.ask = [&](const std::string& question, std::chrono::steady_clock::time_point deadline) {
+      return questions_.ask(question, context.send, deadline, item.call.stop);
+    };
+  }
+  std::string reply = reply_to(*item.method, {item.id, item.revision, *item.params, item.call}, context.features);
   if (may_block(*item.method) && !in_flight_.finish(item.id, item.call.stop)) return {};
   return reply;
 }

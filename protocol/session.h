@@ -9,9 +9,11 @@
 #include <string>
 #include <vector>
 
+#include "protocol/elicitation.h"
 #include "protocol/features.h"
 #include "protocol/in_flight.h"
 #include "protocol/revision.h"
+#include "protocol/rpc_error.h"
 #include "protocol/subscriptions.h"
 
 namespace protocol {
@@ -24,6 +26,13 @@ struct Method;
 // A message or a batch that has been received and not yet answered.
 class Exchange {
  public:
+  // Parses `text`, and overwrites it.
+  explicit Exchange(std::string& text);
+
+  // Null if it could not be parsed.
+  const nlohmann::json& message() const { return *json_; }
+  // Why it was refused on receipt, unless it is a batch.
+  std::optional<RpcCode> refusal() const;
   bool may_block() const;
   // Roughly the memory that it holds.
   std::size_t bytes() const { return bytes_; }
@@ -33,11 +42,12 @@ class Exchange {
 
   struct Item {
     std::string id;
-    std::string refusal;             // The whole reply, if the request was refused on receipt. Then the rest is unset.
-    const Method* method = nullptr;  // Also null for a subscription, which has no reply yet.
+    std::optional<RpcError> refusal;  // If it was refused on receipt, the rest is unset.
+    const Method* method = nullptr;   // Also null for a subscription, which has no reply yet.
     Revision revision = newest_legacy_revision;
     const nlohmann::json* params = nullptr;  // Points into json_.
     Call call;
+    bool can_be_asked = false;  // By a request of ours.
   };
 
   std::shared_ptr<nlohmann::json> json_;
@@ -49,14 +59,23 @@ class Exchange {
 class Session {
  public:
   // Replies come from `answer`. Notifications, and all that answers a subscriptions/listen, go to `send`.
-  Session(Features& features, Send send)
-      : features_(features), subscriptions_(features.list_changes(), std::move(send)) {}
+  Session(ListChanges& changes, Send send) : subscriptions_(changes, std::move(send)) {}
 
-  // One thread at a time, in the order of arrival. Overwrites `text`. Every exchange must be passed to `answer`.
-  Exchange receive(std::string& text);
+  // One thread at a time, in the order of arrival. Every exchange must be passed to `answer`.
+  Exchange receive(Exchange exchange);
+
+  // What a transport supplies for one exchange.
+  struct Context {
+    Features& features;
+    Send send;  // For what must reach the client before the reply.
+    bool queue_is_full = false;
+  };
 
   // The reply, on one line; empty when none is due. Safe for several threads.
-  std::string answer(Exchange exchange, bool queue_is_full = false);
+  std::string answer(Exchange exchange, const Context& context);
+
+  // No answer can come any more to a question, now or later. Safe for several threads.
+  void end_questions() { questions_.close(); }
 
   // Cancels every call, now and from now on. Safe for several threads.
   void close() { in_flight_.close(); }
@@ -70,14 +89,18 @@ class Session {
   void receive_notification(const nlohmann::json& message);
   Exchange::Item accept_request(const std::string& id, const nlohmann::json& message, bool in_batch);
   void initialize(const nlohmann::json& params);
-  std::string answer_item(Exchange::Item& item, bool queue_is_full);
+  std::string answer_item(Exchange::Item& item, const Context& context);
 
-  Features& features_;
+  Questions questions_;
   InFlight in_flight_;
   Subscriptions subscriptions_;
   // What `initialize` settled. Modern requests neither read nor change it.
   std::optional<Revision> negotiated_;
   std::string client_;
+  bool client_can_ask_ = false;
 };
+
+// The revision that a message of the modern era names; null for any other.
+const nlohmann::json* modern_version_in(const nlohmann::json& message);
 
 }  // namespace protocol

@@ -30,7 +30,8 @@ class StdioServer {
         workers_(std::max<std::size_t>(options.workers, 1)),
         events_(options.input, options.output),
         writer_(options.output),
-        session_(features, [this](std::string message) { writer_.write(std::move(message)); }),
+        context_{features, [this](std::string message) { writer_.write(std::move(message)); }},
+        session_(features.list_changes(), context_.send),
         reader_(options.input, options.max_line_bytes) {}
 
   void serve(const std::stop_token& stop) {
@@ -67,6 +68,7 @@ class StdioServer {
     reading.unlock();
     if (more) return events_.resume_input();
 
+    session_.end_questions();
     end_subscriptions();
     const std::lock_guard lock(queue_mutex_);
     input_ended_ = true;
@@ -74,10 +76,7 @@ class StdioServer {
 
   // With no stream to close, stdio marks their end with a cancellation.
   void end_subscriptions() {
-    for (const std::string& id : session_.end_subscriptions()) {
-      JsonWriter message = begin_notification("notifications/cancelled");
-      send(end_notification(message.key("requestId").splice(id)));
-    }
+    for (const std::string& id : session_.end_subscriptions()) send(cancellation_of(id));
   }
 
   void handle(LineReader::Line& line) {
@@ -90,8 +89,8 @@ class StdioServer {
       const std::string complaint = fmt::format("The message is longer than {} bytes.", options_.max_line_bytes);
       return send(error_reply({}, {RpcCode::invalid_request, complaint}));
     }
-    Exchange exchange = session_.receive(line.text);
-    if (!exchange.may_block()) return send(session_.answer(std::move(exchange)));
+    Exchange exchange = session_.receive(Exchange(line.text));
+    if (!exchange.may_block()) return send(session_.answer(std::move(exchange), context_));
 
     std::unique_lock lock(queue_mutex_);
     if (has_room_for(exchange)) {
@@ -99,7 +98,7 @@ class StdioServer {
       queue_.push_back(std::move(exchange));
     } else {
       lock.unlock();
-      send(session_.answer(std::move(exchange), /*queue_is_full=*/true));
+      send(session_.answer(std::move(exchange), {context_.features, context_.send, /*queue_is_full=*/true}));
     }
   }
 
@@ -113,7 +112,7 @@ class StdioServer {
       if (can_start_call()) events_.announce_queued_call();
 
       lock.unlock();
-      send(session_.answer(std::move(exchange)));
+      send(session_.answer(std::move(exchange), context_));
       lock.lock();
 
       --running_;
@@ -145,6 +144,7 @@ class StdioServer {
   const std::size_t workers_;
   StdioEvents events_;
   LineWriter writer_;
+  const Session::Context context_;
   Session session_;  // After the writer, which it uses for as long as it lives.
 
   std::mutex reader_mutex_;  // Never contended; it carries one reader's writes over to the next.

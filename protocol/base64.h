@@ -1,0 +1,11 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace protocol {
+
+// Either alphabet, with or without padding.
+std::optional<std::string> decode_base64(std::string text);
+
+}  // namespace protocol
