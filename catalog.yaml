@@ -98,3 +98,14 @@ queries:
       SELECT id, total_cents, currency, due_at FROM orders
       WHERE customer_id = $1 AND status = 'OPEN' AND due_at < now() AND due_at >= now() - make_interval(days => $2)
       ORDER BY due_at
+
+# Off unless --allow-actions is given. Each call shows a person the preview's row, and writes only after their yes.
+actions:
+  - name: cancel_order
+    description: Cancel an open order.
+    parameters:
+      - {name: order_id, type: bigint, description: An id from list_late_orders or orders.}
+      - {name: reason, type: text, description: "Why, in the user's words."}
+    preview: SELECT id, status, total_cents, currency FROM orders WHERE id = $1
+    confirm: Cancel order {id} ({status}, {total_cents} cents, {currency})?
+    function: agent.cancel_order

@@ -26,7 +26,8 @@ CREATE TABLE shop.orders (
   total_cents integer NOT NULL,
   currency text NOT NULL CHECK (currency IN ('EUR', 'USD')),
   created_at timestamptz NOT NULL,
-  due_at timestamptz NOT NULL
+  due_at timestamptz NOT NULL,
+  cancel_reason text
 );
 CREATE INDEX ON shop.orders (customer_id);
 
@@ -89,5 +90,19 @@ GRANT SELECT ON agent.customers, agent.orders, agent.shipments TO agent_ro;
 GRANT SELECT (id, name, country, credit_limit_cents, currency) ON shop.customers TO agent_ro;
 GRANT SELECT (id, customer_id, status, total_cents, currency, created_at, due_at) ON shop.orders TO agent_ro;
 GRANT SELECT (id, order_id, carrier, weight_kg, shipped_at) ON shop.shipments TO agent_ro;
+
+-- An action. It has its owner's rights, so it holds to the tenant itself, and decides by itself what may be done.
+CREATE FUNCTION agent.cancel_order(order_id bigint, reason text) RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  UPDATE shop.orders SET status = 'CANCELLED', cancel_reason = reason
+  WHERE id = order_id AND tenant_id = current_setting('app.tenant_id')::bigint AND status = 'OPEN';
+  IF NOT FOUND THEN
+    RAISE 'Only an open order can be cancelled.';
+  END IF;
+  RETURN 'CANCELLED';
+END
+$$;
+REVOKE EXECUTE ON FUNCTION agent.cancel_order FROM PUBLIC;
 
 ANALYZE shop.customers, shop.orders, shop.shipments;

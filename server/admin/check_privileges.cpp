@@ -94,6 +94,14 @@ void check_read(Inspection& inspection, const Grant& grant) {
                               grant.revocation() + ' ' + grant_columns(relation, needed->second, inspection.role));
 }
 
+bool serves_an_action(const Inspection& inspection, const Grant& grant) {
+  if (grant.kind() == "ROUTINE") return inspection.action_functions.contains(grant.name());
+  return grant.kind() == "TABLE" && grant.name() == inspection.ledger &&
+         std::ranges::all_of(grant.privileges, [](const std::string& privilege) {
+           return privilege.starts_with("SELECT") || privilege.starts_with("INSERT") || privilege == "UPDATE (result)";
+         });
+}
+
 }  // namespace
 
 void check_privileges(Inspection& inspection) {
@@ -101,16 +109,19 @@ void check_privileges(Inspection& inspection) {
   std::set<Id> listed;
   for (const Relation* relation : listed_in(inspection.catalog, inspection.relations)) listed.insert(relation->id);
   for (const Grant& grant : read_grants(inspection.connection)) {
+    if (serves_an_action(inspection, grant)) continue;
     if (grant.first[4] == "SELECT") {
       if (!listed.contains(grant.first[1])) check_read(inspection, grant);
     } else if (grant.first.flag(5)) {
       const bool is_needed = inspection.needs.functions.contains(grant.name());
-      inspection.findings.warning(
-          "DEFINER_FUNCTION",
-          fmt::format("{} can call {}{}, which is SECURITY DEFINER and runs with its owner's rights.{}",
-                      inspection.role, grant.name(), grant.way(),
-                      is_needed ? " A listed view needs it: make sure that it is safe with any arguments." : ""),
-          is_needed ? "" : grant.revocation());
+      // The role for actions is not read-only, so such a function could write for it.
+      inspection.findings.add(
+          {inspection.is_action_role && !is_needed ? Finding::Severity::error : Finding::Severity::warning,
+           "DEFINER_FUNCTION",
+           fmt::format("{} can call {}{}, which is SECURITY DEFINER and runs with its owner's rights.{}",
+                       inspection.role, grant.name(), grant.way(),
+                       is_needed ? " A listed view needs it: make sure that it is safe with any arguments." : ""),
+           is_needed ? "" : grant.revocation()});
     } else {
       inspection.findings.error("WRITE_PRIVILEGE",
                                 fmt::format("{} has {} on {} {}{}.", inspection.role, policy::join(grant.privileges),

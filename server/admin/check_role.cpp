@@ -55,7 +55,7 @@ void check_attributes(Inspection& inspection, const Row& row) {
   if (row.flag(8))
     findings.warning("NO_TIMEOUT", role + " has no idle_in_transaction_session_timeout.",
                      set_idle_timeout(inspection.catalog, role));
-  if (row.flag(9)) {
+  if (row.flag(9) && !inspection.is_action_role) {
     findings.warning("NOT_READ_ONLY", role + " is not read-only by default.",
                      fmt::format("ALTER ROLE {} SET default_transaction_read_only = on;", role));
   }

@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
+#include "embedded/sql_action_ledger_sql.h"
 #include "policy/text.h"
+#include "server/admin/action_needs.h"
 #include "server/admin/needs.h"
 #include "server/admin/session.h"
 #include "server/database/schema_cache.h"
@@ -49,18 +53,9 @@ std::set<std::string> schemas_of(database::Transaction& transaction, const polic
   return schemas;
 }
 
-}  // namespace
-
-std::string set_statement_timeout(const policy::Catalog& catalog, const std::string& role) {
-  return fmt::format("ALTER ROLE {} SET statement_timeout = '{}ms';", role, catalog.limits.query_timeout.count());
-}
-
-std::string set_idle_timeout(const policy::Catalog& catalog, const std::string& role) {
-  return fmt::format("ALTER ROLE {} SET idle_in_transaction_session_timeout = '{}ms';", role,
-                     catalog.limits.query_timeout.count() + 5000);
-}
-
-std::string grants_for(database::Connection& connection, const policy::Catalog& catalog, const std::string& role_name) {
+// A login role with timeouts, which can read just this catalog.
+std::string reading_role(database::Connection& connection, const policy::Catalog& catalog,
+                         const std::string& role_name) {
   const Relations relations = read_relations(connection, catalog);
   for (const policy::View& view : catalog.views) {
     if (relations.find(view) == nullptr)
@@ -71,15 +66,10 @@ std::string grants_for(database::Connection& connection, const policy::Catalog& 
   const std::string role = quote_identifier(role_name);
   constexpr std::size_t servers = 5;
 
-  std::string sql =
-      "-- The role for mcp-readonly-sql. Apply this as an administrator; applying it again does no harm.\n"
-      "-- It sets no password: use psql's \\password. It only adds, so run `check` for what else the role can do.\n"
-      "BEGIN;\n\n" +
-      create_role(role_name);
+  std::string sql = create_role(role_name);
   sql += fmt::format("ALTER ROLE {} LOGIN CONNECTION LIMIT {};  -- the pools of {} servers\n", role,
                      servers * catalog.connection.pool_size, servers);
-  sql += fmt::format("ALTER ROLE {} SET default_transaction_read_only = on;\n{}\n{}\n\n", role,
-                     set_statement_timeout(catalog, role), set_idle_timeout(catalog, role));
+  sql += fmt::format("{}\n{}\n", set_statement_timeout(catalog, role), set_idle_timeout(catalog, role));
   sql += fmt::format("GRANT CONNECT ON DATABASE {} TO {};\n",
                      quote_identifier(transaction.query("SELECT current_database()").at(0)[0]), role);
   for (const std::string& schema : schemas_of(transaction, catalog))
@@ -94,7 +84,58 @@ std::string grants_for(database::Connection& connection, const policy::Catalog& 
   for (const database::Row& row : transaction.query(select_restricted_functions, functions)) {
     sql += fmt::format("GRANT EXECUTE ON FUNCTION {} TO {};\n", row[0], role);
   }
-  return sql + "\nCOMMIT;\n";
+  return sql;
+}
+
+// Fills in the psql variables of sql/action_ledger.sql, and leaves out the comment that explains them.
+std::string ledger_for(const policy::Name& ledger, const std::string& role) {
+  const std::map<std::string_view, std::string> variables{
+      {"schema", quote_identifier(ledger.schema)}, {"ledger", quote_name(ledger)}, {"role", role}};
+  std::string_view rest = std::strstr(embedded::sql_action_ledger_sql, "CREATE");
+  std::string sql;
+  for (std::size_t colon = 0; (colon = rest.find(':')) != std::string_view::npos;) {
+    const std::size_t end = rest.find_first_of(" ;", colon);
+    sql.append(rest.substr(0, colon)).append(variables.at(rest.substr(colon + 1, end - colon - 1)));
+    rest.remove_prefix(end);
+  }
+  return sql.append(rest);
+}
+
+}  // namespace
+
+std::string set_statement_timeout(const policy::Catalog& catalog, const std::string& role) {
+  return fmt::format("ALTER ROLE {} SET statement_timeout = '{}ms';", role, catalog.limits.query_timeout.count());
+}
+
+std::string set_idle_timeout(const policy::Catalog& catalog, const std::string& role) {
+  return fmt::format("ALTER ROLE {} SET idle_in_transaction_session_timeout = '{}ms';", role,
+                     catalog.limits.query_timeout.count() + 5000);
+}
+
+std::string grants_for(database::Connection& connection, const policy::Catalog& catalog, const std::string& role_name) {
+  return "-- The role that reads.\n" + reading_role(connection, catalog, role_name) +
+         fmt::format("ALTER ROLE {} SET default_transaction_read_only = on;\n", quote_identifier(role_name));
+}
+
+std::string action_grants_for(database::Connection& connection, const policy::Catalog& catalog,
+                              const std::string& role_name, const std::string& reader_name) {
+  const std::string role = quote_identifier(role_name);
+  std::string sql = "-- The role for actions reads what their previews read,\n" +
+                    reading_role(connection, catalog_of_previews(catalog), role_name) +
+                    "\n-- and alone may call their functions.\n";
+  database::Transaction transaction(connection, patient);
+  for (const policy::Action& action : catalog.actions) {
+    const std::optional<ActionFunction> function = find_function(transaction, action);
+    if (!function) {
+      throw std::runtime_error(fmt::format("no one function {} in this database takes the parameters of {}",
+                                           quote_name(action.function), action.name));
+    }
+    sql += fmt::format(
+        "GRANT USAGE ON SCHEMA {0} TO {2};\nREVOKE EXECUTE ON FUNCTION {1} FROM PUBLIC, {3};\nGRANT EXECUTE ON "
+        "FUNCTION {1} TO {2};\n",
+        quote_identifier(action.function.schema), function->signature, role, quote_identifier(reader_name));
+  }
+  return sql + "\n-- The ledger makes a retry harmless.\n" + ledger_for(catalog.action_connection.ledger, role);
 }
 
 }  // namespace admin

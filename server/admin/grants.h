@@ -11,6 +11,10 @@ namespace admin {
 // Throws std::runtime_error when a listed view is missing.
 std::string grants_for(database::Connection& connection, const policy::Catalog& catalog, const std::string& role_name);
 
+// The same for the role that applies actions, with their ledger. It takes their functions from the role that reads.
+std::string action_grants_for(database::Connection& connection, const policy::Catalog& catalog,
+                              const std::string& role_name, const std::string& reader_name);
+
 // The statements that give a role its timeouts. `role` is spelled for SQL.
 std::string set_statement_timeout(const policy::Catalog& catalog, const std::string& role);
 std::string set_idle_timeout(const policy::Catalog& catalog, const std::string& role);

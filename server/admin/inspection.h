@@ -33,12 +33,17 @@ struct Inspection {
   Needs needs;
   std::string tenant;  // From the environment; may be empty.
   std::string role;    // Spelled for SQL.
+  bool is_action_role = false;
+  std::set<std::string> action_functions;
+  std::string ledger;  // Spelled for SQL; only for the role for actions.
   bool is_superuser = false;
   bool bypasses_row_security = false;
 };
 
 // Sets the role's own fields of the inspection, so it comes first.
 void check_role(Inspection& inspection);
+// Sets its functions and ledger, so it comes next.
+void check_actions(Inspection& inspection);
 void check_privileges(Inspection& inspection);
 void check_catalog(Inspection& inspection);
 void check_row_security(Inspection& inspection);

@@ -44,6 +44,13 @@ void print_text(const admin::Report& report) {
                            report.findings.size() - errors, printable(report.reach));
 }
 
+void require_role_name(const std::string& name) {
+  constexpr std::size_t longest_name = 63;
+  if (name.empty() || name.size() > longest_name || name == "public" || name.starts_with("pg_")) {
+    throw UsageError("a role's name has 1 to 63 bytes, is not public, and does not start with pg_");
+  }
+}
+
 }  // namespace
 
 ExitStatus init(const Options& options) {
@@ -56,14 +63,19 @@ ExitStatus init(const Options& options) {
 }
 
 ExitStatus grants(const Options& options) {
-  constexpr std::size_t longest_name = 63;
-  if (options.role.empty() || options.role.size() > longest_name || options.role == "public" ||
-      options.role.starts_with("pg_")) {
-    throw UsageError("a role's name has 1 to 63 bytes, is not public, and does not start with pg_");
-  }
+  const bool with_actions = !options.action_role.empty();
+  require_role_name(options.role);
+  if (with_actions) require_role_name(options.action_role);
+  if (options.action_role == options.role) throw UsageError("actions need another role than the one that reads");
   const policy::Catalog catalog = load_catalog(options);
+  if (with_actions && catalog.actions.empty()) throw UsageError("--action-role needs actions in the catalog");
   admin::with_connection(service::target_of(catalog), [&](database::Connection& connection) {
-    std::cout << admin::grants_for(connection, catalog, options.role);
+    std::string sql = admin::grants_for(connection, catalog, options.role);
+    if (with_actions) sql += '\n' + admin::action_grants_for(connection, catalog, options.action_role, options.role);
+    std::cout << "-- For mcp-readonly-sql. Apply this as an administrator; applying it again does no harm.\n"
+                 "-- It sets no password: use psql's \\password. Run `check` for what else a role can do.\n"
+                 "BEGIN;\n\n"
+              << sql << "\nCOMMIT;\n";
   });
   return fine;
 }

@@ -4,6 +4,7 @@
 #include "server/cli/deployment.h"
 #include "server/cli/log.h"
 #include "server/cli/print_result.h"
+#include "server/cli/terminal_person.h"
 #include "server/service/json.h"
 #include "server/service/service.h"
 
@@ -14,12 +15,13 @@ ExitStatus call_tool(const Options& options, const std::string& tool, const nloh
   policy::Catalog catalog = load_catalog(options);
   Deployment deployment(options, catalog);
   auto audit = service::audit_sink_for(catalog);
-  service::Service service(std::move(catalog), std::move(audit));
+  service::Service service(std::move(catalog), std::move(audit), {.allow_actions = options.allow_actions});
   service::Reply reply;
   deployment.run([&](const std::stop_token& stop) {
     service::Caller caller = service::local_caller(service.catalog());
     caller.client = "shell";
     caller.stop = stop;
+    caller.person = person_at_terminal(stop);
     reply = service.call(tool, arguments, caller);
   });
   flush_log();

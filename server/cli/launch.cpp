@@ -70,6 +70,8 @@ std::vector<Variable> variables_for(const Options& options, const policy::Catalo
       add(connection_string(catalog.connection.url_env, "the database's connection string"));
     }
     for (const Variable& variable : of_libpq) add(variable);
+    if (options.allow_actions)
+      add(connection_string(catalog.action_connection.url_env, "the connection string for actions"));
     if (catalog.tenant) add(plain(catalog.tenant->env, "the tenant"));
   }
   if (!catalog.audit.url_env.empty())
@@ -92,6 +94,7 @@ Launch launch_for(const Options& options) {
                 .command = std::filesystem::read_symlink("/proc/self/exe"),
                 .arguments = {options.demo ? "demo" : "serve"},
                 .variables = variables_for(options, load_catalog(options))};
+  if (options.allow_actions) launch.arguments.emplace_back("--allow-actions");
   if (uses_built_in_catalog(options)) return launch;
   launch.arguments.insert(launch.arguments.end(), {"--catalog", absolute_catalog_path(options)});
   if (options.watch) launch.arguments.emplace_back("--watch");

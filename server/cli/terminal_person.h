@@ -1,0 +1,10 @@
+#pragma once
+
+#include "server/service/caller.h"
+
+namespace cli {
+
+// The person at the terminal that is standard input. Without one there is nobody to ask: a pipe cannot approve.
+service::Person person_at_terminal(const std::stop_token& stop);
+
+}  // namespace cli

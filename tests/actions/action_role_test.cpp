@@ -1,0 +1,96 @@
+// What `grants --action-role` allows, and what `check` finds.
+
+#include "server/database/failure.h"
+#include "tests/support/action_stage.h"
+#include "tests/support/catch.h"
+
+using namespace test;
+
+TEST_CASE("the role for actions can do nothing else, and the reader cannot act", "[actions]") {
+  ActionStage stage;
+  CHECK(act(*stage.start())["result"] == "CANCELLED");
+  const auto state_of = [&](const std::string& role, const std::string& sql) -> std::string {
+    try {
+      database::connect({stage.db.url(role)})
+          ->run_script("BEGIN READ WRITE; SET app.tenant_id = 1; " + sql + "; COMMIT");
+      return "done";
+    } catch (const database::SqlFailure& failure) {
+      return failure.sqlstate;
+    }
+  };
+  for (const char* sql :
+       {"UPDATE agent.orders SET status = 'OPEN'", "TABLE agent.customers", "DELETE FROM mcp_actions.ledger",
+        "UPDATE mcp_actions.ledger SET actor = ''", "SELECT FROM agent.orders FOR UPDATE"}) {
+    CHECK(state_of(stage.role, sql) == "42501");
+  }
+  CHECK(state_of(stage.role, "UPDATE mcp_actions.ledger SET result = '1'") == "done");
+  CHECK(stage.db.value("SELECT result FROM mcp_actions.ledger") == R"("CANCELLED")");
+  CHECK(state_of("agent_ro", "SELECT agent.cancel_order(7, '')") == "42501");
+
+  stage.db.run("ALTER ROLE " + stage.role + " BYPASSRLS");
+  CHECK(act(*stage.start(), cancellation(7, "other"))["error"] == "UNSAFE_SETUP");
+}
+
+TEST_CASE("check proves the role for actions", "[actions]") {
+  ActionStage stage;
+  const Program::Options options = stage.prepare();
+  const auto findings = [&] { return Json::parse(run({"check", "--json"}, options).output).at("findings"); };
+  REQUIRE(findings() == Json::array());
+
+  const std::string to_role = " TO " + stage.role;
+  const std::string from_role = " FROM " + stage.role;
+  for (const auto& [harm, code] : std::vector<std::pair<std::string, std::string>>{
+           {"GRANT EXECUTE ON FUNCTION agent.cancel_order TO PUBLIC", "ACTION_REACHABLE"},
+           {"GRANT UPDATE ON shop.orders" + to_role, "WRITE_PRIVILEGE"},
+           {"GRANT SELECT ON agent.customers" + to_role, "READS_MORE"},
+           {"REVOKE EXECUTE ON FUNCTION agent.cancel_order" + from_role, "ACTION_SETUP"},
+           {"ALTER FUNCTION agent.cancel_order RESET search_path", "DEFINER_FUNCTION"}}) {
+    CAPTURE(harm);
+    stage.db.run(harm);
+    const Json found = findings();
+    REQUIRE(found.size() == 1);
+    CHECK(found[0]["code"] == code);
+    stage.db.run(found[0].at("sql"));
+    CHECK(findings() == Json::array());
+  }
+  for (const auto& [harm, words] : std::vector<std::pair<std::string, std::string>>{
+           {"GRANT DELETE ON mcp_actions.ledger" + to_role, "has DELETE"},
+           {"DROP TABLE mcp_actions.ledger", "The ledger"},
+           {"ALTER POLICY own_tenant ON shop.orders TO agent_ro", "No policy on shop.orders"},
+           {"DROP FUNCTION agent.cancel_order", "No one function"}}) {
+    stage.db.run(harm);
+    CHECK(mentions(findings().dump(), words));
+  }
+  stage.edit("{status}", "{state}");
+  write_file(stage.db.folder() / "catalog.yaml", stage.yaml);
+  CHECK(mentions(findings().dump(), "names state, which its preview lacks"));
+}
+
+TEST_CASE("grants prints both roles, and can be applied twice", "[actions]") {
+  ActionStage stage;
+  stage.yaml += R"(action_connection: {ledger: '"My :role".log'})";
+  write_file(stage.db.folder() / "catalog.yaml", stage.yaml);
+  Program::Options options{{{"DATABASE_URL", stage.db.url("postgres")}, {"TENANT_ID", "1"}}, stage.db.folder()};
+  const std::string reader = "reader_of_" + stage.db.name();
+  const std::string sql = run({"grants", "--role", reader, "--action-role", stage.role}, options).output;
+  stage.db.run(sql + sql);
+  options.environment["DATABASE_URL"] = stage.db.url(reader);
+  options.environment["ACTIONS_DATABASE_URL"] = stage.db.url(stage.role);
+  CHECK(Json::parse(run({"check", "--json"}, options).output)["findings"] == Json::array());
+  CHECK(run({"grants", "--role", reader, "--action-role", reader}, options).status == 2);
+}
+
+TEST_CASE("a mistake in an action is named when the catalog loads", "[actions]") {
+  const auto problem = [](const std::string& from, const std::string& to) {
+    std::string yaml = source_file("catalog.yaml");
+    return catalog_problem(yaml.replace(yaml.rfind(from), from.size(), to));
+  };
+  CHECK(mentions(problem("name: cancel_order", "name: find_customer"), "already a tool"));
+  CHECK(mentions(problem("name: reason", "name: idempotency_key"), "do not list it"));
+  CHECK(mentions(problem("name: reason", "name: tenant_id"), "choose the tenant"));
+  CHECK(mentions(problem("id = $1", "id = $3"), "uses $3"));
+  CHECK(mentions(problem("id = $1", "id = $1 FOR UPDATE"), "STATEMENT_BLOCKED"));
+  CHECK(mentions(problem("{status}", "{status"), "in braces"));
+  CHECK(mentions(problem("agent.cancel_order", "cancel_order"), "add the schema"));
+  CHECK(mentions(problem("actions:", "allow: {functions: [agent.cancel_order]}\nactions:"), "cannot be under allow"));
+}
