@@ -3,14 +3,15 @@
 namespace api {
 namespace {
 
-std::shared_ptr<service::Service> service_for(policy::Catalog catalog) {
+std::shared_ptr<service::Service> service_for(policy::Catalog catalog, const service::Mode& mode) {
   auto audit = service::audit_sink_for(catalog);
-  return std::make_shared<service::Service>(std::move(catalog), std::move(audit));
+  return std::make_shared<service::Service>(std::move(catalog), std::move(audit), mode);
 }
 
 }  // namespace
 
-LiveService::LiveService(policy::Catalog catalog) : current_(service_for(std::move(catalog))) {}
+LiveService::LiveService(policy::Catalog catalog, service::Mode mode)
+    : mode_(std::move(mode)), current_(service_for(std::move(catalog), mode_)) {}
 
 std::shared_ptr<service::Service> LiveService::current() const {
   const std::lock_guard lock(mutex_);
@@ -18,7 +19,7 @@ std::shared_ptr<service::Service> LiveService::current() const {
 }
 
 void LiveService::replace(policy::Catalog catalog) {
-  std::shared_ptr<service::Service> service = service_for(std::move(catalog));
+  std::shared_ptr<service::Service> service = service_for(std::move(catalog), mode_);
   {
     const std::lock_guard lock(mutex_);
     current_.swap(service);

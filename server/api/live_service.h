@@ -11,7 +11,9 @@ namespace api {
 // The service of the catalog that is in force, for every transport. Thread-safe.
 class LiveService {
  public:
-  explicit LiveService(policy::Catalog catalog);
+  LiveService(policy::Catalog catalog, service::Mode mode);
+
+  const service::Mode& mode() const { return mode_; }
 
   // Hold it for a whole call, which then sees one catalog whatever is reloaded meanwhile.
   std::shared_ptr<service::Service> current() const;
@@ -22,6 +24,7 @@ class LiveService {
   protocol::ListChanges& list_changes() { return list_changes_; }
 
  private:
+  const service::Mode mode_;
   mutable std::mutex mutex_;
   std::shared_ptr<service::Service> current_;
   protocol::ListChanges list_changes_;

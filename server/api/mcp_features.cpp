@@ -5,7 +5,9 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
+#include "policy/text.h"
 #include "server/service/schemas.h"
+#include "server/service/scopes.h"
 #include "server/service/view_results.h"
 
 namespace api {
@@ -24,21 +26,40 @@ std::string uri_of(const policy::View& view) {
   return fmt::format("catalog://views/{}/{}", percent_encode(view.id.schema), percent_encode(view.id.name));
 }
 
+service::Person::Answer translated(protocol::Answer answer) {
+  using Answer = service::Person::Answer;
+  if (answer == protocol::Answer::yes) return Answer::yes;
+  if (answer == protocol::Answer::no) return Answer::no;
+  return answer == protocol::Answer::dismissed ? Answer::dismissed : Answer::none;
+}
+
+service::Person person_behind(const protocol::Elicitation& way) {
+  service::Person person{.answers_by_retry = way.by_retry, .state = way.state, .answer = translated(way.answer)};
+  if (way.ask) {
+    person.ask = [&way](const std::string& question, auto deadline) { return translated(way.ask(question, deadline)); };
+  }
+  return person;
+}
+
 }  // namespace
 
-McpFeatures::McpFeatures(LiveService& live)
-    : live_(live), actor_(service::local_caller(live.current()->catalog()).actor) {}
+bool McpFeatures::may_use(const char* scope) const {
+  return !identity_.scopes || policy::contains(*identity_.scopes, scope);
+}
 
 protocol::ServerInfo McpFeatures::info() const { return {"mcp-readonly-sql", PROGRAM_VERSION}; }
 
-std::string McpFeatures::instructions() const { return service::instructions_for(live_.current()->catalog()); }
+std::string McpFeatures::instructions() const {
+  return service::instructions_for(live_.current()->catalog(), live_.mode().allow_actions);
+}
 
 std::vector<protocol::Tool> McpFeatures::tools() const {
   const auto service = live_.current();
   std::vector<protocol::Tool> tools;
   for (const service::Tool& tool : service->tools()) {
-    tools.push_back(
-        {tool.name, tool.description, service::input_schema(tool), service::output_schema(tool, service->catalog())});
+    if (!may_use(tool.scope())) continue;
+    tools.push_back({tool.name, tool.description, service::input_schema(tool),
+                     service::output_schema(tool, service->catalog()), tool.kind != service::Tool::Kind::action});
   }
   return tools;
 }
@@ -49,16 +70,19 @@ std::optional<protocol::Outcome> McpFeatures::call_tool(const std::string& name,
 }
 
 std::optional<protocol::Outcome> McpFeatures::call_on(service::Service& service, const std::string& name,
-                                                      const nlohmann::json& arguments,
-                                                      const protocol::Call& call) const {
-  // A reload can add a tenant, or name another variable for it.
-  const auto& settings = service.catalog().tenant;
-  const std::string tenant = settings ? database::environment(settings->env) : "";
-  service::Reply reply =
-      service.call(name, arguments, {actor_, tenant, call.client, call.stop, call.received, call.queue_is_full});
+                                                      const nlohmann::json& arguments, const protocol::Call& call) {
+  service::Caller caller = identity_.as_caller(service.catalog());
+  if (!call.client.empty()) caller.client = call.client;
+  caller.stop = call.stop;
+  caller.received = call.received;
+  caller.queue_is_full = call.queue_is_full;
+  caller.person = person_behind(call.elicitation);
+  service::Reply reply = service.call(name, arguments, caller);
   // Checked afterwards, so that the attempt is audited.
   if (service.find_tool(name) == nullptr) return std::nullopt;
-  return protocol::Outcome{std::move(reply.json), reply.error.has_value()};
+  if (!reply.missing_scope.empty()) missing_scope_ = reply.missing_scope;
+  return protocol::Outcome{std::move(reply.json), reply.error.has_value(), std::move(reply.question),
+                           std::move(reply.state)};
 }
 
 std::optional<protocol::ResourcePage> McpFeatures::resources(std::string_view cursor) const {
@@ -67,7 +91,7 @@ std::optional<protocol::ResourcePage> McpFeatures::resources(std::string_view cu
   const std::optional<std::size_t> start = service::read_cursor(cursor, catalog);
   if (!start) return std::nullopt;
   protocol::ResourcePage page;
-  if (!catalog.free_form_sql) return page;
+  if (!catalog.free_form_sql || !may_use(service::scope::list_views)) return page;
   const std::size_t end = std::min(*start + service::views_per_page, catalog.views.size());
   for (std::size_t i = *start; i < end; ++i) {
     page.resources.push_back({uri_of(catalog.views[i]), catalog.views[i].name, catalog.views[i].description});

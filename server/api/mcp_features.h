@@ -1,14 +1,15 @@
 #pragma once
 
 #include "protocol/features.h"
+#include "server/api/identity.h"
 #include "server/api/live_service.h"
 
 namespace api {
 
-// The service as MCP's tools, and each view's description as a resource, for one local user.
+// The service as MCP's tools, and each view's description as a resource, as far as one identity may use them.
 class McpFeatures final : public protocol::Features {
  public:
-  explicit McpFeatures(LiveService& live);
+  McpFeatures(LiveService& live, const Identity& identity) : live_(live), identity_(identity) {}
 
   protocol::ServerInfo info() const override;
   std::string instructions() const override;
@@ -19,12 +20,17 @@ class McpFeatures final : public protocol::Features {
   std::optional<protocol::ResourcePage> resources(std::string_view cursor) const override;
   std::optional<protocol::Outcome> read_resource(const std::string& uri, const protocol::Call& call) override;
 
+  // The scope for lack of which a call was refused. A token's features serve one request, so on one thread.
+  const std::string& missing_scope() const { return missing_scope_; }
+
  private:
+  bool may_use(const char* scope) const;
   std::optional<protocol::Outcome> call_on(service::Service& service, const std::string& name,
-                                           const nlohmann::json& arguments, const protocol::Call& call) const;
+                                           const nlohmann::json& arguments, const protocol::Call& call);
 
   LiveService& live_;
-  std::string actor_;
+  const Identity& identity_;
+  std::string missing_scope_;
 };
 
 }  // namespace api

@@ -43,6 +43,9 @@ struct Options {
   bool demo = false;
   bool json = false;
   bool watch = false;
+  std::string http;
+  bool no_auth = false;
+  bool allow_actions = false;
   std::string client;
   std::string tool;
   std::string arguments = "{}";
@@ -50,6 +53,7 @@ struct Options {
   std::vector<std::string> schemas;
   bool tables = false;
   std::string role = "agent_ro";
+  std::string action_role;
 };
 
 ExitStatus serve(const Options& options);
@@ -62,5 +66,6 @@ ExitStatus query(const Options& options);
 ExitStatus config(const Options& options);
 ExitStatus ask(const Options& options);
 ExitStatus eval(const Options& options);
+ExitStatus registry(const Options& options);
 
 }  // namespace cli

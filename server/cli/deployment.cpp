@@ -13,6 +13,7 @@
 #include "embedded/sql_demo_records_sql.h"
 #include "embedded/sql_demo_shop_sql.h"
 #include "policy/catalog_file.h"
+#include "server/admin/grants.h"
 #include "server/cli/exit.h"
 #include "server/database/connect.h"
 
@@ -32,11 +33,15 @@ bool next_is_hangup(const database::Descriptor& signals) {
   return read(signals.get(), &signal, sizeof signal) > 0 && signal.ssi_signo == SIGHUP;
 }
 
-std::unique_ptr<database::PrivateCluster> start_demo(const policy::Catalog& catalog) {
+std::unique_ptr<database::PrivateCluster> start_demo(const Options& options, const policy::Catalog& catalog) {
   auto cluster = std::make_unique<database::PrivateCluster>();
   const auto owner = database::connect({cluster->url()});
   owner->run_script(embedded::sql_demo_shop_sql);
   owner->run_script(embedded::sql_demo_records_sql);
+  if (options.allow_actions && !catalog.actions.empty()) {
+    owner->run_script(admin::action_grants_for(*owner, catalog, "agent_rw", "agent_ro"));
+  }
+  setenv(catalog.action_connection.url_env.c_str(), cluster->url("postgres", "agent_rw").c_str(), 1);
   setenv(catalog.connection.url_env.c_str(), cluster->url("postgres", "agent_ro").c_str(), 1);
   setenv(catalog.tenant.value_or(policy::TenantSettings()).env.c_str(), "1", 0);  // A reload may add a tenant.
   return cluster;
@@ -65,8 +70,11 @@ policy::Catalog load_catalog(const Options& options) {
   return catalog;
 }
 
-Deployment::Deployment(const Options& options, const policy::Catalog& catalog)
-    : signals_(take_over_signals()), parent_(getppid()), demo_(options.demo ? start_demo(catalog) : nullptr) {}
+Deployment::Deployment(const Options& options, const policy::Catalog& catalog, const Lifetime& lifetime)
+    : signals_(take_over_signals()),
+      lifetime_(lifetime),
+      parent_(getppid()),
+      demo_(options.demo ? start_demo(options, catalog) : nullptr) {}
 
 void Deployment::run(const std::function<void(const std::stop_token&)>& work, const std::function<void()>& on_hangup) {
   const database::Descriptor finished(eventfd(0, EFD_CLOEXEC));
@@ -79,13 +87,13 @@ void Deployment::run(const std::function<void(const std::stop_token&)>& work, co
 
   constexpr int tick_ms = 250;
   std::array<pollfd, 2> events{{{finished.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
-  while (getppid() == parent_) {
+  while (!lifetime_.ends_with_parent || getppid() == parent_) {
     if (poll(events.data(), events.size(), tick_ms) <= 0) continue;
     if (events[0].revents != 0 || !on_hangup || !next_is_hangup(signals_)) break;
     on_hangup();
   }
   worker.request_stop();
-  if (outcome.wait_for(std::chrono::milliseconds(500)) == std::future_status::ready) return outcome.get();
+  if (outcome.wait_for(lifetime_.grace) == std::future_status::ready) return outcome.get();
   demo_.reset();
   exit_now(fine);
 }

@@ -18,11 +18,16 @@ std::filesystem::path catalog_path(const Options& options);
 // Throws policy::FileError.
 policy::Catalog load_catalog(const Options& options);
 
+struct Lifetime {
+  bool ends_with_parent = true;
+  std::chrono::milliseconds grace{500};  // For work to end after it is stopped.
+};
+
 // What a command that reaches the database runs in: the demo's server if asked for, and a clean end on a signal.
 // Make it on the main thread, before any other.
 class Deployment {
  public:
-  Deployment(const Options& options, const policy::Catalog& catalog);
+  Deployment(const Options& options, const policy::Catalog& catalog, const Lifetime& lifetime = {});
 
   // Runs `work` on another thread, and stops it on SIGTERM or SIGINT, or when the parent process dies.
   // If it does not stop, because a client no longer reads, the process ends without it.
@@ -31,6 +36,7 @@ class Deployment {
 
  private:
   database::Descriptor signals_;
+  Lifetime lifetime_;
   pid_t parent_;
   std::unique_ptr<database::PrivateCluster> demo_;
 };

@@ -54,7 +54,7 @@ ExitStatus demo(const Options& options) {
 }
 
 const std::vector<Command> commands{
-    {"serve", "Speak MCP on standard input and output (the default)", serve, [](CLI::App&, Options&) {}},
+    {"serve", "Speak MCP on standard input and output (the default), or over HTTP", serve, [](CLI::App&, Options&) {}},
     {"demo", "Serve a private PostgreSQL with sample data", demo, [](CLI::App&, Options&) {}},
     {"audit", "Search and summarise the audit trail", audit, declare_audit},
     {"call", "Call one tool", call,
@@ -71,8 +71,12 @@ const std::vector<Command> commands{
     {"grants", "Print the SQL that creates and confines the role", grants,
      [](CLI::App& app, Options& options) {
        app.add_option("--role", options.role, "Its name")->capture_default_str()->type_name("NAME");
+       app.add_option("--action-role", options.action_role, "Also this role for actions, and their ledger")
+           ->type_name("NAME");
      }},
     {"check", "Prove the catalog and the role safe, or say what to mend", check,
+     [](CLI::App& app, Options& options) { app.add_flag("--json", options.json, "Print JSON"); }},
+    {"registry", "Print this server's row for a platform's tool_registry", registry,
      [](CLI::App& app, Options& options) { app.add_flag("--json", options.json, "Print JSON"); }},
     {"query", "Run one SELECT", query,
      [](CLI::App& app, Options& options) {
@@ -115,6 +119,10 @@ ExitStatus run(int argc, char** argv) {
   app.set_version_flag("--version", "mcp-readonly-sql " PROGRAM_VERSION);
   app.add_option("--catalog", options.catalog, "The catalog (default: ./catalog.yaml)")->type_name("FILE");
   app.add_flag("--watch", options.watch, "While serving, reload the catalog when it changes");
+  app.add_option("--http", options.http, "Serve over HTTP")->type_name("HOST:PORT");
+  app.add_flag("--no-auth", options.no_auth, "With --http on loopback, serve one user without tokens")->needs("--http");
+  app.add_flag("--allow-actions", options.allow_actions,
+               "Offer the catalog's actions, which write after a person's yes");
   app.require_subcommand(0, 1)->fallthrough();
   for (const Command& command : commands) command.declare(*app.add_subcommand(command.name, command.summary), options);
   try {

@@ -5,6 +5,13 @@
 #include "server/cli/deployment.h"
 
 namespace cli {
+namespace {
+
+auto fields_of(const policy::HttpSettings& http) {
+  return std::tie(http.resource, http.issuer, http.jwks_url, http.allow_plain_issuer, http.client_id);
+}
+
+}  // namespace
 
 Reloader::Reloader(Options options) : options_(std::move(options)) {
   if (!options_.watch) return;
@@ -50,9 +57,17 @@ void Reloader::reload(api::LiveService& live) {
   }
   policy::Catalog catalog = load_catalog(options_);
   if (watch_ && watch_->changed_since_mark()) return;  // The watch will bring us back.
+  std::shared_ptr<service::Service> in_force = live.current();
+  if (!options_.http.empty() && fields_of(catalog.http) != fields_of(in_force->catalog().http)) {
+    throw std::runtime_error("a change to the section http needs a restart");
+  }
   // Any other variable would lead away from the demo's server, perhaps to a real one.
-  if (options_.demo) catalog.connection.url_env = live.current()->catalog().connection.url_env;
+  if (options_.demo) {
+    catalog.connection.url_env = in_force->catalog().connection.url_env;
+    catalog.action_connection.url_env = in_force->catalog().action_connection.url_env;
+  }
   const std::string contents = fmt::format("views: {}, queries: {}", catalog.views.size(), catalog.queries.size());
+  in_force.reset();  // Or its connections would stay open while clients are told.
   live.replace(std::move(catalog));
   spdlog::info("reloaded the catalog ({})", contents);
 }

@@ -4,17 +4,21 @@
 #include "server/api/mcp_features.h"
 #include "server/cli/deployment.h"
 #include "server/cli/reloader.h"
+#include "server/cli/serve_http.h"
 
 namespace cli {
 
 ExitStatus serve(const Options& options) {
   Reloader reloader(options);
   policy::Catalog catalog = load_catalog(options);
+  if (!options.http.empty()) return serve_http(options, std::move(catalog), reloader);
   Deployment deployment(options, catalog);
   // The spare threads answer calls that need no connection while every one is in use.
-  const protocol::StdioOptions stdio{.workers = catalog.connection.pool_size + 4};
-  api::LiveService live(std::move(catalog));
-  api::McpFeatures features(live);
+  // With actions, more of them wait for a person.
+  const protocol::StdioOptions stdio{.workers = catalog.connection.pool_size + (options.allow_actions ? 20 : 4)};
+  const api::Identity user = api::Identity::local(catalog);
+  api::LiveService live(std::move(catalog), {.allow_actions = options.allow_actions});
+  api::McpFeatures features(live, user);
   deployment.run(
       [&](const std::stop_token& stop) {
         const std::jthread reloading([&](const std::stop_token& served) { reloader.run(live, served); });

@@ -19,7 +19,7 @@ const std::map<std::string, std::set<std::string>> rests_on{
     {"server/service", {"server/database"}},
     {"server/agent", {"server/service", "embedded"}},
     {"server/api", {"server/agent", "protocol"}},
-    {"server/admin", {"server/service"}},
+    {"server/admin", {"server/service", "embedded"}},
     {"server/cli", {"server/api", "server/admin", "embedded"}},
 };
 

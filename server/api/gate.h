@@ -1,0 +1,44 @@
+#pragma once
+
+#include <variant>
+
+#include "policy/url.h"
+#include "protocol/http.h"
+#include "server/api/identity.h"
+#include "server/api/issuer.h"
+#include "server/service/service.h"
+
+namespace api {
+
+// Decides who may come in over HTTP: by which names, from which pages, and with which token. Thread-safe.
+class Gate {
+ public:
+  // `own` is where we listen. Without an issuer in the settings, every request is the local user's.
+  Gate(const policy::HttpSettings& settings, policy::Url own, Identity local_user);
+
+  // A web page that reaches us through a name of its own shows itself in Host, and any other in Origin.
+  std::optional<protocol::HttpResponse> refuse_stranger(const protocol::HttpRequest& request) const;
+
+  // A refusal is audited, and asks for `scopes`.
+  std::variant<Identity, protocol::HttpResponse> admit(const protocol::HttpRequest& request, const std::string& scopes,
+                                                       service::Service& service);
+
+  // The 403 for a token that lacks one of `scopes`.
+  protocol::HttpResponse ask_for_scopes(protocol::HttpResponse response, const std::string& scopes) const;
+
+  bool takes_tokens() const { return issuer_.has_value(); }
+  bool is_ready() const { return !issuer_ || issuer_->keys(); }
+
+ private:
+  protocol::HttpResponse challenge(protocol::HttpResponse response, std::string_view error,
+                                   const std::string& scopes) const;
+
+  const policy::Url own_;
+  const std::optional<policy::Url> resource_;
+  const Identity local_user_;
+  std::optional<Issuer> issuer_;
+};
+
+constexpr const char* metadata_path = "/.well-known/oauth-protected-resource";
+
+}  // namespace api

@@ -1,0 +1,149 @@
+#include "server/api/http_api.h"
+
+#include "policy/text.h"
+#include "protocol/json_reader.h"
+#include "server/api/http_replies.h"
+#include "server/api/mcp_features.h"
+#include "server/service/json.h"
+#include "server/service/scopes.h"
+
+namespace api {
+namespace {
+
+using protocol::HttpRequest;
+using protocol::HttpResponse;
+namespace scope = service::scope;
+
+constexpr std::size_t max_calls_per_actor = 32;
+
+HttpResponse plain(int status, std::string text) { return {status, std::move(text), "text/plain; charset=utf-8"}; }
+
+HttpResponse only(const char* method) {
+  HttpResponse response = refusal(405, std::string("This route takes only ") + method + '.');
+  response.headers.emplace_back("Allow", method);
+  return response;
+}
+
+HttpResponse run_query(const Visit& visit) {
+  try {
+    return response_of(visit.service.call("run_select", object_in_body(visit.request), visit.caller()));
+  } catch (const policy::Error& error) {
+    return response_of(visit.service.refuse(visit.request.path, error, visit.caller()));
+  }
+}
+
+}  // namespace
+
+service::Caller Visit::caller() const {
+  service::Caller caller = identity.as_caller(service.catalog());
+  caller.stop = request.disconnected;
+  caller.received = request.received;
+  caller.queue_is_full = queue_is_full;
+  return caller;
+}
+
+nlohmann::json object_in_body(HttpRequest& request) {
+  nlohmann::json object;
+  try {
+    protocol::read_json(request.body, object);
+  } catch (const protocol::RpcError& error) {
+    const bool is_malformed = error.code == protocol::RpcCode::parse_error;
+    throw policy::Error(is_malformed ? policy::Code::invalid_argument : policy::Code::input_too_large, error.what());
+  }
+  if (!object.is_object()) throw policy::Error(policy::Code::invalid_argument, "The body must be one JSON object.");
+  return object;
+}
+
+HttpApi::HttpApi(LiveService& live, Gate& gate, const Metrics& metrics)
+    : live_(live),
+      gate_(gate),
+      metrics_(metrics),
+      scopes_{scope::read, scope::list_views, scope::describe_view},
+      slots_(max_calls, gate.takes_tokens() ? max_calls_per_actor : max_calls) {
+  if (live.mode().allow_actions) scopes_.emplace_back(scope::act);
+  add_call("/query", {scope::read}, run_query);
+}
+
+void HttpApi::add_page(const std::string& path, std::function<HttpResponse()> page) { pages_[path] = std::move(page); }
+
+void HttpApi::add_call(const std::string& path, const std::vector<std::string>& scopes,
+                       const std::function<Response(const Visit&)>& call) {
+  const std::string wanted = policy::join(scopes, " ");
+  const auto with_scopes = [=, this](const Visit& visit) -> Response {
+    const service::Caller caller = visit.caller();
+    if (std::ranges::all_of(scopes, [&](const std::string& one) { return caller.has_scope(one); })) return call(visit);
+    const policy::Error error(policy::Code::permission_denied, "The token lacks a scope.",
+                              "This route needs " + wanted + '.');
+    return gate_.ask_for_scopes(response_of(visit.service.refuse(path, error, caller)), wanted);
+  };
+  calls_[path] = [=, this](HttpRequest& request) { return admitted(request, wanted, with_scopes); };
+}
+
+HttpApi::Response HttpApi::handle(HttpRequest& request) {
+  const std::string& path = request.path;
+  const bool is_get = request.method == "GET" || request.method == "HEAD";
+  // Probes and scrapers come by whatever name the network gives them.
+  if (is_get && path == "/healthz") return plain(200, "ok\n");
+  if (is_get && path == "/readyz") return readiness();
+  if (is_get && path == "/metrics") {
+    return HttpResponse{200, metrics_.as_text(live_.current()->pool_usage()),
+                        "text/plain; version=0.0.4; charset=utf-8"};
+  }
+  if (Response refused = gate_.refuse_stranger(request)) return refused;
+
+  if (path == "/mcp") {
+    return admitted(request, policy::join(scopes_, " "), [this](const Visit& visit) { return serve_mcp(visit); });
+  }
+  if (const auto call = calls_.find(path); call != calls_.end()) {
+    return request.method == "POST" ? call->second(request) : only("POST");
+  }
+  if (const auto page = pages_.find(path); page != pages_.end()) return is_get ? page->second() : only("GET");
+  if (is_get && gate_.takes_tokens() && path.starts_with(metadata_path)) return resource_metadata();
+  return refusal(404, "There is no such route. MCP is at /mcp.");
+}
+
+HttpApi::Response HttpApi::admitted(HttpRequest& request, const std::string& scopes,
+                                    const std::function<Response(const Visit&)>& call) {
+  const std::shared_ptr<service::Service> service = live_.current();
+  const std::variant<Identity, HttpResponse> verdict = gate_.admit(request, scopes, *service);
+  if (const auto* refused = std::get_if<HttpResponse>(&verdict)) return *refused;
+  const auto& identity = std::get<Identity>(verdict);
+  const CallSlots::Slot slot(slots_, identity.actor);
+  return call({request, *service, identity, !slot.is_granted()});
+}
+
+HttpApi::Response HttpApi::serve_mcp(const Visit& visit) {
+  McpFeatures features(live_, visit.identity);
+  const std::string user = visit.identity.actor + '\0' + visit.identity.tenant.value_or("");
+  Response response = mcp_.handle(visit.request, {user, features, visit.queue_is_full});
+  const std::string missing = features.missing_scope();
+  if (!response || missing.empty() || response->body.starts_with('[')) return response;
+  // A client asks for just what the challenge names, so it names what the token has too.
+  std::vector<std::string> wanted = scopes_;
+  std::erase_if(
+      wanted, [&](const std::string& one) { return one != missing && !policy::contains(*visit.identity.scopes, one); });
+  return gate_.ask_for_scopes(std::move(*response), policy::join(wanted, " "));
+}
+
+HttpResponse HttpApi::resource_metadata() const {
+  const std::shared_ptr<service::Service> service = live_.current();
+  const policy::Catalog& catalog = service->catalog();
+  return {200, service::compact(service::Json{{"resource", catalog.http.resource},
+                                              {"resource_name", catalog.registry.visible_name},
+                                              {"authorization_servers", {catalog.http.issuer}},
+                                              {"scopes_supported", scopes_},
+                                              {"bearer_methods_supported", {"header"}}})};
+}
+
+// Anyone may ask, so the database is asked at most once a second, by one request.
+HttpResponse HttpApi::readiness() {
+  if (const std::unique_lock lock(probing_, std::try_to_lock);
+      lock && std::chrono::steady_clock::now() >= next_probe_) {
+    database_answers_ = live_.current()->is_ready();
+    next_probe_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  }
+  if (!database_answers_) return plain(503, "the database does not answer\n");
+  return gate_.is_ready() ? plain(200, "ok\n") : plain(503, "the issuer's keys have not been fetched\n");
+}
+
+}  // namespace api

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+
+#include "protocol/streamable_http.h"
+#include "server/api/call_slots.h"
+#include "server/api/gate.h"
+#include "server/api/live_service.h"
+#include "server/api/metrics.h"
+
+namespace api {
+
+// A request that the gate has admitted.
+struct Visit {
+  protocol::HttpRequest& request;
+  service::Service& service;
+  const Identity& identity;
+  bool queue_is_full;
+
+  // Its calls are cancelled if the client leaves.
+  service::Caller caller() const;
+};
+
+// The routes of `serve --http`. Add any before the first request; `handle` is then thread-safe.
+class HttpApi {
+ public:
+  using Response = std::optional<protocol::HttpResponse>;
+
+  // So many calls may run or wait at once. The server needs some workers more.
+  static constexpr std::size_t max_calls = 128;
+
+  HttpApi(LiveService& live, Gate& gate, const Metrics& metrics);
+
+  // A GET that needs no token.
+  void add_page(const std::string& path, std::function<protocol::HttpResponse()> page);
+  // A POST that needs a token with all of `scopes`.
+  void add_call(const std::string& path, const std::vector<std::string>& scopes,
+                const std::function<Response(const Visit&)>& call);
+
+  Response handle(protocol::HttpRequest& request);
+
+  // For when no more requests will come.
+  void end_questions() { mcp_.end_questions(); }
+
+ private:
+  Response admitted(protocol::HttpRequest& request, const std::string& scopes,
+                    const std::function<Response(const Visit&)>& call);
+  Response serve_mcp(const Visit& visit);
+  protocol::HttpResponse resource_metadata() const;
+  protocol::HttpResponse readiness();
+
+  LiveService& live_;
+  Gate& gate_;
+  const Metrics& metrics_;
+  std::vector<std::string> scopes_;
+  CallSlots slots_;
+  protocol::StreamableHttp mcp_;
+  std::map<std::string, std::function<protocol::HttpResponse()>> pages_;
+  std::map<std::string, protocol::HttpHandler> calls_;
+  std::mutex probing_;
+  std::chrono::steady_clock::time_point next_probe_;
+  std::atomic<bool> database_answers_ = false;
+};
+
+// The request's body, which must be one JSON object. Throws policy::Error.
+nlohmann::json object_in_body(protocol::HttpRequest& request);
+
+}  // namespace api

@@ -1,0 +1,14 @@
+// The service's replies as HTTP responses, for the routes that are not MCP's.
+#pragma once
+
+#include "protocol/http.h"
+#include "server/service/reply.h"
+
+namespace api {
+
+protocol::HttpResponse response_of(service::Reply reply);
+
+// An error object for what never became a call.
+protocol::HttpResponse refusal(int status, const std::string& message);
+
+}  // namespace api

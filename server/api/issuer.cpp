@@ -1,0 +1,123 @@
+#include "server/api/issuer.h"
+
+#include <httplib.h>
+#include <spdlog/spdlog.h>
+
+#include <nlohmann/json.hpp>
+
+#include "policy/url.h"
+#include "protocol/json_reader.h"
+#include "protocol/json_rpc.h"
+
+namespace api {
+namespace {
+
+using namespace std::chrono_literals;
+using nlohmann::json;
+using protocol::member;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto refresh_interval = 5min;  // So long a withdrawn key may still be trusted.
+constexpr auto retry_interval = 10s;
+constexpr auto least_gap = 3s;  // Between fetches that tokens cause.
+constexpr auto patience = 5s;
+constexpr std::size_t max_waiting = 64;
+constexpr std::size_t max_document_bytes = 1 << 20;
+
+json fetch(const std::string& address, const policy::HttpSettings& settings) {
+  const auto problem = [&](const std::string& cause) { return std::runtime_error(address + ": " + cause); };
+  const std::optional<policy::Url> url = policy::parse_url(address);
+  if (!url) throw problem("it is not a URL");
+  if (!url->is_secure && !url->is_loopback() && !settings.allow_plain_issuer) throw problem("it is not https");
+
+  httplib::Client client(url->origin());
+  client.set_url_encode(false);
+  client.set_connection_timeout(patience);
+  client.set_read_timeout(patience);
+  std::string body;
+  const Clock::time_point deadline = Clock::now() + 2 * patience;
+  const httplib::Result result = client.Get(url->target, [&](const char* data, std::size_t size) {
+    return body.append(data, size).size() <= max_document_bytes && Clock::now() < deadline;
+  });
+  if (!result) throw problem(httplib::to_string(result.error()));
+  if (result->status != 200) throw problem(fmt::format("status {}", result->status));
+  json document;
+  try {
+    protocol::read_json(body, document);
+  } catch (const protocol::RpcError& error) {
+    throw problem(error.what());
+  }
+  return document;
+}
+
+Issuer::Keys fetch_keys(const policy::HttpSettings& settings) {
+  const std::string address =
+      settings.jwks_url.empty() ? protocol::text_of(member(discover(settings), "jwks_uri")) : settings.jwks_url;
+  const json document = fetch(address, settings);
+  if (!member(document, "keys").is_array()) throw std::runtime_error(address + ": it is not a set of keys");
+  auto keys = std::make_shared<std::vector<SigningKey>>();
+  for (const json& jwk : document["keys"]) {
+    if (std::optional<SigningKey> key = SigningKey::from_jwk(jwk)) keys->push_back(std::move(*key));
+  }
+  if (keys->empty()) spdlog::warn("{} has no usable signing key, so every token is refused", address);
+  return keys;
+}
+
+}  // namespace
+
+json discover(const policy::HttpSettings& settings) {
+  const policy::Url url = policy::parse_url(settings.issuer).value();
+  const std::string path = url.target.substr(0, url.target.find_last_not_of('/') + 1);
+  json metadata;
+  try {
+    metadata = fetch(url.origin() + path + "/.well-known/openid-configuration", settings);
+  } catch (const std::runtime_error&) {
+    metadata = fetch(url.origin() + "/.well-known/oauth-authorization-server" + path, settings);
+  }
+  if (member(metadata, "issuer") != settings.issuer) {
+    throw std::runtime_error(fmt::format("the issuer calls itself \"{}\"; http.issuer must be exactly that",
+                                         protocol::text_of(member(metadata, "issuer"))));
+  }
+  return metadata;
+}
+
+Issuer::Issuer(policy::HttpSettings settings)
+    : settings_(std::move(settings)), fetcher_([this](const std::stop_token& stop) { keep_fresh(stop); }) {}
+
+Issuer::Keys Issuer::keys() const {
+  const std::lock_guard lock(mutex_);
+  return keys_;
+}
+
+Issuer::Keys Issuer::fresher_keys() {
+  std::unique_lock lock(mutex_);
+  if (!is_fetching_ && Clock::now() >= next_wish_) {
+    next_wish_ = Clock::now() + least_gap;
+    is_fetching_ = true;
+    changed_.notify_all();
+  }
+  if (waiting_ == max_waiting) return keys_;
+  ++waiting_;
+  changed_.wait_for(lock, patience, [this] { return !is_fetching_; });
+  --waiting_;
+  return keys_;
+}
+
+void Issuer::keep_fresh(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    Keys fetched;
+    try {
+      fetched = fetch_keys(settings_);
+    } catch (const std::exception& error) {
+      spdlog::error("cannot fetch the issuer's keys: {}", error.what());
+    }
+    std::unique_lock lock(mutex_);
+    if (fetched) keys_ = fetched;
+    is_fetching_ = false;
+    changed_.notify_all();
+    changed_.wait_for(lock, stop, fetched ? refresh_interval : retry_interval, [this] { return is_fetching_; });
+    is_fetching_ = true;
+  }
+}
+
+}  // namespace api

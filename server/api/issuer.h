@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "policy/catalog.h"
+#include "server/api/signing_key.h"
+
+namespace api {
+
+// The issuer's keys, fetched on a thread of their own and kept through any outage. Thread-safe.
+class Issuer {
+ public:
+  using Keys = std::shared_ptr<const std::vector<SigningKey>>;
+
+  explicit Issuer(policy::HttpSettings settings);
+
+  // Null until a fetch has succeeded.
+  Keys keys() const;
+  // The same, after a short wait for a new fetch, unless one was asked for a moment ago.
+  Keys fresher_keys();
+
+ private:
+  void keep_fresh(const std::stop_token& stop);
+
+  const policy::HttpSettings settings_;
+  mutable std::mutex mutex_;
+  std::condition_variable_any changed_;
+  Keys keys_;
+  bool is_fetching_ = true;
+  std::size_t waiting_ = 0;
+  std::chrono::steady_clock::time_point next_wish_;
+  std::jthread fetcher_;
+};
+
+// The issuer's metadata, by OpenID Connect's discovery or RFC 8414's. It blocks. Throws std::runtime_error.
+nlohmann::json discover(const policy::HttpSettings& settings);
+
+}  // namespace api

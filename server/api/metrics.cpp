@@ -1,0 +1,70 @@
+#include "server/api/metrics.h"
+
+#include <fmt/format.h>
+
+namespace api {
+namespace {
+
+std::string heading(std::string_view name, std::string_view type, std::string_view help) {
+  return fmt::format("# HELP mcp_sql_{0} {2}\n# TYPE mcp_sql_{0} {1}\n", name, type, help);
+}
+
+template <class Number>
+std::string sample(std::string_view name, const std::string& labels, Number value) {
+  return fmt::format("mcp_sql_{}{} {}\n", name, labels.empty() ? "" : '{' + labels + '}', value);
+}
+
+std::string family(std::string_view name, std::string_view type, std::string_view help,
+                   const std::map<std::string, std::size_t>& samples) {
+  std::string text = heading(name, type, help);
+  for (const auto& [labels, value] : samples) text += sample(name, labels, value);
+  return text;
+}
+
+}  // namespace
+
+void Metrics::Histogram::add(std::chrono::duration<double> time) {
+  for (std::size_t i = 0; i < bounds.size(); ++i) within[i] += time.count() <= bounds[i] ? 1 : 0;
+  ++count;
+  sum += time.count();
+}
+
+std::string Metrics::Histogram::as_text(std::string_view name, const std::string& label) const {
+  const auto bucket = [&](auto bound, std::size_t calls) {
+    return sample(fmt::format("{}_bucket", name), fmt::format(R"({}{}le="{}")", label, label.empty() ? "" : ",", bound),
+                  calls);
+  };
+  std::string text;
+  for (std::size_t i = 0; i < bounds.size(); ++i) text += bucket(bounds[i], within[i]);
+  return text + bucket("+Inf", count) + sample(fmt::format("{}_sum", name), label, sum) +
+         sample(fmt::format("{}_count", name), label, count);
+}
+
+void Metrics::observe(const service::AuditEvent& event) {
+  const std::string tool = fmt::format(R"(tool="{}")", event.known_tool);
+  const std::string outcome = fmt::format(R"({},decision="{}",error="{}")", tool, event.decision(),
+                                          event.error ? name_of(*event.error) : "none");
+  const std::lock_guard lock(mutex_);
+  ++calls_[outcome];
+  for (const std::string& code : event.warnings) ++warnings_[fmt::format(R"(code="{}")", code)];
+  truncations_ += event.truncated ? 1 : 0;
+  durations_[tool].add(std::chrono::steady_clock::now() - event.caller.received);
+  if (event.pool_wait.count() > 0) pool_waits_.add(event.pool_wait);
+}
+
+std::string Metrics::as_text(const database::Pool::Usage& pool) const {
+  const std::lock_guard lock(mutex_);
+  std::string text = family("calls_total", "counter", "Calls, refused ones too.", calls_);
+  text += family("warnings_total", "counter", "Warnings in results.", warnings_);
+  text += family("truncations_total", "counter", "Results that were cut short.", {{"", truncations_}});
+  text += heading("call_duration_seconds", "histogram", "From a call's arrival to its result.");
+  for (const auto& [tool, durations] : durations_) text += durations.as_text("call_duration_seconds", tool);
+  text += heading("pool_wait_seconds", "histogram", "How long calls waited for a database connection.");
+  text += pool_waits_.as_text("pool_wait_seconds");
+  text += family("pool_size", "gauge", "The most connections that the pool opens.", {{"", pool.size}});
+  text += family("pool_connections", "gauge", "Open connections.",
+                 {{R"(state="idle")", pool.open - pool.in_use}, {R"(state="in_use")", pool.in_use}});
+  return text + family("pool_waiting", "gauge", "Calls in the pool's queue.", {{"", pool.waiting}});
+}
+
+}  // namespace api

@@ -1,0 +1,66 @@
+#include <spdlog/spdlog.h>
+
+#include <iostream>
+
+#include "policy/text.h"
+#include "server/cli/deployment.h"
+#include "server/service/json.h"
+#include "server/service/scopes.h"
+
+namespace cli {
+namespace {
+
+using service::Json;
+namespace scope = service::scope;
+
+Json row_for(const policy::Catalog& catalog, bool writes) {
+  const std::string& endpoint = catalog.registry.endpoint.empty() ? catalog.http.resource : catalog.registry.endpoint;
+  if (endpoint.empty()) spdlog::warn("the row has no endpoint: set registry.endpoint or http.resource in the catalog");
+  Json scopes{scope::list_views, scope::describe_view, scope::read};
+  if (writes) scopes.push_back(scope::act);
+  return {{"technical_name", "mcp-readonly-sql"},
+          {"visible_name", catalog.registry.visible_name},
+          {"type", "mcp_http"},
+          {"transport", "oauth"},
+          {"endpoint", endpoint.empty() ? Json() : Json(endpoint)},
+          {"state", "active"},
+          {"risk_level", writes ? "WRITE" : "READ_ONLY"},
+          {"required_scopes", scopes},
+          {"max_rows", catalog.limits.max_rows},
+          {"query_timeout_ms", catalog.limits.query_timeout.count()},
+          {"response_size_limit_bytes", catalog.limits.response_bytes},
+          {"reject_multi_statement", true},
+          {"requires_human_confirmation", writes}};
+}
+
+std::string literal_of(const Json& value) {
+  if (value.is_string()) return policy::quote_literal(value.get<std::string>());
+  if (!value.is_array()) return value.dump();
+  std::vector<std::string> items;
+  for (const Json& item : value) items.push_back(literal_of(item));
+  return "ARRAY[" + policy::join(items) + ']';
+}
+
+std::string upsert_of(const Json& row) {
+  std::vector<std::string> columns;
+  std::vector<std::string> values;
+  std::vector<std::string> updates;
+  for (const auto& field : row.items()) {
+    if (!columns.empty()) updates.push_back(fmt::format("{0} = EXCLUDED.{0}", field.key()));
+    columns.push_back(field.key());
+    values.push_back(literal_of(field.value()));
+  }
+  return fmt::format(
+      "INSERT INTO tool_registry (\n  {})\nVALUES (\n  {})\nON CONFLICT (technical_name) DO UPDATE SET\n  {};",
+      policy::join(columns, ",\n  "), policy::join(values, ",\n  "), policy::join(updates, ",\n  "));
+}
+
+}  // namespace
+
+ExitStatus registry(const Options& options) {
+  const Json row = row_for(load_catalog(options), options.allow_actions);
+  std::cout << (options.json ? service::compact(row) : upsert_of(row)) << '\n';
+  return fine;
+}
+
+}  // namespace cli

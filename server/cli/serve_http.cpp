@@ -1,0 +1,77 @@
+#include "server/cli/serve_http.h"
+
+#include <spdlog/spdlog.h>
+
+#include <thread>
+
+#include "protocol/http_server.h"
+#include "server/api/http_api.h"
+#include "server/api/http_replies.h"
+#include "server/cli/deployment.h"
+
+namespace cli {
+namespace {
+
+constexpr std::size_t default_calls_per_minute = 600;
+constexpr std::size_t spare_workers = 16;
+
+policy::Url address_in(const Options& options, const policy::Catalog& catalog) {
+  const std::optional<policy::Url> address = policy::parse_url("http://" + options.http);
+  if (!address || address->target != "/" || (address->port.empty() && !options.http.ends_with(":80"))) {
+    throw UsageError("--http takes HOST:PORT, such as 127.0.0.1:8080");
+  }
+  if (options.no_auth && !address->is_loopback())
+    throw UsageError("--no-auth serves only on loopback, such as 127.0.0.1");
+  if (!options.no_auth && catalog.http.issuer.empty()) {
+    throw UsageError(
+        "--http needs http.issuer and http.resource in the catalog; for one user on loopback, add --no-auth");
+  }
+  return *address;
+}
+
+protocol::HttpOptions options_for(const policy::Url& address) {
+  const std::string& host = address.host;
+  return {.host = host.starts_with('[') ? host.substr(1, host.size() - 2) : host,
+          .port = static_cast<std::uint16_t>(address.port.empty() ? 80 : std::stoi(address.port)),
+          .workers = api::HttpApi::max_calls + spare_workers,
+          .refusal = api::refusal};
+}
+
+}  // namespace
+
+ExitStatus serve_http(const Options& options, policy::Catalog catalog, Reloader& reloader) {
+  policy::Url address = address_in(options, catalog);
+  const protocol::HttpOptions http = options_for(address);
+  // A service outlives the shell that started it, and finishes its calls when it is stopped.
+  Deployment deployment(options, catalog,
+                        {.ends_with_parent = false, .grace = http.drain_timeout + std::chrono::seconds(1)});
+  const policy::HttpSettings settings = options.no_auth ? policy::HttpSettings() : catalog.http;
+  const api::Identity local_user = api::Identity::local(catalog);
+
+  api::Metrics metrics;
+  api::LiveService live(std::move(catalog),
+                        {.allow_actions = options.allow_actions,
+                         .many_actors = !options.no_auth,
+                         .default_calls_per_minute = default_calls_per_minute,
+                         .observe = [&](const service::AuditEvent& event) { metrics.observe(event); }});
+  protocol::HttpServer server(http);
+  if (address.port == "0") address.port = std::to_string(server.port());
+  api::Gate gate(settings, address, local_user);
+  api::HttpApi routes(live, gate, metrics);
+
+  if (options.no_auth) {
+    spdlog::warn("NO AUTHENTICATION: every user and program on this machine can query the database as {}",
+                 local_user.actor);
+  }
+  spdlog::info("listening on {}/mcp", address.origin());
+  deployment.run(
+      [&](const std::stop_token& stop) {
+        const std::jthread reloading([&](const std::stop_token& served) { reloader.run(live, served); });
+        const std::stop_callback on_stop(stop, [&] { routes.end_questions(); });
+        server.run([&](protocol::HttpRequest& request) { return routes.handle(request); }, stop);
+      },
+      [&] { reloader.request(); });
+  return fine;
+}
+
+}  // namespace cli
