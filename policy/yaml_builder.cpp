@@ -31,6 +31,10 @@ std::string explain(const YAML::Exception& error, const std::string& text) {
   if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string::npos) {
     return "a tab indents this line; YAML needs spaces";
   }
+  if (line.starts_with("```")) return "this line is Markdown's fence, not YAML; remove it, and the one at the end";
+  if (text.find(":\u00A0") != std::string::npos) {
+    return error.msg + "; a no-break space follows a colon in this file, where YAML needs a plain one";
+  }
   if (line.find('?') != std::string::npos && line.find_first_of("{[") != std::string::npos) {
     return error.msg + "; inside {…} or […], text with a ? needs quotes";
   }
@@ -165,6 +169,9 @@ class YamlBuilder final : public YAML::EventHandler {
 
 Yaml Yaml::parse(const std::string& text, const std::string& file_name) {
   YamlBuilder builder(file_name);
+  if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos) {
+    builder.at({}).fail("its lines end in CR alone; save the file with LF or CRLF");
+  }
   std::istringstream stream(text);
   try {
     YAML::Parser parser(stream);

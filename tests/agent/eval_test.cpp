@@ -112,6 +112,16 @@ TEST_CASE("a golden file may be saved as Windows saves it", "[agent]") {
   CHECK(shell.run({"eval", "--no-model", "golden.yaml"}).output == "Score 1.000: 1 of 1 passed.\n");
 }
 
+TEST_CASE("what pasting or an old editor does to a golden file is named", "[agent]") {
+  const auto damage =
+      GENERATE(table<std::string, std::string>({{"version: 1\rquestions: []\r", "CR alone"},
+                                                {"```yaml\nversion: 1\n```\n", "Markdown's fence"},
+                                                {"version:\u00A01\nquestions: []\n", "no-break space"}}));
+  const Database db;
+  write_file(db.folder() / "golden.yaml", std::get<0>(damage));
+  CHECK(mentions(run({"eval", "golden.yaml"}, {.folder = db.folder()}).log, std::get<1>(damage)));
+}
+
 TEST_CASE("a mistake in a golden file is named with its line", "[agent]") {
   const AgentShell shell({says("Never asked.")});
   const std::vector<std::pair<std::string, std::string>> mistakes{
