@@ -20,6 +20,8 @@ target_compile_definitions(api PUBLIC PROGRAM_VERSION="${PROJECT_VERSION}")
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} sql/*.sql)
 embed(admin sql/action_ledger.sql)
 embed(cli catalog.yaml ${scripts})
+file(GLOB page CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} server/agent/page/*)
+embed(agent ${page})
 
 add_executable(mcp-readonly-sql server/cli/main.cpp)
 target_link_libraries(mcp-readonly-sql PRIVATE cli CLI11::CLI11)

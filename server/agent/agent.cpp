@@ -227,6 +227,7 @@ Reply ask(service::Service& service, const Question& question, const service::Ca
   caller.person = {};  // Nothing that a model asks for can be confirmed.
   try {
     check_question(question);
+    if (asker.queue_is_full) throw Error(Code::busy, "Too many calls are waiting.", "Try again in a few seconds.");
     return Inquiry(service, question, caller, progress).run();
   } catch (const Error& error) {
     return failed_answer({service.refuse(audited_as, error, caller)});

@@ -52,7 +52,9 @@ service::Reply answer_of(Json result, const Outcome& outcome, const std::string&
     result["query"] = outcome.named_query;
     result["arguments"] = outcome.arguments;
   }
-  return {service::compact(result), outcome.reply.error};
+  service::Reply answer = outcome.reply;
+  answer.json = service::compact(result);
+  return answer;
 }
 
 }  // namespace

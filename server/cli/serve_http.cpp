@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "protocol/http_server.h"
+#include "server/api/chat_routes.h"
 #include "server/api/http_api.h"
 #include "server/api/http_replies.h"
 #include "server/cli/deployment.h"
@@ -58,6 +59,7 @@ ExitStatus serve_http(const Options& options, policy::Catalog catalog, Reloader&
   if (address.port == "0") address.port = std::to_string(server.port());
   api::Gate gate(settings, address, local_user);
   api::HttpApi routes(live, gate, metrics);
+  api::add_chat_routes(routes, settings);
 
   if (options.no_auth) {
     spdlog::warn("NO AUTHENTICATION: every user and program on this machine can query the database as {}",

@@ -1,0 +1,50 @@
+import { problemOf } from "./answer.js";
+import { byId, element, messageOf } from "./dom.js";
+
+/** @typedef {import("./api.js").Api} Api */
+
+/** @param {import("./api.js").Column} column */
+function entryOf({ name, type, description, values }) {
+  return [
+    element("dt", {}, `${name} `, element("span", { className: "quiet" }, type)),
+    element("dd", { dir: "auto" }, [description, values?.join(", ")].filter(Boolean).join(" ")),
+  ];
+}
+
+/**
+ * @param {Api} api
+ * @param {import("./api.js").View} view
+ */
+function browsable(api, { name, description, grain }) {
+  const columns = element("div", {});
+  const about = element("p", { dir: "auto" }, [description, grain].filter(Boolean).join(" "));
+  const details = element("details", {}, element("summary", {}, name), about, columns);
+  details.addEventListener("toggle", async () => {
+    if (!details.open || columns.querySelector("dl")) return;
+    try {
+      columns.replaceChildren(element("dl", {}, ...(await api.describe(name)).columns.flatMap(entryOf)));
+    } catch (error) {
+      columns.replaceChildren(problemOf(messageOf(error)));
+    }
+  });
+  return details;
+}
+
+/**
+ * Adds a page of views to the side panel.
+ * @param {Api} api
+ * @returns {Promise<string[]>} The catalog's example questions.
+ */
+export async function showViews(api, cursor = "") {
+  const { views, next_cursor, examples } = await api.views(cursor);
+  const list = byId("view-list");
+  list.append(...views.map((view) => browsable(api, view)));
+  byId("views").hidden = !list.hasChildNodes();
+  const more = byId("more-views");
+  more.hidden = !next_cursor;
+  more.onclick = () => {
+    more.hidden = true;
+    showViews(api, next_cursor).catch((error) => list.append(problemOf(messageOf(error))));
+  };
+  return examples;
+}
