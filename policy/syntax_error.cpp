@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "policy/stray_bytes.h"
 #include "policy/text.h"
 
 namespace policy {
@@ -38,10 +39,17 @@ std::string too_new(int release, std::string_view instead) {
                      PG_MAJORVERSION, instead);
 }
 
+// As 1_000 or 0x1F, and unlike 1st.
+bool is_newer_number(std::string_view text) {
+  const std::size_t junk = text.find_first_not_of("0123456789.");
+  return is_any_of(ascii_lower(text.substr(0, 2)), {"0x", "0o", "0b"}) || (junk < text.size() && text[junk] == '_');
+}
+
 std::string hint_for(std::string_view sql, std::string_view problem, std::size_t offset) {
   constexpr int parser_release = PG_VERSION_NUM / 10000;
   if (problem.ends_with("in FROM must have an alias")) return too_new(16, "add a name, as in (SELECT …) AS t");
-  if (parser_release < 16 && problem.starts_with("trailing junk after numeric")) {
+  if (parser_release < 16 && problem.starts_with("trailing junk after numeric") &&
+      is_newer_number(sql.substr(offset))) {
     return too_new(16, "write numbers in decimal digits, with no _ or 0x");
   }
   constexpr std::size_t before = 120;
@@ -73,7 +81,7 @@ Error syntax_error(std::string_view sql, const std::string& problem, std::size_t
       }
     }
   }
-  return {Code::syntax_error, abbreviate(problem, 200), hint_for(sql, problem, offset), position};
+  return {Code::syntax_error, abbreviate(replace_stray_bytes(problem), 200), hint_for(sql, problem, offset), position};
 }
 
 Error nested_too_deeply() {

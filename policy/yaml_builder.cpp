@@ -13,6 +13,7 @@
 #include <set>
 #include <sstream>
 
+#include "policy/stray_bytes.h"
 #include "policy/text.h"
 #include "policy/yaml.h"
 
@@ -180,7 +181,7 @@ Yaml Yaml::parse(const std::string& text, const std::string& file_name) {
       if (documents == 2) builder.at({}).fail("the file must hold one YAML document");
     }
   } catch (const YAML::Exception& error) {
-    builder.at(error.mark).fail(explain(error, text));
+    builder.at(error.mark).fail(replace_stray_bytes(explain(error, text)));
   }
   return builder.take();
 }

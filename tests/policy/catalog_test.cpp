@@ -52,6 +52,7 @@ TEST_CASE("each mistake in a catalog names its file, line and cause") {
            {"version: 1", 4, "duplicate key \"version\""},
            {"limits:\n\tmax_rows: 1", 5, "a tab"},
            {"\tdescription: x", 4, "a tab"},
+           {"description: \"\\é\"", 4, "unknown escape character: \uFFFD;"},
            {"limits: {query_timeout_ms: 5s}", 4, "no unit; found \"5s\""},
            {"limits:\n  max_rows: 1,000", 5, "plain digits"},
            {"limits: {max_rows: 0}", 4, "from 1 to"},

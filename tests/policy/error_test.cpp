@@ -26,6 +26,7 @@ TEST_CASE("an error says where it is and what to do next") {
            {"SELECT 1, lenght('a')", "FUNCTION_NOT_ALLOWED", "Did you mean length?", 11},
            {"SELECT 1::datetime", "FUNCTION_NOT_ALLOWED", "timestamptz", 11},
            {"SELECT '日本' FROM FROM", "SYNTAX_ERROR", "PostgreSQL's dialect", 18},
+           {"SELECT 1é", "SYNTAX_ERROR", "PostgreSQL's dialect", 8},
            {"SELECT TOP 5 id FROM orders", "SYNTAX_ERROR", "LIMIT", 12},
            {"SELECT `a b` FROM orders", "SYNTAX_ERROR", "double quotes", 12},
            // PostgreSQL's own errors, whose positions are in the edited text.

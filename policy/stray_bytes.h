@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace policy {
+
+// With U+FFFD for each byte that is part of no character. Other parsers' messages quote their input by the byte.
+std::string replace_stray_bytes(std::string_view text);
+
+}  // namespace policy
