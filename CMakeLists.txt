@@ -31,5 +31,8 @@ include(cmake/Package.cmake)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
+if(BUILD_TESTING OR FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
 
 include(cmake/Tidy.cmake)

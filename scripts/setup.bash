@@ -44,12 +44,18 @@ install_program_needs() {
   install_postgresql
 }
 
+# Where configure and build work.
+build_folder=build
+
+# shellcheck disable=SC2034  # The scripts that source this use it.
+sanitizer_flags="-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
+
 configure() {
-  CMAKE_GENERATOR=Ninja cmake -S . -B build --log-level=WARNING "$@"
+  CMAKE_GENERATOR=Ninja cmake -S . -B "$build_folder" --log-level=WARNING "$@"
 }
 
 build() {
-  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@"
+  cmake --build "$build_folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@"
 }
 
 heading() {

@@ -1,0 +1,184 @@
+// Any text is refused with a well-formed error, or edited into the same statement with every name pinned.
+
+#include "policy/advice.h"
+#include "policy/builtins.h"
+#include "policy/catalog_file.h"
+#include "policy/text.h"
+#include "policy/validator.h"
+#include "tests/fuzz/target.h"
+#include "tests/support/statement_generator.h"
+
+namespace fuzz {
+namespace {
+
+using policy::Node;
+
+constexpr std::size_t max_sql_bytes = 65536;
+
+const policy::Catalog& catalog() {
+  static const policy::Catalog loaded = policy::load_catalog(policy::Yaml::parse(R"(
+version: 1
+allow: {functions: [public.similarity], types: [public.money2], operators: ["public.%%"]}
+views:
+  - {name: agent.customers, key: [id]}
+  - name: agent.orders
+    key: [id]
+    columns: {status: {values: [OPEN, SHIPPED]}}
+    joins: [{columns: [customer_id], references: customers}]
+  - {name: agent.items, key: [a], joins: [{columns: [order_id], references: orders}]}
+  - {name: '"Odd ""One"" é".words'}
+  - {name: agent.words})",
+                                                                                 "catalog.yaml"),
+                                                             ".");
+  return loaded;
+}
+
+// As a database would describe those views. `items` and `words` are the statement generator's.
+policy::Schema make_schema() {
+  const policy::Shape pair = policy::Shape::row({{"a"}, {"b"}});
+  const policy::ColumnFacts id{"id", "bigint", "bigint"};
+  const policy::ColumnFacts citext{.name = "b",
+                                   .type = "citext",
+                                   .own_type = {"extensions", "citext"},
+                                   .extensions = {{"citext", "extensions", true}}};
+  const std::vector<std::vector<policy::ColumnFacts>> columns{
+      {id, {"name", "text", "text"}, {.name = "zq_hidden", .readable = false}},
+      {id, {"customer_id", "bigint", "bigint"}, {"status", "text", "text"}, {"total", "numeric", "numeric"}},
+      {{"a", "integer", "integer"},
+       {.name = "one", .shape = pair},
+       {.name = "many", .shape = pair.array()},
+       {"order_id"}},
+      {{.name = "mood", .enum_values = {"good", "bad"}, .own_type = {"agent", "mood"}}},
+      {{"a", "integer", "integer"}, citext}};
+  policy::Schema schema;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    schema.views[&catalog().views[i]] =
+        std::make_shared<policy::ViewFacts>(policy::ViewFacts{.exists = true, .columns = columns[i]});
+  }
+  schema.outside =
+      std::make_shared<policy::OutsideFacts>(policy::OutsideFacts{.functions = {{"max", {"extensions", "citext"}}},
+                                                                  .operators = {{"=", {"extensions", "citext"}}},
+                                                                  .allowed_functions = {{{"public", "similarity"}}},
+                                                                  .allowed_types = {{{"public", "money2"}}}});
+  return schema;
+}
+
+struct Accepted {
+  explicit Accepted(const std::string& sql, std::size_t max_bytes = max_sql_bytes)
+      : statement(std::make_shared<policy::ParseTree>(sql, max_bytes), catalog()),
+        checked(statement, catalog(), schema, 2) {}
+
+  static inline const policy::Schema schema = make_schema();
+  policy::Statement statement;
+  policy::CheckedSelect checked;
+};
+
+// Whether an edit may have written a schema in this field.
+bool takes_a_schema(const Node& field) { return policy::is_any_of(field.key(), {"funcname", "names"}); }
+bool is_an_offset(const Node& field) { return field.key().ends_with("location"); }
+
+// The tree as text, without what the edits are meant to change.
+void print_meaning(const Node& node, std::string& text) {
+  if (is_an_offset(node) || node.key() == "schemaname") return;
+  text.append("(").append(node.key()).append(" ").append(node.kind()).append(" ").append(node.text());
+  if (takes_a_schema(node)) {
+    text += node.last_name();
+  } else {
+    for (const Node& child : node) print_meaning(child, text);
+  }
+  text += ')';
+}
+
+std::string meaning_of(const Node& select) {
+  std::string text;
+  for (const Node& field : select) print_meaning(field, text);
+  return text;
+}
+
+// Looks at the tree alone, apart from the validator's own lists of what it met.
+void check_names_are_pinned(const Node& node, const policy::Statement& statement) {
+  const std::string& sql = statement.tree->sql();
+  if (node.is("RangeVar") && !statement.cte_of.contains(&node)) {
+    const policy::Name name{std::string(node["schemaname"].text()), std::string(node["relname"].text())};
+    require(!name.schema.empty() && catalog().views.named(name).size() == 1, "a relation is a listed view", sql);
+  } else if (node.is("FuncCall")) {
+    const policy::Name name = policy::name_in(node["funcname"]);
+    require(policy::allowed_function(name, catalog()).has_value(), "a function is allowed", sql);
+    require(!name.schema.empty() || name.name == "max" || policy::is_parallel_unnest(node), "a function has its schema",
+            sql);
+  } else if (node.is("TypeName")) {
+    require(node["names"].size() == 2, "a type has its schema", sql);
+  }
+  require(node.is("SelectStmt") || !node.kind().ends_with("Stmt"), "nothing but SELECT is inside", sql);
+  require(!node["intoClause"] && !node["lockingClause"], "nothing is created or locked", sql);
+  for (const Node& child : node) check_names_are_pinned(child, statement);
+}
+
+void collect_positions(const Node& node, const policy::ParseTree& tree, std::vector<std::size_t>& positions) {
+  if (node["location"]) positions.push_back(tree.position(node.location()));
+  for (const Node& child : node) collect_positions(child, tree, positions);
+}
+
+// PostgreSQL reports errors at the positions of nodes.
+void check_positions(const Accepted& original, const Accepted& edited) {
+  std::vector<std::size_t> expected;
+  std::vector<std::size_t> mapped;
+  collect_positions(*original.statement.select, *original.statement.tree, expected);
+  collect_positions(*edited.statement.select, *edited.statement.tree, mapped);
+  for (std::size_t& position : mapped) position = original.checked.original_position(position);
+  require(mapped == expected, "each position maps back to the caller's text", original.checked.sql());
+}
+
+void check_edits(const Accepted& original) {
+  const std::string& sql = original.checked.sql();
+  const std::string meaning = meaning_of(*original.statement.select);
+  const Accepted edited(sql, policy::longest_parsable_sql);
+  require(meaning_of(*edited.statement.select) == meaning, "the edits keep the statement's meaning", sql);
+  require(edited.statement.views() == original.statement.views(), "the edits keep the views", sql);
+  require(edited.checked.sql() == sql, "one round of edits is enough", sql);
+  check_names_are_pinned(*edited.statement.select, edited.statement);
+  check_positions(original, edited);
+
+  try {
+    const policy::ParseTree capped("SELECT * FROM (" + sql + "\n) q LIMIT 1", policy::longest_parsable_sql);
+    const Node& outer = capped.statements().at(0)["stmt"];
+    require(outer["limitCount"] && meaning_of(outer["fromClause"].at(0)["subquery"]) == meaning,
+            "the statement stays inside its row cap", sql);
+  } catch (const policy::Error& error) {
+    require(error.code == policy::Code::input_too_large, "the capped statement parses", sql);
+  }
+}
+
+void check_words(const std::string& words, const std::string& sql) {
+  require(!words.empty() && policy::is_utf8(words), "a message is UTF-8 text", words);
+  // Quotes, case and escapes give a caller many ways to write the name.
+  const bool may_be_callers = policy::ascii_lower(sql).find("zq_hidden") != sql.npos || policy::contains(sql, '&');
+  require(may_be_callers || words.find("zq_hidden") == words.npos, "a column without a grant is never named", words);
+}
+
+}  // namespace
+
+void check(const std::string& input) {
+  std::optional<Accepted> accepted;
+  try {
+    accepted.emplace(input);
+  } catch (const policy::Error& error) {
+    check_words(error.message + error.hint, input);
+    return require(error.position <= policy::count_characters(input) + 1, "an error's position is in the text");
+  }
+  for (const policy::Warning& warning : policy::advise(accepted->checked.resolution())) {
+    check_words(warning.message, input);
+  }
+  check_edits(*accepted);
+}
+
+}  // namespace fuzz
+
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);
+
+// libpg_query gives no coverage to steer by, so now and then a whole generated statement is put in.
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t max_size,
+                                               unsigned seed) {
+  if (seed % 64 != 0) return LLVMFuzzerMutate(data, size, max_size);
+  return test::StatementGenerator(seed).next().copy(reinterpret_cast<char*>(data), max_size);
+}
