@@ -67,6 +67,7 @@ std::string function_hint(const std::string& name) {
   if (const auto found = other_dialects.find(name); found != other_dialects.end()) {
     return fmt::format("In PostgreSQL, use {}.", found->second);
   }
+  if (std::string hint = newer_syntax_hint(name); !hint.empty()) return hint;
   const std::string meant = nearest(name, {builtin_functions().begin(), builtin_functions().end()});
   const bool is_misspelling = !meant.empty() && meant != name && name.size() <= meant.size() + 2;
   return (is_misspelling ? fmt::format("Did you mean {}? ", meant) : "") +

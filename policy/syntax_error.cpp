@@ -22,6 +22,8 @@ constexpr std::array habits{
     Habit{"json_value", 17, "use ->> or jsonb_path_query_first, with a cast"},
     Habit{"json_query", 17, "use jsonb_path_query_first"},
     Habit{"json_exists", 17, "use jsonb_path_exists"},
+    Habit{"json_scalar", 17, "use to_json"},
+    Habit{"json_serialize", 17, "cast with ::text"},
     Habit{"at local", 17, "write AT TIME ZONE 'name'"},
     Habit{"json_objectagg", 16, "use json_object_agg(key, value)"},
     Habit{"json_arrayagg", 16, "use json_agg"},
@@ -33,6 +35,8 @@ constexpr std::array habits{
     Habit{"select top ", 0, "Write LIMIT n at the end, not TOP n."},
     Habit{"qualify ", 0, "There is no QUALIFY: compute the window function in a subquery, and filter outside it."},
 };
+
+constexpr int parser_release = PG_VERSION_NUM / 10000;
 
 std::string too_new(int release, std::string_view instead) {
   return fmt::format("That syntax came with PostgreSQL {}, and this server's parser is that of {}: {}.", release,
@@ -46,7 +50,6 @@ bool is_newer_number(std::string_view text) {
 }
 
 std::string hint_for(std::string_view sql, std::string_view problem, std::size_t offset) {
-  constexpr int parser_release = PG_VERSION_NUM / 10000;
   if (problem.ends_with("in FROM must have an alias")) return too_new(16, "add a name, as in (SELECT …) AS t");
   if (parser_release < 16 && problem.starts_with("trailing junk after numeric") &&
       is_newer_number(sql.substr(offset))) {
@@ -82,6 +85,12 @@ Error syntax_error(std::string_view sql, const std::string& problem, std::size_t
     }
   }
   return {Code::syntax_error, abbreviate(replace_stray_bytes(problem), 200), hint_for(sql, problem, offset), position};
+}
+
+std::string newer_syntax_hint(std::string_view function) {
+  if (parser_release < 17 && function == "json") return too_new(17, "cast with ::json");
+  const auto* habit = std::ranges::find(habits, function, &Habit::mark);
+  return habit != habits.end() && habit->parsed_since > parser_release ? too_new(habit->parsed_since, habit->instead) : "";
 }
 
 Error nested_too_deeply() {

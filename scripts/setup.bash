@@ -44,6 +44,21 @@ install_program_needs() {
   install_postgresql
 }
 
+# Debian starts a PgBouncer of its own, which nobody asked for.
+install_pgbouncer() {
+  [[ -x /usr/sbin/pgbouncer ]] && return 0
+  install_packages pgbouncer
+  as_root invoke-rc.d pgbouncer stop
+  as_root update-rc.d pgbouncer disable
+}
+
+# For the C++ tests.
+install_suite_needs() {
+  if [[ $(cat /etc/debian_version) == 12.* ]]; then install_packages catch2; else install_packages libcatch2-dev; fi
+  install_packages openssl
+  install_pgbouncer
+}
+
 # Where configure and build work.
 build_folder=build
 

@@ -1,5 +1,6 @@
 #include "tests/support/catch.h"
 #include "tests/support/gate.h"
+#include "tests/support/sanitizers.h"
 #include "tests/support/session.h"
 
 using test::Json;
@@ -90,7 +91,7 @@ TEST_CASE("huge results leave the program small", "[memory]") {
   CHECK(rows["truncated"] == true);
 
   CHECK(session.outcome("SELECT 1") == "ok");
-  CHECK(session.peak_memory_mib() < 64);
+  if (!test::is_sanitized()) CHECK(session.peak_memory_mib() < 64);
 }
 
 TEST_CASE("an error that quotes a huge value is cut, and its connection dropped") {

@@ -4,6 +4,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/gate.h"
 #include "tests/support/proxy.h"
+#include "tests/support/sanitizers.h"
 #include "tests/support/session.h"
 
 using test::Gate;
@@ -73,7 +74,7 @@ TEST_CASE("a client that stops reading cannot make memory grow", "[memory]") {
   REQUIRE(session.audit_events(workers).size() >= workers);
   std::this_thread::sleep_for(std::chrono::seconds(1));
   CHECK(session.audit_events(workers).size() <= workers + 1);
-  CHECK(session.peak_memory_mib() < 64);
+  if (!test::is_sanitized()) CHECK(session.peak_memory_mib() < 64);
 
   kill(session.pid(), SIGTERM);
   CHECK(session.exit_status() == 0);

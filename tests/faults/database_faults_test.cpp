@@ -1,4 +1,4 @@
-// In each, the caller gets a clear error, no backend is left running, and the next call works.
+// In each, the caller gets a clear error within the deadline, no backend is left running, and the next call works.
 
 #include "server/database/connect.h"
 #include "tests/support/catch.h"
@@ -12,6 +12,9 @@ using test::gate_catalog;
 namespace {
 
 const std::string impatient_catalog = gate_catalog("limits: {query_timeout_ms: 1500}");
+
+// Of the first call under that catalog. The wait for a connection and the work on it each get the limit.
+void check_deadline_was_kept(test::Session& session) { CHECK(session.audit_events(1).at(0)["duration_ms"] < 2 * 1500); }
 
 }  // namespace
 
@@ -60,6 +63,10 @@ TEST_CASE("the database restarts under load") {
   send_load();
   receive(calls);
   CHECK(outcomes["ok"] == calls);
+  const auto owner = database::connect({cluster.url()});
+  CHECK(test::eventually([&] {
+    return owner->query("SELECT 1 FROM pg_stat_activity WHERE backend_type = 'client backend' AND state <> 'idle'").size() == 1;
+  }));
 }
 
 TEST_CASE("the database accepts a connection and stays silent") {
@@ -68,10 +75,12 @@ TEST_CASE("the database accepts a connection and stays silent") {
   proxy.fall_silent();
   test::Session session(db.folder(), proxy.url(), impatient_catalog);
   CHECK(session.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
+  check_deadline_was_kept(session);
   CHECK(session.comes_to_log("timeout expired"));
 
   proxy.resume();
   CHECK(session.outcome("SELECT 1") == "ok");
+  CHECK(db.comes_to_connections(1));
 }
 
 TEST_CASE("the database goes silent mid-query") {
@@ -84,6 +93,7 @@ TEST_CASE("the database goes silent mid-query") {
 
   proxy.fall_silent();
   CHECK(session.next_outcome() == "TIMEOUT");
+  check_deadline_was_kept(session);
   // No request to cancel gets through, so the backend must stop by itself.
   CHECK(gate.comes_to_hold(0));
 
@@ -101,6 +111,7 @@ TEST_CASE("a migration holds a lock on a view") {
   const test::Json error = session.select("TABLE vw_tramites_estado");
   CHECK(error["error"] == "TIMEOUT");
   CHECK(test::mentions(error["hint"], "locked"));
+  check_deadline_was_kept(session);
   CHECK(db.comes_to("SELECT count(*) FROM pg_locks WHERE NOT granted", "0"));
   CHECK(session.outcome("SELECT 1") == "ok");
 

@@ -1,10 +1,12 @@
-// SOAK_CALLS sets the length of the run.
+// SOAK_CALLS sets the length of the run, and prints its figures.
 
+#include <iostream>
 #include <map>
 #include <random>
 
 #include "server/database/connect.h"
 #include "tests/support/catch.h"
+#include "tests/support/sanitizers.h"
 #include "tests/support/session.h"
 
 using test::Json;
@@ -23,6 +25,8 @@ class MixedLoad {
       while (!awaited_.empty()) check(session_.receive());
     }
   }
+
+  std::size_t unanswered() const { return cancelled_.size(); }
 
  private:
   void send_one() {
@@ -66,16 +70,24 @@ TEST_CASE("mixed calls with cancellations leak nothing and cross no reply", "[me
   test::Database db;
   test::Session session(db, test::source_file("catalog.yaml"), {{{"TENANT_ID", "1"}}});
   const long descriptors_at_start = open_descriptors(session);
+  REQUIRE(session.outcome("SELECT 1") == "ok");
+  const long threads_at_start = session.status_value("Threads");
   MixedLoad load(session);
   load.run(1000);
   const long warm_kib = session.status_value("VmRSS");
 
   load.run(wanted.empty() ? 4000 : std::stoi(wanted));
   constexpr long pool_size = 4;
-  CHECK(session.status_value("VmRSS") - warm_kib < 4096);
+  CHECK(load.unanswered() > 0);
+  if (!test::is_sanitized()) CHECK(session.status_value("VmRSS") - warm_kib < 4096);
+  CHECK(test::eventually([&] { return session.status_value("Threads") <= threads_at_start; }));
   CHECK(test::eventually([&] { return open_descriptors(session) <= descriptors_at_start + 2 * pool_size; }));
   CHECK(
       db.comes_to("SELECT count(*) <= 4 AND bool_and(state = 'idle') IS NOT FALSE FROM pg_stat_activity "
                   "WHERE datname = current_database() AND usename = 'agent_ro'",
                   "t"));
+  if (wanted.empty()) return;
+  std::cout << load.unanswered() << " calls cancelled; memory went from " << warm_kib << " to "
+            << session.status_value("VmRSS") << " KiB; " << open_descriptors(session) << " descriptors and "
+            << session.status_value("Threads") << " threads at the end\n";
 }

@@ -9,6 +9,8 @@
 #include <array>
 #include <csignal>
 
+#include "tests/support/sanitizers.h"
+
 namespace test {
 namespace {
 
@@ -76,6 +78,10 @@ Program::Program(const std::vector<std::string>& arguments, const Options& optio
 
 Program::~Program() {
   if (has_ended_) return;
+  // Leaks are looked for only when it ends by itself.
+  if (is_sanitized() && kill(pid_, SIGTERM) == 0 && eventually([&] { return waitpid(pid_, nullptr, WNOHANG) != 0; })) {
+    return;
+  }
   kill(pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
 }

@@ -1,0 +1,32 @@
+#include "server/database/connect.h"
+#include "tests/support/catch.h"
+#include "tests/support/session.h"
+
+using test::Json;
+
+TEST_CASE("a LATIN1 database is read and described in UTF-8") {
+  const database::PrivateCluster cluster;
+  database::connect({cluster.url()})
+      ->run_script("CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0");
+  database::connect({cluster.url("latin")})->run_script(R"(
+    CREATE VIEW trámites AS SELECT 'Muñoz' AS dueño, ARRAY['ç'] AS a, '["ß"]'::jsonb AS j, repeat('ÿ', 9) AS largo;
+    COMMENT ON COLUMN trámites.dueño IS 'Quién lo pidió')");
+  test::Session session(cluster.folder(), cluster.url("latin"), R"(
+version: 1
+limits: {max_cell_chars: 5}
+views: [{name: public.trámites}]
+queries: [{name: de, parameters: [{name: who, type: text}], sql: SELECT 1 FROM trámites WHERE dueño = $1}])");
+
+  CHECK(session.select("SELECT * FROM trámites WHERE dueño = 'Muñoz'")["rows"] ==
+        Json::parse(R"([{"dueño": "Muñoz", "a": ["ç"], "j": ["ß"], "largo": "ÿÿÿÿÿ…"}])"));
+  CHECK(session.call("describe_view", {{"name", "trámites"}})["columns"][0]["description"] == "Quién lo pidió");
+  CHECK(session.call("de", {{"who", "Muñoz"}})["row_count"] == 1);
+  CHECK(session.select("SELECT 'ñññ', lower(1) FROM trámites")["position"] == 15);
+
+  // What the encoding lacks is the caller's to mend.
+  const Json in_sql = session.select("SELECT 1 FROM trámites WHERE dueño = '€'");
+  CHECK(in_sql["error"] == "INVALID_QUERY");
+  CHECK(test::mentions(in_sql["message"], "LATIN1"));
+  CHECK(session.call("de", {{"who", "€"}})["error"] == "INVALID_ARGUMENT");
+  CHECK(session.outcome("SELECT 1") == "ok");
+}

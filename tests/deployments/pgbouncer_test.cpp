@@ -1,0 +1,138 @@
+// In transaction mode, with a single backend that every client shares.
+
+#include <fmt/core.h>
+#include <libpq-fe.h>
+
+#include "server/database/connect.h"
+#include "tests/support/catch.h"
+#include "tests/support/cluster_tools.h"
+#include "tests/support/gate.h"
+#include "tests/support/session.h"
+
+using test::Gate;
+using test::Json;
+
+namespace {
+
+class PgBouncer {
+ public:
+  explicit PgBouncer(const test::Database& db) : url_(db.url() + " port=6432") {
+    const std::filesystem::path& folder = test::cluster().folder();
+    test::write_file(folder / "pgbouncer.users", "\"agent_ro\" \"\"\n");
+    test::write_file(folder / "pgbouncer.ini", fmt::format(R"(
+[databases]
+* = host='{0}' port=5432
+[pgbouncer]
+unix_socket_dir = {0}
+listen_port = 6432
+auth_type = trust
+auth_file = pgbouncer.users
+pool_mode = transaction
+default_pool_size = 1
+)",
+                                                           folder.string()));
+    // Debian keeps it off an ordinary user's PATH.
+    const char* program = std::filesystem::exists("/usr/sbin/pgbouncer") ? "/usr/sbin/pgbouncer" : "pgbouncer";
+    process_.emplace(std::vector<std::string>{program, "pgbouncer.ini"},
+                     test::beside(test::cluster(), "pgbouncer.log"));
+    if (!test::eventually([&] { return PQping(url_.c_str()) == PQPING_OK; })) {
+      throw std::runtime_error("PgBouncer did not come up: " + test::read_file(folder / "pgbouncer.log"));
+    }
+  }
+
+  const std::string& url() const { return url_; }
+
+ private:
+  std::string url_;
+  std::optional<database::ChildProcess> process_;
+};
+
+const std::string catalog = R"(
+version: 1
+tenant: {}
+results: {timezone: Asia/Tokyo}
+limits: {max_rows: 5, query_timeout_ms: 60000}
+views: [{name: agent.customers}, {name: agent.orders}, {name: agent.gate}]
+queries: [{name: share, parameters: [{name: n, type: integer}], sql: SELECT 100 / $1 AS share FROM customers}])";
+
+struct Pooled {
+  test::Session serve(const std::string& tenant) const {
+    return {db.folder(), bouncer.url(), catalog, {{{"TENANT_ID", tenant}}}};
+  }
+
+  test::Database db;
+  Gate gate{db};
+  PgBouncer bouncer{db};
+  std::unique_ptr<database::Connection> neighbour = database::connect({bouncer.url()});
+};
+
+// All that one client of a backend could leave for the next.
+constexpr const char* select_session_state = R"(
+  SELECT name || '=' || setting FROM pg_settings
+  UNION ALL SELECT 'tenant ' || coalesce(current_setting('app.tenant_id', true), '')
+  UNION ALL SELECT 'prepared ' || name FROM pg_prepared_statements
+  UNION ALL SELECT 'cursor ' || name FROM pg_cursors WHERE name <> ''
+  UNION ALL SELECT 'lock ' || objid FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()
+  ORDER BY 1)";
+
+constexpr const char* select_first_customer = "SELECT min(id) AS id FROM customers";
+
+}  // namespace
+
+TEST_CASE_METHOD(Pooled, "behind PgBouncer, no call leaves anything for the next client") {
+  const auto backend = neighbour->query("SELECT pg_backend_pid()");
+  const auto state = neighbour->query(select_session_state);
+  test::Session session = serve("1");
+  const auto check_call = [&](const std::string& tool, const Json& arguments, const std::string& outcome) {
+    CAPTURE(tool, arguments);
+    // Often, in case what is repeated gets prepared.
+    for (int i = 0; i < 8; ++i) CHECK(session.call(tool, arguments).value("error", "ok") == outcome);
+    CHECK(neighbour->query(select_session_state) == state);
+  };
+  check_call("describe_view", {{"name", "orders"}}, "ok");
+  check_call("run_select", {{"sql", select_first_customer}}, "ok");
+  check_call("run_select", {{"sql", "TABLE orders"}}, "ok");
+  check_call("run_select", {{"sql", "SELECT lower(id) FROM orders"}}, "INVALID_QUERY");
+  check_call("run_select", {{"sql", "SELECT 1 / 0"}}, "INVALID_QUERY");
+  check_call("run_select", {{"sql", "SELECT 1 / (id - id) FROM orders"}}, "INVALID_QUERY");
+  check_call("run_select", {{"sql", "SELECT count(*) FROM orders a, orders b, orders c, orders d"}}, "COST_EXCEEDED");
+  check_call("share", {{"n", 4}}, "ok");
+  check_call("share", {{"n", 0}}, "INVALID_QUERY");
+  // A new backend would have hidden a leak.
+  CHECK(neighbour->query("SELECT pg_backend_pid()") == backend);
+
+  const int id = session.send_select(Gate::query);
+  REQUIRE(gate.comes_to_hold(1));
+  session.cancel(id);
+  CHECK(gate.comes_to_hold(0));
+  CHECK(neighbour->query(select_session_state) == state);
+  CHECK(session.outcome("SELECT 1") == "ok");
+}
+
+TEST_CASE_METHOD(Pooled, "behind PgBouncer, what another client left changes no answer") {
+  test::Session session = serve("1");
+  const std::string sql =
+      "SELECT min(id) AS id, timestamptz '2026-01-02 00:00Z' AS t, interval '1 day' AS i FROM customers";
+  const Json expected = {{"id", 1}, {"t", "2026-01-02T09:00:00+09:00"}, {"i", "P1D"}};
+  CHECK(session.select(sql)["rows"][0] == expected);
+
+  neighbour->run_script(
+      "DEALLOCATE ALL; SET app.tenant_id = '2'; SET search_path = public; SET IntervalStyle = sql_standard;"
+      "SET DateStyle = German; SET row_security = off");
+  CHECK(session.select(sql)["rows"][0] == expected);
+}
+
+TEST_CASE_METHOD(Pooled, "behind PgBouncer, tenants that share a backend get only their own rows") {
+  test::Session first = serve("1");
+  test::Session second = serve("2");
+  constexpr int calls = 100;
+  for (int i = 0; i < calls; ++i) {
+    first.send_select(select_first_customer);
+    second.send_select(select_first_customer);
+  }
+  for (int i = 0; i < calls; ++i) {
+    REQUIRE(test::tool_result(first.receive())["rows"][0]["id"] == 1);
+    REQUIRE(test::tool_result(second.receive())["rows"][0]["id"] == 41);
+  }
+  CHECK(db.comes_to_connections(1));
+}
