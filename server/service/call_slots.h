@@ -1,27 +1,26 @@
 #pragma once
 
-#include <map>
 #include <mutex>
+#include <set>
 #include <string>
 
-namespace api {
+namespace service {
 
-// Counts the requests that may hold a worker for long, so that some workers are always free for cancellations, answers
-// and probes, and no actor takes them all. Thread-safe.
+// Counts the calls that may hold a thread for long, so that some threads stay free and no actor takes them all.
+// Thread-safe.
 class CallSlots {
  public:
   class Slot {
    public:
     Slot(CallSlots& slots, const std::string& actor) : slots_(slots), actor_(actor) {
       const std::lock_guard lock(slots.mutex_);
-      const bool is_within_share = ++slots.taken_by_[actor] <= slots.per_actor_;
-      is_granted_ = ++slots.taken_ <= slots.total_ && is_within_share;
+      is_granted_ = slots.holders_.size() < slots.total_ && slots.holders_.count(actor) < slots.per_actor_;
+      if (is_granted_) slots.holders_.insert(actor);
     }
     Slot(const Slot&) = delete;
     ~Slot() {
       const std::lock_guard lock(slots_.mutex_);
-      --slots_.taken_;
-      if (--slots_.taken_by_[actor_] == 0) slots_.taken_by_.erase(actor_);
+      if (is_granted_) slots_.holders_.erase(slots_.holders_.find(actor_));
     }
 
     // If not, the request must not wait for anything.
@@ -39,8 +38,7 @@ class CallSlots {
   const std::size_t total_;
   const std::size_t per_actor_;
   std::mutex mutex_;
-  std::size_t taken_ = 0;
-  std::map<std::string, std::size_t> taken_by_;
+  std::multiset<std::string> holders_;
 };
 
-}  // namespace api
+}  // namespace service
