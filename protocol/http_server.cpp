@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
+#include <atomic>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -44,7 +45,7 @@ std::string head_of(const HttpResponse& response, bool has_length, bool keep_ali
   return head + "\r\n";
 }
 
-HttpRequest request_from(Parser::value_type message) {
+HttpRequest request_from(const Parser::value_type& message) {
   const std::string target(message.target());
   const std::size_t mark = std::min(target.find('?'), target.size());
   std::map<std::string, std::string> headers;
@@ -54,9 +55,10 @@ HttpRequest request_from(Parser::value_type message) {
     const auto [entry, is_first] = headers.try_emplace(std::move(name));
     entry->second.append(is_first ? "" : ", ").append(field.value().data(), field.value().size());
   }
-  return {
-      std::string(message.method_string()), target.substr(0, mark),    target.substr(std::min(mark + 1, target.size())),
-      {headers.begin(), headers.end()},     std::move(message.body()), Clock::now()};
+  return {std::string(message.method_string()),
+          target.substr(0, mark),
+          target.substr(std::min(mark + 1, target.size())),
+          {headers.begin(), headers.end()}};
 }
 
 // Half of the descriptors are left for the database, the audit trail and the issuer.
@@ -88,6 +90,7 @@ class HttpServer::State {
   std::list<std::shared_ptr<Connection>> connections;  // The one that began a request longest ago comes first.
   const HttpHandler* handler = nullptr;
   bool is_draining = false;
+  std::atomic<std::size_t> unfinished = 0;  // Requests that the workers have been given.
   asio::thread_pool workers;
 };
 
@@ -197,8 +200,21 @@ class HttpServer::Connection final : public EventStream, public std::enable_shar
     parser_->header_limit(server_.options.max_header_bytes);
     parser_->body_limit(server_.options.max_body_bytes);
     after(server_.options.request_timeout, [this] { close(); });
-    http::async_read_header(socket_, buffer_, *parser_,
-                            while_open([this](Error error, std::size_t) { error ? refuse(error) : read_body(); }));
+    parse_header(0);
+  }
+
+  // Beast's own limit counts only what it has not parsed yet, so headers that come in pieces would pass it.
+  void parse_header(std::size_t parsed) {
+    Error error;
+    const std::size_t count = parser_->put(buffer_.data(), error);
+    buffer_.consume(count);
+    parsed += count;
+    if (parsed > server_.options.max_header_bytes) return refuse(http::error::header_limit);
+    if (error != http::error::need_more) return error ? refuse(error) : read_body();
+    socket_.async_read_some(buffer_.prepare(4096), while_open([this, parsed](Error failure, std::size_t received) {
+                              buffer_.commit(received);
+                              failure ? refuse(failure) : parse_header(parsed);
+                            }));
   }
 
   void read_body() {
@@ -210,6 +226,7 @@ class HttpServer::Connection final : public EventStream, public std::enable_shar
     if (const auto coding = message[http::field::content_encoding]; !coding.empty() && coding != "identity") {
       return respond(server_.options.refusal(415, "Send the body without compression."));
     }
+    request_ = request_from(message);  // Now, since Beast would add a chunked body's trailers to the headers.
     if (boost::beast::iequals(message[http::field::expect], "100-continue")) write("HTTP/1.1 100 Continue\r\n\r\n");
     http::async_read(socket_, buffer_, *parser_,
                      while_open([this](Error error, std::size_t) { error ? refuse(error) : handle(); }));
@@ -227,10 +244,17 @@ class HttpServer::Connection final : public EventStream, public std::enable_shar
   }
 
   void handle() {
+    // A client that leaves gives up its connection at once, but its request still waits for a worker.
+    if (server_.unfinished >= server_.options.max_connections) {
+      return respond(server_.options.refusal(503, "Too many requests are waiting. Try again shortly."));
+    }
+    ++server_.unfinished;
     phase_ = Phase::handling;
     stop_timer();
     keep_alive_ = parser_->keep_alive();
-    HttpRequest request = request_from(parser_->release());
+    HttpRequest request = std::move(request_);
+    request.body = std::move(parser_->release().body());
+    request.received = Clock::now();
     request.disconnected = disconnected_.get_token();
     request.events = shared_from_this();
     asio::post(server_.workers, [this, request = std::move(request)]() mutable { work_on(request); });
@@ -246,6 +270,7 @@ class HttpServer::Connection final : public EventStream, public std::enable_shar
       spdlog::error("a request failed: {}", error.what());
       response = server_.options.refusal(500, "The server failed. Its log has the cause.");
     }
+    --server_.unfinished;
     if (!response) return;
     if (request.method == "HEAD") response->body.clear();
     soon([this, response = std::move(*response)] { is_streaming_ ? close() : respond(response); });
@@ -327,6 +352,7 @@ class HttpServer::Connection final : public EventStream, public std::enable_shar
 
   boost::beast::flat_buffer buffer_{128 << 10};
   std::optional<Parser> parser_;
+  HttpRequest request_;
   Clock::time_point began_;
   std::string access_;  // The start of the log line that is still due.
 

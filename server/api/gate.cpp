@@ -16,43 +16,47 @@ Gate::Gate(const policy::HttpSettings& settings, policy::Url own, Identity local
   if (!settings.issuer.empty()) issuer_.emplace(settings);
 }
 
-std::optional<HttpResponse> Gate::refuse_stranger(const HttpRequest& request) const {
+HttpResponse turn_away(const HttpRequest& request, int status, const std::string& reason, service::Service& service) {
+  const service::Caller nobody{.client = std::string(request.header("user-agent")), .received = request.received};
+  service.refuse(request.path, {policy::Code::permission_denied, reason}, nobody);
+  return refusal(status, reason);
+}
+
+std::optional<std::string> Gate::objection_to_stranger(const HttpRequest& request) const {
   const auto is_this_machine = [&](const policy::Url& url) { return url.is_loopback() || url.host == own_.host; };
   const auto host = policy::parse_url(fmt::format("http://{}", request.header("host")));
   if (!host || !(is_this_machine(*host) || (resource_ && host->host == resource_->host))) {
-    return refusal(403, "The Host header names neither this server nor its http.resource.");
+    return "The Host header names neither this server nor its http.resource.";
   }
   if (request.header("origin").empty()) return std::nullopt;
   const auto origin = policy::parse_url(request.header("origin"));
   if (origin && is_this_machine(*origin) && origin->port == own_.port) return std::nullopt;
   if (origin && resource_ && origin->origin() == resource_->origin()) return std::nullopt;
-  return refusal(403, "Pages of this origin may not call this server.");
+  return "Pages of this origin may not call this server.";
 }
 
 std::variant<Identity, HttpResponse> Gate::admit(const HttpRequest& request, const std::string& scopes,
                                                  service::Service& service) {
   if (!issuer_) return local_user_;
-  const auto turn_away = [&](int status, const std::string& reason) {
-    const service::Caller nobody{.client = std::string(request.header("user-agent")), .received = request.received};
-    service.refuse(request.path, {policy::Code::permission_denied, reason}, nobody);
-    return refusal(status, reason);
+  const auto refused = [&](int status, const std::string& reason) {
+    return turn_away(request, status, reason, service);
   };
   if (('&' + request.query).find("&access_token=") != std::string::npos) {
-    return challenge(turn_away(400, "A token goes in the Authorization header, never in the URL."), "invalid_request",
+    return challenge(refused(400, "A token goes in the Authorization header, never in the URL."), "invalid_request",
                      scopes);
   }
   constexpr std::string_view scheme = "bearer ";
   std::string_view token = request.header("authorization");
   if (policy::ascii_lower(token.substr(0, scheme.size())) != scheme) {
-    return challenge(turn_away(401, "This needs the header Authorization: Bearer, with a token."), "", scopes);
+    return challenge(refused(401, "This needs the header Authorization: Bearer, with a token."), "", scopes);
   }
   token.remove_prefix(std::min(token.find_first_not_of(' ', scheme.size()), token.size()));
   try {
     return identity_in(token, service.catalog(), *issuer_);
   } catch (const BadToken& bad) {
-    return challenge(turn_away(401, bad.what()), "invalid_token", scopes);
+    return challenge(refused(401, bad.what()), "invalid_token", scopes);
   } catch (const NoKeys&) {
-    return turn_away(503, "The issuer's keys cannot be fetched, so no token can be verified. Try again shortly.");
+    return refused(503, "The issuer's keys cannot be fetched, so no token can be verified. Try again shortly.");
   }
 }
 

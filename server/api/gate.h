@@ -17,7 +17,7 @@ class Gate {
   Gate(const policy::HttpSettings& settings, policy::Url own, Identity local_user);
 
   // A web page that reaches us through a name of its own shows itself in Host, and any other in Origin.
-  std::optional<protocol::HttpResponse> refuse_stranger(const protocol::HttpRequest& request) const;
+  std::optional<std::string> objection_to_stranger(const protocol::HttpRequest& request) const;
 
   // A refusal is audited, and asks for `scopes`.
   std::variant<Identity, protocol::HttpResponse> admit(const protocol::HttpRequest& request, const std::string& scopes,
@@ -38,6 +38,10 @@ class Gate {
   const Identity local_user_;
   std::optional<Issuer> issuer_;
 };
+
+// Audits the refusal of a request that has no known caller.
+protocol::HttpResponse turn_away(const protocol::HttpRequest& request, int status, const std::string& reason,
+                                 service::Service& service);
 
 constexpr const char* metadata_path = "/.well-known/oauth-protected-resource";
 

@@ -89,7 +89,10 @@ HttpApi::Response HttpApi::handle(HttpRequest& request) {
     return HttpResponse{200, metrics_.as_text(live_.current()->pool_usage()),
                         "text/plain; version=0.0.4; charset=utf-8"};
   }
-  if (Response refused = gate_.refuse_stranger(request)) return refused;
+  if (const std::optional<std::string> reason = gate_.objection_to_stranger(request)) {
+    return path == "/mcp" || calls_.contains(path) ? turn_away(request, 403, *reason, *live_.current())
+                                                   : refusal(403, *reason);
+  }
 
   if (path == "/mcp") {
     return admitted(request, policy::join(scopes_, " "), [this](const Visit& visit) { return serve_mcp(visit); });
@@ -108,7 +111,7 @@ HttpApi::Response HttpApi::admitted(HttpRequest& request, const std::string& sco
   const std::variant<Identity, HttpResponse> verdict = gate_.admit(request, scopes, *service);
   if (const auto* refused = std::get_if<HttpResponse>(&verdict)) return *refused;
   const auto& identity = std::get<Identity>(verdict);
-  const CallSlots::Slot slot(slots_, identity.actor);
+  const service::CallSlots::Slot slot(slots_, identity.actor);
   return call({request, *service, identity, !slot.is_granted()});
 }
 

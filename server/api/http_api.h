@@ -3,10 +3,10 @@
 #include <atomic>
 
 #include "protocol/streamable_http.h"
-#include "server/api/call_slots.h"
 #include "server/api/gate.h"
 #include "server/api/live_service.h"
 #include "server/api/metrics.h"
+#include "server/service/call_slots.h"
 
 namespace api {
 
@@ -26,7 +26,7 @@ class HttpApi {
  public:
   using Response = std::optional<protocol::HttpResponse>;
 
-  // So many calls may run or wait at once. The server needs some workers more.
+  // So many calls may run or wait at once. The server needs some workers more, for cancellations, answers and probes.
   static constexpr std::size_t max_calls = 128;
 
   HttpApi(LiveService& live, Gate& gate, const Metrics& metrics);
@@ -53,7 +53,7 @@ class HttpApi {
   Gate& gate_;
   const Metrics& metrics_;
   std::vector<std::string> scopes_;
-  CallSlots slots_;
+  service::CallSlots slots_;
   protocol::StreamableHttp mcp_;
   std::map<std::string, std::function<protocol::HttpResponse()>> pages_;
   std::map<std::string, protocol::HttpHandler> calls_;

@@ -33,6 +33,7 @@ int status_of(Code code) {
 Code code_of(int status) {
   if (status == 401 || status == 403) return Code::permission_denied;
   if (status == 413 || status == 431) return Code::input_too_large;
+  if (status == 503) return Code::busy;
   return status < 500 ? Code::invalid_argument : Code::internal;
 }
 

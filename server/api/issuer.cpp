@@ -50,21 +50,7 @@ json fetch(const std::string& address, const policy::HttpSettings& settings) {
   return document;
 }
 
-Issuer::Keys fetch_keys(const policy::HttpSettings& settings) {
-  const std::string address =
-      settings.jwks_url.empty() ? protocol::text_of(member(discover(settings), "jwks_uri")) : settings.jwks_url;
-  const json document = fetch(address, settings);
-  if (!member(document, "keys").is_array()) throw std::runtime_error(address + ": it is not a set of keys");
-  auto keys = std::make_shared<std::vector<SigningKey>>();
-  for (const json& jwk : document["keys"]) {
-    if (std::optional<SigningKey> key = SigningKey::from_jwk(jwk)) keys->push_back(std::move(*key));
-  }
-  if (keys->empty()) spdlog::warn("{} has no usable signing key, so every token is refused", address);
-  return keys;
-}
-
-}  // namespace
-
+// The issuer's metadata, by OpenID Connect's discovery or RFC 8414's.
 json discover(const policy::HttpSettings& settings) {
   const policy::Url url = policy::parse_url(settings.issuer).value();
   const std::string path = url.target.substr(0, url.target.find_last_not_of('/') + 1);
@@ -80,6 +66,21 @@ json discover(const policy::HttpSettings& settings) {
   }
   return metadata;
 }
+
+Issuer::Keys fetch_keys(const policy::HttpSettings& settings) {
+  const std::string address =
+      settings.jwks_url.empty() ? protocol::text_of(member(discover(settings), "jwks_uri")) : settings.jwks_url;
+  const json document = fetch(address, settings);
+  if (!member(document, "keys").is_array()) throw std::runtime_error(address + ": it is not a set of keys");
+  auto keys = std::make_shared<std::vector<SigningKey>>();
+  for (const json& jwk : document["keys"]) {
+    if (std::optional<SigningKey> key = SigningKey::from_jwk(jwk)) keys->push_back(std::move(*key));
+  }
+  if (keys->empty()) spdlog::warn("{} has no usable signing key, so every token is refused", address);
+  return keys;
+}
+
+}  // namespace
 
 Issuer::Issuer(policy::HttpSettings settings)
     : settings_(std::move(settings)), fetcher_([this](const std::stop_token& stop) { keep_fresh(stop); }) {}

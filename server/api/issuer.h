@@ -36,7 +36,4 @@ class Issuer {
   std::jthread fetcher_;
 };
 
-// The issuer's metadata, by OpenID Connect's discovery or RFC 8414's. It blocks. Throws std::runtime_error.
-nlohmann::json discover(const policy::HttpSettings& settings);
-
 }  // namespace api

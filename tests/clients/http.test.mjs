@@ -6,6 +6,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { connect } from "node:net";
 import process from "node:process";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { URL, fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
@@ -67,6 +68,7 @@ test("over HTTP", async (t) => {
       assert.deepEqual(await withHeader(`Origin: ${origin}`), [403]);
     }
     assert.deepEqual(await statusesOf(server, rawQuery(["Host: evil.example", ...usual.slice(1)])), [403]);
+    await eventually(() => server.events().filter((event) => event.tool === "/query" && event.error === "PERMISSION_DENIED").length === 4);
   });
 
   await t.test("requests are limited however they are sent", async () => {
@@ -76,12 +78,26 @@ test("over HTTP", async (t) => {
       [rawQuery(["Host: localhost", "Transfer-Encoding: chunked"], chunk.repeat(20)), [413]],
       [rawQuery([...usual, "Content-Encoding: gzip"]), [415]],
       [rawQuery([...usual, ...Array(5000).fill("X-Padding: 1")]), [431]],
+      [rawQuery([...usual.slice(0, 2), "Transfer-Encoding: chunked"], '13\r\n{"sql": "SELECT 1"}\r\n0\r\nOrigin: null\r\n\r\n'), [200]],
       ["nonsense\r\n\r\n", [400]],
       [rawQuery([...usual, "Expect: 100-continue"]), [100, 200]],
       [rawQuery(["Host: localhost", "Content-Length: 19"]) + rawQuery(usual), [200, 200]],
     ]) {
       assert.deepEqual(await statusesOf(server, request), statuses, request.slice(0, 90));
     }
+  });
+
+  await t.test("headers are limited when they come in pieces too", async () => {
+    const socket = (await open(server)).setNoDelay();
+    const response = once(socket, "data");
+    socket.write("GET /healthz HTTP/1.1\r\nX");
+    for (let piece = 0; piece < 20; piece++) {
+      await sleep(5);
+      socket.write(`: ${"x".repeat(2000)}\r\nX`);
+    }
+    socket.write(": 1\r\n\r\n");
+    assert.match((await response)[0], /^HTTP\/1.1 431/);
+    socket.destroy();
   });
 
   await t.test("idle connections and slow senders hold nothing up", async () => {
