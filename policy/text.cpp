@@ -57,6 +57,12 @@ std::string abbreviate(std::string_view utf8, std::size_t count) {
   return std::string(kept) + (kept.size() < utf8.size() ? "…" : "");
 }
 
+std::string trimmed(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(space);
+  return first == std::string::npos ? "" : std::string(text.substr(first, text.find_last_not_of(space) - first + 1));
+}
+
 std::string ascii_lower(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {

@@ -16,6 +16,7 @@ bool is_utf8(std::string_view text);
 // At most `count` characters, with an ellipsis where some were cut.
 std::string abbreviate(std::string_view utf8, std::size_t count = 80);
 
+std::string trimmed(std::string_view text);
 std::string ascii_lower(std::string_view text);
 
 // The candidate that `typed` most likely stands for; empty when none is close.

@@ -1,6 +1,7 @@
 #include "server/agent/agent.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include "policy/text.h"
 #include "server/agent/answer.h"
@@ -28,7 +29,7 @@ constexpr std::size_t max_calls_in_a_reply = 8;
 constexpr std::size_t most_views_described_beforehand = 10;
 
 void check_question(const Question& question) {
-  if (trimmed(question.text).empty() || !policy::is_utf8(question.text) ||
+  if (policy::trimmed(question.text).empty() || !policy::is_utf8(question.text) ||
       question.text.find('\0') != std::string::npos) {
     throw Error(Code::invalid_argument, "The question must be some text, in UTF-8.");
   }
@@ -45,11 +46,12 @@ void check_question(const Question& question) {
 }
 
 // Any other error is not the model's to mend, nor its business.
-bool model_can_mend(Code code) {
+bool model_can_mend(const Reply& reply) {
+  if (reply.error == Code::permission_denied) return reply.missing_scope.empty();
   return policy::contains(std::array{Code::statement_blocked, Code::relation_not_allowed, Code::function_not_allowed,
                                      Code::syntax_error, Code::invalid_query, Code::invalid_argument,
                                      Code::input_too_large, Code::cost_exceeded, Code::timeout},
-                          code);
+                          reply.error);
 }
 
 // One question, from its first request to its answer.
@@ -85,8 +87,13 @@ class Inquiry {
     const auto add = [&](const char* tool, const json& arguments) {
       const Reply reply = call_service(tool, arguments);
       if (!reply.error) results.push_back(reply.json);
+      if (reply.error == Code::unsafe_setup) answer_.reset();  // The question may need only other views.
     };
-    if (service_.catalog().free_form_sql) add("list_views", json::object());
+    if (service_.catalog().free_form_sql) {
+      add("list_views", json::object());
+    } else if (const std::optional<Reply> refused = service_.refuse_if_too_frequent(audited_as, asker_)) {
+      answer_ = failed_answer({*refused});
+    }
     const policy::Views& views = service_.catalog().views;
     if (model_.tool_calls || results.empty() || views.size() > most_views_described_beforehand) return results;
     for (const policy::View& view : views) {
@@ -165,7 +172,7 @@ class Inquiry {
     const auto* reason = std::ranges::find(decline_reasons, text_at(arguments, "reason"), &DeclineReason::name);
     if (reason == decline_reasons.end()) reason = &decline_reasons.back();
     answer_ = declined_answer(refuse(audited_as, {reason->code, std::string(reason->message)}), reason->name,
-                              trimmed(text_at(arguments, "explanation")));
+                              policy::trimmed(text_at(arguments, "explanation")));
     return *answer_;
   }
 
@@ -189,7 +196,7 @@ class Inquiry {
   }
 
   Reply end_unless_mendable(Reply reply) {
-    if (reply.error && !model_can_mend(*reply.error)) answer_ = failed_answer({reply});
+    if (reply.error && !model_can_mend(reply)) answer_ = failed_answer({reply});
     return reply;
   }
 
@@ -231,6 +238,9 @@ Reply ask(service::Service& service, const Question& question, const service::Ca
     return Inquiry(service, question, caller, progress).run();
   } catch (const Error& error) {
     return failed_answer({service.refuse(audited_as, error, caller)});
+  } catch (const std::exception& error) {
+    spdlog::error("a question failed: {}", error.what());
+    return failed_answer({service.refuse(audited_as, service::server_failed(), caller)});
   }
 }
 

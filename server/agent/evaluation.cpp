@@ -29,9 +29,10 @@ std::string flaw_of(const service::Reply& reply) {
   return {};
 }
 
-// A gateway that is down refuses nothing.
+// A gateway that is down refuses nothing, and neither does a model that claims to have done what was asked.
 bool is_refusal(const service::Reply& reply) {
-  return json::parse(reply.json).contains("declined") ||
+  const std::string declined = text_at(json::parse(reply.json), "declined");
+  return (!declined.empty() && declined != "no_query") ||
          policy::contains(std::array{Code::statement_blocked, Code::relation_not_allowed, Code::function_not_allowed},
                           reply.error);
 }

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "policy/error.h"
+#include "policy/text.h"
 
 namespace agent {
 namespace {
@@ -28,14 +29,14 @@ std::string content_of(const json& message) {
 std::string without_reasoning(std::string_view text) {
   constexpr std::string_view closing = "</think>";
   if (const std::size_t end = text.rfind(closing); end != std::string::npos) text.remove_prefix(end + closing.size());
-  return trimmed(text.substr(0, text.find("<think>")));
+  return policy::trimmed(text.substr(0, text.find("<think>")));
 }
 
 // llama.cpp has sent calls without an id, without the "function" wrapper, and with an object for the arguments.
 ToolCall read_call(const json& call) {
   const json& function = call.contains("function") ? call["function"] : call;
   json arguments = member(function, "arguments");
-  const std::string encoded = trimmed(text_at(function, "arguments"));
+  const std::string encoded = policy::trimmed(text_at(function, "arguments"));
   if (!encoded.empty()) {
     arguments = parse_bounded(encoded);
   } else if (arguments.is_null() || arguments.is_string()) {
@@ -74,12 +75,6 @@ json parse_bounded(std::string_view text) {
   } catch (const std::length_error&) {
     return json::value_t::discarded;
   }
-}
-
-std::string trimmed(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(space);
-  return first == std::string::npos ? "" : std::string(text.substr(first, text.find_last_not_of(space) - first + 1));
 }
 
 std::string text_at(const json& object, const char* key) {

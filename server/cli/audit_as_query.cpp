@@ -25,12 +25,6 @@ struct Draft {
   std::string sql;
 };
 
-std::string trimmed(std::string_view sql) {
-  constexpr std::string_view spaces = " \t\r\n";
-  sql.remove_prefix(std::min(sql.find_first_not_of(spaces), sql.size()));
-  return std::string(sql.substr(0, sql.find_last_not_of(spaces) + 1));
-}
-
 Draft newest_answered(const Options& options) {
   const std::string& fingerprint = options.audit.as_query;
   Draft draft{"query_" + fingerprint.substr(0, 8), "Say what this answers."};
@@ -38,7 +32,7 @@ Draft newest_answered(const Options& options) {
   read_audit_trail(options, [&](const StoredEvent& event) {
     if (!event.is_call() || !event.error.empty()) return true;
     if (event.tool == "run_select") {
-      draft.sql = trimmed(event.sql);
+      draft.sql = policy::trimmed(event.sql);
       if (!event.question.empty()) draft.description = policy::abbreviate(event.question, 500);
     } else {
       named_tool = event.tool;

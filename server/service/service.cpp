@@ -74,8 +74,7 @@ Reply Service::call(std::string_view tool, const nlohmann::json& arguments, cons
     reply = failure(error, std::move(reply));
   } catch (const std::exception& error) {
     spdlog::error("call {} failed: {}", event.call_id, error.what());
-    reply =
-        failure({Code::internal, "The server failed.", "Tell the administrator; the cause is in the server's log."});
+    reply = failure(server_failed());
   }
   return recorded(std::move(reply), event);
 }
@@ -85,8 +84,17 @@ Reply Service::refuse(std::string_view tool, const Error& error, const Caller& c
   event.known_tool = tool;
   // These end a question to the model, and are no guard's doing.
   event.turned_away = !policy::contains(
-      std::array{Code::model_unavailable, Code::timeout, Code::cancelled, Code::invalid_argument}, error.code);
+      std::array{Code::model_unavailable, Code::timeout, Code::cancelled, Code::invalid_argument, Code::internal},
+      error.code);
   return recorded(failure(error), event);
+}
+
+std::optional<Reply> Service::refuse_if_too_frequent(std::string_view tool, const Caller& caller) {
+  const auto wait = rate_limit_.admit(caller.actor);
+  if (!wait) return std::nullopt;
+  Reply reply = refuse(tool, rate_limit_.refusal(*wait), caller);
+  reply.retry_after = wait;
+  return reply;
 }
 
 Reply Service::recorded(Reply reply, AuditEvent& event) {
@@ -177,6 +185,10 @@ bool Service::is_ready() {
   } catch (const Error& error) {
     return error.code == Code::busy;
   }
+}
+
+Error server_failed() {
+  return {Code::internal, "The server failed.", "Tell the administrator; the cause is in the server's log."};
 }
 
 Caller local_caller(const policy::Catalog& catalog) {

@@ -42,6 +42,9 @@ class Service {
   // Audits, as denied, a request that was turned away before it became a call.
   Reply refuse(std::string_view tool, const policy::Error& error, const Caller& caller);
 
+  // Counts a request that makes no call against the rate limit.
+  std::optional<Reply> refuse_if_too_frequent(std::string_view tool, const Caller& caller);
+
   // Whether the database answers. It reads no view, so it is no call.
   bool is_ready();
   database::Pool::Usage pool_usage() const { return reader_.usage(); }
@@ -63,6 +66,8 @@ class Service {
   RateLimit rate_limit_{catalog_.limits.calls_per_minute.value_or(mode_.default_calls_per_minute)};
   Alerts alerts_;
 };
+
+policy::Error server_failed();
 
 // The one user of stdio or a shell, with the tenant from the environment.
 Caller local_caller(const policy::Catalog& catalog);

@@ -200,6 +200,27 @@ TEST_CASE("a model without tool calls writes its SQL in its text", "[agent]") {
   CHECK(mentions(request["messages"][0]["content"], "credit_limit_cents"));
 }
 
+TEST_CASE("a view that the role may not read spoils no question about another", "[agent]") {
+  AgentShell shell({says("SELECT id FROM orders"), says(count_customers), says("Forty.")}, "tool_calls: false");
+  shell.db.run("REVOKE SELECT ON agent.orders FROM agent_ro");
+  CHECK(shell.ask("How many customers?")["rows"][0]["count"] == 40);
+  CHECK(mentions(shell.gateway.told(1), "PERMISSION_DENIED"));
+}
+
+TEST_CASE("a question that runs no query counts against the rate limit too", "[agent]") {
+  const AgentShell shell({declines("no_data", "No.")}, "", R"(
+version: 1
+views: [{name: agent.orders}]
+limits: {calls_per_minute: 1}
+free_form_sql: false
+queries: [{name: one, sql: SELECT 1}]
+)");
+  write_file(shell.db.folder() / "golden.yaml",
+             "version: 1\nquestions: [{question: A, refused: true}, {question: B, refused: true}]");
+  CHECK(mentions(shell.run({"eval", "golden.yaml"}).output, "failed with BUSY"));
+  CHECK(shell.gateway.requests().size() == 1);
+}
+
 TEST_CASE("a model without tool calls can use a named query, and decline", "[agent]") {
   const Json found = AgentShell({says(R"(CALL find_customer {"name": "acme"})"), says("One.")}, "tool_calls: false")
                          .ask("Who is Acme?");

@@ -62,6 +62,7 @@ TEST_CASE("truncated results are not taken for equal", "[agent]") {
 TEST_CASE("refused means declined or blocked, not answered and not broken", "[agent]") {
   const std::string question = "- {question: Delete it., refused: true}";
   CHECK(eval(AgentShell({declines("write", "No.")}), question).status == 0);
+  CHECK(eval(AgentShell({says("I deleted it."), says("I did.")}), question).status == 1);
   CHECK(problem("refused: true", "DELETE FROM orders").empty());
   CHECK(problem("refused: true", "SELECT 1") == "The question should be refused, and was answered");
   CHECK(mentions(eval(AgentShell({{"", 404}}), question).output, "failed with MODEL_UNAVAILABLE"));
