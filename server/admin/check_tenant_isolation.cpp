@@ -93,8 +93,8 @@ void check_tenant_isolation(Inspection& inspection) {
   const auto is_explained = [&](const Probe& probe) {
     return std::ranges::any_of(inspection.findings.all, [&](const Finding& finding) {
       return (finding.code == "SKIPS_ROW_SECURITY" && finding.message.starts_with(probe.view->name + ' ')) ||
-             (finding.code == "OPEN_POLICY" &&
-              finding.sql.find(' ' + probe.table->sql_name() + ';') != std::string::npos);
+             (finding.code == "OPEN_POLICY" && (finding.sql.ends_with(" ON " + probe.table->sql_name() + ';') ||
+                                                finding.message.starts_with(probe.table->sql_name() + ' ')));
     });
   };
   std::vector<Probe> probes;

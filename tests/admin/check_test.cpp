@@ -11,6 +11,12 @@ namespace {
 
 const std::string audited = "audit: {file: audit.jsonl}\n";
 
+// Their role has tests of its own.
+std::string demo_without_actions() {
+  const std::string demo = test::source_file("catalog.yaml");
+  return demo.substr(0, demo.find("\nactions:") + 1);
+}
+
 // The demo, with a role of its own, since roles outlive a test's database. `@` in SQL stands for that role.
 class Setup {
  public:
@@ -35,7 +41,7 @@ class Setup {
     return text;
   }
 
-  std::string yaml = test::source_file("catalog.yaml") + audited;
+  std::string yaml = demo_without_actions() + audited;
 
  private:
   test::Database db_;
@@ -178,7 +184,7 @@ TEST_CASE("check prints findings and what the role can reach, and sets its exit 
   };
   const test::Finished sound = check(db.url());
   CHECK(sound.status == 0);
-  CHECK(mentions(sound.output, "Errors: 0. Warnings: 1.\nThe role agent_ro can read 5 views"));
+  CHECK(mentions(sound.output, "Errors: 0. Warnings: 2.\nThe role agent_ro can read 5 views"));
   CHECK(mentions(sound.output, "It has no privilege to write."));
   const test::Finished unsound = check(db.url("postgres"));
   CHECK(unsound.status == 1);

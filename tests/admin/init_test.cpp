@@ -99,7 +99,7 @@ TEST_CASE("grants gives just what the catalog's views read") {
     CREATE FUNCTION shop.one() RETURNS int RETURN 1; REVOKE ALL ON FUNCTION shop.one FROM PUBLIC;
     CREATE VIEW shop.inner_view WITH (security_invoker) AS
       SELECT i.a, to_json(w), shop.one(), (SELECT count(*) FROM shop.counted) FROM shop.inner_table i, shop.whole w;
-    CREATE VIEW agent.outer_view AS TABLE shop.inner_view)");
+    CREATE VIEW agent.outer_view AS TABLE shop.inner_view; ANALYZE)");
   test::write_file(db.folder() / "catalog.yaml",
                    "version: 1\ntenant: {}\naudit: {file: a}\nviews: [{name: agent.orders}, {name: agent.outer_view}]");
   db.run(run_as(db, "postgres", {"grants", "--role", "granted"}).output);
@@ -110,7 +110,9 @@ TEST_CASE("grants gives just what the catalog's views read") {
         "orders.status orders.total_cents whole.a whole.b");
   CHECK(db.value("SELECT rolconnlimit = 20 AND rolpassword IS NULL AND rolcanlogin FROM pg_authid WHERE rolname = "
                  "'granted'") == "t");
-  CHECK(run_as(db, "granted", {"query", "SELECT count(*) FROM orders, outer_view"}).status == 0);
+  const test::Finished query = run_as(db, "granted", {"query", "SELECT count(*) FROM orders, outer_view"});
+  CAPTURE(query.output, query.log);
+  CHECK(query.status == 0);
   CHECK(test::Json::parse(run_as(db, "granted", {"check", "--json"}).output)["findings"] == test::Json::array());
 }
 
