@@ -47,7 +47,7 @@ bool could_pose(char32_t code) {
       {0, 0x1F},        {0x7F, 0x9F},     {0xAD, 0xAD},     {0x2BA, 0x2BA},    {0x2DD, 0x2DD},   {0x2EE, 0x2EE},
       {0x61C, 0x61C},   {0x200B, 0x200F}, {0x201C, 0x201F}, {0x2028, 0x202E},  {0x2033, 0x2036}, {0x2060, 0x206F},
       {0x301D, 0x301F}, {0xFEFF, 0xFEFF}, {0xFF02, 0xFF02}, {0xE0000, 0xE007F}};
-  return contains(std::u32string_view(U"\"\\<`[]"), code) ||
+  return contains(std::u32string_view(U"\"\\<`[]*~"), code) ||
          std::ranges::any_of(ranges, [&](const auto& range) { return range.first <= code && code <= range.second; });
 }
 
@@ -66,7 +66,9 @@ std::string displayed(const std::optional<std::string>& value, std::size_t longe
   for (std::string_view rest = kept; !rest.empty();) {
     const std::string_view character = first_characters(rest, 1);
     const char32_t code = code_of(character);
-    text += could_pose(code) ? fmt::format("\\u{{{:X}}}", static_cast<unsigned>(code)) : std::string(character);
+    const bool may_start_entity = code == '&' && !rest.starts_with("& ");
+    text += could_pose(code) || may_start_entity ? fmt::format("\\u{{{:X}}}", static_cast<unsigned>(code))
+                                                 : std::string(character);
     rest.remove_prefix(character.size());
   }
   return text + '"';

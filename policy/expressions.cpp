@@ -43,6 +43,10 @@ const Node& without_casts(const Node& expression) {
   return keeps_values ? without_casts(expression["arg"]) : expression;
 }
 
+bool ends_in_star(const Node& node) {
+  return (node.is("ColumnRef") ? node["fields"] : node["indirection"]).back().is("A_Star");
+}
+
 bool is_aggregate_call(const Node& node) {
   return node.is("FuncCall") && builtin_aggregates().contains(node["funcname"].last_name());
 }

@@ -20,6 +20,9 @@ std::vector<std::pair<const Node*, const Node*>> equated(const Node& condition);
 // Looks through casts that keep different values different.
 const Node& without_casts(const Node& expression);
 
+// Whether it is *, t.* or (row).*, and so stands for any number of columns.
+bool ends_in_star(const Node& node);
+
 // Whether this is a call of a built-in aggregate, with or without OVER.
 bool is_aggregate_call(const Node& node);
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "policy/column_name.h"
+#include "policy/expressions.h"
 #include "policy/resolver.h"
 #include "policy/syntax_error.h"
 #include "policy/text.h"
@@ -12,10 +13,6 @@ constexpr int max_query_depth = 500;
 
 // Stars can double a subquery's columns at each level.
 constexpr std::size_t max_columns_in_all = 100'000;
-
-bool ends_in_star(const Node& node) {
-  return (node.is("ColumnRef") ? node["fields"] : node["indirection"]).back().is("A_Star");
-}
 
 }  // namespace
 

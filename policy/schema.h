@@ -68,6 +68,7 @@ struct ColumnFacts {
   std::string base_type;  // Without its length, and under any domain.
   std::string comment;
   bool readable = true;  // A column without a grant is never named to a caller.
+  bool is_fixed_width = false;
   Shape shape;
   std::vector<std::string> enum_values;
   Name own_type;  // An enum or an extension's type, to which a statement on this view may cast.

@@ -90,7 +90,8 @@ Error syntax_error(std::string_view sql, const std::string& problem, std::size_t
 std::string newer_syntax_hint(std::string_view function) {
   if (parser_release < 17 && function == "json") return too_new(17, "cast with ::json");
   const auto* habit = std::ranges::find(habits, function, &Habit::mark);
-  return habit != habits.end() && habit->parsed_since > parser_release ? too_new(habit->parsed_since, habit->instead) : "";
+  return habit != habits.end() && habit->parsed_since > parser_release ? too_new(habit->parsed_since, habit->instead)
+                                                                       : "";
 }
 
 Error nested_too_deeply() {

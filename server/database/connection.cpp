@@ -147,6 +147,17 @@ void Connection::run_script(const std::string& sql) {
   translating(*this, [&] { return pqxx::nontransaction(library_->connection).exec(sql); });
 }
 
+std::string_view Connection::encoding() const {
+  const char* name = PQparameterStatus(handle_, "server_encoding");
+  return name != nullptr ? name : "SQL_ASCII";
+}
+
+// A pooler must make up the process id that it hands out, since cancel requests come to it.
+void Connection::find_out_if_direct() {
+  if (is_direct_) return;
+  is_direct_ = query("SELECT pg_catalog.pg_backend_pid()").at(0).at(0) == std::to_string(PQbackendPID(handle_));
+}
+
 void Connection::interrupt(Interruption reason) {
   Interruption none = Interruption::none;
   if (!interruption_.compare_exchange_strong(none, reason)) return;

@@ -54,6 +54,14 @@ class Connection {
   bool is_in_transaction() const;
   // Whether it crosses a network without encryption.
   bool is_in_the_clear() const;
+  // The database's, such as UTF8.
+  std::string_view encoding() const;
+
+  // Whether the backend is this connection's alone, with no pooler between: only then may a statement get a name.
+  // False until the server has been asked.
+  bool is_direct() const { return is_direct_.value_or(false); }
+  void find_out_if_direct();
+  std::vector<std::string_view>& prepared_names() { return prepared_names_; }
 
   // How many statements have succeeded on it.
   std::size_t successes() const { return successes_; }
@@ -69,6 +77,8 @@ class Connection {
   std::atomic<Interruption> interruption_ = Interruption::none;
   bool is_discarded_ = false;
   bool is_retired_ = false;
+  std::optional<bool> is_direct_;
+  std::vector<std::string_view> prepared_names_;
   std::size_t successes_ = 0;
 };
 

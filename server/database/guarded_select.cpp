@@ -5,28 +5,32 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <limits>
 
 #include "server/database/failure.h"
 
 namespace database {
 namespace {
 
-// One row is held whole while it is read, so a very wide one has its cells clipped shorter.
-constexpr std::size_t max_row_chars = 2 << 20;
-
 // Past the limits, reading on for this long is cheaper than a new connection.
 constexpr std::size_t max_skipped_bytes = 8 << 20;
 
-// From a first line such as "Limit  (cost=0.29..8.31 rows=1 width=4)".
+// Stands for a cost that overflowed: PostgreSQL then prints Infinity or NaN, and NaN is above no limit.
+constexpr double highest_cost = std::numeric_limits<double>::max();
+
+// From the line of our own LIMIT, such as "Limit  (cost=0.29..8.31 rows=1 width=4)". Only clipping stands above it.
 double total_cost(const PGresult& plan) {
-  const std::string_view line = PQgetvalue(&plan, 0, 0);
-  const std::size_t dots = line.find("..");
-  double cost = 0;
-  if (dots == std::string_view::npos ||
-      std::from_chars(line.data() + dots + 2, line.data() + line.size(), cost).ec != std::errc()) {
-    throw SqlFailure("XX000", "the plan shows no cost");
+  for (int row = 0; row < std::min(PQntuples(&plan), 2); ++row) {
+    const std::string_view line = PQgetvalue(&plan, row, 0);
+    const std::size_t dots = line.find("..", line.find("Limit  (cost="));
+    double cost = 0;
+    if (dots != std::string_view::npos &&
+        std::from_chars(line.data() + dots + 2, line.data() + line.size(), cost).ec == std::errc()) {
+      return std::isfinite(cost) ? cost : highest_cost;
+    }
   }
-  return cost;
+  throw SqlFailure("XX000", "the plan shows no cost");
 }
 
 }  // namespace
@@ -43,6 +47,10 @@ Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy
 GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSelect& select, const Bindings& bindings,
                              const policy::Catalog& catalog)
     : bindings_(bindings), catalog_(catalog), transaction_(transaction) {
+  // EXPLAIN EXECUTE takes no bound values, and an action's transaction has more than one statement.
+  if (transaction.connection().is_direct() && bindings.values.empty() && transaction.only_reads()) {
+    foreseen_ = foreseen_clips(select.resolution());
+  }
   try {
     plan(select.sql());
   } catch (SqlFailure& failure) {
@@ -65,7 +73,15 @@ void GuardedSelect::plan(const std::string& sql) {
   Pipeline pipeline(transaction_.connection());
   transaction_.begin_in(pipeline);
   pipeline.queue_description(sql, bindings_.types);
-  pipeline.queue("EXPLAIN " + capped_sql_, bindings_.values, bindings_.types);
+  if (foreseen_) {
+    const auto long_columns = static_cast<std::size_t>(std::ranges::count(*foreseen_, true));
+    prepared_sql_ = clipping_sql(capped_sql_, *foreseen_, longest_cell(catalog_.limits, long_columns),
+                                 transaction_.connection().encoding());
+    pipeline.queue_preparing(Transaction::plan_name, prepared_sql_);
+    pipeline.queue(std::string("EXPLAIN EXECUTE ") + Transaction::plan_name, {}, {});
+  } else {
+    pipeline.queue("EXPLAIN " + capped_sql_, bindings_.values, bindings_.types);
+  }
   pipeline.send();
   const Result description = pipeline.next();
   for (int i = 0; i < PQnfields(description.get()); ++i) {
@@ -75,16 +91,16 @@ void GuardedSelect::plan(const std::string& sql) {
   cost_ = total_cost(*pipeline.next());
 }
 
-Rows GuardedSelect::fetch(TypeCache& types) {
+Rows GuardedSelect::fetch(TypeCache& types, Cells cells) {
   if (cost_ > catalog_.limits.max_cost) {
     throw policy::Error(
         policy::Code::cost_exceeded,
-        fmt::format("The plan would cost {:.0f}; the limit is {:.0f}.", cost_, catalog_.limits.max_cost),
+        fmt::format("The plan would cost {:.15g}; the limit is {:.0f}.", std::round(cost_), catalog_.limits.max_cost),
         "Add a filter on a key or a range of dates, give every join a condition, or aggregate before joining.");
   }
-  Rows rows = empty_rows(types);
+  Rows rows = empty_rows(types, cells);
   Pipeline pipeline(transaction_.connection());
-  pipeline.queue(clipping_sql(rows), bindings_.values, bindings_.types);
+  queue_run(pipeline, rows);
   pipeline.read_row_by_row();
   transaction_.end_in(pipeline);
   pipeline.send();
@@ -98,7 +114,7 @@ Rows GuardedSelect::fetch(TypeCache& types) {
   return rows;
 }
 
-Rows GuardedSelect::empty_rows(TypeCache& types) {
+Rows GuardedSelect::empty_rows(TypeCache& types, Cells cells) {
   const TypesById known = types.describe(transaction_, type_ids_);
   std::vector<ResultColumn> columns;
   std::size_t unbounded = 0;
@@ -108,28 +124,20 @@ Rows GuardedSelect::empty_rows(TypeCache& types) {
     unbounded += type.is_fixed_width ? 0 : 1;
   }
   const policy::Limits& limits = catalog_.limits;
-  const std::size_t share_of_row = std::max(max_row_chars, limits.response_bytes) / std::max<std::size_t>(unbounded, 1);
-  return {std::move(columns),
-          {limits.max_rows, limits.response_bytes, std::min(limits.max_cell_chars, share_of_row),
-           catalog_.results.rows_as_arrays}};
+  const std::size_t cell_chars = cells == Cells::whole ? limits.response_bytes : longest_cell(limits, unbounded);
+  return {std::move(columns), {limits.max_rows, limits.response_bytes, cell_chars, catalog_.results.rows_as_arrays}};
 }
 
-// concat gives a value's own text form, which a cast does not for char(n) or inet. IS NULL would be true of a row of
-// nulls.
-std::string GuardedSelect::clipping_sql(const Rows& rows) const {
-  if (std::ranges::all_of(rows.columns(), &ResultColumn::is_fixed_width)) return capped_sql_;
-  std::string cells;
-  std::string names;
-  for (std::size_t i = 0; i < rows.columns().size(); ++i) {
-    const char* comma = i > 0 ? ", " : "";
-    names += fmt::format("{}c{}", comma, i);
-    cells += rows.columns()[i].is_fixed_width ? fmt::format("{}c{}", comma, i)
-                                              : fmt::format(
-                                                    "{0}CASE WHEN pg_catalog.int4eq(pg_catalog.num_nulls(c{1}), 0) "
-                                                    "THEN pg_catalog.left(pg_catalog.concat(c{1}), {2}) END",
-                                                    comma, i, rows.format().max_cell_chars + 1);
+// The prepared statement serves if it is just what the real types call for.
+void GuardedSelect::queue_run(Pipeline& pipeline, const Rows& rows) const {
+  Clips clips;
+  for (const ResultColumn& column : rows.columns()) {
+    clips.push_back(!column.is_fixed_width || (foreseen_ && foreseen_->at(clips.size())));
   }
-  return fmt::format("SELECT {} FROM ({}) q({})", cells, capped_sql_, names);
+  const std::string sql =
+      clipping_sql(capped_sql_, clips, rows.format().max_cell_chars, transaction_.connection().encoding());
+  if (sql == prepared_sql_) return pipeline.queue_prepared(Transaction::plan_name);
+  pipeline.queue(sql, bindings_.values, bindings_.types);
 }
 
 }  // namespace database

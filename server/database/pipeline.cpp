@@ -2,6 +2,7 @@
 
 #include <libpq-fe.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "policy/text.h"
@@ -50,6 +51,30 @@ void Pipeline::queue(const std::string& sql, const Parameters& parameters, const
          Step::callers);
 }
 
+void Pipeline::queue_preparing(const char* name, const std::string& sql) {
+  if (policy::contains(connection_.prepared_names(), name)) return;
+  queued(PQsendPrepare(connection_.handle(), name, sql.c_str(), 0, nullptr), Step::prepare);
+  names_to_prepare_.push_back(name);
+}
+
+void Pipeline::queue_own_prepared(const char* name, const Parameters& parameters) {
+  queued(PQsendQueryPrepared(connection_.handle(), name, static_cast<int>(parameters.size()),
+                             pointers_to(parameters).data(), nullptr, nullptr, 0),
+         Step::own);
+}
+
+void Pipeline::queue_prepared(const char* name) {
+  queue_own_prepared(name, {});
+  steps_.back() = Step::callers;
+}
+
+void Pipeline::queue_forgetting(const char* name) {
+  if (std::erase(connection_.prepared_names(), name) == 0) return;
+  queue_own(std::string("DEALLOCATE ") + name);
+  steps_.back() = Step::forget;
+  name_to_forget_ = name;
+}
+
 void Pipeline::read_row_by_row() {
   if (PQsetSingleRowMode(connection_.handle()) == 0) fail(nullptr, Step::own);
 }
@@ -75,6 +100,10 @@ Result Pipeline::next() {
     if (status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK) fail(result.get(), step);
     connection_.count_success();
     PQclear(PQgetResult(connection_.handle()));  // The null that ends each statement's results.
+    if (step == Step::prepare) {
+      connection_.prepared_names().emplace_back(names_to_prepare_.front());
+      names_to_prepare_.pop_front();
+    }
     if (step == Step::callers) {
       steps_.pop_front();
       return result;
@@ -90,11 +119,15 @@ void Pipeline::fail(const PGresult* result, Step step) {
     const std::string message = policy::abbreviate(PQerrorMessage(connection_.handle()), 400);
     throw SqlFailure(connection_lost, message.substr(0, message.find('\n')));
   }
+  // What follows a failure is skipped.
+  if (std::ranges::count(steps_, Step::forget) > 0) connection_.prepared_names().emplace_back(name_to_forget_);
+  // The backend's prepared names are not what we took them to be.
+  if (state == "26000" || state == "42P05") connection_.discard();
   SqlFailure failure(state, field_of(result, PG_DIAG_MESSAGE_PRIMARY));
   failure.hint = field_of(result, PG_DIAG_MESSAGE_HINT);
   failure.context = field_of(result, PG_DIAG_CONTEXT);
   failure.is_raised = field_of(result, PG_DIAG_SOURCE_FUNCTION) == "exec_stmt_raise";
-  failure.of_callers_sql = step != Step::own;
+  failure.of_callers_sql = step != Step::own && step != Step::forget;
   failure.while_parsing = step == Step::parse;
   if (failure.while_parsing)
     failure.position = std::strtoul(field_of(result, PG_DIAG_STATEMENT_POSITION).c_str(), nullptr, 10);

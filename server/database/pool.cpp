@@ -184,6 +184,7 @@ void Pool::use(const Request& request, const std::function<void(Connection&)>& w
     const std::stop_callback on_stop(request.stop, [&] { connection.interrupt(Interruption::cancelled); });
     const std::size_t successes = connection.successes();
     try {
+      connection.find_out_if_direct();
       return work(connection);
     } catch (const SqlFailure& failure) {
       if (connection.interruption() == Interruption::cancelled) throw cancelled();

@@ -1,7 +1,5 @@
 #include "server/database/schema_cache.h"
 
-#include <libpq-fe.h>
-
 #include "policy/lookup_plan.h"
 #include "server/database/outside_facts.h"
 #include "server/database/row_security.h"
@@ -41,8 +39,7 @@ Parameters name_arrays(const std::vector<policy::Name>& names) {
 }
 
 policy::Schema SchemaCache::schema_of(Transaction& transaction, const std::vector<const policy::View*>& views) {
-  const char* encoding = PQparameterStatus(transaction.connection().handle(), "server_encoding");
-  policy::Schema schema{.encoding = encoding != nullptr ? encoding : "SQL_ASCII"};
+  policy::Schema schema{.encoding = std::string(transaction.connection().encoding())};
   std::vector<const policy::View*> stale;
   for (const policy::View* view : views) {
     if (!(schema.views[view] = views_.find(view))) stale.push_back(view);
@@ -85,6 +82,7 @@ void SchemaCache::read_views(Transaction& transaction, const std::vector<const p
                             .base_type = type.base_name,
                             .comment = row[8],
                             .readable = row.flag(9),
+                            .is_fixed_width = type.is_fixed_width,
                             .shape = type.shape,
                             .enum_values = type.enum_values,
                             .own_type = type.castable_name,

@@ -16,15 +16,16 @@ const std::string pin_settings = [] {
         "'transform_null_equals', 'off'", "'DateStyle', 'ISO, MDY'", "'IntervalStyle', 'iso_8601'",
         "'extra_float_digits', '1'", "'bytea_output', 'hex'", "'lc_monetary', 'C'", "'lc_numeric', 'C'",
         "'lc_time', 'C'", "'quote_all_identifiers', 'off'", "'gin_fuzzy_search_limit', '0'", "'row_security', 'on'",
-        "'jit', 'off'"}) {
+        "'jit', 'off'", "'plan_cache_mode', 'auto'"}) {
     sql.append(", pg_catalog.set_config(").append(setting).append(", true)");
   }
   return sql +
          ", CASE WHEN pg_catalog.textne(pg_catalog.current_setting('timezone_abbreviations'), 'Default') "
-         "THEN pg_catalog.set_config('timezone_abbreviations', 'Default', true) END";
+         "THEN pg_catalog.set_config('timezone_abbreviations', 'Default', true) END"
+         ", CASE WHEN pg_catalog.textne($4, '') THEN pg_catalog.set_config($4, $5, true) END";
 }();
 
-const std::string pin_settings_and_tenant = pin_settings + ", pg_catalog.set_config($4, $5, true)";
+constexpr const char* pin_name = "mcp_pin";
 
 }  // namespace
 
@@ -41,14 +42,19 @@ void Transaction::begin_in(Pipeline& pipeline) {
   if (std::exchange(has_begun_, true)) return;
   // An action must not act on a row that has changed since it compared its preview.
   pipeline.queue_own(guards_.is_an_actions ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ WRITE" : "BEGIN READ ONLY");
-  Parameters values{std::to_string(guards_.timeout.count()), guards_.search_path, guards_.timezone};
-  if (guards_.tenant_setting.empty()) return pipeline.queue_own(pin_settings, values);
-  values.insert(values.end(), {guards_.tenant_setting, guards_.tenant});
-  pipeline.queue_own(pin_settings_and_tenant, values);
+  pipeline.queue_forgetting(plan_name);
+  const Parameters values{std::to_string(guards_.timeout.count()), guards_.search_path, guards_.timezone,
+                          guards_.tenant_setting, guards_.tenant};
+  if (!connection_.is_direct()) return pipeline.queue_own(pin_settings, values);
+  // Parsing it takes three times as long as running it.
+  pipeline.queue_preparing(pin_name, pin_settings);
+  pipeline.queue_own_prepared(pin_name, values);
 }
 
 void Transaction::end_in(Pipeline& pipeline) const {
-  if (!guards_.is_an_actions) pipeline.queue_own("ROLLBACK");
+  if (guards_.is_an_actions) return;
+  pipeline.queue_own("ROLLBACK");
+  pipeline.queue_forgetting(plan_name);
 }
 
 std::vector<Row> Transaction::query(const std::string& sql, const Parameters& parameters) {

@@ -22,12 +22,17 @@ class Transaction {
     bool is_an_actions = false;
   };
 
+  // The name under which one statement may be prepared. It is forgotten at the end or, after a failure, at the
+  // start of the next transaction.
+  static constexpr const char* plan_name = "mcp_plan";
+
   // Nothing is sent before the first statement.
   Transaction(Connection& connection, Guards guards) : connection_(connection), guards_(std::move(guards)) {}
   Transaction(const Transaction&) = delete;
   ~Transaction();
 
   Connection& connection() const { return connection_; }
+  bool only_reads() const { return !guards_.is_an_actions; }
 
   // To save round trips, these queue the transaction's start, and a read's end, around a caller's statements.
   void begin_in(Pipeline& pipeline);

@@ -8,7 +8,7 @@ namespace {
 constexpr TypeId first_changeable_type = 10000;
 
 constexpr const char* select_types = R"(
-SELECT t.oid, format_type(t.oid, NULL), t.typtype, t.typlen > 0, n.nspname, t.typname, t.typdelim,
+SELECT t.oid, format_type(t.oid, NULL), t.typtype, t.typlen BETWEEN 1 AND 64, n.nspname, t.typname, t.typdelim,
        t.typoutput = 'array_out'::regproc AND t.typtype <> 'd',
        CASE WHEN t.typtype = 'd' THEN t.typbasetype
             WHEN t.typoutput = 'array_out'::regproc THEN t.typelem

@@ -17,7 +17,7 @@ struct Type {
   std::string name;
   std::string base_name;
   Encoding encoding;
-  bool is_fixed_width = false;
+  bool is_fixed_width = false;  // And narrow, so that its text is short.
   policy::Shape shape;
   std::vector<std::string> enum_values;
   policy::Name castable_name;  // Of an enum or an extension's base type, or of an array's such element.

@@ -130,6 +130,8 @@ class Actions::Attempt {
       throw Error(Code::not_confirmed, "This client cannot ask a person for approval, so nothing was written.",
                   "An action needs a client with MCP's elicitation, or a terminal.");
     }
+    const CallSlots::Slot waiting(actions_.open_questions_, event_.caller.actor);
+    if (!waiting.is_granted()) throw Error(Code::busy, "Too many questions await an answer.", "Try again later.");
     record(actions_.audit_, event_.step_to_json("action.asked"));
     const std::string row_mark = actions_.states_.mark_of(compact(row));
     const std::chrono::milliseconds patience = catalog_.action_connection.confirm_timeout;
@@ -150,7 +152,9 @@ class Actions::Attempt {
 
   Json preview() {
     event_.waiting_since = Clock::now();
-    const database::Rows rows = actions_.reader_.select(preview_, action_.parameters, bindings_.values, event_).rows;
+    // A clipped cell would hide a change in its end.
+    const database::Rows rows =
+        actions_.reader_.select(preview_, action_.parameters, bindings_.values, event_, database::Cells::whole).rows;
     if (rows.count() == 0 && !rows.truncated()) {
       throw Error(Code::target_not_found, "No row matches these arguments, so nothing was written.",
                   "Look the row up again.");
@@ -195,8 +199,8 @@ class Actions::Attempt {
     database::Transaction transaction(connection, std::move(guards));
 
     if (!entry_.claim(transaction, event_.call_id)) throw row_changed();
-    const database::Rows rows =
-        database::GuardedSelect(transaction, preview, bindings_, catalog_).fetch(writer.types());
+    const database::Rows rows = database::GuardedSelect(transaction, preview, bindings_, catalog_)
+                                    .fetch(writer.types(), database::Cells::whole);
     if (rows.count() != 1 || rows.truncated() || actions_.states_.mark_of(compact(objects_of(rows)[0])) != row_mark) {
       throw row_changed();
     }

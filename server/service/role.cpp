@@ -14,9 +14,8 @@ using policy::Error;
 void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Parameter>& parameters,
                      const std::vector<policy::Warning>& advice) {
   if (!failure.sqlstate.starts_with("22")) return;
-  if (const std::size_t dollar = failure.context.find('$');
-      failure.context.starts_with("unnamed portal") && dollar != std::string::npos) {
-    throw invalid_argument(parameters.at(std::stoul(failure.context.substr(dollar + 1)) - 1));
+  if (constexpr std::string_view binding = "unnamed portal parameter $"; failure.context.starts_with(binding)) {
+    throw invalid_argument(parameters.at(std::stoul(failure.context.substr(binding.size())) - 1));
   }
   const auto unknown = std::ranges::find(advice, "UNKNOWN_VALUE", &policy::Warning::code);
   if (failure.while_parsing && unknown != advice.end()) failure.hint = unknown->message;
@@ -60,7 +59,7 @@ std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view
 }
 
 Selected Role::select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
-                      const database::Parameters& values, AuditEvent& event) {
+                      const database::Parameters& values, AuditEvent& event, database::Cells cells) {
   const database::Bindings bindings = bindings_of(parameters, values);
   std::vector<policy::Warning> advice;
   std::optional<database::Rows> rows;
@@ -71,7 +70,7 @@ Selected Role::select(const policy::Statement& statement, const std::vector<poli
       database::Transaction transaction(connection, database::guards_for(checked, catalog_, event.caller.tenant));
       database::GuardedSelect guarded(transaction, checked, bindings, catalog_);
       event.cost = guarded.cost();
-      rows = guarded.fetch(types());
+      rows = guarded.fetch(types(), cells);
     } catch (database::SqlFailure& failure) {
       blame_the_value(failure, parameters, advice);
       throw;

@@ -33,7 +33,8 @@ class Role {
 
   // Checks a statement and runs it, in a transaction that only reads.
   Selected select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
-                  const database::Parameters& values, AuditEvent& event);
+                  const database::Parameters& values, AuditEvent& event,
+                  database::Cells cells = database::Cells::clipped);
 
   database::TypeCache& types() { return schema_.types(); }
   database::Pool::Usage usage() const { return pool_.usage(); }

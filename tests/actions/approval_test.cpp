@@ -121,6 +121,18 @@ TEST_CASE("a state holds only for the question that it was issued for", "[action
   CHECK(stage.state() == "OPEN 0");
 }
 
+TEST_CASE("a change at the end of a long value is noticed", "[actions]") {
+  ActionStage stage;
+  stage.edit("SELECT id, status, total_cents, currency FROM orders WHERE id = $1",
+             "SELECT id, status, repeat('x', 5000) || total_cents AS total_cents, currency FROM orders WHERE id = $1");
+  const auto program = stage.start();
+  const Json question = propose(*program);
+  stage.db.run("UPDATE shop.orders SET total_cents = 1 WHERE id = 5");
+  answer(*program, question);
+  CHECK(tool_result(program->receive())["error"] == "ROW_CHANGED");
+  CHECK(act(*program)["result"] == "CANCELLED");
+}
+
 TEST_CASE("the preview must give exactly one row of the caller's tenant", "[actions]") {
   ActionStage stage;
   CHECK(tool_result(propose(*stage.start(), cancellation(42)))["error"] == "TARGET_NOT_FOUND");
@@ -156,6 +168,7 @@ TEST_CASE("no value can pose as part of the question", "[actions]") {
   CHECK(shown("NULL") == R"({"NULL"})");
   CHECK(shown("{a} año") == R"({"{a} año"})");
   CHECK(shown("\u2028\u201D\x1B[x](y)") == R"x({"\u{2028}\u{201D}\u{1B}\u{5B}x\u{5D}(y)"})x");
+  CHECK(shown("A & B &quot; **~") == R"({"A & B \u{26}quot; \u{2A}\u{2A}\u{7E}"})");
   CHECK(shown(std::string(5000, 'x')).size() < 220);
   CHECK_THROWS_AS(policy::question_for("?", {}, {{"reason", std::string(1001, 'x')}}), policy::Error);
   CHECK_THROWS_AS(policy::question_for("{b}", {{"a", "1"}}, {}), policy::Error);

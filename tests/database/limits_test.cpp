@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "tests/support/catch.h"
 #include "tests/support/gate.h"
 #include "tests/support/sanitizers.h"
@@ -115,6 +117,22 @@ TEST_CASE("a costly plan is refused before it runs") {
   CHECK(server.outcome("SELECT (SELECT count(*)" + product + ")") == "COST_EXCEEDED");
   // The row cap is part of the plan.
   CHECK(server.outcome("SELECT a.id" + product) == "ok");
+}
+
+TEST_CASE("a cost that overflows is above every limit") {
+  test::Database db;
+  test::Server server(db.url(), with_limits(""));
+  std::string sql = "1";
+  for (int level = 1; level <= 4; ++level) {
+    sql = fmt::format("(SELECT sum(n{0}_0 + {1} + {2}) FROM generate_series(1, 2000000000) n{0}_0", level,
+                      level < 4 ? fmt::format("n{}_0", level + 1) : "0", sql);
+    for (int i = 1; i <= 10; ++i) sql += fmt::format(", generate_series(1, 2000000000) n{}_{}", level, i);
+    sql += ')';
+  }
+  const Json error = server.select("SELECT " + sql);
+  CHECK(error["error"] == "COST_EXCEEDED");
+  CHECK(error.dump().size() < 300);
+  CHECK(server.audit_events().at(0)["cost"] > 1e308);
 }
 
 TEST_CASE("the time limit stops the backend") {

@@ -65,7 +65,8 @@ TEST_CASE("the database restarts under load") {
   CHECK(outcomes["ok"] == calls);
   const auto owner = database::connect({cluster.url()});
   CHECK(test::eventually([&] {
-    return owner->query("SELECT 1 FROM pg_stat_activity WHERE backend_type = 'client backend' AND state <> 'idle'").size() == 1;
+    return owner->query("SELECT 1 FROM pg_stat_activity WHERE backend_type = 'client backend' AND state <> 'idle'")
+               .size() == 1;
   }));
 }
 

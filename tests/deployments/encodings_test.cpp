@@ -30,3 +30,22 @@ queries: [{name: de, parameters: [{name: who, type: text}], sql: SELECT 1 FROM t
   CHECK(session.call("de", {{"who", "€"}})["error"] == "INVALID_ARGUMENT");
   CHECK(session.outcome("SELECT 1") == "ok");
 }
+
+TEST_CASE("a SQL_ASCII database, which counts bytes, has its cells clipped by characters") {
+  const database::PrivateCluster cluster;
+  database::connect({cluster.url()})
+      ->run_script("CREATE DATABASE bytes ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0");
+  database::connect({cluster.url("bytes")})->run_script("CREATE VIEW one AS SELECT 1");
+  test::Server server(cluster.url("bytes"), "version: 1\nviews: [{name: public.one}]");
+  const auto repeated = [](const std::string& text, int count) {
+    std::string all;
+    while (count-- > 0) all += text;
+    return all;
+  };
+
+  CHECK(server.value("SELECT ''") == "");
+  CHECK(server.value("SELECT repeat('😀', 2000)") == repeated("😀", 2000));
+  CHECK(server.value("SELECT ARRAY[repeat('é', 1500)]") == Json::array({repeated("é", 1500)}));
+  CHECK(server.value("SELECT repeat('😀', 2001)") == repeated("😀", 2000) + "…");
+  CHECK(server.value("SELECT 'a' || repeat('😀', 9000)") == "a" + repeated("😀", 1999) + "…");
+}
