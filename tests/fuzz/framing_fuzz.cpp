@@ -138,11 +138,13 @@ void check(const std::string& input) {
   require(lines == split(input), "lines do not depend on how the bytes arrive");
 
   EchoingFeatures features;
-  protocol::Session session(features, [](const std::string& notification) { checked_message(notification); });
+  const protocol::Send check_sent = [](const std::string& notification) { checked_message(notification); };
+  protocol::Session session(features.list_changes(), check_sent);
   for (const std::optional<std::string>& line : lines) {
     if (!line) continue;
     std::string scratch = *line;
-    check_answer(check_reading(*line).value_or(json()), session.answer(session.receive(scratch)));
+    const std::string answer = session.answer(session.receive(protocol::Exchange(scratch)), {features, check_sent});
+    check_answer(check_reading(*line).value_or(json()), answer);
   }
   session.end_subscriptions();
 }
