@@ -134,6 +134,9 @@ class YamlBuilder final : public YAML::EventHandler {
   void add(Yaml value, YAML::anchor_t anchor) {
     if (anchor != YAML::NullAnchor) anchors_[anchor] = value;
     if (open_.empty()) {
+      if (root_.form_ == Yaml::Form::scalar && value) {
+        root_.fail("this is not a key and its value; a plain space must follow the colon, and not a no-break space");
+      }
       if (root_ && value) value.fail("a second document starts here; remove the --- before it");
       if (value) root_ = std::move(value);
     } else if (Open& parent = open_.back(); parent.value.form_ == Yaml::Form::list) {

@@ -114,10 +114,11 @@ TEST_CASE("a golden file may be saved as Windows saves it", "[agent]") {
 }
 
 TEST_CASE("what pasting or an old editor does to a golden file is named", "[agent]") {
-  const auto damage =
-      GENERATE(table<std::string, std::string>({{"version: 1\rquestions: []\r", "CR alone"},
-                                                {"```yaml\nversion: 1\n```\n", "Markdown's fence"},
-                                                {"version:\u00A01\nquestions: []\n", "no-break space"}}));
+  const auto damage = GENERATE(
+      table<std::string, std::string>({{"version: 1\rquestions: []\r", "CR alone"},
+                                       {"```yaml\nversion: 1\n```\n", "Markdown's fence"},
+                                       {"version:\u00A01\nquestions: []\n", "no-break space"},
+                                       {"version:\u00A01\n\n# A comment\nquestions: []\n", "no-break space"}}));
   const Database db;
   write_file(db.folder() / "golden.yaml", std::get<0>(damage));
   CHECK(mentions(run({"eval", "golden.yaml"}, {.folder = db.folder()}).log, std::get<1>(damage)));
