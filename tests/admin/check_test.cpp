@@ -121,7 +121,7 @@ TEST_CASE("check finds each harm to a sound set-up, and its printed SQL mends it
     for (const admin::Finding& finding : report.findings) {
       if (!finding.sql.empty()) setup.run(finding.sql);
     }
-    REQUIRE(setup.summary() == "");
+    REQUIRE(setup.summary().empty());
   }
 }
 
@@ -174,7 +174,7 @@ TEST_CASE("check accepts a view that filters by tenant itself only behind a barr
   REQUIRE(report.findings.size() == 1);
   CHECK(mentions(report.reach, "Tenants are not kept apart"));
   setup.run(report.findings[0].sql);
-  CHECK(setup.summary() == "");
+  CHECK(setup.summary().empty());
 }
 
 TEST_CASE("check prints findings and what the role can reach, and sets its exit status") {

@@ -43,7 +43,7 @@ TEST_CASE("a SQL_ASCII database, which counts bytes, has its cells clipped by ch
     return all;
   };
 
-  CHECK(server.value("SELECT ''") == "");
+  CHECK(server.value("SELECT ''").get<std::string>().empty());
   CHECK(server.value("SELECT repeat('😀', 2000)") == repeated("😀", 2000));
   CHECK(server.value("SELECT ARRAY[repeat('é', 1500)]") == Json::array({repeated("é", 1500)}));
   CHECK(server.value("SELECT repeat('😀', 2001)") == repeated("😀", 2000) + "…");

@@ -52,11 +52,11 @@ TEST_CASE("FAN_OUT warns of an aggregate over rows that a join repeats") {
        "SELECT sum(t) FROM (SELECT DISTINCT o.id, o.total_cents AS t, s.carrier" + parcels + ") x",
        "SELECT sum(t) FROM (SELECT 1 AS t UNION ALL SELECT o.total_cents" + parcels + ") x",
        "SELECT (SELECT sum(o.total_cents)" + parcels + " WHERE o.customer_id = c.id) FROM customers c",
-       "SELECT sum(o.total_cents) FROM orders o JOIN (SELECT order_id FROM shipments GROUP BY 1, carrier) s ON "
-       "s.order_id = o.id",
+       ("SELECT sum(o.total_cents) FROM orders o JOIN (SELECT order_id FROM shipments GROUP BY 1, carrier) s ON "
+        "s.order_id = o.id"),
        "SELECT sum(n) FROM (SELECT customer_id, count(*) n FROM orders GROUP BY 1) x JOIN orders USING (customer_id)",
-       "SELECT sum(c.credit_limit_cents) FROM customers c JOIN orders o ON o.customer_id = c.id "
-       "LEFT JOIN shipments s ON s.order_id = o.id GROUP BY s.id"});
+       ("SELECT sum(c.credit_limit_cents) FROM customers c JOIN orders o ON o.customer_id = c.id "
+        "LEFT JOIN shipments s ON s.order_id = o.id GROUP BY s.id")});
 
   const std::string message = message_of(server, "SELECT sum(o.total_cents)" + parcels);
   CHECK(message ==
@@ -90,25 +90,25 @@ TEST_CASE("FAN_OUT is silent where no repeat can change the answer") {
        "SELECT sum(o.total_cents) FROM customers c LEFT JOIN orders o ON c.id = o.customer_id GROUP BY c.country",
        "SELECT sum(o.total_cents) FROM orders o LEFT JOIN shipments s ON s.order_id = o.id WHERE s.id IS NULL",
        "SELECT sum(o.total_cents) FROM orders o JOIN (SELECT DISTINCT order_id FROM shipments) s ON s.order_id = o.id",
-       "SELECT sum(o.total_cents) FROM orders o JOIN (SELECT DISTINCT ON (order_id) * FROM shipments) s ON s.order_id "
-       "= o.id",
-       "WITH s AS (SELECT order_id, sum(weight_kg) kg FROM shipments GROUP BY 1) "
-       "SELECT sum(total_cents), sum(kg) FROM orders o LEFT JOIN s ON s.order_id = o.id",
-       "SELECT sum(o.total_cents) FROM orders o JOIN (SELECT order_id, row_number() OVER (PARTITION BY order_id ORDER "
-       "BY id) n "
-       "FROM shipments) s ON s.order_id = o.id AND n = 1",
+       ("SELECT sum(o.total_cents) FROM orders o JOIN (SELECT DISTINCT ON (order_id) * FROM shipments) s ON s.order_id "
+        "= o.id"),
+       ("WITH s AS (SELECT order_id, sum(weight_kg) kg FROM shipments GROUP BY 1) "
+        "SELECT sum(total_cents), sum(kg) FROM orders o LEFT JOIN s ON s.order_id = o.id"),
+       ("SELECT sum(o.total_cents) FROM orders o JOIN (SELECT order_id, row_number() OVER (PARTITION BY order_id ORDER "
+        "BY id) n "
+        "FROM shipments) s ON s.order_id = o.id AND n = 1"),
        "SELECT sum(o.total_cents) FROM orders o, LATERAL (SELECT * FROM shipments WHERE order_id = o.id LIMIT 1) s",
-       "SELECT sum(o.total_cents), sum(n) FROM orders o, LATERAL (SELECT count(*) n FROM shipments WHERE order_id = "
-       "o.id) s",
+       ("SELECT sum(o.total_cents), sum(n) FROM orders o, LATERAL (SELECT count(*) n FROM shipments WHERE order_id = "
+        "o.id) s"),
        "SELECT sum(o.total_cents / t.all_cents) FROM orders o, (SELECT sum(total_cents) all_cents FROM orders) t",
        "SELECT sum(t) FROM (SELECT DISTINCT o.id, o.total_cents AS t" + parcels + ") x",
-       "SELECT sum(o.total_cents) FROM generate_series(current_date - 9, current_date, '1 day') d "
-       "LEFT JOIN orders o ON o.created_at >= d AND o.created_at < d + '1 day' GROUP BY d",
-       "SELECT sum(total_cents * rate) FROM orders JOIN (VALUES ('EUR', 1), ('USD', 0.9)) r(currency, rate) USING "
-       "(currency)",
-       "SELECT sum(total_cents) FROM orders o JOIN (SELECT created_at::date AS day, count(*) FROM orders GROUP BY "
-       "created_at::date) d "
-       "ON d.day = o.created_at::date"});
+       ("SELECT sum(o.total_cents) FROM generate_series(current_date - 9, current_date, '1 day') d "
+        "LEFT JOIN orders o ON o.created_at >= d AND o.created_at < d + '1 day' GROUP BY d"),
+       ("SELECT sum(total_cents * rate) FROM orders JOIN (VALUES ('EUR', 1), ('USD', 0.9)) r(currency, rate) USING "
+        "(currency)"),
+       ("SELECT sum(total_cents) FROM orders o JOIN (SELECT created_at::date AS day, count(*) FROM orders GROUP BY "
+        "created_at::date) d "
+        "ON d.day = o.created_at::date")});
 }
 
 TEST_CASE("FAN_OUT follows composite keys, and says nothing without keys") {

@@ -50,29 +50,30 @@ TEST_CASE("each listed function, type and operator exists") {
       names_for(policy::builtin_functions(), "SELECT unnest($1::name[]) EXCEPT SELECT proname FROM pg_proc");
   const bool has_them_all =
       database::connect({test::cluster().url()})->query("SHOW server_version_num").at(0).number(0) >= 180000;
-  CHECK((has_them_all ? missing : without(missing, newer_than_15)) == Names{});
-  CHECK(names_for(
-            policy::builtin_types(),
-            "SELECT unnest($1::name[]) EXCEPT SELECT typname FROM pg_type "
-            "WHERE typtype IN ('b', 'r', 'm') AND typname !~ '^reg' AND typnamespace = 'pg_catalog'::regnamespace") ==
-        Names{});
-  CHECK(names_for(policy::builtin_operators(), "SELECT oprname FROM pg_operator WHERE oprname <> ALL ($1::name[])") ==
-        Names{});
-  CHECK(names_for(policy::builtin_operators(), "SELECT unnest($1::name[]) EXCEPT SELECT oprname FROM pg_operator") ==
-        Names{});
+  CHECK((has_them_all ? missing : without(missing, newer_than_15)).empty());
+  CHECK(
+      names_for(policy::builtin_types(),
+                "SELECT unnest($1::name[]) EXCEPT SELECT typname FROM pg_type "
+                "WHERE typtype IN ('b', 'r', 'm') AND typname !~ '^reg' AND typnamespace = 'pg_catalog'::regnamespace")
+          .empty());
+  CHECK(names_for(policy::builtin_operators(), "SELECT oprname FROM pg_operator WHERE oprname <> ALL ($1::name[])")
+            .empty());
+  CHECK(names_for(policy::builtin_operators(), "SELECT unnest($1::name[]) EXCEPT SELECT oprname FROM pg_operator")
+            .empty());
 }
 
 TEST_CASE("no listed function or operator reaches beyond its arguments") {
-  CHECK(functions_where("(prosecdef OR proacl IS NOT NULL OR proparallel = 'u')") == Names{});
+  CHECK(functions_where("(prosecdef OR proacl IS NOT NULL OR proparallel = 'u')").empty());
   const policy::WordList random_or_clock(
       "array_sample array_shuffle clock_timestamp gen_random_uuid random random_normal timeofday uuidv4 uuidv7");
-  CHECK(without(functions_where("provolatile = 'v'"), random_or_clock) == Names{});
+  CHECK(without(functions_where("provolatile = 'v'"), random_or_clock).empty());
   CHECK(functions_where("EXISTS (SELECT FROM pg_type t WHERE typname ~ '^_?reg' AND typname <> 'regconfig' AND "
-                        "t.oid = ANY (proargtypes::oid[] || proallargtypes || prorettype))") == Names{});
+                        "t.oid = ANY (proargtypes::oid[] || proallargtypes || prorettype))")
+            .empty());
   CHECK(names_for(policy::builtin_operators(),
                   "SELECT oprname FROM pg_operator JOIN pg_proc p ON p.oid = oprcode WHERE oprname = ANY ($1::name[]) "
-                  "AND (prosecdef OR provolatile = 'v' OR oprresult IN ('record'::regtype, 'anyelement'::regtype))") ==
-        Names{});
+                  "AND (prosecdef OR provolatile = 'v' OR oprresult IN ('record'::regtype, 'anyelement'::regtype))")
+            .empty());
   CHECK(std::ranges::none_of(policy::builtin_functions(), policy::escapes_the_validator));
 }
 

@@ -70,7 +70,8 @@ class Comparison {
 
   std::string judge_accepted(const std::string& sql, const policy::CheckedSelect& checked) {
     const std::optional<Texts> forbidden = forbidden_in(checked.sql(), checked.search_path());
-    CHECK(forbidden.value_or(Texts()) == Texts());
+    CAPTURE(forbidden.value_or(Texts()));
+    CHECK(forbidden.value_or(Texts()).empty());
 
     const std::string as_text = "SELECT concat(q) AS line FROM (" + sql + ") q";
     const std::optional<Texts> direct = direct_lines(as_text);

@@ -30,17 +30,17 @@ TEST_CASE("ordinary uses of names are accepted") {
           "SELECT DISTINCT ON (who) customer_id AS who, id FROM orders ORDER BY who, created_at DESC",
           "SELECT count(*) FROM orders GROUP BY status ORDER BY count",
           "SELECT id AS a FROM orders UNION SELECT id FROM customers ORDER BY a", "VALUES (1) ORDER BY column1 + 1",
-          "SELECT t.max, t.int4, t.case, t.coalesce, t.id, t.\"?column?\" FROM (SELECT max(id), 1::int, "
-          "CASE WHEN true THEN 1 END, coalesce(1), (SELECT id FROM people), 1 FROM orders) t",
-          "SELECT sum(id) OVER (w RANGE interval '1 day' PRECEDING EXCLUDE TIES) FROM orders o "
-          "WINDOW w AS (PARTITION BY o.status ORDER BY o.created_at)"});
+          ("SELECT t.max, t.int4, t.case, t.coalesce, t.id, t.\"?column?\" FROM (SELECT max(id), 1::int, "
+           "CASE WHEN true THEN 1 END, coalesce(1), (SELECT id FROM people), 1 FROM orders) t"),
+          ("SELECT sum(id) OVER (w RANGE interval '1 day' PRECEDING EXCLUDE TIES) FROM orders o "
+           "WINDOW w AS (PARTITION BY o.status ORDER BY o.created_at)")});
   // Joins
   expect(server, "ok",
          {"SELECT id, o.id, c.id, j.id FROM orders o FULL JOIN customers c USING (id) AS j",
           "SELECT j.name, j.currency FROM (orders NATURAL JOIN customers) j",
           "SELECT j.k, j.status FROM (orders JOIN customers USING (id)) j(k)",
-          "SELECT o.id FROM customers c LEFT JOIN LATERAL (SELECT id FROM orders WHERE customer_id = c.id LIMIT 1) o "
-          "ON true",
+          ("SELECT o.id FROM customers c LEFT JOIN LATERAL (SELECT id FROM orders WHERE customer_id = c.id LIMIT 1) o "
+           "ON true"),
           "SELECT (SELECT max(x.n) FROM (SELECT c.id AS n) x) FROM customers c",
           "SELECT p.id FROM (SELECT 100 AS n) s, LATERAL (SELECT id FROM people TABLESAMPLE bernoulli (s.n)) p"});
   // Recursion
@@ -59,8 +59,8 @@ TEST_CASE("ordinary uses of names are accepted") {
           "SELECT r.city FROM people, jsonb_populate_record(home, '{}') r"});
   // Rows and fields
   expect(server, "ok",
-         {"SELECT (home).city, (p.home).*, visited[1].zip, (p).id, (p.*).home.zip, to_jsonb(p), count(p.*) OVER () "
-          "FROM people p",
+         {("SELECT (home).city, (p.home).*, visited[1].zip, (p).id, (p.*).home.zip, to_jsonb(p), count(p.*) OVER () "
+           "FROM people p"),
           "SELECT (jsonb_each('{\"a\": 1}')).key, (ROW(1, 2)).f2", "SELECT (unnest(visited)).city FROM people",
           "SELECT (e).value FROM (SELECT jsonb_each('{\"a\": 1}') AS e) t",
           "SELECT ((array_agg(p))[1]).id, ((SELECT c FROM customers c LIMIT 1)).name FROM people p",
@@ -83,14 +83,14 @@ TEST_CASE("a call that looks like a column is refused") {
            // The name is in sight, but another takes its place.
            "SELECT (SELECT t.pg_typeof FROM abs(1) t) FROM (SELECT 1 AS pg_typeof) t",
            "SELECT (SELECT x FROM (SELECT 1 AS pg_typeof) t, (SELECT t.pg_typeof AS x) u) FROM abs(1) t",
-           "SELECT (SELECT 1 FROM (SELECT 1 AS pg_typeof) t, abs(1) a JOIN abs(2) b ON t.pg_typeof IS NULL) "
-           "FROM abs(1) t",
+           ("SELECT (SELECT 1 FROM (SELECT 1 AS pg_typeof) t, abs(1) a JOIN abs(2) b ON t.pg_typeof IS NULL) "
+            "FROM abs(1) t"),
            "SELECT (SELECT t.pg_typeof FROM ((SELECT 1 AS pg_typeof) t CROSS JOIN abs(1)) j) FROM abs(1) t",
-           "SELECT (SELECT 1 FROM (SELECT 1 AS pg_typeof) t, people TABLESAMPLE system (length(t.pg_typeof::text))) "
-           "FROM abs(1) t",
+           ("SELECT (SELECT 1 FROM (SELECT 1 AS pg_typeof) t, people TABLESAMPLE system (length(t.pg_typeof::text))) "
+            "FROM abs(1) t"),
            "SELECT (SELECT (tableoid).pg_typeof FROM people) FROM (SELECT 1 AS pg_typeof) tableoid",
-           "SELECT (SELECT (city).pg_typeof FROM (SELECT (SELECT * FROM unnest(ARRAY[ROW(1) IS NULL]) city)) s) "
-           "FROM (SELECT 1 AS pg_typeof) city",
+           ("SELECT (SELECT (city).pg_typeof FROM (SELECT (SELECT * FROM unnest(ARRAY[ROW(1) IS NULL]) city)) s) "
+            "FROM (SELECT 1 AS pg_typeof) city"),
            // PostgreSQL has lost the record's fields, or the new names of a view's.
            "SELECT ((SELECT s FROM (SELECT 1 AS pg_typeof) s)).pg_typeof",
            "SELECT (first_value(s) OVER ()).pg_typeof FROM (SELECT 1 AS pg_typeof) s",
@@ -105,10 +105,10 @@ TEST_CASE("a call that looks like a column is refused") {
            "SELECT pg_typeof.pg_typeof FROM people, lower(multirange(tour)) pg_typeof",
            "SELECT pg_typeof.pg_typeof FROM people, json_populate_record(from_json => '{}', base => home) pg_typeof",
            // A star stands for other columns than it seems to.
-           "WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n FROM r) CYCLE n SET pg_typeof USING p "
-           "SELECT s.pg_typeof FROM (SELECT * FROM r) s",
-           "SELECT (s.b).pg_typeof FROM (SELECT j.*, 1, t FROM (SELECT 1 AS pg_typeof) t, people, abs(1) zip "
-           "JOIN coalesce(home) USING (zip) AS j) s(a, b)",
+           ("WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n FROM r) CYCLE n SET pg_typeof USING p "
+            "SELECT s.pg_typeof FROM (SELECT * FROM r) s"),
+           ("SELECT (s.b).pg_typeof FROM (SELECT j.*, 1, t FROM (SELECT 1 AS pg_typeof) t, people, abs(1) zip "
+            "JOIN coalesce(home) USING (zip) AS j) s(a, b)"),
        }) {
     CAPTURE(sql);
     const test::Json result = server.select(sql);
