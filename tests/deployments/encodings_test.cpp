@@ -1,6 +1,7 @@
 #include "server/database/connect.h"
 #include "tests/support/catch.h"
 #include "tests/support/session.h"
+#include "tests/support/text.h"
 
 using test::Json;
 
@@ -37,11 +38,7 @@ TEST_CASE("a SQL_ASCII database, which counts bytes, has its cells clipped by ch
       ->run_script("CREATE DATABASE bytes ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0");
   database::connect({cluster.url("bytes")})->run_script("CREATE VIEW one AS SELECT 1");
   test::Server server(cluster.url("bytes"), "version: 1\nviews: [{name: public.one}]");
-  const auto repeated = [](const std::string& text, int count) {
-    std::string all;
-    while (count-- > 0) all += text;
-    return all;
-  };
+  using test::repeated;
 
   CHECK(server.value("SELECT ''").get<std::string>().empty());
   CHECK(server.value("SELECT repeat('😀', 2000)") == repeated("😀", 2000));

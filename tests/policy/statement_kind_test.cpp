@@ -1,4 +1,5 @@
 #include "tests/policy/outcomes.h"
+#include "tests/support/text.h"
 
 using test::expect;
 
@@ -52,11 +53,7 @@ TEST_CASE("only one SELECT that reads is run") {
 TEST_CASE("a statement's size and depth are bounded") {
   test::Database db;
   test::Server server(db.url());
-  const auto repeated = [](const std::string& text, int count) {
-    std::string all;
-    while (count-- > 0) all += text;
-    return all;
-  };
+  using test::repeated;
   expect(server, "ok",
          {"SELECT 1" + repeated(" + 1", 300), "SELECT 1" + repeated(" UNION ALL SELECT 1", 300),
           "SELECT 1 IN (1" + repeated(", 1", 10000) + ")"});
