@@ -4,7 +4,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(support OBJECT ${support})
 target_link_libraries(support PUBLIC cli PostgreSQL::PostgreSQL)
 target_compile_definitions(support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:mcp-readonly-sql>")
-target_compile_options(support PUBLIC -O0)  # Tests take far longer to optimise than to run.
+target_compile_options(support PUBLIC -O0 -U_FORTIFY_SOURCE)  # Tests take far longer to optimise than to run.
 
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp agent/scripted_gateway.cpp)
 add_executable(tests ${sources})
