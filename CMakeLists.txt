@@ -10,7 +10,8 @@ include(CTest)
 add_layer(policy USES fmt::fmt PRIVATE pg_query yaml-cpp rapidjson Threads::Threads)
 add_layer(protocol USES nlohmann_json::nlohmann_json fmt::fmt
           PRIVATE Boost::headers OpenSSL::Crypto rapidjson spdlog::spdlog Threads::Threads)
-add_layer(server/database USES policy spdlog::spdlog PRIVATE pqxx PostgreSQL::PostgreSQL Boost::filesystem rapidjson)
+add_layer(server/database USES policy spdlog::spdlog
+          PRIVATE pqxx PostgreSQL::PostgreSQL Boost::filesystem OpenSSL::SSL rapidjson)
 add_layer(server/service USES database nlohmann_json::nlohmann_json PRIVATE OpenSSL::Crypto)
 add_layer(server/agent USES service PRIVATE PkgConfig::httplib)
 add_layer(server/api USES agent protocol PRIVATE OpenSSL::Crypto OpenSSL::SSL PkgConfig::httplib)

@@ -62,7 +62,7 @@ Guess guess(const Node& node, const Resolution& resolution) {
     if (type == "EXISTS_SUBLINK") return firm("exists");
     if (type == "ARRAY_SUBLINK") return firm("array");
     if (type != "EXPR_SUBLINK") return {};
-    const Query& query = *resolution.query_of(node["subselect"]);
+    const Query& query = resolution.query_of(node["subselect"]);
     if (query.has_unknown_outputs) return firm("");
     return firm(query.outputs.empty() ? "?column?" : query.outputs[0].name);
   }

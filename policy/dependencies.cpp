@@ -4,26 +4,19 @@
 
 namespace policy {
 
-// A chain of CTEs that each use the last twice doubles the work at every link.
-void Dependencies::spend(std::size_t steps) {
-  constexpr std::size_t max_steps = 5'000'000;
-  if ((steps_ += steps) > max_steps) throw TooIntricate();
-}
-
-Attribute Dependencies::add_attribute() {
-  constexpr std::size_t steps_per_attribute = 200;
-  spend(steps_per_attribute);
-  return attribute_count_++;
+void Dependencies::add(Attributes from, Attributes to) {
+  effort_.keep(rules_.emplace_back(Rule{std::move(from), std::move(to)}).bytes());
 }
 
 Dependencies::Known Dependencies::closure(const Attributes& given, Attribute all_below) {
+  effort_.spend(given.size() + attribute_count_ / 8);
   Known known(attribute_count_);
   std::fill_n(known.begin(), all_below, true);
   for (const Attribute attribute : given) known[attribute] = true;
   for (bool has_grown = true; has_grown;) {
-    spend(rules_.size());
     has_grown = false;
     for (const Rule& rule : rules_) {
+      effort_.spend(rule.from.size() + rule.to.size());
       if (!all_known(rule.from, known) || all_known(rule.to, known)) continue;
       for (const Attribute attribute : rule.to) known[attribute] = true;
       has_grown = true;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <exception>
+#include <span>
 #include <vector>
+
+#include "policy/effort.h"
 
 namespace policy {
 
@@ -10,37 +12,37 @@ namespace policy {
 using Attribute = std::size_t;
 using Attributes = std::vector<Attribute>;
 
-// Thrown when a statement is too intricate to advise on quickly.
-struct TooIntricate : std::exception {};
-
 // Functional dependencies: rows that agree on some attributes agree on others.
 class Dependencies {
  public:
   using Known = std::vector<bool>;
 
-  Attribute add_attribute();
+  struct Rule {
+    Attributes from;
+    Attributes to;
+
+    std::size_t bytes() const { return 2 * sizeof(Rule) + (from.size() + to.size()) * sizeof(Attribute); }
+  };
+
+  explicit Dependencies(Effort& effort) : effort_(effort) {}
+
+  Attribute add_attribute() { return attribute_count_++; }
   std::size_t attribute_count() const { return attribute_count_; }
 
-  void add(Attributes from, Attributes to) { rules_.push_back({std::move(from), std::move(to)}); }
+  void add(Attributes from, Attributes to);
 
   // For rules that hold only inside a subquery.
   std::size_t mark() const { return rules_.size(); }
   void forget_since(std::size_t mark) { rules_.resize(mark); }
+  std::span<const Rule> since(std::size_t mark) const { return std::span(rules_).subspan(mark); }
 
   // Everything that follows from `given`, and from every attribute below `all_below`.
   Known closure(const Attributes& given, Attribute all_below);
 
  private:
-  struct Rule {
-    Attributes from;
-    Attributes to;
-  };
-
-  void spend(std::size_t steps);
-
+  Effort& effort_;
   std::vector<Rule> rules_;
   std::size_t attribute_count_ = 0;
-  std::size_t steps_ = 0;
 };
 
 bool all_known(const Attributes& attributes, const Dependencies::Known& known);

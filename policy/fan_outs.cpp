@@ -25,25 +25,18 @@ const Node& condition_of(const Node& call) {
 
 }  // namespace
 
-std::vector<Warning> find_fan_outs(const Resolution& resolution) {
+void find_fan_outs(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings) {
   bool has_aggregates = false;
   for_each_node(*resolution.root().node,
                 [&](const Node& node) { has_aggregates |= is_aggregate_call(node) && !ignores_repeats(node); });
-  return has_aggregates ? RowModel(resolution).find_fan_outs() : std::vector<Warning>();
-}
-
-std::vector<Warning> RowModel::find_fan_outs() {
-  try {
-    relation(resolution_.root());
-  } catch (const TooIntricate&) {
-    return warnings_;  // What was found so far still holds.
-  }
-  return warnings_;
+  if (has_aggregates) RowModel(resolution, effort, warnings).find_fan_outs();
 }
 
 std::vector<std::size_t> proven_key(const Resolution& resolution) {
+  Effort effort;
+  std::vector<Warning> unused;
   try {
-    return RowModel(resolution).proven_key();
+    return RowModel(resolution, effort, unused).proven_key();
   } catch (const TooIntricate&) {
     return {};
   }
@@ -88,6 +81,7 @@ void RowModel::check(const Node& call, Level& level, const Attributes& group_key
   const std::string mend =
       name == "count" ? "Use count(DISTINCT its key), or count(*) if you mean the joined rows."
                       : fmt::format("Aggregate {} in a subquery before joining, or only test it with EXISTS.", culprit);
+  effort_.keep(culprit.size() + mend.size() + warnings_.size());
   add_once(warnings_,
            {"FAN_OUT",
             fmt::format("The {} is likely wrong: the join repeats each row of {} once for every matching row of {}. {}",
@@ -139,6 +133,7 @@ std::string RowModel::repeater(const Attributes& owners, Attributes given, const
 // Whether, for all that the catalog says, this source may give just one row for what is known.
 bool RowModel::may_match_once(Attribute identity, const Dependencies::Known& known) const {
   const Identity& source = identities_.at(identity);
+  effort_.spend(source.columns.size() + orderings_.size());
   Attributes settled;
   std::ranges::copy_if(source.columns, std::back_inserter(settled), [&](Attribute column) { return known[column]; });
   if (source.kind == Identity::Kind::list) {
@@ -152,9 +147,11 @@ bool RowModel::may_match_once(Attribute identity, const Dependencies::Known& kno
   // A band or a period, as in x BETWEEN valid_from AND valid_to.
   const auto is_own = [&](Attribute attribute) { return facts_[attribute].owners == Attributes{identity}; };
   return std::ranges::any_of(orderings_, [&](const auto& low) {
-    return is_own(low.first) && known[low.second] && std::ranges::any_of(orderings_, [&](const auto& high) {
-             return high.first == low.second && high.second != low.first && is_own(high.second);
-           });
+    if (!known[low.second] || !is_own(low.first)) return false;
+    effort_.spend(orderings_.size());
+    return std::ranges::any_of(orderings_, [&](const auto& high) {
+      return high.first == low.second && high.second != low.first && is_own(high.second);
+    });
   });
 }
 

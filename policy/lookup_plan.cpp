@@ -33,6 +33,7 @@ class Planner {
     plan_.search_path = "pg_catalog, ";
     for (const std::string& schema : schemas_) plan_.search_path += quote_identifier(schema) + ", ";
     plan_.search_path += "pg_temp";
+    plan_.schemas = schemas_;
     return std::move(plan_);
   }
 
@@ -57,7 +58,7 @@ class Planner {
 
   // An enum or an extension's type that a column of the statement's views has.
   std::optional<Name> column_type(const Name& written) {
-    for (const View* view : statement_.views()) {
+    for (const View* view : views_) {
       for (const ColumnFacts& column : schema_.views.at(view)->columns) {
         if (column.readable && column.own_type.name == written.name &&
             (written.schema.empty() || written.schema == column.own_type.schema)) {
@@ -155,6 +156,7 @@ class Planner {
   const Statement& statement_;
   const Catalog& catalog_;
   const Schema& schema_;
+  const std::vector<const View*> views_ = statement_.views();
   std::vector<Extension> extensions_;
   std::vector<std::string> schemas_;
   LookupPlan plan_;

@@ -20,6 +20,7 @@ struct Insertion {
 
 struct LookupPlan {
   std::vector<Insertion> insertions;  // In order of offset.
+  std::vector<std::string> schemas;   // Those between pg_catalog and pg_temp.
   std::string search_path;
 };
 

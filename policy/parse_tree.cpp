@@ -6,10 +6,12 @@
 
 #include <charconv>
 #include <cstdlib>
+#include <span>
 
 #include "policy/deep_stack.h"
 #include "policy/syntax_error.h"
 #include "policy/text.h"
+#include "policy/tree_growth.h"
 
 namespace policy {
 namespace {
@@ -49,7 +51,10 @@ std::string_view implied_kind(std::string_view key) {
 // Receives the JSON's events, and folds each {"Type": {fields}} into one node.
 class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
  public:
-  explicit TreeBuilder(Node& root) : root_(root) {}
+  explicit TreeBuilder(std::pmr::memory_resource& memory) : allocator_(&memory) {}
+
+  const Node& root() const { return pending_.front(); }
+  std::size_t node_count() const { return node_count_; }
 
   bool Null() { return true; }
   bool Bool(bool value) {
@@ -57,63 +62,85 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     return true;
   }
   bool String(const char* text, rapidjson::SizeType length, bool) {
-    add().text_ = {text, length};
+    Node& node = add();
+    node.is_scalar_ = true;
+    set_word(node, {text, length});
     return true;
   }
   bool Key(const char* text, rapidjson::SizeType length, bool) {
     key_ = {text, length};
     return true;
   }
-  bool StartArray() { return StartObject(); }
-  bool EndArray(rapidjson::SizeType) {
-    open_.pop_back();
-    key_ = {};
-    return true;
-  }
 
+  bool StartArray() { return StartObject(); }
   bool StartObject() {
-    open_.push_back(open_.empty() ? &root_ : &add());
+    open_.push_back(pending_.size());
+    add();
     return open_.size() <= max_depth;
   }
 
+  bool EndArray(rapidjson::SizeType) {
+    const std::span children = std::span(pending_).subspan(open_.back() + 1);
+    Node* kept = allocator_.allocate(children.size());
+    std::uninitialized_copy(children.begin(), children.end(), kept);
+    return close(kept, children.size());
+  }
+
   bool EndObject(rapidjson::SizeType fields) {
-    Node& node = *open_.back();
-    if (const std::string_view first = node.at(0).key_; fields == 1 && !first.empty() && first[0] <= 'Z') {
-      std::vector<Node> wrapped = std::move(node.children_[0].children_);
-      node.children_ = std::move(wrapped);
-      node.kind_ = first;
-    } else if (fields > 0 || !node.key_.empty()) {
-      node.kind_ = implied_kind(node.key_);
+    Node& node = pending_[open_.back()];
+    const Node last = pending_.back();
+    if (fields == 1 && last.id_ != node.id_ && last.key()[0] <= 'Z') {
+      set_word(node, last.key());
+      return close(last.children_, last.size_);
     }
+    if (fields > 0 || !node.key().empty()) set_word(node, implied_kind(node.key()));
     return EndArray(fields);
   }
 
  private:
+  static void set_word(Node& node, std::string_view word) {
+    node.word_ = word.data();
+    node.word_size_ = static_cast<std::uint32_t>(word.size());
+  }
+
   Node& add() {
-    Node& node = open_.back()->children_.emplace_back();
-    node.key_ = std::exchange(key_, {});
-    node.present_ = true;
+    Node& node = pending_.emplace_back();
+    node.key_ = key_.data();
+    node.key_size_ = static_cast<std::uint16_t>(std::exchange(key_, "").size());
+    node.id_ = node_count_++;
     return node;
   }
 
-  Node& root_;
-  std::vector<Node*> open_;
-  std::string_view key_;
+  bool close(const Node* children, std::size_t count) {
+    pending_.resize(open_.back() + 1);
+    pending_.back().children_ = children;
+    pending_.back().size_ = static_cast<std::uint32_t>(count);
+    open_.pop_back();
+    key_ = "";
+    return true;
+  }
+
+  std::pmr::polymorphic_allocator<Node> allocator_;
+  std::vector<Node> pending_;      // The open nodes, each followed by the children that it has so far.
+  std::vector<std::size_t> open_;  // Their places there.
+  std::string_view key_ = "";
+  std::uint32_t node_count_ = 1;
 };
 
 int Node::number() const {
+  const std::string_view digits = text();
   int value = 0;
-  std::from_chars(text_.data(), text_.data() + text_.size(), value);
+  std::from_chars(digits.data(), digits.data() + digits.size(), value);
   return value;
 }
 
 const Node& Node::at(std::size_t index) const {
-  static const Node absent;
-  return index < children_.size() ? children_[index] : absent;
+  static constexpr Node absent;
+  return index < size_ ? children_[index] : absent;
 }
 
 const Node& Node::operator[](std::string_view key) const {
-  return at(static_cast<std::size_t>(std::ranges::find(children_, key, &Node::key_) - children_.begin()));
+  return at(static_cast<std::size_t>(std::ranges::find(*this, key, &Node::key) - begin()));
 }
 
 ParseTree::ParseTree(std::string sql, std::size_t max_bytes) : sql_(std::move(sql)), json_(nullptr, std::free) {
@@ -125,6 +152,7 @@ ParseTree::ParseTree(std::string sql, std::size_t max_bytes) : sql_(std::move(sq
   if (contains(sql_, '\0') || !is_utf8(sql_)) {
     throw Error(Code::syntax_error, "The SQL holds a NUL character or bytes that are not UTF-8.", "Remove them.");
   }
+  refuse_multiple_assignments(sql_);
   PgQueryParseResult parsed{};
   run_parser(sql_, [&] { parsed = pg_query_parse(sql_.c_str()); });
   json_.reset(std::exchange(parsed.parse_tree, nullptr));
@@ -134,12 +162,14 @@ ParseTree::ParseTree(std::string sql, std::size_t max_bytes) : sql_(std::move(sq
   pg_query_free_parse_result(parsed);
   if (failed) throw syntax_error(sql_, problem, static_cast<std::size_t>(std::max(cursor, 0)));
 
-  TreeBuilder builder(root_);
+  TreeBuilder builder(nodes_);
   rapidjson::InsituStringStream stream(json_.get());
   constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(stream, builder);
   if (result.Code() == rapidjson::kParseErrorTermination) throw nested_too_deeply();
   if (result.IsError()) throw Error(Code::syntax_error, "The statement's parse tree could not be read.");
+  root_ = builder.root();
+  node_count_ = builder.node_count();
 }
 
 std::string ParseTree::fingerprint() const {

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "policy/deadline.h"
 #include "policy/schema.h"
 #include "policy/statement.h"
 
@@ -61,13 +62,14 @@ struct Query {
 class Resolution {
  public:
   // Throws INVALID_QUERY for a name that cannot be proved a column, since `x.f` would then call the function f.
-  // The arguments must outlive the resolution.
-  Resolution(const Statement& statement, const Catalog& catalog, const Schema& schema);
+  // So it does for any node that it has not accounted for. All but the deadline must outlive the resolution.
+  Resolution(const Statement& statement, const Catalog& catalog, const Schema& schema, const Deadline& deadline = {});
   Resolution(const Resolution&) = delete;
   Resolution& operator=(const Resolution&) = delete;
 
   const Query& root() const { return *root_; }
-  const Query* query_of(const Node& select) const { return find(queries_by_node_, select); }
+  // Every SelectStmt of the statement has one.
+  const Query& query_of(const Node& select) const { return *queries_by_node_.at(&select); }
 
   // What a ColumnRef means; null for a whole row, and for a bare name among columns that are not known.
   const Column* column_of(const Node& reference) const { return find(columns_by_node_, reference); }

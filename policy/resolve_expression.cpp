@@ -27,6 +27,7 @@ const AllowedFacts* facts_for(const std::optional<Name>& id, const std::vector<A
 }  // namespace
 
 Shape Resolver::expression(const Node& node, const Scope& scope) {
+  account_for(node);
   if (node.size() == 0 || node.is("A_Const")) return {};
   if (node.is("ColumnRef")) return column_reference(node, scope);
   if (node.is("FuncCall")) return call(node, scope);
@@ -188,7 +189,12 @@ Shape Resolver::subquery(const Node& link, const Scope& scope) {
   return type == "ARRAY_SUBLINK" ? inner.outputs[0].shape.array() : inner.outputs[0].shape.passed_on();
 }
 
-Shape Resolver::type(const Node& type_name) const {
+Shape Resolver::type(const Node& type_name) {
+  account_for(type_name);
+  for (const Node& modifier : type_name["typmods"]) {
+    // A word here is the type's own, as in geometry(Point).
+    if (modifier.is("A_Const") || (modifier.is("ColumnRef") && modifier["fields"].size() == 1)) account_for(modifier);
+  }
   const std::optional<Name> id = allowed_type(name_in(type_name["names"]), catalog_);
   const bool is_array = static_cast<bool>(type_name["arrayBounds"]);
   if (id == Name{"pg_catalog", "tsvector"}) return is_array ? Shape::unknown() : Shape::text_search_vector();

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "policy/builtins.h"
 #include "policy/column_name.h"
 #include "policy/resolver.h"
 #include "policy/text.h"
@@ -7,13 +8,11 @@
 namespace policy {
 namespace {
 
-// Applies the column list of `AS t(a, b)` or `WITH t(a, b)`.
-void rename(std::vector<Field>& fields, bool has_unknown, const Node& names) {
-  if (names.size() == 0) return;
-  // With columns of unknown number in between, any of the known ones may have been renamed.
-  if (has_unknown) fields.clear();
-  fields.resize(std::max(fields.size(), names.size()), {.shape = Shape::unknown()});
-  for (std::size_t i = 0; i < names.size(); ++i) fields[i].name = names.at(i).string();
+// Of a cast to the type that a value already has, PostgreSQL leaves only the value.
+const Node& under_possible_casts(const Node& node) {
+  if (node.is("TypeCast") || node.is("NamedArgExpr")) return under_possible_casts(node["arg"]);
+  const bool is_named_as_a_type = node.is("FuncCall") && builtin_types().contains(node["funcname"].last_name());
+  return is_named_as_a_type && node["args"].size() == 1 ? under_possible_casts(node["args"].at(0)) : node;
 }
 
 void add_json_table_columns(const Node& columns, std::vector<Field>& fields) {
@@ -37,6 +36,7 @@ std::vector<std::string_view> join_keys(const Node& join, const Range& left, con
 }  // namespace
 
 Resolver::Resolved Resolver::from_item(const Node& node, const Scope& lateral) {
+  account_for(node);
   if (node.is("RangeVar")) {
     const auto found = statement_.view_of.find(&node);
     return found != statement_.view_of.end() ? view(node, *found->second)
@@ -45,7 +45,7 @@ Resolver::Resolved Resolver::from_item(const Node& node, const Scope& lateral) {
   if (node.is("RangeSubselect")) {
     const Query& subquery = query(node["subquery"], node["lateral"] ? &lateral : lateral.outer);
     Columns columns = columns_of(subquery);
-    rename(columns.fields, columns.has_unknown, node["alias"]["colnames"]);
+    rename(columns, node["alias"]["colnames"], node);
     Source& source = add_source(node, "", std::move(columns.fields));
     source.query = &subquery;
     return finish(source, add_range(source, columns.has_unknown));
@@ -64,11 +64,11 @@ Resolver::Resolved Resolver::from_item(const Node& node, const Scope& lateral) {
 
 Resolver::Resolved Resolver::view(const Node& node, const View& view) {
   const ViewFacts& facts = *schema_.views.at(&view);
-  std::vector<Field> fields;
-  fields.reserve(facts.columns.size());
-  for (const ColumnFacts& column : facts.columns) fields.push_back({column.name, column.shape});
-  rename(fields, false, node["alias"]["colnames"]);
-  Source& source = add_source(node, view.id.name, std::move(fields));
+  Columns columns;
+  columns.fields.reserve(facts.columns.size());
+  for (const ColumnFacts& column : facts.columns) columns.fields.push_back({column.name, column.shape});
+  rename(columns, node["alias"]["colnames"], node);
+  Source& source = add_source(node, view.id.name, std::move(columns.fields));
   source.view = &view;
   for (std::size_t i = 0; i < facts.columns.size(); ++i) source.columns[i].facts = &facts.columns[i];
   Range& range = add_range(source, false);
@@ -83,14 +83,14 @@ Resolver::Resolved Resolver::cte_mention(const Node& node, const Node& definitio
   const Cte& state = cte(definition);
   const Query* shown = state.whole != nullptr ? state.whole : state.first_arm;
   Columns columns = shown != nullptr ? columns_of(*shown) : Columns{.has_unknown = true};
-  rename(columns.fields, columns.has_unknown, definition["aliascolnames"]);
+  rename(columns, definition["aliascolnames"], definition);
   const std::size_t selected = columns.fields.size();
   for (const Node* added :
        {&definition["search_clause"]["search_seq_column"], &definition["cycle_clause"]["cycle_mark_column"],
         &definition["cycle_clause"]["cycle_path_column"]}) {
     if (*added) columns.fields.push_back({std::string(added->text()), Shape::unknown()});
   }
-  rename(columns.fields, columns.has_unknown, node["alias"]["colnames"]);
+  rename(columns, node["alias"]["colnames"], node);
   Source& source = add_source(node, node["relname"].text(), std::move(columns.fields));
   source.query = state.whole;
   // PostgreSQL's star includes the columns of SEARCH and CYCLE at the level of the WITH, but not below it.
@@ -112,20 +112,23 @@ Resolver::Resolved Resolver::functions(const Node& node, const Scope& lateral) {
     const Node& function = item["items"].at(0);
     const Node& declared = node["coldeflist"] ? node["coldeflist"] : item["items"].at(1)["items"];
     if (is_parallel_unnest(function) && !declared) {
+      account_for(function);
       for (const Node& array : function["args"]) calls.push_back({expression(array, lateral).element(), "unnest"});
       continue;
     }
     Call call{expression(function, lateral)};
     call.name = column_name(function, resolution_);
     if (call.name.empty()) fail(function, "This value's name is not known.", "Name the subquery's column with AS.");
-    if (const AllowedFacts* facts = allowed_facts(function)) {
-      call.result_name = facts->result_name;
-    } else if (function.is("FuncCall") && call.name.find("_array_elements") != std::string::npos) {
-      call.result_name = "value";
+    if (const std::optional<std::string> name = result_name(function)) {
+      call.result_name = *name;
+    } else {
+      call.shape = Shape::unknown();
     }
     if (declared) {
       std::vector<Field> fields;
       for (const Node& column : declared) {
+        account_for(column);
+        account_for(column["collClause"]);
         fields.push_back({std::string(column["colname"].text()), type(column["typeName"])});
       }
       call.shape = Shape::record(std::move(fields));
@@ -148,7 +151,7 @@ Resolver::Resolved Resolver::functions(const Node& node, const Scope& lateral) {
     }
   }
   if (node["ordinality"]) columns.fields.push_back({"ordinality"});
-  rename(columns.fields, columns.has_unknown, node["alias"]["colnames"]);
+  rename(columns, node["alias"]["colnames"], node);
   const Source& source = add_source(node, calls[0].name, std::move(columns.fields));
   Range& range = add_range(source, columns.has_unknown);
   if (calls.size() == 1 && !node["ordinality"]) {
@@ -161,17 +164,34 @@ Resolver::Resolved Resolver::functions(const Node& node, const Scope& lateral) {
   return finish(source, range);
 }
 
+// The name that a function in FROM gives its one column, whatever the alias: empty if it gives none, and nothing if
+// that depends on whether a cast around it changes the type.
+std::optional<std::string> Resolver::result_name(const Node& function) const {
+  const auto own_name = [this](const Node& call) -> std::string {
+    if (const AllowedFacts* facts = allowed_facts(call)) return facts->result_name;
+    return call["funcname"].last_name().find("_array_elements") != std::string_view::npos ? "value" : "";
+  };
+  const Node& inner = under_possible_casts(function);
+  if (&inner == &function) return own_name(function);
+  // The overloads of an allowed function may disagree on the name.
+  const bool is_builtin_or_no_call =
+      !inner.is("FuncCall") || is_builtin(name_in(inner["funcname"]), builtin_functions());
+  if (!is_builtin_or_no_call || !own_name(inner).empty()) return std::nullopt;
+  return own_name(function);
+}
+
 Resolver::Resolved Resolver::json_table(const Node& node, const Scope& lateral) {
   expression(node, lateral);
-  std::vector<Field> fields;
-  add_json_table_columns(node["columns"], fields);
-  rename(fields, true, node["alias"]["colnames"]);
-  const Source& source = add_source(node, "json_table", std::move(fields));
+  Columns columns{.has_unknown = true};
+  add_json_table_columns(node["columns"], columns.fields);
+  rename(columns, node["alias"]["colnames"], node);
+  const Source& source = add_source(node, "json_table", std::move(columns.fields));
   return finish(source, add_range(source, node["alias"]["colnames"].size() > 0));
 }
 
 Resolver::Resolved Resolver::join(const Node& node, const Scope& lateral) {
   Resolved left = from_item(node["larg"], lateral);
+  spend(lateral.entries.size());
   Scope with_left = lateral;
   with_left.entries.insert(with_left.entries.end(), left.entries.begin(), left.entries.end());
   const Resolved right = from_item(node["rarg"], with_left);
@@ -188,6 +208,7 @@ Resolver::Resolved Resolver::join(const Node& node, const Scope& lateral) {
   range.has_unknown_columns = left_range.has_unknown_columns || right_range.has_unknown_columns;
   const std::vector<std::string_view> keys = join_keys(node, left_range, right_range);
   for (const std::string_view key : keys) {
+    deadline_.check();
     const Binding* from_left = left_range.find(key);
     const Binding* from_right = right_range.find(key);
     for (const auto& [binding, side] : {std::pair(from_left, &left_range), std::pair(from_right, &right_range)}) {
@@ -241,6 +262,19 @@ const Column* Resolver::merged_column(const Node& join, const Column& left, cons
   const std::string_view type = join["jointype"].text();
   if (is_plain && type != "JOIN_FULL") return type == "JOIN_RIGHT" ? &right : &left;
   return add_source(join, "", {{left.name, is_plain ? Shape{} : Shape::unknown()}}).columns.data();
+}
+
+// Applies the column list of `AS t(a, b)` or `WITH t(a, b)`.
+void Resolver::rename(Columns& columns, const Node& names, const Node& at) const {
+  if (names.size() == 0) return;
+  if (columns.has_unknown) {
+    // With columns of unknown number in between, any of the known ones may have been renamed.
+    columns.fields.assign(names.size(), {.shape = Shape::unknown()});
+  } else if (names.size() > columns.fields.size()) {
+    fail(at, fmt::format("The alias lists {} columns, but there are only {}.", names.size(), columns.fields.size()),
+         "List no more names than there are columns.");
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) columns.fields[i].name = names.at(i).string();
 }
 
 Resolver::Columns Resolver::columns_of(const Query& query) {

@@ -13,15 +13,31 @@ constexpr int max_query_depth = 500;
 
 // Stars can double a subquery's columns at each level.
 constexpr std::size_t max_columns_in_all = 100'000;
+constexpr std::size_t max_outputs = 1664;  // PostgreSQL's own limit.
+
+// These are only names, or lists of other nodes.
+bool is_inert(const Node& node) {
+  return is_any_of(node.kind(),
+                   {"", "String", "Value", "Integer", "A_Star", "Alias", "List", "WithClause", "CTESearchClause"});
+}
+
+Error too_many_columns() {
+  return {Code::input_too_large, "The statement's subqueries and joins hold too many columns.",
+          "Name the columns that you need, in place of *."};
+}
 
 }  // namespace
 
-Resolution::Resolution(const Statement& statement, const Catalog& catalog, const Schema& schema) {
-  root_ = &Resolver(*this, statement, catalog, schema).query(*statement.select, nullptr);
+Resolution::Resolution(const Statement& statement, const Catalog& catalog, const Schema& schema,
+                       const Deadline& deadline) {
+  Resolver resolver(*this, statement, catalog, schema, deadline);
+  root_ = &resolver.query(*statement.select, nullptr);
+  resolver.require_accounted_for(*statement.select);
 }
 
 const Query& Resolver::query(const Node& select, const Scope* outer, const Node* cte) {
   if (++depth_ > max_query_depth) throw nested_too_deeply();
+  account_for(select);
   Query& query = resolution_.queries_.emplace_back(Query{.node = &select});
   resolution_.queries_by_node_[&select] = &query;
 
@@ -40,7 +56,10 @@ const Query& Resolver::query(const Node& select, const Scope* outer, const Node*
   } else {
     plain_select(query, scope);
   }
-  for (const Node& sort : select["sortClause"]) sort_or_group_item(sort["node"], query, scope, false);
+  for (const Node& sort : select["sortClause"]) {
+    account_for(sort);
+    sort_or_group_item(sort["node"], query, scope, false);
+  }
 
   // A set operation's LIMIT does not see its outputs.
   const Scope limit_scope = select["larg"] ? Scope{outer} : scope;
@@ -53,7 +72,10 @@ const Query& Resolver::query(const Node& select, const Scope* outer, const Node*
 // On demand, since under RECURSIVE one CTE may use a later one.
 const Resolver::Cte& Resolver::cte(const Node& definition) {
   Cte& state = ctes_[&definition];
-  if (!std::exchange(state.started, true)) state.whole = &query(definition["ctequery"], state.outer, &definition);
+  if (std::exchange(state.started, true)) return state;
+  account_for(definition);
+  expression(definition["cycle_clause"], Scope{});
+  state.whole = &query(definition["ctequery"], state.outer, &definition);
   return state;
 }
 
@@ -64,7 +86,10 @@ void Resolver::plain_select(Query& query, Scope& scope) {
     query.from.push_back(resolved.item);
     scope.entries.insert(scope.entries.end(), resolved.entries.begin(), resolved.entries.end());
   }
-  for (const Node& node : select["targetList"]) target(node, query, scope);
+  for (const Node& node : select["targetList"]) {
+    target(node, query, scope);
+    if (query.outputs.size() > max_outputs) throw too_many_columns();
+  }
   for (const std::string_view clause : {"whereClause", "havingClause", "windowClause"})
     expression(select[clause], scope);
   for (const Node& item : select["groupClause"]) sort_or_group_item(item, query, scope, true);
@@ -101,6 +126,8 @@ void Resolver::values(Query& query, const Scope& scope) {
 
 void Resolver::target(const Node& target, Query& query, const Scope& scope) {
   const Node& value = target["val"];
+  account_for(target);
+  account_for(value);
   if (value.is("ColumnRef") && ends_in_star(value)) return expand_star(value, query, scope);
   Shape shape = expression(value, scope);
   if (!ends_in_star(value)) {
@@ -132,6 +159,7 @@ void Resolver::expand_star(const Node& reference, Query& query, const Scope& sco
 
 // A bare name or a number here may mean an output. GROUP BY prefers an input column of that name.
 void Resolver::sort_or_group_item(const Node& item, const Query& query, const Scope& scope, bool prefers_input) {
+  account_for(item);
   if (item.is("GroupingSet") || (prefers_input && item["row_format"].text() == "COERCE_IMPLICIT_CAST")) {
     for (const Node& part : item[item.is("GroupingSet") ? "content" : "args"]) {
       sort_or_group_item(part, query, scope, prefers_input);
@@ -155,12 +183,22 @@ void Resolver::sort_or_group_item(const Node& item, const Query& query, const Sc
   }
 }
 
+void Resolver::account_for(const Node& node) {
+  deadline_.check();
+  is_accounted_for_[node.id()] = true;
+}
+
+void Resolver::require_accounted_for(const Node& node) const {
+  if (!is_accounted_for_[node.id()] && !is_inert(node)) {
+    fail(node, "This part of the statement cannot be checked where it stands.",
+         "Leave it out. A type's modifiers, as in numeric(10, 2), must be constants.");
+  }
+  for (const Node& child : node) require_accounted_for(child);
+}
+
 void Resolver::spend(std::size_t columns) {
   columns_spent_ += columns;
-  if (columns_spent_ > max_columns_in_all) {
-    throw Error(Code::input_too_large, "The statement's subqueries and joins hold too many columns.",
-                "Name the columns that you need, in place of *.");
-  }
+  if (columns_spent_ > max_columns_in_all) throw too_many_columns();
 }
 
 void Resolver::fail(const Node& at, std::string message, std::string hint) const {

@@ -15,11 +15,19 @@ namespace policy {
 
 class Resolver {
  public:
-  Resolver(Resolution& resolution, const Statement& statement, const Catalog& catalog, const Schema& schema)
-      : resolution_(resolution), statement_(statement), catalog_(catalog), schema_(schema) {}
+  Resolver(Resolution& resolution, const Statement& statement, const Catalog& catalog, const Schema& schema,
+           const Deadline& deadline)
+      : resolution_(resolution),
+        statement_(statement),
+        catalog_(catalog),
+        schema_(schema),
+        deadline_(deadline),
+        is_accounted_for_(statement.tree->node_count()) {}
 
   // `cte` is the CommonTableExpr whose body this is, if any.
   const Query& query(const Node& select, const Scope* outer, const Node* cte = nullptr);
+  // Afterwards: refuses whatever it passed over, so that no later stage meets a node that was not resolved.
+  void require_accounted_for(const Node& node) const;
 
  private:
   struct Cte {
@@ -59,6 +67,8 @@ class Resolver {
   Source& add_source(const Node& node, std::string_view name, std::vector<Field> fields);
   Range& add_range(const Source& source, bool has_unknown_columns);
   Resolved finish(const Source& source, Range& range);
+  void rename(Columns& columns, const Node& names, const Node& at) const;
+  std::optional<std::string> result_name(const Node& function) const;
   static Columns columns_of(const Query& query);
 
   // Expressions
@@ -72,11 +82,12 @@ class Resolver {
   Shape indirection(const Node& node, const Scope& scope);
   Shape call(const Node& node, const Scope& scope);
   Shape subquery(const Node& link, const Scope& scope);
-  Shape type(const Node& type_name) const;
+  Shape type(const Node& type_name);
   bool is_allowed_operator(const Node& node) const;
   const AllowedFacts* allowed_facts(const Node& call) const;
   void use(const Column& column);
 
+  void account_for(const Node& node);
   void spend(std::size_t columns);
   [[noreturn]] void fail(const Node& at, std::string message, std::string hint) const;
 
@@ -84,6 +95,8 @@ class Resolver {
   const Statement& statement_;
   const Catalog& catalog_;
   const Schema& schema_;
+  const Deadline& deadline_;
+  std::vector<bool> is_accounted_for_;  // By each node's id.
   std::unordered_map<const Node*, Cte> ctes_;
   std::deque<Range> ranges_;
   std::size_t columns_spent_ = 0;

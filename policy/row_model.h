@@ -4,7 +4,7 @@
 // conditions and GROUP BY say which attributes settle which. An aggregate sees a row twice exactly when that row's
 // identity and the group do not settle the whole grain.
 //
-// The parts are in row_model_sources.cpp, row_model_values.cpp and fan_outs.cpp.
+// The parts are in row_model_sources.cpp, row_model_ctes.cpp, row_model_values.cpp and fan_outs.cpp.
 #pragma once
 
 #include <deque>
@@ -20,9 +20,10 @@ namespace policy {
 
 class RowModel {
  public:
-  explicit RowModel(const Resolution& resolution) : resolution_(resolution) {}
+  RowModel(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings)
+      : resolution_(resolution), effort_(effort), dependencies_(effort), warnings_(warnings) {}
 
-  std::vector<Warning> find_fan_outs();
+  void find_fan_outs() { relation(resolution_.root()); }
   std::vector<std::size_t> proven_key();
 
  private:
@@ -32,6 +33,11 @@ class RowModel {
     bool is_in_a_condition = false;
     std::string label;
     std::string repeated_by;  // Set when one arm of a UNION ALL has repeated it.
+
+    std::size_t bytes() const {
+      return 2 * sizeof(Facts) + (owners.size() + presence.size()) * sizeof(Attribute) + label.size() +
+             repeated_by.size();
+    }
   };
 
   // What one row of a source is.
@@ -65,6 +71,20 @@ class RowModel {
     std::unordered_map<const Node*, Attribute> leaves;
     std::unordered_map<std::string_view, Attributes> whole_rows;
   };
+
+  // All that modelling a CTE added, as it was before the query around it added more.
+  struct CteModel {
+    Attribute first;
+    std::vector<Facts> facts;
+    std::vector<std::pair<Attribute, Identity>> identities;
+    std::vector<Dependencies::Rule> rules;
+    std::vector<std::pair<Attribute, Attribute>> orderings;
+    Relation rows;
+  };
+
+  // CTEs
+  Relation cte(const Query& query);
+  Relation copy_of(const CteModel& model);
 
   // Sources and joins
   Relation relation(const Query& query);
@@ -103,13 +123,15 @@ class RowModel {
   bool may_match_once(Attribute identity, const Dependencies::Known& known) const;
 
   const Resolution& resolution_;
+  Effort& effort_;
   Dependencies dependencies_;
   std::deque<Facts> facts_;
   std::unordered_map<Attribute, Identity> identities_;
   std::unordered_map<const Column*, Attribute> columns_;
   std::vector<std::pair<Attribute, Attribute>> orderings_;  // From conditions: the first is below the second.
   std::vector<Level*> levels_;
-  std::vector<Warning> warnings_;
+  std::unordered_map<const Query*, CteModel> ctes_;
+  std::vector<Warning>& warnings_;
   bool has_assumed_ = false;  // That a function gives one row, or that a rank has no ties.
 };
 

@@ -160,7 +160,7 @@ void RowModel::from_item(const FromItem& item, Level& level) {
 RowModel::Relation RowModel::source(const Source& source, Level& level) {
   if (source.view != nullptr) return view(source);
   if (source.query != nullptr) {
-    Relation rows = relation(*source.query);
+    Relation rows = source.node->is("RangeVar") ? cte(*source.query) : relation(*source.query);
     if (!source.query->has_unknown_outputs) return rows;
   }
   value((*source.node)["functions"], level);
@@ -189,6 +189,7 @@ RowModel::Relation RowModel::view(const Source& source) {
     identity.kind = Identity::Kind::keyed;
     dependencies_.add(std::move(key), rows.grain);
   }
+  effort_.spend(view.joins.size() * source.columns.size());
   for (const Join& join : view.joins) identity.references.push_back(attributes_of(join.columns));
   for (const Column& each : source.columns) {
     facts_[rows.outputs[each.position]].label = each.name;
@@ -224,9 +225,11 @@ void RowModel::join(const FromItem& item, Level& level) {
   const auto make_optional = [&](Attribute from, Attribute to) {
     const auto is_inside = [&](Attribute attribute) {
       const Attributes& owners = facts_[attribute].owners;
+      effort_.spend(owners.size());
       return std::ranges::any_of(owners, [&](Attribute owner) { return owner >= from && owner < to; });
     };
     const Attribute present = add();
+    effort_.keep((to - from) * 2 * sizeof(Attribute));
     for (const auto& [a, b] : pairs) {
       for (const auto& [inside, other] : {std::pair(a, b), std::pair(b, a)}) {
         if (!is_inside(inside)) continue;

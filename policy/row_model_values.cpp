@@ -3,8 +3,14 @@
 #include "policy/text.h"
 
 namespace policy {
+namespace {
+
+constexpr std::size_t steps_to_read_a_node = 20;
+
+}  // namespace
 
 Attribute RowModel::add(Facts facts) {
+  effort_.keep(facts.bytes());
   facts_.push_back(std::move(facts));
   return dependencies_.add_attribute();
 }
@@ -18,6 +24,7 @@ Attribute RowModel::value(const Node& expression, Level& level) {
   std::string signature;
   read(bare, level, inputs, &measured, signature);
   if (const auto found = level.expressions.find(signature); found != level.expressions.end()) return found->second;
+  effort_.keep(signature.size());
   Facts facts{owners_of(measured)};
   if (!measured.empty()) facts.label = facts_[measured[0]].label;
   if (measured.size() == 1) facts.repeated_by = facts_[measured[0]].repeated_by;
@@ -44,6 +51,7 @@ Attribute RowModel::column(const Column& column, Level& level) {
     return merged;
   }
   for (Level* open : levels_) {
+    effort_.spend(1 + open->correlated.size());
     if (found->second < open->first) add_once(open->correlated, found->second);
   }
   return found->second;
@@ -51,6 +59,7 @@ Attribute RowModel::column(const Column& column, Level& level) {
 
 // `measured` leaves out what only chooses between values, as the conditions of a CASE do.
 void RowModel::read(const Node& node, Level& level, Attributes& inputs, Attributes* measured, std::string& signature) {
+  effort_.spend(steps_to_read_a_node + node.text().size());
   if (const std::optional<Attribute> simple = leaf(node, level)) {
     inputs.push_back(*simple);
     if (measured != nullptr) measured->push_back(*simple);
@@ -98,7 +107,7 @@ Attribute RowModel::subquery(const Node& select, Level& level) {
   const std::size_t mark = dependencies_.mark();
   Level probe{level.query, dependencies_.attribute_count()};
   levels_.push_back(&probe);
-  relation(*resolution_.query_of(select));
+  relation(resolution_.query_of(select));
   levels_.pop_back();
   dependencies_.forget_since(mark);
   const Attribute attribute = add({owners_of(probe.correlated)});
@@ -128,6 +137,7 @@ Attributes RowModel::partition_of(const Node& window, Level& level) {
   std::string_view wanted = window[window["refname"] ? "refname" : "name"].text();
   // A named window can only build on an earlier one.
   const Node& named = (*level.query.node)["windowClause"];
+  effort_.spend(named.size() * steps_to_read_a_node);
   for (std::size_t i = named.size(); i-- > 0 && !(*definition)["partitionClause"];) {
     if (named.at(i)["name"].text() != wanted) continue;
     definition = &named.at(i);
@@ -141,18 +151,21 @@ Attributes RowModel::partition_of(const Node& window, Level& level) {
 Attributes RowModel::owners_of(const Attributes& values) const {
   Attributes owners;
   for (const Attribute each : values) {
+    effort_.spend(facts_[each].owners.size() * (1 + owners.size() / 4));
     for (const Attribute owner : facts_[each].owners) add_once(owners, owner);
   }
   return owners;
 }
 
 std::string RowModel::label_of(const Attributes& identities) const {
+  constexpr std::size_t most_named = 3;
   std::vector<std::string> labels;
   for (const Attribute identity : identities) {
+    if (labels.size() > most_named) break;
     if (const auto found = identities_.find(identity); found != identities_.end())
       labels.push_back(found->second.label);
   }
-  return abbreviate(policy::join(labels, " and ", 3), 200);
+  return abbreviate(policy::join(labels, " and ", most_named), 200);
 }
 
 }  // namespace policy

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "policy/catalog.h"
@@ -110,6 +111,7 @@ struct OutsideFacts {
   std::unordered_multimap<std::string, Overload> operators;
   std::vector<AllowedFacts> allowed_functions;
   std::vector<AllowedFacts> allowed_types;
+  std::unordered_multimap<std::string, std::string> callables;  // As below, each with its schema.
 };
 
 // The facts that one statement needs.
@@ -117,6 +119,9 @@ struct Schema {
   std::unordered_map<const View*, std::shared_ptr<const ViewFacts>> views;
   std::shared_ptr<const OutsideFacts> outside;
   std::string encoding = "UTF8";  // The database's own.
+  // What x.f can reach in pg_catalog: the functions that take one argument, and the types. While it is null, any name
+  // is taken for one.
+  std::shared_ptr<const std::unordered_set<std::string>> builtin_callables;
 };
 
 }  // namespace policy

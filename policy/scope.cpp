@@ -1,6 +1,7 @@
 #include "policy/scope.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "policy/text.h"
 
@@ -50,10 +51,13 @@ std::vector<std::string> readable_names(const Range& range) {
 
 std::vector<std::string> Scope::column_names() const {
   std::vector<std::string> names;
+  std::unordered_set<std::string_view> seen;  // Stars can repeat a name many thousand times.
   for (const Scope* scope = this; scope != nullptr; scope = scope->outer) {
     for (const Entry& entry : scope->entries) {
       if (!entry.shows_bare_columns) continue;
-      for (std::string& name : readable_names(*entry.range)) names.push_back(std::move(name));
+      for (const Binding& binding : entry.range->columns) {
+        if (binding.is_readable() && seen.insert(binding.name).second) names.emplace_back(binding.name);
+      }
     }
   }
   return names;

@@ -11,6 +11,8 @@
 namespace policy {
 namespace {
 
+constexpr std::size_t steps_for_a_join = 20;
+
 using ViewColumn = std::pair<const View*, std::string_view>;
 
 // The column itself, and each key column that it leads to by declared joins.
@@ -35,7 +37,7 @@ bool is_fair(const Origin& a, const Origin& b) {
 }
 
 // The fewest declared joins between two views; none if they are further apart than anyone would join.
-std::vector<const Join*> declared_path(const View* from, const View* to) {
+std::vector<const Join*> declared_path(const View* from, const View* to, Effort& effort) {
   constexpr std::size_t longest_path = 4;
   std::set<const View*> seen{from};
   for (std::deque<std::pair<const View*, std::vector<const Join*>>> paths{{from, {}}}; !paths.empty();
@@ -43,6 +45,7 @@ std::vector<const Join*> declared_path(const View* from, const View* to) {
     const View* view = paths.front().first;
     std::vector<const Join*> steps = view->joined_from;
     for (const Join& join : view->joins) steps.push_back(&join);
+    effort.spend(steps.size() * steps_for_a_join);
     for (const Join* step : steps) {
       const View* next = step->from == view ? step->to : step->from;
       std::vector<const Join*> path = paths.front().second;
@@ -56,12 +59,12 @@ std::vector<const Join*> declared_path(const View* from, const View* to) {
 
 class JoinCheck {
  public:
-  explicit JoinCheck(const Resolution& resolution) : resolution_(resolution), origins_(resolution) {}
+  JoinCheck(const Resolution& resolution, Effort& effort)
+      : resolution_(resolution), effort_(effort), origins_(resolution) {}
 
   void visit(const Node& node) {
     if (node.is("SelectStmt")) {
-      const Query* query = resolution_.query_of(node);
-      for (std::size_t i = 0; query != nullptr && i < query->from.size(); ++i) note_using(*query->from[i]);
+      for (const FromItem* item : resolution_.query_of(node).from) note_using(*item);
       for (const Node* part : conjuncts(node["whereClause"])) note_condition(*part);
     } else if (node.is("JoinExpr")) {
       for (const Node* part : conjuncts(node["quals"])) note_condition(*part);
@@ -69,20 +72,18 @@ class JoinCheck {
   }
 
   // Beside a declared join, a further equality is a filter, and a way to compare what is joined already.
-  std::vector<Warning> warnings() {
+  void add_warnings(std::vector<Warning>& found) {
     constexpr std::size_t enough = 10;
-    std::vector<Warning> found;
     for (const Equality& suspect : suspects_) {
       if (found.size() == enough || group_of(suspect.left_source) == group_of(suspect.right_source)) continue;
       std::vector<std::string> conditions;
-      for (const Join* join : declared_path(suspect.left.view, suspect.right.view))
+      for (const Join* join : declared_path(suspect.left.view, suspect.right.view, effort_))
         conditions.push_back(join->condition());
       if (conditions.empty()) continue;
       found.push_back({"UNDECLARED_JOIN",
                        fmt::format("{} = {} is not how these views connect, so it may pair unrelated rows. Join on {}.",
                                    suspect.left.label(), suspect.right.label(), join(conditions, ", then on "))});
     }
-    return found;
   }
 
  private:
@@ -108,7 +109,7 @@ class JoinCheck {
     const Column* tested =
         condition["subLinkType"].text() == "ANY_SUBLINK" ? origins_.column_in(condition["testexpr"]) : nullptr;
     if (tested != nullptr && is_any_of(condition["operName"].last_name(), {"", "="})) {
-      const Query& list = *resolution_.query_of(condition["subselect"]);
+      const Query& list = resolution_.query_of(condition["subselect"]);
       note({tested->source, &list, origins_.of(tested), origins_.of(list, 0)});
     }
   }
@@ -119,18 +120,22 @@ class JoinCheck {
 
   void note(const Equality& equality) {
     if (!equality.left || !equality.right) return;
+    effort_.spend((equality.left.view->joins.size() + equality.right.view->joins.size() + 1) * steps_for_a_join);
     if (!is_fair(equality.left, equality.right)) return suspects_.push_back(equality);
     const void* left = group_of(equality.left_source);
     if (const void* right = group_of(equality.right_source); left != right) joined_to_[left] = right;
   }
 
   const void* group_of(const void* source) const {
-    for (auto next = joined_to_.find(source); next != joined_to_.end(); next = joined_to_.find(source))
+    for (auto next = joined_to_.find(source); next != joined_to_.end(); next = joined_to_.find(source)) {
+      effort_.spend(steps_for_a_join);
       source = next->second;
+    }
     return source;
   }
 
   const Resolution& resolution_;
+  Effort& effort_;
   Origins origins_;
   std::vector<Equality> suspects_;
   std::unordered_map<const void*, const void*> joined_to_;
@@ -138,10 +143,10 @@ class JoinCheck {
 
 }  // namespace
 
-std::vector<Warning> find_undeclared_joins(const Resolution& resolution) {
-  JoinCheck check(resolution);
+void find_undeclared_joins(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings) {
+  JoinCheck check(resolution, effort);
   for_each_node(*resolution.root().node, [&](const Node& node) { check.visit(node); });
-  return check.warnings();
+  check.add_warnings(warnings);
 }
 
 }  // namespace policy

@@ -63,7 +63,8 @@ std::optional<std::string> literal_in(const Node& expression) {
 
 class ValueCheck {
  public:
-  explicit ValueCheck(const Resolution& resolution) : origins_(resolution) {}
+  ValueCheck(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings)
+      : origins_(resolution), effort_(effort), warnings_(warnings) {}
 
   void visit(const Node& node) {
     if (node.is("CaseExpr") && node["arg"]) {
@@ -85,10 +86,9 @@ class ValueCheck {
     }
   }
 
-  std::vector<Warning> warnings;
-
  private:
   void compare(const Node& column, const Node& value) {
+    effort_.spend(1);
     if (column.is("RowExpr") && value.is("RowExpr")) {
       for (std::size_t i = 0; i < column["args"].size(); ++i) compare(column["args"].at(i), value["args"].at(i));
     } else if (const std::optional<std::string> literal = literal_in(value)) {
@@ -98,27 +98,31 @@ class ValueCheck {
 
   void check(const Origin& origin, const std::string& literal) {
     constexpr std::size_t enough = 10;
-    if (!origin || origin.column->base_type.ends_with("[]") || warnings.size() >= enough) return;
+    constexpr std::size_t steps_for_an_edit_distance = 200;
+    if (!origin || origin.column->base_type.ends_with("[]") || warnings_.size() >= enough) return;
     const std::vector<std::string>& values = values_of(*origin.view, *origin.column);
+    effort_.spend(values.size() * (1 + literal.size() / 8));
     const auto matches = [&](const std::string& value) { return may_equal(literal, value, *origin.column); };
     if (values.empty() || std::ranges::any_of(values, matches)) return;
+    effort_.spend(values.size() * steps_for_an_edit_distance);
     const std::string meant = nearest(literal, values);
-    add_once(warnings, {"UNKNOWN_VALUE",
-                        fmt::format("{} is not a value of {}, which holds {}. {}",
-                                    quote_literal(abbreviate(literal, 60)), origin.label(), join(values, ", ", 12),
-                                    meant.empty() ? "Use one of those."
-                                                  : fmt::format("Did you mean {}?", quote_literal(meant)))});
+    add_once(warnings_, {"UNKNOWN_VALUE",
+                         fmt::format("{} is not a value of {}, which holds {}. {}",
+                                     quote_literal(abbreviate(literal, 60)), origin.label(), join(values, ", ", 12),
+                                     meant.empty() ? "Use one of those."
+                                                   : fmt::format("Did you mean {}?", quote_literal(meant)))});
   }
 
   Origins origins_;
+  Effort& effort_;
+  std::vector<Warning>& warnings_;
 };
 
 }  // namespace
 
-std::vector<Warning> find_unknown_values(const Resolution& resolution) {
-  ValueCheck check(resolution);
+void find_unknown_values(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings) {
+  ValueCheck check(resolution, effort, warnings);
   for_each_node(*resolution.root().node, [&](const Node& node) { check.visit(node); });
-  return std::move(check.warnings);
 }
 
 }  // namespace policy

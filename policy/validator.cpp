@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "policy/database_encoding.h"
+#include "policy/disguised_calls.h"
 #include "policy/text.h"
 
 namespace policy {
@@ -24,7 +25,7 @@ bool leaks_tenants(const View& view, const ViewFacts& facts) {
 }
 
 CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog, Schema schema,
-                             std::size_t parameter_count)
+                             std::size_t parameter_count, const Deadline& deadline)
     : statement_(statement), schema_(std::move(schema)) {
   for (const int number : statement.parameters) {
     if (number < 1 || static_cast<std::size_t>(number) > parameter_count) {
@@ -44,8 +45,9 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
     }
   }
   require_same_names_in(schema_.encoding, *statement.tree);
-  resolution_ = std::make_unique<Resolution>(statement, catalog, schema_);
+  resolution_ = std::make_unique<Resolution>(statement, catalog, schema_, deadline);
   plan_ = plan_lookups(statement, *resolution_, catalog, schema_);
+  confirmation_ = refuse_disguised_calls(statement, catalog, schema_, plan_.schemas, deadline);
 
   const std::string& original = statement.tree->sql();
   const Node& extent = statement.tree->statements().at(0);

@@ -13,11 +13,14 @@ class CheckedSelect {
  public:
   // The second half of validation, after Statement. `schema` must hold each of the statement's views, and the
   // statement and the catalog must outlive the result. Throws Error.
-  CheckedSelect(const Statement& statement, const Catalog& catalog, Schema schema, std::size_t parameter_count = 0);
+  CheckedSelect(const Statement& statement, const Catalog& catalog, Schema schema, std::size_t parameter_count = 0,
+                const Deadline& deadline = {});
 
   // The caller's own text, with schemas inserted and without a final semicolon.
   const std::string& sql() const { return sql_; }
   const std::string& search_path() const { return plan_.search_path; }
+  // If not empty, a SELECT that must be parsed before sql() is, in the same transaction: see disguised_calls.h.
+  const std::string& confirmation() const { return confirmation_; }
   const Resolution& resolution() const { return *resolution_; }
 
   // Maps a position in sql(), as PostgreSQL reports it, to the caller's text.
@@ -30,6 +33,7 @@ class CheckedSelect {
   LookupPlan plan_;
   std::size_t start_ = 0;
   std::string sql_;
+  std::string confirmation_;
 };
 
 // Throws for a listed view that the database lacks, or of which the role may read nothing.

@@ -28,6 +28,7 @@ std::string meaning_of(const Json& warning, const Json& result) {
   if (code == "TRUNCATED") return fmt::format("there are more rows than these {}.", result["rows"].size());
   if (code == "CELL_CLIPPED") return "long values were cut short.";
   if (code == "FAN_OUT") return "a join repeats rows, so a sum, count or average may be wrong.";
+  if (code == "ADVICE_INCOMPLETE") return "the query was too intricate to be fully checked for mistakes.";
   if (code == "UNKNOWN_VALUE") return "the query looks for a value that its column does not hold.";
   if (code == "UNDECLARED_JOIN") return "the query joins views in a way that the catalog does not declare.";
   return warning["message"];

@@ -104,7 +104,7 @@ std::vector<Constant> constants_of(const policy::Statement& statement, const pol
     database::Pool(service::target_of(catalog), 1)
         .use({database::Clock::now() + timeout, timeout}, [&](database::Connection& connection) {
           database::Transaction transaction(connection, {timeout});
-          schema = cache.schema_of(transaction, statement.views());
+          schema = cache.schema_of(transaction, statement);
         });
     const policy::CheckedSelect checked(statement, catalog, std::move(schema));
     return replaceable_constants(statement, &checked.resolution());

@@ -2,6 +2,11 @@
 
 #include <fcntl.h>
 #include <libpq-fe.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <openssl/ssl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -17,6 +22,24 @@ namespace {
 using namespace std::chrono_literals;
 
 std::atomic<int> cancel_requests_under_way = 0;
+
+// libpq never shrinks its buffer, so a connection that has read more than this at once is not kept.
+constexpr std::size_t largest_ordinary_message = 1 << 20;
+
+// Bytes that TLS has decrypted already make no socket readable.
+bool has_decrypted_bytes(PGconn* handle) {
+  const auto* tls = static_cast<const SSL*>(PQsslStruct(handle, "OpenSSL"));
+  return tls != nullptr && SSL_pending(tls) > 0;
+}
+
+// A busy backend's host still answers these probes, so only a dead link ends the wait.
+void probe_the_link(int socket) {
+  const auto set = [&](int level, int option, int value) { setsockopt(socket, level, option, &value, sizeof value); };
+  set(SOL_SOCKET, SO_KEEPALIVE, 1);
+  set(IPPROTO_TCP, TCP_KEEPIDLE, 1);
+  set(IPPROTO_TCP, TCP_KEEPINTVL, 1);
+  set(IPPROTO_TCP, TCP_USER_TIMEOUT, 5000);
+}
 
 #if PQXX_VERSION_MAJOR >= 7
 
@@ -63,7 +86,10 @@ pqxx::result execute(pqxx::nontransaction& work, const std::string& sql, const P
 
 // libpqxx reports some states by the exception's type alone.
 template <class Work>
-pqxx::result translating(Connection& connection, Work work) {
+pqxx::result translating(Connection& connection, std::atomic<bool>& is_in_library, Work work) {
+  is_in_library = true;
+  const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> on_leaving(
+      &is_in_library, [](std::atomic<bool>* flag) { *flag = false; });
   if (!connection.is_usable()) throw SqlFailure(connection_lost, "the connection is closed");
   const auto fail = [](std::string state, const std::exception& error) {
     const std::string message = error.what();
@@ -116,6 +142,7 @@ struct Connection::Canceller {
   std::unique_ptr<PGcancel, void (*)(PGcancel*)> key;
   // Our own copy, since libpq closes its socket when it likes, and a pooler ignores a cancel from a client that left.
   Descriptor socket;
+  Descriptor wake{eventfd(0, EFD_CLOEXEC)};
 };
 
 Connection::Connection(PGconn* handle)
@@ -123,15 +150,19 @@ Connection::Connection(PGconn* handle)
       library_(std::make_unique<Library>(handle)),
       canceller_(
           new Canceller{{PQgetCancel(handle), PQfreeCancel}, Descriptor(fcntl(PQsocket(handle), F_DUPFD_CLOEXEC, 3))}) {
-  PQsetNoticeProcessor(
-      handle, [](void*, const char*) {}, nullptr);
-  if (canceller_->socket.get() < 0) throw std::system_error(errno, std::generic_category(), "dup");
+  const auto drop_notice = [](void* self, const PGresult* notice) {
+    if (PQresultMemorySize(notice) > largest_ordinary_message) static_cast<Connection*>(self)->retire();
+  };
+  PQsetNoticeReceiver(handle, drop_notice, this);
+  if (canceller_->socket.get() < 0 || canceller_->wake.get() < 0) {
+    throw std::system_error(errno, std::generic_category(), "no descriptor is free");
+  }
 }
 
 Connection::~Connection() = default;
 
 std::vector<Row> Connection::query(const std::string& sql, const Parameters& parameters) {
-  const pqxx::result result = translating(*this, [&] {
+  const pqxx::result result = translating(*this, is_in_library_, [&] {
     pqxx::nontransaction work(library_->connection);
     return execute(work, sql, parameters);
   });
@@ -144,8 +175,54 @@ std::vector<Row> Connection::query(const std::string& sql, const Parameters& par
 }
 
 void Connection::run_script(const std::string& sql) {
-  translating(*this, [&] { return pqxx::nontransaction(library_->connection).exec(sql); });
+  translating(*this, is_in_library_, [&] { return pqxx::nontransaction(library_->connection).exec(sql); });
 }
+
+bool Connection::begin_pipeline() {
+  return is_usable() && PQsetnonblocking(handle_, 1) == 0 && PQenterPipelineMode(handle_) != 0;
+}
+
+bool Connection::send_pipeline() { return awaits_sync_ = PQpipelineSync(handle_) != 0; }
+
+Result Connection::next_result() {
+  const bool has_come = interruption_ == Interruption::none && await_result(canceller_->wake.get());
+  Result result(has_come ? PQgetResult(handle_) : nullptr, PQclear);
+  if (result && PQresultMemorySize(result.get()) > largest_ordinary_message) retire();
+  if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) awaits_sync_ = false;
+  return result;
+}
+
+void Connection::end_pipeline() {
+  while (awaits_sync_ && is_usable()) next_result();
+  if (!is_usable() || PQexitPipelineMode(handle_) == 0 || PQsetnonblocking(handle_, 0) != 0) discard();
+}
+
+bool Connection::has_unfinished_work() const { return awaits_sync_ && PQstatus(handle_) == CONNECTION_OK; }
+
+void Connection::await_unfinished_work() {
+  probe_the_link(PQsocket(handle_));
+  while (has_unfinished_work() && await_result(-1)) {
+    const Result result(PQgetResult(handle_), PQclear);
+    if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) awaits_sync_ = false;
+  }
+}
+
+// Returns whether PQgetResult can now be called without waiting. A lost connection is its to report.
+bool Connection::await_result(int wake) {
+  while (PQisBusy(handle_) != 0) {
+    const short wanted = PQflush(handle_) > 0 ? POLLIN | POLLOUT : POLLIN;
+    if (PQisBusy(handle_) == 0) break;  // Sending reads too.
+    std::array<pollfd, 2> events{{{PQsocket(handle_), wanted, 0}, {wake, POLLIN, 0}}};
+    poll(events.data(), events.size(), has_decrypted_bytes(handle_) ? 0 : -1);
+    if (events[1].revents != 0) return false;
+    if (PQconsumeInput(handle_) != 0) continue;
+    discard();
+    return PQstatus(handle_) == CONNECTION_BAD;
+  }
+  return true;
+}
+
+int Connection::server_version() const { return PQserverVersion(handle_); }
 
 std::string_view Connection::encoding() const {
   const char* name = PQparameterStatus(handle_, "server_encoding");
@@ -171,7 +248,8 @@ void Connection::interrupt(Interruption reason) {
     PQcancel(canceller->key.get(), ignored.data(), ignored.size());
     --cancel_requests_under_way;
   }).detach();
-  shutdown(canceller_->socket.get(), SHUT_RD);
+  eventfd_write(canceller_->wake.get(), 1);
+  if (is_in_library_) shutdown(canceller_->socket.get(), SHUT_RD);
 }
 
 bool Connection::is_usable() const {

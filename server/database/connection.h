@@ -7,9 +7,11 @@
 #include <vector>
 
 struct pg_conn;
+struct pg_result;
 
 namespace database {
 
+using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
 using Parameters = std::vector<std::optional<std::string>>;
 
 // A row of one of our own queries, as text. NULL reads as empty.
@@ -41,7 +43,18 @@ class Connection {
   // For what libpqxx lacks: pipelines, Describe, rows one at a time, and where an error is.
   pg_conn* handle() const { return handle_; }
 
-  // Wakes the thread that waits on this connection, even if the server is silent, and stops the backend.
+  // For Pipeline. The first two return whether they succeeded. A result is null once the connection is interrupted.
+  bool begin_pipeline();
+  bool send_pipeline();
+  Result next_result();
+  void end_pipeline();
+
+  // Whether the backend may still be working on a pipeline that was interrupted. Some functions ignore a cancel.
+  bool has_unfinished_work() const;
+  // Waits until it has finished, or the connection is lost.
+  void await_unfinished_work();
+
+  // Wakes the thread that waits on this connection, even if the server is silent, and asks the backend to stop.
   // The connection is of no use afterwards, so a late cancel cannot hit another call.
   void interrupt(Interruption reason);
   Interruption interruption() const { return interruption_; }
@@ -56,6 +69,7 @@ class Connection {
   bool is_in_the_clear() const;
   // The database's, such as UTF8.
   std::string_view encoding() const;
+  int server_version() const;
 
   // Whether the backend is this connection's alone, with no pooler between: only then may a statement get a name.
   // False until the server has been asked.
@@ -71,10 +85,14 @@ class Connection {
   struct Library;
   struct Canceller;
 
+  bool await_result(int wake);
+
   pg_conn* handle_;
   std::unique_ptr<Library> library_;
   std::shared_ptr<const Canceller> canceller_;
   std::atomic<Interruption> interruption_ = Interruption::none;
+  std::atomic<bool> is_in_library_ = false;  // Whose waits only the end of the socket can break.
+  bool awaits_sync_ = false;
   bool is_discarded_ = false;
   bool is_retired_ = false;
   std::optional<bool> is_direct_;

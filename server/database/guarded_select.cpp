@@ -52,7 +52,7 @@ GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSele
     foreseen_ = foreseen_clips(select.resolution());
   }
   try {
-    plan(select.sql());
+    plan(select.sql(), select.confirmation());
   } catch (SqlFailure& failure) {
     failure.position = select.original_position(failure.position);
     throw;
@@ -67,11 +67,12 @@ GuardedSelect::GuardedSelect(Transaction& transaction, const policy::Action& act
   plan(fmt::format("SELECT * FROM {}({})", quote_name(action.function), arguments));
 }
 
-void GuardedSelect::plan(const std::string& sql) {
+void GuardedSelect::plan(const std::string& sql, const std::string& confirmation) {
   // The line break ends a final comment. One row past the limit shows whether there are more.
   capped_sql_ = fmt::format("SELECT * FROM ({}\n) q LIMIT {}", sql, catalog_.limits.max_rows + 1);
   Pipeline pipeline(transaction_.connection());
   transaction_.begin_in(pipeline);
+  if (!confirmation.empty()) pipeline.queue_confirmation(confirmation);
   pipeline.queue_description(sql, bindings_.types);
   if (foreseen_) {
     const auto long_columns = static_cast<std::size_t>(std::ranges::count(*foreseen_, true));

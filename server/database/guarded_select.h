@@ -38,7 +38,7 @@ class GuardedSelect {
   Rows fetch(TypeCache& types, Cells cells = Cells::clipped);
 
  private:
-  void plan(const std::string& sql);
+  void plan(const std::string& sql, const std::string& confirmation = {});
   Rows empty_rows(TypeCache& types, Cells cells);
   void queue_run(Pipeline& pipeline, const Rows& rows) const;
 

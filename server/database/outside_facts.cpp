@@ -18,6 +18,15 @@ FROM (SELECT 'pg_operator'::regclass, oid, oprname, oprnamespace FROM pg_operato
      ) o(class, oid, name, namespace)
 JOIN pg_namespace n ON n.oid = o.namespace)";
 
+// Without the array type that each table has.
+constexpr const char* select_callables = R"(
+SELECT DISTINCT c.name, n.nspname
+FROM (SELECT proname, pronamespace FROM pg_proc WHERE oid >= 16384 AND pronargs >= 1 AND pronargs - pronargdefaults <= 1
+      UNION ALL
+      SELECT t.typname, t.typnamespace FROM pg_type t LEFT JOIN pg_type element ON element.oid = t.typelem
+      WHERE t.oid >= 16384 AND t.typrelid = 0 AND coalesce(element.typrelid, 0) = 0) c(name, namespace)
+JOIN pg_namespace n ON n.oid = c.namespace)";
+
 // A row for each OUT parameter, or one for the result.
 constexpr const char* select_function_results = R"(
 SELECT wanted.n - 1, p.oid, a.name, coalesce(a.type, p.prorettype)
@@ -88,6 +97,7 @@ policy::OutsideFacts read_outside_facts(Transaction& transaction, const policy::
   for (const Row& row : transaction.query(select_overloads, {builtin_names})) {
     (row.flag(0) ? facts.operators : facts.functions).emplace(row[1], policy::Overload{row[2], row[3]});
   }
+  for (const Row& row : transaction.query(select_callables)) facts.callables.emplace(row[0], row[1]);
   facts.allowed_functions = read_allowed(transaction, select_function_results, allow.functions, types);
   facts.allowed_types = read_allowed(transaction, select_types, allow.types, types);
   return facts;

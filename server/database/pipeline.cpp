@@ -11,9 +11,6 @@
 namespace database {
 namespace {
 
-// libpq never shrinks its buffer, so a connection that has read more than this at once is not kept.
-constexpr std::size_t largest_ordinary_result = 1 << 20;
-
 std::string field_of(const PGresult* result, int code) {
   const char* text = PQresultErrorField(result, code);
   return text == nullptr ? "" : policy::abbreviate(text, 400);
@@ -22,16 +19,13 @@ std::string field_of(const PGresult* result, int code) {
 }  // namespace
 
 Pipeline::Pipeline(Connection& connection) : connection_(connection) {
-  if (!connection.is_usable() || PQenterPipelineMode(connection.handle()) == 0) fail(nullptr, Step::own);
+  if (!connection.begin_pipeline()) fail(nullptr, Step::own);
 }
 
-Pipeline::~Pipeline() {
-  PGconn* handle = connection_.handle();
-  while (is_sent_ && connection_.is_usable()) {
-    const Result result(PQgetResult(handle), PQclear);
-    if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) break;
-  }
-  if (!connection_.is_usable() || PQexitPipelineMode(handle) == 0) connection_.discard();
+Pipeline::~Pipeline() { connection_.end_pipeline(); }
+
+void Pipeline::queue_confirmation(const std::string& sql) {
+  queued(PQsendPrepare(connection_.handle(), "", sql.c_str(), 0, nullptr), Step::confirm);
 }
 
 void Pipeline::queue_own(const std::string& sql, const Parameters& parameters) {
@@ -85,21 +79,18 @@ void Pipeline::queued(int succeeded, Step step) {
 }
 
 void Pipeline::send() {
-  if (PQpipelineSync(connection_.handle()) == 0) fail(nullptr, Step::own);
-  is_sent_ = true;
+  if (!connection_.send_pipeline()) fail(nullptr, Step::own);
 }
 
 Result Pipeline::next() {
   for (; !steps_.empty(); steps_.pop_front()) {
     const Step step = steps_.front();
-    if (connection_.interruption() != Connection::Interruption::none) fail(nullptr, step);
-    Result result(PQgetResult(connection_.handle()), PQclear);
-    if (result && PQresultMemorySize(result.get()) > largest_ordinary_result) connection_.retire();
+    Result result = connection_.next_result();
     const ExecStatusType status = PQresultStatus(result.get());
     if (status == PGRES_SINGLE_TUPLE) return result;
     if (status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK) fail(result.get(), step);
     connection_.count_success();
-    PQclear(PQgetResult(connection_.handle()));  // The null that ends each statement's results.
+    connection_.next_result();  // The null that ends each statement's results.
     if (step == Step::prepare) {
       connection_.prepared_names().emplace_back(names_to_prepare_.front());
       names_to_prepare_.pop_front();
@@ -128,8 +119,8 @@ void Pipeline::fail(const PGresult* result, Step step) {
   failure.context = field_of(result, PG_DIAG_CONTEXT);
   failure.is_raised = field_of(result, PG_DIAG_SOURCE_FUNCTION) == "exec_stmt_raise";
   failure.of_callers_sql = step != Step::own && step != Step::forget;
-  failure.while_parsing = step == Step::parse;
-  if (failure.while_parsing)
+  failure.while_parsing = step == Step::parse || step == Step::confirm;
+  if (step == Step::parse)
     failure.position = std::strtoul(field_of(result, PG_DIAG_STATEMENT_POSITION).c_str(), nullptr, 10);
   throw SqlFailure(failure);
 }

@@ -7,12 +7,9 @@
 
 #include "server/database/connection.h"
 
-struct pg_result;
-
 namespace database {
 
 using TypeId = unsigned int;
-using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
 
 // Statements that share one round trip, over the extended protocol. Queue them, call send(), then read their results
 // in order. What is left unread is dropped at the end.
@@ -24,6 +21,8 @@ class Pipeline {
 
   // A statement of our own, of which only a failure is reported.
   void queue_own(const std::string& sql, const Parameters& parameters = {});
+  // Parses a statement on a caller's behalf. If that fails, nothing after it is even parsed.
+  void queue_confirmation(const std::string& sql);
   // Parses a caller's statement without running it. Its result has the columns.
   void queue_description(const std::string& sql, const std::vector<TypeId>& types);
   void queue(const std::string& sql, const Parameters& parameters, const std::vector<TypeId>& types);
@@ -40,7 +39,7 @@ class Pipeline {
   Result next();
 
  private:
-  enum class Step { own, parse, prepare, forget, callers };
+  enum class Step { own, confirm, parse, prepare, forget, callers };
 
   void queued(int succeeded, Step step);
   [[noreturn]] void fail(const pg_result* result, Step step);
@@ -49,7 +48,6 @@ class Pipeline {
   std::deque<Step> steps_;
   std::deque<const char*> names_to_prepare_;
   const char* name_to_forget_ = nullptr;
-  bool is_sent_ = false;
 };
 
 }  // namespace database

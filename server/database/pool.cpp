@@ -22,19 +22,20 @@ class Pool::State : public std::enable_shared_from_this<State> {
   // A connection for as long as this lives.
   class Lease {
    public:
-    Lease(State& pool, const Request& request) : pool_(pool), connection_(pool.take(request)) {}
+    Lease(State& pool, const Request& request) : pool_(pool), request_(request), connection_(pool.take(request)) {}
     Lease(const Lease&) = delete;
-    ~Lease() { pool_.give_back(std::move(connection_)); }
+    ~Lease() { pool_.give_back(std::move(connection_), request_.share); }
     Connection& operator*() const { return *connection_; }
 
    private:
     State& pool_;
+    const Request& request_;
     std::unique_ptr<Connection> connection_;
   };
 
   Usage usage() {
     const std::lock_guard lock(mutex_);
-    return {size_, idle_.size() + lent_.size(), lent_.size(), waiting_.size()};
+    return {size_, idle_.size() + in_use(), in_use(), waiting_.size()};
   }
 
   void close_idle() {
@@ -97,14 +98,14 @@ class Pool::State : public std::enable_shared_from_this<State> {
       if (place < idle_.size()) return std::nullopt;
 
       // While some connections work, or the role is only at its limit, waiting can still succeed.
-      const bool is_crowded = !lent_.empty() || !idle_.empty() || at_connection_limit_;
+      const bool is_crowded = in_use() > 0 || !idle_.empty() || at_connection_limit_;
       if (!is_crowded && opening_ == 0 && failed_attempt_began_ >= began) return unavailable();
       if (now >= request.wait_until) {
         if (!is_crowded) return unavailable();
         return policy::Error(policy::Code::busy, "Every database connection is in use.", "Try again in a few seconds.");
       }
       const bool may_try = is_crowded ? now >= failed_attempt_began_ + retry_pause : failed_attempt_began_ < began;
-      if (may_try && place >= idle_.size() + opening_ && idle_.size() + lent_.size() + opening_ < size_) {
+      if (may_try && place >= idle_.size() + opening_ && idle_.size() + in_use() + opening_ < size_) {
         // On a thread of its own, so that a silent server or a slow password command cannot outlast the wait.
         std::thread(&State::open, shared_from_this(), now).detach();
         ++opening_;
@@ -137,12 +138,27 @@ class Pool::State : public std::enable_shared_from_this<State> {
     announce();
   }
 
-  void give_back(std::unique_ptr<Connection> connection) {
+  void give_back(std::unique_ptr<Connection> connection, const std::shared_ptr<void>& share) {
     const std::lock_guard lock(mutex_);
     std::erase_if(lent_, [&](const Lent& lent) { return lent.connection == connection.get(); });
-    if (connection->can_be_lent_again()) idle_.push_back({std::move(connection), Clock::now()});
+    if (connection->can_be_lent_again()) {
+      idle_.push_back({std::move(connection), Clock::now()});
+    } else if (connection->has_unfinished_work()) {
+      std::thread(&State::close_when_finished, shared_from_this(), std::move(connection), share).detach();
+      ++closing_;
+    }
     announce();
   }
+
+  void close_when_finished(std::unique_ptr<Connection> connection, const std::shared_ptr<void>& /*share*/) {
+    connection->await_unfinished_work();
+    connection.reset();
+    const std::lock_guard lock(mutex_);
+    --closing_;
+    announce();
+  }
+
+  std::size_t in_use() const { return lent_.size() + closing_; }
 
   void announce() {
     ++changes_;
@@ -162,6 +178,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
   std::vector<Idle> idle_;  // Lent from the back, so that spare ones age and close.
   std::vector<Lent> lent_;
   std::size_t opening_ = 0;
+  std::size_t closing_ = 0;
   Clock::time_point failed_attempt_began_;
   Clock::time_point last_logged_;
   bool at_connection_limit_ = false;

@@ -20,6 +20,7 @@ class Pool {
     Clock::duration time_limit;  // Counts from when the connection is lent.
     std::stop_token stop;
     Clock::duration* waited = nullptr;
+    std::shared_ptr<void> share;  // Kept for as long as the connection counts, which can be past the call.
   };
 
   struct Usage {
@@ -31,6 +32,7 @@ class Pool {
 
   // Runs `work` on a connection, and interrupts it at the time limit or when stopped. If the connection proves to
   // have died in the pool, `work` runs again on another. Throws policy::Error in place of any SqlFailure.
+  // A backend that works on after it was interrupted counts as in use until it stops.
   void use(const Request& request, const std::function<void(Connection&)>& work);
 
   Usage usage() const;
@@ -38,7 +40,7 @@ class Pool {
  private:
   class State;
 
-  std::shared_ptr<State> state_;  // Shared with threads that are still connecting.
+  std::shared_ptr<State> state_;  // Shared with threads that are still connecting or closing.
   std::jthread keeper_;
 };
 

@@ -1,5 +1,6 @@
 #include "server/database/schema_cache.h"
 
+#include "policy/disguised_calls.h"
 #include "policy/lookup_plan.h"
 #include "server/database/outside_facts.h"
 #include "server/database/row_security.h"
@@ -26,6 +27,12 @@ CROSS JOIN LATERAL (
 LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
 ORDER BY wanted.n, a.attnum)";
 
+constexpr const char* select_builtin_callables = R"(
+SELECT proname FROM pg_proc
+WHERE pronamespace = 'pg_catalog'::regnamespace AND pronargs >= 1 AND pronargs - pronargdefaults <= 1
+UNION ALL
+SELECT typname FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace AND typrelid = 0)";
+
 }  // namespace
 
 Parameters name_arrays(const std::vector<policy::Name>& names) {
@@ -49,6 +56,17 @@ policy::Schema SchemaCache::schema_of(Transaction& transaction, const std::vecto
     const Moment now = std::chrono::steady_clock::now();
     schema.outside = outside_.keep({}, read_outside_facts(transaction, catalog_.allow, types_), now);
   }
+  return schema;
+}
+
+policy::Schema SchemaCache::schema_of(Transaction& transaction, const policy::Statement& statement) {
+  policy::Schema schema = schema_of(transaction, statement.views());
+  const int version = transaction.connection().server_version();
+  schema.builtin_callables = builtin_callables_.find(version);
+  if (schema.builtin_callables || !policy::has_dotted_names(*statement.select)) return schema;
+  std::unordered_set<std::string> names;
+  for (const Row& row : transaction.query(select_builtin_callables)) names.insert(row[0]);
+  schema.builtin_callables = builtin_callables_.keep(version, std::move(names), Moment::max());
   return schema;
 }
 

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "policy/schema.h"
+#include "policy/statement.h"
 #include "server/database/types.h"
 
 namespace database {
@@ -14,6 +15,8 @@ class SchemaCache {
   explicit SchemaCache(const policy::Catalog& catalog) : catalog_(catalog) {}
 
   policy::Schema schema_of(Transaction& transaction, const std::vector<const policy::View*>& views);
+  // The same for its views, and all else that checking it takes.
+  policy::Schema schema_of(Transaction& transaction, const policy::Statement& statement);
   bool role_bypasses_row_security(Transaction& transaction);
   TypeCache& types() { return types_; }
 
@@ -24,6 +27,7 @@ class SchemaCache {
   TypeCache types_;
   Fresh<const policy::View*, policy::ViewFacts> views_;
   Fresh<std::monostate, policy::OutsideFacts> outside_;
+  Fresh<int, std::unordered_set<std::string>> builtin_callables_;  // By the server's version.
   Fresh<std::monostate, bool> role_bypasses_;
 };
 

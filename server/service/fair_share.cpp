@@ -6,14 +6,14 @@
 
 namespace service {
 
-FairShare::Turn::Turn(FairShare& share, const std::string& actor, const database::Pool::Request& request)
-    : share_(share), actor_(actor) {
+FairShare::Turn::Turn(std::shared_ptr<FairShare> share, std::string actor, const database::Pool::Request& request)
+    : share_(std::move(share)), actor_(std::move(actor)) {
   const database::Clock::time_point began = database::Clock::now();
-  std::unique_lock lock(share.mutex_);
-  std::deque<Turn*>& line = share.lines_[actor];
+  std::unique_lock lock(share_->mutex_);
+  std::deque<Turn*>& line = share_->lines_[actor_];
   line.push_back(this);
   const bool has_turn = moved_up_.wait_until(lock, request.stop, request.wait_until, [&] {
-    return static_cast<std::size_t>(std::ranges::find(line, this) - line.begin()) < share.calls_per_actor_;
+    return static_cast<std::size_t>(std::ranges::find(line, this) - line.begin()) < share_->calls_per_actor_;
   });
   if (request.waited != nullptr) *request.waited += database::Clock::now() - began;
   if (has_turn) return;
@@ -24,15 +24,15 @@ FairShare::Turn::Turn(FairShare& share, const std::string& actor, const database
 }
 
 FairShare::Turn::~Turn() {
-  const std::lock_guard lock(share_.mutex_);
+  const std::lock_guard lock(share_->mutex_);
   leave();
 }
 
 void FairShare::Turn::leave() {
-  std::deque<Turn*>& line = share_.lines_.at(actor_);
+  std::deque<Turn*>& line = share_->lines_.at(actor_);
   std::erase(line, this);
-  if (line.size() >= share_.calls_per_actor_) line[share_.calls_per_actor_ - 1]->moved_up_.notify_one();
-  if (line.empty()) share_.lines_.erase(actor_);
+  if (line.size() >= share_->calls_per_actor_) line[share_->calls_per_actor_ - 1]->moved_up_.notify_one();
+  if (line.empty()) share_->lines_.erase(actor_);
 }
 
 }  // namespace service

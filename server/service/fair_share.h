@@ -17,15 +17,16 @@ class FairShare {
   class Turn {
    public:
     // Waits as the pool would. Throws BUSY or CANCELLED.
-    Turn(FairShare& share, const std::string& actor, const database::Pool::Request& request);
+    Turn(std::shared_ptr<FairShare> share, std::string actor, const database::Pool::Request& request);
     Turn(const Turn&) = delete;
     ~Turn();
 
    private:
     void leave();
 
-    FairShare& share_;
-    const std::string& actor_;
+    // A turn can outlast its call, and the catalog that it was under.
+    const std::shared_ptr<FairShare> share_;
+    const std::string actor_;
     std::condition_variable_any moved_up_;
   };
 

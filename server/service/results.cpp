@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "policy/paging.h"
 #include "policy/text.h"
 
 namespace service {
@@ -18,18 +19,22 @@ void append_pair(std::string& json, std::string_view key, std::string_view value
   json += '}';
 }
 
-void add_limit_warnings(std::vector<policy::Warning>& warnings, const database::Rows& rows) {
+std::string way_to_the_rest(const database::Rows& rows, const policy::Node* select) {
+  if (select == nullptr) return "ask for fewer";
+  if (rows.count() == 0) return "aggregate in SQL, or select less of each row";
+  return "aggregate or filter in SQL, or get the rest with ORDER BY a key and " + next_page_of(*select, rows.count());
+}
+
+void add_limit_warnings(std::vector<policy::Warning>& warnings, const database::Rows& rows,
+                        const policy::Node* select) {
   const database::Rows::Format& format = rows.format();
   if (rows.truncated()) {
     const std::string cause =
         rows.count() == format.max_rows
             ? "the row limit"
             : fmt::format("all that fit {} bytes; fewer columns leave room for more", format.max_bytes);
-    warnings.push_back(
-        {"TRUNCATED",
-         fmt::format("There are more rows than these {} ({}). Don't total them: aggregate or filter in SQL, or "
-                     "get the rest with ORDER BY a key and OFFSET {}.",
-                     rows.count(), cause, rows.count())});
+    warnings.push_back({"TRUNCATED", fmt::format("There are more rows than these {} ({}). Don't total them: {}.",
+                                                 rows.count(), cause, way_to_the_rest(rows, select))});
   }
   std::vector<std::string> clipped;
   for (const database::ResultColumn& column : rows.columns()) {
@@ -60,16 +65,17 @@ std::string head_of(const database::Rows& rows, const std::vector<policy::Warnin
 
 }  // namespace
 
-std::vector<policy::Warning> warnings_of(const database::Rows& rows, std::vector<policy::Warning> advice) {
-  add_limit_warnings(advice, rows);
+std::vector<policy::Warning> warnings_of(const database::Rows& rows, std::vector<policy::Warning> advice,
+                                         const policy::Node* select) {
+  add_limit_warnings(advice, rows, select);
   return advice;
 }
 
-std::string rows_result(database::Rows& rows, const std::vector<policy::Warning>& advice) {
+std::string rows_result(database::Rows& rows, const std::vector<policy::Warning>& advice, const policy::Node* select) {
   constexpr std::string_view tail = "]}";
   const std::size_t limit = rows.format().max_bytes;
   while (true) {
-    std::string json = head_of(rows, warnings_of(rows, advice));
+    std::string json = head_of(rows, warnings_of(rows, advice, select));
     const auto fits = [&] { return json.size() + rows.json().size() + tail.size() <= limit; };
     if (fits()) {
       json.reserve(json.size() + rows.json().size() + tail.size());

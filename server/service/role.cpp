@@ -12,41 +12,41 @@ using policy::Error;
 
 // When PostgreSQL cannot read a value, says which argument it was or which of an enum's values was meant.
 void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Parameter>& parameters,
-                     const std::vector<policy::Warning>& advice) {
+                     const policy::CheckedSelect& checked, const policy::Deadline& deadline) {
   if (!failure.sqlstate.starts_with("22")) return;
   if (constexpr std::string_view binding = "unnamed portal parameter $"; failure.context.starts_with(binding)) {
     throw invalid_argument(parameters.at(std::stoul(failure.context.substr(binding.size())) - 1));
   }
-  const auto unknown = std::ranges::find(advice, "UNKNOWN_VALUE", &policy::Warning::code);
-  if (failure.while_parsing && unknown != advice.end()) failure.hint = unknown->message;
+  if (!failure.while_parsing) return;
+  if (std::string hint = hint_on_values(checked.resolution(), deadline); !hint.empty()) failure.hint = std::move(hint);
 }
 
 }  // namespace
 
 Role::Role(const policy::Catalog& catalog, database::Target target, bool many_actors)
     : catalog_(catalog), schema_(catalog), pool_(std::move(target), catalog.connection.pool_size) {
-  if (many_actors) fair_share_.emplace(std::max<std::size_t>(catalog.connection.pool_size - 1, 1));
+  if (many_actors)
+    fair_share_ = std::make_shared<FairShare>(std::max<std::size_t>(catalog.connection.pool_size - 1, 1));
 }
 
 // The wait for a connection and the work on it each get the time limit.
 void Role::use(AuditEvent& event, const std::function<void(database::Connection&)>& work) {
   constexpr std::chrono::milliseconds least_wait{1000};
   const std::chrono::milliseconds limit = catalog_.limits.query_timeout;
-  const database::Pool::Request request{event.waiting_since + std::max(limit, least_wait), limit, event.caller.stop,
-                                        &event.pool_wait};
-  std::optional<FairShare::Turn> turn;
-  if (fair_share_) turn.emplace(*fair_share_, event.caller.actor, request);
+  database::Pool::Request request{event.waiting_since + std::max(limit, least_wait), limit, event.caller.stop,
+                                  &event.pool_wait};
+  if (fair_share_) request.share = std::make_shared<FairShare::Turn>(fair_share_, event.caller.actor, request);
   pool_.use(request, work);
 }
 
 policy::CheckedSelect Role::check(database::Connection& connection, const policy::Statement& statement,
-                                  std::size_t parameter_count) {
+                                  std::size_t parameter_count, const policy::Deadline& deadline) {
   database::Transaction transaction(connection, {catalog_.limits.query_timeout});
   if (catalog_.tenant && schema_.role_bypasses_row_security(transaction)) {
     throw Error(Code::unsafe_setup, "This server's database role bypasses row-level security, so no query can run.",
                 "An administrator must give it a role that is no superuser and lacks BYPASSRLS.");
   }
-  return {statement, catalog_, schema_.schema_of(transaction, statement.views()), parameter_count};
+  return {statement, catalog_, schema_.schema_of(transaction, statement), parameter_count, deadline};
 }
 
 std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view, AuditEvent& event) {
@@ -61,22 +61,24 @@ std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view
 Selected Role::select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
                       const database::Parameters& values, AuditEvent& event, database::Cells cells) {
   const database::Bindings bindings = bindings_of(parameters, values);
-  std::vector<policy::Warning> advice;
+  policy::Deadline deadline{.stop = event.caller.stop};
+  std::optional<policy::CheckedSelect> checked;
   std::optional<database::Rows> rows;
   use(event, [&](database::Connection& connection) {
-    const policy::CheckedSelect checked = check(connection, statement, values.size());
-    advice = policy::advise(checked.resolution());
+    deadline.time = database::Clock::now() + catalog_.limits.query_timeout;
+    checked.emplace(check(connection, statement, values.size(), deadline));
     try {
-      database::Transaction transaction(connection, database::guards_for(checked, catalog_, event.caller.tenant));
-      database::GuardedSelect guarded(transaction, checked, bindings, catalog_);
+      database::Transaction transaction(connection, database::guards_for(*checked, catalog_, event.caller.tenant));
+      database::GuardedSelect guarded(transaction, *checked, bindings, catalog_);
       event.cost = guarded.cost();
       rows = guarded.fetch(types(), cells);
     } catch (database::SqlFailure& failure) {
-      blame_the_value(failure, parameters, advice);
+      blame_the_value(failure, parameters, *checked, deadline);
       throw;
     }
   });
-  return {std::move(*rows), std::move(advice)};
+  // Now that PostgreSQL has accepted the statement, and the connection is free.
+  return {std::move(*rows), policy::advise(checked->resolution(), deadline)};
 }
 
 policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, AuditEvent& event) {

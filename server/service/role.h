@@ -28,7 +28,7 @@ class Role {
 
   // The second half of validation, which needs the database.
   policy::CheckedSelect check(database::Connection& connection, const policy::Statement& statement,
-                              std::size_t parameter_count);
+                              std::size_t parameter_count, const policy::Deadline& deadline = {});
   std::shared_ptr<const policy::ViewFacts> facts_of(const policy::View& view, AuditEvent& event);
 
   // Checks a statement and runs it, in a transaction that only reads.
@@ -43,7 +43,7 @@ class Role {
   const policy::Catalog& catalog_;
   database::SchemaCache schema_;
   database::Pool pool_;
-  std::optional<FairShare> fair_share_;
+  std::shared_ptr<FairShare> fair_share_;
 };
 
 // The first half of validation. Notes the fingerprint and the views in `event`, and requires the caller's tenant.

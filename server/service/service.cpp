@@ -166,8 +166,10 @@ std::string Service::describe(const std::string& name, AuditEvent& event) {
 
 std::string Service::select(const std::string& sql, const std::vector<policy::Parameter>& parameters,
                             const database::Parameters& values, AuditEvent& event) {
-  Selected selected = reader_.select(judge(sql, catalog_, event), parameters, values, event);
-  std::string result = rows_result(selected.rows, selected.advice);
+  const policy::Statement statement = judge(sql, catalog_, event);
+  Selected selected = reader_.select(statement, parameters, values, event);
+  const bool is_callers_sql = event.known_tool == "run_select";
+  std::string result = rows_result(selected.rows, selected.advice, is_callers_sql ? statement.select : nullptr);
   event.row_count = selected.rows.count();
   event.truncated = selected.rows.truncated();
   for (policy::Warning& warning : warnings_of(selected.rows, std::move(selected.advice))) {

@@ -38,6 +38,19 @@ TEST_CASE("truncated is true only when a row was left out") {
         Json::parse(R"([{"t": "4999"}, {"t": "4998"}, {"t": "4997"}])"));
 }
 
+TEST_CASE("the advice on a cut result leads to the very next row") {
+  test::Database db;
+  test::Server server(db.url(), with_limits("max_rows: 3"));
+  const auto advice_on = [&](const std::string& ending) -> std::string {
+    return server.select(numbers(20) + " ORDER BY n " + ending)["warnings"][0]["message"];
+  };
+  CHECK(advice_on("").ends_with("OFFSET 3."));
+  CHECK(advice_on("LIMIT ALL OFFSET 0").ends_with("OFFSET 3."));
+  CHECK(advice_on("OFFSET 10").ends_with("OFFSET 13."));
+  CHECK(advice_on("OFFSET 2 * 5").ends_with("its OFFSET raised by 3."));
+  CHECK(advice_on("LIMIT 5 OFFSET 10").ends_with("OFFSET 13, and its LIMIT lowered by 3."));
+}
+
 TEST_CASE("a result fills the byte limit and never passes it") {
   test::Database db;
   test::Server server(db.url(), with_limits("response_size_limit_bytes: 1000"));
