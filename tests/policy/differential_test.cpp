@@ -3,153 +3,103 @@
 
 #include <iostream>
 #include <map>
+#include <set>
 
-#include "policy/builtins.h"
-#include "policy/text.h"
-#include "policy/validator.h"
 #include "server/database/connect.h"
-#include "server/database/failure.h"
-#include "server/database/schema_cache.h"
-#include "tests/policy/outcomes.h"
+#include "tests/support/catch.h"
+#include "tests/support/oracle.h"
+#include "tests/support/sanitizers.h"
+#include "tests/support/session.h"
 #include "tests/support/statement_generator.h"
+#include "tests/support/statement_mutator.h"
 
 namespace {
 
-using Texts = std::vector<std::string>;
-
-// pg_depend leaves out what is built in, so that comes from the stored rule. A cast's function is not a call.
-constexpr const char* select_forbidden = R"(
-WITH rule AS (SELECT oid, ev_action::text AS tree FROM pg_rewrite WHERE ev_class = 'probe'::regclass),
-named(class, id) AS (
-  SELECT refclassid::regclass, refobjid FROM pg_depend, rule WHERE classid = 'pg_rewrite'::regclass AND objid = rule.oid
-  UNION
-  SELECT class::regclass, m[1]::oid FROM rule, (VALUES
-    ('pg_class', ':relid (\d+)'), ('pg_operator', ':opno (\d+)'), ('pg_proc', ':(?:agg|win)fnoid (\d+)'),
-    ('pg_proc', ':funcid (\d+) :funcresulttype \d+ :funcretset \w+ :funcvariadic \w+ :funcformat [03]')
-  ) p(class, pattern), regexp_matches(tree, pattern, 'g') m)
-SELECT o.identity FROM named, pg_identify_object(class, id, 0) o
-WHERE id <> 0 AND NOT CASE class
-  WHEN 'pg_class'::regclass THEN id IN ('probe'::regclass, 'agent.items'::regclass, 'agent.words'::regclass, 'agent.pair'::regclass)
-  WHEN 'pg_proc'::regclass THEN o.schema IN ('pg_catalog', 'extensions')
-    AND (SELECT proname FROM pg_proc WHERE oid = id) = ANY ($1::name[])
-  ELSE o.schema IN ('pg_catalog', 'extensions', 'agent') END
-UNION ALL
-SELECT m[1] FROM rule, regexp_matches(tree, '(SQLVALUEFUNCTION|:resulttype 2205|:varattno -\d)') m)";
+using test::Oracle;
+using test::StatementGenerator;
+using Tally = std::map<std::string, unsigned long>;
 
 unsigned long from_environment(const char* variable, unsigned long otherwise) {
   const std::string value = database::environment(variable);
   return value.empty() ? otherwise : std::stoul(value);
 }
 
-class Comparison {
- public:
-  Comparison() { role_->run_script("SET search_path = agent, extensions; SET jit = off"); }
+unsigned seed() { return static_cast<unsigned>(from_environment("DIFFERENTIAL_SEED", 1)); }
+unsigned long count_or(unsigned long otherwise) { return from_environment("DIFFERENTIAL_COUNT", otherwise); }
 
-  // Returns what became of the statement.
-  std::string judge(const std::string& sql) {
-    try {
-      const policy::Statement statement(std::make_shared<policy::ParseTree>(sql, 65536), catalog_);
-      const policy::CheckedSelect checked(statement, catalog_, schema_of(statement));
-      return judge_accepted(sql, checked);
-    } catch (const policy::Error& error) {
-      const std::optional<Texts> forbidden = forbidden_in(sql, "agent, extensions");
-      if (!forbidden) return "refused, and invalid";
-      if (!forbidden->empty()) return "refused, and forbidden";
-      // The one reason to refuse what is harmless: a row whose fields are not known.
-      INFO(error.message);
-      CHECK(test::mentions(error.message, "cannot be proved"));
-      return "refused, though harmless";
-    }
+void print_if_asked(const Tally& tally) {
+  if (database::environment("DIFFERENTIAL_COUNT").empty()) return;
+  for (const auto& [outcome, times] : tally) std::cout << times << ' ' << outcome << '\n';
+}
+
+// Fails for each fault, with the shortest statement that still has it.
+template <class Statements>
+Tally compare(Statements statements, unsigned long count, test::Verdict (Oracle::*judge)(const std::string&)) {
+  Oracle oracle;
+  const auto verdict_on = [&](const std::string& sql) {
+    INFO(sql);  // For a crash.
+    return (oracle.*judge)(sql);
+  };
+  Tally tally;
+  for (unsigned long i = 0; i < count; ++i) {
+    const std::string sql = statements.next();
+    const test::Verdict verdict = verdict_on(sql);
+    ++tally[verdict.outcome];
+    if (verdict.has_advice) ++tally["(with advice)"];
+    if (verdict.fault.empty()) continue;
+    const std::string shortest =
+        test::shortened(sql, [&](const std::string& less) { return verdict_on(less).fault == verdict.fault; });
+    FAIL_CHECK(verdict.fault << ": " << verdict_on(shortest).evidence.substr(0, 400) << "\n" << shortest);
   }
-
- private:
-  policy::Schema schema_of(const policy::Statement& statement) {
-    database::Transaction transaction(*role_, {std::chrono::seconds(5)});
-    return schemas_.schema_of(transaction, statement.views());
-  }
-
-  std::string judge_accepted(const std::string& sql, const policy::CheckedSelect& checked) {
-    const std::optional<Texts> forbidden = forbidden_in(checked.sql(), checked.search_path());
-    CAPTURE(forbidden.value_or(Texts()));
-    CHECK(forbidden.value_or(Texts()).empty());
-
-    const std::string as_text = "SELECT concat(q) AS line FROM (" + sql + ") q";
-    const std::optional<Texts> direct = direct_lines(as_text);
-    const test::Json ours = server_.select(as_text);
-    INFO(ours.dump().substr(0, 400));
-    CHECK(ours.contains("rows") == direct.has_value());
-    if (!direct || !ours.contains("rows")) return "accepted, and invalid";
-    Texts lines;
-    for (const test::Json& row : ours["rows"]) lines.push_back(row["line"]);
-    std::ranges::sort(lines);
-    CHECK(lines == *direct);
-
-    const test::Json bare = server_.select(sql);
-    CHECK(bare.value("row_count", -1) == static_cast<int>(direct->size()));
-    if (const policy::Query& root = checked.resolution().root();
-        !root.has_unknown_outputs && bare.contains("columns")) {
-      REQUIRE(bare["columns"].size() == root.outputs.size());
-      // A repeated name has a suffix.
-      for (std::size_t i = 0; i < root.outputs.size(); ++i) {
-        CHECK(bare["columns"][i]["name"].get<std::string>().starts_with(root.outputs[i].name));
-      }
-    }
-    return "accepted, with equal rows";
-  }
-
-  // Empty when PostgreSQL rejects the statement.
-  std::optional<Texts> forbidden_in(const std::string& sql, const std::string& search_path) {
-    static const std::string functions =
-        database::array_of({policy::builtin_functions().begin(), policy::builtin_functions().end()});
-    try {
-      superuser_->run_script("SET search_path = " + search_path + "; CREATE TEMP VIEW probe AS SELECT FROM (" + sql +
-                             ") q");
-    } catch (const database::SqlFailure&) {
-      return std::nullopt;
-    }
-    Texts names;
-    for (const database::Row& row : superuser_->query(select_forbidden, {functions})) names.push_back(row[0]);
-    superuser_->run_script("DROP VIEW probe");
-    return names;
-  }
-
-  std::optional<Texts> direct_lines(const std::string& sql) {
-    Texts lines;
-    try {
-      for (const database::Row& row : role_->query(sql)) lines.push_back(row[0]);
-    } catch (const database::SqlFailure&) {
-      return std::nullopt;
-    }
-    std::ranges::sort(lines);
-    return lines;
-  }
-
-  const std::string yaml_ = test::catalog_of({"agent.items", "agent.words"},
-                                             "limits: {max_cost: 1e300, max_rows: 10000, max_cell_chars: 100000}");
-  test::Database db_{test::StatementGenerator::script};
-  policy::Catalog catalog_ = test::catalog_from(yaml_);
-  database::SchemaCache schemas_{catalog_};
-  test::Server server_{db_.url(), yaml_};
-  std::unique_ptr<database::Connection> role_ = database::connect({db_.url()});
-  std::unique_ptr<database::Connection> superuser_ = database::connect({db_.url("postgres")});
-};
+  print_if_asked(tally);
+  return tally;
+}
 
 }  // namespace
 
 TEST_CASE("the validator agrees with PostgreSQL on made-up statements") {
-  const unsigned long count = from_environment("DIFFERENTIAL_COUNT", 2000);
-  test::StatementGenerator generator(static_cast<unsigned>(from_environment("DIFFERENTIAL_SEED", 1)));
-  Comparison comparison;
-  std::map<std::string, unsigned long> tally;
+  const unsigned long count = count_or(4000);
+  Tally tally = compare(StatementGenerator(seed()), count, &Oracle::judge_in_full);
+  // The generator must keep reaching both sides of the line.
+  CHECK(tally["accepted, with equal rows"] > count / 5);
+  CHECK(tally["accepted, and invalid"] > count / 100);
+  CHECK(tally["(with advice)"] > count / 200);
+  CHECK(tally["refused, and forbidden"] > count / 100);
+  CHECK(tally["refused, though harmless"] < count / 25);
+}
+
+TEST_CASE("the program answers each made-up statement, and stays small", "[memory]") {
+  const test::Database db(StatementGenerator::script);
+  test::Session session(db, StatementGenerator::catalog, {.environment = {{"TENANT_ID", "1"}}});
+  StatementGenerator generator(seed() + 1);
+  const unsigned long count = count_or(4000);
+  Tally tally;
   for (unsigned long i = 0; i < count; ++i) {
     const std::string sql = generator.next();
     INFO(sql);
-    ++tally[comparison.judge(sql)];
+    const std::string outcome = session.outcome(sql);
+    ++tally[outcome];
+    // The tables have two rows, so only work of our own could take until the deadline.
+    CHECK(outcome != "TIMEOUT");
+    CHECK(outcome != "INTERNAL");
   }
-  // The generator must keep reaching both sides of the line.
-  CHECK(tally["accepted, with equal rows"] > count / 5);
-  CHECK(tally["refused, and forbidden"] > count / 100);
-  CHECK(tally["refused, though harmless"] < count / 25);
-  if (database::environment("DIFFERENTIAL_COUNT").empty()) return;
-  for (const auto& [outcome, times] : tally) std::cout << times << ' ' << outcome << '\n';
+  tally["MiB at most"] = static_cast<unsigned long>(session.peak_memory_mib());
+  print_if_asked(tally);
+  CHECK(tally["ok"] > count / 5);
+  if (!test::is_sanitized()) CHECK(session.peak_memory_mib() < 64);
+}
+
+// scripts/regress runs this, with REGRESS_SQL naming src/test/regress/sql in PostgreSQL's source.
+TEST_CASE("no mutation of PostgreSQL's regression suite gets past the validator", "[.regress]") {
+  std::set<std::string> selects;
+  for (const auto& file : std::filesystem::directory_iterator(database::environment("REGRESS_SQL"))) {
+    if (file.path().extension() != ".sql") continue;
+    for (std::string& sql : test::selects_in(test::read_file(file))) selects.insert(std::move(sql));
+  }
+  REQUIRE(selects.size() > 5000);
+  print_if_asked({{"SELECTs to mutate", selects.size()}});
+  const unsigned long count = count_or(100'000);
+  Tally tally =
+      compare(test::StatementMutator({selects.begin(), selects.end()}, seed()), count, &Oracle::judge_by_rule);
+  CHECK(tally["accepted, and harmless"] > count / 20);
 }
