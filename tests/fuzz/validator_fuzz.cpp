@@ -1,4 +1,5 @@
 // Any text is refused with a well-formed error, or edited into the same statement with every name pinned.
+// The advice must survive whatever the validator accepts, though PostgreSQL would reject much of it.
 
 #include "policy/advice.h"
 #include "policy/builtins.h"
@@ -27,13 +28,17 @@ views:
     joins: [{columns: [customer_id], references: customers}]
   - {name: agent.items, key: [a], joins: [{columns: [order_id], references: orders}]}
   - {name: '"Odd ""One"" é".words'}
-  - {name: agent.words})",
+  - {name: agent.words, key: [a], joins: [{columns: [a], references: items}]}
+  - name: agent.notes
+    key: [position]
+    columns: {name: {values: [x, y]}}
+    joins: [{columns: [a], references: items}])",
                                                                                  "catalog.yaml"),
                                                              ".");
   return loaded;
 }
 
-// As a database would describe those views. `items` and `words` are the statement generator's.
+// As a database would describe those views. `items`, `words` and `notes` are the statement generator's.
 policy::Schema make_schema() {
   const policy::Shape pair = policy::Shape::row({{"a"}, {"b"}});
   const policy::ColumnFacts id{"id", "bigint", "bigint"};
@@ -49,7 +54,12 @@ policy::Schema make_schema() {
        {.name = "many", .shape = pair.array()},
        {"order_id"}},
       {{.name = "mood", .enum_values = {"good", "bad"}, .own_type = {"agent", "mood"}}},
-      {{"a", "integer", "integer"}, citext}};
+      {{"a", "integer", "integer"}, citext},
+      {{"position", "integer", "integer"},
+       {"a", "integer", "integer"},
+       {"name", "text", "text"},
+       {"text", "text", "text"},
+       {"date", "date", "date"}}};
   policy::Schema schema;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     schema.views[&catalog().views[i]] =
@@ -60,6 +70,11 @@ policy::Schema make_schema() {
                                                                   .operators = {{"=", {"extensions", "citext"}}},
                                                                   .allowed_functions = {{{"public", "similarity"}}},
                                                                   .allowed_types = {{{"public", "money2"}}}});
+  const policy::WordList callables(
+      "current_setting date name pg_column_size pg_typeof record_out regclass text ts_stat");
+  auto names = std::make_shared<std::unordered_set<std::string>>();
+  for (const std::string_view name : callables) names->emplace(name);
+  schema.builtin_callables = std::move(names);
   return schema;
 }
 
@@ -176,9 +191,9 @@ void check(const std::string& input) {
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);
 
-// libpg_query gives no coverage to steer by, so now and then a whole generated statement is put in.
+// libpg_query gives no coverage to steer by, so often a whole generated statement is put in.
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t max_size,
                                                unsigned seed) {
-  if (seed % 64 != 0) return LLVMFuzzerMutate(data, size, max_size);
+  if (seed % 8 != 0) return LLVMFuzzerMutate(data, size, max_size);
   return test::StatementGenerator(seed).next().copy(reinterpret_cast<char*>(data), max_size);
 }
