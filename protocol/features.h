@@ -66,7 +66,8 @@ struct Outcome {
   std::string state;
 };
 
-// Every method may be called from several threads at once. Only call_tool and read_resource may block.
+// Every method may be called from several threads at once. Only call_tool, read_resource and note_malformed may
+// block, and each call that a client attempts reaches exactly one of them.
 class Features {
  public:
   virtual ~Features() = default;
@@ -81,6 +82,10 @@ class Features {
                                            const Call& call) = 0;
   virtual std::optional<ResourcePage> resources(std::string_view cursor) const = 0;
   virtual std::optional<Outcome> read_resource(const std::string& uri, const Call& call) = 0;
+
+  // Hears of a call that the protocol refuses. `name` is the tool that it names, or else its method. `arguments` is an
+  // object, with what could be read of them.
+  virtual void note_malformed(std::string_view name, const nlohmann::json& arguments, const Call& call) = 0;
 };
 
 }  // namespace protocol

@@ -8,6 +8,7 @@
 
 #include "protocol/elicitation.h"
 #include "protocol/json_rpc.h"
+#include "protocol/refused_calls.h"
 #include "protocol/utf8.h"
 
 namespace protocol {
@@ -31,15 +32,11 @@ struct InputRequired {
   Outcome outcome;
 };
 
-const std::string& required_string(const Request& request, std::string_view key) {
-  const json& value = member(request.params, key);
-  if (!value.is_string()) throw RpcError(RpcCode::invalid_params, fmt::format("params.{} must be a string.", key));
-  return text_of(value);
-}
-
 std::string_view cursor_of(const Request& request) {
-  if (member(request.params, "cursor").is_null()) return {};
-  return required_string(request, "cursor");
+  const json& cursor = member(request.params, "cursor");
+  if (!cursor.is_string() && !cursor.is_null())
+    throw RpcError(RpcCode::invalid_params, "params.cursor must be a string.");
+  return text_of(cursor);
 }
 
 [[noreturn]] void throw_unknown_cursor() {
@@ -95,17 +92,24 @@ void list_tools(const Request& request, Features& features, JsonWriter& out) {
   out.end_array();
 }
 
-const json& arguments_of(const Request& request) {
-  static const json none = json::object();
-  const json& arguments = member(request.params, "arguments");
-  if (arguments.is_null()) return none;
-  if (!arguments.is_object()) throw RpcError(RpcCode::invalid_params, "params.arguments must be an object.");
-  return arguments;
+[[noreturn]] void refuse_call(std::string_view method, const Request& request, Features& features,
+                              const char* complaint) {
+  report_refused_call(method, request.params, request.call, features);
+  throw RpcError(RpcCode::invalid_params, complaint);
 }
 
 void call_tool(const Request& request, Features& features, JsonWriter& out) {
-  const std::string& name = required_string(request, "name");
-  const std::optional<Outcome> outcome = features.call_tool(name, arguments_of(request), request.call);
+  static const json no_arguments = json::object();
+  const json& arguments = member(request.params, "arguments");
+  if (!member(request.params, "name").is_string()) {
+    refuse_call("tools/call", request, features, "params.name must be a string.");
+  }
+  if (!arguments.is_object() && !arguments.is_null()) {
+    refuse_call("tools/call", request, features, "params.arguments must be an object.");
+  }
+  const std::string& name = text_of(member(request.params, "name"));
+  const std::optional<Outcome> outcome =
+      features.call_tool(name, arguments.is_null() ? no_arguments : arguments, request.call);
   if (!outcome) throw RpcError(RpcCode::invalid_params, fmt::format("Unknown tool: {}", excerpt(name)));
 
   if (!outcome->question.empty()) throw InputRequired{*outcome};
@@ -141,7 +145,10 @@ void list_resource_templates(const Request& request, Features&, JsonWriter& out)
 }
 
 void read_resource(const Request& request, Features& features, JsonWriter& out) {
-  const std::string& uri = required_string(request, "uri");
+  if (!member(request.params, "uri").is_string()) {
+    refuse_call("resources/read", request, features, "params.uri must be a string.");
+  }
+  const std::string& uri = text_of(member(request.params, "uri"));
   std::optional<Outcome> outcome = features.read_resource(uri, request.call);
   if (!outcome) {
     throw RpcError(is_modern(request.revision) ? RpcCode::invalid_params : RpcCode::resource_not_found,

@@ -8,6 +8,7 @@
 #include "protocol/json_reader.h"
 #include "protocol/json_rpc.h"
 #include "protocol/methods.h"
+#include "protocol/refused_calls.h"
 #include "protocol/utf8.h"
 
 namespace protocol {
@@ -56,6 +57,10 @@ Exchange::Exchange(std::string& text) : json_(std::make_shared<json>()) {
   } catch (const RpcError& error) {
     *json_ = nullptr;
     items_.push_back({.refusal = error});
+    // Parsing has overwritten quotes and escapes, but not a method's name.
+    if (const json& call = call_named_in(text); is_call(call)) {
+      refused_calls_.push_back({&call, {.received = std::chrono::steady_clock::now()}});
+    }
   }
 }
 
@@ -64,13 +69,16 @@ std::optional<RpcCode> Exchange::refusal() const {
   return items_.front().refusal->code;
 }
 
-bool Exchange::may_block() const {
+bool Exchange::has_call() const {
   return std::any_of(items_.begin(), items_.end(),
                      [](const Item& item) { return item.method != nullptr && protocol::may_block(*item.method); });
 }
 
 Exchange Session::receive(Exchange exchange) {
-  if (exchange.refusal()) return exchange;
+  if (exchange.refusal()) {
+    for (Exchange::RefusedCall& refused : exchange.refused_calls_) refused.call.client = client_;
+    return exchange;
+  }
   try {
     if (exchange.json_->is_array()) {
       receive_batch(exchange);
@@ -78,9 +86,27 @@ Exchange Session::receive(Exchange exchange) {
       receive_message(*exchange.json_, exchange);
     }
   } catch (const RpcError& error) {
-    exchange.items_.push_back({.refusal = error});
+    return refuse(std::move(exchange), error);
   }
   return exchange;
+}
+
+Exchange Session::refuse(Exchange exchange, const RpcError& error) const {
+  const json& whole = *exchange.json_;
+  exchange.items_ = {{.id = id_text(member(whole, "id")), .refusal = error}};
+  if (whole.is_array()) {
+    for (const json& message : whole) note_if_call(message, exchange);
+  } else {
+    note_if_call(whole, exchange);
+  }
+  return exchange;
+}
+
+void Session::note_if_call(const json& refused, Exchange& exchange) const {
+  if (!is_call(refused) || exchange.refused_calls_.size() == max_batch_messages) return;
+  const std::string named = client_name(member(member(member(refused, "params"), "_meta"), client_key));
+  exchange.refused_calls_.push_back(
+      {&refused, {.client = named.empty() ? client_ : named, .received = std::chrono::steady_clock::now()}});
 }
 
 void Session::receive_batch(Exchange& exchange) {
@@ -103,11 +129,13 @@ void Session::receive_message(const json& message, Exchange& exchange) {
       exchange.items_.push_back(accept_request(id, message, exchange.is_batch_));
     } else if (kind == MessageKind::notification) {
       receive_notification(message);
+      note_if_call(message, exchange);  // Without an id, it is not run.
     } else {
       questions_.take_response(id, message);
     }
   } catch (const RpcError& error) {
     exchange.items_.push_back({.id = id, .refusal = error});
+    note_if_call(message, exchange);
   }
 }
 
@@ -171,6 +199,9 @@ void Session::initialize(const json& params) {
 }
 
 std::string Session::answer(Exchange exchange, const Context& context) {
+  for (const auto& [message, call] : exchange.refused_calls_) {
+    report_refused_call(text_of(member(*message, "method")), member(*message, "params"), call, context.features);
+  }
   if (exchange.items_.empty()) return {};
   if (!exchange.is_batch_) return answer_item(exchange.items_.front(), context);
 

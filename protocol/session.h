@@ -33,7 +33,10 @@ class Exchange {
   const nlohmann::json& message() const { return *json_; }
   // Why it was refused on receipt, unless it is a batch.
   std::optional<RpcCode> refusal() const;
-  bool may_block() const;
+  // Whether it holds a call that will run.
+  bool has_call() const;
+  // So may a call that was refused, since Features hears of it.
+  bool may_block() const { return has_call() || !refused_calls_.empty(); }
   // Roughly the memory that it holds.
   std::size_t bytes() const { return bytes_; }
 
@@ -50,8 +53,14 @@ class Exchange {
     bool can_be_asked = false;  // By a request of ours.
   };
 
+  struct RefusedCall {
+    const nlohmann::json* message;
+    Call call;
+  };
+
   std::shared_ptr<nlohmann::json> json_;
   std::vector<Item> items_;
+  std::vector<RefusedCall> refused_calls_;
   std::size_t bytes_ = 0;
   bool is_batch_ = false;
 };
@@ -63,6 +72,8 @@ class Session {
 
   // One thread at a time, in the order of arrival. Every exchange must be passed to `answer`.
   Exchange receive(Exchange exchange);
+  // In place of `receive`, for what the transport will not take.
+  Exchange refuse(Exchange exchange, const RpcError& error) const;
 
   // What a transport supplies for one exchange.
   struct Context {
@@ -86,6 +97,7 @@ class Session {
  private:
   void receive_batch(Exchange& exchange);
   void receive_message(const nlohmann::json& message, Exchange& exchange);
+  void note_if_call(const nlohmann::json& refused, Exchange& exchange) const;
   void receive_notification(const nlohmann::json& message);
   Exchange::Item accept_request(const std::string& id, const nlohmann::json& message, bool in_batch);
   void initialize(const nlohmann::json& params);

@@ -12,8 +12,9 @@ namespace {
 
 using nlohmann::json;
 
-HttpResponse refusal(int status, const json& message, RpcCode code, const std::string& reason) {
-  return {status, error_reply(id_text(member(message, "id")), {code, reason})};
+HttpResponse refusal(int status, const RpcError& error, Exchange exchange, Features& features) {
+  Session session(features.list_changes(), {});
+  return {status, session.answer(session.refuse(std::move(exchange), error), {features})};
 }
 
 std::string decoded(std::string_view header) {
@@ -40,8 +41,8 @@ HttpResponse accepted_or(int status, std::string reply) { return {reply.empty() 
 std::optional<HttpResponse> handle_modern(HttpRequest& request, Exchange exchange,
                                           const StreamableHttp::Client& client) {
   if (const char* header = mismatched_header(request, exchange.message())) {
-    return refusal(400, exchange.message(), RpcCode::header_mismatch,
-                   fmt::format("The header {} is missing, or differs from the body.", header));
+    const std::string reason = fmt::format("The header {} is missing, or differs from the body.", header);
+    return refusal(400, {RpcCode::header_mismatch, reason}, std::move(exchange), client.features);
   }
   const bool listens = request.header("mcp-method") == "subscriptions/listen" && exchange.message().contains("id");
   const auto session =
@@ -64,7 +65,7 @@ std::optional<HttpResponse> answer_legacy(HttpSession& session, Exchange exchang
   exchange = session.receive(std::move(exchange));
   // Legacy clients take any status but 200 for a broken transport, so only a bad envelope gets one.
   const int status = exchange.refusal() == RpcCode::invalid_request ? 400 : 200;
-  const bool is_call = exchange.may_block();
+  const bool is_call = exchange.has_call();
   bool is_streaming = false;
   const Send send = [&](std::string message) {
     is_streaming = true;
@@ -98,12 +99,14 @@ std::optional<HttpResponse> StreamableHttp::handle(HttpRequest& request, const C
     return HttpResponse{.status = 405, .headers = {{"Allow", "POST"}}};
   }
   if (is_of_modern_client) {
-    if (message.contains("method") && !message.contains("id")) return HttpResponse{202};
-    return refusal(400, message, RpcCode::invalid_params, "params._meta needs the protocol version of the header.");
+    const bool is_notification = message.contains("method") && !message.contains("id");
+    const RpcError error(RpcCode::invalid_params, "params._meta needs the protocol version of the header.");
+    HttpResponse response = refusal(400, error, std::move(exchange), client.features);
+    return is_notification ? HttpResponse{202} : std::move(response);
   }
   if (!version.empty() && !revision && text_of(member(message, "method")) != "initialize") {
-    return refusal(400, message, RpcCode::invalid_request,
-                   "The header MCP-Protocol-Version names no supported revision.");
+    const RpcError error(RpcCode::invalid_request, "The header MCP-Protocol-Version names no supported revision.");
+    return refusal(400, error, std::move(exchange), client.features);
   }
   return handle_legacy(request, std::move(exchange), client);
 }
@@ -121,12 +124,15 @@ std::optional<HttpResponse> StreamableHttp::handle_legacy(HttpRequest& request, 
     return response;
   }
   if (id.empty()) {
-    return refusal(400, exchange.message(), method.empty() ? RpcCode::invalid_request : RpcCode::invalid_params,
-                   "Send initialize and then its Mcp-Session-Id, or give the protocol version in params._meta.");
+    const RpcError error(method.empty() ? RpcCode::invalid_request : RpcCode::invalid_params,
+                         "Send initialize and then its Mcp-Session-Id, or give the protocol version in params._meta.");
+    return refusal(400, error, std::move(exchange), client.features);
   }
   const std::shared_ptr<HttpSession> session = sessions_.find(id, client.user);
-  if (!session)
-    return refusal(404, exchange.message(), RpcCode::invalid_request, "The session has ended. Initialize again.");
+  if (!session) {
+    const RpcError error(RpcCode::invalid_request, "The session has ended. Initialize again.");
+    return refusal(404, error, std::move(exchange), client.features);
+  }
   if (request.method == "POST") return answer_legacy(*session, std::move(exchange), request, client);
   if (request.method == "DELETE") {
     session->session.close();

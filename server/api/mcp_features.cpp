@@ -69,15 +69,19 @@ std::optional<protocol::Outcome> McpFeatures::call_tool(const std::string& name,
   return call_on(*live_.current(), name, arguments, call);
 }
 
-std::optional<protocol::Outcome> McpFeatures::call_on(service::Service& service, const std::string& name,
-                                                      const nlohmann::json& arguments, const protocol::Call& call) {
+service::Caller McpFeatures::caller_of(const protocol::Call& call, const service::Service& service) const {
   service::Caller caller = identity_.as_caller(service.catalog());
   if (!call.client.empty()) caller.client = call.client;
   caller.stop = call.stop;
   caller.received = call.received;
   caller.queue_is_full = call.queue_is_full;
   caller.person = person_behind(call.elicitation);
-  service::Reply reply = service.call(name, arguments, caller);
+  return caller;
+}
+
+std::optional<protocol::Outcome> McpFeatures::call_on(service::Service& service, const std::string& name,
+                                                      const nlohmann::json& arguments, const protocol::Call& call) {
+  service::Reply reply = service.call(name, arguments, caller_of(call, service));
   // Checked afterwards, so that the attempt is audited.
   if (service.find_tool(name) == nullptr) return std::nullopt;
   if (!reply.missing_scope.empty()) missing_scope_ = reply.missing_scope;
@@ -105,7 +109,14 @@ std::optional<protocol::Outcome> McpFeatures::read_resource(const std::string& u
   for (const policy::View& view : service->catalog().views) {
     if (uri_of(view) == uri) return call_on(*service, "describe_view", {{"name", view.name}}, call);
   }
+  service->refuse_unmade("resources/read", {{"uri", uri}}, policy::Code::relation_not_allowed,
+                         caller_of(call, *service));
   return std::nullopt;
+}
+
+void McpFeatures::note_malformed(std::string_view name, const nlohmann::json& arguments, const protocol::Call& call) {
+  const auto service = live_.current();
+  service->refuse_unmade(name, arguments, policy::Code::invalid_argument, caller_of(call, *service));
 }
 
 }  // namespace api

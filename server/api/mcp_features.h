@@ -19,12 +19,14 @@ class McpFeatures final : public protocol::Features {
                                              const protocol::Call& call) override;
   std::optional<protocol::ResourcePage> resources(std::string_view cursor) const override;
   std::optional<protocol::Outcome> read_resource(const std::string& uri, const protocol::Call& call) override;
+  void note_malformed(std::string_view name, const nlohmann::json& arguments, const protocol::Call& call) override;
 
   // The scope for lack of which a call was refused. A token's features serve one request, so on one thread.
   const std::string& missing_scope() const { return missing_scope_; }
 
  private:
   bool may_use(const char* scope) const;
+  service::Caller caller_of(const protocol::Call& call, const service::Service& service) const;
   std::optional<protocol::Outcome> call_on(service::Service& service, const std::string& name,
                                            const nlohmann::json& arguments, const protocol::Call& call);
 

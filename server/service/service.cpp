@@ -18,7 +18,10 @@ using policy::Code;
 using policy::Error;
 
 // Done before the arguments are judged, so that a refused call shows what was tried.
-void record_arguments(AuditEvent& event, const nlohmann::json& arguments, bool is_free_form, std::size_t max_bytes) {
+void record_arguments(AuditEvent& event, const nlohmann::json& arguments, const policy::Catalog& catalog) {
+  constexpr std::size_t least_room_for_arguments = 4096;
+  const std::size_t max_bytes = std::max(catalog.limits.max_sql_bytes, least_room_for_arguments);
+  const bool is_free_form = event.tool == "run_select";
   nlohmann::json others = nlohmann::json::object();
   for (const auto& argument : arguments.items()) {
     const auto* text = argument.value().get_ptr<const std::string*>();
@@ -89,6 +92,30 @@ Reply Service::refuse(std::string_view tool, const Error& error, const Caller& c
   return recorded(failure(error), event);
 }
 
+void Service::refuse_unmade(std::string_view tool, const nlohmann::json& arguments, Code code, const Caller& caller) {
+  AuditEvent event(tool, caller);
+  if (find_tool(tool) != nullptr) event.known_tool = tool;
+  try {
+    record_arguments(event, arguments, catalog_);
+  } catch (const Error& too_large) {
+    code = too_large.code;
+  }
+  recorded({.error = code}, event);
+}
+
+bool Service::record_refusals(std::size_t count) {
+  const Caller nobody;
+  Json event = Json::parse(AuditEvent("", nobody).step_to_json("http.refusals"));
+  event["decision"] = "POLICY_DENIED";
+  event["count"] = count;
+  try {
+    record(*audit_, compact(event));
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::optional<Reply> Service::refuse_if_too_frequent(std::string_view tool, const Caller& caller) {
   const auto wait = rate_limit_.admit(caller.actor);
   if (!wait) return std::nullopt;
@@ -111,9 +138,7 @@ Reply Service::recorded(Reply reply, AuditEvent& event) {
 }
 
 const Tool& Service::admit(std::string_view name, const nlohmann::json& arguments, AuditEvent& event, Reply& reply) {
-  constexpr std::size_t least_room_for_arguments = 4096;
-  record_arguments(event, arguments, name == "run_select",
-                   std::max(catalog_.limits.max_sql_bytes, least_room_for_arguments));
+  record_arguments(event, arguments, catalog_);
   const Tool* tool = find_tool(name);
   if (tool == nullptr) {
     std::vector<std::string> names;
@@ -181,11 +206,17 @@ std::string Service::select(const std::string& sql, const std::vector<policy::Pa
 bool Service::is_ready() {
   const Caller nobody;
   AuditEvent unrecorded("", nobody);
+  // Behind other calls it waits only a moment, after which the pool says whether it is merely busy.
+  constexpr std::chrono::milliseconds moment{500};
+  if (pool_usage().waiting > 0) unrecorded.waiting_since -= catalog_.limits.query_timeout - moment;
   try {
     reader_.use(unrecorded, [](database::Connection& connection) { connection.query("SELECT"); });
     return true;
   } catch (const Error& error) {
     return error.code == Code::busy;
+  } catch (const std::exception& error) {
+    spdlog::error("cannot probe the database: {}", error.what());
+    return false;
   }
 }
 

@@ -42,6 +42,12 @@ class Service {
   // Audits, as denied, a request that was turned away before it became a call.
   Reply refuse(std::string_view tool, const policy::Error& error, const Caller& caller);
 
+  // Audits a call that cannot be made as it was sent. `tool` may be the caller's own text.
+  void refuse_unmade(std::string_view tool, const nlohmann::json& arguments, policy::Code code, const Caller& caller);
+
+  // Audits so many refusals that have no event of their own. Returns whether that is stored.
+  bool record_refusals(std::size_t count);
+
   // Counts a request that makes no call against the rate limit.
   std::optional<Reply> refuse_if_too_frequent(std::string_view tool, const Caller& caller);
 

@@ -21,6 +21,7 @@ class FakeFeatures : public Features {
     int calls = 0;
     int waiting = 0;
     int cancelled = 0;
+    int malformed = 0;
     std::set<std::thread::id> threads;
   };
 
@@ -61,6 +62,10 @@ class FakeFeatures : public Features {
     if (uri == "view://good") return Outcome{R"({"name":"good"})"};
     if (uri == "view://broken") return Outcome{R"({"error":"FAILED"})", true};
     return std::nullopt;
+  }
+
+  void note_malformed(std::string_view, const nlohmann::json&, const Call&) override {
+    note([](Seen& seen) { ++seen.malformed; });
   }
 
   void release() {
