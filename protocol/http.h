@@ -51,9 +51,20 @@ struct HttpRequest {
   std::chrono::steady_clock::time_point received;
   std::stop_token disconnected;
   std::shared_ptr<EventStream> events;
+  bool is_admitted = false;  // For the routes to set. Until they do, its sender is a stranger.
 };
 
-// Returns nothing if it has used the request's event stream. It may block.
-using HttpHandler = std::function<std::optional<HttpResponse>(HttpRequest&)>;
+// What a server answers. A request passes these in turn, until one gives a response.
+class HttpRoutes {
+ public:
+  virtual ~HttpRoutes() = default;
+
+  // On the server's own thread, so it must not block. The body may be unread.
+  virtual std::optional<HttpResponse> answer_at_once(const HttpRequest& request, bool has_free_worker) = 0;
+  // On a worker, and only before a long body is read. Refuses a stranger.
+  virtual std::optional<HttpResponse> screen(const HttpRequest& request) = 0;
+  // On a worker. Returns nothing if it has used the request's event stream.
+  virtual std::optional<HttpResponse> handle(HttpRequest& request) = 0;
+};
 
 }  // namespace protocol

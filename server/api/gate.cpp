@@ -11,15 +11,12 @@ namespace api {
 using protocol::HttpRequest;
 using protocol::HttpResponse;
 
-Gate::Gate(const policy::HttpSettings& settings, policy::Url own, Identity local_user)
-    : own_(std::move(own)), resource_(policy::parse_url(settings.resource)), local_user_(std::move(local_user)) {
+Gate::Gate(const policy::HttpSettings& settings, policy::Url own, Identity local_user, Strangers& strangers)
+    : own_(std::move(own)),
+      resource_(policy::parse_url(settings.resource)),
+      local_user_(std::move(local_user)),
+      strangers_(strangers) {
   if (!settings.issuer.empty()) issuer_.emplace(settings);
-}
-
-HttpResponse turn_away(const HttpRequest& request, int status, const std::string& reason, service::Service& service) {
-  const service::Caller nobody{.client = std::string(request.header("user-agent")), .received = request.received};
-  service.refuse(request.path, {policy::Code::permission_denied, reason}, nobody);
-  return refusal(status, reason);
 }
 
 std::optional<std::string> Gate::objection_to_stranger(const HttpRequest& request) const {
@@ -36,11 +33,13 @@ std::optional<std::string> Gate::objection_to_stranger(const HttpRequest& reques
 }
 
 std::variant<Identity, HttpResponse> Gate::admit(const HttpRequest& request, const std::string& scopes,
-                                                 service::Service& service) {
-  if (!issuer_) return local_user_;
+                                                 const policy::Catalog& catalog) {
   const auto refused = [&](int status, const std::string& reason) {
-    return turn_away(request, status, reason, service);
+    strangers_.note_refusal(request, reason);
+    return refusal(status, reason);
   };
+  if (const std::optional<std::string> reason = objection_to_stranger(request)) return refused(403, *reason);
+  if (!issuer_) return local_user_;
   if (('&' + request.query).find("&access_token=") != std::string::npos) {
     return challenge(refused(400, "A token goes in the Authorization header, never in the URL."), "invalid_request",
                      scopes);
@@ -52,7 +51,7 @@ std::variant<Identity, HttpResponse> Gate::admit(const HttpRequest& request, con
   }
   token.remove_prefix(std::min(token.find_first_not_of(' ', scheme.size()), token.size()));
   try {
-    return identity_in(token, service.catalog(), *issuer_);
+    return identity_in(token, catalog, *issuer_);
   } catch (const BadToken& bad) {
     return challenge(refused(401, bad.what()), "invalid_token", scopes);
   } catch (const NoKeys&) {

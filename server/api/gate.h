@@ -6,7 +6,7 @@
 #include "protocol/http.h"
 #include "server/api/identity.h"
 #include "server/api/issuer.h"
-#include "server/service/service.h"
+#include "server/api/strangers.h"
 
 namespace api {
 
@@ -14,14 +14,14 @@ namespace api {
 class Gate {
  public:
   // `own` is where we listen. Without an issuer in the settings, every request is the local user's.
-  Gate(const policy::HttpSettings& settings, policy::Url own, Identity local_user);
+  Gate(const policy::HttpSettings& settings, policy::Url own, Identity local_user, Strangers& strangers);
 
   // A web page that reaches us through a name of its own shows itself in Host, and any other in Origin.
   std::optional<std::string> objection_to_stranger(const protocol::HttpRequest& request) const;
 
   // A refusal is audited, and asks for `scopes`.
   std::variant<Identity, protocol::HttpResponse> admit(const protocol::HttpRequest& request, const std::string& scopes,
-                                                       service::Service& service);
+                                                       const policy::Catalog& catalog);
 
   // The 403 for a token that lacks one of `scopes`.
   protocol::HttpResponse ask_for_scopes(protocol::HttpResponse response, const std::string& scopes) const;
@@ -36,12 +36,9 @@ class Gate {
   const policy::Url own_;
   const std::optional<policy::Url> resource_;
   const Identity local_user_;
+  Strangers& strangers_;
   std::optional<Issuer> issuer_;
 };
-
-// Audits the refusal of a request that has no known caller.
-protocol::HttpResponse turn_away(const protocol::HttpRequest& request, int status, const std::string& reason,
-                                 service::Service& service);
 
 constexpr const char* metadata_path = "/.well-known/oauth-protected-resource";
 

@@ -61,6 +61,7 @@ HttpApi::HttpApi(LiveService& live, Gate& gate, const Metrics& metrics)
       scopes_{scope::read, scope::list_views, scope::describe_view},
       slots_(max_calls, gate.takes_tokens() ? max_calls_per_actor : max_calls) {
   if (live.mode().allow_actions) scopes_.emplace_back(scope::act);
+  calls_["/mcp"] = {policy::join(scopes_, " "), [this](const Visit& visit) { return serve_mcp(visit); }};
   add_call("/query", {scope::read}, run_query);
 }
 
@@ -76,43 +77,52 @@ void HttpApi::add_call(const std::string& path, const std::vector<std::string>& 
                               "This route needs " + wanted + '.');
     return gate_.ask_for_scopes(response_of(visit.service.refuse(path, error, caller)), wanted);
   };
-  calls_[path] = [=, this](HttpRequest& request) { return admitted(request, wanted, with_scopes); };
+  calls_[path] = {wanted, with_scopes};
 }
 
-HttpApi::Response HttpApi::handle(HttpRequest& request) {
+// All but calls, and a probe that has to ask the database.
+HttpApi::Response HttpApi::answer_at_once(const HttpRequest& request, bool has_free_worker) {
   const std::string& path = request.path;
   const bool is_get = request.method == "GET" || request.method == "HEAD";
   // Probes and scrapers come by whatever name the network gives them.
   if (is_get && path == "/healthz") return plain(200, "ok\n");
-  if (is_get && path == "/readyz") return readiness();
+  if (is_get && path == "/readyz") {
+    if (const std::optional<bool> known = readiness_.known()) return readiness(*known);
+    return has_free_worker ? Response() : readiness(readiness_.last_finding());
+  }
   if (is_get && path == "/metrics") {
     return HttpResponse{200, metrics_.as_text(live_.current()->pool_usage()),
                         "text/plain; version=0.0.4; charset=utf-8"};
   }
-  if (const std::optional<std::string> reason = gate_.objection_to_stranger(request)) {
-    return path == "/mcp" || calls_.contains(path) ? turn_away(request, 403, *reason, *live_.current())
-                                                   : refusal(403, *reason);
+  if (calls_.contains(path)) {
+    // The gate audits what it objects to.
+    const bool is_for_the_gate = path == "/mcp" || request.method == "POST" || gate_.objection_to_stranger(request);
+    return is_for_the_gate ? Response() : only("POST");
   }
-
-  if (path == "/mcp") {
-    return admitted(request, policy::join(scopes_, " "), [this](const Visit& visit) { return serve_mcp(visit); });
-  }
-  if (const auto call = calls_.find(path); call != calls_.end()) {
-    return request.method == "POST" ? call->second(request) : only("POST");
-  }
+  if (const std::optional<std::string> reason = gate_.objection_to_stranger(request)) return refusal(403, *reason);
   if (const auto page = pages_.find(path); page != pages_.end()) return is_get ? page->second() : only("GET");
   if (is_get && gate_.takes_tokens() && path.starts_with(metadata_path)) return resource_metadata();
   return refusal(404, "There is no such route. MCP is at /mcp.");
 }
 
-HttpApi::Response HttpApi::admitted(HttpRequest& request, const std::string& scopes,
-                                    const std::function<Response(const Visit&)>& call) {
-  const std::shared_ptr<service::Service> service = live_.current();
-  const std::variant<Identity, HttpResponse> verdict = gate_.admit(request, scopes, *service);
+HttpApi::Response HttpApi::screen(const HttpRequest& request) {
+  if (request.path == "/readyz") return readiness(readiness_.find_out());
+  const std::variant<Identity, HttpResponse> verdict =
+      gate_.admit(request, calls_.at(request.path).scopes, live_.current()->catalog());
   if (const auto* refused = std::get_if<HttpResponse>(&verdict)) return *refused;
+  return std::nullopt;
+}
+
+HttpApi::Response HttpApi::handle(HttpRequest& request) {
+  if (request.path == "/readyz") return readiness(readiness_.find_out());
+  const Call& call = calls_.at(request.path);
+  const std::shared_ptr<service::Service> service = live_.current();
+  const std::variant<Identity, HttpResponse> verdict = gate_.admit(request, call.scopes, service->catalog());
+  if (const auto* refused = std::get_if<HttpResponse>(&verdict)) return *refused;
+  request.is_admitted = true;
   const auto& identity = std::get<Identity>(verdict);
   const service::CallSlots::Slot slot(slots_, identity.actor);
-  return call({request, *service, identity, !slot.is_granted()});
+  return call.serve({request, *service, identity, !slot.is_granted()});
 }
 
 HttpApi::Response HttpApi::serve_mcp(const Visit& visit) {
@@ -138,14 +148,8 @@ HttpResponse HttpApi::resource_metadata() const {
                                               {"bearer_methods_supported", {"header"}}})};
 }
 
-// Anyone may ask, so the database is asked at most once a second, by one request.
-HttpResponse HttpApi::readiness() {
-  if (const std::unique_lock lock(probing_, std::try_to_lock);
-      lock && std::chrono::steady_clock::now() >= next_probe_) {
-    database_answers_ = live_.current()->is_ready();
-    next_probe_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
-  }
-  if (!database_answers_) return plain(503, "the database does not answer\n");
+HttpResponse HttpApi::readiness(bool database_answers) const {
+  if (!database_answers) return plain(503, "the database does not answer\n");
   return gate_.is_ready() ? plain(200, "ok\n") : plain(503, "the issuer's keys have not been fetched\n");
 }
 

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <atomic>
-
 #include "protocol/streamable_http.h"
 #include "server/api/gate.h"
 #include "server/api/live_service.h"
 #include "server/api/metrics.h"
+#include "server/api/readiness.h"
 #include "server/service/call_slots.h"
 
 namespace api {
@@ -21,13 +20,15 @@ struct Visit {
   service::Caller caller() const;
 };
 
-// The routes of `serve --http`. Add any before the first request; `handle` is then thread-safe.
-class HttpApi {
+// The routes of `serve --http`. Add any before the first request; it is then thread-safe.
+class HttpApi final : public protocol::HttpRoutes {
  public:
   using Response = std::optional<protocol::HttpResponse>;
 
-  // So many calls may run or wait at once. The server needs some workers more, for cancellations, answers and probes.
+  // So many calls may run or wait at once.
   static constexpr std::size_t max_calls = 128;
+  // Enough for all that may wait at once, and some more for cancellations, answers and refusals.
+  static constexpr std::size_t workers = max_calls + Issuer::max_waiting + Strangers::max_waiting + 16;
 
   HttpApi(LiveService& live, Gate& gate, const Metrics& metrics);
 
@@ -37,17 +38,23 @@ class HttpApi {
   void add_call(const std::string& path, const std::vector<std::string>& scopes,
                 const std::function<Response(const Visit&)>& call);
 
-  Response handle(protocol::HttpRequest& request);
+  Response answer_at_once(const protocol::HttpRequest& request, bool has_free_worker) override;
+  Response screen(const protocol::HttpRequest& request) override;
+  Response handle(protocol::HttpRequest& request) override;
 
   // For when no more requests will come.
   void end_questions() { mcp_.end_questions(); }
 
  private:
-  Response admitted(protocol::HttpRequest& request, const std::string& scopes,
-                    const std::function<Response(const Visit&)>& call);
+  // A route that needs a token.
+  struct Call {
+    std::string scopes;  // Those that a challenge asks for.
+    std::function<Response(const Visit&)> serve;
+  };
+
   Response serve_mcp(const Visit& visit);
   protocol::HttpResponse resource_metadata() const;
-  protocol::HttpResponse readiness();
+  protocol::HttpResponse readiness(bool database_answers) const;
 
   LiveService& live_;
   Gate& gate_;
@@ -56,10 +63,8 @@ class HttpApi {
   service::CallSlots slots_;
   protocol::StreamableHttp mcp_;
   std::map<std::string, std::function<protocol::HttpResponse()>> pages_;
-  std::map<std::string, protocol::HttpHandler> calls_;
-  std::mutex probing_;
-  std::chrono::steady_clock::time_point next_probe_;
-  std::atomic<bool> database_answers_ = false;
+  std::map<std::string, Call> calls_;
+  Readiness readiness_{live_};
 };
 
 // The request's body, which must be one JSON object. Throws policy::Error.

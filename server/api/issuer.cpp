@@ -21,7 +21,6 @@ constexpr auto refresh_interval = 5min;  // So long a withdrawn key may still be
 constexpr auto retry_interval = 10s;
 constexpr auto least_gap = 3s;  // Between fetches that tokens cause.
 constexpr auto patience = 5s;
-constexpr std::size_t max_waiting = 64;
 constexpr std::size_t max_document_bytes = 1 << 20;
 
 json fetch(const std::string& address, const policy::HttpSettings& settings) {

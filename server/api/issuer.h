@@ -16,6 +16,9 @@ class Issuer {
  public:
   using Keys = std::shared_ptr<const std::vector<SigningKey>>;
 
+  // The most requests that wait in `fresher_keys` at once.
+  static constexpr std::size_t max_waiting = 64;
+
   explicit Issuer(policy::HttpSettings settings);
 
   // Null until a fetch has succeeded.

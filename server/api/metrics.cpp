@@ -52,9 +52,16 @@ void Metrics::observe(const service::AuditEvent& event) {
   if (event.pool_wait.count() > 0) pool_waits_.add(event.pool_wait);
 }
 
+void Metrics::count_stranger(bool gets_event) {
+  const std::lock_guard lock(mutex_);
+  ++(gets_event ? strangers_with_event_ : strangers_counted_);
+}
+
 std::string Metrics::as_text(const database::Pool::Usage& pool) const {
   const std::lock_guard lock(mutex_);
   std::string text = family("calls_total", "counter", "Calls, refused ones too.", calls_);
+  text += family("strangers_refused_total", "counter", "Requests refused for their token, host or origin.",
+                 {{R"(audit="event")", strangers_with_event_}, {R"(audit="count")", strangers_counted_}});
   text += family("warnings_total", "counter", "Warnings in results.", warnings_);
   text += family("truncations_total", "counter", "Results that were cut short.", {{"", truncations_}});
   text += heading("call_duration_seconds", "histogram", "From a call's arrival to its result.");

@@ -14,6 +14,7 @@ namespace api {
 class Metrics {
  public:
   void observe(const service::AuditEvent& event);
+  void count_stranger(bool gets_event);
   std::string as_text(const database::Pool::Usage& pool) const;
 
  private:
@@ -36,6 +37,8 @@ class Metrics {
   Counters calls_;
   Counters warnings_;
   std::size_t truncations_ = 0;
+  std::size_t strangers_with_event_ = 0;
+  std::size_t strangers_counted_ = 0;
   std::map<std::string, Histogram> durations_;
   Histogram pool_waits_;
 };

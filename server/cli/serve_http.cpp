@@ -14,7 +14,6 @@ namespace cli {
 namespace {
 
 constexpr std::size_t default_calls_per_minute = 600;
-constexpr std::size_t spare_workers = 16;
 
 policy::Url address_in(const Options& options, const policy::Catalog& catalog) {
   const std::optional<policy::Url> address = policy::parse_url("http://" + options.http);
@@ -34,7 +33,7 @@ protocol::HttpOptions options_for(const policy::Url& address) {
   const std::string& host = address.host;
   return {.host = host.starts_with('[') ? host.substr(1, host.size() - 2) : host,
           .port = static_cast<std::uint16_t>(address.port.empty() ? 80 : std::stoi(address.port)),
-          .workers = api::HttpApi::max_calls + spare_workers,
+          .workers = api::HttpApi::workers,
           .refusal = api::refusal};
 }
 
@@ -57,7 +56,8 @@ ExitStatus serve_http(const Options& options, policy::Catalog catalog, Reloader&
                          .observe = [&](const service::AuditEvent& event) { metrics.observe(event); }});
   protocol::HttpServer server(http);
   if (address.port == "0") address.port = std::to_string(server.port());
-  api::Gate gate(settings, address, local_user);
+  api::Strangers strangers(live, metrics);
+  api::Gate gate(settings, address, local_user, strangers);
   api::HttpApi routes(live, gate, metrics);
   api::add_chat_routes(routes, settings);
 
@@ -70,7 +70,7 @@ ExitStatus serve_http(const Options& options, policy::Catalog catalog, Reloader&
       [&](const std::stop_token& stop) {
         const std::jthread reloading([&](const std::stop_token& served) { reloader.run(live, served); });
         const std::stop_callback on_stop(stop, [&] { routes.end_questions(); });
-        server.run([&](protocol::HttpRequest& request) { return routes.handle(request); }, stop);
+        server.run(routes, stop);
       },
       [&] { reloader.request(); });
   return fine;

@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { execFile, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFile, writeFile } from "node:fs/promises";
-import { connect } from "node:net";
 import process from "node:process";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -11,17 +10,11 @@ import { URL, fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
 import { command, select } from "./demo.mjs";
-import { demoCatalog, endless, eventually, startServer, toolResult } from "./http_server.mjs";
+import { demoCatalog, endless, eventually, open, startServer, toolResult } from "./http_server.mjs";
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const flags = ["--no-auth"];
 const initialize = { jsonrpc: "2.0", id: 0, method: "initialize", params: { protocolVersion: "2025-11-25" } };
-
-async function open(server) {
-  const socket = connect(new URL(server.url).port, "127.0.0.1").setEncoding("utf8").on("error", () => {});
-  await once(socket, "connect");
-  return socket;
-}
 
 // The status of each response, for requests that fetch would not send.
 async function statusesOf(server, bytes) {
@@ -198,6 +191,53 @@ test("a reload reaches listeners of both eras", async (t) => {
   const [legacy, modern] = await Promise.all(streams.map((stream) => stream.text()));
   assert.match(legacy, /tools\/list_changed/);
   assert.match(modern, /acknowledged.*tools\/list_changed.*"resultType":"complete"/s);
+});
+
+test("/readyz does not queue behind a busy pool", async (t) => {
+  const server = await startServer(t, { flags, catalog: demoCatalog.replace("5000", "60000") });
+  const controller = new AbortController();
+  const calls = Array.from({ length: 8 }, () => server.query(endless, { signal: controller.signal }).catch(() => null));
+  await server.comesToUse(4);
+  assert.equal((await fetch(`${server.url}/readyz`)).status, 200);
+  assert.deepEqual(server.events(), [], "no call has ended");
+  assert.match(await server.metrics(), /^mcp_sql_pool_connections\{state="in_use"\} 4$/m);
+  controller.abort();
+  await Promise.all(calls);
+});
+
+test("a call that the transport refuses leaves one event", async (t) => {
+  const server = await startServer(t, { flags });
+  const session = { "mcp-session-id": (await server.post("/mcp", initialize)).headers.get("mcp-session-id") };
+  const params = select("SELECT 1");
+  const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params };
+  const legacy = (changes, headers = session) => server.post("/mcp", { ...call, ...changes }, { headers });
+  const modernHeader = { "mcp-protocol-version": "2026-07-28" };
+  const cases = [
+    [400, () => server.modern("tools/call", params, { headers: { "mcp-name": "other" } })],
+    [400, () => server.modern("tools/call", params, { headers: { "mcp-method": "ping" } })],
+    [400, () => server.modern("tools/call", params, { capabilities: null })],
+    [200, () => server.modern("tools/call", { ...params, arguments: [] })],
+    [200, () => server.modern("tools/call", {})],
+    [200, () => server.modern("resources/read", { uri: "x" }, { headers: { "mcp-name": "x" } })],
+    [400, () => legacy({}, modernHeader)],
+    [202, () => legacy({ id: undefined }, modernHeader)],
+    [400, () => legacy({}, {})],
+    [404, () => legacy({}, { "mcp-session-id": "ended" })],
+    [400, () => legacy({}, { ...session, "mcp-protocol-version": "other" })],
+    [400, () => legacy({ jsonrpc: "1.0" })],
+    [202, () => legacy({ id: undefined })],
+    [200, () => legacy({ params: 1 })],
+    [200, () => legacy({ method: "resources/read", params: { uri: "x" } })],
+    [400, () => server.post("/mcp", [call], { headers: session })],
+    [400, () => fetch(`${server.url}/mcp`, { method: "POST", body: JSON.stringify(call).slice(0, -1) })],
+  ];
+  for (const [status, send] of cases) {
+    const before = server.events().length;
+    assert.equal((await send()).status, status, `${send}`);
+    await server.query("SELECT 'marker'");
+    await eventually(() => server.events().slice(before).some((event) => event.sql?.includes("marker")));
+    assert.deepEqual(server.events().slice(before).map((event) => event.error !== null), [true, false], `${send}`);
+  }
 });
 
 test("SIGTERM lets a call finish", async (t) => {

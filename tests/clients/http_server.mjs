@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmod, mkdtemp, readFile, readdir, rm, writeFile } from "node:fs/promises";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
@@ -21,6 +21,12 @@ export async function freePort() {
   const { port } = server.address();
   await once(server.close(), "close");
   return port;
+}
+
+export async function open(server) {
+  const socket = connect(new URL(server.url).port, "127.0.0.1").setEncoding("utf8").on("error", () => {});
+  await once(socket, "connect");
+  return socket;
 }
 
 export async function eventually(holds) {
