@@ -57,6 +57,7 @@ class Connection final : public EventStream,
     disconnected_.request_stop();
     end_kept_stream();
     reader_.reset();
+    discard_input();
     host_.roster().leave(place_);
     host_.note_closed();
   }
@@ -106,10 +107,22 @@ class Connection final : public EventStream,
 
   void await_request() {
     phase_ = Phase::idle;
-    if (!input_.empty()) return read_request();
+    if (!input_.empty()) return is_stranger_ ? defer_request() : read_request();
     input_.shrink_to_fit();
     close_after(options_.idle_timeout);
     watch();
+  }
+
+  // A stranger who sends requests ahead waits for everyone else.
+  void defer_request() {
+    host_.defer(while_open([this] {
+      if (phase_ == Phase::idle && !input_.empty()) read_request();
+    }));
+  }
+
+  void discard_input() {
+    input_.clear();
+    input_.shrink_to_fit();
   }
 
   void watch() {
@@ -291,8 +304,7 @@ class Connection final : public EventStream,
     if (keep_alive_ && !host_.is_draining()) return await_request();
     // Closing with bytes unread would reset the connection, and the client might lose the response.
     phase_ = Phase::closing;
-    input_.clear();
-    input_.shrink_to_fit();
+    discard_input();
     shutdown(channel_->descriptor(), SHUT_WR);
     close_after(2s);
     watch();

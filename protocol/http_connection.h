@@ -36,6 +36,8 @@ class HttpHost {
 
   // To the server's own thread.
   virtual void post(Task task) = 0;
+  // The same, but all such tasks together get one turn in each round of the event loop.
+  virtual void defer(Task task) = 0;
   virtual bool has_free_worker() const = 0;
   // False if too many tasks are waiting.
   virtual bool give_to_worker(Task task) = 0;

@@ -10,6 +10,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/asio/write.hpp>
+#include <deque>
 
 #include "protocol/http_connection.h"
 
@@ -95,6 +96,11 @@ class HttpServer::State final : public HttpHost {
 
   void post(Task task) override { asio::post(io_, std::move(task)); }
 
+  void defer(Task task) override {
+    deferred_.push_back(std::move(task));
+    if (deferred_.size() == 1) run_deferred_soon();
+  }
+
   bool has_free_worker() const override { return unfinished_ < options_.workers; }
 
   bool give_to_worker(Task task) override {
@@ -109,6 +115,14 @@ class HttpServer::State final : public HttpHost {
   }
 
  private:
+  void run_deferred_soon() {
+    post([this] {
+      deferred_.front()();
+      deferred_.pop_front();
+      if (!deferred_.empty()) run_deferred_soon();
+    });
+  }
+
   void accept() {
     acceptor_.async_accept([this](Error error, Tcp::socket socket) {
       if (is_draining_) return;
@@ -145,6 +159,7 @@ class HttpServer::State final : public HttpHost {
   Tcp::acceptor acceptor_;
   asio::steady_timer timer_{io_};
   HttpRoster roster_{options_.max_connections, options_.max_bytes_of_strangers};
+  std::deque<Task> deferred_;
   HttpRoutes* routes_ = nullptr;
   bool is_draining_ = false;
   std::atomic<std::size_t> unfinished_ = 0;  // Tasks that the workers have been given.
