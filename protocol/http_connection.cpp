@@ -1,9 +1,10 @@
 #include "protocol/http_connection.h"
 
-#include <spdlog/spdlog.h>
+#include <fmt/core.h>
 #include <sys/socket.h>
 
 #include <array>
+#include <cerrno>
 #include <deque>
 #include <utility>
 
@@ -220,7 +221,7 @@ class Connection final : public EventStream,
     try {
       response = host_.routes().answer_at_once(reader_->request(), host_.has_free_worker());
     } catch (const std::exception& error) {
-      response = failure(error);
+      response = host_.failure(error);
     }
     if (response) respond(*response);
     return response.has_value();
@@ -233,15 +234,10 @@ class Connection final : public EventStream,
       try {
         task();
       } catch (const std::exception& error) {
-        soon([this, response = failure(error)] { respond(response); });
+        soon([this, response = host_.failure(error)] { respond(response); });
       }
     });
     if (!is_taken) refuse(503, "Too many requests are waiting. Try again shortly.");
-  }
-
-  HttpResponse failure(const std::exception& error) const {
-    spdlog::error("a request failed: {}", error.what());
-    return options_.refusal(500, "The server failed. Its log has the cause.");
   }
 
   void refuse(int status, const std::string& reason) { respond(options_.refusal(status, reason)); }
@@ -312,8 +308,9 @@ class Connection final : public EventStream,
 
   void log_access(int status) {
     if (access_.empty()) return;
-    spdlog::info("http {} status={} ms={:.1f} from={}", std::exchange(access_, {}), status,
-                 std::chrono::duration<double, std::milli>(Clock::now() - began_).count(), peer_);
+    const std::chrono::duration<double, std::milli> time = Clock::now() - began_;
+    host_.log_access(
+        fmt::format("http {} status={} ms={:.1f} from={}", std::exchange(access_, {}), status, time.count(), peer_));
   }
 
   HttpHost& host_;

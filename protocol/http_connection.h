@@ -23,7 +23,7 @@ class Channel {
   virtual void close() = 0;
 };
 
-// What the connections of one server share. Only `post`, `options` and `routes` are for other threads than its own.
+// What the connections of one server share. Workers may use only `post`, `routes` and `failure`.
 class HttpHost {
  public:
   virtual ~HttpHost() = default;
@@ -33,6 +33,9 @@ class HttpHost {
   virtual HttpRoster& roster() = 0;
   virtual bool is_draining() const = 0;
   virtual void note_closed() = 0;
+  virtual void log_access(const std::string& line) = 0;
+  // Logs it, and returns the 500.
+  virtual HttpResponse failure(const std::exception& error) const = 0;
 
   // To the server's own thread.
   virtual void post(Task task) = 0;

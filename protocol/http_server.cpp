@@ -23,15 +23,26 @@ using Clock = std::chrono::steady_clock;
 using Error = boost::system::error_code;
 using Tcp = asio::ip::tcp;
 
+// Asio's default executor erases its type, which costs seconds to compile.
+using Executor = asio::io_context::executor_type;
+using Socket = asio::basic_stream_socket<Tcp, Executor>;
+using Acceptor = asio::basic_socket_acceptor<Tcp, Executor>;
+using Resolver = asio::ip::basic_resolver<Tcp, Executor>;
+using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor>;
+
+void log(spdlog::level::level_enum level, const std::string& line) {
+  spdlog::default_logger_raw()->log(level, spdlog::string_view_t(line));
+}
+
 // Every task holds the channel's owner, so `this` outlives it.
 class TcpChannel final : public Channel {
  public:
-  explicit TcpChannel(Tcp::socket socket) : socket_(std::move(socket)), timer_(socket_.get_executor()) {}
+  explicit TcpChannel(Socket socket) : socket_(std::move(socket)), timer_(socket_.get_executor()) {}
 
   int descriptor() override { return socket_.native_handle(); }
 
   void when_readable(Task task) override {
-    socket_.async_wait(Tcp::socket::wait_read, [task = std::move(task)](Error) { task(); });
+    socket_.async_wait(Socket::wait_read, [task = std::move(task)](Error) { task(); });
   }
 
   void write(std::string_view bytes, std::function<void(bool)> done) override {
@@ -55,8 +66,8 @@ class TcpChannel final : public Channel {
   }
 
  private:
-  Tcp::socket socket_;
-  asio::steady_timer timer_;
+  Socket socket_;
+  Timer timer_;
 };
 
 // Half of the descriptors are left for the database, the audit trail and the issuer.
@@ -73,7 +84,7 @@ class HttpServer::State final : public HttpHost {
  public:
   explicit State(HttpOptions options)
       : options_(within_file_limit(std::move(options))),
-        acceptor_(io_, Tcp::resolver(io_).resolve(options_.host, std::to_string(options_.port)).begin()->endpoint()) {}
+        acceptor_(io_, Resolver(io_).resolve(options_.host, std::to_string(options_.port)).begin()->endpoint()) {}
 
   std::uint16_t port() const { return acceptor_.local_endpoint().port(); }
 
@@ -92,6 +103,13 @@ class HttpServer::State final : public HttpHost {
 
   void note_closed() override {
     if (is_draining_ && roster_.empty()) io_.stop();
+  }
+
+  void log_access(const std::string& line) override { log(spdlog::level::info, line); }
+
+  HttpResponse failure(const std::exception& error) const override {
+    log(spdlog::level::err, std::string("a request failed: ") + error.what());
+    return options_.refusal(500, "The server failed. Its log has the cause.");
   }
 
   void post(Task task) override { asio::post(io_, std::move(task)); }
@@ -124,10 +142,10 @@ class HttpServer::State final : public HttpHost {
   }
 
   void accept() {
-    acceptor_.async_accept([this](Error error, Tcp::socket socket) {
+    acceptor_.async_accept([this](Error error, Socket socket) {
       if (is_draining_) return;
       if (error) {
-        spdlog::warn("cannot accept a connection: {}", error.message());
+        log(spdlog::level::warn, "cannot accept a connection: " + error.message());
         timer_.expires_after(100ms);
         return timer_.async_wait([this](Error) { accept(); });
       }
@@ -136,7 +154,7 @@ class HttpServer::State final : public HttpHost {
     });
   }
 
-  void serve(Tcp::socket socket) {
+  void serve(Socket socket) {
     Error ignored;
     socket.set_option(Tcp::no_delay(true), ignored);
     std::string peer = socket.remote_endpoint(ignored).address().to_string();
@@ -156,8 +174,8 @@ class HttpServer::State final : public HttpHost {
 
   const HttpOptions options_;
   asio::io_context io_{1};
-  Tcp::acceptor acceptor_;
-  asio::steady_timer timer_{io_};
+  Acceptor acceptor_;
+  Timer timer_{io_};
   HttpRoster roster_{options_.max_connections, options_.max_bytes_of_strangers};
   std::deque<Task> deferred_;
   HttpRoutes* routes_ = nullptr;
