@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 #include <pwd.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -49,26 +50,26 @@ void forget_libpq_variables() {
   }
 }
 
-fs::path make_folder() {
-  std::string path = fs::temp_directory_path() / "mcp-readonly-sql-XXXXXX";
-  if (mkdtemp(path.data()) == nullptr) throw std::system_error(errno, std::generic_category(), path);
-  return path;
+// libpq takes a comma to separate hosts, and a socket's whole path has a limit.
+fs::path host_for(const TemporaryFolder& folder) {
+  const std::string socket = folder.path() / ".s.PGSQL.65535";
+  const bool is_usable = socket.find(',') == std::string::npos && socket.size() < sizeof(sockaddr_un::sun_path);
+  return is_usable ? folder.path() : folder.plain_path();
 }
 
 }  // namespace
 
 PrivateCluster::PrivateCluster(std::vector<std::string> settings)
-    : settings_(std::move(settings)), programs_(find_programs()), account_(find_account()), folder_(make_folder()) {
+    : settings_(std::move(settings)), programs_(find_programs()), account_(find_account()), folder_(account_) {
   try {
     forget_libpq_variables();
-    if (account_ && chown(folder_.c_str(), account_->user, account_->group) != 0) fail("cannot hand over its folder");
     ChildProcess initdb({programs_ / "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8",
                          "--locale=C.UTF-8", "--no-sync"},
                         options());
     if (!initdb.finish(60s).succeeded) fail("initdb failed");
     start();
   } catch (const std::exception& error) {
-    remove();
+    stop();
     throw std::runtime_error(
         fmt::format("cannot start a private PostgreSQL: {}\nIt needs the server's programs: "
                     "install the package postgresql, or set PG_BIN to their folder.",
@@ -76,11 +77,11 @@ PrivateCluster::PrivateCluster(std::vector<std::string> settings)
   }
 }
 
-PrivateCluster::~PrivateCluster() { remove(); }
+PrivateCluster::~PrivateCluster() { stop(); }
 
 void PrivateCluster::start() {
-  std::vector<std::string> command{programs_ / "postgres",       "-D", "data", "-k",
-                                   '"' + folder_.string() + '"', "-p", "5432", "-F",
+  // The socket's folder is named from the data's, so that no character of TMPDIR can matter.
+  std::vector<std::string> command{programs_ / "postgres", "-D", "data", "-k", "..", "-p", "5432", "-F",
                                    "--listen_addresses="};
   for (const std::string& setting : settings_) command.push_back("--" + setting);
   server_ = std::make_unique<ChildProcess>(command, options());
@@ -104,25 +105,19 @@ std::string PrivateCluster::url(const std::string& database, const std::string& 
     if (setting.starts_with("port=")) port = setting.substr(5);
   }
   std::ostringstream url;
-  url << "host=" << std::quoted(folder_.string(), '\'') << " port=" << port << " dbname=" << database
+  url << "host=" << std::quoted(host_for(folder_).string(), '\'') << " port=" << port << " dbname=" << database
       << " user=" << role;
   return url.str();
 }
 
 ChildProcess::Options PrivateCluster::options() const {
-  return {.account = account_, .folder = folder_, .log = folder_ / "log", .signal_when_orphaned = SIGQUIT};
+  return {.account = account_, .folder = folder(), .log = folder() / "log", .signal_when_orphaned = SIGQUIT};
 }
 
 void PrivateCluster::fail(const std::string& what) const {
   std::ostringstream log;
-  log << std::ifstream(folder_ / "log").rdbuf();
+  log << std::ifstream(folder() / "log").rdbuf();
   throw std::runtime_error(what + '\n' + log.str());
-}
-
-void PrivateCluster::remove() {
-  stop();
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
 }
 
 }  // namespace database

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/database/child_process.h"
+#include "server/database/temporary_folder.h"
 
 namespace database {
 
@@ -23,19 +24,18 @@ class PrivateCluster {
   void start();
   void stop();
 
-  const std::filesystem::path& folder() const { return folder_; }
+  const std::filesystem::path& folder() const { return folder_.path(); }
   const std::filesystem::path& programs() const { return programs_; }
   std::string url(const std::string& database = "postgres", const std::string& role = "postgres") const;
 
  private:
   ChildProcess::Options options() const;
   [[noreturn]] void fail(const std::string& what) const;
-  void remove();
 
   std::vector<std::string> settings_;
   std::filesystem::path programs_;
   std::optional<Account> account_;
-  std::filesystem::path folder_;
+  TemporaryFolder folder_;
   std::unique_ptr<ChildProcess> server_;
 };
 

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <csignal>
 
 #include "tests/support/catch.h"
@@ -9,7 +11,8 @@ namespace {
 
 // An empty folder that the demo takes for /tmp.
 struct TemporaryFolder {
-  TemporaryFolder() {
+  explicit TemporaryFolder(const std::string& name = "demo test ")
+      : path(fs::temp_directory_path() / (name + std::to_string(getpid()))) {
     create_directory(path);
     permissions(path, fs::perms::others_exec, fs::perm_options::add);  // Under root, the server runs as another user.
   }
@@ -23,7 +26,7 @@ struct TemporaryFolder {
     return "/proc/" + std::to_string(std::stoi(test::read_file(file)));
   }
 
-  const fs::path path = fs::temp_directory_path() / ("demo test " + std::to_string(getpid()));
+  const fs::path path;
 };
 
 }  // namespace
@@ -52,6 +55,49 @@ TEST_CASE("a demo that is stopped while it starts leaves nothing behind") {
   kill(demo.pid(), SIGTERM);
   CHECK(demo.exit_status() == 0);
   CHECK(is_empty(folder.path));
+}
+
+TEST_CASE("the demo works whatever TMPDIR is called") {
+  const TemporaryFolder folder(GENERATE(std::string("a,b"), std::string("\"'\\ $x%@=\n\xff"), std::string(120, 'x')));
+  test::Program::Options options = folder.options();
+  if (test::mentions(folder.path, "x%")) options.environment["TMPDIR"] = ".";
+  const test::Finished finished = test::run({"query", "--demo", "SELECT count(*) FROM orders"}, options);
+  CAPTURE(folder.path, finished.log);
+  CHECK(finished.status == 0);
+  CHECK(is_empty(folder.path));
+}
+
+TEST_CASE("the next demo sweeps up after one that was killed, and after nothing else") {
+  const TemporaryFolder folder;
+  test::Program killed({"demo"}, folder.options());
+  killed.initialize();
+  const fs::path abandoned = fs::directory_iterator(folder.path)->path();
+  test::Program living({"demo"}, folder.options());
+  living.initialize();
+  kill(killed.pid(), SIGKILL);
+  killed.exit_status();
+  REQUIRE(exists(abandoned / "data"));
+
+  // Each lacks just one mark of an abandoned folder: the lock's file, the name, or being a folder.
+  const fs::path unmarked = folder.path / "mcp-readonly-sql-backup";
+  const fs::path renamed = folder.path / "kept";
+  const fs::path link = folder.path / "mcp-readonly-sql-linked";
+  struct stat owner {};
+  REQUIRE(stat(abandoned.c_str(), &owner) == 0);
+  for (const fs::path& other : {unmarked, renamed}) {
+    create_directory(other);
+    REQUIRE(chown(other.c_str(), owner.st_uid, owner.st_gid) == 0);
+  }
+  copy_file(abandoned / "in-use.lock", renamed / "in-use.lock");
+  create_directory_symlink(renamed, link);
+
+  CHECK(test::run({"demo"}, folder.options()).status == 0);
+  CHECK(!exists(abandoned));
+  CHECK(exists(unmarked));
+  CHECK(exists(link / "in-use.lock"));
+  CHECK(living.select("SELECT 1")["status"] == "ok");
+  living.close_input();
+  CHECK(living.exit_status() == 0);
 }
 
 TEST_CASE("without PostgreSQL's programs, the demo says what to install") {
