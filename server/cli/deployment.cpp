@@ -1,6 +1,7 @@
 #include "server/cli/deployment.h"
 
 #include <poll.h>
+#include <spdlog/spdlog.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
 
@@ -20,17 +21,27 @@
 namespace cli {
 namespace {
 
-database::Descriptor take_over_signals() {
+sigset_t handled_signals() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
+  return signals;
+}
+
+database::Descriptor take_over_signals() {
+  const sigset_t signals = handled_signals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return database::Descriptor(signalfd(-1, &signals, SFD_CLOEXEC));
 }
 
-bool next_is_hangup(const database::Descriptor& signals) {
+void give_back_signals() {
+  const sigset_t signals = handled_signals();
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
+int next_signal(const database::Descriptor& signals) {
   signalfd_siginfo signal = {};
-  return read(signals.get(), &signal, sizeof signal) > 0 && signal.ssi_signo == SIGHUP;
+  return read(signals.get(), &signal, sizeof signal) > 0 ? static_cast<int>(signal.ssi_signo) : SIGTERM;
 }
 
 std::unique_ptr<database::PrivateCluster> start_demo(const Options& options, const policy::Catalog& catalog) {
@@ -76,7 +87,25 @@ Deployment::Deployment(const Options& options, const policy::Catalog& catalog, c
       parent_(getppid()),
       demo_(options.demo ? start_demo(options, catalog) : nullptr) {}
 
-void Deployment::run(const std::function<void(const std::stop_token&)>& work, const std::function<void()>& on_hangup) {
+void Deployment::run(const Work& work) {
+  supervise(work, [](int) {
+    spdlog::error("stopped before the end");
+    rule_out_success();
+    return true;
+  });
+  // What is left is to print, and that may wait for ever on a reader.
+  demo_.reset();
+  give_back_signals();
+}
+
+void Deployment::run(const Work& work, const std::function<void()>& on_hangup) {
+  supervise(work, [&](int signal) {
+    if (signal == SIGHUP) on_hangup();
+    return signal != SIGHUP;
+  });
+}
+
+void Deployment::supervise(const Work& work, const std::function<bool(int signal)>& stops_on) {
   const database::Descriptor finished(eventfd(0, EFD_CLOEXEC));
   std::packaged_task<void(const std::stop_token&)> task(work);
   std::future<void> outcome = task.get_future();
@@ -87,10 +116,11 @@ void Deployment::run(const std::function<void(const std::stop_token&)>& work, co
 
   constexpr int tick_ms = 250;
   std::array<pollfd, 2> events{{{finished.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
-  while (!lifetime_.ends_with_parent || getppid() == parent_) {
+  while (true) {
+    if (lifetime_.ends_with_parent && getppid() != parent_ && stops_on(SIGTERM)) break;
     if (poll(events.data(), events.size(), tick_ms) <= 0) continue;
-    if (events[0].revents != 0 || !on_hangup || !next_is_hangup(signals_)) break;
-    on_hangup();
+    if (events[1].revents != 0 && stops_on(next_signal(signals_))) break;
+    if (events[0].revents != 0) break;
   }
   worker.request_stop();
   if (outcome.wait_for(lifetime_.grace) == std::future_status::ready) return outcome.get();

@@ -29,12 +29,21 @@ class Deployment {
  public:
   Deployment(const Options& options, const policy::Catalog& catalog, const Lifetime& lifetime = {});
 
-  // Runs `work` on another thread, and stops it on SIGTERM or SIGINT, or when the parent process dies.
+  using Work = std::function<void(const std::stop_token&)>;
+
+  // Both run `work` on another thread, and stop it on SIGTERM or SIGINT, or when the parent process dies.
   // If it does not stop, because a client no longer reads, the process ends without it.
-  // SIGHUP stops it too, unless there is `on_hangup`, which must not block.
-  void run(const std::function<void(const std::stop_token&)>& work, const std::function<void()>& on_hangup = {});
+
+  // For a command with an end of its own: SIGHUP stops it too, and being stopped is a failure. Afterwards the demo's
+  // server is gone, and a signal ends the process at once.
+  void run(const Work& work);
+  // For a server, which is meant to be stopped. `on_hangup` must not block.
+  void run(const Work& work, const std::function<void()>& on_hangup);
 
  private:
+  // `stops_on` is asked about each signal. The parent's death counts as SIGTERM.
+  void supervise(const Work& work, const std::function<bool(int signal)>& stops_on);
+
   database::Descriptor signals_;
   Lifetime lifetime_;
   pid_t parent_;

@@ -34,14 +34,25 @@ namespace {
 
 namespace process = boost::process;
 
+// Libraries open sockets that exec would keep, and so may whoever started us. They are marked and not closed, since
+// one of them reports a failure of exec.
+void close_the_rest_on_exec() {
+  constexpr int first = STDERR_FILENO + 1;
+  if (close_range(first, ~0U, CLOSE_RANGE_CLOEXEC) == 0) return;
+  const int end = getdtablesize();  // Linux before 5.11.
+  for (int descriptor = first; descriptor < end; ++descriptor) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+}
+
 // Runs between fork and exec, so it makes system calls only.
 bool prepare_child(const ChildProcess::Options& options, int output) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   std::signal(SIGPIPE, SIG_DFL);
+  std::signal(SIGXFSZ, SIG_DFL);
   const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
   if (dup2(nothing, 0) < 0 || dup2(output, 1) < 0 || dup2(options.log.empty() ? nothing : output, 2) < 0) return false;
+  close_the_rest_on_exec();
   if (!options.folder.empty() && chdir(options.folder.c_str()) != 0) return false;
   if (const auto& account = options.account) {
     if (setgroups(0, nullptr) != 0 || setgid(account->group) != 0 || setuid(account->user) != 0) return false;

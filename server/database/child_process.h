@@ -16,7 +16,8 @@ struct Account {
   gid_t group;
 };
 
-// Another program, started without a shell and with no standard input. It is killed when this object ends.
+// Another program, started without a shell, a standard input or any descriptor of ours. It is killed when this object
+// ends.
 class ChildProcess {
  public:
   struct Options {
