@@ -1,4 +1,5 @@
 -- The ledger of applied actions. Each row is written in its action's own transaction, so both are there or neither.
+-- A row whose action is 'declined NAME' applied nothing: it keeps a question that got a no from being answered again.
 -- `grants --action-role` prints this with the names filled in; with psql, set the variables schema, ledger and role.
 CREATE SCHEMA IF NOT EXISTS :schema;
 CREATE TABLE IF NOT EXISTS :ledger (

@@ -11,9 +11,9 @@ constexpr const char* is_this_entry = "(tenant, actor, action, idempotency_key) 
 
 }  // namespace
 
-std::optional<std::string> LedgerEntry::find(Transaction& transaction) const {
+std::optional<LedgerEntry::Applied> LedgerEntry::find(Transaction& transaction) const {
   const std::vector<Row> rows = transaction.query(
-      fmt::format("SELECT arguments = $5::jsonb, result FROM {} WHERE {}", quote_name(table), is_this_entry),
+      fmt::format("SELECT arguments = $5::jsonb, result, call_id FROM {} WHERE {}", quote_name(table), is_this_entry),
       {tenant, actor, action, key, arguments});
   if (rows.empty()) return std::nullopt;
   if (!rows[0].flag(0)) {
@@ -21,7 +21,17 @@ std::optional<std::string> LedgerEntry::find(Transaction& transaction) const {
                         "For a new request, use a new key. For a retry, send the same arguments.");
   }
   if (rows[0][1].empty()) throw SqlFailure("XX000", "a row of the ledger has no result");
-  return rows[0][1];
+  return Applied{rows[0][2], rows[0][1]};
+}
+
+bool LedgerEntry::exists(Transaction& transaction) const {
+  const std::string select = fmt::format("SELECT true FROM {} WHERE {}", quote_name(table), is_this_entry);
+  return !transaction.query(select, {tenant, actor, action, key}).empty();
+}
+
+// No action's name has a space.
+LedgerEntry LedgerEntry::refusal_of(const std::string& call_id) const {
+  return {table, tenant, actor, "declined " + action, call_id, arguments};
 }
 
 bool LedgerEntry::claim(Transaction& transaction, const std::string& call_id) const {

@@ -10,8 +10,17 @@ namespace database {
 
 // One row of the table of sql/action_ledger.sql. The methods throw SqlFailure.
 struct LedgerEntry {
-  // The result that was recorded under this key. Throws IDEMPOTENCY_CONFLICT if it was for other arguments.
-  std::optional<std::string> find(Transaction& transaction) const;
+  struct Applied {
+    std::string call_id;
+    std::string result;  // JSON.
+  };
+
+  // What was recorded under this key. Throws IDEMPOTENCY_CONFLICT if it was for other arguments.
+  std::optional<Applied> find(Transaction& transaction) const;
+  bool exists(Transaction& transaction) const;
+
+  // The row that says that a person did not approve this call's question. It leaves the key free for a new question.
+  LedgerEntry refusal_of(const std::string& call_id) const;
 
   // False if the key is taken. Waits for a transaction that is claiming it, and fails with 40001 if that one commits.
   bool claim(Transaction& transaction, const std::string& call_id) const;

@@ -5,7 +5,9 @@
 #include "policy/confirmation.h"
 #include "policy/text.h"
 #include "server/database/failure.h"
+#include "server/service/action_result.h"
 #include "server/service/json.h"
+#include "server/service/open_questions.h"
 
 namespace service {
 namespace {
@@ -27,31 +29,6 @@ const char* name_of(Answer answer) {
   if (answer == Answer::yes) return "approved";
   if (answer == Answer::no) return "declined";
   return answer == Answer::dismissed ? "cancelled" : "none";
-}
-
-Reply result_of(const std::string& result_json, bool replayed) {
-  return {fmt::format(R"({{"status":"ok","replayed":{},"result":{}}})", replayed, result_json)};
-}
-
-// Each row as an object, whatever the catalog's row format.
-Json objects_of(const database::Rows& rows) {
-  Json objects = Json::parse('[' + rows.json() + ']');
-  if (!rows.format().as_arrays) return objects;
-  for (Json& row : objects) {
-    Json object = Json::object();
-    for (std::size_t i = 0; i < row.size(); ++i) object[rows.columns()[i].name] = std::move(row[i]);
-    row = std::move(object);
-  }
-  return objects;
-}
-
-// What a function returned: a value, a row as an object, or several of either as an array.
-std::string returned(const database::Rows& rows) {
-  Json items = objects_of(rows);
-  if (rows.columns().size() == 1) {
-    for (Json& item : items) item = rows.columns()[0].type == "void" ? Json() : Json(item.front());
-  }
-  return compact(items.size() > 1 ? items : items.empty() ? Json() : items[0]);
 }
 
 std::vector<policy::Shown> shown(const Json& object) {
@@ -122,6 +99,8 @@ class Actions::Attempt {
     if (person.answers_by_retry && !person.state.empty()) {
       const QuestionStates::Opened asked = actions_.states_.open(entry_, person.state);
       event_.call_id = asked.call_id;
+      refuse_if_declined();
+      if (person.answer == Answer::no || person.answer == Answer::dismissed) store_refusal();
       if (person.answer != Answer::none) return answered(person.answer, asked.row_mark);
     }
     const Json row = preview();
@@ -130,24 +109,83 @@ class Actions::Attempt {
       throw Error(Code::not_confirmed, "This client cannot ask a person for approval, so nothing was written.",
                   "An action needs a client with MCP's elicitation, or a terminal.");
     }
-    const CallSlots::Slot waiting(actions_.open_questions_, event_.caller.actor);
-    if (!waiting.is_granted()) throw Error(Code::busy, "Too many questions await an answer.", "Try again later.");
-    record(actions_.audit_, event_.step_to_json("action.asked"));
     const std::string row_mark = actions_.states_.mark_of(compact(row));
     const std::chrono::milliseconds patience = catalog_.action_connection.confirm_timeout;
+    const Clock::time_point deadline = Clock::now() + patience;
+    open_question({entry_, deadline, person.answers_by_retry});
     if (person.answers_by_retry) {
       return {.question = question, .state = actions_.states_.seal(entry_, {event_.call_id, row_mark}, patience)};
     }
-    return answered(person.ask(question, Clock::now() + patience), row_mark);
+    return answered(person.ask(question, deadline), row_mark);
+  }
+
+  void open_question(const OpenQuestions::Question& question) {
+    if (!open_questions_.add(event_.call_id, question)) {
+      close_questions_settled_elsewhere();
+      if (!open_questions_.add(event_.call_id, question)) {
+        throw Error(Code::busy, "Too many questions await an answer.", "Try again when some have been answered.");
+      }
+    }
+    try {
+      record(actions_.audit_, event_.step_to_json("action.asked"));
+    } catch (const Error&) {
+      open_questions_.remove(event_.call_id);
+      throw;
+    }
+  }
+
+  void close_questions_settled_elsewhere() {
+    read_ledger([&](database::Transaction& transaction) {
+      for (const auto& [call_id, question] : open_questions_.all()) {
+        if (!question.is_answered_by_retry) continue;
+        if (question.entry.exists(transaction) || question.entry.refusal_of(call_id).exists(transaction)) {
+          open_questions_.remove(call_id);
+        }
+      }
+    });
+  }
+
+  // A state cannot be taken back from the client, and the ledger is all that replicas share.
+  void store_refusal() {
+    const database::LedgerEntry refusal = entry_.refusal_of(event_.call_id);
+    use_writer([&](database::Connection& connection) {
+      database::Transaction transaction(connection, {.timeout = catalog_.limits.query_timeout, .is_an_actions = true});
+      try {
+        if (refusal.claim(transaction, event_.call_id)) refusal.complete(transaction, "null");
+        transaction.query("COMMIT");
+      } catch (const SqlFailure& failure) {
+        if (failure.sqlstate != "40001") throw;  // Else the same answer came twice, and the other stored it.
+      }
+    });
+  }
+
+  void refuse_if_declined() {
+    bool is_declined = false;
+    read_ledger([&](database::Transaction& transaction) {
+      is_declined = entry_.refusal_of(event_.call_id).exists(transaction);
+    });
+    if (is_declined) {
+      throw Error(Code::not_confirmed, "This question was already answered, and not approved, so nothing was written.",
+                  "Do not call it again unless the person asks you to.");
+    }
   }
 
   std::optional<Reply> replay() {
-    std::optional<std::string> result;
-    use_writer([&](database::Connection& connection) {
-      database::Transaction transaction(connection, {catalog_.limits.query_timeout});
-      result = entry_.find(transaction);
-    });
-    return result ? std::optional(result_of(*result, true)) : std::nullopt;
+    std::optional<database::LedgerEntry::Applied> applied;
+    read_ledger([&](database::Transaction& transaction) { applied = entry_.find(transaction); });
+    if (!applied) return std::nullopt;
+    // The call that applied it may have ended between its COMMIT and its event, and nothing tells whether it did.
+    Json step = Json::parse(event_.step_to_json("action.applied"));
+    step["call_id"] = applied->call_id;
+    step["replayed"] = true;
+    record(actions_.audit_, single_line(compact(step)));
+    return reply_with(ActionResult::from_ledger(applied->result), true);
+  }
+
+  Reply reply_with(const ActionResult& result, bool replayed) {
+    event_.truncated = result.is_cut();
+    event_.warnings = result.warning_codes();
+    return {result.reply(replayed)};
   }
 
   Json preview() {
@@ -167,6 +205,7 @@ class Actions::Attempt {
   }
 
   Reply answered(Answer answer, const std::string& row_mark) {
+    open_questions_.remove(event_.call_id);
     record(actions_.audit_, event_.step_to_json("action.answered", name_of(answer)));
     if (answer != Answer::yes) {
       throw Error(Code::not_confirmed,
@@ -174,7 +213,7 @@ class Actions::Attempt {
                                          : "The person did not approve, so nothing was written.",
                   "Do not call it again unless they ask you to.");
     }
-    std::string result;
+    std::optional<ActionResult> result;
     use_writer([&](database::Connection& connection) {
       try {
         result = apply(connection, row_mark);
@@ -188,10 +227,10 @@ class Actions::Attempt {
     } catch (const Error&) {
       throw outcome_unknown();
     }
-    return result_of(result, false);
+    return reply_with(*result, false);
   }
 
-  std::string apply(database::Connection& connection, const std::string& row_mark) {
+  ActionResult apply(database::Connection& connection, const std::string& row_mark) {
     Role& writer = actions_.writer_;
     const policy::CheckedSelect preview = writer.check(connection, preview_, bindings_.values.size());
     database::Transaction::Guards guards = database::guards_for(preview, catalog_, event_.caller.tenant);
@@ -205,9 +244,9 @@ class Actions::Attempt {
       throw row_changed();
     }
     try {
-      std::string result =
-          returned(database::GuardedSelect(transaction, action_, bindings_, catalog_).fetch(writer.types()));
-      entry_.complete(transaction, result);
+      ActionResult result =
+          ActionResult::of(database::GuardedSelect(transaction, action_, bindings_, catalog_).fetch(writer.types()));
+      entry_.complete(transaction, result.for_ledger());
       commit(transaction);
       return result;
     } catch (const SqlFailure& failure) {
@@ -227,12 +266,20 @@ class Actions::Attempt {
     }
   }
 
+  void read_ledger(const std::function<void(database::Transaction&)>& read) {
+    use_writer([&](database::Connection& connection) {
+      database::Transaction transaction(connection, {catalog_.limits.query_timeout});
+      read(transaction);
+    });
+  }
+
   void use_writer(const std::function<void(database::Connection&)>& work) {
     event_.waiting_since = Clock::now();
     actions_.writer_.use(event_, work);
   }
 
   Actions& actions_;
+  OpenQuestions& open_questions_ = OpenQuestions::of_this_process();
   const policy::Catalog& catalog_;
   const policy::Action& action_;
   AuditEvent& event_;

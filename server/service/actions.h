@@ -1,7 +1,6 @@
 #pragma once
 
 #include "server/service/audit_sink.h"
-#include "server/service/call_slots.h"
 #include "server/service/question_state.h"
 #include "server/service/reply.h"
 #include "server/service/role.h"
@@ -25,7 +24,6 @@ class Actions {
   Role writer_;
   AuditSink& audit_;
   QuestionStates states_;
-  CallSlots open_questions_{64, 32};  // Each may hold a thread for minutes, and reads need some too.
 };
 
 // Throws std::runtime_error if its variable is not set.

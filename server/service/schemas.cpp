@@ -68,11 +68,22 @@ Json description_schema() {
   return object_with(std::move(properties), {"status", "name", "columns"});
 }
 
+Json warnings_schema() { return array_of(object_with(strings({"code", "message"}), {})); }
+
+Json action_schema() {
+  return object_with({{"status", of_type("string")},
+                      {"replayed", of_type("boolean")},
+                      {"truncated", of_type("boolean")},
+                      {"warnings", warnings_schema()},
+                      {"result", Json::object()}},
+                     {"status", "replayed", "result"});
+}
+
 Json rows_schema(bool as_arrays) {
   return object_with({{"status", of_type("string")},
                       {"row_count", of_type("integer")},
                       {"truncated", of_type("boolean")},
-                      {"warnings", array_of(object_with(strings({"code", "message"}), {}))},
+                      {"warnings", warnings_schema()},
                       {"columns", array_of(object_with(strings({"name", "type"}), {}))},
                       {"rows", array_of(as_arrays ? array_of(Json::object()) : of_type("object"))}},
                      {"status", "row_count", "truncated", "columns", "rows"});
@@ -93,11 +104,7 @@ std::string input_schema(const Tool& tool) {
 std::string output_schema(const Tool& tool, const policy::Catalog& catalog) {
   if (tool.kind == Tool::Kind::list_views) return compact(views_schema());
   if (tool.kind == Tool::Kind::describe_view) return compact(description_schema());
-  if (tool.kind == Tool::Kind::action) {
-    return compact(
-        object_with({{"status", of_type("string")}, {"replayed", of_type("boolean")}, {"result", Json::object()}},
-                    {"status", "replayed", "result"}));
-  }
+  if (tool.kind == Tool::Kind::action) return compact(action_schema());
   return compact(rows_schema(catalog.results.rows_as_arrays));
 }
 

@@ -3,33 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <sstream>
-
 #include "policy/confirmation.h"
 #include "tests/support/action_stage.h"
 #include "tests/support/catch.h"
 
 using namespace test;
-
-namespace {
-
-Json modern(Program& program, Json call, const Json& state = {}, const Json& response = {}) {
-  call["_meta"] = {{"io.modelcontextprotocol/protocolVersion", "2026-07-28"},
-                   {"io.modelcontextprotocol/clientCapabilities", {{"elicitation", Json::object()}}}};
-  if (!state.is_null()) call["requestState"] = state;
-  if (!response.is_null()) call["inputResponses"] = {{"approval", response}};
-  program.send("tools/call", call);
-  return program.receive();
-}
-
-std::vector<Json> audit_trail(const ActionStage& stage) {
-  std::vector<Json> events;
-  std::istringstream lines(read_file(stage.db.folder() / "audit.jsonl"));
-  for (std::string line; std::getline(lines, line);) events.push_back(Json::parse(line));
-  return events;
-}
-
-}  // namespace
 
 TEST_CASE("without the flag no action is offered, and no connection opened for one", "[actions]") {
   ActionStage stage;

@@ -95,6 +95,12 @@ TEST_CASE("killed at any step, the write and its ledger row are both there or bo
   CHECK(stage.state() == (has_committed ? "CANCELLED 1" : "OPEN 0"));
   CHECK(act(*stage.start())["replayed"] == has_committed);
   CHECK(stage.state() == "CANCELLED 1");
+
+  std::vector<Json> applied = audit_trail(stage);
+  std::erase_if(applied, [](const Json& event) { return event["event"] != "action.applied"; });
+  REQUIRE(applied.size() == 1);
+  CHECK(applied[0]["call_id"] == stage.db.value("SELECT call_id FROM mcp_actions.ledger"));
+  CHECK(applied[0].value("replayed", false) == has_committed);
 }
 
 TEST_CASE("a function's own RAISE reaches the model, and PostgreSQL's words do not", "[actions]") {

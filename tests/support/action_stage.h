@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <sstream>
 
 #include "server/admin/grants.h"
 #include "server/database/connect.h"
@@ -19,7 +20,9 @@ class ActionStage {
   Program::Options prepare() {
     db.run(admin::action_grants_for(*database::connect({db.url("postgres")}), catalog_from(yaml), role, "agent_ro"));
     write_file(db.folder() / "catalog.yaml", yaml);
-    return {{{"DATABASE_URL", db.url()}, {"ACTIONS_DATABASE_URL", db.url(role)}, {"TENANT_ID", "1"}}, db.folder()};
+    Environment environment{{"DATABASE_URL", db.url()}, {"ACTIONS_DATABASE_URL", db.url(role)}, {"TENANT_ID", "1"}};
+    environment["ACTIONS_STATE_KEY"] = state_key;
+    return {environment, db.folder()};
   }
 
   // The real program, with a legacy client that can ask.
@@ -37,6 +40,7 @@ class ActionStage {
 
   Database db;
   std::string role = "writer_of_" + db.name();
+  std::string state_key;  // With one, the programs are replicas.
   std::string yaml = source_file("catalog.yaml") + "audit: {file: audit.jsonl}\n";
 };
 
@@ -62,6 +66,23 @@ inline Json act(Program& program, const Json& call = cancellation(), const Json&
   if (!first.contains("method")) return tool_result(first);
   answer(program, first, result);
   return tool_result(program.receive());
+}
+
+// One request of the modern era, and its reply.
+inline Json modern(Program& program, Json call, const Json& state = {}, const Json& response = {}) {
+  call["_meta"] = {{"io.modelcontextprotocol/protocolVersion", "2026-07-28"},
+                   {"io.modelcontextprotocol/clientCapabilities", {{"elicitation", Json::object()}}}};
+  if (!state.is_null()) call["requestState"] = state;
+  if (!response.is_null()) call["inputResponses"] = {{"approval", response}};
+  program.send("tools/call", call);
+  return program.receive();
+}
+
+inline std::vector<Json> audit_trail(const ActionStage& stage) {
+  std::vector<Json> events;
+  std::istringstream lines(read_file(stage.db.folder() / "audit.jsonl"));
+  for (std::string line; std::getline(lines, line);) events.push_back(Json::parse(line));
+  return events;
 }
 
 }  // namespace test
