@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <system_error>
+#include <thread>
 
 namespace database {
 namespace {
@@ -32,13 +33,22 @@ Descriptor mark_in_use(const Descriptor& folder) {
 }
 
 // The lock goes last, so that a removal that is cut short is taken up again.
-void remove_folder(const fs::path& path) {
+bool try_to_remove(const fs::path& path) {
   std::error_code error;
   for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
     if (entry->path().filename() != lock_name) fs::remove_all(entry->path(), error);
-    if (error) return;
+    if (error) return false;
   }
   fs::remove_all(path, error);
+  return !error;
+}
+
+// A program that has just been orphaned there may still be writing and deleting files as it ends.
+void remove_folder(const fs::path& path) {
+  constexpr int most_tries = 10;
+  for (int tries = 1; !try_to_remove(path) && tries < most_tries; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
 }
 
 bool belongs_to(uid_t user, const Descriptor& file) {
