@@ -12,10 +12,16 @@
 namespace policy {
 namespace {
 
+constexpr std::size_t max_answers = 20'000;
+
 using Items = std::vector<const Node*>;
 
 bool lists(const Node& names, std::string_view name) {
   return std::ranges::any_of(names, [&](const Node& each) { return each.string() == name; });
+}
+
+bool defines(const Node& definitions, std::string_view name) {
+  return std::ranges::any_of(definitions, [&](const Node& each) { return each["colname"].text() == name; });
 }
 
 bool is_star(const Node& value) {
@@ -60,7 +66,9 @@ class ColumnProofs {
     if (item.is("RangeSubselect")) return select_has(item["subquery"], aliases.size(), column);
     if (aliases) return false;
     if (item.is("JoinExpr")) return item_has(item["larg"], column) || item_has(item["rarg"], column);
-    return std::ranges::any_of(item["coldeflist"], [&](const Node& each) { return each["colname"].text() == column; });
+    return defines(item["coldeflist"], column) || std::ranges::any_of(item["functions"], [&](const Node& function) {
+             return defines(function["items"].at(1)["items"], column);
+           });
   }
 
   std::string confirmation() const {
@@ -70,8 +78,8 @@ class ColumnProofs {
 
  private:
   bool cte_has(const Node& cte, const Node& aliases, std::string_view column) {
-    // A star leaves out the columns of SEARCH and CYCLE in some places.
-    if (cte["search_clause"] || cte["cycle_clause"]) return false;
+    // A star leaves out the columns of SEARCH and CYCLE in some places, and an alias list could name those.
+    if (aliases && (cte["search_clause"] || cte["cycle_clause"])) return false;
     if (lists(aliases, column)) return true;
     const Node& own_names = cte["aliascolnames"];
     for (std::size_t i = aliases.size(); i < own_names.size(); ++i) {
@@ -96,6 +104,10 @@ class ColumnProofs {
     if (select["larg"]) return select_has(select["larg"], renamed, column);
     const auto [answer, is_new] = answers_.try_emplace({&select, renamed, column}, false);
     if (!is_new) return answer->second;
+    if (answers_.size() > max_answers) {
+      throw Error(Code::input_too_large, "The statement's columns pass through too many subqueries.",
+                  "Name the columns that you need, in place of *.");
+    }
     std::size_t least_position = 0;
     for (const Node& target : select["targetList"]) {
       if (least_position >= renamed && target_has(target, select, column)) return answer->second = true;
@@ -108,7 +120,7 @@ class ColumnProofs {
     const Node* value = &target["val"];
     if (is_star(*value)) return value->is("ColumnRef") && star_has((*value)["fields"], select, column);
     if (target["name"]) return target["name"].text() == column;
-    while (value->is("TypeCast")) value = &(*value)["arg"];
+    while (value->is("TypeCast") || value->is("CollateClause")) value = &(*value)["arg"];
     return value->is("ColumnRef") && (*value)["fields"].last_name() == column;
   }
 
@@ -195,6 +207,7 @@ class Guard {
   bool may_call(std::string_view word) const {
     if (word.empty()) return false;
     if (!schema_.builtin_callables || (!path_.empty() && !schema_.outside)) return true;
+    if (!path_.empty() && word.starts_with('_')) return true;  // Any table's array type.
     const std::string name(word);
     const bool is_allowed_builtin = builtin_functions().contains(name) || builtin_types().contains(name);
     if (schema_.builtin_callables->contains(name) && !is_allowed_builtin && !is_listed({"pg_catalog", name}))

@@ -152,7 +152,7 @@ ParseTree::ParseTree(std::string sql, std::size_t max_bytes) : sql_(std::move(sq
   if (contains(sql_, '\0') || !is_utf8(sql_)) {
     throw Error(Code::syntax_error, "The SQL holds a NUL character or bytes that are not UTF-8.", "Remove them.");
   }
-  refuse_multiple_assignments(sql_);
+  refuse_growing_trees(sql_);
   PgQueryParseResult parsed{};
   run_parser(sql_, [&] { parsed = pg_query_parse(sql_.c_str()); });
   json_.reset(std::exchange(parsed.parse_tree, nullptr));

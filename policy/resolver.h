@@ -22,7 +22,8 @@ class Resolver {
         catalog_(catalog),
         schema_(schema),
         deadline_(deadline),
-        is_accounted_for_(statement.tree->node_count()) {}
+        is_accounted_for_(statement.tree->node_count()),
+        columns_spent_(std::min(statement.tree->node_count() / nodes_per_column, most_spent_on_nodes)) {}
 
   // `cte` is the CommonTableExpr whose body this is, if any.
   const Query& query(const Node& select, const Scope* outer, const Node* cte = nullptr);
@@ -30,6 +31,10 @@ class Resolver {
   void require_accounted_for(const Node& node) const;
 
  private:
+  // The tree and the columns share one budget of memory.
+  static constexpr std::size_t nodes_per_column = 6;
+  static constexpr std::size_t most_spent_on_nodes = 70'000;
+
   struct Cte {
     const Scope* outer = nullptr;
     bool started = false;
@@ -97,9 +102,9 @@ class Resolver {
   const Schema& schema_;
   const Deadline& deadline_;
   std::vector<bool> is_accounted_for_;  // By each node's id.
+  std::size_t columns_spent_;
   std::unordered_map<const Node*, Cte> ctes_;
   std::deque<Range> ranges_;
-  std::size_t columns_spent_ = 0;
   int depth_ = 0;
 };
 

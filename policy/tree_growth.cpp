@@ -4,10 +4,11 @@
 #include <pg_query/pg_query.pb-c.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <vector>
 
-#include "policy/error.h"
+#include "policy/syntax_error.h"
 #include "policy/text.h"
 
 namespace policy {
@@ -46,11 +47,25 @@ bool has_multiple_assignment(const std::vector<int>& tokens) {
   return false;
 }
 
+bool has_other_statement(const std::vector<int>& tokens) {
+  constexpr std::array<int, 6> starts{
+      PG_QUERY__TOKEN__SELECT, PG_QUERY__TOKEN__WITH, PG_QUERY__TOKEN__VALUES, PG_QUERY__TOKEN__TABLE, '(', ';'};
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if ((i == 0 || tokens[i - 1] == ';') && !contains(starts, tokens[i])) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-void refuse_multiple_assignments(const std::string& sql) {
+void refuse_growing_trees(const std::string& sql) {
+  constexpr std::size_t longest_worth_doubling = 16 << 10;
+  const bool is_long = sql.size() > longest_worth_doubling;
   // A keyword has one spelling but for its case, so few statements need scanning.
-  if (ascii_lower(sql).find("update") == std::string::npos || !has_multiple_assignment(tokens_of(sql))) return;
+  if (!is_long && ascii_lower(sql).find("update") == std::string::npos) return;
+  const std::vector<int> tokens = tokens_of(sql);
+  if (is_long && has_other_statement(tokens)) throw not_a_select("Only SELECT can run here.");
+  if (!has_multiple_assignment(tokens)) return;
   throw Error(Code::statement_blocked, "Only SELECT can run here.",
               "This tool only reads. Put a column that is named update or set in double quotes.");
 }

@@ -4,9 +4,10 @@
 
 namespace policy {
 
-// In UPDATE's SET (a, b, …) = value, the parser repeats the value for each column, and the value can hold another
-// UPDATE. No other production repeats a part that can hold itself, so without it a tree is linear in its text.
-// Throws STATEMENT_BLOCKED for one, judging by the tokens alone.
-void refuse_multiple_assignments(const std::string& sql);
+// Two kinds of production write a part of the text more than once in the tree, and no SELECT needs either:
+// - UPDATE's SET (a, b, …) = value repeats the value for each column, and the value can hold another UPDATE.
+// - A function's signature or RETURNS TABLE, in DDL, repeats its types once.
+// Throws STATEMENT_BLOCKED for the first, and for any long statement that cannot be a SELECT, by the tokens alone.
+void refuse_growing_trees(const std::string& sql);
 
 }  // namespace policy

@@ -5,7 +5,8 @@ namespace api {
 std::optional<bool> Readiness::known() const {
   // A busy server is ready, and a probe would only queue behind its calls.
   const database::Pool::Usage pool = live_.current()->pool_usage();
-  if (pool.in_use > 0 && pool.in_use == pool.open) return true;
+  if (pool.in_use > pool.interrupted && pool.in_use == pool.open) return true;
+  if (pool.interrupted == pool.size) return false;
   if (Clock::now() < next_probe_.load()) return last_finding();
   return std::nullopt;
 }

@@ -11,6 +11,7 @@
 #include "server/cli/commands.h"
 #include "server/cli/exit.h"
 #include "server/cli/log.h"
+#include "server/cli/standard_output.h"
 
 namespace cli {
 namespace {
@@ -162,6 +163,7 @@ ExitStatus report(const std::exception& error, ExitStatus status) {
 int main(int argc, char** argv) {
   using namespace cli;
   if (!fill_closed_standard_descriptors()) return failed;
+  reserve_standard_output();
   // A write to a closed pipe, or past `ulimit -f`, then fails like any other.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

@@ -5,6 +5,7 @@
 #include "server/cli/deployment.h"
 #include "server/cli/reloader.h"
 #include "server/cli/serve_http.h"
+#include "server/cli/standard_output.h"
 #include "server/service/open_questions.h"
 
 namespace cli {
@@ -17,7 +18,8 @@ ExitStatus serve(const Options& options) {
   // The spare threads answer calls that need no connection while every one is in use.
   constexpr std::size_t spare = 4;
   const std::size_t awaiting_a_person = options.allow_actions ? service::OpenQuestions::most_per_actor : 0;
-  const protocol::StdioOptions stdio{.workers = catalog.connection.pool_size + spare + awaiting_a_person};
+  const protocol::StdioOptions stdio{.output = standard_output(),
+                                     .workers = catalog.connection.pool_size + spare + awaiting_a_person};
   const api::Identity user = api::Identity::local(catalog);
   api::LiveService live(std::move(catalog), {.allow_actions = options.allow_actions});
   api::McpFeatures features(live, user);

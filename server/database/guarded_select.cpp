@@ -107,7 +107,9 @@ Rows GuardedSelect::fetch(TypeCache& types, Cells cells) {
   pipeline.send();
   std::size_t skipped_bytes = 0;
   for (Result row = pipeline.next(); PQresultStatus(row.get()) == PGRES_SINGLE_TUPLE; row = pipeline.next()) {
-    if (!rows.add(*row) && (skipped_bytes += PQresultMemorySize(row.get())) > max_skipped_bytes) {
+    // An action's function must be left to finish.
+    if (!rows.add(*row) && transaction_.only_reads() &&
+        (skipped_bytes += PQresultMemorySize(row.get())) > max_skipped_bytes) {
       transaction_.connection().interrupt(Connection::Interruption::cancelled);
       break;
     }

@@ -35,7 +35,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
 
   Usage usage() {
     const std::lock_guard lock(mutex_);
-    return {size_, idle_.size() + in_use(), in_use(), waiting_.size()};
+    return {size_, idle_.size() + in_use(), in_use(), waiting_.size(), closing_};
   }
 
   void close_idle() {

@@ -25,6 +25,7 @@ class Pool {
 
   struct Usage {
     std::size_t size, open, in_use, waiting;
+    std::size_t interrupted;  // Of those in use, the ones whose call has ended and whose backend has not answered.
   };
 
   Pool(Target target, std::size_t size, Clock::duration idle_limit = std::chrono::minutes(1));

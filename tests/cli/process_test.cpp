@@ -4,10 +4,11 @@
 #include <sys/file.h>
 
 #include <csignal>
+#include <fstream>
 
 #include "tests/support/catch.h"
 #include "tests/support/gate.h"
-#include "tests/support/program.h"
+#include "tests/support/session.h"
 
 using namespace test;
 
@@ -94,4 +95,12 @@ TEST_CASE("a child process inherits no descriptor", "[process]") {
   // The fourth is the listing's own.
   CHECK(database::ChildProcess({"ls", "/proc/self/fd"}, {}).finish(std::chrono::seconds(20)).output == "0\n1\n2\n3\n");
   CHECK_THROWS(database::ChildProcess({"/no/such/program"}, {}));
+}
+
+TEST_CASE("what a library prints does not reach the client") {
+  test::Database db;
+  test::Session session(db, test::source_file("catalog.yaml"));
+  std::ofstream("/proc/" + std::to_string(session.pid()) + "/fd/1", std::ios::app) << "Terminating process\n";
+  CHECK(test::mentions(session.log(), "Terminating process"));
+  CHECK(session.outcome("SELECT 1") == "ok");
 }

@@ -52,7 +52,11 @@ TEST_CASE("odd statements are answered and recorded by a program that stays smal
   const std::string wide = "WITH w AS (SELECT 1 " + repeated("n", 63) + repeated(", 1 " + repeated("m", 63), 9) + ")" +
                            ", v AS (SELECT *" + repeated(", *", 159) + " FROM w) ";
   const std::string assignment = "(a, a, a, a, a, a, a, a, a, a) /**/ = ({})";
+  const std::string dense = repeated("," + repeated("+-", 100) + "z", 310);
   const std::vector<std::string> statements{
+      "CREATE FUNCTION f() RETURNS TABLE(a t(1" + dense + ")) RETURN 1",
+      "SELECT; DROP FUNCTION f(t(1" + dense + "))",
+      wide + numbered(", u{0} AS (TABLE v)", 29) + " SELECT sum(z), ARRAY[1" + dense + "] FROM abs(1) z GROUP BY z",
       "SELECT count(a) FROM shipments s(a, b, c, d, e, f)",
       "SELECT sum(1::numeric((SELECT id FROM orders)))",
       "SELECT sum(a) FROM json_to_record('{}') r(a numeric((SELECT 1)))",

@@ -164,6 +164,8 @@ TEST_CASE("columns that are named like functions keep working") {
       {"SELECT t.name, t.date, t.text, t.position, t.cid FROM things t",
        "SELECT s.name, s.date, s.text, s.position FROM (SELECT lower(name) name, date, text, position FROM things) s",
        "SELECT (t).name, (t).date, e.value FROM things t, jsonb_each('{}') e",
+       "WITH RECURSIVE r(cid) AS (SELECT 1 UNION SELECT r.cid FROM r) CYCLE cid SET c USING p SELECT r.cid FROM r",
+       "SELECT t.cid FROM ROWS FROM (json_to_record('{}') AS (cid int)) t",
        "SELECT t.cid FROM things t UNION SELECT t.id FROM customers t",
        "WITH x AS (SELECT c.cid FROM things c) SELECT x.cid, c.name FROM x, customers c",
        "SELECT t.n FROM (SELECT count(t.cid) n FROM things t) t", "SELECT t.cid FROM things t, generate_series(1, 2)"});
