@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
-#include "policy/text.h"
+#include "base/text.h"
 #include "server/agent/answer.h"
 #include "server/agent/conversation.h"
 #include "server/agent/gateway.h"
 #include "server/agent/text_calls.h"
-#include "server/service/json.h"
+#include "base/json.h"
 
 namespace agent {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "policy/text.h"
-#include "server/service/json.h"
+#include "base/text.h"
+#include "base/json.h"
 
 namespace agent {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "policy/text.h"
+#include "base/text.h"
 #include "server/agent/text_calls.h"
-#include "server/service/json.h"
-#include "server/service/schemas.h"
+#include "base/json.h"
+#include "server/service/tool_schemas.h"
 
 namespace agent {
 namespace {

@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <thread>
 
-#include "policy/error.h"
+#include "base/error.h"
 
 namespace agent {
 

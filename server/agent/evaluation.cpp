@@ -1,7 +1,7 @@
 #include "server/agent/evaluation.h"
 
-#include "policy/parse_tree.h"
-#include "policy/text.h"
+#include "policy/parse/parse_tree.h"
+#include "base/text.h"
 #include "server/agent/agent.h"
 #include "server/agent/model_reply.h"
 

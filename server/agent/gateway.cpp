@@ -7,9 +7,9 @@
 #include <ctime>
 #include <future>
 
-#include "policy/text.h"
-#include "policy/url.h"
-#include "server/database/connect.h"
+#include "base/text.h"
+#include "base/url.h"
+#include "server/database/connection/connect.h"
 
 namespace agent {
 namespace {

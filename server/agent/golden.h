@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/yaml.h"
+#include "base/yaml.h"
 #include "server/agent/table.h"
 
 namespace agent {

@@ -2,8 +2,8 @@
 
 #include <stdexcept>
 
-#include "policy/error.h"
-#include "policy/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace agent {
 namespace {

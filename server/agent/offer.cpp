@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "policy/text.h"
+#include "base/text.h"
 
 namespace agent {
 namespace {

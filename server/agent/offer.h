@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "policy/error.h"
+#include "base/error.h"
 #include "server/service/tools.h"
 
 namespace agent {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "policy/text.h"
-#include "server/service/json.h"
+#include "base/text.h"
+#include "base/json.h"
 
 namespace agent {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "policy/text.h"
-#include "server/service/schemas.h"
+#include "base/text.h"
+#include "server/service/tool_schemas.h"
 
 namespace agent {
 namespace {

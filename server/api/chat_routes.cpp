@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "policy/text.h"
+#include "base/text.h"
 #include "server/agent/agent.h"
 #include "server/agent/page.h"
 #include "server/api/http_replies.h"
-#include "server/service/json.h"
+#include "base/json.h"
 #include "server/service/scopes.h"
 
 namespace api {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/catalog.h"
+#include "policy/catalog/catalog.h"
 #include "server/api/http_api.h"
 
 namespace api {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "policy/text.h"
+#include "base/text.h"
 #include "server/api/http_replies.h"
 #include "server/api/tokens.h"
 

@@ -2,8 +2,8 @@
 
 #include <variant>
 
-#include "policy/url.h"
-#include "protocol/http.h"
+#include "base/url.h"
+#include "protocol/http/http.h"
 #include "server/api/identity.h"
 #include "server/api/issuer.h"
 #include "server/api/strangers.h"

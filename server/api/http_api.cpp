@@ -1,10 +1,10 @@
 #include "server/api/http_api.h"
 
-#include "policy/text.h"
-#include "protocol/json_reader.h"
+#include "base/text.h"
+#include "protocol/rpc/json_reader.h"
 #include "server/api/http_replies.h"
 #include "server/api/mcp_features.h"
-#include "server/service/json.h"
+#include "base/json.h"
 #include "server/service/scopes.h"
 
 namespace api {

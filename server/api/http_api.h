@@ -1,6 +1,6 @@
 #pragma once
 
-#include "protocol/streamable_http.h"
+#include "protocol/http/streamable_http.h"
 #include "server/api/gate.h"
 #include "server/api/live_service.h"
 #include "server/api/metrics.h"

@@ -1,7 +1,7 @@
 // The service's replies as HTTP responses, for the routes that are not MCP's.
 #pragma once
 
-#include "protocol/http.h"
+#include "protocol/http/http.h"
 #include "server/service/reply.h"
 
 namespace api {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/catalog.h"
+#include "policy/catalog/catalog.h"
 #include "server/service/caller.h"
 
 namespace api {

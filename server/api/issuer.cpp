@@ -5,9 +5,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "policy/url.h"
-#include "protocol/json_reader.h"
-#include "protocol/json_rpc.h"
+#include "base/url.h"
+#include "protocol/rpc/json_reader.h"
+#include "protocol/rpc/json_rpc.h"
 
 namespace api {
 namespace {

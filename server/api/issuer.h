@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "policy/catalog.h"
+#include "policy/catalog/catalog.h"
 #include "server/api/signing_key.h"
 
 namespace api {

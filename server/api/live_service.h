@@ -3,7 +3,7 @@
 #include <memory>
 #include <mutex>
 
-#include "protocol/list_changes.h"
+#include "protocol/mcp/list_changes.h"
 #include "server/service/service.h"
 
 namespace api {

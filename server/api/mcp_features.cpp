@@ -5,8 +5,8 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
-#include "policy/text.h"
-#include "server/service/schemas.h"
+#include "base/text.h"
+#include "server/service/tool_schemas.h"
 #include "server/service/scopes.h"
 #include "server/service/view_results.h"
 

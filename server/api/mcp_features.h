@@ -1,6 +1,6 @@
 #pragma once
 
-#include "protocol/features.h"
+#include "protocol/mcp/features.h"
 #include "server/api/identity.h"
 #include "server/api/live_service.h"
 

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <string>
 
-#include "server/database/pool.h"
-#include "server/service/audit_event.h"
+#include "server/database/connection/pool.h"
+#include "server/audit/event.h"
 
 namespace api {
 

@@ -11,8 +11,8 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "protocol/base64.h"
-#include "protocol/json_rpc.h"
+#include "base/base64.h"
+#include "protocol/rpc/json_rpc.h"
 
 namespace api {
 namespace {

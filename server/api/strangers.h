@@ -4,7 +4,7 @@
 #include <deque>
 #include <thread>
 
-#include "protocol/http.h"
+#include "protocol/http/http.h"
 #include "server/api/live_service.h"
 #include "server/api/metrics.h"
 #include "server/service/rate_limit.h"

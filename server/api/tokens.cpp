@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "policy/text.h"
-#include "protocol/base64.h"
-#include "protocol/json_reader.h"
-#include "protocol/json_rpc.h"
+#include "base/text.h"
+#include "base/base64.h"
+#include "protocol/rpc/json_reader.h"
+#include "protocol/rpc/json_rpc.h"
 
 namespace api {
 namespace {

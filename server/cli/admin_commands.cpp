@@ -4,14 +4,14 @@
 
 #include <iostream>
 
-#include "server/admin/check.h"
-#include "server/admin/draft.h"
-#include "server/admin/grants.h"
-#include "server/admin/session.h"
-#include "server/cli/deployment.h"
-#include "server/cli/log.h"
-#include "server/cli/terminal.h"
-#include "server/service/json.h"
+#include "server/admin/check/check.h"
+#include "server/admin/init/draft.h"
+#include "server/admin/grants/grants.h"
+#include "server/admin/relations/connection.h"
+#include "server/cli/process/deployment.h"
+#include "server/cli/process/log.h"
+#include "server/cli/process/terminal.h"
+#include "base/json.h"
 #include "server/service/service.h"
 
 namespace cli {

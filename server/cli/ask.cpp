@@ -2,11 +2,11 @@
 #include <sstream>
 
 #include "server/agent/agent.h"
-#include "server/cli/deployment.h"
-#include "server/cli/log.h"
+#include "server/cli/process/deployment.h"
+#include "server/cli/process/log.h"
 #include "server/cli/print_result.h"
-#include "server/cli/terminal.h"
-#include "server/service/json.h"
+#include "server/cli/process/terminal.h"
+#include "base/json.h"
 
 namespace cli {
 namespace {

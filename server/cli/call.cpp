@@ -1,11 +1,11 @@
 #include <iostream>
 
-#include "policy/text.h"
-#include "server/cli/deployment.h"
-#include "server/cli/log.h"
+#include "base/text.h"
+#include "server/cli/process/deployment.h"
+#include "server/cli/process/log.h"
 #include "server/cli/print_result.h"
-#include "server/cli/terminal_person.h"
-#include "server/service/json.h"
+#include "server/cli/process/terminal_person.h"
+#include "base/json.h"
 #include "server/service/service.h"
 
 namespace cli {

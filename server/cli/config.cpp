@@ -3,10 +3,10 @@
 #include <array>
 #include <iostream>
 
-#include "policy/text.h"
+#include "base/text.h"
 #include "server/cli/launch.h"
-#include "server/cli/terminal.h"
-#include "server/service/json.h"
+#include "server/cli/process/terminal.h"
+#include "base/json.h"
 
 namespace cli {
 namespace {

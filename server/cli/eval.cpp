@@ -2,14 +2,14 @@
 
 #include <iostream>
 
-#include "policy/catalog_file.h"
-#include "policy/text.h"
+#include "policy/load/catalog_file.h"
+#include "base/text.h"
 #include "server/agent/agent.h"
 #include "server/agent/evaluation.h"
-#include "server/cli/deployment.h"
-#include "server/cli/log.h"
-#include "server/cli/terminal.h"
-#include "server/service/json.h"
+#include "server/cli/process/deployment.h"
+#include "server/cli/process/log.h"
+#include "server/cli/process/terminal.h"
+#include "base/json.h"
 
 namespace cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "policy/text.h"
-#include "server/cli/deployment.h"
-#include "server/database/connect.h"
+#include "base/text.h"
+#include "server/cli/process/deployment.h"
+#include "server/database/connection/connect.h"
 
 namespace cli {
 namespace {

@@ -6,12 +6,12 @@
 #include <csignal>
 #include <iostream>
 
-#include "policy/text.h"
-#include "policy/yaml.h"
+#include "base/text.h"
+#include "base/yaml.h"
 #include "server/cli/commands.h"
-#include "server/cli/exit.h"
-#include "server/cli/log.h"
-#include "server/cli/standard_output.h"
+#include "server/cli/process/exit.h"
+#include "server/cli/process/log.h"
+#include "base/os/standard_output.h"
 
 namespace cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <iostream>
 
-#include "server/cli/terminal.h"
-#include "server/service/json.h"
+#include "server/cli/process/terminal.h"
+#include "base/json.h"
 
 namespace cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <iostream>
 
-#include "policy/text.h"
-#include "server/cli/deployment.h"
-#include "server/service/json.h"
+#include "base/text.h"
+#include "server/cli/process/deployment.h"
+#include "base/json.h"
 #include "server/service/scopes.h"
 
 namespace cli {

@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "server/cli/deployment.h"
+#include "server/cli/process/deployment.h"
 
 namespace cli {
 namespace {

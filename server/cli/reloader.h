@@ -7,7 +7,7 @@
 
 #include "server/api/live_service.h"
 #include "server/cli/commands.h"
-#include "server/cli/file_watch.h"
+#include "base/os/file_watch.h"
 
 namespace cli {
 

@@ -1,12 +1,12 @@
 #include <thread>
 
-#include "protocol/stdio.h"
+#include "protocol/stdio/stdio.h"
 #include "server/api/mcp_features.h"
-#include "server/cli/deployment.h"
+#include "server/cli/process/deployment.h"
 #include "server/cli/reloader.h"
 #include "server/cli/serve_http.h"
-#include "server/cli/standard_output.h"
-#include "server/service/open_questions.h"
+#include "base/os/standard_output.h"
+#include "server/actions/pending_approvals.h"
 
 namespace cli {
 

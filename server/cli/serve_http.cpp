@@ -4,11 +4,11 @@
 
 #include <thread>
 
-#include "protocol/http_server.h"
+#include "protocol/http/http_server.h"
 #include "server/api/chat_routes.h"
 #include "server/api/http_api.h"
 #include "server/api/http_replies.h"
-#include "server/cli/deployment.h"
+#include "server/cli/process/deployment.h"
 
 namespace cli {
 namespace {

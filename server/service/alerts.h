@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "policy/error.h"
+#include "base/error.h"
 
 namespace service {
 

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "policy/text.h"
-#include "server/service/json.h"
+#include "base/text.h"
+#include "base/json.h"
 
 namespace service {
 namespace {

@@ -3,9 +3,9 @@
 #include <nlohmann/json_fwd.hpp>
 #include <vector>
 
-#include "policy/error.h"
-#include "policy/parameter.h"
-#include "server/database/connection.h"
+#include "base/error.h"
+#include "policy/catalog/parameter.h"
+#include "server/database/connection/connection.h"
 
 namespace service {
 

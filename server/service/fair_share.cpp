@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "server/database/failure.h"
+#include "server/database/connection/failure.h"
 
 namespace service {
 

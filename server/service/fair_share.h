@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "server/database/pool.h"
+#include "server/database/connection/pool.h"
 
 namespace service {
 

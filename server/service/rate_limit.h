@@ -7,7 +7,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "policy/error.h"
+#include "base/error.h"
 
 namespace service {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "policy/error.h"
+#include "base/error.h"
 
 namespace service {
 

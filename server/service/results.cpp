@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "policy/paging.h"
-#include "policy/text.h"
+#include "policy/parse/paging.h"
+#include "base/text.h"
 
 namespace service {
 namespace {

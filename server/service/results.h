@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "policy/error.h"
-#include "policy/parse_tree.h"
-#include "server/database/rows.h"
+#include "base/error.h"
+#include "policy/parse/parse_tree.h"
+#include "server/database/execute/rows.h"
 
 namespace service {
 

@@ -4,10 +4,10 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include "policy/text.h"
-#include "server/service/actions.h"
+#include "base/text.h"
+#include "server/actions/actions.h"
 #include "server/service/arguments.h"
-#include "server/service/json.h"
+#include "base/json.h"
 #include "server/service/results.h"
 #include "server/service/view_results.h"
 

@@ -7,11 +7,11 @@
 #include <string>
 
 #include "server/service/alerts.h"
-#include "server/service/audit_event.h"
-#include "server/service/audit_sink.h"
+#include "server/audit/event.h"
+#include "server/audit/sink.h"
 #include "server/service/rate_limit.h"
 #include "server/service/reply.h"
-#include "server/service/role.h"
+#include "server/service/database.h"
 #include "server/service/tools.h"
 
 namespace service {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "policy/catalog.h"
-#include "policy/parameter.h"
+#include "policy/catalog/catalog.h"
+#include "policy/catalog/parameter.h"
 
 namespace service {
 

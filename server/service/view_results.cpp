@@ -4,10 +4,10 @@
 
 #include <charconv>
 
-#include "policy/error.h"
-#include "policy/text.h"
-#include "policy/word_list.h"
-#include "server/service/json.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "base/word_list.h"
+#include "base/json.h"
 
 namespace service {
 namespace {

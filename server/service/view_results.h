@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "policy/schema.h"
+#include "policy/validate/facts.h"
 
 namespace service {
 

@@ -1,6 +1,6 @@
 // What `grants --action-role` allows, and what `check` finds.
 
-#include "server/database/failure.h"
+#include "server/database/connection/failure.h"
 #include "tests/support/action_stage.h"
 #include "tests/support/catch.h"
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "policy/confirmation.h"
+#include "policy/catalog/confirmation.h"
 #include "tests/support/action_stage.h"
 #include "tests/support/catch.h"
 

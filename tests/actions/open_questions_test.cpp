@@ -1,6 +1,6 @@
 // What becomes of a question between its asking and its answer.
 
-#include "server/service/open_questions.h"
+#include "server/actions/pending_approvals.h"
 
 #include <csignal>
 

@@ -1,7 +1,7 @@
-#include "server/admin/check.h"
+#include "server/admin/check/check.h"
 
-#include "server/admin/grants.h"
-#include "server/database/connect.h"
+#include "server/admin/grants/grants.h"
+#include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 

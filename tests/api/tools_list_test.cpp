@@ -1,5 +1,5 @@
 #include "tests/support/catch.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 using test::Json;
 

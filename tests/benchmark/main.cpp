@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "policy/advice.h"
-#include "server/database/connect.h"
-#include "server/service/audit_file.h"
+#include "policy/advice/advice.h"
+#include "server/database/connection/connect.h"
+#include "server/audit/file.h"
 #include "server/service/results.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 namespace {
 

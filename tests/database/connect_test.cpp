@@ -1,7 +1,7 @@
-#include "server/database/connect.h"
+#include "server/database/connection/connect.h"
 
 #include "tests/support/catch.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 using test::Json;
 using test::mentions;

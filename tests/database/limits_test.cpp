@@ -3,7 +3,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/gate.h"
 #include "tests/support/sanitizers.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 using test::Json;
 using test::mentions;

@@ -1,6 +1,6 @@
-#include "server/database/pool.h"
+#include "server/database/connection/pool.h"
 
-#include "policy/error.h"
+#include "base/error.h"
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 

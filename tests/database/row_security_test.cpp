@@ -1,8 +1,8 @@
-#include "server/database/row_security.h"
+#include "server/database/inspect/row_security.h"
 
 #include <thread>
 
-#include "server/database/connect.h"
+#include "server/database/connection/connect.h"
 #include "tests/policy/outcomes.h"
 
 using test::expect;

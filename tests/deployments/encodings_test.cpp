@@ -1,6 +1,6 @@
-#include "server/database/connect.h"
+#include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 #include "tests/support/text.h"
 
 using test::Json;

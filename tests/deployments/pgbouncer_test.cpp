@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 
-#include "server/database/connect.h"
+#include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
 #include "tests/support/cluster_tools.h"
 #include "tests/support/gate.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 using test::Gate;
 using test::Json;

@@ -1,11 +1,11 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
-#include "server/database/connect.h"
+#include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
 #include "tests/support/cluster_tools.h"
 #include "tests/support/gate.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 using test::mentions;
 

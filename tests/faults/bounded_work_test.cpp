@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "policy/advice.h"
-#include "policy/validator.h"
+#include "policy/advice/advice.h"
+#include "policy/validate/validator.h"
 #include "tests/support/catch.h"
 #include "tests/support/sanitizers.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 #include "tests/support/text.h"
 
 using test::repeated;

@@ -5,7 +5,7 @@
 #include "tests/support/gate.h"
 #include "tests/support/proxy.h"
 #include "tests/support/sanitizers.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 using test::Gate;
 using test::gate_catalog;

@@ -1,10 +1,10 @@
 // In each, the caller gets a clear error within the deadline, no backend is left running, and the next call works.
 
-#include "server/database/connect.h"
+#include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
 #include "tests/support/gate.h"
 #include "tests/support/proxy.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 using test::Gate;
 using test::gate_catalog;

@@ -1,6 +1,6 @@
 #include "tests/support/catch.h"
 #include "tests/support/gate.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 using test::Gate;
 using test::gate_catalog;

@@ -4,10 +4,10 @@
 #include <map>
 #include <random>
 
-#include "server/database/connect.h"
+#include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
 #include "tests/support/sanitizers.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 using test::Json;
 

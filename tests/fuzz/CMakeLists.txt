@@ -13,8 +13,8 @@ endfunction()
 
 add_fuzz_target(catalog USES policy)
 add_fuzz_target(framing USES protocol)
-file(GLOB generator CONFIGURE_DEPENDS ../support/statement_generator*.cpp ../support/statement_grammar.cpp)
+file(GLOB generator CONFIGURE_DEPENDS ../generator/statement_generator*.cpp ../generator/statement_grammar.cpp)
 add_fuzz_target(validator USES policy SOURCES ${generator})
 # Two files of the database layer, so that the rest of it need not be built.
 add_fuzz_target(values USES policy rapidjson nlohmann_json::nlohmann_json
-                SOURCES ../../server/database/values.cpp ../../server/database/json_value.cpp)
+                SOURCES ../../server/database/execute/values.cpp ../../server/database/execute/json_value.cpp)

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "policy/builtins.h"
-#include "policy/catalog_file.h"
-#include "policy/statement.h"
-#include "policy/text.h"
+#include "policy/validate/builtins.h"
+#include "policy/load/catalog_file.h"
+#include "policy/validate/statement.h"
+#include "base/text.h"
 #include "tests/fuzz/target.h"
 
 namespace fuzz {

@@ -1,13 +1,13 @@
 // Any text is refused with a well-formed error, or edited into the same statement with every name pinned.
 // The advice must survive whatever the validator accepts, though PostgreSQL would reject much of it.
 
-#include "policy/advice.h"
-#include "policy/builtins.h"
-#include "policy/catalog_file.h"
-#include "policy/text.h"
-#include "policy/validator.h"
+#include "policy/advice/advice.h"
+#include "policy/validate/builtins.h"
+#include "policy/load/catalog_file.h"
+#include "base/text.h"
+#include "policy/validate/validator.h"
 #include "tests/fuzz/target.h"
-#include "tests/support/statement_generator.h"
+#include "tests/generator/statement_generator.h"
 
 namespace fuzz {
 namespace {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "policy/text.h"
-#include "server/database/values.h"
+#include "base/text.h"
+#include "server/database/execute/values.h"
 #include "tests/fuzz/target.h"
 
 namespace fuzz {

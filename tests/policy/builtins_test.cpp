@@ -1,12 +1,12 @@
 // Holds the built-in lists against a real server's catalogs.
 
-#include "policy/builtins.h"
+#include "policy/validate/builtins.h"
 
 #include <set>
 
-#include "policy/result_shape.h"
-#include "policy/text.h"
-#include "server/database/connect.h"
+#include "policy/validate/result_shape.h"
+#include "base/text.h"
+#include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
 #include "tests/support/database.h"
 

@@ -1,4 +1,4 @@
-#include "policy/catalog_file.h"
+#include "policy/load/catalog_file.h"
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 

@@ -5,13 +5,13 @@
 #include <map>
 #include <set>
 
-#include "server/database/connect.h"
+#include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
-#include "tests/support/oracle.h"
+#include "tests/generator/oracle.h"
 #include "tests/support/sanitizers.h"
-#include "tests/support/session.h"
-#include "tests/support/statement_generator.h"
-#include "tests/support/statement_mutator.h"
+#include "tests/support/client.h"
+#include "tests/generator/statement_generator.h"
+#include "tests/generator/statement_mutator.h"
 
 namespace {
 

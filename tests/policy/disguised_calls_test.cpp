@@ -1,12 +1,12 @@
 // The second guard on x.f. pg_typeof takes any value, so `x.pg_typeof` is a call wherever it is not a column.
 
-#include "policy/disguised_calls.h"
+#include "policy/validate/disguised_calls.h"
 
-#include "policy/validator.h"
-#include "server/database/connect.h"
-#include "server/database/failure.h"
-#include "server/database/guarded_select.h"
-#include "server/database/schema_cache.h"
+#include "policy/validate/validator.h"
+#include "server/database/connection/connect.h"
+#include "server/database/connection/failure.h"
+#include "server/database/execute/guarded_select.h"
+#include "server/database/inspect/fact_cache.h"
 #include "tests/policy/outcomes.h"
 
 using test::expect;

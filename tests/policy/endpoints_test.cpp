@@ -1,4 +1,4 @@
-#include "policy/url.h"
+#include "base/url.h"
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 

@@ -1,6 +1,6 @@
 #include <pg_query.h>
 
-#include "server/database/failure.h"
+#include "server/database/connection/failure.h"
 #include "tests/policy/outcomes.h"
 
 using test::mentions;

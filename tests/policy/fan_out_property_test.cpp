@@ -5,8 +5,8 @@
 #include <iostream>
 #include <random>
 
-#include "policy/text.h"
-#include "server/database/connect.h"
+#include "base/text.h"
+#include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 

@@ -1,6 +1,6 @@
 // pg_typeof takes any value, so `x.pg_typeof` is a call wherever it is not a column.
 
-#include "server/database/connect.h"
+#include "server/database/connection/connect.h"
 #include "tests/policy/outcomes.h"
 
 using test::expect;

@@ -1,12 +1,12 @@
 // The differential tests find only what their statements reach.
 
-#include "tests/support/statement_generator.h"
+#include "tests/generator/statement_generator.h"
 
 #include <set>
 
-#include "policy/word_list.h"
+#include "base/word_list.h"
 #include "tests/support/catch.h"
-#include "tests/support/statement_mutator.h"
+#include "tests/generator/statement_mutator.h"
 
 namespace {
 

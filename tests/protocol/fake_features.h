@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "protocol/features.h"
+#include "protocol/mcp/features.h"
 
 namespace protocol::testing {
 

@@ -1,6 +1,6 @@
 #include <cstdio>
 
-#include "protocol/json_reader.h"
+#include "protocol/rpc/json_reader.h"
 #include "tests/protocol/piped_server.h"
 #include "tests/support/catch.h"
 

@@ -1,4 +1,4 @@
-#include "protocol/http_server.h"
+#include "protocol/http/http_server.h"
 
 #include <netinet/in.h>
 #include <sys/socket.h>

@@ -1,4 +1,4 @@
-#include "protocol/http_sessions.h"
+#include "protocol/http/http_sessions.h"
 
 #include "tests/support/catch.h"
 

@@ -1,4 +1,4 @@
-#include "protocol/json_writer.h"
+#include "base/json_writer.h"
 
 #include <nlohmann/json.hpp>
 

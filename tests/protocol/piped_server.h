@@ -9,7 +9,7 @@
 #include <future>
 #include <utility>
 
-#include "protocol/stdio.h"
+#include "protocol/stdio/stdio.h"
 #include "tests/protocol/fake_features.h"
 
 namespace protocol::testing {

@@ -1,4 +1,4 @@
-#include "protocol/session.h"
+#include "protocol/mcp/session.h"
 
 #include "tests/protocol/piped_server.h"
 #include "tests/support/catch.h"

@@ -1,4 +1,4 @@
-#include "protocol/subscriptions.h"
+#include "protocol/mcp/subscriptions.h"
 
 #include "tests/protocol/piped_server.h"
 #include "tests/support/catch.h"

@@ -7,9 +7,9 @@
 #include <set>
 #include <sstream>
 
-#include "server/database/connect.h"
-#include "server/database/failure.h"
-#include "server/service/audit_file.h"
+#include "server/database/connection/connect.h"
+#include "server/database/connection/failure.h"
+#include "server/audit/file.h"
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 

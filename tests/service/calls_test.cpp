@@ -3,7 +3,7 @@
 #include <regex>
 
 #include "tests/support/catch.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 using test::Json;
 using test::mentions;

@@ -1,7 +1,7 @@
 // The role is a boundary of its own: these statements never meet the validator.
 
-#include "server/database/connect.h"
-#include "server/database/failure.h"
+#include "server/database/connection/connect.h"
+#include "server/database/connection/failure.h"
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 

@@ -1,4 +1,4 @@
-#include "server/service/schemas.h"
+#include "server/service/tool_schemas.h"
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 

@@ -2,7 +2,7 @@
 
 #include "tests/support/catch.h"
 #include "tests/support/gate.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 using namespace std::chrono_literals;
 

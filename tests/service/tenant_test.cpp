@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "tests/support/catch.h"
-#include "tests/support/session.h"
+#include "tests/support/client.h"
 
 using test::Json;
 

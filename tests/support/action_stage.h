@@ -3,8 +3,8 @@
 #include <functional>
 #include <sstream>
 
-#include "server/admin/grants.h"
-#include "server/database/connect.h"
+#include "server/admin/grants/grants.h"
+#include "server/database/connection/connect.h"
 #include "tests/support/program.h"
 
 namespace test {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "server/database/private_cluster.h"
+#include "server/demo/private_cluster.h"
 
 namespace test {
 

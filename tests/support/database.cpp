@@ -4,7 +4,7 @@
 #include <sstream>
 #include <thread>
 
-#include "server/database/connect.h"
+#include "server/database/connection/connect.h"
 
 namespace test {
 

@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "server/database/connection.h"
-#include "server/database/private_cluster.h"
+#include "server/database/connection/connection.h"
+#include "server/demo/private_cluster.h"
 
 namespace test {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "server/database/descriptor.h"
+#include "base/os/descriptor.h"
 #include "tests/support/server.h"
 
 namespace test {

@@ -4,7 +4,7 @@
 #include <string>
 #include <thread>
 
-#include "server/database/descriptor.h"
+#include "base/os/descriptor.h"
 #include "tests/support/database.h"
 
 namespace test {

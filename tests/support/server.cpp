@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "policy/catalog_file.h"
+#include "policy/load/catalog_file.h"
 
 namespace test {
 

@@ -1,0 +1,128 @@
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "policy/advice/advice.h"
+#include "policy/parse/expressions.h"
+#include "policy/advice/origins.h"
+#include "base/text.h"
+
+namespace policy {
+namespace {
+
+std::optional<double> as_number(std::string_view text) {
+  double number = 0;
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
+  return result.ec == std::errc() && result.ptr == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+std::string_view trimmed(std::string_view text) { return text.substr(0, text.find_last_not_of(' ') + 1); }
+
+// By the equality of the column's type. Of a type with other spellings for one value, such as a date, nothing is said.
+bool may_equal(std::string_view literal, std::string_view value, const ColumnFacts& column) {
+  const std::string& type = column.base_type;
+  if (!column.enum_values.empty() || is_any_of(type, {"text", "character varying", "name"})) return literal == value;
+  if (type == "character") return trimmed(literal) == trimmed(value);
+  if (type.ends_with("citext")) {
+    const bool is_ascii = count_characters(literal) == literal.size();
+    return is_ascii ? ascii_lower(literal) == ascii_lower(value) : count_characters(literal) == count_characters(value);
+  }
+  if (is_any_of(type, {"smallint", "integer", "bigint", "numeric"})) return as_number(literal) == as_number(value);
+  return true;
+}
+
+// The elements of '{a,b}'; none if it needs more than splitting at commas.
+std::vector<std::string> array_elements(std::string_view text) {
+  std::vector<std::string> elements;
+  if (text.size() < 3 || text.front() != '{' || text.back() != '}' ||
+      text.find_first_of("{\\", 1) != std::string_view::npos)
+    return {};
+  for (text = text.substr(1); !text.empty();) {
+    std::string_view element = text.substr(0, text.find_first_of(",}"));
+    text.remove_prefix(element.size() + 1);
+    element = trimmed(element.substr(std::min(element.find_first_not_of(' '), element.size())));
+    if (element.size() > 1 && element.front() == '"' && element.back() == '"')
+      element = element.substr(1, element.size() - 2);
+    if (contains(element, '"')) return {};
+    if (ascii_lower(element) != "null") elements.emplace_back(element);
+  }
+  return elements;
+}
+
+const Node& under_casts(const Node& node) { return node.is("TypeCast") ? under_casts(node["arg"]) : node; }
+
+std::optional<std::string> literal_in(const Node& expression) {
+  const Node& constant = under_casts(expression);
+  if (!constant.is("A_Const")) return std::nullopt;
+  if (constant["sval"]) return std::string(constant["sval"].string());
+  if (constant["fval"]) return std::string(constant["fval"]["fval"].text());
+  // The parser of release 15 leaves out both zero and negative numbers, so nothing can be said of those.
+  if (const Node& integer = constant["ival"]["ival"]) return std::string(integer.text());
+  return std::nullopt;
+}
+
+class ValueCheck {
+ public:
+  ValueCheck(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings)
+      : origins_(resolution), effort_(effort), warnings_(warnings) {}
+
+  void visit(const Node& node) {
+    if (node.is("CaseExpr") && node["arg"]) {
+      for (const Node& when : node["args"]) compare(node["arg"], when["expr"]);
+    }
+    if (!node.is("A_Expr") || !is_any_of(node["name"].last_name(), {"=", "<>"})) return;
+    const std::string_view kind = node["kind"].text();
+    const Node& left = node["lexpr"];
+    const Node& right = node["rexpr"];
+    if (kind == "AEXPR_IN") {
+      for (const Node& item : right["items"]) compare(left, item);
+    } else if (is_any_of(kind, {"AEXPR_OP_ANY", "AEXPR_OP_ALL"})) {
+      for (const Node& element : under_casts(right)["elements"]) compare(left, element);
+      for (const std::string& element : array_elements(literal_in(right).value_or("")))
+        check(origins_.of(left), element);
+    } else if (kind != "AEXPR_NULLIF") {
+      compare(left, right);
+      compare(right, left);
+    }
+  }
+
+ private:
+  void compare(const Node& column, const Node& value) {
+    effort_.spend(1);
+    if (column.is("RowExpr") && value.is("RowExpr")) {
+      for (std::size_t i = 0; i < column["args"].size(); ++i) compare(column["args"].at(i), value["args"].at(i));
+    } else if (const std::optional<std::string> literal = literal_in(value)) {
+      check(origins_.of(column), *literal);
+    }
+  }
+
+  void check(const Origin& origin, const std::string& literal) {
+    constexpr std::size_t enough = 10;
+    constexpr std::size_t steps_for_an_edit_distance = 200;
+    if (!origin || origin.column->base_type.ends_with("[]") || warnings_.size() >= enough) return;
+    const std::vector<std::string>& values = values_of(*origin.view, *origin.column);
+    effort_.spend(values.size() * (1 + literal.size() / 8));
+    const auto matches = [&](const std::string& value) { return may_equal(literal, value, *origin.column); };
+    if (values.empty() || std::ranges::any_of(values, matches)) return;
+    effort_.spend(values.size() * steps_for_an_edit_distance);
+    const std::string meant = nearest(literal, values);
+    add_once(warnings_, {"UNKNOWN_VALUE",
+                         fmt::format("{} is not a value of {}, which holds {}. {}",
+                                     quote_literal(abbreviate(literal, 60)), origin.label(), join(values, ", ", 12),
+                                     meant.empty() ? "Use one of those."
+                                                   : fmt::format("Did you mean {}?", quote_literal(meant)))});
+  }
+
+  Origins origins_;
+  Effort& effort_;
+  std::vector<Warning>& warnings_;
+};
+
+}  // namespace
+
+void find_unknown_values(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings) {
+  ValueCheck check(resolution, effort, warnings);
+  for_each_node(*resolution.root().node, [&](const Node& node) { check.visit(node); });
+}
+
+}  // namespace policy

@@ -1,0 +1,78 @@
+#include "policy/catalog/catalog.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace policy {
+
+bool Join::is_one_to_one() const {
+  return !from->key.empty() &&
+         std::ranges::all_of(from->key, [&](const std::string& part) { return contains(columns, part); });
+}
+
+std::string Join::condition() const {
+  const std::string here = quote_identifier(from->id.name);
+  const std::string there = from == to ? "parent" : quote_identifier(to->id.name);
+  std::vector<std::string> equalities;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    equalities.push_back(
+        fmt::format("{}.{} = {}.{}", here, quote_identifier(columns[i]), there, quote_identifier(to->key[i])));
+  }
+  return join(equalities, " AND ");
+}
+
+const ColumnNotes* View::notes_on(std::string_view column) const {
+  const auto found = std::ranges::find(columns, column, &ColumnNotes::name);
+  return found == columns.end() ? nullptr : &*found;
+}
+
+Views::Views(std::vector<View> views) : views_(std::move(views)) {
+  for (const View& view : views_) by_bare_name_[view.id.name].push_back(&view);
+}
+
+std::vector<const View*> Views::named(const Name& name) const {
+  std::vector<const View*> matches;
+  if (const auto found = by_bare_name_.find(name.name); found != by_bare_name_.end()) {
+    for (const View* view : found->second) {
+      if (name.schema.empty() || view->id.schema == name.schema) matches.push_back(view);
+    }
+  }
+  return matches;
+}
+
+std::string Views::nearest_to(const Name& name) const {
+  std::vector<std::string> bare_names;
+  bare_names.reserve(views_.size());
+  for (const View& view : views_) bare_names.push_back(view.id.name);
+  const std::vector<const View*> matches = named({.name = nearest(name.name, bare_names)});
+  return matches.empty() ? "" : matches.front()->name;
+}
+
+const View& Views::require(const Name& name, std::size_t position) const {
+  const std::vector<const View*> matches = named(name);
+  if (matches.size() == 1) return *matches.front();
+  if (matches.empty()) {
+    const std::string meant = nearest_to(name);
+    throw Error(
+        Code::relation_not_allowed, quote_name(name) + " is not one of the listed views.",
+        (meant.empty() ? "" : fmt::format("Did you mean {}? ", meant)) + "list_views shows what can be queried.",
+        position);
+  }
+  std::vector<std::string> choices;
+  choices.reserve(matches.size());
+  for (const View* view : matches) choices.push_back(view->name);
+  throw Error(Code::relation_not_allowed, fmt::format("Several listed views are named {}.", quote_name(name)),
+              fmt::format("Add the schema: {}.", join(choices, " or ", 10)), position);
+}
+
+void Views::connect(const View& from, std::vector<Join> joins) {
+  const auto writable = [this](const View* view) -> View& {
+    return views_[static_cast<std::size_t>(view - views_.data())];
+  };
+  writable(&from).joins = std::move(joins);
+  for (const Join& join : from.joins) writable(join.to).joined_from.push_back(&join);
+}
+
+}  // namespace policy

@@ -1,0 +1,189 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "policy/catalog/names.h"
+#include "policy/catalog/parameter.h"
+
+namespace policy {
+
+struct View;
+
+struct ColumnNotes {
+  std::string name;
+  std::string description;
+  std::vector<std::string> values;
+};
+
+// Many rows of `from` point, by `columns`, at the key of one row of `to`.
+struct Join {
+  std::vector<std::string> columns;
+  const View* from = nullptr;
+  const View* to = nullptr;
+
+  bool is_one_to_one() const;
+  // As in "orders.customer_id = customers.id".
+  std::string condition() const;
+};
+
+struct Example {
+  std::string question;
+  std::string sql;
+};
+
+struct View {
+  Name id;
+  std::string name;  // Qualified, and spelled for SQL.
+  std::string description;
+  std::string grain;
+  std::vector<std::string> key;
+  bool bypasses_rls = false;
+  std::vector<ColumnNotes> columns;
+  std::vector<Join> joins;
+  std::vector<const Join*> joined_from;
+  std::vector<Example> examples;
+
+  const ColumnNotes* notes_on(std::string_view column) const;
+};
+
+// The listed views, by name. It can be moved but not copied, since joins point into it.
+class Views {
+ public:
+  Views() = default;
+  explicit Views(std::vector<View> views);
+  Views(Views&&) = default;
+  Views& operator=(Views&&) = default;
+
+  // One view for a qualified name; for a bare one, each view of that name.
+  std::vector<const View*> named(const Name& name) const;
+
+  // The one view that `name` means. Throws RELATION_NOT_ALLOWED, alike for what exists and what does not.
+  const View& require(const Name& name, std::size_t position = 0) const;
+
+  // The listed name that `name` most likely stands for; empty when none is close.
+  std::string nearest_to(const Name& name) const;
+
+  void connect(const View& from, std::vector<Join> joins);
+
+  auto begin() const { return views_.begin(); }
+  auto end() const { return views_.end(); }
+  std::size_t size() const { return views_.size(); }
+  const View& operator[](std::size_t index) const { return views_[index]; }
+
+ private:
+  std::vector<View> views_;
+  std::unordered_map<std::string, std::vector<const View*>> by_bare_name_;
+};
+
+struct NamedQuery {
+  std::string name;
+  std::string description;
+  std::vector<Parameter> parameters;
+  std::string sql;
+};
+
+// A write: one stored function, called after a person has approved the row that `preview` gives.
+struct Action {
+  std::string name;
+  std::string description;
+  std::vector<Parameter> parameters;
+  std::string preview;
+  std::string confirm;  // The question, with the preview's columns in braces.
+  Name function;
+};
+
+struct ActionSettings {
+  std::string url_env = "ACTIONS_DATABASE_URL";
+  std::string state_key_env = "ACTIONS_STATE_KEY";
+  Name ledger{"mcp_actions", "ledger"};
+  std::chrono::milliseconds confirm_timeout{300'000};
+};
+
+struct ConnectionSettings {
+  std::string url_env = "DATABASE_URL";
+  std::vector<std::string> password_command;
+  std::size_t pool_size = 4;
+};
+
+struct Limits {
+  std::size_t max_rows = 500;
+  std::chrono::milliseconds query_timeout{5000};
+  std::size_t response_bytes = 1048576;
+  std::size_t max_cell_chars = 2000;
+  double max_cost = 1000000;
+  std::size_t max_sql_bytes = 65536;
+  std::optional<std::size_t> calls_per_minute;  // The default depends on the transport.
+};
+
+struct ResultSettings {
+  std::string timezone = "UTC";
+  bool rows_as_arrays = false;
+};
+
+struct TenantSettings {
+  std::string setting = "app.tenant_id";
+  std::string env = "TENANT_ID";
+  std::string claim = "tenant_id";
+};
+
+struct Allowances {
+  std::vector<Name> functions;
+  std::vector<Name> types;
+  std::vector<Name> operators;
+};
+
+// With neither a file nor a variable, events go to stderr.
+struct AuditSettings {
+  std::string file;
+  std::string url_env;
+  Name table{.name = "audit_events"};
+};
+
+struct HttpSettings {
+  std::string resource;
+  std::string issuer;
+  std::string jwks_url;
+  bool allow_plain_issuer = false;
+  std::string client_id;  // Under which the chat page signs in.
+};
+
+struct RegistrySettings {
+  std::string visible_name = "Read-only SQL";
+  std::string endpoint;
+};
+
+struct ModelSettings {
+  std::string url;
+  std::string name;
+  std::string api_key_env;
+  std::chrono::milliseconds timeout{120'000};  // For a whole question.
+  std::size_t max_steps = 8;
+  bool tool_calls = true;
+};
+
+// catalog.yaml, loaded. It never changes afterwards, so any thread may read it.
+struct Catalog {
+  std::string description;
+  ConnectionSettings connection;
+  Limits limits;
+  ResultSettings results;
+  std::optional<TenantSettings> tenant;
+  Allowances allow;
+  AuditSettings audit;
+  Views views;
+  std::vector<NamedQuery> queries;
+  bool free_form_sql = true;
+  ActionSettings action_connection;
+  std::vector<Action> actions;
+  HttpSettings http;
+  RegistrySettings registry;
+  std::optional<ModelSettings> model;
+};
+
+}  // namespace policy

@@ -1,0 +1,142 @@
+#include "policy/catalog/parameter.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+
+#include "base/text.h"
+
+namespace policy {
+namespace {
+
+using Kind = ParameterType::Kind;
+
+constexpr std::array<ParameterType, 14> types{{
+    {"text", 25, Kind::text, "text"},
+    {"smallint", 21, Kind::integer, "a whole number", 0x1p15L},
+    {"integer", 23, Kind::integer, "a whole number", 0x1p31L},
+    {"bigint", 20, Kind::integer, "a whole number", 0x1p63L},
+    {"numeric", 1700, Kind::decimal, "a number"},
+    {"real", 700, Kind::decimal, "a number"},
+    {"double precision", 701, Kind::decimal, "a number"},
+    {"boolean", 16, Kind::boolean, "true or false"},
+    {"date", 1082, Kind::date, "a date such as 2026-01-31"},
+    {"timestamp", 1114, Kind::timestamp, "a date and time with no zone, such as 2026-01-31T09:30:00"},
+    {"timestamptz", 1184, Kind::timestamptz, "a date and time such as 2026-01-31T09:30:00Z"},
+    {"time", 1083, Kind::other, "a time such as 09:30:00"},
+    {"interval", 1186, Kind::other, "a duration such as P7D"},
+    {"uuid", 2950, Kind::other, "a UUID"},
+}};
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 12> aliases{{
+    {"varchar", "text"},
+    {"character varying", "text"},
+    {"int2", "smallint"},
+    {"int", "integer"},
+    {"int4", "integer"},
+    {"int8", "bigint"},
+    {"decimal", "numeric"},
+    {"float4", "real"},
+    {"float8", "double precision"},
+    {"bool", "boolean"},
+    {"timestamp without time zone", "timestamp"},
+    {"timestamp with time zone", "timestamptz"},
+}};
+
+// A long double holds every 64-bit integer exactly.
+std::optional<long double> read_number(std::string_view text) {
+  long double number = 0;
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (result.ec != std::errc() || result.ptr != text.data() + text.size() || !std::isfinite(number))
+    return std::nullopt;
+  return number;
+}
+
+std::optional<std::string> plain_integer(std::string_view text, const ParameterType& type) {
+  if (const std::size_t point = text.find('.'); point != std::string_view::npos && text.substr(point) == ".0")
+    text.remove_suffix(2);
+  long long number = 0;
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto exact = static_cast<long double>(number);
+  if (result.ec != std::errc() || result.ptr != text.data() + text.size() || exact < -type.limit ||
+      exact >= type.limit) {
+    return std::nullopt;
+  }
+  return std::to_string(number);
+}
+
+// PostgreSQL would guess at 01/02/2026, and silently drop a time or a zone that the type lacks. It checks the rest.
+bool is_iso_moment(std::string_view text, Kind kind) {
+  constexpr std::string_view date = "0000-00-00";
+  const auto fits = [](char wanted, char c) { return wanted == '0' ? c >= '0' && c <= '9' : c == wanted; };
+  if (text.size() < date.size() || !std::equal(date.begin(), date.end(), text.begin(), fits)) return false;
+  const std::string_view rest = text.substr(date.size());
+  if (kind == Kind::date) return rest.empty();
+  return rest.find_first_not_of(kind == Kind::timestamp ? "T 0123456789:." : "T 0123456789:.Z+-") ==
+         std::string_view::npos;
+}
+
+std::optional<std::string> plain_form(std::string_view value, const ParameterType& type) {
+  switch (type.kind) {
+    case Kind::integer:
+      return plain_integer(value, type);
+    case Kind::decimal:
+      if (!read_number(value)) return std::nullopt;
+      break;
+    case Kind::boolean:
+      if (std::string word = ascii_lower(value); is_any_of(word, {"true", "false"})) return word;
+      return std::nullopt;
+    case Kind::date:
+    case Kind::timestamp:
+    case Kind::timestamptz:
+      if (!is_iso_moment(value, type.kind)) return std::nullopt;
+      break;
+    case Kind::text:
+    case Kind::other:
+      if (contains(value, '\0')) return std::nullopt;
+  }
+  return std::string(value);
+}
+
+}  // namespace
+
+const ParameterType* find_parameter_type(std::string_view name) {
+  for (const auto& [alias, meaning] : aliases) {
+    if (name == alias) name = meaning;
+  }
+  const auto* found = std::ranges::find(types, name, &ParameterType::name);
+  return found == types.end() ? nullptr : found;
+}
+
+std::vector<std::string> parameter_type_names() {
+  std::vector<std::string> names;
+  names.reserve(types.size());
+  for (const ParameterType& type : types) names.emplace_back(type.name);
+  return names;
+}
+
+std::optional<std::string> Parameter::accept(std::string_view value) const {
+  std::optional<std::string> plain = plain_form(value, *type);
+  if (!plain) return std::nullopt;
+  if (!minimum.empty() && read_number(*plain) < read_number(minimum)) return std::nullopt;
+  if (!maximum.empty() && read_number(*plain) > read_number(maximum)) return std::nullopt;
+  const auto is_it = [&](const std::string& choice) {
+    return type->is_number() ? read_number(choice) == read_number(*plain) : choice == *plain;
+  };
+  return choices.empty() || std::ranges::any_of(choices, is_it) ? plain : std::nullopt;
+}
+
+std::string Parameter::expectation() const {
+  if (!choices.empty()) return "one of " + join(choices, ", ", 50);
+  if (!minimum.empty() && !maximum.empty()) return fmt::format("{} from {} to {}", type->form, minimum, maximum);
+  std::string text(type->form);
+  if (type->kind == Kind::integer) text += fmt::format(" that fits {}", type->name);
+  if (!minimum.empty()) text += ", at least " + minimum;
+  if (!maximum.empty()) text += ", at most " + maximum;
+  return text;
+}
+
+}  // namespace policy

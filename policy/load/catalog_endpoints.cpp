@@ -1,0 +1,61 @@
+// The sections that name HTTP endpoints: ours, the issuer's and the model's.
+
+#include <fmt/core.h>
+
+#include "policy/load/catalog_sections.h"
+#include "base/url.h"
+
+namespace policy {
+namespace {
+
+// The value is never quoted: a URL that is refused may hold a password.
+std::string read_url(const Yaml& value) {
+  if (value && !parse_url(value.text())) {
+    value.fail(fmt::format("\"{}\" must be an http:// or https:// URL in ASCII, with no user, password, space or #",
+                           value.key()));
+  }
+  return value.text();
+}
+
+std::string read_issuer_url(const Yaml& value, bool allow_plain) {
+  const std::optional<Url> url = parse_url(read_url(value));
+  if (url && !url->is_secure && !url->is_loopback() && !allow_plain) {
+    value.fail(
+        "keys fetched over plain HTTP could be anyone's. Use https://, or on a private network set allow_plain_issuer");
+  }
+  return value.text();
+}
+
+}  // namespace
+
+HttpSettings read_http(const Yaml& section) {
+  section.expect_keys({"resource", "issuer", "jwks_url", "allow_plain_issuer", "client_id"});
+  const bool allow_plain = section["allow_plain_issuer"] && section["allow_plain_issuer"].boolean();
+  HttpSettings settings{read_url(section["resource"]), read_issuer_url(section["issuer"], allow_plain),
+                        read_issuer_url(section["jwks_url"], allow_plain), allow_plain, section["client_id"].text()};
+  if (!settings.issuer.empty() && settings.resource.empty()) {
+    section["issuer"].fail("an issuer needs \"resource\", the audience that its tokens must name");
+  }
+  if (settings.issuer.empty() && !settings.jwks_url.empty()) section["jwks_url"].fail("\"jwks_url\" needs \"issuer\"");
+  return settings;
+}
+
+RegistrySettings read_registry(const Yaml& section) {
+  section.expect_keys({"visible_name", "endpoint"});
+  RegistrySettings settings{.endpoint = read_url(section["endpoint"])};
+  if (section["visible_name"]) settings.visible_name = section["visible_name"].text();
+  return settings;
+}
+
+ModelSettings read_model(const Yaml& section) {
+  section.expect_keys({"url", "name", "api_key_env", "timeout_ms", "max_steps", "tool_calls"});
+  ModelSettings settings{read_url(section.required("url")), section["name"].text(),
+                         read_variable(section["api_key_env"])};
+  if (const Yaml& timeout = section["timeout_ms"])
+    settings.timeout = std::chrono::milliseconds(timeout.integer(1, 3'600'000));
+  if (const Yaml& steps = section["max_steps"]) settings.max_steps = static_cast<std::size_t>(steps.integer(1, 50));
+  if (const Yaml& tool_calls = section["tool_calls"]) settings.tool_calls = tool_calls.boolean();
+  return settings;
+}
+
+}  // namespace policy

@@ -1,0 +1,186 @@
+#include "policy/load/catalog_file.h"
+
+#include <fmt/core.h>
+
+#include "policy/validate/builtins.h"
+#include "policy/load/catalog_sections.h"
+#include "policy/parse/parse_tree.h"
+#include "base/text.h"
+
+namespace policy {
+namespace {
+
+void read_count(const Yaml& value, std::size_t& count, std::int64_t least, std::int64_t most) {
+  if (value) count = static_cast<std::size_t>(value.integer(least, most));
+}
+
+ConnectionSettings read_connection(const Yaml& section, const std::filesystem::path& folder) {
+  section.expect_keys({"url_env", "password_command", "pool_size"});
+  ConnectionSettings settings;
+  settings.url_env = read_variable(section["url_env"], settings.url_env);
+  settings.password_command = section["password_command"].texts();
+  if (auto& command = settings.password_command; !command.empty() && contains(command[0], '/')) {
+    command[0] = folder / expand_home(command[0]);
+  }
+  read_count(section["pool_size"], settings.pool_size, 1, 256);
+  return settings;
+}
+
+Limits read_limits(const Yaml& section) {
+  section.expect_keys({"max_rows", "query_timeout_ms", "response_size_limit_bytes", "max_cell_chars", "max_cost",
+                       "max_sql_bytes", "calls_per_minute"});
+  Limits limits;
+  read_count(section["max_rows"], limits.max_rows, 1, 1'000'000'000);
+  read_count(section["response_size_limit_bytes"], limits.response_bytes, 512, 1 << 30);
+  read_count(section["max_cell_chars"], limits.max_cell_chars, 1, 1 << 30);
+  read_count(section["max_sql_bytes"], limits.max_sql_bytes, 1, longest_parsable_sql);
+  if (const Yaml& timeout = section["query_timeout_ms"]) {
+    limits.query_timeout = std::chrono::milliseconds(timeout.integer(1, 86'400'000));
+  }
+  if (const Yaml& cost = section["max_cost"]) limits.max_cost = cost.positive_number();
+  if (const Yaml& rate = section["calls_per_minute"])
+    read_count(rate, limits.calls_per_minute.emplace(), 0, 1'000'000'000);
+  return limits;
+}
+
+ResultSettings read_results(const Yaml& section) {
+  section.expect_keys({"timezone", "row_format"});
+  ResultSettings settings;
+  if (const Yaml& zone = section["timezone"]) {
+    settings.timezone = zone.text();
+    // PostgreSQL would take "+02:00" or "UTC+2" by POSIX's rule, as two hours west.
+    const bool is_offset = !contains(zone.text(), '/') && zone.text().find_first_of("+-") != std::string::npos;
+    if (is_offset || !is_word(zone.text(), "/+-"))
+      zone.fail("\"timezone\" must name a zone, such as UTC or Europe/Madrid");
+  }
+  if (const Yaml& format = section["row_format"]) {
+    if (!is_any_of(format.text(), {"objects", "arrays"})) format.fail("\"row_format\" must be objects or arrays");
+    settings.rows_as_arrays = format.text() == "arrays";
+  }
+  return settings;
+}
+
+TenantSettings read_tenant(const Yaml& section) {
+  section.expect_keys({"setting", "env", "claim"});
+  TenantSettings settings;
+  if (const Yaml& setting = section["setting"]) {
+    // Without a dot it would be one of PostgreSQL's own settings, such as `role`.
+    if (!is_word(setting.text(), ".") || !contains(setting.text(), '.')) {
+      setting.fail("\"setting\" must be a custom setting with a dot, such as app.tenant_id");
+    }
+    settings.setting = setting.text();
+  }
+  settings.env = read_variable(section["env"], settings.env);
+  if (section["claim"]) settings.claim = section["claim"].text();
+  return settings;
+}
+
+AuditSettings read_audit(const Yaml& section, const std::filesystem::path& folder) {
+  section.expect_keys({"file", "url_env", "table"});
+  AuditSettings settings{.url_env = read_variable(section["url_env"])};
+  if (const Yaml& file = section["file"]) {
+    settings.file = (folder / expand_home(file.text())).lexically_normal();
+    if (file.text().empty()) file.fail("\"file\" must name a file");
+  }
+  if (const Yaml& table = section["table"]) {
+    settings.table = read_name(table);
+    if (settings.url_env.empty()) table.fail("a table needs url_env, the variable with its connection string");
+  }
+  return settings;
+}
+
+Name read_operator(const Yaml& item) {
+  const std::string& text = item.text();
+  const std::size_t dot = text.rfind('.');
+  const std::optional<Name> schema = parse_name(text.substr(0, dot));
+  if (dot == std::string::npos || dot + 1 == text.size() || !schema || !schema->schema.empty() ||
+      text.find_first_not_of("+-*/<>=~!@#%^&|`?", dot + 1) != std::string::npos) {
+    item.fail("an operator is its schema, a dot and its symbol, as in \"public.%\"");
+  }
+  return {schema->name, text.substr(dot + 1)};
+}
+
+Allowances read_allowances(const Yaml& section) {
+  section.expect_keys({"functions", "types", "operators"});
+  Allowances allow;
+  for (const Yaml& item : section["functions"].items()) {
+    allow.functions.push_back(read_qualified(item));
+    if (escapes_the_validator(allow.functions.back().name)) {
+      item.fail(item.text() + " can never be allowed: it changes settings or reads what the validator cannot see");
+    }
+  }
+  for (const Yaml& item : section["types"].items()) allow.types.push_back(read_qualified(item));
+  for (const Yaml& item : section["operators"].items()) allow.operators.push_back(read_operator(item));
+  return allow;
+}
+
+}  // namespace
+
+bool is_word(std::string_view text, std::string_view also) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
+  return !text.empty() && is_letter(text[0]) &&
+         std::ranges::all_of(text, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || contains(also, c); });
+}
+
+Name read_name(const Yaml& value) {
+  std::optional<Name> name = parse_name(value.text());
+  if (!name) {
+    value.fail(
+        "write the name as in SQL, schema.name, each part at most 63 characters. A part with spaces or "
+        "symbols needs double quotes: agent.\"Sales 2026\"");
+  }
+  return std::move(*name);
+}
+
+Name read_qualified(const Yaml& value) {
+  Name name = read_name(value);
+  if (name.schema.empty()) value.fail(fmt::format("add the schema, as in public.{}", quote_name(name)));
+  return name;
+}
+
+std::string read_variable(const Yaml& value, std::string fallback) {
+  if (!value) return fallback;
+  if (!is_word(value.text())) {
+    value.fail(
+        fmt::format("\"{}\" takes the name of an environment variable, such as DATABASE_URL, with no $. "
+                    "Put the connection string or secret in that variable, not in this file",
+                    value.key()));
+  }
+  return value.text();
+}
+
+std::filesystem::path expand_home(const std::string& path) {
+  const char* home = std::getenv("HOME");
+  return path.starts_with("~/") && home != nullptr ? home + path.substr(1) : path;
+}
+
+Catalog load_catalog(const Yaml& file, const std::filesystem::path& folder) {
+  if (const Yaml& version = file["version"]; version && version.text() != "1")
+    version.fail("this release reads catalogs of version 1");
+  file.expect_keys({"version", "description", "connection", "limits", "results", "tenant", "allow", "views", "queries",
+                    "free_form_sql", "action_connection", "actions", "audit", "http", "registry", "model"});
+  file.required("version");
+  Catalog catalog{.description = file["description"].text(),
+                  .connection = read_connection(file["connection"], folder),
+                  .limits = read_limits(file["limits"]),
+                  .results = read_results(file["results"]),
+                  .allow = read_allowances(file["allow"]),
+                  .audit = read_audit(file["audit"], folder),
+                  .views = read_views(file.required("views")),
+                  .action_connection = read_action_connection(file["action_connection"]),
+                  .http = read_http(file["http"]),
+                  .registry = read_registry(file["registry"])};
+  // An empty `tenant:` still asks for isolation.
+  if (file.has("tenant")) catalog.tenant = read_tenant(file["tenant"]);
+  catalog.queries = read_queries(file["queries"], catalog);
+  catalog.actions = read_actions(file["actions"], catalog);
+  if (file["model"]) catalog.model = read_model(file["model"]);
+  if (const Yaml& free_form = file["free_form_sql"]) {
+    catalog.free_form_sql = free_form.boolean();
+    if (!catalog.free_form_sql && catalog.queries.empty())
+      free_form.fail("without free-form SQL or queries there is no tool");
+  }
+  return catalog;
+}
+
+}  // namespace policy

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+
+#include "policy/catalog/catalog.h"
+#include "base/yaml.h"
+
+namespace policy {
+
+// Clients start us without a shell, so nothing has expanded a leading ~/.
+std::filesystem::path expand_home(const std::string& path);
+
+// Paths inside the file are relative to `folder`. Throws FileError at the first mistake.
+Catalog load_catalog(const Yaml& file, const std::filesystem::path& folder);
+
+}  // namespace policy

@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <unordered_set>
+
+#include "policy/load/catalog_sections.h"
+#include "base/text.h"
+
+namespace policy {
+namespace {
+
+std::vector<std::string> read_columns(const Yaml& list) {
+  std::vector<std::string> columns;
+  for (std::string& column : list.texts()) {
+    if (contains(columns, column)) list.fail(fmt::format("column \"{}\" is listed twice", column));
+    columns.push_back(std::move(column));
+  }
+  return columns;
+}
+
+View read_view(const Yaml& entry) {
+  entry.expect_keys({"name", "description", "grain", "key", "bypasses_rls", "columns", "joins", "examples"});
+  View view{.id = read_name(entry.required("name")),
+            .description = entry["description"].text(),
+            .grain = entry["grain"].text(),
+            .key = read_columns(entry["key"]),
+            .bypasses_rls = entry["bypasses_rls"].boolean()};
+  if (view.id.schema.empty()) view.id.schema = "public";
+  view.name = quote_name(view.id);
+  for (const Yaml& column : entry["columns"].entries()) {
+    column.expect_keys({"description", "values"});
+    view.columns.push_back({column.key(), column["description"].text(), column["values"].texts()});
+  }
+  for (const Yaml& example : entry["examples"].items()) {
+    example.expect_keys({"question", "sql"});
+    view.examples.push_back({example.required("question").text(), example.required("sql").text()});
+  }
+  return view;
+}
+
+const View& read_target(const Yaml& reference, const Views& views) {
+  const Name name = read_name(reference);
+  const std::vector<const View*> matches = views.named(name);
+  if (matches.size() > 1) reference.fail(fmt::format("several views are named {}; add the schema", quote_name(name)));
+  if (matches.empty()) {
+    const std::string meant = views.nearest_to(name);
+    reference.fail(fmt::format("{} is not listed under views{}", quote_name(name),
+                               meant.empty() ? "" : fmt::format("; did you mean {}?", meant)));
+  }
+  return *matches.front();
+}
+
+Join read_join(const Yaml& entry, const View& from, const Views& views) {
+  entry.expect_keys({"columns", "references"});
+  Join join{read_columns(entry.required("columns")), &from, &read_target(entry.required("references"), views)};
+  if (join.to->key.empty()) entry.fail(fmt::format("a join needs the key of {}; give that view a key", join.to->name));
+  if (join.columns.size() != join.to->key.size()) {
+    entry.fail(fmt::format("the join needs one column for each in the key of {}: [{}]", join.to->name,
+                           policy::join(join.to->key)));
+  }
+  return join;
+}
+
+}  // namespace
+
+Views read_views(const Yaml& list) {
+  std::vector<View> listed;
+  std::unordered_set<std::string> names;
+  for (const Yaml& entry : list.items()) {
+    listed.push_back(read_view(entry));
+    if (!names.insert(listed.back().name).second) entry.fail(listed.back().name + " is listed twice");
+  }
+  Views views(std::move(listed));
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    std::vector<Join> joins;
+    for (const Yaml& entry : list.items()[i]["joins"].items()) joins.push_back(read_join(entry, views[i], views));
+    views.connect(views[i], std::move(joins));
+  }
+  return views;
+}
+
+}  // namespace policy

@@ -1,0 +1,54 @@
+#include "policy/parse/expressions.h"
+
+#include "policy/validate/builtins.h"
+#include "base/text.h"
+
+namespace policy {
+
+void for_each_node(const Node& root, const std::function<void(const Node&)>& visit) {
+  if (!root.kind().empty()) visit(root);
+  for (const Node& child : root) {
+    if (child.size() > 0) for_each_node(child, visit);
+  }
+}
+
+std::vector<const Node*> conjuncts(const Node& condition) {
+  if (!condition) return {};
+  if (condition["boolop"].text() != "AND_EXPR") return {&condition};
+  std::vector<const Node*> parts;
+  for (const Node& argument : condition["args"]) {
+    for (const Node* part : conjuncts(argument)) parts.push_back(part);
+  }
+  return parts;
+}
+
+std::vector<std::pair<const Node*, const Node*>> equated(const Node& condition) {
+  if (!condition.is("A_Expr") || condition["name"].last_name() != "=") return {};
+  const std::string_view kind = condition["kind"].text();
+  const Node& left = condition["lexpr"];
+  const bool is_in_one = kind == "AEXPR_IN" && condition["rexpr"]["items"].size() == 1;
+  if (!is_in_one && !is_any_of(kind, {"AEXPR_OP", "AEXPR_NOT_DISTINCT"})) return {};
+  const Node& right = is_in_one ? condition["rexpr"]["items"].at(0) : condition["rexpr"];
+  if (!left.is("RowExpr") || !right.is("RowExpr")) return {{&left, &right}};
+  std::vector<std::pair<const Node*, const Node*>> pairs;
+  for (std::size_t i = 0; i < left["args"].size(); ++i) pairs.emplace_back(&left["args"].at(i), &right["args"].at(i));
+  return pairs;
+}
+
+const Node& without_casts(const Node& expression) {
+  const Node& type = expression["typeName"];
+  const bool keeps_values =
+      expression.is("TypeCast") && !type["typmods"] &&
+      is_any_of(type["names"].last_name(), {"text", "varchar", "int8", "int4", "numeric", "uuid"});
+  return keeps_values ? without_casts(expression["arg"]) : expression;
+}
+
+bool ends_in_star(const Node& node) {
+  return (node.is("ColumnRef") ? node["fields"] : node["indirection"]).back().is("A_Star");
+}
+
+bool is_aggregate_call(const Node& node) {
+  return node.is("FuncCall") && builtin_aggregates().contains(node["funcname"].last_name());
+}
+
+}  // namespace policy

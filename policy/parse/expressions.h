@@ -1,0 +1,29 @@
+// Small readers of expression nodes, for advice.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "policy/parse/parse_tree.h"
+
+namespace policy {
+
+// Visits a node and all below it, parents first.
+void for_each_node(const Node& root, const std::function<void(const Node&)>& visit);
+
+// The parts of a condition that must all hold.
+std::vector<const Node*> conjuncts(const Node& condition);
+
+// The pairs that a condition equates: a = b, (a, b) = (c, d), a IN (b), or a IS NOT DISTINCT FROM b.
+std::vector<std::pair<const Node*, const Node*>> equated(const Node& condition);
+
+// Looks through casts that keep different values different.
+const Node& without_casts(const Node& expression);
+
+// Whether it is *, t.* or (row).*, and so stands for any number of columns.
+bool ends_in_star(const Node& node);
+
+// Whether this is a call of a built-in aggregate, with or without OVER.
+bool is_aggregate_call(const Node& node);
+
+}  // namespace policy

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "policy/validate/resolution.h"
+
+namespace policy {
+
+// The name that PostgreSQL gives an expression without AS; empty when it comes from columns that are not known.
+// Subqueries in it must be resolved already.
+std::string column_name(const Node& expression, const Resolution& resolution);
+
+}  // namespace policy

@@ -1,0 +1,28 @@
+// PostgreSQL reads x.f, and (x).f, as the call f(x) whenever x has no column f. The resolver refuses those that it
+// takes for calls. This guard makes its mistakes harmless, and so shares none of its logic and trusts none of its
+// results.
+//
+// It looks only at a name that could reach a function or a cast that is not allowed. It does not work out which FROM
+// item x is: every item that x could be must plainly have the column.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/validate/deadline.h"
+#include "policy/validate/facts.h"
+#include "policy/validate/statement.h"
+
+namespace policy {
+
+// `path` has the schemas that follow pg_catalog on the statement's search path. Throws INVALID_QUERY.
+//
+// What is known of a view may be out of date. So this returns a SELECT that parses only if the views have the columns
+// that were counted on, or nothing if none was. Parsing it also locks them for the rest of the transaction.
+std::string refuse_disguised_calls(const Statement& statement, const Catalog& catalog, const Schema& schema,
+                                   const std::vector<std::string>& path, const Deadline& deadline);
+
+// Whether Schema::builtin_callables must be loaded for this tree.
+bool has_dotted_names(const Node& node);
+
+}  // namespace policy

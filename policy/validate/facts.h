@@ -1,0 +1,127 @@
+// What the database says of the listed views. The validator reads it; the database layer loads it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "policy/catalog/catalog.h"
+
+namespace policy {
+
+struct Field;
+
+// Enough of a value's type to tell whether `(value).name` selects a field or calls a function.
+struct Shape {
+  enum class Kind { plain, row, rows, unknown };  // `rows` is what unnest turns into rows with fields.
+
+  Kind kind = Kind::plain;
+  std::shared_ptr<const std::vector<Field>> fields;
+  bool is_anonymous = false;  // Of the type `record`, whose fields PostgreSQL knows only from where it was made.
+
+  static Shape unknown() { return {Kind::unknown}; }
+  static Shape row(std::vector<Field> fields);
+  static Shape record(std::vector<Field> fields);
+  static Shape text_search_vector();
+  // As the result of a function, a scalar subquery or a field selection, where a record's fields are lost.
+  Shape passed_on() const { return kind == Kind::row && is_anonymous ? unknown() : *this; }
+  Shape array() const {
+    if (kind == Kind::row && !is_anonymous) return {Kind::rows, fields};
+    return is_plain() ? *this : unknown();
+  }
+  Shape element() const { return kind == Kind::rows ? Shape{Kind::row, fields, is_anonymous} : *this; }
+  bool is_plain() const { return kind == Kind::plain; }
+};
+
+struct Field {
+  std::string name;
+  Shape shape;
+};
+
+inline Shape Shape::row(std::vector<Field> fields) {
+  return {Kind::row, std::make_shared<const std::vector<Field>>(std::move(fields))};
+}
+
+inline Shape Shape::record(std::vector<Field> fields) { return {Kind::row, row(std::move(fields)).fields, true}; }
+
+inline Shape Shape::text_search_vector() {
+  return {Kind::rows, row({{"lexeme"}, {"positions"}, {"weights"}}).fields, true};
+}
+
+// Of a value that is one or the other, as in a UNION.
+inline Shape common_shape(const Shape& a, const Shape& b) {
+  return a.kind == b.kind && a.fields == b.fields ? a.passed_on() : Shape::unknown();
+}
+
+struct Extension {
+  std::string name;
+  std::string schema;
+  bool usable = false;  // Whether the role has USAGE on the schema.
+
+  bool operator==(const Extension&) const = default;
+};
+
+struct ColumnFacts {
+  std::string name;
+  std::string type;
+  std::string base_type;  // Without its length, and under any domain.
+  std::string comment;
+  bool readable = true;  // A column without a grant is never named to a caller.
+  bool is_fixed_width = false;
+  Shape shape;
+  std::vector<std::string> enum_values;
+  Name own_type;  // An enum or an extension's type, to which a statement on this view may cast.
+  std::vector<Extension> extensions;
+};
+
+// What a column can hold: an enum's values, else those that the catalog lists.
+inline const std::vector<std::string>& values_of(const View& view, const ColumnFacts& column) {
+  const ColumnNotes* notes = view.notes_on(column.name);
+  return column.enum_values.empty() && notes != nullptr ? notes->values : column.enum_values;
+}
+
+struct ViewFacts {
+  bool exists = false;
+  bool is_plain_view = false;
+  bool is_security_barrier = false;
+  bool skips_row_security = false;
+  std::string comment;
+  std::vector<ColumnFacts> columns;
+};
+
+// A function or operator in a schema that may go on the search path.
+struct Overload {
+  std::string schema;
+  std::string extension;  // Empty for a user's own.
+};
+
+// A function or type under `allow`.
+struct AllowedFacts {
+  Name id;
+  Shape shape;
+  std::string result_name;  // Of a function with one named OUT parameter.
+  std::vector<Extension> extensions;
+};
+
+// What lies outside pg_catalog. Loaded only for a statement that may meet it.
+struct OutsideFacts {
+  std::unordered_multimap<std::string, Overload> functions;
+  std::unordered_multimap<std::string, Overload> operators;
+  std::vector<AllowedFacts> allowed_functions;
+  std::vector<AllowedFacts> allowed_types;
+  std::unordered_multimap<std::string, std::string> callables;  // As below, each with its schema.
+};
+
+// The facts that one statement needs.
+struct Schema {
+  std::unordered_map<const View*, std::shared_ptr<const ViewFacts>> views;
+  std::shared_ptr<const OutsideFacts> outside;
+  std::string encoding = "UTF8";  // The database's own.
+  // What x.f can reach in pg_catalog: the functions that take one argument, and the types. While it is null, any name
+  // is taken for one.
+  std::shared_ptr<const std::unordered_set<std::string>> builtin_callables;
+};
+
+}  // namespace policy

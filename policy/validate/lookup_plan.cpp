@@ -1,0 +1,181 @@
+#include "policy/validate/lookup_plan.h"
+
+#include <fmt/core.h>
+
+#include "policy/validate/builtins.h"
+#include "base/text.h"
+
+namespace policy {
+namespace {
+
+using Overloads = std::unordered_multimap<std::string, Overload>;
+
+class Planner {
+ public:
+  Planner(const Statement& statement, const Catalog& catalog, const Schema& schema, std::vector<Extension> extensions)
+      : statement_(statement), catalog_(catalog), schema_(schema), extensions_(std::move(extensions)) {}
+
+  LookupPlan plan() {
+    for (const RelationUse& relation : statement_.relations) {
+      if (!(*relation.node)["schemaname"]) qualify(relation.node->location(), relation.view->id.schema);
+    }
+    for (const Use& type : statement_.types) plan_type(type);
+    choose_schemas();
+    for (const Use& function : statement_.functions) plan_function(function);
+    for (const Use& op : statement_.operators) check_operator(op);
+    if (statement_.has_json_syntax) {
+      for (const std::string_view keyword : json_keywords()) {
+        refuse_users_overload({{.name = std::string(keyword)}}, outside().functions, catalog_.allow.functions);
+      }
+    }
+
+    std::ranges::sort(plan_.insertions, {}, &Insertion::offset);
+    plan_.search_path = "pg_catalog, ";
+    for (const std::string& schema : schemas_) plan_.search_path += quote_identifier(schema) + ", ";
+    plan_.search_path += "pg_temp";
+    plan_.schemas = schemas_;
+    return std::move(plan_);
+  }
+
+ private:
+  const OutsideFacts& outside() const {
+    static const OutsideFacts none;
+    return schema_.outside ? *schema_.outside : none;
+  }
+
+  void qualify(int location, const std::string& schema) {
+    if (location < 0) throw Error(Code::statement_blocked, "The statement holds a name that cannot be placed.");
+    // The space keeps the schema apart from a keyword that touches a quoted name.
+    plan_.insertions.push_back({static_cast<std::size_t>(location), ' ' + quote_identifier(schema) + '.'});
+  }
+
+  void use_extensions_of(const Name& id, const std::vector<AllowedFacts>& allowed) {
+    for (const AllowedFacts& facts : allowed) {
+      if (facts.id != id) continue;
+      for (const Extension& extension : facts.extensions) add_once(extensions_, extension);
+    }
+  }
+
+  // An enum or an extension's type that a column of the statement's views has.
+  std::optional<Name> column_type(const Name& written) {
+    for (const View* view : views_) {
+      for (const ColumnFacts& column : schema_.views.at(view)->columns) {
+        if (column.readable && column.own_type.name == written.name &&
+            (written.schema.empty() || written.schema == column.own_type.schema)) {
+          for (const Extension& extension : column.extensions) add_once(extensions_, extension);
+          return column.own_type;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  void plan_type(const Use& type) {
+    std::optional<Name> id = allowed_type(type.name, catalog_);
+    if (!id) id = column_type(type.name);
+    if (!id) {
+      refuse(type, fmt::format("The type {} is not allowed.", quote_name(type.name)),
+             "Cast to a built-in data type, such as text, numeric, date or timestamptz.");
+    }
+    use_extensions_of(*id, outside().allowed_types);
+    if (type.name.schema.empty()) qualify(type.location, id->schema);
+  }
+
+  void choose_schemas() {
+    for (const Use& function : statement_.functions) {
+      use_extensions_of(*allowed_function(function.name, catalog_), outside().allowed_functions);
+    }
+    for (const Extension& extension : extensions_) {
+      // PostgreSQL would skip the schema without a word, and compare citext as text.
+      if (!extension.usable) {
+        throw Error(Code::permission_denied,
+                    fmt::format("The statement uses a type of the extension {}, whose operators cannot be reached.",
+                                extension.name),
+                    "Leave that column out. An administrator can grant USAGE on the extension's schema.");
+      }
+      add_once(schemas_, extension.schema);
+    }
+    for (const Name& allowed : catalog_.allow.operators) {
+      const auto is_allowed = [&](const Use& op) { return op.name == Name{.name = allowed.name}; };
+      if (std::ranges::any_of(statement_.operators, is_allowed)) add_once(schemas_, allowed.schema);
+    }
+    std::erase(schemas_, "pg_catalog");
+  }
+
+  template <class Predicate>
+  static bool any_overload(const Overloads& overloads, const std::string& name, Predicate holds) {
+    const auto range = overloads.equal_range(name);
+    return std::any_of(range.first, range.second, [&](const auto& entry) { return holds(entry.second); });
+  }
+
+  bool extension_in_use_defines(const Overloads& overloads, const Name& name) const {
+    return any_overload(overloads, name.name, [&](const Overload& overload) {
+      return (name.schema.empty() || name.schema == overload.schema) &&
+             std::ranges::find(extensions_, overload.extension, &Extension::name) != extensions_.end();
+    });
+  }
+
+  void refuse_users_overload(const Use& use, const Overloads& overloads, const std::vector<Name>& allowed) const {
+    const bool is_shadowed = any_overload(overloads, use.name.name, [&](const Overload& overload) {
+      return overload.extension.empty() && contains(schemas_, overload.schema) &&
+             !contains(allowed, Name{overload.schema, use.name.name});
+    });
+    if (is_shadowed) {
+      refuse(use, fmt::format("{} could mean an overload that is not allowed.", use.name.name),
+             "Leave out the columns of an extension's type, or ask an administrator to move the overload out of the "
+             "extension's schema.");
+    }
+  }
+
+  void plan_function(const Use& function) {
+    if (!function.name.schema.empty()) return;
+    if (extension_in_use_defines(outside().functions, function.name) &&
+        is_builtin(function.name, builtin_functions())) {
+      refuse_users_overload(function, outside().functions, catalog_.allow.functions);
+    } else {
+      qualify(function.location, allowed_function(function.name, catalog_)->schema);
+    }
+  }
+
+  void check_operator(const Use& op) const {
+    const bool is_listed = std::ranges::any_of(catalog_.allow.operators, [&](const Name& allowed) {
+      return allowed.name == op.name.name && (op.name.schema.empty() || op.name.schema == allowed.schema);
+    });
+    if (!is_builtin(op.name, builtin_operators()) && !is_listed &&
+        !extension_in_use_defines(outside().operators, op.name)) {
+      refuse(op, fmt::format("The operator {} is not allowed.", op.name.name), "Use PostgreSQL's own operators.");
+    }
+    if (op.name.schema != "pg_catalog") refuse_users_overload(op, outside().operators, catalog_.allow.operators);
+  }
+
+  [[noreturn]] void refuse(const Use& use, std::string message, std::string hint) const {
+    throw Error(Code::function_not_allowed, std::move(message), std::move(hint),
+                statement_.tree->position(use.location));
+  }
+
+  const Statement& statement_;
+  const Catalog& catalog_;
+  const Schema& schema_;
+  const std::vector<const View*> views_ = statement_.views();
+  std::vector<Extension> extensions_;
+  std::vector<std::string> schemas_;
+  LookupPlan plan_;
+};
+
+}  // namespace
+
+LookupPlan plan_lookups(const Statement& statement, const Resolution& resolution, const Catalog& catalog,
+                        const Schema& schema) {
+  return Planner(statement, catalog, schema, resolution.extensions()).plan();
+}
+
+bool needs_outside_facts(const Catalog& catalog, const Schema& schema) {
+  for (const auto& [view, facts] : schema.views) {
+    for (const ColumnFacts& column : facts->columns) {
+      if (!column.extensions.empty()) return true;
+    }
+  }
+  return !catalog.allow.functions.empty() || !catalog.allow.types.empty() || !catalog.allow.operators.empty();
+}
+
+}  // namespace policy

@@ -1,0 +1,34 @@
+// Makes each name in a statement mean just the object that was allowed.
+//
+// Relations, types and functions get their schema written in front. An operator cannot, since OPERATOR(schema.+)
+// loses its precedence, and neither can a function that an extension overloads, such as max(citext). Those are found
+// on the search path, which holds pg_catalog and only the schemas that this statement needs. If such a schema also
+// holds a user's overload of the name, the statement is refused.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/validate/resolution.h"
+
+namespace policy {
+
+struct Insertion {
+  std::size_t offset;  // In bytes of the caller's SQL.
+  std::string text;
+};
+
+struct LookupPlan {
+  std::vector<Insertion> insertions;  // In order of offset.
+  std::vector<std::string> schemas;   // Those between pg_catalog and pg_temp.
+  std::string search_path;
+};
+
+// Throws FUNCTION_NOT_ALLOWED, or PERMISSION_DENIED when the role cannot use an extension's schema.
+LookupPlan plan_lookups(const Statement& statement, const Resolution& resolution, const Catalog& catalog,
+                        const Schema& schema);
+
+// Whether Schema::outside must be loaded for a statement on these views.
+bool needs_outside_facts(const Catalog& catalog, const Schema& schema);
+
+}  // namespace policy

@@ -1,0 +1,111 @@
+// Builds a Resolution. Its three parts are in resolve_query.cpp, resolve_from.cpp and resolve_expression.cpp.
+//
+// The rule throughout: a column that PostgreSQL does not see must never be believed in. Where a row's columns are
+// not known, fewer are assumed, never more. Nor may a column that PostgreSQL does see be missed without saying so: it
+// would hide an outer name, and move the columns that an alias list renames.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "policy/validate/resolution.h"
+#include "policy/validate/visible_names.h"
+
+namespace policy {
+
+class Resolver {
+ public:
+  Resolver(Resolution& resolution, const Statement& statement, const Catalog& catalog, const Schema& schema,
+           const Deadline& deadline)
+      : resolution_(resolution),
+        statement_(statement),
+        catalog_(catalog),
+        schema_(schema),
+        deadline_(deadline),
+        is_accounted_for_(statement.tree->node_count()),
+        columns_spent_(std::min(statement.tree->node_count() / nodes_per_column, most_spent_on_nodes)) {}
+
+  // `cte` is the CommonTableExpr whose body this is, if any.
+  const Query& query(const Node& select, const Scope* outer, const Node* cte = nullptr);
+  // Afterwards: refuses whatever it passed over, so that no later stage meets a node that was not resolved.
+  void require_accounted_for(const Node& node) const;
+
+ private:
+  // The tree and the columns share one budget of memory.
+  static constexpr std::size_t nodes_per_column = 6;
+  static constexpr std::size_t most_spent_on_nodes = 70'000;
+
+  struct Cte {
+    const Scope* outer = nullptr;
+    bool started = false;
+    const Query* first_arm = nullptr;  // Gives a recursive CTE its columns while the rest is resolved.
+    const Query* whole = nullptr;
+  };
+
+  struct Resolved {
+    const FromItem* item;
+    std::vector<Scope::Entry> entries;  // The last one holds the item's own columns.
+  };
+
+  struct Columns {
+    std::vector<Field> fields;
+    bool has_unknown = false;
+  };
+
+  // Queries
+  const Cte& cte(const Node& definition);
+  void plain_select(Query& query, Scope& scope);
+  void set_operation(Query& query, const Scope& scope, const Node* cte);
+  void values(Query& query, const Scope& scope);
+  void target(const Node& target, Query& query, const Scope& scope);
+  void expand_star(const Node& reference, Query& query, const Scope& scope);
+  void sort_or_group_item(const Node& item, const Query& query, const Scope& scope, bool prefers_input);
+
+  // FROM. `lateral` holds the items to the left, which only LATERAL subqueries and functions see.
+  Resolved from_item(const Node& node, const Scope& lateral);
+  Resolved view(const Node& node, const View& view);
+  Resolved cte_mention(const Node& node, const Node& definition);
+  Resolved functions(const Node& node, const Scope& lateral);
+  Resolved json_table(const Node& node, const Scope& lateral);
+  Resolved join(const Node& node, const Scope& lateral);
+  const Column* merged_column(const Node& join, const Column& left, const Column& right);
+  Source& add_source(const Node& node, std::string_view name, std::vector<Field> fields);
+  Range& add_range(const Source& source, bool has_unknown_columns);
+  Resolved finish(const Source& source, Range& range);
+  void rename(Columns& columns, const Node& names, const Node& at) const;
+  std::optional<std::string> result_name(const Node& function) const;
+  static Columns columns_of(const Query& query);
+
+  // Expressions
+  Shape expression(const Node& node, const Scope& scope);
+  Shape column_reference(const Node& node, const Scope& scope);
+  const Range& range_of(const Node& reference, const Scope& scope) const;
+  Shape bare_name(const Node& node, const Scope& scope);
+  Shape bind(const Node& reference, const Binding& binding);
+  Shape whole_row(const Node& reference, const Range& range);
+  void use_every_column(const Node& reference, const Range& range);
+  Shape indirection(const Node& node, const Scope& scope);
+  Shape call(const Node& node, const Scope& scope);
+  Shape subquery(const Node& link, const Scope& scope);
+  Shape type(const Node& type_name);
+  bool is_allowed_operator(const Node& node) const;
+  const AllowedFacts* allowed_facts(const Node& call) const;
+  void use(const Column& column);
+
+  void account_for(const Node& node);
+  void spend(std::size_t columns);
+  [[noreturn]] void fail(const Node& at, std::string message, std::string hint) const;
+
+  Resolution& resolution_;
+  const Statement& statement_;
+  const Catalog& catalog_;
+  const Schema& schema_;
+  const Deadline& deadline_;
+  std::vector<bool> is_accounted_for_;  // By each node's id.
+  std::size_t columns_spent_;
+  std::unordered_map<const Node*, Cte> ctes_;
+  std::deque<Range> ranges_;
+  int depth_ = 0;
+};
+
+}  // namespace policy

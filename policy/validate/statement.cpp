@@ -1,0 +1,252 @@
+#include "policy/validate/statement.h"
+
+#include <fmt/core.h>
+
+#include "policy/validate/builtins.h"
+#include "policy/parse/syntax_error.h"
+#include "base/text.h"
+
+namespace policy {
+namespace {
+
+// Nodes that do nothing beyond what their children do, or that Survey judges.
+const WordList& known_nodes() {
+  static const WordList kinds(R"(
+    A_ArrayExpr A_Const A_Expr A_Indices A_Indirection A_Star Alias BoolExpr BooleanTest CTECycleClause CTESearchClause
+    CaseExpr CaseWhen CoalesceExpr CollateClause ColumnDef ColumnRef CommonTableExpr FuncCall GroupingFunc GroupingSet
+    Integer JoinExpr List MinMaxExpr NamedArgExpr NullTest ParamRef RangeFunction RangeSubselect RangeTableSample
+    RangeVar ResTarget RowExpr SQLValueFunction SelectStmt SortBy String SubLink TypeCast TypeName Value WindowDef
+    WithClause
+    JsonArgument JsonArrayAgg JsonArrayConstructor JsonArrayQueryConstructor JsonClause JsonFuncExpr JsonIsPredicate
+    JsonKeyValue JsonObjectAgg JsonObjectConstructor JsonParseExpr JsonScalarExpr JsonSerializeExpr JsonTable
+    JsonTableColumn JsonValueExpr)");
+  return kinds;
+}
+
+void require_reading_only(const Node& node, const ParseTree& tree) {
+  if (const std::string_view kind = node.kind(); !kind.empty() && !known_nodes().contains(kind)) {
+    if (kind == "IntoClause") throw not_a_select("SELECT … INTO creates a table.");
+    if (kind == "LockingClause") throw not_a_select("FOR UPDATE and FOR SHARE lock rows.");
+    if (kind.ends_with("Stmt")) throw not_a_select("Only SELECT can run here.");
+    const std::size_t position = node["location"] ? tree.position(node.location()) : 0;
+    if (kind.starts_with("Xml") || kind.starts_with("RangeTableFunc")) {
+      throw Error(Code::function_not_allowed, "XML functions are not allowed.", "Use text or JSON functions.",
+                  position);
+    }
+    throw not_a_select(fmt::format("The statement holds syntax that is not allowed ({}).", kind), position);
+  }
+  for (const Node& child : node) require_reading_only(child, tree);
+}
+
+std::optional<Name> find_allowed(const Name& written, const WordList& builtins, const std::vector<Name>& allowed) {
+  if (is_builtin(written, builtins)) return Name{"pg_catalog", written.name};
+  const auto found = std::ranges::find_if(allowed, [&](const Name& name) {
+    return name.name == written.name && (written.schema.empty() || name.schema == written.schema);
+  });
+  return found == allowed.end() ? std::nullopt : std::optional(*found);
+}
+
+std::string function_hint(const std::string& name) {
+  static const std::unordered_map<std::string_view, std::string_view> other_dialects{
+      {"ifnull", "coalesce(a, b)"},
+      {"nvl", "coalesce(a, b)"},
+      {"isnull", "coalesce(a, b)"},
+      {"if", "CASE WHEN … THEN … ELSE … END"},
+      {"iif", "CASE WHEN … THEN … ELSE … END"},
+      {"getdate", "now()"},
+      {"curdate", "current_date"},
+      {"datediff", "subtraction, as in later - earlier"},
+      {"dateadd", "an interval, as in day + interval '7 days'"},
+      {"year", "extract(year FROM …)"},
+      {"month", "extract(month FROM …)"},
+      {"date_format", "to_char"},
+      {"strftime", "to_char"},
+      {"group_concat", "string_agg"},
+      {"median", "percentile_cont(0.5) WITHIN GROUP (ORDER BY …)"},
+  };
+  if (const auto found = other_dialects.find(name); found != other_dialects.end()) {
+    return fmt::format("In PostgreSQL, use {}.", found->second);
+  }
+  if (std::string hint = newer_syntax_hint(name); !hint.empty()) return hint;
+  const std::string meant = nearest(name, {builtin_functions().begin(), builtin_functions().end()});
+  const bool is_misspelling = !meant.empty() && meant != name && name.size() <= meant.size() + 2;
+  return (is_misspelling ? fmt::format("Did you mean {}? ", meant) : "") +
+         "PostgreSQL's own functions on data are allowed; those that reach settings, catalogs or the server are not.";
+}
+
+// Walks every field of every node, and lists what the statement reaches.
+class Survey {
+ public:
+  Survey(Statement& statement, const Catalog& catalog) : statement_(statement), catalog_(catalog) {}
+
+  void visit(const Node& node) {
+    if (node.is("SelectStmt")) return visit_select(node);
+    if (!node.kind().empty()) note(node);
+    for (const Node& child : node) visit(child);
+  }
+
+ private:
+  // A CTE is seen by the rest of its SELECT and by later CTEs; under RECURSIVE, by all of its list.
+  void visit_select(const Node& select) {
+    const std::size_t outer_ctes = ctes_.size();
+    const Node& with = select["withClause"];
+    if (with["recursive"]) {
+      for (const Node& cte : with["ctes"]) ctes_.push_back(&cte);
+    }
+    for (const Node& cte : with["ctes"]) {
+      visit(cte);
+      if (!with["recursive"]) ctes_.push_back(&cte);
+    }
+    for (const Node& field : select) {
+      if (&field != &with) visit(field);
+    }
+    ctes_.resize(outer_ctes);
+  }
+
+  void note(const Node& node) {
+    if (node.is("RangeVar")) return note_relation(node);
+    if (node.kind().starts_with("Json")) statement_.has_json_syntax = true;
+    if (node.is("FuncCall")) return note_function(node);
+    if (node.is("TypeName")) return statement_.types.push_back({name_in(node["names"]), node.location()});
+    if (node.is("RangeFunction")) return note_parallel_unnests(node);
+    if (node.is("ParamRef")) statement_.parameters.insert(node["number"].number());
+    if (node.is("SQLValueFunction")) require_clock(node);
+    if (node.is("ColumnRef")) refuse_system_user(node["fields"].at(0).string(), node);
+    if (node.is("RangeTableSample")) require_builtin_sampling(node);
+    if (node.is("CollateClause") && !is_any_of(name_in(node["collname"]).schema, {"", "pg_catalog"})) {
+      refuse("Only built-in collations are allowed.", node);
+    }
+    note_operators(node);
+  }
+
+  void note_relation(const Node& node) {
+    Name name{std::string(node["schemaname"].text()), std::string(node["relname"].text())};
+    if (node["catalogname"]) {
+      throw Error(Code::relation_not_allowed, "A view's name cannot include a database.", "Write schema.view.",
+                  statement_.tree->position(node.location()));
+    }
+    for (auto cte = ctes_.rbegin(); name.schema.empty() && cte != ctes_.rend(); ++cte) {
+      if ((**cte)["ctename"].text() == name.name) {
+        refuse_system_user(name.name, node);
+        statement_.cte_of[&node] = *cte;
+        return;
+      }
+    }
+    const std::vector<const View*> matches = catalog_.views.named(name);
+    const View* view =
+        matches.size() == 1 ? matches[0] : &catalog_.views.require(name, statement_.tree->position(node.location()));
+    statement_.relations.push_back({view, &node});
+    statement_.view_of[&node] = view;
+  }
+
+  void note_parallel_unnests(const Node& range) {
+    for (const Node& item : range["functions"]) {
+      if (const Node& call = item["items"].at(0); is_parallel_unnest(call) && item["items"].at(1).size() == 0) {
+        parallel_unnests_.push_back(&call);
+      }
+    }
+  }
+
+  void note_function(const Node& call) {
+    Name name = name_in(call["funcname"]);
+    if (!allowed_function(name, catalog_)) {
+      refuse(fmt::format("The function {} is not allowed.", quote_name(name)), call, function_hint(name.name));
+    }
+    if (!contains(parallel_unnests_, &call)) statement_.functions.push_back({std::move(name), call.location()});
+  }
+
+  // PostgreSQL looks up implied operators by name on the search path, just like written ones.
+  void note_operators(const Node& node) {
+    const auto imply = [&](std::initializer_list<const char*> symbols) {
+      for (const char* symbol : symbols) statement_.operators.push_back({{.name = symbol}});
+    };
+    const auto write = [&](const Node& name) { statement_.operators.push_back({name_in(name), node.location()}); };
+    if (node.is("A_Expr")) {
+      const std::string_view kind = node["kind"].text();
+      if (kind.starts_with("AEXPR_BETWEEN")) return imply({">=", "<="});
+      if (kind.starts_with("AEXPR_NOT_BETWEEN")) return imply({"<", ">"});
+      write(node["name"]);
+    } else if (node.is("SubLink")) {
+      if (node["operName"]) return write(node["operName"]);
+      if (node["testexpr"]) imply({"="});
+    } else if (node.is("SortBy") && node["useOp"]) {
+      write(node["useOp"]);
+    } else if (node.is("CTECycleClause")) {
+      imply({"=", "<>"});
+    } else if ((node.is("CaseExpr") && node["arg"]) ||
+               (node.is("JoinExpr") && (node["usingClause"] || node["isNatural"]))) {
+      imply({"="});
+    }
+  }
+
+  void require_clock(const Node& node) const {
+    const std::string_view op = node["op"].text();
+    if (op.find("TIME") == std::string_view::npos && op != "SVFOP_CURRENT_DATE") {
+      refuse(ascii_lower(op.substr(op.find('_') + 1)) + " is not allowed.", node);
+    }
+  }
+
+  // A name like any other to the parser of release 15, but a function to later servers.
+  void refuse_system_user(std::string_view name, const Node& node) const {
+    if (name == "system_user" && statement_.tree->sql()[static_cast<std::size_t>(node.location())] != '"') {
+      refuse("system_user is not allowed.", node, "Put a column or CTE of that name in double quotes.");
+    }
+  }
+
+  void require_builtin_sampling(const Node& sample) const {
+    const Name method = name_in(sample["method"]);
+    if (!is_any_of(method.schema, {"", "pg_catalog"}) || !is_any_of(method.name, {"system", "bernoulli"})) {
+      refuse("That sampling method is not allowed.", sample, "Use SYSTEM or BERNOULLI.");
+    }
+  }
+
+  [[noreturn]] void refuse(std::string message, const Node& at, std::string hint = "Leave it out.") const {
+    throw Error(Code::function_not_allowed, std::move(message), std::move(hint),
+                statement_.tree->position(at.location()));
+  }
+
+  Statement& statement_;
+  const Catalog& catalog_;
+  std::vector<const Node*> ctes_;
+  std::vector<const Node*> parallel_unnests_;
+};
+
+}  // namespace
+
+Statement::Statement(std::shared_ptr<const ParseTree> parsed, const Catalog& catalog) : tree(std::move(parsed)) {
+  const Node& statements = tree->statements();
+  if (statements.size() == 0) throw not_a_select("The SQL holds no statement.");
+  if (statements.size() > 1) throw not_a_select("The SQL holds more than one statement.");
+  select = &statements.at(0)["stmt"];
+  if (!select->is("SelectStmt")) throw not_a_select("Only SELECT can run here.");
+  require_reading_only(*select, *tree);
+  Survey(*this, catalog).visit(*select);
+}
+
+std::vector<const View*> Statement::views() const {
+  std::vector<const View*> distinct;
+  for (const RelationUse& relation : relations) add_once(distinct, relation.view);
+  return distinct;
+}
+
+Name name_in(const Node& parts) {
+  Name name{.name = std::string(parts.last_name())};
+  // With a database in front, the schema reads "database.schema" and matches nothing that is allowed.
+  for (std::size_t i = 0; i + 1 < parts.size(); ++i) name.schema.append(i > 0 ? "." : "").append(parts.at(i).string());
+  return name;
+}
+
+std::optional<Name> allowed_function(const Name& written, const Catalog& catalog) {
+  return find_allowed(written, builtin_functions(), catalog.allow.functions);
+}
+
+std::optional<Name> allowed_type(const Name& written, const Catalog& catalog) {
+  return find_allowed(written, builtin_types(), catalog.allow.types);
+}
+
+bool is_parallel_unnest(const Node& call) {
+  return call.is("FuncCall") && name_in(call["funcname"]) == Name{.name = "unnest"} && call["args"].size() > 1 &&
+         !call["agg_order"] && !call["agg_filter"] && !call["over"] && !call["agg_distinct"] && !call["func_variadic"];
+}
+
+}  // namespace policy

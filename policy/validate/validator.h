@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "policy/validate/lookup_plan.h"
+#include "policy/validate/resolution.h"
+
+namespace policy {
+
+// Proof that a statement passed the validator. The database layer runs no caller's SQL in any other form.
+class CheckedSelect {
+ public:
+  // The second half of validation, after Statement. `schema` must hold each of the statement's views, and the
+  // statement and the catalog must outlive the result. Throws Error.
+  CheckedSelect(const Statement& statement, const Catalog& catalog, Schema schema, std::size_t parameter_count = 0,
+                const Deadline& deadline = {});
+
+  // The caller's own text, with schemas inserted and without a final semicolon.
+  const std::string& sql() const { return sql_; }
+  const std::string& search_path() const { return plan_.search_path; }
+  // If not empty, a SELECT that must be parsed before sql() is, in the same transaction: see disguised_calls.h.
+  const std::string& confirmation() const { return confirmation_; }
+  const Resolution& resolution() const { return *resolution_; }
+
+  // Maps a position in sql(), as PostgreSQL reports it, to the caller's text.
+  std::size_t original_position(std::size_t position) const;
+
+ private:
+  const Statement& statement_;
+  Schema schema_;
+  std::unique_ptr<const Resolution> resolution_;
+  LookupPlan plan_;
+  std::size_t start_ = 0;
+  std::string sql_;
+  std::string confirmation_;
+};
+
+// Throws for a listed view that the database lacks, or of which the role may read nothing.
+void require_readable(const View& view, const ViewFacts& facts);
+
+// Whether reading this view could show one tenant the rows of another.
+bool leaks_tenants(const View& view, const ViewFacts& facts);
+
+}  // namespace policy

@@ -1,0 +1,195 @@
+// The listener, the event loop and the workers: all that needs Asio's networking, which is slow to compile.
+#include "protocol/http/http_server.h"
+
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include <atomic>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/write.hpp>
+#include <deque>
+
+#include "protocol/http/http_connection.h"
+
+namespace protocol {
+namespace {
+
+namespace asio = boost::asio;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using Error = boost::system::error_code;
+using Tcp = asio::ip::tcp;
+
+// Asio's default executor erases its type, which costs seconds to compile.
+using Executor = asio::io_context::executor_type;
+using Socket = asio::basic_stream_socket<Tcp, Executor>;
+using Acceptor = asio::basic_socket_acceptor<Tcp, Executor>;
+using Resolver = asio::ip::basic_resolver<Tcp, Executor>;
+using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor>;
+
+void log(spdlog::level::level_enum level, const std::string& line) {
+  spdlog::default_logger_raw()->log(level, spdlog::string_view_t(line));
+}
+
+// Every task holds the channel's owner, so `this` outlives it.
+class TcpChannel final : public Channel {
+ public:
+  explicit TcpChannel(Socket socket) : socket_(std::move(socket)), timer_(socket_.get_executor()) {}
+
+  int descriptor() override { return socket_.native_handle(); }
+
+  void when_readable(Task task) override {
+    socket_.async_wait(Socket::wait_read, [task = std::move(task)](Error) { task(); });
+  }
+
+  void write(std::string_view bytes, std::function<void(bool)> done) override {
+    asio::async_write(socket_, asio::const_buffer(bytes.data(), bytes.size()),
+                      [done = std::move(done)](Error error, std::size_t) { done(!error); });
+  }
+
+  void after(std::chrono::seconds wait, Task task) override {
+    timer_.expires_after(wait);
+    timer_.async_wait([this, task = std::move(task)](Error error) {
+      if (!error && timer_.expiry() <= Clock::now()) task();
+    });
+  }
+
+  void stop_timer() override { timer_.expires_at(Clock::time_point::max()); }
+
+  void close() override {
+    Error ignored;
+    socket_.close(ignored);
+    stop_timer();
+  }
+
+ private:
+  Socket socket_;
+  Timer timer_;
+};
+
+// Half of the descriptors are left for the database, the audit trail and the issuer.
+HttpOptions within_file_limit(HttpOptions options) {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  options.max_connections = std::min<std::size_t>(options.max_connections, files.rlim_cur / 2);
+  return options;
+}
+
+}  // namespace
+
+class HttpServer::State final : public HttpHost {
+ public:
+  explicit State(HttpOptions options)
+      : options_(within_file_limit(std::move(options))),
+        acceptor_(io_, Resolver(io_).resolve(options_.host, std::to_string(options_.port)).begin()->endpoint()) {}
+
+  std::uint16_t port() const { return acceptor_.local_endpoint().port(); }
+
+  void run(HttpRoutes& routes, const std::stop_token& stop) {
+    routes_ = &routes;
+    accept();
+    const std::stop_callback on_stop(stop, [this] { post([this] { drain(); }); });
+    io_.run();
+    workers_.join();
+  }
+
+  const HttpOptions& options() const override { return options_; }
+  HttpRoutes& routes() override { return *routes_; }
+  HttpRoster& roster() override { return roster_; }
+  bool is_draining() const override { return is_draining_; }
+
+  void note_closed() override {
+    if (is_draining_ && roster_.empty()) io_.stop();
+  }
+
+  void log_access(const std::string& line) override { log(spdlog::level::info, line); }
+
+  HttpResponse failure(const std::exception& error) const override {
+    log(spdlog::level::err, std::string("a request failed: ") + error.what());
+    return options_.refusal(500, "The server failed. Its log has the cause.");
+  }
+
+  void post(Task task) override { asio::post(io_, std::move(task)); }
+
+  void defer(Task task) override {
+    deferred_.push_back(std::move(task));
+    if (deferred_.size() == 1) run_deferred_soon();
+  }
+
+  bool has_free_worker() const override { return unfinished_ < options_.workers; }
+
+  bool give_to_worker(Task task) override {
+    // A client that leaves gives up its connection at once, but its request still waits for a worker.
+    if (unfinished_ >= options_.max_connections) return false;
+    ++unfinished_;
+    asio::post(workers_, [this, task = std::move(task)] {
+      task();
+      --unfinished_;
+    });
+    return true;
+  }
+
+ private:
+  void run_deferred_soon() {
+    post([this] {
+      deferred_.front()();
+      deferred_.pop_front();
+      if (!deferred_.empty()) run_deferred_soon();
+    });
+  }
+
+  void accept() {
+    acceptor_.async_accept([this](Error error, Socket socket) {
+      if (is_draining_) return;
+      if (error) {
+        log(spdlog::level::warn, "cannot accept a connection: " + error.message());
+        timer_.expires_after(100ms);
+        return timer_.async_wait([this](Error) { accept(); });
+      }
+      if (roster_.make_room()) serve(std::move(socket));
+      accept();
+    });
+  }
+
+  void serve(Socket socket) {
+    Error ignored;
+    socket.set_option(Tcp::no_delay(true), ignored);
+    std::string peer = socket.remote_endpoint(ignored).address().to_string();
+    serve_connection(*this, std::make_unique<TcpChannel>(std::move(socket)), std::move(peer));
+  }
+
+  void drain() {
+    is_draining_ = true;
+    acceptor_.close();
+    if (roster_.empty()) io_.stop();
+    for (const auto& connection : roster_.members()) connection->drain();
+    timer_.expires_after(options_.drain_timeout);
+    timer_.async_wait([this](Error) {
+      for (const auto& connection : roster_.members()) connection->close();
+    });
+  }
+
+  const HttpOptions options_;
+  asio::io_context io_{1};
+  Acceptor acceptor_;
+  Timer timer_{io_};
+  HttpRoster roster_{options_.max_connections, options_.max_bytes_of_strangers};
+  std::deque<Task> deferred_;
+  HttpRoutes* routes_ = nullptr;
+  bool is_draining_ = false;
+  std::atomic<std::size_t> unfinished_ = 0;  // Tasks that the workers have been given.
+  asio::thread_pool workers_{options_.workers};
+};
+
+HttpServer::HttpServer(HttpOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+
+HttpServer::~HttpServer() = default;
+
+std::uint16_t HttpServer::port() const { return state_->port(); }
+
+void HttpServer::run(HttpRoutes& routes, const std::stop_token& stop) { state_->run(routes, stop); }
+
+}  // namespace protocol

@@ -1,0 +1,112 @@
+#include "protocol/rpc/json_reader.h"
+
+#include <fmt/core.h>
+#include <rapidjson/error/en.h>
+#include <rapidjson/reader.h>
+
+#include <charconv>
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <vector>
+
+#include "protocol/rpc/rpc_error.h"
+#include "base/utf8.h"
+
+namespace protocol {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::size_t overhead_of_a_value = 160;
+
+// RapidJSON feeds this because nlohmann's own parser copies a bad token, several times over, into its error.
+class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
+ public:
+  explicit Builder(json& root) : root_(root) {}
+
+  bool Null() { return add(nullptr); }
+  bool Bool(bool value) { return add(value); }
+  bool String(const char* text, rapidjson::SizeType length, bool) { return add(checked({text, length})); }
+  bool RawNumber(const char* text, rapidjson::SizeType length, bool) {
+    const std::string_view digits(text, length);
+    return add_number<std::int64_t>(digits) || add_number<std::uint64_t>(digits) || add_number<double>(digits);
+  }
+  bool Key(const char* text, rapidjson::SizeType length, bool) {
+    key_ = checked({text, length});
+    return true;
+  }
+  bool StartObject() { return open(json::object()); }
+  bool EndObject(rapidjson::SizeType) { return close(); }
+  bool StartArray() { return open(json::array()); }
+  bool EndArray(rapidjson::SizeType) { return close(); }
+
+  std::size_t values() const { return values_; }
+
+ private:
+  // Checked once unescaped, which also catches half of a surrogate pair.
+  static std::string_view checked(std::string_view text) {
+    if (!is_utf8(text)) throw RpcError(RpcCode::parse_error, "The message is not valid UTF-8.");
+    return text;
+  }
+
+  json& next_slot() {
+    if (++values_ > max_json_values) {
+      throw RpcError(RpcCode::invalid_request, fmt::format("The message has more than {} values.", max_json_values));
+    }
+    if (open_.empty()) return root_;
+    json& parent = *open_.back();
+    return parent.is_array() ? parent.emplace_back() : parent[std::string(key_)];
+  }
+
+  bool add(json value) {
+    next_slot() = std::move(value);
+    return true;
+  }
+
+  template <class Number>
+  bool add_number(std::string_view digits) {
+    Number number{};
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    return error == std::errc() && end == digits.data() + digits.size() && add(number);
+  }
+
+  bool open(json container) {
+    if (open_.size() == max_json_depth) {
+      throw RpcError(RpcCode::invalid_request, fmt::format("The message nests more than {} deep.", max_json_depth));
+    }
+    open_.push_back(&(next_slot() = std::move(container)));
+    return true;
+  }
+
+  bool close() {
+    open_.pop_back();
+    return true;
+  }
+
+  json& root_;
+  std::vector<json*> open_;
+  std::string_view key_;
+  std::size_t values_ = 0;
+};
+
+[[noreturn]] void throw_syntax_error(rapidjson::ParseErrorCode code, std::size_t offset) {
+  // The builder stops the parser only for a number that no double can hold.
+  const char* reason =
+      code == rapidjson::kParseErrorTermination ? "Number out of range." : rapidjson::GetParseError_En(code);
+  throw RpcError(RpcCode::parse_error, fmt::format("Invalid JSON at byte {}: {}", offset, reason));
+}
+
+}  // namespace
+
+std::size_t read_json(std::string& text, json& root) {
+  constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
+  Builder builder(root);
+  rapidjson::InsituStringStream stream(text.data());
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(stream, builder);
+  if (result.IsError()) throw_syntax_error(result.Code(), result.Offset());
+  // The parser takes a NUL for the end.
+  if (stream.Tell() != text.size()) throw_syntax_error(rapidjson::kParseErrorDocumentRootNotSingular, stream.Tell());
+  return text.size() + builder.values() * overhead_of_a_value;
+}
+
+}  // namespace protocol

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "server/actions/ledger.h"
+
+namespace service {
+
+// The questions that await a person's answer, by their call's id. Thread-safe.
+class OpenQuestions {
+ public:
+  // Each may hold a thread for minutes, and reads need some too.
+  static constexpr std::size_t most = 64;
+  static constexpr std::size_t most_per_actor = 32;
+
+  struct Question {
+    database::LedgerEntry entry;
+    std::chrono::steady_clock::time_point expiry;
+    bool is_answered_by_retry = false;  // Then the answer may go to another replica.
+  };
+  using ByCall = std::map<std::string, Question>;
+
+  // One for the process, since questions outlast a reload of the catalog.
+  static OpenQuestions& of_this_process();
+
+  // False if there is no room. A call that asks again keeps its place.
+  bool add(const std::string& call_id, const Question& question);
+  void remove(const std::string& call_id);
+  ByCall all() const;
+
+ private:
+  mutable std::mutex mutex_;
+  ByCall questions_;
+};
+
+}  // namespace service

@@ -1,0 +1,113 @@
+#include "server/admin/check/check.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "server/admin/relations/action_needs.h"
+#include "server/admin/check/inspection.h"
+#include "server/admin/relations/connection.h"
+#include "server/actions/actions.h"
+#include "server/service/service.h"
+
+namespace admin {
+namespace {
+
+std::string counted(std::size_t count, std::string_view thing) {
+  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+}
+
+std::string describe_reach(const Inspection& inspection) {
+  if (inspection.is_superuser)
+    return fmt::format("The role {} is a superuser: it can read and change everything.", inspection.role);
+  const auto found = [&](std::initializer_list<std::string_view> codes) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        inspection.findings.all, [&](const Finding& finding) { return policy::is_any_of(finding.code, codes); }));
+  };
+  Names readable;
+  for (const Relation* relation : listed_in(inspection.catalog, inspection.relations)) {
+    if (std::ranges::any_of(relation->columns, &Column::readable)) readable.push_back(relation->sql_name());
+  }
+  std::string text = fmt::format("The role {} can read {} of the catalog ({})", inspection.role,
+                                 counted(readable.size(), "view"), policy::join(readable, ", ", 8));
+  if (!inspection.needs.columns.empty())
+    text += fmt::format(", the columns that they need of {} behind them",
+                        counted(inspection.needs.columns.size(), "relation"));
+  text += found({"READS_MORE"}) > 0 ? ", and more, as listed above."
+                                    : ", and otherwise only what PostgreSQL's own catalogs show to every role.";
+  if (found({"WRITE_PRIVILEGE", "OWNERSHIP", "MEMBERSHIP", "ROLE_ATTRIBUTE", "ACTION_REACHABLE"}) > 0) {
+    text += " It can change the database.";
+  } else if (inspection.is_action_role) {
+    const Names functions(inspection.action_functions.begin(), inspection.action_functions.end());
+    text += fmt::format(" It can write only to the ledger, which it can also read, and through {}.",
+                        policy::join(functions));
+  } else {
+    text += " It has no privilege to write.";
+  }
+  if (const std::size_t functions = found({"DEFINER_FUNCTION"}))
+    text += fmt::format(" It can call {} with another role's rights.", counted(functions, "function"));
+  if (!inspection.catalog.tenant) return text + " No tenant is configured.";
+  return text + (found({"BYPASSRLS", "SKIPS_ROW_SECURITY", "OPEN_POLICY", "TENANT_LEAK"}) > 0
+                     ? " Tenants are not kept apart."
+                     : " No way past the tenant's rows was found.");
+}
+
+// Returns what the role can reach.
+std::string inspect(const database::Target& target, const policy::Catalog& catalog, bool is_action_role,
+                    Findings& all) {
+  std::string reach;
+  with_connection(target, [&](database::Connection& connection) {
+    Findings findings;
+    Inspection inspection{connection, catalog, findings, read_relations(connection, catalog)};
+    inspection.needs = needs_of(inspection.relations, listed_in(catalog, inspection.relations));
+    inspection.tenant = service::local_caller(catalog).tenant;
+    inspection.is_action_role = is_action_role;
+    // Isolation comes before any other use of a tenant, while the connection has never had the setting.
+    for (const auto part :
+         {check_role, check_actions, check_privileges, check_row_security, check_tenant_isolation, check_catalog})
+      part(inspection);
+    if (connection.is_in_the_clear()) {
+      findings.warning(
+          "UNENCRYPTED",
+          "The connection to another host is not encrypted. Add sslmode=verify-full to the connection string.");
+    }
+    reach = describe_reach(inspection);
+    for (Finding& finding : findings.all) all.add(std::move(finding));
+  });
+  return reach;
+}
+
+std::string inspect_action_role(const policy::Catalog& catalog, Findings& findings) {
+  const std::string& variable = catalog.action_connection.url_env;
+  if (!database::environment(variable).empty()) {
+    return ' ' + inspect(service::action_target_of(catalog), catalog_of_previews(catalog), true, findings);
+  }
+  findings.warning("NO_ACTION_ROLE", variable + " is not set, so the role for actions was not checked.");
+  return "";
+}
+
+}  // namespace
+
+Report check(policy::Catalog catalog) {
+  Findings findings;
+  Report report;
+  const std::string tenant = service::local_caller(catalog).tenant;
+  check_texts(catalog, findings);
+  if (catalog.audit.file.empty() && catalog.audit.url_env.empty()) {
+    findings.warning("AUDIT_ON_STDERR",
+                     "The audit trail goes only to stderr, where lines can be lost. Add `audit: {file: audit.jsonl}` "
+                     "to the catalog.");
+  }
+  try {
+    report.reach = inspect(service::target_of(catalog), catalog, false, findings);
+    if (!catalog.actions.empty()) report.reach += inspect_action_role(catalog, findings);
+    check_statements(std::move(catalog), tenant, findings);
+  } catch (const policy::Error& error) {
+    findings.error(std::string(name_of(error.code)), error.message + " The cause is on stderr.");
+    report.reach = "What the role can reach is not known.";
+  }
+  report.findings = std::move(findings.all);
+  std::ranges::stable_sort(report.findings, {}, &Finding::severity);
+  return report;
+}
+
+}  // namespace admin

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/catalog/catalog.h"
+
+namespace admin {
+
+struct Finding {
+  enum class Severity { error, warning };
+
+  Severity severity;
+  std::string code;
+  std::string message;
+  std::string sql;  // What mends it. Empty when the mend lies in the catalog, and then the message says how.
+};
+
+struct Report {
+  std::vector<Finding> findings;  // Errors first.
+  std::string reach;              // In plain words, what the role can reach.
+
+  bool passes() const { return findings.empty() || findings.front().severity != Finding::Severity::error; }
+};
+
+// Connects as the server would, and changes nothing.
+Report check(policy::Catalog catalog);
+
+}  // namespace admin

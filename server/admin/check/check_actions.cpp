@@ -1,0 +1,105 @@
+// Whether the role for actions can do all that they need, and the role that reads can call none of them.
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "server/admin/relations/action_needs.h"
+#include "server/admin/check/inspection.h"
+#include "server/admin/relations/connection.h"
+#include "server/database/connection/failure.h"
+
+namespace admin {
+namespace {
+
+constexpr const char* select_ledger = R"(
+SELECT c.oid::regclass, has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
+       AND has_any_column_privilege(c.oid, 'INSERT') AND has_any_column_privilege(c.oid, 'UPDATE')
+FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = $1 AND c.relname = $2)";
+
+void check_ledger(Inspection& inspection) {
+  const policy::Name& ledger = inspection.catalog.action_connection.ledger;
+  const std::vector<database::Row> rows =
+      database::Transaction(inspection.connection, patient).query(select_ledger, {ledger.schema, ledger.name});
+  if (!rows.empty()) inspection.ledger = rows[0][0];
+  if (!rows.empty() && rows[0].flag(1)) return;
+  inspection.findings.error(
+      "ACTION_SETUP",
+      fmt::format("The ledger {} is missing, or {} cannot use it. Apply what `grants --action-role` prints.",
+                  quote_name(ledger), inspection.role));
+}
+
+// Planned and never run, which shows whether the parameters' types fit.
+void try_planning(Inspection& inspection, const policy::Action& action) {
+  Names nulls;
+  for (const policy::Parameter& parameter : action.parameters)
+    nulls.push_back(fmt::format("NULL::{}", parameter.type->name));
+  try {
+    database::Transaction(inspection.connection, patient)
+        .query(fmt::format("EXPLAIN SELECT * FROM {}({})", quote_name(action.function), policy::join(nulls)));
+  } catch (const database::SqlFailure& failure) {
+    if (failure.lost_connection()) throw;
+    inspection.findings.error("ACTION_SETUP", fmt::format("{} cannot call the function of {}: {}", inspection.role,
+                                                          action.name, failure.what()));
+  }
+}
+
+// Without a policy for it the role would see no row, and every action would end in ROW_CHANGED.
+void check_policies_apply(Inspection& inspection) {
+  for (const Relation* root : listed_in(inspection.catalog, inspection.relations)) {
+    walk_behind(inspection.relations, *root, [&](const Relation& relation, const Id& reader) {
+      const auto admits = [&](const Policy& policy) {
+        return policy.is_permissive && policy.applies_to.contains(reader);
+      };
+      if (relation.has_row_security && reader == inspection.relations.role &&
+          std::ranges::none_of(relation.policies, admits)) {
+        inspection.findings.error(
+            "ACTION_SETUP", fmt::format("No policy on {} lets {} see a row. Add that role to the tenant's policy.",
+                                        relation.sql_name(), inspection.role));
+      }
+      return relation.kind == 'v';
+    });
+  }
+}
+
+void check_function(Inspection& inspection, const policy::Action& action, const ActionFunction& function) {
+  Findings& findings = inspection.findings;
+  const std::string& name = function.signature;
+  if (function.has_open_search_path) {
+    findings.warning("DEFINER_FUNCTION", name + " is SECURITY DEFINER, and leaves its search_path to the caller.",
+                     fmt::format("ALTER FUNCTION {} SET search_path = pg_catalog, pg_temp;", name));
+  }
+  if (!inspection.is_action_role) {
+    if (!function.is_callable || inspection.is_superuser) return;
+    findings.error("ACTION_REACHABLE",
+                   fmt::format("{} can call {}, which only the role for actions should.", inspection.role, name),
+                   fmt::format("REVOKE EXECUTE ON FUNCTION {} FROM PUBLIC, {};", name, inspection.role));
+  } else if (function.is_callable) {
+    try_planning(inspection, action);
+  } else {
+    findings.error("ACTION_SETUP", fmt::format("{} cannot call {}.", inspection.role, name),
+                   fmt::format("GRANT EXECUTE ON FUNCTION {} TO {};", name, inspection.role));
+  }
+}
+
+}  // namespace
+
+void check_actions(Inspection& inspection) {
+  for (const policy::Action& action : inspection.catalog.actions) {
+    const std::optional<ActionFunction> function = [&] {
+      database::Transaction transaction(inspection.connection, patient);
+      return find_function(transaction, action);
+    }();
+    if (function) {
+      inspection.action_functions.insert(function->signature);
+      check_function(inspection, action, *function);
+    } else {
+      inspection.findings.error("ACTION_SETUP", fmt::format("No one function {} takes the parameters of {}.",
+                                                            quote_name(action.function), action.name));
+    }
+  }
+  if (!inspection.is_action_role) return;
+  check_ledger(inspection);
+  check_policies_apply(inspection);
+}
+
+}  // namespace admin

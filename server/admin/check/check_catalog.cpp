@@ -1,0 +1,141 @@
+// Whether the catalog still matches the database, and the role can read what it lists.
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "server/admin/check/inspection.h"
+#include "server/database/connection/failure.h"
+#include "server/database/connection/transaction.h"
+
+namespace admin {
+namespace {
+
+using policy::quote_identifier;
+
+class ViewCheck {
+ public:
+  ViewCheck(Inspection& inspection, const policy::View& view, const Relation& relation)
+      : inspection_(inspection), view_(view), relation_(relation) {}
+
+  void run() {
+    if (!relation_.schema_is_usable) {
+      const std::string schema = quote_identifier(view_.id.schema);
+      inspection_.findings.error("MISSING_GRANT", fmt::format("{} cannot use the schema {}.", inspection_.role, schema),
+                                 fmt::format("GRANT USAGE ON SCHEMA {} TO {};", schema, inspection_.role));
+    }
+    if (!relation_.columns.empty() && std::ranges::none_of(relation_.columns, &Column::readable)) {
+      return inspection_.findings.error("MISSING_GRANT",
+                                        fmt::format("{} cannot read {}.", inspection_.role, view_.name),
+                                        grant_columns(relation_, {}, inspection_.role));
+    }
+    for (const policy::ColumnNotes& notes : view_.columns) {
+      if (has_all({notes.name}, "columns")) check_values(notes, *relation_.column(notes.name));
+    }
+    if (has_all(view_.key, "key") && !view_.key.empty()) check_key();
+    for (const policy::Join& join : view_.joins) {
+      if (has_all(join.columns, "joins")) check_join(join);
+    }
+  }
+
+ private:
+  void mismatch(const std::string& message) {
+    inspection_.findings.error("CATALOG_MISMATCH", view_.name + ": " + message);
+  }
+
+  bool has_all(const Names& columns, std::string_view where) {
+    Names readable;
+    for (const Column& column : relation_.columns) {
+      if (column.readable) readable.push_back(column.name);
+    }
+    return std::ranges::all_of(columns, [&](const std::string& name) {
+      if (policy::contains(readable, name)) return true;
+      const std::string meant = policy::nearest(name, readable);
+      mismatch(fmt::format("the catalog names {} under {}, but {}. Mend the catalog{}", name, where,
+                           relation_.column(name) != nullptr ? "the role cannot read it" : "there is no such column",
+                           meant.empty() ? "." : ": is it " + meant + " now?"));
+      return false;
+    });
+  }
+
+  // A list that lacks a real value would make a right query draw a warning.
+  void check_values(const policy::ColumnNotes& notes, const Column& column) {
+    Names unlisted;
+    std::ranges::copy_if(column.values, std::back_inserter(unlisted),
+                         [&](const std::string& value) { return !policy::contains(notes.values, value); });
+    if (notes.values.empty() || unlisted.empty() || column.category == 'E') return;
+    inspection_.findings.warning(
+        "VALUES_DIFFER",
+        fmt::format("{}: the database also allows {} in {}. Add them to its values if they can appear.", view_.name,
+                    policy::join(unlisted, ", ", 10), column.name));
+  }
+
+  // Where no constraint proves the key, the rows can still disprove it.
+  void check_key() {
+    const auto is_within = [&](const Names& key) {
+      return std::ranges::all_of(key, [&](const std::string& part) { return policy::contains(view_.key, part); });
+    };
+    const policy::Catalog& catalog = inspection_.catalog;
+    if (std::ranges::any_of(relation_.keys, is_within) ||
+        (catalog.tenant && (inspection_.tenant.empty() || inspection_.bypasses_row_security)))
+      return;
+    Names columns;
+    for (const std::string& part : view_.key) columns.push_back(quote_identifier(part));
+    try {
+      database::Transaction transaction(inspection_.connection,
+                                        {.timeout = catalog.limits.query_timeout,
+                                         .tenant_setting = catalog.tenant ? catalog.tenant->setting : "",
+                                         .tenant = inspection_.tenant});
+      constexpr int sample_rows = 100'000;
+      const std::string sql = fmt::format(
+          "SELECT FROM (SELECT {0} FROM {1} LIMIT {2}) sample WHERE ({0}) IS NOT NULL GROUP BY {0} HAVING count(*) > 1 "
+          "LIMIT 1",
+          policy::join(columns), view_.name, sample_rows);
+      if (!transaction.query(sql).empty())
+        mismatch(
+            fmt::format("several rows share one value of the key [{}]. Mend the catalog.", policy::join(view_.key)));
+    } catch (const database::SqlFailure& failure) {
+      if (failure.lost_connection()) throw;
+      inspection_.findings.warning(
+          "KEY_UNPROVEN",
+          fmt::format("{}: no constraint proves its key, and trying it on the rows failed (SQLSTATE {}).", view_.name,
+                      failure.sqlstate));
+    }
+  }
+
+  void check_join(const policy::Join& join) {
+    const Relation* target = inspection_.relations.find(*join.to);
+    for (std::size_t i = 0; target != nullptr && i < join.columns.size(); ++i) {
+      const Column* there = target->column(join.to->key[i]);
+      if (there == nullptr || there->category == relation_.column(join.columns[i])->category) continue;
+      mismatch(fmt::format("the join {} compares different kinds of type. Mend the catalog.", join.condition()));
+    }
+  }
+
+  Inspection& inspection_;
+  const policy::View& view_;
+  const Relation& relation_;
+};
+
+}  // namespace
+
+void check_catalog(Inspection& inspection) {
+  for (const policy::View& view : inspection.catalog.views) {
+    if (const Relation* relation = inspection.relations.find(view)) {
+      ViewCheck(inspection, view, *relation).run();
+    } else {
+      inspection.findings.error("CATALOG_MISMATCH",
+                                view.name + " is not in the database. Create it, or remove it from the catalog.");
+    }
+  }
+  for (const auto& [id, columns] : inspection.needs.columns) {
+    const Relation& relation = inspection.relations.by_id.at(id);
+    if (std::ranges::all_of(columns, [&](const std::string& name) { return relation.column(name)->readable; }))
+      continue;
+    inspection.findings.error("MISSING_GRANT",
+                              fmt::format("A listed view or its policy reads columns of {} that {} cannot.",
+                                          relation.sql_name(), inspection.role),
+                              grant_columns(relation, columns, inspection.role));
+  }
+}
+
+}  // namespace admin

@@ -1,0 +1,95 @@
+// What the role is, what it belongs to and what it owns.
+
+#include <fmt/core.h>
+
+#include "server/admin/grants/grants.h"
+#include "server/admin/check/inspection.h"
+#include "server/admin/relations/connection.h"
+
+namespace admin {
+namespace {
+
+using database::Row;
+
+constexpr const char* select_role = R"(
+SELECT quote_ident(rolname), rolsuper, oid = 10, rolbypassrls, rolcreaterole, rolcreatedb, rolreplication,
+       (SELECT reset_val = '0' FROM pg_settings WHERE name = 'statement_timeout'),
+       (SELECT reset_val = '0' FROM pg_settings WHERE name = 'idle_in_transaction_session_timeout'),
+       (SELECT reset_val = 'off' FROM pg_settings WHERE name = 'default_transaction_read_only')
+FROM pg_roles WHERE rolname = session_user)";
+
+// MEMBER covers both inheritance and SET ROLE.
+constexpr const char* select_memberships = R"(
+SELECT other.oid::regrole, {}, other.rolname = 'pg_read_all_data',
+       concat_ws(', ', CASE WHEN rolsuper THEN 'SUPERUSER' END, CASE WHEN rolbypassrls THEN 'BYPASSRLS' END,
+                 CASE WHEN rolcreaterole THEN 'CREATEROLE' END, CASE WHEN rolcreatedb THEN 'CREATEDB' END,
+                 CASE WHEN rolreplication THEN 'REPLICATION' END,
+                 CASE WHEN rolname IN ('pg_write_all_data', 'pg_read_server_files', 'pg_write_server_files',
+                                       'pg_execute_server_program', 'pg_signal_backend', 'pg_checkpoint', 'pg_maintain',
+                                       'pg_create_subscription') THEN 'powers over the server' END)
+FROM pg_roles other WHERE other.rolname <> session_user AND pg_has_role(session_user, other.oid, 'MEMBER') ORDER BY rolname)";
+
+constexpr const char* select_owned = R"(
+SELECT other.oid::regrole, other.rolname = session_user, {}, owned.total, array_to_string(owned.names[:5], ', ')
+FROM pg_roles other, LATERAL (
+  SELECT count(*) AS total, array_agg(name ORDER BY name) AS names
+  FROM pg_shdepend d, pg_describe_object(d.classid, d.objid, 0) name
+  WHERE d.refobjid = other.oid AND d.deptype = 'o' AND d.classid NOT IN ('pg_default_acl'::regclass, 'pg_user_mapping'::regclass)
+    AND d.dbid IN (0, (SELECT oid FROM pg_database WHERE datname = current_database())) AND name !~ ' pg_temp') owned
+WHERE pg_has_role(session_user, other.oid, 'MEMBER') AND owned.total > 0)";
+
+void check_attributes(Inspection& inspection, const Row& row) {
+  Findings& findings = inspection.findings;
+  const std::string& role = inspection.role;
+  const auto remove = [&](std::string_view attribute) { return fmt::format("ALTER ROLE {} NO{};", role, attribute); };
+  if (row.flag(3))
+    findings.error("BYPASSRLS", role + " has BYPASSRLS, so no row-level security applies to it.", remove("BYPASSRLS"));
+  std::size_t column = 4;
+  for (const char* attribute : {"CREATEROLE", "CREATEDB", "REPLICATION"}) {
+    if (row.flag(column++))
+      findings.error("ROLE_ATTRIBUTE", fmt::format("{} has {}.", role, attribute), remove(attribute));
+  }
+  if (row.flag(7))
+    findings.warning("NO_TIMEOUT", role + " has no statement_timeout of its own.",
+                     set_statement_timeout(inspection.catalog, role));
+  if (row.flag(8))
+    findings.warning("NO_TIMEOUT", role + " has no idle_in_transaction_session_timeout.",
+                     set_idle_timeout(inspection.catalog, role));
+  if (row.flag(9) && !inspection.is_action_role) {
+    findings.warning("NOT_READ_ONLY", role + " is not read-only by default.",
+                     fmt::format("ALTER ROLE {} SET default_transaction_read_only = on;", role));
+  }
+}
+
+}  // namespace
+
+void check_role(Inspection& inspection) {
+  database::Transaction transaction(inspection.connection, patient);
+  const Row me = transaction.query(select_role).at(0);
+  const std::string& role = inspection.role = me[0];
+  inspection.is_superuser = me.flag(1);
+  inspection.bypasses_row_security = me.flag(1) || me.flag(3);
+  Findings& findings = inspection.findings;
+  if (inspection.is_superuser) {
+    // The cluster's first role must stay a superuser.
+    return findings.error("SUPERUSER",
+                          role + " is a superuser. Connect as a role of the server's own; `grants` prints one.",
+                          me.flag(2) ? "" : fmt::format("ALTER ROLE {} NOSUPERUSER;", role));
+  }
+  check_attributes(inspection, me);
+  for (const Row& row : transaction.query(fmt::format(fmt::runtime(select_memberships), revoke_membership))) {
+    if (!row[3].empty())
+      findings.error("MEMBERSHIP", fmt::format("{} is a member of {}, which has {}.", role, row[0], row[3]), row[1]);
+    if (row.flag(2))
+      findings.warning("READS_MORE", role + " can read every table, as a member of pg_read_all_data.", row[1]);
+  }
+  for (const Row& row : transaction.query(fmt::format(fmt::runtime(select_owned), revoke_membership))) {
+    const std::string objects = row[4] + (row.number(3) > 5 ? fmt::format(" and {} more", row.number(3) - 5) : "");
+    findings.error("OWNERSHIP",
+                   fmt::format("{} {}owns {}. An owner can alter or drop them.", role,
+                               row.flag(1) ? "" : "is a member of " + row[0] + ", which ", objects),
+                   row.flag(1) ? fmt::format("REASSIGN OWNED BY {} TO CURRENT_USER;", role) : row[2]);
+  }
+}
+
+}  // namespace admin

@@ -1,0 +1,61 @@
+#include "server/admin/init/draft_joins.h"
+
+#include "base/text.h"
+
+namespace admin {
+
+Names readable_key(const Relation& relation) {
+  for (const Names& key : relation.keys) {
+    if (std::ranges::all_of(key, [&](const std::string& part) { return relation.column(part)->readable; })) return key;
+  }
+  return {};
+}
+
+JoinFinder::JoinFinder(const Relations& relations, const std::vector<Id>& listed) : relations_(relations) {
+  for (const Id& id : listed) {
+    const Relation& relation = relations.by_id.at(id);
+    if (const Names key = readable_key(relation); !key.empty()) {
+      // The table itself comes first, as the one that its views refer to.
+      auto& keyed = keyed_by_[relation.column(key[0])->origin.table];
+      keyed.insert(relation.is_view() ? keyed.end() : keyed.begin(), &relation);
+    }
+  }
+}
+
+std::vector<DraftJoin> JoinFinder::joins_of(const Relation& relation) const {
+  std::vector<Id> tables;
+  for (const Column& column : relation.columns) {
+    if (!column.origin.table.empty()) policy::add_once(tables, column.origin.table);
+  }
+  std::vector<DraftJoin> joins;
+  for (const Id& id : tables) {
+    const Relation& table = relations_.by_id.at(id);
+    for (const ForeignKey& key : table.foreign_keys) follow(relation, id, key, joins);
+    // A view that shows a table's own key points at that table's row.
+    std::vector<DraftJoin> to_itself;
+    if (relation.is_view() && !table.keys.empty()) follow(relation, id, {table.keys[0], id, table.keys[0]}, to_itself);
+    if (!to_itself.empty() && to_itself[0].target != &relation) policy::add_once(joins, to_itself[0]);
+  }
+  return joins;
+}
+
+void JoinFinder::follow(const Relation& relation, const Id& table, const ForeignKey& key,
+                        std::vector<DraftJoin>& joins) const {
+  const auto targets = keyed_by_.find(key.target);
+  if (targets == keyed_by_.end()) return;
+  for (const Relation* target : targets->second) {
+    const Names target_key = readable_key(*target);
+    DraftJoin join{{}, target};
+    for (const std::string& part : target_key) {
+      const TableColumn& origin = target->column(part)->origin;
+      const auto index =
+          static_cast<std::size_t>(std::ranges::find(key.target_columns, origin.name) - key.target_columns.begin());
+      if (origin.table != key.target || index == key.columns.size()) break;
+      const auto shown = std::ranges::find(relation.columns, TableColumn{table, key.columns[index]}, &Column::origin);
+      if (shown != relation.columns.end() && shown->readable) join.columns.push_back(shown->name);
+    }
+    if (join.columns.size() == target_key.size()) policy::add_once(joins, std::move(join));
+  }
+}
+
+}  // namespace admin

@@ -1,0 +1,11 @@
+#include "server/admin/relations/connection.h"
+
+#include "server/database/connection/pool.h"
+
+namespace admin {
+
+void with_connection(const database::Target& target, const std::function<void(database::Connection&)>& work) {
+  database::Pool(target, 1).use({database::Clock::now() + std::chrono::seconds(40), std::chrono::hours(1)}, work);
+}
+
+}  // namespace admin

@@ -1,0 +1,144 @@
+#include "server/admin/relations/definitions.h"
+
+#include "policy/advice/advice.h"
+#include "policy/parse/expressions.h"
+#include "policy/advice/origins.h"
+#include "base/text.h"
+
+namespace admin {
+namespace {
+
+using policy::Node;
+
+std::shared_ptr<const policy::ParseTree> parse(const std::string& sql) {
+  try {
+    return std::make_shared<policy::ParseTree>(sql, policy::longest_parsable_sql);
+  } catch (const policy::Error&) {
+    return std::make_shared<policy::ParseTree>("SELECT", policy::longest_parsable_sql);
+  }
+}
+
+const Node& select_of(const policy::ParseTree& tree) { return tree.statements().at(0)["stmt"]; }
+
+// The name resolver takes only what a caller may write, and a view may call anything. This one is never run, so its
+// functions go on the list, and CURRENT_USER and its kin become NULL.
+std::shared_ptr<const policy::ParseTree> admit(const std::string& definition, policy::Allowances& allow) {
+  std::string sql = definition;
+  policy::for_each_node(select_of(*parse(definition)), [&](const Node& node) {
+    if (node.is("FuncCall")) allow.functions.push_back(policy::name_in(node["funcname"]));
+    if (!node.is("SQLValueFunction")) return;
+    const auto start = static_cast<std::size_t>(node.location());
+    const std::size_t length = sql.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_", start) - start;
+    if (node["op"].text().find("TIME") == std::string_view::npos)
+      sql.replace(start, length, std::string("NULL").append(length - 4, ' '));
+  });
+  return parse(sql);
+}
+
+// Resolves the definition as if it were a query on the relations behind it, each with its `choice`th key.
+void trace(Relation& view, const Relations& relations, std::size_t choice) {
+  std::vector<policy::View> inputs;
+  for (const auto& [id, columns] : view.reads) {
+    const Relation& input = relations.by_id.at(id);
+    inputs.push_back({.id = input.name, .name = input.sql_name()});
+    if (!input.keys.empty()) inputs.back().key = input.keys[choice < input.keys.size() ? choice : 0];
+  }
+  policy::Catalog catalog{.views = policy::Views(std::move(inputs))};
+  policy::Schema schema;
+  for (const policy::View& input : catalog.views) {
+    policy::ViewFacts facts;
+    for (const Column& column : relations.find(input)->columns) facts.columns.push_back({.name = column.name});
+    schema.views[&input] = std::make_shared<policy::ViewFacts>(std::move(facts));
+  }
+  const policy::Statement statement(admit(view.definition, catalog.allow), catalog);
+  const policy::Resolution resolution(statement, catalog, schema);
+  if (resolution.root().outputs.size() != view.columns.size()) return;
+
+  policy::Origins origins(resolution);
+  for (std::size_t i = 0; i < view.columns.size(); ++i) {
+    if (const policy::Origin origin = origins.of(resolution.root(), i)) {
+      const Column& input = *relations.find(*origin.view)->column(origin.column->name);
+      view.columns[i].origin = input.origin;
+      if (view.columns[i].values.empty()) view.columns[i].values = input.values;
+      if (view.columns[i].comment.empty()) view.columns[i].comment = input.comment;
+    }
+  }
+  Names key;
+  for (const std::size_t output : policy::proven_key(resolution)) key.push_back(view.columns[output].name);
+  if (!key.empty()) policy::add_once(view.keys, std::move(key));
+}
+
+void trace_from_below(Relation& view, Relations& relations, std::set<Id>& traced) {
+  if (!view.is_view() || !traced.insert(view.id).second) return;
+  std::size_t choices = 1;
+  for (const auto& [id, columns] : view.reads) {
+    trace_from_below(relations.by_id.at(id), relations, traced);
+    choices = std::max(choices, relations.by_id.at(id).keys.size());
+  }
+  try {
+    for (std::size_t choice = 0; choice < choices; ++choice) trace(view, relations, choice);
+  } catch (const policy::Error&) {
+    return;  // Its columns then count as computed.
+  }
+}
+
+bool has_where(const Node& node) {
+  if (node["whereClause"] || node["havingClause"]) return true;
+  return !node.is("SubLink") && std::ranges::any_of(node, has_where);
+}
+
+const Node& under_casts(const Node& node) { return node.is("TypeCast") ? under_casts(node["arg"]) : node; }
+
+bool add_constant(const Node& expression, Names& values) {
+  const Node& constant = under_casts(expression);
+  // PostgreSQL prints a negative number in quotes, so an integer that the parser left out is zero.
+  if (constant["ival"]) values.push_back(std::to_string(constant["ival"]["ival"].number()));
+  if (constant["sval"]) values.emplace_back(constant["sval"].string());
+  if (constant["fval"]) values.emplace_back(constant["fval"]["fval"].text());
+  return constant["ival"] || constant["sval"] || constant["fval"];
+}
+
+bool add_listed_values(const Node& condition, Names& values) {
+  if (condition["boolop"].text() == "OR_EXPR") {
+    return std::ranges::all_of(condition["args"], [&](const Node& part) { return add_listed_values(part, values); });
+  }
+  if (condition["nulltesttype"].text() == "IS_NULL") return true;
+  if (!condition.is("A_Expr") || condition["name"].last_name() != "=" ||
+      !policy::without_casts(condition["lexpr"]).is("ColumnRef"))
+    return false;
+  if (condition["kind"].text() == "AEXPR_OP") return add_constant(condition["rexpr"], values);
+  const Node& elements = under_casts(condition["rexpr"])["elements"];
+  return condition["kind"].text() == "AEXPR_OP_ANY" && elements &&
+         std::ranges::all_of(elements, [&](const Node& element) { return add_constant(element, values); });
+}
+
+bool are_alike(const Node& a, const Node& b) {
+  return a.key() == "location" || (a.kind() == b.kind() && a.text() == b.text() && std::ranges::equal(a, b, are_alike));
+}
+
+bool holds_always(const Node& condition) {
+  if (condition["boolop"].text() == "OR_EXPR") return std::ranges::any_of(condition["args"], holds_always);
+  if (condition["boolop"].text() == "AND_EXPR") return std::ranges::all_of(condition["args"], holds_always);
+  const auto pairs = policy::equated(condition);
+  return condition["boolval"]["boolval"] || (pairs.size() == 1 && are_alike(*pairs[0].first, *pairs[0].second));
+}
+
+}  // namespace
+
+void trace_views(Relations& relations) {
+  std::set<Id> traced;
+  for (auto& [id, relation] : relations.by_id) trace_from_below(relation, relations, traced);
+}
+
+bool filters_rows(const Relation& view) { return has_where(select_of(*parse(view.definition))); }
+
+Names values_listed_by(const std::string& condition) {
+  Names values;
+  return add_listed_values(select_of(*parse("SELECT WHERE " + condition))["whereClause"], values) ? values : Names();
+}
+
+bool is_always_true(const std::string& condition) {
+  return holds_always(select_of(*parse("SELECT WHERE " + condition))["whereClause"]);
+}
+
+}  // namespace admin

@@ -1,0 +1,85 @@
+// Relations and all that lies behind them, as the system catalogs describe them. No row of them is read.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "policy/catalog/catalog.h"
+#include "server/database/connection/connection.h"
+
+namespace admin {
+
+using Id = std::string;  // An OID.
+using Names = std::vector<std::string>;
+
+// What a view or a policy reads of each relation. No columns means only that it has rows.
+using Reads = std::map<Id, std::set<std::string>>;
+
+struct TableColumn {
+  Id table;
+  std::string name;
+
+  bool operator==(const TableColumn&) const = default;
+};
+
+struct Column {
+  std::string name;
+  std::string comment;
+  bool readable = false;
+  char category = 'U';  // pg_type's.
+  Names values;
+  TableColumn origin;  // Empty for a computed column.
+};
+
+struct ForeignKey {
+  Names columns;
+  Id target;
+  Names target_columns;
+};
+
+struct Policy {
+  std::string name;
+  bool is_permissive = true;
+  std::set<Id> applies_to;  // Of our role and the owners of views.
+  std::string condition;
+  Reads reads;
+  std::set<std::string> functions;
+};
+
+struct Relation {
+  Id id;
+  policy::Name name;
+  char kind = 'r';
+  Id owner;
+  std::string comment;
+  bool is_invoker = false;
+  bool is_barrier = false;
+  bool has_row_security = false;
+  bool schema_is_usable = false;
+  std::vector<Column> columns;
+  std::vector<Names> keys;  // The primary one first.
+  std::vector<ForeignKey> foreign_keys;
+  std::vector<Policy> policies;  // Those for SELECT.
+  std::string definition;
+  Reads reads;
+  std::set<std::string> functions;  // Signatures of those that it calls, built-in ones aside.
+
+  bool is_view() const { return kind == 'v' || kind == 'm'; }
+  std::string sql_name() const { return quote_name(name); }
+  const Column* column(std::string_view wanted) const;
+};
+
+struct Relations {
+  Id role;  // Ours.
+  std::map<Id, Relation> by_id;
+  std::map<std::string, Id> ids_by_name;
+
+  const Relation* find(const policy::View& view) const;
+};
+
+Relations read_relations(database::Connection& connection, const std::vector<Id>& ids);
+Relations read_relations(database::Connection& connection, const policy::Catalog& catalog);
+
+}  // namespace admin

@@ -1,0 +1,109 @@
+#include "server/audit/event.h"
+
+#include <fmt/chrono.h>
+
+#include <random>
+
+#include "base/text.h"
+#include "server/database/execute/values.h"
+#include "base/json.h"
+
+namespace service {
+namespace {
+
+using policy::Code;
+
+std::string random_uuid() {
+  thread_local std::mt19937_64 generator = [] {
+    std::random_device device;
+    std::seed_seq seed{device(), device(), device(), device()};
+    return std::mt19937_64(seed);
+  }();
+  const std::uint64_t high = generator();
+  const std::uint64_t low = generator();
+  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", high >> 32U, (high >> 16U) & 0xFFFFU, high & 0xFFFU,
+                     0x8000U | (low >> 50U), low & 0xFFFF'FFFF'FFFFU);
+}
+
+std::string utc_now() {
+  const auto now = std::chrono::system_clock::now();
+  const auto milliseconds =
+      std::chrono::duration_cast<std::chrono::milliseconds>(now.time_since_epoch()).count() % 1000;
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(std::chrono::system_clock::to_time_t(now)), milliseconds);
+}
+
+bool is_a_guards_refusal(Code code) {
+  return policy::contains(
+      std::initializer_list<Code>{Code::syntax_error, Code::statement_blocked, Code::relation_not_allowed,
+                                  Code::function_not_allowed, Code::input_too_large, Code::cost_exceeded,
+                                  Code::tenant_required, Code::unsafe_setup, Code::not_confirmed, Code::row_changed},
+      code);
+}
+
+double in_milliseconds(std::chrono::steady_clock::duration duration) {
+  return static_cast<double>(std::chrono::duration_cast<std::chrono::microseconds>(duration).count()) / 1000;
+}
+
+// Written straight as text, since every call pays for it.
+class Line {
+ public:
+  Line(std::string_view kind, const AuditEvent& event) {
+    json_.reserve(512 + event.sql.size());
+    text("time", utc_now()).text("event", kind).text("call_id", event.call_id).text("tool", event.tool);
+    text("actor", event.caller.actor).text("client", policy::abbreviate(event.caller.client, 200));
+    text("tenant", event.caller.tenant);
+  }
+
+  Line& json(std::string_view key, std::string_view value) {
+    json_.append(",\"").append(key).append("\":").append(value.empty() ? "null" : value);
+    return *this;
+  }
+  Line& text(std::string_view key, std::string_view value) { return json(key, value.empty() ? "" : quoted(value)); }
+  Line& texts(std::string_view key, std::vector<std::string> values) {
+    for (std::string& value : values) value = quoted(value);
+    return json(key, '[' + policy::join(values, ",") + ']');
+  }
+  template <class Number>
+  Line& number(std::string_view key, const std::optional<Number>& value) {
+    return json(key, value ? fmt::to_string(*value) : "");
+  }
+  std::string end() { return single_line(std::move(json_ += '}')); }
+
+ private:
+  static std::string quoted(std::string_view value) {
+    if (!policy::is_utf8(value)) return compact(Json(value));
+    std::string text;
+    database::append_string(text, value);
+    return text;
+  }
+
+  std::string json_ = R"({"version":1)";
+};
+
+}  // namespace
+
+AuditEvent::AuditEvent(std::string_view tool, const Caller& caller)
+    : caller(caller), call_id(random_uuid()), tool(policy::abbreviate(tool, 128)), question(caller.question) {}
+
+std::string_view AuditEvent::decision() const {
+  return turned_away || (error && is_a_guards_refusal(*error)) ? "POLICY_DENIED" : "ALLOWED";
+}
+
+std::string AuditEvent::to_json() const {
+  Line line("mcp.call", *this);
+  line.text("sql", sql).json("arguments", arguments).text("question", policy::abbreviate(question, 2000));
+  line.texts("views", views).text("fingerprint", fingerprint);
+  line.text("decision", decision()).text("error", error ? name_of(*error) : "");
+  line.number("cost", cost).number("row_count", row_count).json("truncated", truncated ? "true" : "false");
+  line.number<double>("duration_ms", in_milliseconds(std::chrono::steady_clock::now() - caller.received));
+  return line.number<double>("pool_wait_ms", in_milliseconds(pool_wait)).end();
+}
+
+std::string AuditEvent::step_to_json(std::string_view step, std::string_view answer) const {
+  Line line(step, *this);
+  line.json("arguments", arguments).texts("views", views);
+  if (!answer.empty()) line.text("answer", answer);
+  return line.end();
+}
+
+}  // namespace service

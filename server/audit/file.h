@@ -1,0 +1,25 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <string>
+
+#include "server/audit/sink.h"
+
+namespace service {
+
+// Appends JSON Lines to a file that other processes may append to, rename or truncate.
+class AuditFile final : public AuditSink {
+ public:
+  explicit AuditFile(std::string path, std::chrono::milliseconds longest_wait = std::chrono::seconds(5))
+      : path_(std::move(path)), longest_wait_(longest_wait) {}
+
+  void write(const std::string& event_json) override;
+
+ private:
+  const std::string path_;
+  const std::chrono::milliseconds longest_wait_;
+  std::mutex mutex_;  // So that our own threads queue, and do not poll for the file's lock.
+};
+
+}  // namespace service

@@ -1,0 +1,74 @@
+#include "server/audit/sink.h"
+
+#include <spdlog/spdlog.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "server/audit/table.h"
+#include "server/audit/file.h"
+
+namespace service {
+namespace {
+
+// Best effort: a client that does not read stderr must not stop calls.
+class LogSink final : public AuditSink {
+ public:
+  void write(const std::string& event_json) override { logger_->info(event_json); }
+
+ private:
+  std::shared_ptr<spdlog::logger> logger_ = spdlog::default_logger()->clone(audit_logger);
+};
+
+class TableSink final : public AuditSink {
+ public:
+  explicit TableSink(const policy::Catalog& catalog)
+      : table_(catalog.audit.table, catalog.audit.url_env, catalog.connection.pool_size) {}
+
+  void write(const std::string& event_json) override { table_.insert(event_json); }
+
+ private:
+  database::AuditTable table_;
+};
+
+// All must succeed. Each is tried even so, to keep the event wherever it can be kept.
+class EverySink final : public AuditSink {
+ public:
+  explicit EverySink(std::vector<std::unique_ptr<AuditSink>> sinks) : sinks_(std::move(sinks)) {}
+
+  void write(const std::string& event_json) override {
+    std::vector<std::string> failures;
+    for (const auto& sink : sinks_) {
+      try {
+        sink->write(event_json);
+      } catch (const std::exception& error) {
+        failures.emplace_back(error.what());
+      }
+    }
+    if (!failures.empty()) throw std::runtime_error(policy::join(failures, "; "));
+  }
+
+ private:
+  const std::vector<std::unique_ptr<AuditSink>> sinks_;
+};
+
+}  // namespace
+
+void record(AuditSink& sink, const std::string& event_json) {
+  try {
+    sink.write(event_json);
+  } catch (const std::exception& error) {
+    spdlog::error("cannot write the audit trail: {}", error.what());
+    throw policy::Error(policy::Code::audit_unavailable, "The call could not be recorded, so its result is withheld.",
+                        "Try again shortly. If it goes on, tell the administrator.");
+  }
+}
+
+std::unique_ptr<AuditSink> audit_sink_for(const policy::Catalog& catalog) {
+  std::vector<std::unique_ptr<AuditSink>> sinks;
+  if (!catalog.audit.file.empty()) sinks.push_back(std::make_unique<AuditFile>(catalog.audit.file));
+  if (!catalog.audit.url_env.empty()) sinks.push_back(std::make_unique<TableSink>(catalog));
+  if (sinks.empty()) return std::make_unique<LogSink>();
+  return std::make_unique<EverySink>(std::move(sinks));
+}
+
+}  // namespace service

@@ -1,0 +1,142 @@
+#include <fmt/core.h>
+
+#include <iostream>
+#include <set>
+#include <sstream>
+
+#include "policy/load/catalog_sections.h"
+#include "base/text.h"
+#include "server/cli/audit/constants.h"
+#include "server/cli/audit/reports.h"
+#include "server/cli/audit/trail.h"
+#include "server/cli/process/deployment.h"
+#include "server/cli/process/terminal.h"
+#include "base/json.h"
+#include "server/service/service.h"
+
+namespace cli {
+namespace {
+
+constexpr std::size_t most_parameters = 20;
+
+struct Draft {
+  std::string name;
+  std::string description;
+  std::string sql;
+};
+
+Draft newest_answered(const Options& options) {
+  const std::string& fingerprint = options.audit.as_query;
+  Draft draft{"query_" + fingerprint.substr(0, 8), "Say what this answers."};
+  std::string named_tool;
+  read_audit_trail(options, [&](const StoredEvent& event) {
+    if (!event.is_call() || !event.error.empty()) return true;
+    if (event.tool == "run_select") {
+      draft.sql = policy::trimmed(event.sql);
+      if (!event.question.empty()) draft.description = policy::abbreviate(event.question, 500);
+    } else {
+      named_tool = event.tool;
+    }
+    return true;
+  });
+  if (!draft.sql.empty()) return draft;
+  throw std::runtime_error(printable(named_tool.empty()
+                                         ? "no answered call has the fingerprint " + fingerprint + "; --top lists them"
+                                         : fingerprint + " is already the query " + named_tool));
+}
+
+// A JSON string is also one in YAML.
+std::string yaml_string(const std::string& text) { return printable(service::compact(service::Json(text))); }
+
+std::string yaml_block(const std::string& text) {
+  std::string block = "|-";
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (printable(line) != line) return yaml_string(text);
+    block += "\n      " + line;
+  }
+  return block;
+}
+
+// A value that was asked for may be one tenant's own, so it goes in a comment, and not in a default that all would see.
+std::string parameter_line(const std::string& name, const Constant& constant) {
+  const policy::Parameter& parameter = constant.parameter;
+  const std::string start = fmt::format("      - {{name: {}, type: {}", yaml_string(name), parameter.type->name);
+  if (!parameter.default_value) return start + "}  # was " + printable(policy::abbreviate(constant.spelling)) + '\n';
+  return fmt::format("{}, minimum: {}, default: {}}}\n", start, parameter.minimum, *parameter.default_value);
+}
+
+std::string entry_for(const Draft& draft, const std::vector<Constant>& constants) {
+  std::string entry = fmt::format("  - name: {}\n    description: {}\n", draft.name, yaml_string(draft.description));
+  if (!constants.empty()) entry += "    parameters:\n";
+  std::set<std::string> names;
+  for (const Constant& constant : constants) {
+    const std::string stem = constant.parameter.name.substr(0, 50) + constant.suffix;
+    std::string name = stem;
+    for (int number = 2; !names.insert(name).second; ++number) name = fmt::format("{}_{}", stem, number);
+    entry += parameter_line(name, constant);
+  }
+  return entry + "    sql: " + yaml_block(with_parameters(draft.sql, constants)) + '\n';
+}
+
+// Throws policy::FileError.
+void load_entry(const std::string& entry, const policy::Catalog& catalog) {
+  const policy::Yaml file = policy::Yaml::parse("queries:\n" + entry, "the drafted entry");
+  read_queries(file["queries"], catalog);
+}
+
+// The loader is the judge, and refuses a parameter that would choose the tenant.
+bool catalog_accepts(const Draft& draft, Constant constant, const policy::Catalog& catalog) {
+  constant.suffix.clear();
+  try {
+    load_entry(entry_for(draft, {constant}), catalog);
+    return true;
+  } catch (const policy::FileError&) {
+    return false;
+  }
+}
+
+std::vector<Constant> constants_of(const policy::Statement& statement, const policy::Catalog& catalog) {
+  const auto timeout = std::max(catalog.limits.query_timeout, std::chrono::milliseconds(5000));
+  try {
+    database::SchemaCache cache(catalog);
+    policy::Schema schema;
+    database::Pool(service::target_of(catalog), 1)
+        .use({database::Clock::now() + timeout, timeout}, [&](database::Connection& connection) {
+          database::Transaction transaction(connection, {timeout});
+          schema = cache.schema_of(transaction, statement);
+        });
+    const policy::CheckedSelect checked(statement, catalog, std::move(schema));
+    return replaceable_constants(statement, &checked.resolution());
+  } catch (const policy::Error& error) {
+    print_notice("strings stay constants, since the columns' types are not known. " + error.message);
+    return replaceable_constants(statement, nullptr);
+  }
+}
+
+policy::Statement statement_of(const Draft& draft, const policy::Catalog& catalog) {
+  try {
+    return {std::make_shared<policy::ParseTree>(draft.sql, catalog.limits.max_sql_bytes), catalog};
+  } catch (const policy::Error& error) {
+    throw std::runtime_error("the catalog no longer allows that statement. " + printable(error.message));
+  }
+}
+
+}  // namespace
+
+void print_as_query(const Options& options) {
+  const policy::Catalog catalog = load_catalog(options);
+  Draft draft = newest_answered(options);
+  while (std::ranges::count(catalog.queries, draft.name, &policy::NamedQuery::name) > 0) draft.name += "_2";
+  std::vector<Constant> constants;
+  for (Constant& constant : constants_of(statement_of(draft, catalog), catalog)) {
+    if (constants.size() < most_parameters && catalog_accepts(draft, constant, catalog))
+      constants.push_back(std::move(constant));
+  }
+  const std::string entry = entry_for(draft, constants);
+  load_entry(entry, catalog);
+  std::cout << "  # Paste this under `queries:` and name it. A caller wrote its description and SQL: read both first.\n"
+            << entry;
+}
+
+}  // namespace cli

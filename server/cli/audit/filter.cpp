@@ -1,0 +1,97 @@
+#include "server/cli/audit/filter.h"
+
+#include <fmt/chrono.h>
+
+#include <charconv>
+#include <ctime>
+
+#include "server/cli/process/terminal.h"
+#include "base/json.h"
+
+namespace cli {
+namespace {
+
+using namespace std::chrono;
+using namespace std::chrono_literals;
+using Moment = sys_time<milliseconds>;
+
+std::optional<Moment> time_ago(std::string_view text) {
+  unsigned count = 0;
+  const auto [unit, error] = std::from_chars(text.begin(), text.end(), count);
+  if (error != std::errc() || unit + 1 != text.end()) return std::nullopt;
+  for (const auto& [letter, length] : {std::pair<char, seconds>{'s', 1s}, {'m', 1min}, {'h', 1h}, {'d', days(1)}}) {
+    if (*unit == letter) return std::max(floor<milliseconds>(system_clock::now()) - count * length, Moment());
+  }
+  return std::nullopt;
+}
+
+std::optional<Moment> iso_time(const std::string& text) {
+  std::tm parts{};
+  const char* rest = text.c_str();
+  const auto take = [&](const char* format) {
+    const char* after = strptime(rest, format, &parts);
+    if (after != nullptr) rest = after;
+    return after != nullptr;
+  };
+  if (!take("%Y-%m-%d")) return std::nullopt;
+  milliseconds fraction{};
+  if (take("T%H:%M") || take(" %H:%M")) {
+    if (take(":%S") && take(".")) {
+      for (auto place = 100ms; *rest >= '0' && *rest <= '9'; place /= 10) fraction += (*rest++ - '0') * place;
+    }
+    take("%z");
+  }
+  const year_month_day date = year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
+  if (*rest != '\0' || !date.ok() || date.year() < 1970y) return std::nullopt;
+  return sys_days(date) + hours(parts.tm_hour) + minutes(parts.tm_min) + seconds(parts.tm_sec - parts.tm_gmtoff) +
+         fraction;
+}
+
+// Events spell their time in UTC at a fixed width, so that the texts sort as the times do.
+std::string as_in_events(const char* option, const std::string& text) {
+  if (text.empty()) return {};
+  std::optional<Moment> moment = time_ago(text);
+  if (!moment) moment = iso_time(text);
+  if (!moment) {
+    throw UsageError(
+        fmt::format("{} {} is no time. Write 2026-01-31 or 2026-01-31T09:00Z, or 30m, 12h or 7d for that long ago",
+                    option, printable(text)));
+  }
+  const auto whole = floor<seconds>(*moment);
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(std::time_t{whole.time_since_epoch().count()}),
+                     (*moment - whole).count());
+}
+
+bool is_unset_or(const std::string& wanted, std::string_view value) { return wanted.empty() || wanted == value; }
+
+}  // namespace
+
+AuditFilter::AuditFilter(const AuditOptions& options)
+    : options_(options),
+      since_(as_in_events("--since", options.since)),
+      until_(as_in_events("--until", options.until)),
+      view_(policy::parse_name(options.view)) {
+  if (!options.view.empty() && !view_) throw UsageError("--view takes a name as SQL spells it, such as agent.orders");
+}
+
+bool AuditFilter::passes(const StoredEvent& event) const {
+  // Not looked up in the catalog, which may have dropped the view since.
+  const auto is_the_view = [&](std::string_view spelling) {
+    const std::optional<policy::Name> name = policy::parse_name(spelling);
+    return name && name->name == view_->name && is_unset_or(view_->schema, name->schema);
+  };
+  return event.time >= since_ && (until_.empty() || event.time < until_) && is_unset_or(options_.actor, event.actor) &&
+         is_unset_or(options_.tenant, event.tenant) && is_unset_or(options_.decision, event.decision) &&
+         is_unset_or(options_.as_query, event.fingerprint) && (!view_ || std::ranges::any_of(event.views, is_the_view));
+}
+
+std::string AuditFilter::exact_fields() const {
+  service::Json fields = service::Json::object();
+  service::set_unless_empty(fields, "actor", options_.actor);
+  service::set_unless_empty(fields, "tenant", options_.tenant);
+  service::set_unless_empty(fields, "decision", options_.decision);
+  service::set_unless_empty(fields, "fingerprint", options_.as_query);
+  return service::compact(fields);
+}
+
+}  // namespace cli

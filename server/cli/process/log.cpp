@@ -1,0 +1,99 @@
+#include "server/cli/process/log.h"
+
+#include <poll.h>
+#include <spdlog/sinks/sink.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <csignal>
+#include <thread>
+
+#include "server/cli/process/terminal.h"
+#include "server/audit/sink.h"
+
+namespace cli {
+namespace {
+
+constexpr std::size_t max_unwritten_bytes = 1 << 20;
+
+void write_all(std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t count = write(STDERR_FILENO, text.data(), text.size());
+    if (count < 0 && errno != EAGAIN && errno != EINTR) return;
+    pollfd output{STDERR_FILENO, POLLOUT, 0};
+    if (count < 0) poll(&output, 1, -1);
+    if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+class DroppingSink final : public spdlog::sinks::sink {
+ public:
+  void log(const spdlog::details::log_msg& message) override {
+    const std::string_view text(message.payload.data(), message.payload.size());
+    // A message can quote a caller, who must not be able to start a line that looks like an audit event.
+    const std::string line =
+        message.logger_name == service::audit_logger
+            ? std::string(text)
+            : fmt::format("mcp-readonly-sql: {}: {}", spdlog::level::to_string_view(message.level), printable(text));
+    std::unique_lock lock(mutex_);
+    if (queued_.size() > max_unwritten_bytes) {
+      ++dropped_;
+      return;
+    }
+    queued_.append(line).push_back('\n');
+    if (!std::exchange(has_writer_, true)) std::thread(&DroppingSink::write_queued, this).detach();
+    lock.unlock();
+    filled_.notify_one();
+  }
+
+  void flush() override {
+    std::unique_lock lock(mutex_);
+    emptied_.wait_for(lock, std::chrono::milliseconds(200), [this] { return queued_.empty() && !is_writing_; });
+  }
+
+  void set_pattern(const std::string&) override {}
+  void set_formatter(std::unique_ptr<spdlog::formatter>) override {}
+
+ private:
+  [[noreturn]] void write_queued() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    std::string lines;
+    std::unique_lock lock(mutex_);
+    while (true) {
+      filled_.wait(lock, [this] { return !queued_.empty(); });
+      lines.clear();
+      lines.swap(queued_);
+      if (dropped_ > 0) {
+        lines += fmt::format("mcp-readonly-sql: warning: dropped {} lines while stderr was not read\n",
+                             std::exchange(dropped_, 0));
+      }
+      is_writing_ = true;
+      lock.unlock();
+      write_all(lines);
+      lock.lock();
+      is_writing_ = false;
+      emptied_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable filled_;
+  std::condition_variable emptied_;
+  std::string queued_;
+  std::size_t dropped_ = 0;
+  bool has_writer_ = false;
+  bool is_writing_ = false;
+};
+
+}  // namespace
+
+void log_to_stderr() {
+  spdlog::set_default_logger(std::make_shared<spdlog::logger>("log", std::make_shared<DroppingSink>()));
+}
+
+void flush_log() { spdlog::default_logger()->flush(); }
+
+}  // namespace cli

@@ -1,0 +1,59 @@
+#include "server/cli/process/terminal.h"
+
+#include <fmt/format.h>
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "base/text.h"
+
+namespace cli {
+namespace {
+
+bool is_control(unsigned character) {
+  return character < 0x20 || (character >= 0x7F && character <= 0x9F) || (character >= 0x2028 && character <= 0x202E) ||
+         (character >= 0x2066 && character <= 0x2069);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    rapidjson::MemoryStream bytes(text.data(), text.size());
+    unsigned character = 0;
+    const bool is_valid = rapidjson::UTF8<>::Decode(bytes, &character);
+    const std::size_t length = is_valid ? bytes.Tell() : 1;
+    if (!is_valid) {
+      shown += "\uFFFD";
+    } else if (is_control(character)) {
+      shown += character == '\n' ? "\\n" : character == '\t' ? "\\t" : fmt::format("\\u{:04x}", character);
+    } else {
+      shown += text.substr(0, length);
+    }
+    text.remove_prefix(length);
+  }
+  return shown;
+}
+
+void print_table(std::ostream& out, std::vector<std::vector<std::string>> rows) {
+  constexpr std::size_t widest_padded = 60;
+  std::vector<std::size_t> widths(rows.at(0).size());
+  for (auto& row : rows) {
+    for (std::size_t i = 0; i < widths.size(); ++i) {
+      row[i] = printable(row[i]);
+      widths[i] = std::clamp(policy::count_characters(row[i]), widths[i], widest_padded);
+    }
+  }
+  auto& rule = *rows.emplace(rows.begin() + 1);
+  for (const std::size_t width : widths) rule.emplace_back(width, '-');
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < widths.size(); ++i) line += fmt::format("{:<{}}  ", row[i], widths[i]);
+    out << line.erase(line.find_last_not_of(' ') + 1) << '\n';
+  }
+}
+
+}  // namespace cli

@@ -1,0 +1,49 @@
+#include "server/cli/process/terminal_person.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+#include "base/text.h"
+#include "server/cli/process/log.h"
+#include "server/cli/process/terminal.h"
+
+namespace cli {
+namespace {
+
+using Answer = service::Person::Answer;
+using Clock = std::chrono::steady_clock;
+
+// On the terminal itself, since both outputs may be redirected.
+bool show(const std::string& question, const std::string& device) {
+  flush_log();
+  std::ofstream terminal(device);
+  std::istringstream lines(question);
+  for (std::string line; std::getline(lines, line);) terminal << printable(line) << '\n';
+  return (terminal << "\nApprove? [y/N] " << std::flush).good();
+}
+
+Answer read_answer(Clock::time_point deadline, const std::stop_token& stop) {
+  constexpr int tick_ms = 100;
+  for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, tick_ms) <= 0;) {
+    if (stop.stop_requested() || Clock::now() >= deadline) return Answer::none;
+  }
+  std::string line;
+  if (!std::getline(std::cin, line)) return Answer::dismissed;
+  return policy::is_any_of(policy::ascii_lower(line), {"y", "yes"}) ? Answer::yes : Answer::no;
+}
+
+}  // namespace
+
+service::Person person_at_terminal(const std::stop_token& stop) {
+  const char* name = ttyname(STDIN_FILENO);
+  if (name == nullptr) return {};
+  return {.ask = [device = std::string(name), stop](const std::string& question, Clock::time_point deadline) {
+    return show(question, device) ? read_answer(deadline, stop) : Answer::none;
+  }};
+}
+
+}  // namespace cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "base/error.h"
+
+namespace database {
+
+// An error as PostgreSQL or libpq gave it. It may name hosts, roles and hidden objects, so no caller sees it as it is.
+struct SqlFailure : std::runtime_error {
+  SqlFailure(std::string sqlstate, const std::string& message)
+      : runtime_error(message), sqlstate(std::move(sqlstate)) {}
+
+  bool lost_connection() const {
+    return sqlstate.starts_with("08") || sqlstate.starts_with("57P") || sqlstate == "25P03";
+  }
+
+  std::string sqlstate;
+  std::string hint;
+  std::string context;
+  std::size_t position = 0;
+  bool of_callers_sql = false;
+  bool while_parsing = false;
+  bool is_raised = false;  // By a RAISE in PL/pgSQL.
+};
+
+constexpr const char* connection_lost = "08006";
+
+// What the caller is told. What is withheld goes to the log.
+policy::Error explain(const SqlFailure& failure);
+
+policy::Error timed_out();
+policy::Error unavailable();
+policy::Error cancelled();
+
+}  // namespace database

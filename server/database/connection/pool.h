@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <thread>
+
+#include "server/database/connection/connect.h"
+
+namespace database {
+
+using Clock = std::chrono::steady_clock;
+
+// A few connections, opened when first needed and lent in order of arrival. Thread-safe.
+class Pool {
+ public:
+  struct Request {
+    Clock::time_point wait_until;
+    Clock::duration time_limit;  // Counts from when the connection is lent.
+    std::stop_token stop;
+    Clock::duration* waited = nullptr;
+    std::shared_ptr<void> share;  // Kept for as long as the connection counts, which can be past the call.
+  };
+
+  struct Usage {
+    std::size_t size, open, in_use, waiting;
+    std::size_t interrupted;  // Of those in use, the ones whose call has ended and whose backend has not answered.
+  };
+
+  Pool(Target target, std::size_t size, Clock::duration idle_limit = std::chrono::minutes(1));
+  ~Pool();
+
+  // Runs `work` on a connection, and interrupts it at the time limit or when stopped. If the connection proves to
+  // have died in the pool, `work` runs again on another. Throws policy::Error in place of any SqlFailure.
+  // A backend that works on after it was interrupted counts as in use until it stops.
+  void use(const Request& request, const std::function<void(Connection&)>& work);
+
+  Usage usage() const;
+
+ private:
+  class State;
+
+  std::shared_ptr<State> state_;  // Shared with threads that are still connecting or closing.
+  std::jthread keeper_;
+};
+
+}  // namespace database

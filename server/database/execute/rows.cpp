@@ -1,0 +1,74 @@
+#include "server/database/execute/rows.h"
+
+#include <libpq-fe.h>
+
+#include <unordered_map>
+
+#include "base/text.h"
+
+namespace database {
+namespace {
+
+void make_names_unique(std::vector<ResultColumn>& columns) {
+  std::unordered_map<std::string, int> last_suffix;  // 0 until a column has taken the name.
+  for (const ResultColumn& column : columns) last_suffix.emplace(column.name, 0);
+  for (ResultColumn& column : columns) {
+    int& suffix = last_suffix[column.name];
+    if (++suffix == 1) continue;
+    while (!last_suffix.emplace(column.name + '_' + std::to_string(suffix), 1).second) ++suffix;
+    column.name += '_' + std::to_string(suffix);
+  }
+}
+
+}  // namespace
+
+Rows::Rows(std::vector<ResultColumn> columns, const Format& format) : columns_(std::move(columns)), format_(format) {
+  make_names_unique(columns_);
+  for (const ResultColumn& column : columns_) {
+    std::string prefix = prefixes_.empty() ? "" : ",";
+    if (!format.as_arrays) {
+      append_string(prefix, column.name);
+      prefix += ':';
+    }
+    prefixes_.push_back(std::move(prefix));
+  }
+}
+
+bool Rows::add(const PGresult& row) {
+  truncated_ |= count() == format_.max_rows;
+  if (truncated_) return false;
+  starts_.push_back(json_.size());
+  if (count() > 1) json_ += ',';
+  json_ += format_.as_arrays ? '[' : '{';
+  for (std::size_t i = 0; i < columns_.size() && json_.size() <= format_.max_bytes; ++i) {
+    const int field = static_cast<int>(i);
+    json_ += prefixes_[i];
+    if (PQgetisnull(&row, 0, field) != 0) {
+      json_ += "null";
+    } else {
+      add_cell({PQgetvalue(&row, 0, field), static_cast<std::size_t>(PQgetlength(&row, 0, field))}, columns_[i]);
+    }
+  }
+  json_ += format_.as_arrays ? ']' : '}';
+  if (json_.size() > format_.max_bytes) drop_last();
+  return !truncated_;
+}
+
+void Rows::add_cell(std::string_view text, ResultColumn& column) {
+  if (column.is_fixed_width || policy::first_characters(text, format_.max_cell_chars).size() == text.size()) {
+    return append_value(json_, text, column.encoding);
+  }
+  append_string(json_, policy::abbreviate(text, format_.max_cell_chars));
+  if (!column.first_clipped_row) column.first_clipped_row = count() - 1;
+}
+
+void Rows::drop_last() {
+  json_.resize(starts_.back());
+  starts_.pop_back();
+  truncated_ = true;
+  for (ResultColumn& column : columns_) {
+    if (column.first_clipped_row == count()) column.first_clipped_row.reset();
+  }
+}
+
+}  // namespace database

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/database/execute/values.h"
+
+struct pg_result;
+
+namespace database {
+
+struct ResultColumn {
+  std::string name;
+  std::string type;
+  Encoding encoding;
+  bool is_fixed_width = false;
+  std::optional<std::size_t> first_clipped_row;
+};
+
+// A result, written as JSON while it arrives. It keeps no row past its limits.
+class Rows {
+ public:
+  struct Format {
+    std::size_t max_rows;
+    std::size_t max_bytes;
+    std::size_t max_cell_chars;
+    bool as_arrays;
+  };
+
+  // Gives each repeated column name a suffix.
+  Rows(std::vector<ResultColumn> columns, const Format& format);
+
+  // Takes a result of one row. Returns false, and counts the result as truncated, if the row does not fit.
+  bool add(const pg_result& row);
+  void drop_last();
+
+  const std::vector<ResultColumn>& columns() const { return columns_; }
+  const Format& format() const { return format_; }
+  const std::string& json() const { return json_; }  // The rows with commas between, and no brackets around.
+  std::size_t count() const { return starts_.size(); }
+  bool truncated() const { return truncated_; }
+
+ private:
+  void add_cell(std::string_view text, ResultColumn& column);
+
+  std::vector<ResultColumn> columns_;
+  Format format_;
+  std::vector<std::string> prefixes_;  // What stands before each cell.
+  std::string json_;
+  std::vector<std::size_t> starts_;
+  bool truncated_ = false;
+};
+
+}  // namespace database

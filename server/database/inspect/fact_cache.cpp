@@ -1,0 +1,125 @@
+#include "server/database/inspect/fact_cache.h"
+
+#include "policy/validate/disguised_calls.h"
+#include "policy/validate/lookup_plan.h"
+#include "server/database/inspect/outside_facts.h"
+#include "server/database/inspect/row_security.h"
+
+namespace database {
+namespace {
+
+constexpr const char* select_columns = R"(
+SELECT wanted.n - 1, c.oid, c.relkind = 'v', c.is_barrier, c.comment,
+       a.attname, a.atttypid, format_type(a.atttypid, a.atttypmod),
+       (SELECT description FROM pg_description
+        WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = a.attnum),
+       has_column_privilege(c.oid, a.attnum, 'SELECT')
+FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
+CROSS JOIN LATERAL (
+  SELECT c.oid, c.relkind,
+         (SELECT option_value::boolean FROM pg_options_to_table(c.reloptions)
+          WHERE option_name = 'security_barrier') AS is_barrier,
+         (SELECT description FROM pg_description
+          WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = 0) AS comment
+  FROM pg_class c
+  WHERE c.relname = wanted.name AND c.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = wanted.schema)
+    AND c.relkind IN ('r', 'p', 'f', 'v', 'm') OFFSET 0) c
+LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+ORDER BY wanted.n, a.attnum)";
+
+constexpr const char* select_builtin_callables = R"(
+SELECT proname FROM pg_proc
+WHERE pronamespace = 'pg_catalog'::regnamespace AND pronargs >= 1 AND pronargs - pronargdefaults <= 1
+UNION ALL
+SELECT typname FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace AND typrelid = 0)";
+
+}  // namespace
+
+Parameters name_arrays(const std::vector<policy::Name>& names) {
+  std::vector<std::string> schemas;
+  std::vector<std::string> bare_names;
+  for (const policy::Name& name : names) {
+    schemas.push_back(name.schema);
+    bare_names.push_back(name.name);
+  }
+  return {array_of(schemas), array_of(bare_names)};
+}
+
+policy::Schema SchemaCache::schema_of(Transaction& transaction, const std::vector<const policy::View*>& views) {
+  policy::Schema schema{.encoding = std::string(transaction.connection().encoding())};
+  std::vector<const policy::View*> stale;
+  for (const policy::View* view : views) {
+    if (!(schema.views[view] = views_.find(view))) stale.push_back(view);
+  }
+  if (!stale.empty()) read_views(transaction, stale, schema);
+  if (policy::needs_outside_facts(catalog_, schema) && !(schema.outside = outside_.find({}))) {
+    const Moment now = std::chrono::steady_clock::now();
+    schema.outside = outside_.keep({}, read_outside_facts(transaction, catalog_.allow, types_), now);
+  }
+  return schema;
+}
+
+policy::Schema SchemaCache::schema_of(Transaction& transaction, const policy::Statement& statement) {
+  policy::Schema schema = schema_of(transaction, statement.views());
+  const int version = transaction.connection().server_version();
+  schema.builtin_callables = builtin_callables_.find(version);
+  if (schema.builtin_callables || !policy::has_dotted_names(*statement.select)) return schema;
+  std::unordered_set<std::string> names;
+  for (const Row& row : transaction.query(select_builtin_callables)) names.insert(row[0]);
+  schema.builtin_callables = builtin_callables_.keep(version, std::move(names), Moment::max());
+  return schema;
+}
+
+void SchemaCache::read_views(Transaction& transaction, const std::vector<const policy::View*>& views,
+                             policy::Schema& schema) {
+  const Moment now = std::chrono::steady_clock::now();
+  std::vector<policy::Name> names;
+  names.reserve(views.size());
+  for (const policy::View* view : views) names.push_back(view->id);
+  const std::vector<Row> rows = transaction.query(select_columns, name_arrays(names));
+
+  std::vector<TypeId> type_ids;
+  for (const Row& row : rows) {
+    if (!row[5].empty()) type_ids.push_back(static_cast<TypeId>(row.number(6)));
+  }
+  const TypesById types = types_.describe(transaction, type_ids, now);
+
+  std::vector<policy::ViewFacts> facts(views.size());
+  std::vector<std::string> ids;
+  std::unordered_map<std::string, policy::ViewFacts*> by_id;
+  for (const Row& row : rows) {
+    policy::ViewFacts& view = facts[row.number(0)];
+    if (!view.exists) {
+      view = {.exists = true, .is_plain_view = row.flag(2), .is_security_barrier = row.flag(3), .comment = row[4]};
+      by_id[ids.emplace_back(row[1])] = &view;
+    }
+    if (row[5].empty()) continue;
+    const Type& type = *types.at(static_cast<TypeId>(row.number(6)));
+    view.columns.push_back({.name = row[5],
+                            .type = row[7],
+                            .base_type = type.base_name,
+                            .comment = row[8],
+                            .readable = row.flag(9),
+                            .is_fixed_width = type.is_fixed_width,
+                            .shape = type.shape,
+                            .enum_values = type.enum_values,
+                            .own_type = type.castable_name,
+                            .extensions = type.extensions});
+  }
+  if (catalog_.tenant) {
+    for (const RowSecurityGap& gap : find_row_security_gaps(transaction, ids)) {
+      by_id.at(gap.relation_id)->skips_row_security = true;
+    }
+  }
+  for (std::size_t i = 0; i < views.size(); ++i)
+    schema.views[views[i]] = views_.keep(views[i], std::move(facts[i]), now);
+}
+
+bool SchemaCache::role_bypasses_row_security(Transaction& transaction) {
+  if (const auto known = role_bypasses_.find({})) return *known;
+  const Moment now = std::chrono::steady_clock::now();
+  const auto rows = transaction.query("SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user");
+  return *role_bypasses_.keep({}, rows.at(0).flag(0), now);
+}
+
+}  // namespace database

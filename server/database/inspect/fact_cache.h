@@ -1,0 +1,37 @@
+#pragma once
+
+#include <variant>
+
+#include "policy/validate/facts.h"
+#include "policy/validate/statement.h"
+#include "server/database/inspect/types.h"
+
+namespace database {
+
+// What the database says of the catalog's views and of the role. Each fact is read when first needed, so a call costs
+// the same however many views are listed, and is read again when it is a few seconds old. Thread-safe.
+class SchemaCache {
+ public:
+  explicit SchemaCache(const policy::Catalog& catalog) : catalog_(catalog) {}
+
+  policy::Schema schema_of(Transaction& transaction, const std::vector<const policy::View*>& views);
+  // The same for its views, and all else that checking it takes.
+  policy::Schema schema_of(Transaction& transaction, const policy::Statement& statement);
+  bool role_bypasses_row_security(Transaction& transaction);
+  TypeCache& types() { return types_; }
+
+ private:
+  void read_views(Transaction& transaction, const std::vector<const policy::View*>& views, policy::Schema& schema);
+
+  const policy::Catalog& catalog_;
+  TypeCache types_;
+  Fresh<const policy::View*, policy::ViewFacts> views_;
+  Fresh<std::monostate, policy::OutsideFacts> outside_;
+  Fresh<int, std::unordered_set<std::string>> builtin_callables_;  // By the server's version.
+  Fresh<std::monostate, bool> role_bypasses_;
+};
+
+// Two parameters, of schemas and of names, for unnest($1::name[], $2::name[]).
+Parameters name_arrays(const std::vector<policy::Name>& names);
+
+}  // namespace database

@@ -1,0 +1,106 @@
+#include "server/database/inspect/outside_facts.h"
+
+#include "policy/validate/builtins.h"
+#include "base/text.h"
+#include "server/database/inspect/fact_cache.h"
+
+namespace database {
+namespace {
+
+// Ids from 16384 belong to what was created after initdb.
+constexpr const char* select_overloads = R"(
+SELECT o.class = 'pg_operator'::regclass, o.name, n.nspname,
+       (SELECT e.extname FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
+        WHERE d.classid = o.class AND d.objid = o.oid AND d.deptype = 'e')
+FROM (SELECT 'pg_operator'::regclass, oid, oprname, oprnamespace FROM pg_operator WHERE oid >= 16384
+      UNION ALL
+      SELECT 'pg_proc'::regclass, oid, proname, pronamespace FROM pg_proc WHERE oid >= 16384 AND proname = ANY ($1::name[])
+     ) o(class, oid, name, namespace)
+JOIN pg_namespace n ON n.oid = o.namespace)";
+
+// Without the array type that each table has.
+constexpr const char* select_callables = R"(
+SELECT DISTINCT c.name, n.nspname
+FROM (SELECT proname, pronamespace FROM pg_proc WHERE oid >= 16384 AND pronargs >= 1 AND pronargs - pronargdefaults <= 1
+      UNION ALL
+      SELECT t.typname, t.typnamespace FROM pg_type t LEFT JOIN pg_type element ON element.oid = t.typelem
+      WHERE t.oid >= 16384 AND t.typrelid = 0 AND coalesce(element.typrelid, 0) = 0) c(name, namespace)
+JOIN pg_namespace n ON n.oid = c.namespace)";
+
+// A row for each OUT parameter, or one for the result.
+constexpr const char* select_function_results = R"(
+SELECT wanted.n - 1, p.oid, a.name, coalesce(a.type, p.prorettype)
+FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
+JOIN pg_namespace s ON s.nspname = wanted.schema
+JOIN pg_proc p ON p.pronamespace = s.oid AND p.proname = wanted.name
+LEFT JOIN LATERAL unnest(p.proargnames, p.proallargtypes, p.proargmodes) WITH ORDINALITY a(name, type, mode, n)
+  ON a.mode IN ('o', 'b', 't')
+ORDER BY 1, 2, a.n)";
+
+constexpr const char* select_types = R"(
+SELECT wanted.n - 1, t.oid, NULL, t.oid
+FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
+JOIN pg_namespace s ON s.nspname = wanted.schema
+JOIN pg_type t ON t.typnamespace = s.oid AND t.typname = wanted.name)";
+
+// Merges one more overload's result into what is known of the name.
+void add_result(policy::AllowedFacts& facts, std::vector<policy::Field> results, bool is_first) {
+  const bool is_scalar = results.size() == 1;
+  const std::string result_name = is_scalar ? results[0].name : "";
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (results[i].name.empty()) results[i].name = "column" + std::to_string(i + 1);
+  }
+  policy::Shape shape = is_scalar ? results[0].shape : policy::Shape::record(std::move(results));
+  if (is_first) {
+    facts.shape = std::move(shape);
+    facts.result_name = result_name;
+  } else if (!facts.shape.is_plain() || !shape.is_plain() || facts.result_name != result_name) {
+    facts.shape = policy::Shape::unknown();
+  }
+}
+
+std::vector<policy::AllowedFacts> read_allowed(Transaction& transaction, const char* sql,
+                                               const std::vector<policy::Name>& names, TypeCache& cache) {
+  if (names.empty()) return {};
+  const Moment now = std::chrono::steady_clock::now();
+  const std::vector<Row> rows = transaction.query(sql, name_arrays(names));
+  std::vector<TypeId> ids;
+  ids.reserve(rows.size());
+  for (const Row& row : rows) ids.push_back(static_cast<TypeId>(row.number(3)));
+  const TypesById types = cache.describe(transaction, ids, now);
+
+  std::vector<policy::AllowedFacts> allowed;
+  for (std::size_t i = 0; i < rows.size();) {
+    const policy::Name& name = names[rows[i].number(0)];
+    const bool is_first = allowed.empty() || allowed.back().id != name;
+    if (is_first) allowed.push_back({name});
+    std::vector<policy::Field> results;
+    for (const Row& first = rows[i]; i < rows.size() && rows[i][0] == first[0] && rows[i][1] == first[1]; ++i) {
+      const Type& type = *types.at(ids[i]);
+      results.push_back({rows[i][2], type.shape});
+      for (const policy::Extension& extension : type.extensions) policy::add_once(allowed.back().extensions, extension);
+    }
+    add_result(allowed.back(), std::move(results), is_first);
+  }
+  return allowed;
+}
+
+}  // namespace
+
+policy::OutsideFacts read_outside_facts(Transaction& transaction, const policy::Allowances& allow, TypeCache& types) {
+  static const std::string builtin_names = [] {
+    std::vector<std::string> names(policy::builtin_functions().begin(), policy::builtin_functions().end());
+    for (const std::string_view keyword : policy::json_keywords()) names.emplace_back(keyword);
+    return array_of(names);
+  }();
+  policy::OutsideFacts facts;
+  for (const Row& row : transaction.query(select_overloads, {builtin_names})) {
+    (row.flag(0) ? facts.operators : facts.functions).emplace(row[1], policy::Overload{row[2], row[3]});
+  }
+  for (const Row& row : transaction.query(select_callables)) facts.callables.emplace(row[0], row[1]);
+  facts.allowed_functions = read_allowed(transaction, select_function_results, allow.functions, types);
+  facts.allowed_types = read_allowed(transaction, select_types, allow.types, types);
+  return facts;
+}
+
+}  // namespace database

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/os/child_process.h"
+#include "base/os/temporary_folder.h"
+
+namespace database {
+
+// A throwaway PostgreSQL that listens only on a Unix socket in a private temporary folder, and is removed with this
+// object. Its programs come from PG_BIN if that is set, else from the newest release installed, else from PATH.
+class PrivateCluster {
+ public:
+  // Each setting is "name=value". Clears libpq's PG* variables. Throws std::exception when the server cannot start.
+  explicit PrivateCluster(std::vector<std::string> settings = {});
+  PrivateCluster(const PrivateCluster&) = delete;
+  ~PrivateCluster();
+
+  // The server also stops when the thread that started it ends.
+  void start();
+  void stop();
+
+  const std::filesystem::path& folder() const { return folder_.path(); }
+  const std::filesystem::path& programs() const { return programs_; }
+  std::string url(const std::string& database = "postgres", const std::string& role = "postgres") const;
+
+ private:
+  ChildProcess::Options options() const;
+  [[noreturn]] void fail(const std::string& what) const;
+
+  std::vector<std::string> settings_;
+  std::filesystem::path programs_;
+  std::optional<Account> account_;
+  TemporaryFolder folder_;
+  std::unique_ptr<ChildProcess> server_;
+};
+
+}  // namespace database

@@ -1,0 +1,109 @@
+#include "server/service/database.h"
+
+#include "policy/advice/advice.h"
+#include "server/database/connection/failure.h"
+#include "server/service/arguments.h"
+
+namespace service {
+namespace {
+
+using policy::Code;
+using policy::Error;
+
+// When PostgreSQL cannot read a value, says which argument it was or which of an enum's values was meant.
+void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Parameter>& parameters,
+                     const policy::CheckedSelect& checked, const policy::Deadline& deadline) {
+  if (!failure.sqlstate.starts_with("22")) return;
+  if (constexpr std::string_view binding = "unnamed portal parameter $"; failure.context.starts_with(binding)) {
+    throw invalid_argument(parameters.at(std::stoul(failure.context.substr(binding.size())) - 1));
+  }
+  if (!failure.while_parsing) return;
+  if (std::string hint = hint_on_values(checked.resolution(), deadline); !hint.empty()) failure.hint = std::move(hint);
+}
+
+}  // namespace
+
+Role::Role(const policy::Catalog& catalog, database::Target target, bool many_actors)
+    : catalog_(catalog), schema_(catalog), pool_(std::move(target), catalog.connection.pool_size) {
+  if (many_actors)
+    fair_share_ = std::make_shared<FairShare>(std::max<std::size_t>(catalog.connection.pool_size - 1, 1));
+}
+
+// The wait for a connection and the work on it each get the time limit.
+void Role::use(AuditEvent& event, const std::function<void(database::Connection&)>& work) {
+  constexpr std::chrono::milliseconds least_wait{1000};
+  const std::chrono::milliseconds limit = catalog_.limits.query_timeout;
+  database::Pool::Request request{event.waiting_since + std::max(limit, least_wait), limit, event.caller.stop,
+                                  &event.pool_wait};
+  if (fair_share_) request.share = std::make_shared<FairShare::Turn>(fair_share_, event.caller.actor, request);
+  pool_.use(request, work);
+}
+
+policy::CheckedSelect Role::check(database::Connection& connection, const policy::Statement& statement,
+                                  std::size_t parameter_count, const policy::Deadline& deadline) {
+  database::Transaction transaction(connection, {catalog_.limits.query_timeout});
+  if (catalog_.tenant && schema_.role_bypasses_row_security(transaction)) {
+    throw Error(Code::unsafe_setup, "This server's database role bypasses row-level security, so no query can run.",
+                "An administrator must give it a role that is no superuser and lacks BYPASSRLS.");
+  }
+  return {statement, catalog_, schema_.schema_of(transaction, statement), parameter_count, deadline};
+}
+
+std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view, AuditEvent& event) {
+  policy::Schema schema;
+  use(event, [&](database::Connection& connection) {
+    database::Transaction transaction(connection, {catalog_.limits.query_timeout});
+    schema = schema_.schema_of(transaction, {&view});
+  });
+  return schema.views.at(&view);
+}
+
+Selected Role::select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
+                      const database::Parameters& values, AuditEvent& event, database::Cells cells) {
+  const database::Bindings bindings = bindings_of(parameters, values);
+  policy::Deadline deadline{.stop = event.caller.stop};
+  std::optional<policy::CheckedSelect> checked;
+  std::optional<database::Rows> rows;
+  use(event, [&](database::Connection& connection) {
+    deadline.time = database::Clock::now() + catalog_.limits.query_timeout;
+    checked.emplace(check(connection, statement, values.size(), deadline));
+    try {
+      database::Transaction transaction(connection, database::guards_for(*checked, catalog_, event.caller.tenant));
+      database::GuardedSelect guarded(transaction, *checked, bindings, catalog_);
+      event.cost = guarded.cost();
+      rows = guarded.fetch(types(), cells);
+    } catch (database::SqlFailure& failure) {
+      blame_the_value(failure, parameters, *checked, deadline);
+      throw;
+    }
+  });
+  // Now that PostgreSQL has accepted the statement, and the connection is free.
+  return {std::move(*rows), policy::advise(checked->resolution(), deadline)};
+}
+
+policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, AuditEvent& event) {
+  auto tree = std::make_shared<const policy::ParseTree>(sql, catalog.limits.max_sql_bytes);
+  event.fingerprint = tree->fingerprint();
+  policy::Statement statement(std::move(tree), catalog);
+  for (const policy::View* view : statement.views()) event.views.push_back(view->name);
+  if (catalog.tenant && event.caller.tenant.empty()) {
+    throw Error(Code::tenant_required, "No tenant is set for this caller, so no query can run.",
+                "A query cannot choose its tenant. Tell the administrator.");
+  }
+  return statement;
+}
+
+database::Bindings bindings_of(const std::vector<policy::Parameter>& parameters, database::Parameters values) {
+  database::Bindings bindings{std::move(values)};
+  for (const policy::Parameter& parameter : parameters) bindings.types.push_back(parameter.type->id);
+  return bindings;
+}
+
+database::Target target_of(const policy::Catalog& catalog) {
+  // Half the limit, so that a second host can be tried after a silent first. libpq's least is 2 s.
+  const auto half = std::chrono::duration_cast<std::chrono::seconds>(catalog.limits.query_timeout / 2);
+  return {database::environment(catalog.connection.url_env), catalog.connection.password_command,
+          std::clamp(half, std::chrono::seconds(2), std::chrono::seconds(10))};
+}
+
+}  // namespace service

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "policy/validate/validator.h"
+#include "server/database/execute/guarded_select.h"
+#include "server/database/connection/pool.h"
+#include "server/database/inspect/fact_cache.h"
+#include "server/audit/event.h"
+#include "server/service/fair_share.h"
+
+namespace service {
+
+struct Selected {
+  database::Rows rows;
+  std::vector<policy::Warning> advice;
+};
+
+// One database role: its connections, and what is known of the catalog's views as it sees them. Thread-safe.
+class Role {
+ public:
+  // With `many_actors`, each actor leaves one connection to the others.
+  Role(const policy::Catalog& catalog, database::Target target, bool many_actors);
+
+  // Lends a connection for the time limit, and notes the wait in `event`.
+  void use(AuditEvent& event, const std::function<void(database::Connection&)>& work);
+
+  // The second half of validation, which needs the database.
+  policy::CheckedSelect check(database::Connection& connection, const policy::Statement& statement,
+                              std::size_t parameter_count, const policy::Deadline& deadline = {});
+  std::shared_ptr<const policy::ViewFacts> facts_of(const policy::View& view, AuditEvent& event);
+
+  // Checks a statement and runs it, in a transaction that only reads.
+  Selected select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
+                  const database::Parameters& values, AuditEvent& event,
+                  database::Cells cells = database::Cells::clipped);
+
+  database::TypeCache& types() { return schema_.types(); }
+  database::Pool::Usage usage() const { return pool_.usage(); }
+
+ private:
+  const policy::Catalog& catalog_;
+  database::SchemaCache schema_;
+  database::Pool pool_;
+  std::shared_ptr<FairShare> fair_share_;
+};
+
+// The first half of validation. Notes the fingerprint and the views in `event`, and requires the caller's tenant.
+policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, AuditEvent& event);
+
+database::Bindings bindings_of(const std::vector<policy::Parameter>& parameters, database::Parameters values);
+
+database::Target target_of(const policy::Catalog& catalog);
+
+}  // namespace service

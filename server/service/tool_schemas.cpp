@@ -1,0 +1,111 @@
+#include "server/service/tool_schemas.h"
+
+#include "base/json.h"
+
+namespace service {
+namespace {
+
+using Kind = policy::ParameterType::Kind;
+
+Json of_type(const char* type) { return {{"type", type}}; }
+Json array_of(Json items) { return {{"type", "array"}, {"items", std::move(items)}}; }
+
+Json object_with(Json properties, const std::vector<std::string>& required) {
+  Json schema{{"type", "object"}, {"properties", std::move(properties)}};
+  set_unless_empty(schema, "required", required);
+  return schema;
+}
+
+Json strings(std::initializer_list<const char*> names) {
+  Json properties = Json::object();
+  for (const char* name : names) properties[name] = of_type("string");
+  return properties;
+}
+
+const char* json_type(const policy::ParameterType& type) {
+  if (type.kind == Kind::integer) return "integer";
+  if (type.kind == Kind::decimal) return "number";
+  return type.kind == Kind::boolean ? "boolean" : "string";
+}
+
+Json json_value(const std::string& text, const policy::ParameterType& type) {
+  if (type.kind == Kind::integer) return std::stoll(text);
+  if (type.kind == Kind::decimal) return static_cast<double>(std::stold(text));
+  return type.kind == Kind::boolean ? Json(text == "true") : Json(text);
+}
+
+Json property_of(const policy::Parameter& parameter) {
+  const policy::ParameterType& type = *parameter.type;
+  Json property = of_type(json_type(type));
+  const bool is_string = property["type"] == "string";
+  // What the schema's keywords cannot say is said in words.
+  std::string description = parameter.description;
+  if (parameter.choices.empty() ? is_string && type.kind != Kind::text : !is_string) {
+    description += (description.empty() ? "Give " : " Give ") + parameter.expectation() + '.';
+  }
+  set_unless_empty(property, "description", description);
+  if (is_string) set_unless_empty(property, "enum", parameter.choices);
+  if (!parameter.minimum.empty()) property["minimum"] = json_value(parameter.minimum, type);
+  if (!parameter.maximum.empty()) property["maximum"] = json_value(parameter.maximum, type);
+  if (parameter.default_value) property["default"] = json_value(*parameter.default_value, type);
+  return property;
+}
+
+Json views_schema() {
+  Json properties = strings({"status", "next_cursor"});
+  properties["views"] = array_of(object_with(strings({"name", "description", "grain"}), {"name"}));
+  return object_with(std::move(properties), {"status", "views"});
+}
+
+Json description_schema() {
+  Json column = strings({"name", "type", "description"});
+  column["values"] = array_of(of_type("string"));
+  Json properties = strings({"status", "name", "description", "grain"});
+  properties["key"] = array_of(of_type("string"));
+  properties["columns"] = array_of(object_with(std::move(column), {"name", "type"}));
+  properties["joins"] = array_of(object_with(strings({"view", "cardinality", "on"}), {}));
+  properties["examples"] = array_of(object_with(strings({"question", "sql"}), {}));
+  return object_with(std::move(properties), {"status", "name", "columns"});
+}
+
+Json warnings_schema() { return array_of(object_with(strings({"code", "message"}), {})); }
+
+Json action_schema() {
+  return object_with({{"status", of_type("string")},
+                      {"replayed", of_type("boolean")},
+                      {"truncated", of_type("boolean")},
+                      {"warnings", warnings_schema()},
+                      {"result", Json::object()}},
+                     {"status", "replayed", "result"});
+}
+
+Json rows_schema(bool as_arrays) {
+  return object_with({{"status", of_type("string")},
+                      {"row_count", of_type("integer")},
+                      {"truncated", of_type("boolean")},
+                      {"warnings", warnings_schema()},
+                      {"columns", array_of(object_with(strings({"name", "type"}), {}))},
+                      {"rows", array_of(as_arrays ? array_of(Json::object()) : of_type("object"))}},
+                     {"status", "row_count", "truncated", "columns", "rows"});
+}
+
+}  // namespace
+
+std::string input_schema(const Tool& tool) {
+  Json properties = Json::object();
+  std::vector<std::string> required;
+  for (const policy::Parameter& parameter : tool.parameters) {
+    properties[parameter.name] = property_of(parameter);
+    if (parameter.required) required.push_back(parameter.name);
+  }
+  return compact(object_with(std::move(properties), required));
+}
+
+std::string output_schema(const Tool& tool, const policy::Catalog& catalog) {
+  if (tool.kind == Tool::Kind::list_views) return compact(views_schema());
+  if (tool.kind == Tool::Kind::describe_view) return compact(description_schema());
+  if (tool.kind == Tool::Kind::action) return compact(action_schema());
+  return compact(rows_schema(catalog.results.rows_as_arrays));
+}
+
+}  // namespace service

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace test {
+
+extern const char* const source_folder;
+extern const char* const program_path;
+
+}  // namespace test
