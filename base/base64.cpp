@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace protocol {
+namespace base {
 
 std::optional<std::string> decode_base64(std::string text) {
   std::ranges::replace(text, '-', '+');
@@ -20,4 +20,4 @@ std::optional<std::string> decode_base64(std::string text) {
   return bytes;
 }
 
-}  // namespace protocol
+}  // namespace base

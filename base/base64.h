@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-namespace protocol {
+namespace base {
 
 // Either alphabet, with or without padding.
 std::optional<std::string> decode_base64(std::string text);
 
-}  // namespace protocol
+}  // namespace base

@@ -1,6 +1,6 @@
 #include "base/error.h"
 
-namespace policy {
+namespace base {
 
 std::string_view name_of(Code code) {
   switch (code) {
@@ -58,4 +58,4 @@ std::string_view name_of(Code code) {
   return "INTERNAL";
 }
 
-}  // namespace policy
+}  // namespace base

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-namespace policy {
+namespace base {
 
 enum class Code {
   statement_blocked,
@@ -60,4 +60,4 @@ struct Warning {
   bool operator==(const Warning&) const = default;
 };
 
-}  // namespace policy
+}  // namespace base

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-namespace service {
+namespace base {
 
 using Json = nlohmann::ordered_json;
 
@@ -28,4 +28,4 @@ inline std::string single_line(std::string json) {
   return json;
 }
 
-}  // namespace service
+}  // namespace base

@@ -8,7 +8,7 @@
 
 #include "base/utf8.h"
 
-namespace protocol {
+namespace base {
 namespace {
 
 enum class Source { text, json };
@@ -120,4 +120,4 @@ void JsonWriter::separate() {
   if (!text_.empty() && text_.back() != '{' && text_.back() != '[' && text_.back() != ':') text_ += ',';
 }
 
-}  // namespace protocol
+}  // namespace base

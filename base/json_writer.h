@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-namespace protocol {
+namespace base {
 
 // Writes JSON on one line, in the order given. Whatever goes in, the text is well-formed UTF-8: a stray byte becomes
 // U+FFFD. U+2028 and U+2029 are escaped, as some clients take them for line ends.
@@ -35,4 +35,4 @@ class JsonWriter {
   std::string text_;
 };
 
-}  // namespace protocol
+}  // namespace base

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace policy {
+namespace base {
 
 std::string replace_stray_bytes(std::string_view text) {
   constexpr std::size_t longest_character = 4;
@@ -17,4 +17,4 @@ std::string replace_stray_bytes(std::string_view text) {
   return mended;
 }
 
-}  // namespace policy
+}  // namespace base

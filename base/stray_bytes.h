@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace policy {
+namespace base {
 
 // With U+FFFD for each byte that is part of no character. Other parsers' messages quote their input by the byte.
 std::string replace_stray_bytes(std::string_view text);
 
-}  // namespace policy
+}  // namespace base

@@ -1,11 +1,8 @@
 #include "base/text.h"
 
-#include <rapidjson/encodings.h>
-#include <rapidjson/memorystream.h>
-
 #include <numeric>
 
-namespace policy {
+namespace base {
 namespace {
 
 bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
@@ -42,14 +39,6 @@ std::string_view first_characters(std::string_view utf8, std::size_t count) {
     if (starts_character(utf8[at]) && count-- == 0) return utf8.substr(0, at);
   }
   return utf8;
-}
-
-bool is_utf8(std::string_view text) {
-  rapidjson::MemoryStream bytes(text.data(), text.size());
-  for (unsigned character = 0; bytes.Tell() < text.size();) {
-    if (!rapidjson::UTF8<>::Decode(bytes, &character)) return false;
-  }
-  return true;
 }
 
 std::string abbreviate(std::string_view utf8, std::size_t count) {
@@ -105,4 +94,4 @@ std::string join(const std::vector<std::string>& items, std::string_view separat
   return joined;
 }
 
-}  // namespace policy
+}  // namespace base

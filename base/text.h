@@ -7,11 +7,12 @@
 #include <string_view>
 #include <vector>
 
-namespace policy {
+#include "base/utf8.h"
+
+namespace base {
 
 std::size_t count_characters(std::string_view utf8);
 std::string_view first_characters(std::string_view utf8, std::size_t count);
-bool is_utf8(std::string_view text);
 
 // At most `count` characters, with an ellipsis where some were cut.
 std::string abbreviate(std::string_view utf8, std::size_t count = 80);
@@ -40,4 +41,4 @@ void add_once(std::vector<Item>& items, Item item) {
   if (!contains(items, item)) items.push_back(std::move(item));
 }
 
-}  // namespace policy
+}  // namespace base

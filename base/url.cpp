@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace policy {
+namespace base {
 namespace {
 
 bool has_only(std::string_view text, std::string_view characters) {
@@ -46,4 +46,4 @@ std::optional<Url> parse_url(std::string_view text) {
   return is_host(url.host) ? std::optional(url) : std::nullopt;
 }
 
-}  // namespace policy
+}  // namespace base

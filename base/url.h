@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace policy {
+namespace base {
 
 // An http or https URL without credentials or a fragment.
 struct Url {
@@ -21,4 +21,4 @@ struct Url {
 
 std::optional<Url> parse_url(std::string_view text);
 
-}  // namespace policy
+}  // namespace base

@@ -1,6 +1,6 @@
 #include "base/utf8.h"
 
-namespace protocol {
+namespace base {
 namespace {
 
 constexpr std::size_t longest_excerpt = 200;
@@ -43,4 +43,4 @@ std::string_view excerpt(std::string_view text) {
   return text.substr(0, end);
 }
 
-}  // namespace protocol
+}  // namespace base

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace policy {
+namespace base {
 
 // A set of words, written as one string literal with white space between them.
 class WordList {
@@ -26,4 +26,4 @@ class WordList {
   std::vector<std::string_view> words_;
 };
 
-}  // namespace policy
+}  // namespace base

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace policy {
+namespace base {
 namespace {
 
 template <class Number>
@@ -103,4 +103,4 @@ double Yaml::positive_number() const {
   return number;
 }
 
-}  // namespace policy
+}  // namespace base

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace policy {
+namespace base {
 
 // A mistake in a file that a person wrote. The message starts with "file:line: ".
 struct FileError : std::runtime_error {
@@ -56,4 +56,4 @@ class Yaml {
   int line_ = 1;
 };
 
-}  // namespace policy
+}  // namespace base

@@ -17,7 +17,7 @@
 #include "base/text.h"
 #include "base/yaml.h"
 
-namespace policy {
+namespace base {
 namespace {
 
 constexpr std::size_t max_file_bytes = 8 << 20;
@@ -205,4 +205,4 @@ Yaml Yaml::read(const std::filesystem::path& file) {
   return parse(text, file.string());
 }
 
-}  // namespace policy
+}  // namespace base

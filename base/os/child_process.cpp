@@ -29,7 +29,7 @@
 
 #include "base/os/descriptor.h"
 
-namespace database {
+namespace os {
 namespace {
 
 namespace process = boost::process;
@@ -123,4 +123,4 @@ ChildProcess::Result ChildProcess::finish(std::chrono::milliseconds timeout) {
   return result;
 }
 
-}  // namespace database
+}  // namespace os

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace database {
+namespace os {
 
 struct Account {
   uid_t user;
@@ -46,4 +46,4 @@ class ChildProcess {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace database
+}  // namespace os

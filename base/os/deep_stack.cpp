@@ -6,9 +6,7 @@
 #include <mutex>
 #include <system_error>
 
-#include "policy/parse/parse_tree.h"
-
-namespace policy {
+namespace os {
 namespace {
 
 class DeepThread {
@@ -16,7 +14,7 @@ class DeepThread {
   DeepThread() {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 256 * longest_parsable_sql);
+    pthread_attr_setstacksize(&attributes, deep_stack_bytes);
     pthread_t thread{};
     const int failure = pthread_create(&thread, &attributes, &serve, this);
     pthread_attr_destroy(&attributes);
@@ -57,4 +55,4 @@ void run_on_deep_stack(const std::function<void()>& work) {
   thread->run(work);
 }
 
-}  // namespace policy
+}  // namespace os

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace database {
+namespace os {
 
 // Owns a file descriptor.
 class Descriptor {
@@ -25,4 +25,4 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace database
+}  // namespace os

@@ -3,7 +3,7 @@
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
-namespace cli {
+namespace os {
 namespace {
 
 // The first half of a catalog can be a valid one that lacks, say, its tenant.
@@ -49,4 +49,4 @@ void FileWatch::follow_writer() {
   }
 }
 
-}  // namespace cli
+}  // namespace os

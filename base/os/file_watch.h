@@ -9,7 +9,7 @@
 
 #include "base/os/descriptor.h"
 
-namespace cli {
+namespace os {
 
 // Notices that a path leads to other contents: the file was written or replaced, or a link on the way to it was.
 // It polls, since no event tells of all of these, or of any on a network's file system. One thread at a time.
@@ -37,9 +37,9 @@ class FileWatch {
   Stamp marked_;
   Stamp latest_;
   std::chrono::steady_clock::time_point latest_since_;
-  database::Descriptor inotify_;
+  Descriptor inotify_;
   int watched_file_ = -1;
   bool has_writer_ = false;
 };
 
-}  // namespace cli
+}  // namespace os

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <iostream>
 
-namespace cli {
+namespace os {
 namespace {
 
 int reserved = STDOUT_FILENO;
@@ -38,4 +38,4 @@ void reserve_standard_output() {
 
 int standard_output() { return reserved; }
 
-}  // namespace cli
+}  // namespace os

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace cli {
+namespace os {
 
 // Keeps standard output for results and MCP's messages, through std::cout and the descriptor below. What a library
 // prints, as libpg_query does on a fatal error, goes to stderr from here on.
@@ -8,4 +8,4 @@ void reserve_standard_output();
 
 int standard_output();
 
-}  // namespace cli
+}  // namespace os

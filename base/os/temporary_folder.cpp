@@ -9,7 +9,7 @@
 #include <system_error>
 #include <thread>
 
-namespace database {
+namespace os {
 namespace {
 
 namespace fs = std::filesystem;
@@ -99,4 +99,4 @@ TemporaryFolder::~TemporaryFolder() { remove_folder(path_); }
 
 fs::path TemporaryFolder::plain_path() const { return "/proc/self/fd/" + std::to_string(folder_.get()); }
 
-}  // namespace database
+}  // namespace os

@@ -6,7 +6,7 @@
 #include "base/os/child_process.h"
 #include "base/os/descriptor.h"
 
-namespace database {
+namespace os {
 
 // A private folder under TMPDIR, removed with this object. If the process is killed, the next one that the same user
 // makes there removes it.
@@ -27,4 +27,4 @@ class TemporaryFolder {
   Descriptor lock_;
 };
 
-}  // namespace database
+}  // namespace os

@@ -5,6 +5,8 @@
 namespace policy {
 namespace {
 
+using base::Warning;
+
 using Finder = void (*)(const Resolution&, Effort&, std::vector<Warning>&);
 
 // Returns whether it finished. What it found before it stopped still holds.
@@ -29,7 +31,7 @@ std::vector<Warning> advise(const Resolution& resolution, const Deadline& deadli
     has_finished &= run(find, resolution, deadline, found);
     const std::size_t limit = advice.size() + most_of_a_kind;
     for (Warning& warning : found) {
-      if (advice.size() < limit) add_once(advice, std::move(warning));
+      if (advice.size() < limit) base::add_once(advice, std::move(warning));
     }
   }
   if (!has_finished) {

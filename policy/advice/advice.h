@@ -4,22 +4,22 @@
 
 #include <vector>
 
-#include "policy/advice/effort.h"
 #include "base/error.h"
+#include "policy/advice/effort.h"
 #include "policy/validate/resolution.h"
 
 namespace policy {
 
 // For a statement that PostgreSQL has accepted. It throws nothing: if it cannot finish, a warning says so.
-std::vector<Warning> advise(const Resolution& resolution, const Deadline& deadline = {});
+std::vector<base::Warning> advise(const Resolution& resolution, const Deadline& deadline = {});
 
 // For one in which PostgreSQL could not read a literal: which listed value may have been meant. Empty if none.
 std::string hint_on_values(const Resolution& resolution, const Deadline& deadline);
 
 // Its three parts. Each adds to `warnings` as it goes, and throws as Effort does.
-void find_fan_outs(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings);
-void find_unknown_values(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings);
-void find_undeclared_joins(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings);
+void find_fan_outs(const Resolution& resolution, Effort& effort, std::vector<base::Warning>& warnings);
+void find_unknown_values(const Resolution& resolution, Effort& effort, std::vector<base::Warning>& warnings);
+void find_undeclared_joins(const Resolution& resolution, Effort& effort, std::vector<base::Warning>& warnings);
 
 // Outputs on which no two rows agree, by the same reasoning; none unless the catalog's keys prove it.
 std::vector<std::size_t> proven_key(const Resolution& resolution);

@@ -1,13 +1,16 @@
 #include <fmt/core.h>
 
-#include "policy/advice/advice.h"
-#include "policy/parse/expressions.h"
-#include "policy/advice/row_model.h"
 #include "base/text.h"
 #include "base/word_list.h"
+#include "policy/advice/advice.h"
+#include "policy/advice/row_model.h"
+#include "policy/parse/expressions.h"
 
 namespace policy {
 namespace {
+
+using base::Warning;
+using base::WordList;
 
 bool ignores_repeats(const Node& call) {
   static const WordList names(
@@ -66,7 +69,8 @@ void RowModel::check(const Node& call, Level& level, const Attributes& group_key
   if (std::ranges::none_of(measure.owners, is_own_data)) return;
 
   const std::string_view name = call["funcname"].last_name();
-  if (is_any_of(name, {"avg", "mode", "percentile_disc"}) && repeats_evenly(measure.owners, group_keys, level)) return;
+  if (base::is_any_of(name, {"avg", "mode", "percentile_disc"}) && repeats_evenly(measure.owners, group_keys, level))
+    return;
 
   const std::vector<std::pair<Attribute, Attribute>> conditions = equalities(condition_of(call), level);
   const std::size_t mark = dependencies_.mark();
@@ -82,10 +86,11 @@ void RowModel::check(const Node& call, Level& level, const Attributes& group_key
       name == "count" ? "Use count(DISTINCT its key), or count(*) if you mean the joined rows."
                       : fmt::format("Aggregate {} in a subquery before joining, or only test it with EXISTS.", culprit);
   effort_.keep(culprit.size() + mend.size() + warnings_.size());
-  add_once(warnings_,
-           {"FAN_OUT",
-            fmt::format("The {} is likely wrong: the join repeats each row of {} once for every matching row of {}. {}",
-                        subject, label_of(measure.owners), culprit, mend)});
+  base::add_once(
+      warnings_,
+      {"FAN_OUT",
+       fmt::format("The {} is likely wrong: the join repeats each row of {} once for every matching row of {}. {}",
+                   subject, label_of(measure.owners), culprit, mend)});
 }
 
 // Whether all rows of a group are repeated equally often, which leaves their average as it is: the sources that
@@ -142,7 +147,8 @@ bool RowModel::may_match_once(Attribute identity, const Dependencies::Known& kno
   }
   if (any_known(source.names, known)) return true;
   // Without a key, only a declared join says that there are many.
-  if (source.kind == Identity::Kind::unkeyed && !settled.empty() && !contains(source.references, settled)) return true;
+  if (source.kind == Identity::Kind::unkeyed && !settled.empty() && !base::contains(source.references, settled))
+    return true;
 
   // A band or a period, as in x BETWEEN valid_from AND valid_to.
   const auto is_own = [&](Attribute attribute) { return facts_[attribute].owners == Attributes{identity}; };

@@ -12,15 +12,15 @@
 #include <string>
 #include <unordered_map>
 
-#include "policy/advice/dependencies.h"
 #include "base/error.h"
+#include "policy/advice/dependencies.h"
 #include "policy/validate/resolution.h"
 
 namespace policy {
 
 class RowModel {
  public:
-  RowModel(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings)
+  RowModel(const Resolution& resolution, Effort& effort, std::vector<base::Warning>& warnings)
       : resolution_(resolution), effort_(effort), dependencies_(effort), warnings_(warnings) {}
 
   void find_fan_outs() { relation(resolution_.root()); }
@@ -131,7 +131,7 @@ class RowModel {
   std::vector<std::pair<Attribute, Attribute>> orderings_;  // From conditions: the first is below the second.
   std::vector<Level*> levels_;
   std::unordered_map<const Query*, CteModel> ctes_;
-  std::vector<Warning>& warnings_;
+  std::vector<base::Warning>& warnings_;
   bool has_assumed_ = false;  // That a function gives one row, or that a rank has no ties.
 };
 

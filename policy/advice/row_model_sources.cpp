@@ -1,6 +1,6 @@
-#include "policy/parse/expressions.h"
-#include "policy/advice/row_model.h"
 #include "base/text.h"
+#include "policy/advice/row_model.h"
+#include "policy/parse/expressions.h"
 
 namespace policy {
 namespace {
@@ -12,8 +12,8 @@ bool has_aggregate(const Node& node) {
 
 // The name of a customer or a product: a thing that other views refer to.
 bool names_a_row(const View& view, const ColumnFacts& column) {
-  const std::string name = ascii_lower(column.name);
-  return !view.joined_from.empty() && values_of(view, column).empty() && !contains(view.key, column.name) &&
+  const std::string name = base::ascii_lower(column.name);
+  return !view.joined_from.empty() && values_of(view, column).empty() && !base::contains(view.key, column.name) &&
          (name.ends_with("name") || name.ends_with("title") || name.ends_with("email"));
 }
 
@@ -21,7 +21,7 @@ bool returns_a_set(const Node& node) {
   if (node.is("SelectStmt")) return false;
   const std::string_view name = node["funcname"].last_name();
   const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  return is_any_of(name, {"unnest", "regexp_matches", "jsonb_path_query"}) || name.starts_with("generate_") ||
+  return base::is_any_of(name, {"unnest", "regexp_matches", "jsonb_path_query"}) || name.starts_with("generate_") ||
          has("_each") || has("_elements") || has("_recordset") || has("_to_table") || has("_object_keys") ||
          std::ranges::any_of(node, returns_a_set);
 }
@@ -115,7 +115,7 @@ void RowModel::collapse(Level& level, Attribute identity, const Attributes& keys
   new_owners.push_back(identity);
   for (Attribute& output : outputs) {
     const Facts& old = facts_[output];
-    const bool keeps_its_rows = all_known(old.owners, settled) && !contains(old.owners, identity);
+    const bool keeps_its_rows = all_known(old.owners, settled) && !base::contains(old.owners, identity);
     const Attribute kept = add({keeps_its_rows ? old.owners : new_owners, old.presence, false, old.label});
     dependencies_.add({output}, {kept});
     dependencies_.add({kept}, {output});
@@ -180,7 +180,7 @@ RowModel::Relation RowModel::view(const Source& source) {
   const auto attributes_of = [&](const std::vector<std::string>& names) {
     Attributes found;
     for (const Column& each : source.columns) {
-      if (contains(names, each.facts->name)) found.push_back(rows.outputs[each.position]);
+      if (base::contains(names, each.facts->name)) found.push_back(rows.outputs[each.position]);
     }
     return found.size() == names.size() ? found : Attributes();
   };
@@ -257,7 +257,7 @@ std::vector<std::pair<Attribute, Attribute>> RowModel::equalities(const Node& co
     for (const auto& [a, b] : equated(*part)) pairs.emplace_back(value(*a, level), value(*b, level));
 
     const std::string_view op = part->is("A_Expr") ? (*part)["name"].last_name() : "";
-    if (!is_any_of(op, {"<", "<=", ">", ">=", "BETWEEN"})) continue;
+    if (!base::is_any_of(op, {"<", "<=", ">", ">=", "BETWEEN"})) continue;
     const Attribute left = value((*part)["lexpr"], level);
     if (const Node& right = (*part)["rexpr"]; op == "BETWEEN") {
       orderings_.emplace_back(value(right["items"].at(0), level), left);

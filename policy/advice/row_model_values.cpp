@@ -1,6 +1,6 @@
-#include "policy/parse/expressions.h"
-#include "policy/advice/row_model.h"
 #include "base/text.h"
+#include "policy/advice/row_model.h"
+#include "policy/parse/expressions.h"
 
 namespace policy {
 namespace {
@@ -52,7 +52,7 @@ Attribute RowModel::column(const Column& column, Level& level) {
   }
   for (Level* open : levels_) {
     effort_.spend(1 + open->correlated.size());
-    if (found->second < open->first) add_once(open->correlated, found->second);
+    if (found->second < open->first) base::add_once(open->correlated, found->second);
   }
   return found->second;
 }
@@ -122,7 +122,7 @@ Attribute RowModel::window(const Node& call, Level& level) {
   const Attribute attribute = add({rows});
   dependencies_.add(rows, {attribute});
   // As in WHERE rank = 1, which keeps one row of each partition.
-  if (is_any_of(call["funcname"].last_name(), {"row_number", "rank", "dense_rank"})) {
+  if (base::is_any_of(call["funcname"].last_name(), {"row_number", "rank", "dense_rank"})) {
     has_assumed_ |= call["funcname"].last_name() != "row_number";
     Attributes place = partition_of(call["over"], level);
     append(place, level.correlated);
@@ -152,7 +152,7 @@ Attributes RowModel::owners_of(const Attributes& values) const {
   Attributes owners;
   for (const Attribute each : values) {
     effort_.spend(facts_[each].owners.size() * (1 + owners.size() / 4));
-    for (const Attribute owner : facts_[each].owners) add_once(owners, owner);
+    for (const Attribute owner : facts_[each].owners) base::add_once(owners, owner);
   }
   return owners;
 }
@@ -165,7 +165,7 @@ std::string RowModel::label_of(const Attributes& identities) const {
     if (const auto found = identities_.find(identity); found != identities_.end())
       labels.push_back(found->second.label);
   }
-  return abbreviate(policy::join(labels, " and ", most_named), 200);
+  return base::abbreviate(base::join(labels, " and ", most_named), 200);
 }
 
 }  // namespace policy

@@ -3,13 +3,15 @@
 #include <deque>
 #include <set>
 
-#include "policy/advice/advice.h"
-#include "policy/parse/expressions.h"
-#include "policy/advice/origins.h"
 #include "base/text.h"
+#include "policy/advice/advice.h"
+#include "policy/advice/origins.h"
+#include "policy/parse/expressions.h"
 
 namespace policy {
 namespace {
+
+using base::Warning;
 
 constexpr std::size_t steps_for_a_join = 20;
 
@@ -82,7 +84,7 @@ class JoinCheck {
       if (conditions.empty()) continue;
       found.push_back({"UNDECLARED_JOIN",
                        fmt::format("{} = {} is not how these views connect, so it may pair unrelated rows. Join on {}.",
-                                   suspect.left.label(), suspect.right.label(), join(conditions, ", then on "))});
+                                   suspect.left.label(), suspect.right.label(), base::join(conditions, ", then on "))});
     }
   }
 
@@ -108,7 +110,7 @@ class JoinCheck {
     for (const auto& [left, right] : equated(condition)) note(origins_.column_in(*left), origins_.column_in(*right));
     const Column* tested =
         condition["subLinkType"].text() == "ANY_SUBLINK" ? origins_.column_in(condition["testexpr"]) : nullptr;
-    if (tested != nullptr && is_any_of(condition["operName"].last_name(), {"", "="})) {
+    if (tested != nullptr && base::is_any_of(condition["operName"].last_name(), {"", "="})) {
       const Query& list = resolution_.query_of(condition["subselect"]);
       note({tested->source, &list, origins_.of(tested), origins_.of(list, 0)});
     }

@@ -2,13 +2,15 @@
 
 #include <charconv>
 
-#include "policy/advice/advice.h"
-#include "policy/parse/expressions.h"
-#include "policy/advice/origins.h"
 #include "base/text.h"
+#include "policy/advice/advice.h"
+#include "policy/advice/origins.h"
+#include "policy/parse/expressions.h"
 
 namespace policy {
 namespace {
+
+using base::Warning;
 
 std::optional<double> as_number(std::string_view text) {
   double number = 0;
@@ -16,18 +18,23 @@ std::optional<double> as_number(std::string_view text) {
   return result.ec == std::errc() && result.ptr == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
-std::string_view trimmed(std::string_view text) { return text.substr(0, text.find_last_not_of(' ') + 1); }
+std::string_view without_trailing_spaces(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
 
 // By the equality of the column's type. Of a type with other spellings for one value, such as a date, nothing is said.
 bool may_equal(std::string_view literal, std::string_view value, const ColumnFacts& column) {
   const std::string& type = column.base_type;
-  if (!column.enum_values.empty() || is_any_of(type, {"text", "character varying", "name"})) return literal == value;
-  if (type == "character") return trimmed(literal) == trimmed(value);
+  if (!column.enum_values.empty() || base::is_any_of(type, {"text", "character varying", "name"}))
+    return literal == value;
+  if (type == "character") return without_trailing_spaces(literal) == without_trailing_spaces(value);
   if (type.ends_with("citext")) {
-    const bool is_ascii = count_characters(literal) == literal.size();
-    return is_ascii ? ascii_lower(literal) == ascii_lower(value) : count_characters(literal) == count_characters(value);
+    const bool is_ascii = base::count_characters(literal) == literal.size();
+    return is_ascii ? base::ascii_lower(literal) == base::ascii_lower(value)
+                    : base::count_characters(literal) == base::count_characters(value);
   }
-  if (is_any_of(type, {"smallint", "integer", "bigint", "numeric"})) return as_number(literal) == as_number(value);
+  if (base::is_any_of(type, {"smallint", "integer", "bigint", "numeric"}))
+    return as_number(literal) == as_number(value);
   return true;
 }
 
@@ -40,11 +47,11 @@ std::vector<std::string> array_elements(std::string_view text) {
   for (text = text.substr(1); !text.empty();) {
     std::string_view element = text.substr(0, text.find_first_of(",}"));
     text.remove_prefix(element.size() + 1);
-    element = trimmed(element.substr(std::min(element.find_first_not_of(' '), element.size())));
+    element = without_trailing_spaces(element.substr(std::min(element.find_first_not_of(' '), element.size())));
     if (element.size() > 1 && element.front() == '"' && element.back() == '"')
       element = element.substr(1, element.size() - 2);
-    if (contains(element, '"')) return {};
-    if (ascii_lower(element) != "null") elements.emplace_back(element);
+    if (base::contains(element, '"')) return {};
+    if (base::ascii_lower(element) != "null") elements.emplace_back(element);
   }
   return elements;
 }
@@ -70,13 +77,13 @@ class ValueCheck {
     if (node.is("CaseExpr") && node["arg"]) {
       for (const Node& when : node["args"]) compare(node["arg"], when["expr"]);
     }
-    if (!node.is("A_Expr") || !is_any_of(node["name"].last_name(), {"=", "<>"})) return;
+    if (!node.is("A_Expr") || !base::is_any_of(node["name"].last_name(), {"=", "<>"})) return;
     const std::string_view kind = node["kind"].text();
     const Node& left = node["lexpr"];
     const Node& right = node["rexpr"];
     if (kind == "AEXPR_IN") {
       for (const Node& item : right["items"]) compare(left, item);
-    } else if (is_any_of(kind, {"AEXPR_OP_ANY", "AEXPR_OP_ALL"})) {
+    } else if (base::is_any_of(kind, {"AEXPR_OP_ANY", "AEXPR_OP_ALL"})) {
       for (const Node& element : under_casts(right)["elements"]) compare(left, element);
       for (const std::string& element : array_elements(literal_in(right).value_or("")))
         check(origins_.of(left), element);
@@ -105,12 +112,13 @@ class ValueCheck {
     const auto matches = [&](const std::string& value) { return may_equal(literal, value, *origin.column); };
     if (values.empty() || std::ranges::any_of(values, matches)) return;
     effort_.spend(values.size() * steps_for_an_edit_distance);
-    const std::string meant = nearest(literal, values);
-    add_once(warnings_, {"UNKNOWN_VALUE",
-                         fmt::format("{} is not a value of {}, which holds {}. {}",
-                                     quote_literal(abbreviate(literal, 60)), origin.label(), join(values, ", ", 12),
-                                     meant.empty() ? "Use one of those."
-                                                   : fmt::format("Did you mean {}?", quote_literal(meant)))});
+    const std::string meant = base::nearest(literal, values);
+    base::add_once(
+        warnings_,
+        {"UNKNOWN_VALUE",
+         fmt::format("{} is not a value of {}, which holds {}. {}", quote_literal(base::abbreviate(literal, 60)),
+                     origin.label(), base::join(values, ", ", 12),
+                     meant.empty() ? "Use one of those." : fmt::format("Did you mean {}?", quote_literal(meant)))});
   }
 
   Origins origins_;

@@ -7,9 +7,12 @@
 
 namespace policy {
 
+using base::Code;
+using base::Error;
+
 bool Join::is_one_to_one() const {
   return !from->key.empty() &&
-         std::ranges::all_of(from->key, [&](const std::string& part) { return contains(columns, part); });
+         std::ranges::all_of(from->key, [&](const std::string& part) { return base::contains(columns, part); });
 }
 
 std::string Join::condition() const {
@@ -20,7 +23,7 @@ std::string Join::condition() const {
     equalities.push_back(
         fmt::format("{}.{} = {}.{}", here, quote_identifier(columns[i]), there, quote_identifier(to->key[i])));
   }
-  return join(equalities, " AND ");
+  return base::join(equalities, " AND ");
 }
 
 const ColumnNotes* View::notes_on(std::string_view column) const {
@@ -46,7 +49,7 @@ std::string Views::nearest_to(const Name& name) const {
   std::vector<std::string> bare_names;
   bare_names.reserve(views_.size());
   for (const View& view : views_) bare_names.push_back(view.id.name);
-  const std::vector<const View*> matches = named({.name = nearest(name.name, bare_names)});
+  const std::vector<const View*> matches = named({.name = base::nearest(name.name, bare_names)});
   return matches.empty() ? "" : matches.front()->name;
 }
 
@@ -64,7 +67,7 @@ const View& Views::require(const Name& name, std::size_t position) const {
   choices.reserve(matches.size());
   for (const View* view : matches) choices.push_back(view->name);
   throw Error(Code::relation_not_allowed, fmt::format("Several listed views are named {}.", quote_name(name)),
-              fmt::format("Add the schema: {}.", join(choices, " or ", 10)), position);
+              fmt::format("Add the schema: {}.", base::join(choices, " or ", 10)), position);
 }
 
 void Views::connect(const View& from, std::vector<Join> joins) {

@@ -10,6 +10,9 @@
 namespace policy {
 namespace {
 
+using base::Code;
+using base::Error;
+
 // A longer value from the row is cut, or it could push the question off the screen.
 constexpr std::size_t longest_cell = 200;
 // An argument is written as it is given, so the person must see all of it.
@@ -47,24 +50,25 @@ bool could_pose(char32_t code) {
       {0, 0x1F},        {0x7F, 0x9F},     {0xAD, 0xAD},     {0x2BA, 0x2BA},    {0x2DD, 0x2DD},   {0x2EE, 0x2EE},
       {0x61C, 0x61C},   {0x200B, 0x200F}, {0x201C, 0x201F}, {0x2028, 0x202E},  {0x2033, 0x2036}, {0x2060, 0x206F},
       {0x301D, 0x301F}, {0xFEFF, 0xFEFF}, {0xFF02, 0xFF02}, {0xE0000, 0xE007F}};
-  return contains(std::u32string_view(U"\"\\<`[]*~"), code) ||
+  return base::contains(std::u32string_view(U"\"\\<`[]*~"), code) ||
          std::ranges::any_of(ranges, [&](const auto& range) { return range.first <= code && code <= range.second; });
 }
 
 bool is_plain(std::string_view value) {
   constexpr std::size_t longest_word = 40;
   return !value.empty() && value.size() <= longest_word && value != "NULL" &&
-         std::ranges::all_of(
-             value, [](unsigned char c) { return std::isalnum(c) != 0 || contains(std::string_view("_.:+-"), c); });
+         std::ranges::all_of(value, [](unsigned char c) {
+           return std::isalnum(c) != 0 || base::contains(std::string_view("_.:+-"), c);
+         });
 }
 
 std::string displayed(const std::optional<std::string>& value, std::size_t longest) {
   if (!value) return "NULL";
   if (is_plain(*value)) return *value;
-  const std::string kept = abbreviate(*value, longest);
+  const std::string kept = base::abbreviate(*value, longest);
   std::string text = "\"";
   for (std::string_view rest = kept; !rest.empty();) {
-    const std::string_view character = first_characters(rest, 1);
+    const std::string_view character = base::first_characters(rest, 1);
     const char32_t code = code_of(character);
     const bool may_start_entity = code == '&' && !rest.starts_with("& ");
     text += could_pose(code) || may_start_entity ? fmt::format("\\u{{{:X}}}", static_cast<unsigned>(code))
@@ -76,13 +80,13 @@ std::string displayed(const std::optional<std::string>& value, std::size_t longe
 
 }  // namespace
 
-std::optional<std::vector<std::string>> columns_in_question(std::string_view pattern) {
+std::optional<std::vector<std::string>> columns_in_prompt(std::string_view pattern) {
   std::vector<std::string> names;
   const auto note = [&](std::string_view name) { return names.emplace_back(name); };
   return fill(pattern, note) ? std::optional(names) : std::nullopt;
 }
 
-std::string question_for(std::string_view pattern, const std::vector<Shown>& row, const std::vector<Shown>& arguments) {
+std::string prompt_for(std::string_view pattern, const std::vector<Shown>& row, const std::vector<Shown>& arguments) {
   const auto cell = [&](std::string_view name) {
     const auto found = std::ranges::find(row, name, &Shown::name);
     if (found == row.end()) {
@@ -94,7 +98,7 @@ std::string question_for(std::string_view pattern, const std::vector<Shown>& row
   std::string question = fill(pattern, cell).value();
   if (!arguments.empty()) question += "\n\nArguments, as the model wrote them:";
   for (const Shown& argument : arguments) {
-    if (argument.value && count_characters(*argument.value) > longest_argument) {
+    if (argument.value && base::count_characters(*argument.value) > longest_argument) {
       throw Error(Code::input_too_large, fmt::format("The argument {} is too long to show to a person.", argument.name),
                   fmt::format("Keep it to {} characters.", longest_argument));
     }

@@ -8,12 +8,14 @@
 namespace policy {
 namespace {
 
+using base::WordList;
+
 constexpr std::size_t longest_identifier = 63;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_plain(char c) { return (c >= 'a' && c <= 'z') || c == '_' || is_digit(c); }
+bool is_lower_or_digit(char c) { return (c >= 'a' && c <= 'z') || c == '_' || is_digit(c); }
 bool may_be_unquoted(char c) {
-  return is_plain(c) || (c >= 'A' && c <= 'Z') || c == '$' || static_cast<unsigned char>(c) >= 0x80;
+  return is_lower_or_digit(c) || (c >= 'A' && c <= 'Z') || c == '$' || static_cast<unsigned char>(c) >= 0x80;
 }
 
 // Takes one identifier off the front of `rest`; empty when there is none.
@@ -21,7 +23,7 @@ std::string take_identifier(std::string_view& rest) {
   if (!rest.starts_with('"')) {
     const auto length = static_cast<std::size_t>(std::ranges::find_if_not(rest, may_be_unquoted) - rest.begin());
     if (length == 0 || is_digit(rest[0]) || rest[0] == '$') return {};
-    std::string identifier = ascii_lower(rest.substr(0, length));
+    std::string identifier = base::ascii_lower(rest.substr(0, length));
     rest.remove_prefix(length);
     return identifier;
   }
@@ -63,13 +65,13 @@ std::optional<Name> parse_name(std::string_view spelling) {
     parsed.schema = std::move(parsed.name);
     parsed.name = take_identifier(spelling);
   }
-  const std::size_t longest = std::max(count_characters(parsed.schema), count_characters(parsed.name));
+  const std::size_t longest = std::max(base::count_characters(parsed.schema), base::count_characters(parsed.name));
   if (parsed.name.empty() || !spelling.empty() || longest > longest_identifier) return std::nullopt;
   return parsed;
 }
 
 std::string quote_identifier(std::string_view identifier) {
-  if (!identifier.empty() && !is_digit(identifier[0]) && std::ranges::all_of(identifier, is_plain) &&
+  if (!identifier.empty() && !is_digit(identifier[0]) && std::ranges::all_of(identifier, is_lower_or_digit) &&
       !is_keyword(identifier)) {
     return std::string(identifier);
   }

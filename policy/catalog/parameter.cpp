@@ -87,7 +87,7 @@ std::optional<std::string> plain_form(std::string_view value, const ParameterTyp
       if (!read_number(value)) return std::nullopt;
       break;
     case Kind::boolean:
-      if (std::string word = ascii_lower(value); is_any_of(word, {"true", "false"})) return word;
+      if (std::string word = base::ascii_lower(value); base::is_any_of(word, {"true", "false"})) return word;
       return std::nullopt;
     case Kind::date:
     case Kind::timestamp:
@@ -96,7 +96,7 @@ std::optional<std::string> plain_form(std::string_view value, const ParameterTyp
       break;
     case Kind::text:
     case Kind::other:
-      if (contains(value, '\0')) return std::nullopt;
+      if (base::contains(value, '\0')) return std::nullopt;
   }
   return std::string(value);
 }
@@ -130,7 +130,7 @@ std::optional<std::string> Parameter::accept(std::string_view value) const {
 }
 
 std::string Parameter::expectation() const {
-  if (!choices.empty()) return "one of " + join(choices, ", ", 50);
+  if (!choices.empty()) return "one of " + base::join(choices, ", ", 50);
   if (!minimum.empty() && !maximum.empty()) return fmt::format("{} from {} to {}", type->form, minimum, maximum);
   std::string text(type->form);
   if (type->kind == Kind::integer) text += fmt::format(" that fits {}", type->name);

@@ -2,15 +2,17 @@
 
 #include <fmt/core.h>
 
-#include "policy/load/catalog_sections.h"
 #include "base/url.h"
+#include "policy/load/catalog_sections.h"
 
 namespace policy {
 namespace {
 
+using base::Yaml;
+
 // The value is never quoted: a URL that is refused may hold a password.
 std::string read_url(const Yaml& value) {
-  if (value && !parse_url(value.text())) {
+  if (value && !base::parse_url(value.text())) {
     value.fail(fmt::format("\"{}\" must be an http:// or https:// URL in ASCII, with no user, password, space or #",
                            value.key()));
   }
@@ -18,7 +20,7 @@ std::string read_url(const Yaml& value) {
 }
 
 std::string read_issuer_url(const Yaml& value, bool allow_plain) {
-  const std::optional<Url> url = parse_url(read_url(value));
+  const std::optional<base::Url> url = base::parse_url(read_url(value));
   if (url && !url->is_secure && !url->is_loopback() && !allow_plain) {
     value.fail(
         "keys fetched over plain HTTP could be anyone's. Use https://, or on a private network set allow_plain_issuer");

@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "policy/validate/builtins.h"
+#include "base/text.h"
 #include "policy/load/catalog_sections.h"
 #include "policy/parse/parse_tree.h"
-#include "base/text.h"
+#include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {
+
+using base::Yaml;
 
 void read_count(const Yaml& value, std::size_t& count, std::int64_t least, std::int64_t most) {
   if (value) count = static_cast<std::size_t>(value.integer(least, most));
@@ -19,7 +21,7 @@ ConnectionSettings read_connection(const Yaml& section, const std::filesystem::p
   ConnectionSettings settings;
   settings.url_env = read_variable(section["url_env"], settings.url_env);
   settings.password_command = section["password_command"].texts();
-  if (auto& command = settings.password_command; !command.empty() && contains(command[0], '/')) {
+  if (auto& command = settings.password_command; !command.empty() && base::contains(command[0], '/')) {
     command[0] = folder / expand_home(command[0]);
   }
   read_count(section["pool_size"], settings.pool_size, 1, 256);
@@ -49,12 +51,12 @@ ResultSettings read_results(const Yaml& section) {
   if (const Yaml& zone = section["timezone"]) {
     settings.timezone = zone.text();
     // PostgreSQL would take "+02:00" or "UTC+2" by POSIX's rule, as two hours west.
-    const bool is_offset = !contains(zone.text(), '/') && zone.text().find_first_of("+-") != std::string::npos;
+    const bool is_offset = !base::contains(zone.text(), '/') && zone.text().find_first_of("+-") != std::string::npos;
     if (is_offset || !is_word(zone.text(), "/+-"))
       zone.fail("\"timezone\" must name a zone, such as UTC or Europe/Madrid");
   }
   if (const Yaml& format = section["row_format"]) {
-    if (!is_any_of(format.text(), {"objects", "arrays"})) format.fail("\"row_format\" must be objects or arrays");
+    if (!base::is_any_of(format.text(), {"objects", "arrays"})) format.fail("\"row_format\" must be objects or arrays");
     settings.rows_as_arrays = format.text() == "arrays";
   }
   return settings;
@@ -65,7 +67,7 @@ TenantSettings read_tenant(const Yaml& section) {
   TenantSettings settings;
   if (const Yaml& setting = section["setting"]) {
     // Without a dot it would be one of PostgreSQL's own settings, such as `role`.
-    if (!is_word(setting.text(), ".") || !contains(setting.text(), '.')) {
+    if (!is_word(setting.text(), ".") || !base::contains(setting.text(), '.')) {
       setting.fail("\"setting\" must be a custom setting with a dot, such as app.tenant_id");
     }
     settings.setting = setting.text();
@@ -118,8 +120,9 @@ Allowances read_allowances(const Yaml& section) {
 
 bool is_word(std::string_view text, std::string_view also) {
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
-  return !text.empty() && is_letter(text[0]) &&
-         std::ranges::all_of(text, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || contains(also, c); });
+  return !text.empty() && is_letter(text[0]) && std::ranges::all_of(text, [&](char c) {
+    return is_letter(c) || (c >= '0' && c <= '9') || base::contains(also, c);
+  });
 }
 
 Name read_name(const Yaml& value) {

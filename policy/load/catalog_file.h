@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "policy/catalog/catalog.h"
 #include "base/yaml.h"
+#include "policy/catalog/catalog.h"
 
 namespace policy {
 
@@ -11,6 +11,6 @@ namespace policy {
 std::filesystem::path expand_home(const std::string& path);
 
 // Paths inside the file are relative to `folder`. Throws FileError at the first mistake.
-Catalog load_catalog(const Yaml& file, const std::filesystem::path& folder);
+Catalog load_catalog(const base::Yaml& file, const std::filesystem::path& folder);
 
 }  // namespace policy

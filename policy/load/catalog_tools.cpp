@@ -2,19 +2,22 @@
 
 #include <fmt/core.h>
 
-#include "policy/load/catalog_sections.h"
-#include "policy/catalog/confirmation.h"
-#include "policy/validate/statement.h"
 #include "base/text.h"
+#include "policy/catalog/confirmation.h"
+#include "policy/load/catalog_sections.h"
+#include "policy/validate/statement.h"
 
 namespace policy {
 namespace {
+
+using base::Error;
+using base::Yaml;
 
 constexpr std::size_t longest_name = 64;
 
 // tenant_id, tenantId and TENANT all come to "tenant".
 std::string stem_of(std::string_view name) {
-  std::string stem = ascii_lower(name.substr(name.rfind('.') + 1));
+  std::string stem = base::ascii_lower(name.substr(name.rfind('.') + 1));
   std::erase_if(stem, [](char c) { return c == '_' || c == '-'; });
   if (stem.size() > 2 && stem.ends_with("id")) stem.resize(stem.size() - 2);
   return stem;
@@ -23,8 +26,8 @@ std::string stem_of(std::string_view name) {
 bool would_carry_tenant(const std::string& name, const Catalog& catalog) {
   if (!catalog.tenant) return false;
   const std::string stem = stem_of(name);
-  return stem != "id" && is_any_of(stem, {"tenant", stem_of(catalog.tenant->setting), stem_of(catalog.tenant->env),
-                                          stem_of(catalog.tenant->claim)});
+  return stem != "id" && base::is_any_of(stem, {"tenant", stem_of(catalog.tenant->setting),
+                                                stem_of(catalog.tenant->env), stem_of(catalog.tenant->claim)});
 }
 
 std::string read_value(const Yaml& value, const Parameter& parameter) {
@@ -42,7 +45,7 @@ std::string read_bound(const Yaml& bound, const Parameter& parameter) {
 Parameter read_parameter(const Yaml& entry, const Catalog& catalog) {
   entry.expect_keys({"name", "type", "description", "required", "default", "enum", "minimum", "maximum"});
   Parameter parameter{.name = entry.required("name").text(),
-                      .type = find_parameter_type(ascii_lower(entry.required("type").text())),
+                      .type = find_parameter_type(base::ascii_lower(entry.required("type").text())),
                       .description = entry["description"].text()};
   if (!is_word(parameter.name, ".-") || parameter.name.size() > longest_name) {
     entry["name"].fail(
@@ -53,8 +56,8 @@ Parameter read_parameter(const Yaml& entry, const Catalog& catalog) {
         "{} would let the model choose the tenant. Remove it: row-level security supplies the tenant", parameter.name));
   }
   if (parameter.type == nullptr) {
-    const std::string meant = nearest(entry["type"].text(), parameter_type_names());
-    entry["type"].fail(fmt::format("a parameter's type is one of {}{}", join(parameter_type_names()),
+    const std::string meant = base::nearest(entry["type"].text(), parameter_type_names());
+    entry["type"].fail(fmt::format("a parameter's type is one of {}{}", base::join(parameter_type_names()),
                                    meant.empty() ? "" : "; did you mean " + meant + "?"));
   }
   // Each is read under the rules before it, so a default that breaks a bound is found here.
@@ -96,7 +99,7 @@ std::string read_tool_name(const Yaml& value, const std::vector<NamedQuery>& ear
   if (name.empty() || name.size() > longest_name || !is_word('_' + name, ".-")) {
     value.fail(fmt::format("a tool's name has 1 to {} of A-Z, a-z, 0-9, _, . and -", longest_name));
   }
-  if (is_any_of(name, {"list_views", "describe_view", "run_select"}) ||
+  if (base::is_any_of(name, {"list_views", "describe_view", "run_select"}) ||
       std::ranges::find(earlier, name, &NamedQuery::name) != earlier.end()) {
     value.fail(fmt::format("there is already a tool named {}", name));
   }
@@ -120,10 +123,10 @@ Action read_action(const Yaml& entry, const Catalog& catalog) {
       preview.fail(fmt::format("the SQL uses ${}, for which there is no parameter", number));
     }
   }
-  if (action.confirm.empty() || !columns_in_question(action.confirm)) {
+  if (action.confirm.empty() || !columns_in_prompt(action.confirm)) {
     entry["confirm"].fail("\"confirm\" is a question, with the preview's columns in braces: Cancel order {id}?");
   }
-  if (contains(catalog.allow.functions, action.function)) {
+  if (base::contains(catalog.allow.functions, action.function)) {
     entry["function"].fail("an action's function cannot be under allow, where any SELECT could call it");
   }
   return action;

@@ -2,16 +2,18 @@
 
 #include <unordered_set>
 
-#include "policy/load/catalog_sections.h"
 #include "base/text.h"
+#include "policy/load/catalog_sections.h"
 
 namespace policy {
 namespace {
 
+using base::Yaml;
+
 std::vector<std::string> read_columns(const Yaml& list) {
   std::vector<std::string> columns;
   for (std::string& column : list.texts()) {
-    if (contains(columns, column)) list.fail(fmt::format("column \"{}\" is listed twice", column));
+    if (base::contains(columns, column)) list.fail(fmt::format("column \"{}\" is listed twice", column));
     columns.push_back(std::move(column));
   }
   return columns;
@@ -55,7 +57,7 @@ Join read_join(const Yaml& entry, const View& from, const Views& views) {
   if (join.to->key.empty()) entry.fail(fmt::format("a join needs the key of {}; give that view a key", join.to->name));
   if (join.columns.size() != join.to->key.size()) {
     entry.fail(fmt::format("the join needs one column for each in the key of {}: [{}]", join.to->name,
-                           policy::join(join.to->key)));
+                           base::join(join.to->key)));
   }
   return join;
 }

@@ -1,7 +1,7 @@
 #include "policy/parse/expressions.h"
 
-#include "policy/validate/builtins.h"
 #include "base/text.h"
+#include "policy/validate/builtins.h"
 
 namespace policy {
 
@@ -27,7 +27,7 @@ std::vector<std::pair<const Node*, const Node*>> equated(const Node& condition) 
   const std::string_view kind = condition["kind"].text();
   const Node& left = condition["lexpr"];
   const bool is_in_one = kind == "AEXPR_IN" && condition["rexpr"]["items"].size() == 1;
-  if (!is_in_one && !is_any_of(kind, {"AEXPR_OP", "AEXPR_NOT_DISTINCT"})) return {};
+  if (!is_in_one && !base::is_any_of(kind, {"AEXPR_OP", "AEXPR_NOT_DISTINCT"})) return {};
   const Node& right = is_in_one ? condition["rexpr"]["items"].at(0) : condition["rexpr"];
   if (!left.is("RowExpr") || !right.is("RowExpr")) return {{&left, &right}};
   std::vector<std::pair<const Node*, const Node*>> pairs;
@@ -39,7 +39,7 @@ const Node& without_casts(const Node& expression) {
   const Node& type = expression["typeName"];
   const bool keeps_values =
       expression.is("TypeCast") && !type["typmods"] &&
-      is_any_of(type["names"].last_name(), {"text", "varchar", "int8", "int4", "numeric", "uuid"});
+      base::is_any_of(type["names"].last_name(), {"text", "varchar", "int8", "int4", "numeric", "uuid"});
   return keeps_values ? without_casts(expression["arg"]) : expression;
 }
 

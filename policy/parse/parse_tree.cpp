@@ -9,12 +9,15 @@
 #include <span>
 
 #include "base/os/deep_stack.h"
-#include "policy/parse/syntax_error.h"
 #include "base/text.h"
+#include "policy/parse/syntax_error.h"
 #include "policy/parse/tree_growth.h"
 
 namespace policy {
 namespace {
+
+using base::Code;
+using base::Error;
 
 // Bounds every recursive walk. A chain such as a + b + c takes two levels for each term.
 constexpr std::size_t max_depth = 1000;
@@ -24,14 +27,15 @@ constexpr std::size_t longest_on_own_stack = 4096;
 
 void run_parser(const std::string& sql, const std::function<void()>& work) {
   if (sql.size() <= longest_on_own_stack) return work();
-  run_on_deep_stack(work);
+  static_assert(os::deep_stack_bytes >= 256 * longest_parsable_sql);
+  os::run_on_deep_stack(work);
 }
 
 // Where a field can hold one type of node only, the JSON leaves the type's name out.
 std::string_view implied_kind(std::string_view key) {
-  if (is_any_of(key, {"ival", "fval", "sval", "boolval", "bsval"})) return "Value";
-  if (is_any_of(key, {"alias", "join_using_alias"})) return "Alias";
-  if (is_any_of(key, {"larg", "rarg"})) return "SelectStmt";
+  if (base::is_any_of(key, {"ival", "fval", "sval", "boolval", "bsval"})) return "Value";
+  if (base::is_any_of(key, {"alias", "join_using_alias"})) return "Alias";
+  if (base::is_any_of(key, {"larg", "rarg"})) return "SelectStmt";
   if (key == "typeName") return "TypeName";
   if (key == "over") return "WindowDef";
   if (key == "withClause") return "WithClause";
@@ -39,8 +43,8 @@ std::string_view implied_kind(std::string_view key) {
   if (key == "collClause") return "CollateClause";
   if (key == "search_clause") return "CTESearchClause";
   if (key == "cycle_clause") return "CTECycleClause";
-  if (is_any_of(key, {"constructor", "context_item", "output", "format", "returning", "on_empty", "on_error", "arg",
-                      "expr", "val", "value", "pathspec"})) {
+  if (base::is_any_of(key, {"constructor", "context_item", "output", "format", "returning", "on_empty", "on_error",
+                            "arg", "expr", "val", "value", "pathspec"})) {
     return "JsonClause";
   }
   return "Unknown";
@@ -149,7 +153,7 @@ ParseTree::ParseTree(std::string sql, std::size_t max_bytes) : sql_(std::move(sq
                 "Send a shorter statement. A join or a range can replace a long list of values.");
   }
   // Both the parser and libpq would stop at a NUL, and run less than was sent.
-  if (contains(sql_, '\0') || !is_utf8(sql_)) {
+  if (base::contains(sql_, '\0') || !base::is_utf8(sql_)) {
     throw Error(Code::syntax_error, "The SQL holds a NUL character or bytes that are not UTF-8.", "Remove them.");
   }
   refuse_growing_trees(sql_);
@@ -184,7 +188,7 @@ std::string ParseTree::fingerprint() const {
 
 std::size_t ParseTree::position(int location) const {
   if (location < 0) return 0;
-  return count_characters(std::string_view(sql_).substr(0, static_cast<std::size_t>(location))) + 1;
+  return base::count_characters(std::string_view(sql_).substr(0, static_cast<std::size_t>(location))) + 1;
 }
 
 }  // namespace policy

@@ -11,6 +11,9 @@
 namespace policy {
 namespace {
 
+using base::Code;
+using base::Error;
+
 struct Habit {
   std::string_view mark;  // Lower case, and found near the error.
   int parsed_since;       // The release of PostgreSQL that brought it; 0 for another dialect's.
@@ -46,7 +49,8 @@ std::string too_new(int release, std::string_view instead) {
 // As 1_000 or 0x1F, and unlike 1st.
 bool is_newer_number(std::string_view text) {
   const std::size_t junk = text.find_first_not_of("0123456789.");
-  return is_any_of(ascii_lower(text.substr(0, 2)), {"0x", "0o", "0b"}) || (junk < text.size() && text[junk] == '_');
+  return base::is_any_of(base::ascii_lower(text.substr(0, 2)), {"0x", "0o", "0b"}) ||
+         (junk < text.size() && text[junk] == '_');
 }
 
 std::string hint_for(std::string_view sql, std::string_view problem, std::size_t offset) {
@@ -58,7 +62,7 @@ std::string hint_for(std::string_view sql, std::string_view problem, std::size_t
   constexpr std::size_t before = 120;
   constexpr std::size_t after = 12;
   const std::size_t start = offset - std::min(offset, before);
-  const std::string nearby = ascii_lower(sql.substr(start, offset - start + after));
+  const std::string nearby = base::ascii_lower(sql.substr(start, offset - start + after));
   for (const Habit& habit : habits) {
     const std::size_t found = nearby.rfind(habit.mark);
     if (found == std::string::npos || nearby[found + habit.mark.size()] == '_') continue;
@@ -72,19 +76,20 @@ std::string hint_for(std::string_view sql, std::string_view problem, std::size_t
 
 Error syntax_error(std::string_view sql, const std::string& problem, std::size_t position) {
   if (problem.starts_with("memory exhausted") || problem.starts_with("stack depth")) return nested_too_deeply();
-  const std::size_t offset = first_characters(sql, position > 0 ? position - 1 : 0).size();
+  const std::size_t offset = base::first_characters(sql, position > 0 ? position - 1 : 0).size();
   // PostgreSQL stops at the first word of these statements; anywhere else it takes the word for a name.
-  const std::string lower = ascii_lower(problem);
+  const std::string lower = base::ascii_lower(problem);
   for (const std::string_view word : {"replace", "exec", "upsert"}) {
     if (lower == fmt::format("syntax error at or near \"{}\"", word)) {
       const std::string_view earlier = sql.substr(0, offset);
       const std::size_t last = earlier.find_last_not_of(" \t\r");
-      if (last == std::string_view::npos || contains(std::string_view(";\n/"), earlier[last])) {
+      if (last == std::string_view::npos || base::contains(std::string_view(";\n/"), earlier[last])) {
         return not_a_select("Only SELECT can run here.", position);
       }
     }
   }
-  return {Code::syntax_error, abbreviate(replace_stray_bytes(problem), 200), hint_for(sql, problem, offset), position};
+  return {Code::syntax_error, base::abbreviate(base::replace_stray_bytes(problem), 200), hint_for(sql, problem, offset),
+          position};
 }
 
 std::string newer_syntax_hint(std::string_view function) {

@@ -8,11 +8,14 @@
 #include <span>
 #include <vector>
 
-#include "policy/parse/syntax_error.h"
 #include "base/text.h"
+#include "policy/parse/syntax_error.h"
 
 namespace policy {
 namespace {
+
+using base::Code;
+using base::Error;
 
 // Without comments. Empty for text that cannot be scanned, for which the parser writes no tree either.
 std::vector<int> tokens_of(const std::string& sql) {
@@ -51,7 +54,7 @@ bool has_other_statement(const std::vector<int>& tokens) {
   constexpr std::array<int, 6> starts{
       PG_QUERY__TOKEN__SELECT, PG_QUERY__TOKEN__WITH, PG_QUERY__TOKEN__VALUES, PG_QUERY__TOKEN__TABLE, '(', ';'};
   for (std::size_t i = 0; i < tokens.size(); ++i) {
-    if ((i == 0 || tokens[i - 1] == ';') && !contains(starts, tokens[i])) return true;
+    if ((i == 0 || tokens[i - 1] == ';') && !base::contains(starts, tokens[i])) return true;
   }
   return false;
 }
@@ -62,7 +65,7 @@ void refuse_growing_trees(const std::string& sql) {
   constexpr std::size_t longest_worth_doubling = 16 << 10;
   const bool is_long = sql.size() > longest_worth_doubling;
   // A keyword has one spelling but for its case, so few statements need scanning.
-  if (!is_long && ascii_lower(sql).find("update") == std::string::npos) return;
+  if (!is_long && base::ascii_lower(sql).find("update") == std::string::npos) return;
   const std::vector<int> tokens = tokens_of(sql);
   if (is_long && has_other_statement(tokens)) throw not_a_select("Only SELECT can run here.");
   if (!has_multiple_assignment(tokens)) return;

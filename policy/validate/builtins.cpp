@@ -5,6 +5,8 @@
 namespace policy {
 namespace {
 
+using base::WordList;
+
 constexpr std::string_view aggregates = R"(
   any_value array_agg avg bit_and bit_or bit_xor bool_and bool_or corr count covar_pop covar_samp every json_agg
   json_agg_strict json_object_agg json_object_agg_strict json_object_agg_unique json_object_agg_unique_strict jsonb_agg

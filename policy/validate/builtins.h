@@ -3,21 +3,21 @@
 
 #include <string_view>
 
-#include "policy/catalog/names.h"
 #include "base/word_list.h"
+#include "policy/catalog/names.h"
 
 namespace policy {
 
 // Every function that may be called: the aggregates and window functions too.
-const WordList& builtin_functions();
-const WordList& builtin_aggregates();
-const WordList& builtin_types();
-const WordList& builtin_operators();
+const base::WordList& builtin_functions();
+const base::WordList& builtin_aggregates();
+const base::WordList& builtin_types();
+const base::WordList& builtin_operators();
 
 // What later releases parse as syntax, and earlier ones as a function's name.
-const WordList& json_keywords();
+const base::WordList& json_keywords();
 
-inline bool is_builtin(const Name& name, const WordList& list) {
+inline bool is_builtin(const Name& name, const base::WordList& list) {
   return (name.schema.empty() || name.schema == "pg_catalog") && list.contains(name.name);
 }
 

@@ -17,7 +17,7 @@ Guess firm(std::string_view name) { return {std::string(name), true}; }
 // "IS_LEAST" gives "least", and "SVFOP_CURRENT_TIME_N" gives "current_time".
 Guess keyword_in(std::string_view op) {
   if (op.ends_with("_N")) op.remove_suffix(2);
-  return firm(ascii_lower(op.substr(op.find('_') + 1)));
+  return firm(base::ascii_lower(op.substr(op.find('_') + 1)));
 }
 
 const Node* last_string(const Node& list) {
@@ -68,7 +68,8 @@ Guess guess(const Node& node, const Resolution& resolution) {
   }
   if (node.is("A_Expr") && node["kind"].text() == "AEXPR_NULLIF") return firm("nullif");
   if (node.is("MinMaxExpr") || node.is("SQLValueFunction")) return keyword_in(node["op"].text());
-  if (node.is("JsonFuncExpr")) return firm(ascii_lower(node["op"].text().substr(0, node["op"].text().rfind('_'))));
+  if (node.is("JsonFuncExpr"))
+    return firm(base::ascii_lower(node["op"].text().substr(0, node["op"].text().rfind('_'))));
   const auto found = fixed.find(node.kind());
   return found == fixed.end() ? Guess{} : firm(found->second);
 }

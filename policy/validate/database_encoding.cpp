@@ -10,6 +10,9 @@
 namespace policy {
 namespace {
 
+using base::Code;
+using base::Error;
+
 bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
@@ -28,7 +31,7 @@ bool may_be_folded(std::string_view character, std::string_view encoding) {
 }
 
 std::string_view take_character(std::string_view& text) {
-  const std::string_view character = first_characters(text, 1);
+  const std::string_view character = base::first_characters(text, 1);
   text.remove_prefix(character.size());
   return character;
 }

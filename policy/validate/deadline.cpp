@@ -4,6 +4,9 @@
 
 namespace policy {
 
+using base::Code;
+using base::Error;
+
 void Deadline::check() const {
   if (stop.stop_requested()) throw Error(Code::cancelled, "The call was cancelled.");
   if (std::chrono::steady_clock::now() < time) return;

@@ -6,11 +6,14 @@
 #include <set>
 #include <tuple>
 
-#include "policy/validate/builtins.h"
 #include "base/text.h"
+#include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {
+
+using base::Code;
+using base::Error;
 
 constexpr std::size_t max_answers = 20'000;
 
@@ -51,8 +54,8 @@ void add_items(const Node& item, bool with_hidden, Items& items) {
 // Says yes only where the text leaves no doubt that something has a column, or a view can confirm it.
 class ColumnProofs {
  public:
-  ColumnProofs(const Statement& statement, const Schema& schema, const Deadline& deadline)
-      : statement_(statement), schema_(schema), deadline_(deadline) {}
+  ColumnProofs(const Statement& statement, const DatabaseFacts& database, const Deadline& deadline)
+      : statement_(statement), database_(database), deadline_(deadline) {}
 
   bool item_has(const Node& item, std::string_view column) {
     deadline_.check();
@@ -73,7 +76,7 @@ class ColumnProofs {
 
   std::string confirmation() const {
     if (to_confirm_.empty()) return {};
-    return fmt::format("SELECT ARRAY[{}]", join({to_confirm_.begin(), to_confirm_.end()}));
+    return fmt::format("SELECT ARRAY[{}]", base::join({to_confirm_.begin(), to_confirm_.end()}));
   }
 
  private:
@@ -89,13 +92,13 @@ class ColumnProofs {
   }
 
   bool view_has(const View& view, const Node& aliases, std::string_view column) {
-    const std::vector<ColumnFacts>& columns = schema_.views.at(&view)->columns;
+    const std::vector<ColumnFacts>& columns = database_.views.at(&view)->columns;
     if (std::ranges::find(columns, column, &ColumnFacts::name) == columns.end()) return false;
     std::vector<std::string> names;
     for (const Node& alias : aliases) names.push_back(quote_identifier(alias.string()));
     // A bare name is never a call. The alias keeps it from meaning the whole row.
     to_confirm_.insert(fmt::format("EXISTS (SELECT {} FROM {} {}{})", quote_identifier(column), quote_name(view.id),
-                                   column == "v" ? "w" : "v", names.empty() ? "" : '(' + join(names) + ')'));
+                                   column == "v" ? "w" : "v", names.empty() ? "" : '(' + base::join(names) + ')'));
     return true;
   }
 
@@ -135,7 +138,7 @@ class ColumnProofs {
   }
 
   const Statement& statement_;
-  const Schema& schema_;
+  const DatabaseFacts& database_;
   const Deadline& deadline_;
   std::map<std::tuple<const Node*, std::size_t, std::string_view>, bool> answers_;
   std::set<std::string> to_confirm_;
@@ -143,9 +146,13 @@ class ColumnProofs {
 
 class Guard {
  public:
-  Guard(const Statement& statement, const Catalog& catalog, const Schema& schema, const std::vector<std::string>& path,
-        const Deadline& deadline)
-      : statement_(statement), catalog_(catalog), schema_(schema), path_(path), proofs_(statement, schema, deadline) {}
+  Guard(const Statement& statement, const Catalog& catalog, const DatabaseFacts& database,
+        const std::vector<std::string>& path, const Deadline& deadline)
+      : statement_(statement),
+        catalog_(catalog),
+        database_(database),
+        path_(path),
+        proofs_(statement, database, deadline) {}
 
   void visit(const Node& node) {
     if (node.is("SelectStmt")) return visit_select(node);
@@ -206,20 +213,20 @@ class Guard {
   // Whether a function or a type of this name is on the search path, and is not allowed.
   bool may_call(std::string_view word) const {
     if (word.empty()) return false;
-    if (!schema_.builtin_callables || (!path_.empty() && !schema_.outside)) return true;
+    if (!database_.builtin_callables || (!path_.empty() && !database_.outside)) return true;
     if (!path_.empty() && word.starts_with('_')) return true;  // Any table's array type.
     const std::string name(word);
     const bool is_allowed_builtin = builtin_functions().contains(name) || builtin_types().contains(name);
-    if (schema_.builtin_callables->contains(name) && !is_allowed_builtin && !is_listed({"pg_catalog", name}))
+    if (database_.builtin_callables->contains(name) && !is_allowed_builtin && !is_listed({"pg_catalog", name}))
       return true;
     return std::ranges::any_of(path_, [&](const std::string& schema) {
-      const auto [first, last] = schema_.outside->callables.equal_range(name);
+      const auto [first, last] = database_.outside->callables.equal_range(name);
       return std::any_of(first, last, [&](const auto& each) { return each.second == schema; }) &&
              !is_listed({schema, name});
     });
   }
 
-  bool is_listed(const Name& function) const { return contains(catalog_.allow.functions, function); }
+  bool is_listed(const Name& function) const { return base::contains(catalog_.allow.functions, function); }
 
   [[noreturn]] void refuse(const Node& at, std::string_view name, std::string hint) const {
     throw Error(Code::invalid_query,
@@ -230,7 +237,7 @@ class Guard {
 
   const Statement& statement_;
   const Catalog& catalog_;
-  const Schema& schema_;
+  const DatabaseFacts& database_;
   const std::vector<std::string>& path_;
   ColumnProofs proofs_;
   std::vector<Items> levels_;  // The FROM items of each SELECT around the node that is visited.
@@ -238,9 +245,9 @@ class Guard {
 
 }  // namespace
 
-std::string refuse_disguised_calls(const Statement& statement, const Catalog& catalog, const Schema& schema,
+std::string refuse_disguised_calls(const Statement& statement, const Catalog& catalog, const DatabaseFacts& database,
                                    const std::vector<std::string>& path, const Deadline& deadline) {
-  Guard guard(statement, catalog, schema, path, deadline);
+  Guard guard(statement, catalog, database, path, deadline);
   guard.visit(*statement.select);
   return guard.confirmation();
 }

@@ -19,10 +19,10 @@ namespace policy {
 //
 // What is known of a view may be out of date. So this returns a SELECT that parses only if the views have the columns
 // that were counted on, or nothing if none was. Parsing it also locks them for the rest of the transaction.
-std::string refuse_disguised_calls(const Statement& statement, const Catalog& catalog, const Schema& schema,
+std::string refuse_disguised_calls(const Statement& statement, const Catalog& catalog, const DatabaseFacts& database,
                                    const std::vector<std::string>& path, const Deadline& deadline);
 
-// Whether Schema::builtin_callables must be loaded for this tree.
+// Whether DatabaseFacts::builtin_callables must be loaded for this tree.
 bool has_dotted_names(const Node& node);
 
 }  // namespace policy

@@ -115,7 +115,7 @@ struct OutsideFacts {
 };
 
 // The facts that one statement needs.
-struct Schema {
+struct DatabaseFacts {
   std::unordered_map<const View*, std::shared_ptr<const ViewFacts>> views;
   std::shared_ptr<const OutsideFacts> outside;
   std::string encoding = "UTF8";  // The database's own.

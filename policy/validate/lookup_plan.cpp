@@ -2,18 +2,22 @@
 
 #include <fmt/core.h>
 
-#include "policy/validate/builtins.h"
 #include "base/text.h"
+#include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {
+
+using base::Code;
+using base::Error;
 
 using Overloads = std::unordered_multimap<std::string, Overload>;
 
 class Planner {
  public:
-  Planner(const Statement& statement, const Catalog& catalog, const Schema& schema, std::vector<Extension> extensions)
-      : statement_(statement), catalog_(catalog), schema_(schema), extensions_(std::move(extensions)) {}
+  Planner(const Statement& statement, const Catalog& catalog, const DatabaseFacts& database,
+          std::vector<Extension> extensions)
+      : statement_(statement), catalog_(catalog), database_(database), extensions_(std::move(extensions)) {}
 
   LookupPlan plan() {
     for (const RelationUse& relation : statement_.relations) {
@@ -40,7 +44,7 @@ class Planner {
  private:
   const OutsideFacts& outside() const {
     static const OutsideFacts none;
-    return schema_.outside ? *schema_.outside : none;
+    return database_.outside ? *database_.outside : none;
   }
 
   void qualify(int location, const std::string& schema) {
@@ -52,17 +56,17 @@ class Planner {
   void use_extensions_of(const Name& id, const std::vector<AllowedFacts>& allowed) {
     for (const AllowedFacts& facts : allowed) {
       if (facts.id != id) continue;
-      for (const Extension& extension : facts.extensions) add_once(extensions_, extension);
+      for (const Extension& extension : facts.extensions) base::add_once(extensions_, extension);
     }
   }
 
   // An enum or an extension's type that a column of the statement's views has.
   std::optional<Name> column_type(const Name& written) {
     for (const View* view : views_) {
-      for (const ColumnFacts& column : schema_.views.at(view)->columns) {
+      for (const ColumnFacts& column : database_.views.at(view)->columns) {
         if (column.readable && column.own_type.name == written.name &&
             (written.schema.empty() || written.schema == column.own_type.schema)) {
-          for (const Extension& extension : column.extensions) add_once(extensions_, extension);
+          for (const Extension& extension : column.extensions) base::add_once(extensions_, extension);
           return column.own_type;
         }
       }
@@ -93,11 +97,11 @@ class Planner {
                                 extension.name),
                     "Leave that column out. An administrator can grant USAGE on the extension's schema.");
       }
-      add_once(schemas_, extension.schema);
+      base::add_once(schemas_, extension.schema);
     }
     for (const Name& allowed : catalog_.allow.operators) {
       const auto is_allowed = [&](const Use& op) { return op.name == Name{.name = allowed.name}; };
-      if (std::ranges::any_of(statement_.operators, is_allowed)) add_once(schemas_, allowed.schema);
+      if (std::ranges::any_of(statement_.operators, is_allowed)) base::add_once(schemas_, allowed.schema);
     }
     std::erase(schemas_, "pg_catalog");
   }
@@ -117,8 +121,8 @@ class Planner {
 
   void refuse_users_overload(const Use& use, const Overloads& overloads, const std::vector<Name>& allowed) const {
     const bool is_shadowed = any_overload(overloads, use.name.name, [&](const Overload& overload) {
-      return overload.extension.empty() && contains(schemas_, overload.schema) &&
-             !contains(allowed, Name{overload.schema, use.name.name});
+      return overload.extension.empty() && base::contains(schemas_, overload.schema) &&
+             !base::contains(allowed, Name{overload.schema, use.name.name});
     });
     if (is_shadowed) {
       refuse(use, fmt::format("{} could mean an overload that is not allowed.", use.name.name),
@@ -155,7 +159,7 @@ class Planner {
 
   const Statement& statement_;
   const Catalog& catalog_;
-  const Schema& schema_;
+  const DatabaseFacts& database_;
   const std::vector<const View*> views_ = statement_.views();
   std::vector<Extension> extensions_;
   std::vector<std::string> schemas_;
@@ -165,12 +169,12 @@ class Planner {
 }  // namespace
 
 LookupPlan plan_lookups(const Statement& statement, const Resolution& resolution, const Catalog& catalog,
-                        const Schema& schema) {
-  return Planner(statement, catalog, schema, resolution.extensions()).plan();
+                        const DatabaseFacts& database) {
+  return Planner(statement, catalog, database, resolution.extensions()).plan();
 }
 
-bool needs_outside_facts(const Catalog& catalog, const Schema& schema) {
-  for (const auto& [view, facts] : schema.views) {
+bool needs_outside_facts(const Catalog& catalog, const DatabaseFacts& database) {
+  for (const auto& [view, facts] : database.views) {
     for (const ColumnFacts& column : facts->columns) {
       if (!column.extensions.empty()) return true;
     }

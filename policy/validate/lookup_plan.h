@@ -26,9 +26,9 @@ struct LookupPlan {
 
 // Throws FUNCTION_NOT_ALLOWED, or PERMISSION_DENIED when the role cannot use an extension's schema.
 LookupPlan plan_lookups(const Statement& statement, const Resolution& resolution, const Catalog& catalog,
-                        const Schema& schema);
+                        const DatabaseFacts& database);
 
-// Whether Schema::outside must be loaded for a statement on these views.
-bool needs_outside_facts(const Catalog& catalog, const Schema& schema);
+// Whether DatabaseFacts::outside must be loaded for a statement on these views.
+bool needs_outside_facts(const Catalog& catalog, const DatabaseFacts& database);
 
 }  // namespace policy

@@ -63,7 +63,8 @@ class Resolution {
  public:
   // Throws INVALID_QUERY for a name that cannot be proved a column, since `x.f` would then call the function f.
   // So it does for any node that it has not accounted for. All but the deadline must outlive the resolution.
-  Resolution(const Statement& statement, const Catalog& catalog, const Schema& schema, const Deadline& deadline = {});
+  Resolution(const Statement& statement, const Catalog& catalog, const DatabaseFacts& database,
+             const Deadline& deadline = {});
   Resolution(const Resolution&) = delete;
   Resolution& operator=(const Resolution&) = delete;
 

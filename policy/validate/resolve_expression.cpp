@@ -1,65 +1,68 @@
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "policy/validate/builtins.h"
 #include "policy/validate/resolver.h"
 #include "policy/validate/result_shape.h"
-#include "base/text.h"
 
 namespace policy {
 namespace {
 
+using base::Code;
+using base::Error;
+
 std::string suggest(std::string_view typed, const std::vector<std::string>& names, std::string_view plural) {
-  if (const std::string meant = nearest(typed, names); !meant.empty()) {
+  if (const std::string meant = base::nearest(typed, names); !meant.empty()) {
     return fmt::format("Did you mean {}?", quote_identifier(meant));
   }
   if (names.empty()) return "Add its view to FROM. Text goes in single quotes.";
   std::vector<std::string> quoted;
   quoted.reserve(names.size());
   for (const std::string& name : names) quoted.push_back(quote_identifier(name));
-  return fmt::format("The {} here are {}.", plural, join(quoted, ", ", 30));
+  return fmt::format("The {} here are {}.", plural, base::join(quoted, ", ", 30));
 }
 
-const AllowedFacts* facts_for(const std::optional<Name>& id, const std::vector<AllowedFacts>& known) {
+const AllowedFacts* allowed_facts_of(const std::optional<Name>& id, const std::vector<AllowedFacts>& known) {
   const auto found = std::ranges::find_if(known, [&](const AllowedFacts& facts) { return facts.id == id; });
   return found == known.end() ? nullptr : &*found;
 }
 
 }  // namespace
 
-Shape Resolver::expression(const Node& node, const Scope& scope) {
+Shape Resolver::expression(const Node& node, const VisibleNames& visible) {
   account_for(node);
   if (node.size() == 0 || node.is("A_Const")) return {};
-  if (node.is("ColumnRef")) return column_reference(node, scope);
-  if (node.is("FuncCall")) return call(node, scope);
-  if (node.is("A_Indirection")) return indirection(node, scope);
-  if (node.is("SubLink")) return subquery(node, scope);
+  if (node.is("ColumnRef")) return column_reference(node, visible);
+  if (node.is("FuncCall")) return call(node, visible);
+  if (node.is("A_Indirection")) return indirection(node, visible);
+  if (node.is("SubLink")) return subquery(node, visible);
   if (node.is("TypeName")) return type(node);
   if (node.is("SelectStmt")) {
-    query(node, &scope);
+    query(node, &visible);
     return Shape::unknown();
   }
   if (node.is("TypeCast")) {
-    expression(node["arg"], scope);
+    expression(node["arg"], visible);
     return type(node["typeName"]);
   }
   if (node.is("RowExpr")) {
     std::vector<Field> fields;
     bool is_known = true;
     for (const Node& argument : node["args"]) {
-      fields.push_back({fmt::format("f{}", fields.size() + 1), expression(argument, scope)});
+      fields.push_back({fmt::format("f{}", fields.size() + 1), expression(argument, visible)});
       is_known &= !argument["fields"].back().is("A_Star") && !argument["indirection"].back().is("A_Star");
     }
     return is_known ? Shape::record(std::move(fields)) : Shape::unknown();
   }
   bool is_plain = !is_allowed_operator(node);  // Which may return a row.
-  for (const Node& child : node) is_plain &= expression(child, scope).is_plain();
+  for (const Node& child : node) is_plain &= expression(child, visible).is_plain();
   return is_plain ? Shape{} : Shape::unknown();
 }
 
-Shape Resolver::column_reference(const Node& node, const Scope& scope) {
+Shape Resolver::column_reference(const Node& node, const VisibleNames& visible) {
   const Node& fields = node["fields"];
-  if (fields.size() == 1) return bare_name(node, scope);
-  const Range& range = range_of(node, scope);
+  if (fields.size() == 1) return bare_name(node, visible);
+  const Range& range = range_of(node, visible);
   if (fields.back().is("A_Star")) return whole_row(node, range);
   const std::string_view name = fields.last_name();
   if (const Binding* binding = range.find(name); binding != nullptr && binding->is_readable()) {
@@ -74,24 +77,24 @@ Shape Resolver::column_reference(const Node& node, const Scope& scope) {
        suggest(name, readable_names(range), "columns"));
 }
 
-Shape Resolver::bare_name(const Node& node, const Scope& scope) {
+Shape Resolver::bare_name(const Node& node, const VisibleNames& visible) {
   const std::string_view name = node["fields"].last_name();
-  const Scope::Found found = scope.find(name);
+  const VisibleNames::Found found = visible.find(name);
   if (found.binding != nullptr) {
     if (found.binding->is_readable()) return bind(node, *found.binding);
   } else if (!found.is_system_column) {
     // A bare name is never a call, so one that we cannot place may be left to PostgreSQL. It may yet mean an outer
     // column, whose type then needs its operators.
     if (found.may_be_unknown_column) {
-      for (const Scope* level = scope.outer; level != nullptr; level = level->outer) {
+      for (const VisibleNames* level = visible.outer; level != nullptr; level = level->outer) {
         if (const Binding* binding = level->find_here(name).binding) use(*binding->column);
       }
       return Shape::unknown();
     }
-    if (const Range* range = scope.find_range("", name)) return whole_row(node, *range);
+    if (const Range* range = visible.find_range("", name)) return whole_row(node, *range);
   }
   fail(node, fmt::format("The column {} does not exist.", quote_identifier(name)),
-       suggest(name, scope.column_names(), "columns"));
+       suggest(name, visible.column_names(), "columns"));
 }
 
 Shape Resolver::bind(const Node& reference, const Binding& binding) {
@@ -100,14 +103,14 @@ Shape Resolver::bind(const Node& reference, const Binding& binding) {
   return binding.column->shape;
 }
 
-const Range& Resolver::range_of(const Node& reference, const Scope& scope) const {
+const Range& Resolver::range_of(const Node& reference, const VisibleNames& visible) const {
   const Node& fields = reference["fields"];
   if (fields.size() > 3) fail(reference, "A column's name has too many parts.", "Write view.column.");
   const std::string_view name = fields.at(fields.size() - 2).string();
-  const Range* range = scope.find_range(fields.size() == 3 ? fields.at(0).string() : "", name);
+  const Range* range = visible.find_range(fields.size() == 3 ? fields.at(0).string() : "", name);
   if (range == nullptr) {
     fail(reference, fmt::format("Nothing in FROM is named {} at this point.", quote_identifier(name)),
-         suggest(name, scope.range_names(), "names"));
+         suggest(name, visible.range_names(), "names"));
   }
   return *range;
 }
@@ -127,22 +130,22 @@ void Resolver::use_every_column(const Node& reference, const Range& range) {
   for (const Binding& binding : range.columns) {
     if (!binding.is_readable()) {
       throw Error(Code::permission_denied, "The whole row includes columns that cannot be read.",
-                  "Name the columns: " + policy::join(readable_names(range), ", ", 40) + ".",
+                  "Name the columns: " + base::join(readable_names(range), ", ", 40) + ".",
                   statement_.tree->position(reference.location()));
     }
     use(*binding.column);
   }
 }
 
-Shape Resolver::indirection(const Node& node, const Scope& scope) {
-  Shape shape = expression(node["arg"], scope);
+Shape Resolver::indirection(const Node& node, const VisibleNames& visible) {
+  Shape shape = expression(node["arg"], visible);
   const Node& steps = node["indirection"];
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (steps.at(i).is("A_Indices")) {
       // Subscripts in a row act together, and one slice among them keeps the array.
       bool is_slice = false;
       for (; steps.at(i).is("A_Indices"); ++i) {
-        expression(steps.at(i), scope);
+        expression(steps.at(i), visible);
         is_slice |= static_cast<bool>(steps.at(i)["is_slice"]);
       }
       if (!is_slice) shape = shape.element();
@@ -163,16 +166,17 @@ Shape Resolver::indirection(const Node& node, const Scope& scope) {
   return shape;
 }
 
-Shape Resolver::call(const Node& node, const Scope& scope) {
+Shape Resolver::call(const Node& node, const VisibleNames& visible) {
   std::vector<Shape> arguments;
-  for (const Node& argument : node["args"]) arguments.push_back(expression(argument, scope));
-  const Shape ordered_by = expression(node["agg_order"], scope);
+  for (const Node& argument : node["args"]) arguments.push_back(expression(argument, visible));
+  const Shape ordered_by = expression(node["agg_order"], visible);
   if (node["agg_within_group"]) arguments.push_back(ordered_by);
-  expression(node["agg_filter"], scope);
-  expression(node["over"], scope);
+  expression(node["agg_filter"], visible);
+  expression(node["over"], visible);
   if (const Name name = name_in(node["funcname"]); is_builtin(name, builtin_functions())) {
     // A name that an extension overloads stays bare, and a bare f(row) can mean the row's field f.
-    const bool may_stay_bare = name.schema.empty() && schema_.outside && schema_.outside->functions.contains(name.name);
+    const bool may_stay_bare =
+        name.schema.empty() && database_.outside && database_.outside->functions.contains(name.name);
     if (may_stay_bare && arguments.size() == 1 && !arguments[0].is_plain()) return Shape::unknown();
     return builtin_result_shape(name.name, arguments);
   }
@@ -180,11 +184,11 @@ Shape Resolver::call(const Node& node, const Scope& scope) {
   return facts != nullptr ? facts->shape : Shape::unknown();
 }
 
-Shape Resolver::subquery(const Node& link, const Scope& scope) {
-  expression(link["testexpr"], scope);
-  const Query& inner = query(link["subselect"], &scope);
+Shape Resolver::subquery(const Node& link, const VisibleNames& visible) {
+  expression(link["testexpr"], visible);
+  const Query& inner = query(link["subselect"], &visible);
   const std::string_view type = link["subLinkType"].text();
-  if (!is_any_of(type, {"EXPR_SUBLINK", "ARRAY_SUBLINK"})) return {};
+  if (!base::is_any_of(type, {"EXPR_SUBLINK", "ARRAY_SUBLINK"})) return {};
   if (inner.has_unknown_outputs || inner.outputs.empty()) return Shape::unknown();
   return type == "ARRAY_SUBLINK" ? inner.outputs[0].shape.array() : inner.outputs[0].shape.passed_on();
 }
@@ -200,7 +204,7 @@ Shape Resolver::type(const Node& type_name) {
   if (id == Name{"pg_catalog", "tsvector"}) return is_array ? Shape::unknown() : Shape::text_search_vector();
   // A type on no list passes the validator only if it is an enum or a base type.
   if (!id || is_builtin(*id, builtin_types())) return {};
-  const AllowedFacts* facts = schema_.outside ? facts_for(id, schema_.outside->allowed_types) : nullptr;
+  const AllowedFacts* facts = database_.outside ? allowed_facts_of(id, database_.outside->allowed_types) : nullptr;
   if (facts == nullptr) return Shape::unknown();
   return is_array ? facts->shape.array() : facts->shape;
 }
@@ -211,13 +215,13 @@ bool Resolver::is_allowed_operator(const Node& node) const {
 }
 
 const AllowedFacts* Resolver::allowed_facts(const Node& call) const {
-  if (!schema_.outside || !call.is("FuncCall")) return nullptr;
-  return facts_for(allowed_function(name_in(call["funcname"]), catalog_), schema_.outside->allowed_functions);
+  if (!database_.outside || !call.is("FuncCall")) return nullptr;
+  return allowed_facts_of(allowed_function(name_in(call["funcname"]), catalog_), database_.outside->allowed_functions);
 }
 
 void Resolver::use(const Column& column) {
   if (column.facts == nullptr) return;
-  for (const Extension& extension : column.facts->extensions) add_once(resolution_.extensions_, extension);
+  for (const Extension& extension : column.facts->extensions) base::add_once(resolution_.extensions_, extension);
 }
 
 }  // namespace policy

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "policy/validate/builtins.h"
 #include "policy/validate/column_name.h"
 #include "policy/validate/resolver.h"
-#include "base/text.h"
 
 namespace policy {
 namespace {
@@ -35,7 +35,7 @@ std::vector<std::string_view> join_keys(const Node& join, const Range& left, con
 
 }  // namespace
 
-Resolver::Resolved Resolver::from_item(const Node& node, const Scope& lateral) {
+Resolver::Resolved Resolver::from_item(const Node& node, const VisibleNames& lateral) {
   account_for(node);
   if (node.is("RangeVar")) {
     const auto found = statement_.view_of.find(&node);
@@ -51,7 +51,7 @@ Resolver::Resolved Resolver::from_item(const Node& node, const Scope& lateral) {
     return finish(source, add_range(source, columns.has_unknown));
   }
   if (node.is("RangeTableSample")) {
-    const Scope not_lateral{lateral.outer};
+    const VisibleNames not_lateral{lateral.outer};
     expression(node["args"], not_lateral);
     expression(node["repeatable"], not_lateral);
     return from_item(node["relation"], lateral);
@@ -63,7 +63,7 @@ Resolver::Resolved Resolver::from_item(const Node& node, const Scope& lateral) {
 }
 
 Resolver::Resolved Resolver::view(const Node& node, const View& view) {
-  const ViewFacts& facts = *schema_.views.at(&view);
+  const ViewFacts& facts = *database_.views.at(&view);
   Columns columns;
   columns.fields.reserve(facts.columns.size());
   for (const ColumnFacts& column : facts.columns) columns.fields.push_back({column.name, column.shape});
@@ -101,7 +101,7 @@ Resolver::Resolved Resolver::cte_mention(const Node& node, const Node& definitio
   return finish(source, range);
 }
 
-Resolver::Resolved Resolver::functions(const Node& node, const Scope& lateral) {
+Resolver::Resolved Resolver::functions(const Node& node, const VisibleNames& lateral) {
   struct Call {
     Shape shape;
     std::string name;
@@ -180,7 +180,7 @@ std::optional<std::string> Resolver::result_name(const Node& function) const {
   return own_name(function);
 }
 
-Resolver::Resolved Resolver::json_table(const Node& node, const Scope& lateral) {
+Resolver::Resolved Resolver::json_table(const Node& node, const VisibleNames& lateral) {
   expression(node, lateral);
   Columns columns{.has_unknown = true};
   add_json_table_columns(node["columns"], columns.fields);
@@ -189,17 +189,17 @@ Resolver::Resolved Resolver::json_table(const Node& node, const Scope& lateral) 
   return finish(source, add_range(source, node["alias"]["colnames"].size() > 0));
 }
 
-Resolver::Resolved Resolver::join(const Node& node, const Scope& lateral) {
+Resolver::Resolved Resolver::join(const Node& node, const VisibleNames& lateral) {
   Resolved left = from_item(node["larg"], lateral);
   spend(lateral.entries.size());
-  Scope with_left = lateral;
+  VisibleNames with_left = lateral;
   with_left.entries.insert(with_left.entries.end(), left.entries.begin(), left.entries.end());
   const Resolved right = from_item(node["rarg"], with_left);
   const Range& left_range = *left.entries.back().range;
   const Range& right_range = *right.entries.back().range;
 
   // ON sees the two inputs and outer queries, but no other item of this FROM.
-  Scope inputs{lateral.outer, std::move(left.entries)};
+  VisibleNames inputs{lateral.outer, std::move(left.entries)};
   inputs.entries.insert(inputs.entries.end(), right.entries.begin(), right.entries.end());
   expression(node["quals"], inputs);
 
@@ -235,7 +235,7 @@ Resolver::Resolved Resolver::join(const Node& node, const Scope& lateral) {
   for (const Range* side : {&left_range, &right_range}) {
     spend(side->columns.size());
     for (const Binding& binding : side->columns) {
-      if (!contains(keys, binding.name)) range.columns.push_back(binding);
+      if (!base::contains(keys, binding.name)) range.columns.push_back(binding);
     }
   }
 
@@ -248,7 +248,7 @@ Resolver::Resolved Resolver::join(const Node& node, const Scope& lateral) {
     }
     return {&item, {{&range}}};
   }
-  for (Scope::Entry& entry : inputs.entries) entry.shows_bare_columns = false;
+  for (VisibleNames::Entry& entry : inputs.entries) entry.shows_bare_columns = false;
   if (const Node& alias = node["join_using_alias"]) {
     inputs.entries.push_back(
         {&ranges_.emplace_back(Range{.name = alias["aliasname"].text(), .columns = merged}), false});

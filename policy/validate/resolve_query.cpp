@@ -1,13 +1,16 @@
 #include <fmt/core.h>
 
-#include "policy/validate/column_name.h"
-#include "policy/parse/expressions.h"
-#include "policy/validate/resolver.h"
-#include "policy/parse/syntax_error.h"
 #include "base/text.h"
+#include "policy/parse/expressions.h"
+#include "policy/parse/syntax_error.h"
+#include "policy/validate/column_name.h"
+#include "policy/validate/resolver.h"
 
 namespace policy {
 namespace {
+
+using base::Code;
+using base::Error;
 
 constexpr int max_query_depth = 500;
 
@@ -17,8 +20,8 @@ constexpr std::size_t max_outputs = 1664;  // PostgreSQL's own limit.
 
 // These are only names, or lists of other nodes.
 bool is_inert(const Node& node) {
-  return is_any_of(node.kind(),
-                   {"", "String", "Value", "Integer", "A_Star", "Alias", "List", "WithClause", "CTESearchClause"});
+  return base::is_any_of(
+      node.kind(), {"", "String", "Value", "Integer", "A_Star", "Alias", "List", "WithClause", "CTESearchClause"});
 }
 
 Error too_many_columns() {
@@ -28,14 +31,14 @@ Error too_many_columns() {
 
 }  // namespace
 
-Resolution::Resolution(const Statement& statement, const Catalog& catalog, const Schema& schema,
+Resolution::Resolution(const Statement& statement, const Catalog& catalog, const DatabaseFacts& database,
                        const Deadline& deadline) {
-  Resolver resolver(*this, statement, catalog, schema, deadline);
+  Resolver resolver(*this, statement, catalog, database, deadline);
   root_ = &resolver.query(*statement.select, nullptr);
   resolver.require_accounted_for(*statement.select);
 }
 
-const Query& Resolver::query(const Node& select, const Scope* outer, const Node* cte) {
+const Query& Resolver::query(const Node& select, const VisibleNames* outer, const Node* cte) {
   if (++depth_ > max_query_depth) throw nested_too_deeply();
   account_for(select);
   Query& query = resolution_.queries_.emplace_back(Query{.node = &select});
@@ -45,26 +48,26 @@ const Query& Resolver::query(const Node& select, const Scope* outer, const Node*
   for (const Node& definition : definitions) ctes_[&definition].outer = outer;
   for (const Node& definition : definitions) this->cte(definition);
 
-  Scope scope{outer};
+  VisibleNames visible{outer};
   if (select["larg"] || select["valuesLists"]) {
-    select["larg"] ? set_operation(query, scope, cte) : values(query, scope);
+    select["larg"] ? set_operation(query, visible, cte) : values(query, visible);
     if (select["sortClause"]) {
       Columns columns = columns_of(query);
       const Source& result = add_source(select, select["larg"] ? "" : "*VALUES*", std::move(columns.fields));
-      scope.entries.push_back({&add_range(result, columns.has_unknown)});
+      visible.entries.push_back({&add_range(result, columns.has_unknown)});
     }
   } else {
-    plain_select(query, scope);
+    plain_select(query, visible);
   }
   for (const Node& sort : select["sortClause"]) {
     account_for(sort);
-    sort_or_group_item(sort["node"], query, scope, false);
+    sort_or_group_item(sort["node"], query, visible, false);
   }
 
   // A set operation's LIMIT does not see its outputs.
-  const Scope limit_scope = select["larg"] ? Scope{outer} : scope;
-  expression(select["limitOffset"], limit_scope);
-  expression(select["limitCount"], limit_scope);
+  const VisibleNames seen_by_limit = select["larg"] ? VisibleNames{outer} : visible;
+  expression(select["limitOffset"], seen_by_limit);
+  expression(select["limitCount"], seen_by_limit);
   --depth_;
   return query;
 }
@@ -74,32 +77,32 @@ const Resolver::Cte& Resolver::cte(const Node& definition) {
   Cte& state = ctes_[&definition];
   if (std::exchange(state.started, true)) return state;
   account_for(definition);
-  expression(definition["cycle_clause"], Scope{});
+  expression(definition["cycle_clause"], VisibleNames{});
   state.whole = &query(definition["ctequery"], state.outer, &definition);
   return state;
 }
 
-void Resolver::plain_select(Query& query, Scope& scope) {
+void Resolver::plain_select(Query& query, VisibleNames& visible) {
   const Node& select = *query.node;
   for (const Node& node : select["fromClause"]) {
-    const Resolved resolved = from_item(node, scope);
+    const Resolved resolved = from_item(node, visible);
     query.from.push_back(resolved.item);
-    scope.entries.insert(scope.entries.end(), resolved.entries.begin(), resolved.entries.end());
+    visible.entries.insert(visible.entries.end(), resolved.entries.begin(), resolved.entries.end());
   }
   for (const Node& node : select["targetList"]) {
-    target(node, query, scope);
+    target(node, query, visible);
     if (query.outputs.size() > max_outputs) throw too_many_columns();
   }
   for (const std::string_view clause : {"whereClause", "havingClause", "windowClause"})
-    expression(select[clause], scope);
-  for (const Node& item : select["groupClause"]) sort_or_group_item(item, query, scope, true);
-  for (const Node& item : select["distinctClause"]) sort_or_group_item(item, query, scope, false);
+    expression(select[clause], visible);
+  for (const Node& item : select["groupClause"]) sort_or_group_item(item, query, visible, true);
+  for (const Node& item : select["distinctClause"]) sort_or_group_item(item, query, visible, false);
 }
 
-void Resolver::set_operation(Query& query, const Scope& scope, const Node* cte) {
-  query.left = &this->query((*query.node)["larg"], &scope);
+void Resolver::set_operation(Query& query, const VisibleNames& visible, const Node* cte) {
+  query.left = &this->query((*query.node)["larg"], &visible);
   if (cte != nullptr) ctes_[cte].first_arm = query.left;
-  query.right = &this->query((*query.node)["rarg"], &scope);
+  query.right = &this->query((*query.node)["rarg"], &visible);
   query.has_unknown_outputs = query.left->has_unknown_outputs;
   const bool aligned = !query.has_unknown_outputs && !query.right->has_unknown_outputs &&
                        query.left->outputs.size() == query.right->outputs.size();
@@ -111,11 +114,11 @@ void Resolver::set_operation(Query& query, const Scope& scope, const Node* cte) 
   }
 }
 
-void Resolver::values(Query& query, const Scope& scope) {
+void Resolver::values(Query& query, const VisibleNames& visible) {
   for (const Node& row : (*query.node)["valuesLists"]) {
     for (std::size_t i = 0; i < row["items"].size(); ++i) {
       const Node& item = row["items"].at(i);
-      const Shape shape = expression(item, scope);
+      const Shape shape = expression(item, visible);
       if (i == query.outputs.size()) query.outputs.push_back({fmt::format("column{}", i + 1), shape});
       query.outputs[i].shape = common_shape(query.outputs[i].shape, shape);
       query.has_unknown_outputs |= ends_in_star(item);
@@ -124,12 +127,12 @@ void Resolver::values(Query& query, const Scope& scope) {
   if (query.has_unknown_outputs) query.outputs.clear();
 }
 
-void Resolver::target(const Node& target, Query& query, const Scope& scope) {
+void Resolver::target(const Node& target, Query& query, const VisibleNames& visible) {
   const Node& value = target["val"];
   account_for(target);
   account_for(value);
-  if (value.is("ColumnRef") && ends_in_star(value)) return expand_star(value, query, scope);
-  Shape shape = expression(value, scope);
+  if (value.is("ColumnRef") && ends_in_star(value)) return expand_star(value, query, visible);
+  Shape shape = expression(value, visible);
   if (!ends_in_star(value)) {
     std::string name = target["name"] ? std::string(target["name"].text()) : column_name(value, resolution_);
     query.has_unknown_outputs |= name.empty();
@@ -142,7 +145,7 @@ void Resolver::target(const Node& target, Query& query, const Scope& scope) {
   }
 }
 
-void Resolver::expand_star(const Node& reference, Query& query, const Scope& scope) {
+void Resolver::expand_star(const Node& reference, Query& query, const VisibleNames& visible) {
   const auto expand = [&](const Range& range) {
     use_every_column(reference, range);
     query.has_unknown_outputs |= range.has_unknown_columns;
@@ -151,18 +154,19 @@ void Resolver::expand_star(const Node& reference, Query& query, const Scope& sco
       query.outputs.push_back({std::string(binding.name), binding.column->shape, nullptr, binding.column});
     }
   };
-  if (reference["fields"].size() > 1) return expand(range_of(reference, scope));
-  for (const Scope::Entry& entry : scope.entries) {
+  if (reference["fields"].size() > 1) return expand(range_of(reference, visible));
+  for (const VisibleNames::Entry& entry : visible.entries) {
     if (entry.shows_bare_columns) expand(*entry.range);
   }
 }
 
 // A bare name or a number here may mean an output. GROUP BY prefers an input column of that name.
-void Resolver::sort_or_group_item(const Node& item, const Query& query, const Scope& scope, bool prefers_input) {
+void Resolver::sort_or_group_item(const Node& item, const Query& query, const VisibleNames& visible,
+                                  bool prefers_input) {
   account_for(item);
   if (item.is("GroupingSet") || (prefers_input && item["row_format"].text() == "COERCE_IMPLICIT_CAST")) {
     for (const Node& part : item[item.is("GroupingSet") ? "content" : "args"]) {
-      sort_or_group_item(part, query, scope, prefers_input);
+      sort_or_group_item(part, query, visible, prefers_input);
     }
     return;
   }
@@ -171,7 +175,7 @@ void Resolver::sort_or_group_item(const Node& item, const Query& query, const Sc
     index = static_cast<std::size_t>(item["ival"]["ival"].number() - 1);
   } else if (item.is("ColumnRef") && item["fields"].size() == 1) {
     const std::string_view name = item["fields"].last_name();
-    if (!prefers_input || scope.find_here(name).binding == nullptr) {
+    if (!prefers_input || visible.find_here(name).binding == nullptr) {
       index = static_cast<std::size_t>(std::ranges::find(query.outputs, name, &Output::name) - query.outputs.begin());
       if (index == query.outputs.size() && query.has_unknown_outputs) return;
     }
@@ -179,7 +183,7 @@ void Resolver::sort_or_group_item(const Node& item, const Query& query, const Sc
   if (index < query.outputs.size()) {
     resolution_.outputs_by_node_[&item] = &query.outputs[index];
   } else {
-    expression(item, scope);
+    expression(item, visible);
   }
 }
 

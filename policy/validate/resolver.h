@@ -15,18 +15,18 @@ namespace policy {
 
 class Resolver {
  public:
-  Resolver(Resolution& resolution, const Statement& statement, const Catalog& catalog, const Schema& schema,
+  Resolver(Resolution& resolution, const Statement& statement, const Catalog& catalog, const DatabaseFacts& database,
            const Deadline& deadline)
       : resolution_(resolution),
         statement_(statement),
         catalog_(catalog),
-        schema_(schema),
+        database_(database),
         deadline_(deadline),
         is_accounted_for_(statement.tree->node_count()),
         columns_spent_(std::min(statement.tree->node_count() / nodes_per_column, most_spent_on_nodes)) {}
 
   // `cte` is the CommonTableExpr whose body this is, if any.
-  const Query& query(const Node& select, const Scope* outer, const Node* cte = nullptr);
+  const Query& query(const Node& select, const VisibleNames* outer, const Node* cte = nullptr);
   // Afterwards: refuses whatever it passed over, so that no later stage meets a node that was not resolved.
   void require_accounted_for(const Node& node) const;
 
@@ -36,7 +36,7 @@ class Resolver {
   static constexpr std::size_t most_spent_on_nodes = 70'000;
 
   struct Cte {
-    const Scope* outer = nullptr;
+    const VisibleNames* outer = nullptr;
     bool started = false;
     const Query* first_arm = nullptr;  // Gives a recursive CTE its columns while the rest is resolved.
     const Query* whole = nullptr;
@@ -44,7 +44,7 @@ class Resolver {
 
   struct Resolved {
     const FromItem* item;
-    std::vector<Scope::Entry> entries;  // The last one holds the item's own columns.
+    std::vector<VisibleNames::Entry> entries;  // The last one holds the item's own columns.
   };
 
   struct Columns {
@@ -54,20 +54,20 @@ class Resolver {
 
   // Queries
   const Cte& cte(const Node& definition);
-  void plain_select(Query& query, Scope& scope);
-  void set_operation(Query& query, const Scope& scope, const Node* cte);
-  void values(Query& query, const Scope& scope);
-  void target(const Node& target, Query& query, const Scope& scope);
-  void expand_star(const Node& reference, Query& query, const Scope& scope);
-  void sort_or_group_item(const Node& item, const Query& query, const Scope& scope, bool prefers_input);
+  void plain_select(Query& query, VisibleNames& visible);
+  void set_operation(Query& query, const VisibleNames& visible, const Node* cte);
+  void values(Query& query, const VisibleNames& visible);
+  void target(const Node& target, Query& query, const VisibleNames& visible);
+  void expand_star(const Node& reference, Query& query, const VisibleNames& visible);
+  void sort_or_group_item(const Node& item, const Query& query, const VisibleNames& visible, bool prefers_input);
 
   // FROM. `lateral` holds the items to the left, which only LATERAL subqueries and functions see.
-  Resolved from_item(const Node& node, const Scope& lateral);
+  Resolved from_item(const Node& node, const VisibleNames& lateral);
   Resolved view(const Node& node, const View& view);
   Resolved cte_mention(const Node& node, const Node& definition);
-  Resolved functions(const Node& node, const Scope& lateral);
-  Resolved json_table(const Node& node, const Scope& lateral);
-  Resolved join(const Node& node, const Scope& lateral);
+  Resolved functions(const Node& node, const VisibleNames& lateral);
+  Resolved json_table(const Node& node, const VisibleNames& lateral);
+  Resolved join(const Node& node, const VisibleNames& lateral);
   const Column* merged_column(const Node& join, const Column& left, const Column& right);
   Source& add_source(const Node& node, std::string_view name, std::vector<Field> fields);
   Range& add_range(const Source& source, bool has_unknown_columns);
@@ -77,16 +77,16 @@ class Resolver {
   static Columns columns_of(const Query& query);
 
   // Expressions
-  Shape expression(const Node& node, const Scope& scope);
-  Shape column_reference(const Node& node, const Scope& scope);
-  const Range& range_of(const Node& reference, const Scope& scope) const;
-  Shape bare_name(const Node& node, const Scope& scope);
+  Shape expression(const Node& node, const VisibleNames& visible);
+  Shape column_reference(const Node& node, const VisibleNames& visible);
+  const Range& range_of(const Node& reference, const VisibleNames& visible) const;
+  Shape bare_name(const Node& node, const VisibleNames& visible);
   Shape bind(const Node& reference, const Binding& binding);
   Shape whole_row(const Node& reference, const Range& range);
   void use_every_column(const Node& reference, const Range& range);
-  Shape indirection(const Node& node, const Scope& scope);
-  Shape call(const Node& node, const Scope& scope);
-  Shape subquery(const Node& link, const Scope& scope);
+  Shape indirection(const Node& node, const VisibleNames& visible);
+  Shape call(const Node& node, const VisibleNames& visible);
+  Shape subquery(const Node& link, const VisibleNames& visible);
   Shape type(const Node& type_name);
   bool is_allowed_operator(const Node& node) const;
   const AllowedFacts* allowed_facts(const Node& call) const;
@@ -99,7 +99,7 @@ class Resolver {
   Resolution& resolution_;
   const Statement& statement_;
   const Catalog& catalog_;
-  const Schema& schema_;
+  const DatabaseFacts& database_;
   const Deadline& deadline_;
   std::vector<bool> is_accounted_for_;  // By each node's id.
   std::size_t columns_spent_;

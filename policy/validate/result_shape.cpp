@@ -4,6 +4,8 @@
 
 namespace policy {
 
+using base::WordList;
+
 Shape builtin_result_shape(std::string_view function, const std::vector<Shape>& arguments) {
   static const WordList pairs("json_each json_each_text jsonb_each jsonb_each_text");
   static const WordList vectors(

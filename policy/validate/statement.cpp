@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "policy/validate/builtins.h"
-#include "policy/parse/syntax_error.h"
 #include "base/text.h"
+#include "policy/parse/syntax_error.h"
+#include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {
+
+using base::Code;
+using base::Error;
+using base::WordList;
 
 // Nodes that do nothing beyond what their children do, or that Survey judges.
 const WordList& known_nodes() {
@@ -68,7 +72,7 @@ std::string function_hint(const std::string& name) {
     return fmt::format("In PostgreSQL, use {}.", found->second);
   }
   if (std::string hint = newer_syntax_hint(name); !hint.empty()) return hint;
-  const std::string meant = nearest(name, {builtin_functions().begin(), builtin_functions().end()});
+  const std::string meant = base::nearest(name, {builtin_functions().begin(), builtin_functions().end()});
   const bool is_misspelling = !meant.empty() && meant != name && name.size() <= meant.size() + 2;
   return (is_misspelling ? fmt::format("Did you mean {}? ", meant) : "") +
          "PostgreSQL's own functions on data are allowed; those that reach settings, catalogs or the server are not.";
@@ -113,7 +117,7 @@ class Survey {
     if (node.is("SQLValueFunction")) require_clock(node);
     if (node.is("ColumnRef")) refuse_system_user(node["fields"].at(0).string(), node);
     if (node.is("RangeTableSample")) require_builtin_sampling(node);
-    if (node.is("CollateClause") && !is_any_of(name_in(node["collname"]).schema, {"", "pg_catalog"})) {
+    if (node.is("CollateClause") && !base::is_any_of(name_in(node["collname"]).schema, {"", "pg_catalog"})) {
       refuse("Only built-in collations are allowed.", node);
     }
     note_operators(node);
@@ -152,7 +156,7 @@ class Survey {
     if (!allowed_function(name, catalog_)) {
       refuse(fmt::format("The function {} is not allowed.", quote_name(name)), call, function_hint(name.name));
     }
-    if (!contains(parallel_unnests_, &call)) statement_.functions.push_back({std::move(name), call.location()});
+    if (!base::contains(parallel_unnests_, &call)) statement_.functions.push_back({std::move(name), call.location()});
   }
 
   // PostgreSQL looks up implied operators by name on the search path, just like written ones.
@@ -182,7 +186,7 @@ class Survey {
   void require_clock(const Node& node) const {
     const std::string_view op = node["op"].text();
     if (op.find("TIME") == std::string_view::npos && op != "SVFOP_CURRENT_DATE") {
-      refuse(ascii_lower(op.substr(op.find('_') + 1)) + " is not allowed.", node);
+      refuse(base::ascii_lower(op.substr(op.find('_') + 1)) + " is not allowed.", node);
     }
   }
 
@@ -195,7 +199,7 @@ class Survey {
 
   void require_builtin_sampling(const Node& sample) const {
     const Name method = name_in(sample["method"]);
-    if (!is_any_of(method.schema, {"", "pg_catalog"}) || !is_any_of(method.name, {"system", "bernoulli"})) {
+    if (!base::is_any_of(method.schema, {"", "pg_catalog"}) || !base::is_any_of(method.name, {"system", "bernoulli"})) {
       refuse("That sampling method is not allowed.", sample, "Use SYSTEM or BERNOULLI.");
     }
   }
@@ -225,7 +229,7 @@ Statement::Statement(std::shared_ptr<const ParseTree> parsed, const Catalog& cat
 
 std::vector<const View*> Statement::views() const {
   std::vector<const View*> distinct;
-  for (const RelationUse& relation : relations) add_once(distinct, relation.view);
+  for (const RelationUse& relation : relations) base::add_once(distinct, relation.view);
   return distinct;
 }
 

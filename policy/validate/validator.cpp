@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "policy/validate/database_encoding.h"
 #include "policy/validate/disguised_calls.h"
-#include "base/text.h"
 
 namespace policy {
+
+using base::Code;
+using base::Error;
 
 void require_readable(const View& view, const ViewFacts& facts) {
   constexpr const char* hint = "Use another view, and tell the administrator.";
@@ -24,9 +27,9 @@ bool leaks_tenants(const View& view, const ViewFacts& facts) {
   return view.bypasses_rls ? facts.is_plain_view && !facts.is_security_barrier : facts.skips_row_security;
 }
 
-CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog, Schema schema,
+CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog, DatabaseFacts database,
                              std::size_t parameter_count, const Deadline& deadline)
-    : statement_(statement), schema_(std::move(schema)) {
+    : statement_(statement), database_(std::move(database)) {
   for (const int number : statement.parameters) {
     if (number < 1 || static_cast<std::size_t>(number) > parameter_count) {
       throw Error(Code::invalid_query, fmt::format("There is no parameter ${}.", number),
@@ -34,7 +37,7 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
     }
   }
   for (const View* view : statement.views()) {
-    const ViewFacts& facts = *schema_.views.at(view);
+    const ViewFacts& facts = *database_.views.at(view);
     require_readable(*view, facts);
     if (catalog.tenant && leaks_tenants(*view, facts)) {
       throw Error(Code::unsafe_setup,
@@ -44,10 +47,10 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
                                        "making the view security_invoker.");
     }
   }
-  require_same_names_in(schema_.encoding, *statement.tree);
-  resolution_ = std::make_unique<Resolution>(statement, catalog, schema_, deadline);
-  plan_ = plan_lookups(statement, *resolution_, catalog, schema_);
-  confirmation_ = refuse_disguised_calls(statement, catalog, schema_, plan_.schemas, deadline);
+  require_same_names_in(database_.encoding, *statement.tree);
+  resolution_ = std::make_unique<Resolution>(statement, catalog, database_, deadline);
+  plan_ = plan_lookups(statement, *resolution_, catalog, database_);
+  confirmation_ = refuse_disguised_calls(statement, catalog, database_, plan_.schemas, deadline);
 
   const std::string& original = statement.tree->sql();
   const Node& extent = statement.tree->statements().at(0);
@@ -64,7 +67,7 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
 
 std::size_t CheckedSelect::original_position(std::size_t position) const {
   if (position == 0) return 0;
-  std::size_t offset = start_ + first_characters(sql_, position - 1).size();
+  std::size_t offset = start_ + base::first_characters(sql_, position - 1).size();
   for (const Insertion& insertion : plan_.insertions) {
     if (offset <= insertion.offset) break;
     offset -= std::min(insertion.text.size(), offset - insertion.offset);

@@ -11,10 +11,10 @@ namespace policy {
 // Proof that a statement passed the validator. The database layer runs no caller's SQL in any other form.
 class CheckedSelect {
  public:
-  // The second half of validation, after Statement. `schema` must hold each of the statement's views, and the
+  // The second half of validation, after Statement. `database` must hold each of the statement's views, and the
   // statement and the catalog must outlive the result. Throws Error.
-  CheckedSelect(const Statement& statement, const Catalog& catalog, Schema schema, std::size_t parameter_count = 0,
-                const Deadline& deadline = {});
+  CheckedSelect(const Statement& statement, const Catalog& catalog, DatabaseFacts database,
+                std::size_t parameter_count = 0, const Deadline& deadline = {});
 
   // The caller's own text, with schemas inserted and without a final semicolon.
   const std::string& sql() const { return sql_; }
@@ -28,7 +28,7 @@ class CheckedSelect {
 
  private:
   const Statement& statement_;
-  Schema schema_;
+  DatabaseFacts database_;
   std::unique_ptr<const Resolution> resolution_;
   LookupPlan plan_;
   std::size_t start_ = 0;

@@ -12,26 +12,26 @@ const Binding* Range::find(std::string_view column) const {
   return found == columns.end() ? nullptr : &*found;
 }
 
-Scope::Found Scope::find_here(std::string_view column) const {
+VisibleNames::Found VisibleNames::find_here(std::string_view column) const {
   Found found;
   for (const Entry& entry : entries) {
     if (!entry.shows_bare_columns) continue;
     if (const Binding* binding = entry.range->find(column)) return {binding};
     found.may_be_unknown_column |= entry.range->has_unknown_columns;
-    found.is_system_column |=
-        entry.range->has_system_columns && is_any_of(column, {"tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"});
+    found.is_system_column |= entry.range->has_system_columns &&
+                              base::is_any_of(column, {"tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"});
   }
   return found;
 }
 
-Scope::Found Scope::find(std::string_view column) const {
+VisibleNames::Found VisibleNames::find(std::string_view column) const {
   const Found found = find_here(column);
   // A column that we cannot see would hide any outer one of its name.
   const bool ends_here = found.binding != nullptr || found.may_be_unknown_column || found.is_system_column;
   return ends_here || outer == nullptr ? found : outer->find(column);
 }
 
-const Range* Scope::find_range(std::string_view schema, std::string_view name) const {
+const Range* VisibleNames::find_range(std::string_view schema, std::string_view name) const {
   for (const Entry& entry : entries) {
     const Range& range = *entry.range;
     if (range.name == name && (schema.empty() || (range.view != nullptr && range.view->id.schema == schema))) {
@@ -49,11 +49,11 @@ std::vector<std::string> readable_names(const Range& range) {
   return names;
 }
 
-std::vector<std::string> Scope::column_names() const {
+std::vector<std::string> VisibleNames::column_names() const {
   std::vector<std::string> names;
   std::unordered_set<std::string_view> seen;  // Stars can repeat a name many thousand times.
-  for (const Scope* scope = this; scope != nullptr; scope = scope->outer) {
-    for (const Entry& entry : scope->entries) {
+  for (const VisibleNames* visible = this; visible != nullptr; visible = visible->outer) {
+    for (const Entry& entry : visible->entries) {
       if (!entry.shows_bare_columns) continue;
       for (const Binding& binding : entry.range->columns) {
         if (binding.is_readable() && seen.insert(binding.name).second) names.emplace_back(binding.name);
@@ -63,10 +63,10 @@ std::vector<std::string> Scope::column_names() const {
   return names;
 }
 
-std::vector<std::string> Scope::range_names() const {
+std::vector<std::string> VisibleNames::range_names() const {
   std::vector<std::string> names;
-  for (const Scope* scope = this; scope != nullptr; scope = scope->outer) {
-    for (const Entry& entry : scope->entries) {
+  for (const VisibleNames* visible = this; visible != nullptr; visible = visible->outer) {
+    for (const Entry& entry : visible->entries) {
       if (!entry.range->name.empty()) names.emplace_back(entry.range->name);
     }
   }

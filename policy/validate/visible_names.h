@@ -34,7 +34,7 @@ struct Range {
 };
 
 // The ranges that one level of a statement sees.
-struct Scope {
+struct VisibleNames {
   struct Entry {
     const Range* range;
     bool shows_bare_columns = true;  // A join shows its inputs' columns in their place.
@@ -46,7 +46,7 @@ struct Scope {
     bool is_system_column = false;
   };
 
-  const Scope* outer = nullptr;
+  const VisibleNames* outer = nullptr;
   std::vector<Entry> entries;
 
   Found find_here(std::string_view column) const;

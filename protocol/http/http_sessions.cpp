@@ -40,7 +40,7 @@ std::string HttpSessions::add(const std::string& user, std::shared_ptr<HttpSessi
       static_cast<std::size_t>(std::ranges::count_if(entries_, is_users)) >= limits_.per_user) {
     const auto first_to_go = std::ranges::min_element(
         entries_, {}, [&](const auto& entry) { return std::pair(!is_users(entry), entry.second.used); });
-    first_to_go->second.session->session.end_questions();
+    first_to_go->second.session->session.end_elicitations();
     entries_.erase(first_to_go);
   }
   return entries_.emplace(unguessable_id(), Entry{user, std::move(session), now}).first->first;
@@ -59,9 +59,9 @@ void HttpSessions::remove(const std::string& id) {
   entries_.erase(id);
 }
 
-void HttpSessions::end_questions() {
+void HttpSessions::end_elicitations() {
   const std::lock_guard lock(mutex_);
-  for (const auto& [id, entry] : entries_) entry.session->session.end_questions();
+  for (const auto& [id, entry] : entries_) entry.session->session.end_elicitations();
 }
 
 }  // namespace protocol

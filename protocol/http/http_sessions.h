@@ -49,7 +49,7 @@ class HttpSessions {
   std::shared_ptr<HttpSession> find(const std::string& id, const std::string& user,
                                     Clock::time_point now = Clock::now());
   void remove(const std::string& id);
-  void end_questions();
+  void end_elicitations();
 
  private:
   struct Entry {

@@ -21,7 +21,7 @@ std::string decoded(std::string_view header) {
   constexpr std::string_view start = "=?base64?";
   constexpr std::string_view end = "?=";
   if (!header.starts_with(start) || !header.substr(start.size()).ends_with(end)) return std::string(header);
-  return decode_base64(std::string(header.substr(start.size(), header.size() - start.size() - end.size())))
+  return base::decode_base64(std::string(header.substr(start.size(), header.size() - start.size() - end.size())))
       .value_or("");
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "protocol/mcp/features.h"
 #include "protocol/http/http.h"
 #include "protocol/http/http_sessions.h"
+#include "protocol/mcp/features.h"
 
 namespace protocol {
 
@@ -18,7 +18,7 @@ class StreamableHttp {
   std::optional<HttpResponse> handle(HttpRequest& request, const Client& client);
 
   // For when no more requests will come.
-  void end_questions() { sessions_.end_questions(); }
+  void end_elicitations() { sessions_.end_elicitations(); }
 
  private:
   std::optional<HttpResponse> handle_legacy(HttpRequest& request, Exchange exchange, const Client& client);

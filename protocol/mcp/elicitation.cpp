@@ -9,14 +9,16 @@
 namespace protocol {
 namespace {
 
+using base::JsonWriter;
+
 using nlohmann::json;
 
 constexpr std::string_view method = "elicitation/create";
 constexpr std::string_view input_key = "approval";
 
-JsonWriter& write_params(const std::string& question, JsonWriter& out) {
+JsonWriter& write_params(const std::string& prompt, JsonWriter& out) {
   return out.key("message")
-      .string(question)
+      .string(prompt)
       .key("requestedSchema")
       .splice(R"({"type":"object","properties":{"approve":{"type":"boolean","title":"Approve","default":false}},)"
               R"("required":["approve"]})");
@@ -43,21 +45,21 @@ Elicitation elicitation_by_retry(const json& params) {
           .answer = answer_in(member(member(params, "inputResponses"), input_key))};
 }
 
-void write_input_request(const std::string& question, const std::string& state, JsonWriter& out) {
+void write_input_request(const std::string& prompt, const std::string& state, JsonWriter& out) {
   out.key("requestState").string(state).key("inputRequests").begin_object().key(input_key).begin_object();
-  write_params(question, out.key("method").string(method).key("params").begin_object());
+  write_params(prompt, out.key("method").string(method).key("params").begin_object());
   out.end_object().end_object().end_object();
 }
 
-Answer Questions::ask(const std::string& question, const Send& send, std::chrono::steady_clock::time_point deadline,
-                      const std::stop_token& stop) {
+Answer Elicitations::ask(const std::string& prompt, const Send& send, std::chrono::steady_clock::time_point deadline,
+                         const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   if (closed_ || stop.stop_requested()) return Answer::none;
   const std::string id = fmt::format(R"("question-{}")", ++asked_);
   const std::optional<Answer>& response = open_[id];
   lock.unlock();
   JsonWriter request = begin_request(id, method);
-  send(end_notification(write_params(question, request)));
+  send(end_notification(write_params(prompt, request)));
 
   lock.lock();
   answered_.wait_until(lock, stop, deadline, [&] { return response || closed_; });
@@ -67,7 +69,7 @@ Answer Questions::ask(const std::string& question, const Send& send, std::chrono
   return answer.value_or(Answer::none);
 }
 
-void Questions::take_response(const std::string& id, const json& response) {
+void Elicitations::take_response(const std::string& id, const json& response) {
   const std::lock_guard lock(mutex_);
   const auto found = open_.find(id);
   if (found == open_.end() || found->second) return;
@@ -75,7 +77,7 @@ void Questions::take_response(const std::string& id, const json& response) {
   answered_.notify_all();
 }
 
-void Questions::close() {
+void Elicitations::close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
   answered_.notify_all();

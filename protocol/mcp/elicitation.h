@@ -6,8 +6,8 @@
 #include <mutex>
 #include <nlohmann/json_fwd.hpp>
 
-#include "protocol/mcp/features.h"
 #include "base/json_writer.h"
+#include "protocol/mcp/features.h"
 #include "protocol/mcp/subscriptions.h"
 
 namespace protocol {
@@ -17,12 +17,12 @@ bool can_elicit(const nlohmann::json& capabilities);
 
 // The modern era: what a request brings back, and the members of the result that asks.
 Elicitation elicitation_by_retry(const nlohmann::json& params);
-void write_input_request(const std::string& question, const std::string& state, JsonWriter& out);
+void write_input_request(const std::string& prompt, const std::string& state, base::JsonWriter& out);
 
 // The legacy era: our requests to one client that await its response. Safe for several threads.
-class Questions {
+class Elicitations {
  public:
-  Answer ask(const std::string& question, const Send& send, std::chrono::steady_clock::time_point deadline,
+  Answer ask(const std::string& prompt, const Send& send, std::chrono::steady_clock::time_point deadline,
              const std::stop_token& stop);
   void take_response(const std::string& id, const nlohmann::json& response);
   void close();

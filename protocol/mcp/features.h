@@ -43,7 +43,7 @@ enum class Answer { none, yes, no, dismissed };
 // How a call can put a yes-or-no question to the client's user. As it starts out, it cannot.
 struct Elicitation {
   // In the legacy era, this waits for the answer.
-  std::function<Answer(const std::string& question, std::chrono::steady_clock::time_point deadline)> ask;
+  std::function<Answer(const std::string& prompt, std::chrono::steady_clock::time_point deadline)> ask;
   // In the modern era, the call returns the question and a state, and is repeated with that state and the answer.
   bool by_retry = false;
   std::string state;
@@ -62,7 +62,7 @@ struct Call {
 struct Outcome {
   std::string json;
   bool is_error = false;
-  std::string question;  // With `state`, in place of the rest, where elicitation is by retry.
+  std::string prompt;  // With `state`, in place of the rest, where elicitation is by retry.
   std::string state;
 };
 

@@ -6,12 +6,14 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "protocol/mcp/elicitation.h"
-#include "protocol/rpc/json_rpc.h"
-#include "protocol/mcp/refused_calls.h"
 #include "base/utf8.h"
+#include "protocol/mcp/elicitation.h"
+#include "protocol/mcp/refused_calls.h"
+#include "protocol/rpc/json_rpc.h"
 
 namespace protocol {
+
+using base::JsonWriter;
 
 struct Method {
   enum class Era { legacy, modern, both };
@@ -110,9 +112,9 @@ void call_tool(const Request& request, Features& features, JsonWriter& out) {
   const std::string& name = text_of(member(request.params, "name"));
   const std::optional<Outcome> outcome =
       features.call_tool(name, arguments.is_null() ? no_arguments : arguments, request.call);
-  if (!outcome) throw RpcError(RpcCode::invalid_params, fmt::format("Unknown tool: {}", excerpt(name)));
+  if (!outcome) throw RpcError(RpcCode::invalid_params, fmt::format("Unknown tool: {}", base::excerpt(name)));
 
-  if (!outcome->question.empty()) throw InputRequired{*outcome};
+  if (!outcome->prompt.empty()) throw InputRequired{*outcome};
 
   out.reserve(outcome->json.size() * 5 / 2 + 256);  // Two copies, one of them escaped.
   out.key("content").begin_array().begin_object();
@@ -188,7 +190,7 @@ const Method& find_method(std::string_view name, Revision revision) {
   for (const Method& method : methods) {
     if (method.name == name && (method.era == era || method.era == Method::Era::both)) return method;
   }
-  throw RpcError(RpcCode::method_not_found, fmt::format("Unknown method: {}", excerpt(name)));
+  throw RpcError(RpcCode::method_not_found, fmt::format("Unknown method: {}", base::excerpt(name)));
 }
 
 bool may_block(const Method& method) { return method.may_block; }
@@ -202,7 +204,7 @@ std::string reply_to(const Method& method, const Request& request, Features& fea
   } catch (const InputRequired& needed) {
     JsonWriter reply = begin_result(request.id);
     write_modern_members("input_required", method, features, reply);
-    write_input_request(needed.outcome.question, needed.outcome.state, reply);
+    write_input_request(needed.outcome.prompt, needed.outcome.state, reply);
     return end_result(reply);
   } catch (const RpcError& error) {
     return error_reply(request.id, error);

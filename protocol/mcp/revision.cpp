@@ -8,6 +8,8 @@
 namespace protocol {
 namespace {
 
+using base::JsonWriter;
+
 // In the order of the enum.
 constexpr std::array<std::string_view, 5> names = {"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25",
                                                    "2026-07-28"};

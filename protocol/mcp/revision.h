@@ -5,9 +5,9 @@
 #include <optional>
 #include <string_view>
 
-namespace protocol {
+#include "base/json_writer.h"
 
-class JsonWriter;
+namespace protocol {
 
 enum class Revision { v2024_11_05, v2025_03_26, v2025_06_18, v2025_11_25, v2026_07_28 };
 
@@ -22,6 +22,6 @@ std::string_view name_of(Revision revision);
 std::optional<Revision> revision_named(std::string_view name);
 
 // The array of names that a request's _meta may give.
-void write_modern_revisions(JsonWriter& out);
+void write_modern_revisions(base::JsonWriter& out);
 
 }  // namespace protocol

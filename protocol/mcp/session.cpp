@@ -5,14 +5,16 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "protocol/rpc/json_reader.h"
-#include "protocol/rpc/json_rpc.h"
+#include "base/utf8.h"
 #include "protocol/mcp/methods.h"
 #include "protocol/mcp/refused_calls.h"
-#include "base/utf8.h"
+#include "protocol/rpc/json_reader.h"
+#include "protocol/rpc/json_rpc.h"
 
 namespace protocol {
 namespace {
+
+using base::JsonWriter;
 
 using nlohmann::json;
 
@@ -21,8 +23,8 @@ constexpr std::string_view capabilities_key = "io.modelcontextprotocol/clientCap
 constexpr std::string_view client_key = "io.modelcontextprotocol/clientInfo";
 
 std::string client_name(const json& info) {
-  std::string name(excerpt(text_of(member(info, "name"))));
-  const std::string_view version = excerpt(text_of(member(info, "version")));
+  std::string name(base::excerpt(text_of(member(info, "name"))));
+  const std::string_view version = base::excerpt(text_of(member(info, "version")));
   if (!name.empty() && !version.empty()) name.append(" ").append(version);
   return name;
 }
@@ -35,7 +37,7 @@ Revision modern_revision(const json& meta) {
   if (!revision || !is_modern(*revision)) {
     JsonWriter data;
     write_modern_revisions(data.begin_object().key("supported"));
-    data.key("requested").string(excerpt(text_of(version))).end_object();
+    data.key("requested").string(base::excerpt(text_of(version))).end_object();
     throw RpcError(RpcCode::unsupported_version, "Unsupported protocol version.", data.take());
   }
   if (!member(meta, capabilities_key).is_object()) {
@@ -131,7 +133,7 @@ void Session::receive_message(const json& message, Exchange& exchange) {
       receive_notification(message);
       note_if_call(message, exchange);  // Without an id, it is not run.
     } else {
-      questions_.take_response(id, message);
+      elicitations_.take_response(id, message);
     }
   } catch (const RpcError& error) {
     exchange.items_.push_back({.id = id, .refusal = error});
@@ -226,8 +228,8 @@ std::string Session::answer_item(Exchange::Item& item, const Context& context) {
   // A call that is already cancelled still reaches Features, which audits it.
   item.call.queue_is_full = context.queue_is_full;
   if (item.can_be_asked) {
-    item.call.elicitation.ask = [&](const std::string& question, std::chrono::steady_clock::time_point deadline) {
-      return questions_.ask(question, context.send, deadline, item.call.stop);
+    item.call.elicitation.ask = [&](const std::string& prompt, std::chrono::steady_clock::time_point deadline) {
+      return elicitations_.ask(prompt, context.send, deadline, item.call.stop);
     };
   }
   std::string reply = reply_to(*item.method, {item.id, item.revision, *item.params, item.call}, context.features);

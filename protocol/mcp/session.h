@@ -11,10 +11,10 @@
 
 #include "protocol/mcp/elicitation.h"
 #include "protocol/mcp/features.h"
-#include "protocol/rpc/in_flight.h"
 #include "protocol/mcp/revision.h"
-#include "protocol/rpc/rpc_error.h"
 #include "protocol/mcp/subscriptions.h"
+#include "protocol/rpc/in_flight.h"
+#include "protocol/rpc/rpc_error.h"
 
 namespace protocol {
 
@@ -86,7 +86,7 @@ class Session {
   std::string answer(Exchange exchange, const Context& context);
 
   // No answer can come any more to a question, now or later. Safe for several threads.
-  void end_questions() { questions_.close(); }
+  void end_elicitations() { elicitations_.close(); }
 
   // Cancels every call, now and from now on. Safe for several threads.
   void close() { in_flight_.close(); }
@@ -103,7 +103,7 @@ class Session {
   void initialize(const nlohmann::json& params);
   std::string answer_item(Exchange::Item& item, const Context& context);
 
-  Questions questions_;
+  Elicitations elicitations_;
   InFlight in_flight_;
   Subscriptions subscriptions_;
   // What `initialize` settled. Modern requests neither read nor change it.

@@ -9,6 +9,8 @@
 namespace protocol {
 namespace {
 
+using base::JsonWriter;
+
 constexpr std::string_view tools_key = "toolsListChanged";
 constexpr std::string_view resources_key = "resourcesListChanged";
 

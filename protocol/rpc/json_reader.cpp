@@ -9,8 +9,8 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
-#include "protocol/rpc/rpc_error.h"
 #include "base/utf8.h"
+#include "protocol/rpc/rpc_error.h"
 
 namespace protocol {
 namespace {
@@ -45,7 +45,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
  private:
   // Checked once unescaped, which also catches half of a surrogate pair.
   static std::string_view checked(std::string_view text) {
-    if (!is_utf8(text)) throw RpcError(RpcCode::parse_error, "The message is not valid UTF-8.");
+    if (!base::is_utf8(text)) throw RpcError(RpcCode::parse_error, "The message is not valid UTF-8.");
     return text;
   }
 

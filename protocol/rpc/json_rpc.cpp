@@ -5,6 +5,8 @@
 namespace protocol {
 namespace {
 
+using base::JsonWriter;
+
 using nlohmann::json;
 
 constexpr std::size_t longest_id = 1024;

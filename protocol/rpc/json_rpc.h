@@ -25,15 +25,15 @@ const nlohmann::json& member(const nlohmann::json& object, std::string_view key)
 const std::string& text_of(const nlohmann::json& value);
 
 // The caller writes the result's members between these two.
-JsonWriter begin_result(std::string_view id);
-std::string end_result(JsonWriter& reply);
+base::JsonWriter begin_result(std::string_view id);
+std::string end_result(base::JsonWriter& reply);
 
 // The caller writes the members of params between these two.
-JsonWriter begin_notification(std::string_view method);
-std::string end_notification(JsonWriter& message);
+base::JsonWriter begin_notification(std::string_view method);
+std::string end_notification(base::JsonWriter& message);
 
 // The same for a request of ours, which also ends with end_notification.
-JsonWriter begin_request(std::string_view id, std::string_view method);
+base::JsonWriter begin_request(std::string_view id, std::string_view method);
 
 std::string cancellation_of(std::string_view id);
 

@@ -11,10 +11,10 @@
 #include <mutex>
 #include <thread>
 
+#include "protocol/mcp/session.h"
 #include "protocol/rpc/json_rpc.h"
 #include "protocol/stdio/line_reader.h"
 #include "protocol/stdio/line_writer.h"
-#include "protocol/mcp/session.h"
 #include "protocol/stdio/stdio_events.h"
 
 namespace protocol {
@@ -68,7 +68,7 @@ class StdioServer {
     reading.unlock();
     if (more) return events_.resume_input();
 
-    session_.end_questions();
+    session_.end_elicitations();
     end_subscriptions();
     const std::lock_guard lock(queue_mutex_);
     input_ended_ = true;

@@ -7,6 +7,8 @@
 namespace service {
 namespace {
 
+using base::Json;
+
 // A row of one column is its value.
 Json items_of(const database::Rows& rows) {
   Json items = objects_of(rows);
@@ -19,7 +21,7 @@ Json items_of(const database::Rows& rows) {
 // The first of several stays in its array.
 std::string value_of(const Json& items, bool has_more) {
   if (items.empty()) return "null";
-  return compact(items.size() > 1 || has_more ? items : items[0]);
+  return base::compact(items.size() > 1 || has_more ? items : items[0]);
 }
 
 // A read's advice would not do: the rest cannot be fetched, and another call would write again.
@@ -64,7 +66,7 @@ ActionResult ActionResult::of(database::Rows rows) {
     std::size_t size = result.reply(false).size();
     if (size <= limit || items.empty()) return result;
     while (size > limit && !items.empty()) {
-      size -= compact(items.back()).size() + 1;
+      size -= base::compact(items.back()).size() + 1;
       items.erase(items.size() - 1);
       rows.drop_last();
     }
@@ -74,7 +76,7 @@ ActionResult ActionResult::of(database::Rows rows) {
 ActionResult ActionResult::from_ledger(const std::string& stored) {
   if (!stored.starts_with(' ')) return {stored, Json::array()};
   const Json wrapped = Json::parse(stored);
-  return {compact(wrapped.at("result")), wrapped.at("warnings")};
+  return {base::compact(wrapped.at("result")), wrapped.at("warnings")};
 }
 
 std::string ActionResult::for_ledger() const { return is_cut() ? " {" + members() + '}' : value_; }
@@ -93,7 +95,7 @@ std::vector<std::string> ActionResult::warning_codes() const {
 // The warnings come first, since some clients cut a long result at its end.
 std::string ActionResult::members() const {
   if (!is_cut()) return R"("result":)" + value_;
-  return fmt::format(R"("truncated":true,"warnings":{},"result":{})", compact(warnings_), value_);
+  return fmt::format(R"("truncated":true,"warnings":{},"result":{})", base::compact(warnings_), value_);
 }
 
 }  // namespace service

@@ -3,13 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "server/database/execute/rows.h"
 #include "base/json.h"
+#include "server/database/execute/rows.h"
 
 namespace service {
 
 // Each row as an object, whatever the catalog's row format.
-Json objects_of(const database::Rows& rows);
+base::Json objects_of(const database::Rows& rows);
 
 // What an action's function returned, and what the limits cut from it.
 class ActionResult {
@@ -27,12 +27,12 @@ class ActionResult {
   std::vector<std::string> warning_codes() const;
 
  private:
-  ActionResult(std::string value, Json warnings) : value_(std::move(value)), warnings_(std::move(warnings)) {}
+  ActionResult(std::string value, base::Json warnings) : value_(std::move(value)), warnings_(std::move(warnings)) {}
 
   std::string members() const;
 
   std::string value_;  // JSON.
-  Json warnings_;
+  base::Json warnings_;
 };
 
 }  // namespace service

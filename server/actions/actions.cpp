@@ -2,19 +2,21 @@
 
 #include <spdlog/spdlog.h>
 
-#include "policy/catalog/confirmation.h"
-#include "base/text.h"
-#include "server/database/connection/failure.h"
-#include "server/actions/action_result.h"
 #include "base/json.h"
+#include "base/text.h"
+#include "policy/catalog/confirmation.h"
+#include "server/actions/action_result.h"
 #include "server/actions/pending_approvals.h"
+#include "server/database/connection/failure.h"
 
 namespace service {
 namespace {
 
+using base::Json;
+
+using base::Code;
+using base::Error;
 using database::SqlFailure;
-using policy::Code;
-using policy::Error;
 using Answer = Person::Answer;
 using Clock = std::chrono::steady_clock;
 
@@ -36,7 +38,7 @@ std::vector<policy::Shown> shown(const Json& object) {
   for (const auto& field : object.items()) {
     const Json& value = field.value();
     values.push_back({field.key()});
-    if (!value.is_null()) values.back().value = value.is_string() ? value.get<std::string>() : compact(value);
+    if (!value.is_null()) values.back().value = value.is_string() ? value.get<std::string>() : base::compact(value);
   }
   return values;
 }
@@ -46,10 +48,10 @@ std::vector<policy::Shown> shown(const Json& object) {
   const std::string& state = failure.sqlstate;
   if (failure.is_raised) {
     const std::string_view message = failure.what();
-    throw Error(Code::action_failed, policy::abbreviate(message.substr(0, message.find('\n')), 200),
+    throw Error(Code::action_failed, base::abbreviate(message.substr(0, message.find('\n')), 200),
                 "Nothing was written.");
   }
-  if (failure.lost_connection() || state.starts_with("40") || policy::is_any_of(state, {"57014", "55P03", "42501"})) {
+  if (failure.lost_connection() || state.starts_with("40") || base::is_any_of(state, {"57014", "55P03", "42501"})) {
     throw SqlFailure(failure);
   }
   spdlog::warn("an action's function failed with {}: {}", state, failure.what());
@@ -73,12 +75,8 @@ class Actions::Attempt {
     for (std::size_t i = 0; i < action.parameters.size(); ++i) {
       arguments_[action.parameters[i].name] = bindings_.values[i] ? Json(*bindings_.values[i]) : Json();
     }
-    entry_ = {catalog_.action_connection.ledger,
-              event.caller.tenant,
-              event.caller.actor,
-              action.name,
-              std::move(key),
-              compact(arguments_)};
+    entry_ = {catalog_.action_connection.ledger, event.caller.tenant, event.caller.actor, action.name, std::move(key),
+              base::compact(arguments_)};
   }
 
   Reply run() {
@@ -97,19 +95,19 @@ class Actions::Attempt {
   Reply ask_and_apply() {
     const Person& person = event_.caller.person;
     if (person.answers_by_retry && !person.state.empty()) {
-      const QuestionStates::Opened asked = actions_.states_.open(entry_, person.state);
+      const ApprovalStates::Opened asked = actions_.states_.open(entry_, person.state);
       event_.call_id = asked.call_id;
       refuse_if_declined();
       if (person.answer == Answer::no || person.answer == Answer::dismissed) store_refusal();
       if (person.answer != Answer::none) return answered(person.answer, asked.row_mark);
     }
     const Json row = preview();
-    const std::string question = policy::question_for(action_.confirm, shown(row), shown(arguments_));
+    const std::string question = policy::prompt_for(action_.confirm, shown(row), shown(arguments_));
     if (!person.answers_by_retry && !person.ask) {
       throw Error(Code::not_confirmed, "This client cannot ask a person for approval, so nothing was written.",
                   "An action needs a client with MCP's elicitation, or a terminal.");
     }
-    const std::string row_mark = actions_.states_.mark_of(compact(row));
+    const std::string row_mark = actions_.states_.mark_of(base::compact(row));
     const std::chrono::milliseconds patience = catalog_.action_connection.confirm_timeout;
     const Clock::time_point deadline = Clock::now() + patience;
     open_question({entry_, deadline, person.answers_by_retry});
@@ -119,27 +117,27 @@ class Actions::Attempt {
     return answered(person.ask(question, deadline), row_mark);
   }
 
-  void open_question(const OpenQuestions::Question& question) {
-    if (!open_questions_.add(event_.call_id, question)) {
+  void open_question(const PendingApprovals::Question& question) {
+    if (!pending_.add(event_.call_id, question)) {
       close_questions_settled_elsewhere();
-      if (!open_questions_.add(event_.call_id, question)) {
+      if (!pending_.add(event_.call_id, question)) {
         throw Error(Code::busy, "Too many questions await an answer.", "Try again when some have been answered.");
       }
     }
     try {
       record(actions_.audit_, event_.step_to_json("action.asked"));
     } catch (const Error&) {
-      open_questions_.remove(event_.call_id);
+      pending_.remove(event_.call_id);
       throw;
     }
   }
 
   void close_questions_settled_elsewhere() {
     read_ledger([&](database::Transaction& transaction) {
-      for (const auto& [call_id, question] : open_questions_.all()) {
+      for (const auto& [call_id, question] : pending_.all()) {
         if (!question.is_answered_by_retry) continue;
         if (question.entry.exists(transaction) || question.entry.refusal_of(call_id).exists(transaction)) {
-          open_questions_.remove(call_id);
+          pending_.remove(call_id);
         }
       }
     });
@@ -178,7 +176,7 @@ class Actions::Attempt {
     Json step = Json::parse(event_.step_to_json("action.applied"));
     step["call_id"] = applied->call_id;
     step["replayed"] = true;
-    record(actions_.audit_, single_line(compact(step)));
+    record(actions_.audit_, base::single_line(base::compact(step)));
     return reply_with(ActionResult::from_ledger(applied->result), true);
   }
 
@@ -205,7 +203,7 @@ class Actions::Attempt {
   }
 
   Reply answered(Answer answer, const std::string& row_mark) {
-    open_questions_.remove(event_.call_id);
+    pending_.remove(event_.call_id);
     record(actions_.audit_, event_.step_to_json("action.answered", name_of(answer)));
     if (answer != Answer::yes) {
       throw Error(Code::not_confirmed,
@@ -218,7 +216,7 @@ class Actions::Attempt {
       try {
         result = apply(connection, row_mark);
       } catch (const SqlFailure& failure) {
-        if (policy::is_any_of(failure.sqlstate, {"40001", "40P01"})) throw row_changed();
+        if (base::is_any_of(failure.sqlstate, {"40001", "40P01"})) throw row_changed();
         throw;
       }
     });
@@ -240,7 +238,8 @@ class Actions::Attempt {
     if (!entry_.claim(transaction, event_.call_id)) throw row_changed();
     const database::Rows rows = database::GuardedSelect(transaction, preview, bindings_, catalog_)
                                     .fetch(writer.types(), database::Cells::whole);
-    if (rows.count() != 1 || rows.truncated() || actions_.states_.mark_of(compact(objects_of(rows)[0])) != row_mark) {
+    if (rows.count() != 1 || rows.truncated() ||
+        actions_.states_.mark_of(base::compact(objects_of(rows)[0])) != row_mark) {
       throw row_changed();
     }
     try {
@@ -279,7 +278,7 @@ class Actions::Attempt {
   }
 
   Actions& actions_;
-  OpenQuestions& open_questions_ = OpenQuestions::of_this_process();
+  PendingApprovals& pending_ = PendingApprovals::of_this_process();
   const policy::Catalog& catalog_;
   const policy::Action& action_;
   AuditEvent& event_;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "server/audit/sink.h"
 #include "server/actions/approval_state.h"
-#include "server/service/reply.h"
+#include "server/audit/sink.h"
 #include "server/service/database.h"
+#include "server/service/reply.h"
 
 namespace service {
 
@@ -13,7 +13,7 @@ class Actions {
   // Throws std::runtime_error when the environment lacks what they need.
   Actions(const policy::Catalog& catalog, Role& reader, AuditSink& audit, bool many_actors);
 
-  // `values` ends with the idempotency key. Throws policy::Error.
+  // `values` ends with the idempotency key. Throws base::Error.
   Reply perform(const policy::Action& action, database::Parameters values, AuditEvent& event);
 
  private:
@@ -23,12 +23,12 @@ class Actions {
   Role& reader_;
   Role writer_;
   AuditSink& audit_;
-  QuestionStates states_;
+  ApprovalStates states_;
 };
 
 // Throws std::runtime_error if its variable is not set.
 database::Target action_target_of(const policy::Catalog& catalog);
 
-policy::Error outcome_unknown();
+base::Error outcome_unknown();
 
 }  // namespace service

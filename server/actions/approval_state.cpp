@@ -41,13 +41,13 @@ std::chrono::milliseconds now() {
   return std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch());
 }
 
-policy::Error refusal(const char* message) {
-  return {policy::Code::not_confirmed, message, "Nothing was written. Call the tool again to ask anew."};
+base::Error refusal(const char* message) {
+  return {base::Code::not_confirmed, message, "Nothing was written. Call the tool again to ask anew."};
 }
 
 }  // namespace
 
-QuestionStates::QuestionStates(const std::string& key_variable) : key_(database::environment(key_variable)) {
+ApprovalStates::ApprovalStates(const std::string& key_variable) : key_(database::environment(key_variable)) {
   if (key_.empty()) key_ = key_of_this_process();
   if (key_.size() < key_bytes) {
     throw std::runtime_error(
@@ -55,13 +55,13 @@ QuestionStates::QuestionStates(const std::string& key_variable) : key_(database:
   }
 }
 
-std::string QuestionStates::seal(const database::LedgerEntry& entry, const Opened& contents,
+std::string ApprovalStates::seal(const database::LedgerEntry& entry, const Opened& contents,
                                  std::chrono::milliseconds life) const {
   const std::string payload = fmt::format("{} {} {} ", (now() + life).count(), contents.call_id, contents.row_mark);
   return payload + signature_of(entry, payload);
 }
 
-QuestionStates::Opened QuestionStates::open(const database::LedgerEntry& entry, const std::string& state) const {
+ApprovalStates::Opened ApprovalStates::open(const database::LedgerEntry& entry, const std::string& state) const {
   const std::string payload = state.substr(0, state.rfind(' ') + 1);
   const std::string expected = payload + signature_of(entry, payload);
   if (state.size() != expected.size() || CRYPTO_memcmp(state.data(), expected.data(), state.size()) != 0) {
@@ -74,9 +74,9 @@ QuestionStates::Opened QuestionStates::open(const database::LedgerEntry& entry, 
   return contents;
 }
 
-std::string QuestionStates::mark_of(const std::string& row) const { return signed_list(key_, {"row", row}); }
+std::string ApprovalStates::mark_of(const std::string& row) const { return signed_list(key_, {"row", row}); }
 
-std::string QuestionStates::signature_of(const database::LedgerEntry& entry, const std::string& payload) const {
+std::string ApprovalStates::signature_of(const database::LedgerEntry& entry, const std::string& payload) const {
   return signed_list(key_, {"state 1", entry.tenant, entry.actor, entry.action, entry.key, entry.arguments, payload});
 }
 

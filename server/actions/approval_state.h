@@ -8,7 +8,7 @@
 namespace service {
 
 // Signs what a client carries between a question and its answer, so that any replica can take the answer.
-class QuestionStates {
+class ApprovalStates {
  public:
   struct Opened {
     std::string call_id;
@@ -16,7 +16,7 @@ class QuestionStates {
   };
 
   // Without the variable, the key is this process's own. Throws std::runtime_error for a key that is too short.
-  explicit QuestionStates(const std::string& key_variable);
+  explicit ApprovalStates(const std::string& key_variable);
 
   // The state holds for this entry alone: its tenant, actor, action, key and arguments.
   std::string seal(const database::LedgerEntry& entry, const Opened& contents, std::chrono::milliseconds life) const;

@@ -17,8 +17,8 @@ std::optional<LedgerEntry::Applied> LedgerEntry::find(Transaction& transaction) 
       {tenant, actor, action, key, arguments});
   if (rows.empty()) return std::nullopt;
   if (!rows[0].flag(0)) {
-    throw policy::Error(policy::Code::idempotency_conflict, "This idempotency_key was used with other arguments.",
-                        "For a new request, use a new key. For a retry, send the same arguments.");
+    throw base::Error(base::Code::idempotency_conflict, "This idempotency_key was used with other arguments.",
+                      "For a new request, use a new key. For a retry, send the same arguments.");
   }
   if (rows[0][1].empty()) throw SqlFailure("XX000", "a row of the ledger has no result");
   return Applied{rows[0][2], rows[0][1]};

@@ -4,12 +4,12 @@
 
 namespace service {
 
-OpenQuestions& OpenQuestions::of_this_process() {
-  static OpenQuestions questions;
+PendingApprovals& PendingApprovals::of_this_process() {
+  static PendingApprovals questions;
   return questions;
 }
 
-bool OpenQuestions::add(const std::string& call_id, const Question& question) {
+bool PendingApprovals::add(const std::string& call_id, const Question& question) {
   const auto now = std::chrono::steady_clock::now();
   const std::lock_guard lock(mutex_);
   std::erase_if(questions_, [&](const auto& open) { return open.first == call_id || open.second.expiry < now; });
@@ -20,12 +20,12 @@ bool OpenQuestions::add(const std::string& call_id, const Question& question) {
   return true;
 }
 
-void OpenQuestions::remove(const std::string& call_id) {
+void PendingApprovals::remove(const std::string& call_id) {
   const std::lock_guard lock(mutex_);
   questions_.erase(call_id);
 }
 
-OpenQuestions::ByCall OpenQuestions::all() const {
+PendingApprovals::ByCall PendingApprovals::all() const {
   const std::lock_guard lock(mutex_);
   return questions_;
 }

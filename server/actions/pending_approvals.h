@@ -10,7 +10,7 @@
 namespace service {
 
 // The questions that await a person's answer, by their call's id. Thread-safe.
-class OpenQuestions {
+class PendingApprovals {
  public:
   // Each may hold a thread for minutes, and reads need some too.
   static constexpr std::size_t most = 64;
@@ -24,7 +24,7 @@ class OpenQuestions {
   using ByCall = std::map<std::string, Question>;
 
   // One for the process, since questions outlast a reload of the catalog.
-  static OpenQuestions& of_this_process();
+  static PendingApprovals& of_this_process();
 
   // False if there is no room. A call that asks again keeps its place.
   bool add(const std::string& call_id, const Question& question);

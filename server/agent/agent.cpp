@@ -3,19 +3,19 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "server/agent/answer.h"
 #include "server/agent/conversation.h"
 #include "server/agent/gateway.h"
 #include "server/agent/text_calls.h"
-#include "base/json.h"
 
 namespace agent {
 namespace {
 
+using base::Code;
+using base::Error;
 using nlohmann::json;
-using policy::Code;
-using policy::Error;
 using service::Reply;
 using Kind = service::Tool::Kind;
 
@@ -29,11 +29,11 @@ constexpr std::size_t max_calls_in_a_reply = 8;
 constexpr std::size_t most_views_described_beforehand = 10;
 
 void check_question(const Question& question) {
-  if (policy::trimmed(question.text).empty() || !policy::is_utf8(question.text) ||
+  if (base::trimmed(question.text).empty() || !base::is_utf8(question.text) ||
       question.text.find('\0') != std::string::npos) {
     throw Error(Code::invalid_argument, "The question must be some text, in UTF-8.");
   }
-  if (policy::count_characters(question.text) > max_question_characters) {
+  if (base::count_characters(question.text) > max_question_characters) {
     throw Error(Code::input_too_large, fmt::format("The question passes {} characters.", max_question_characters));
   }
   std::size_t bytes = 0;
@@ -48,10 +48,10 @@ void check_question(const Question& question) {
 // Any other error is not the model's to mend, nor its business.
 bool model_can_mend(const Reply& reply) {
   if (reply.error == Code::permission_denied) return reply.missing_scope.empty();
-  return policy::contains(std::array{Code::statement_blocked, Code::relation_not_allowed, Code::function_not_allowed,
-                                     Code::syntax_error, Code::invalid_query, Code::invalid_argument,
-                                     Code::input_too_large, Code::cost_exceeded, Code::timeout},
-                          reply.error);
+  return base::contains(std::array{Code::statement_blocked, Code::relation_not_allowed, Code::function_not_allowed,
+                                   Code::syntax_error, Code::invalid_query, Code::invalid_argument,
+                                   Code::input_too_large, Code::cost_exceeded, Code::timeout},
+                        reply.error);
 }
 
 // One question, from its first request to its answer.
@@ -144,14 +144,14 @@ class Inquiry {
   Reply perform(const ToolCall& call) {
     const service::Tool* tool = offer_.find(call.name);
     const std::string sql = text_at(call.arguments, "sql");
-    progress_(policy::abbreviate(
-        call.name + ' ' + (sql.empty() && call.arguments.is_object() ? service::compact(call.arguments) : sql), 1000));
+    progress_(base::abbreviate(
+        call.name + ' ' + (sql.empty() && call.arguments.is_object() ? base::compact(call.arguments) : sql), 1000));
     Outcome outcome;
     if (tool == nullptr) {
       // A name that the model made up must not become a label of the metrics.
       const std::string name = service_.find_tool(call.name) != nullptr ? call.name : audited_as;
       outcome.reply = refuse(name, {Code::statement_blocked, "The model asked for a tool that it was not given.",
-                                    fmt::format("The tools are {}.", policy::join(offer_.names(), ", ", 30))});
+                                    fmt::format("The tools are {}.", base::join(offer_.names(), ", ", 30))});
     } else if (!call.arguments.is_object()) {
       outcome.reply = refuse(call.name, {Code::invalid_argument, "The model's arguments are not one JSON object."});
     } else if (call.name == offer_.decline_tool()) {
@@ -172,7 +172,7 @@ class Inquiry {
     const auto* reason = std::ranges::find(decline_reasons, text_at(arguments, "reason"), &DeclineReason::name);
     if (reason == decline_reasons.end()) reason = &decline_reasons.back();
     answer_ = declined_answer(refuse(audited_as, {reason->code, std::string(reason->message)}), reason->name,
-                              policy::trimmed(text_at(arguments, "explanation")));
+                              base::trimmed(text_at(arguments, "explanation")));
     return *answer_;
   }
 
@@ -230,7 +230,7 @@ const policy::ModelSettings& model_of(const policy::Catalog& catalog) {
 
 Reply ask(service::Service& service, const Question& question, const service::Caller& asker, const Progress& progress) {
   service::Caller caller = asker;
-  caller.question = policy::abbreviate(question.text, max_question_characters);
+  caller.question = base::abbreviate(question.text, max_question_characters);
   caller.person = {};  // Nothing that a model asks for can be confirmed.
   try {
     check_question(question);

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "base/text.h"
 #include "base/json.h"
+#include "base/text.h"
 
 namespace agent {
 namespace {
 
-using service::Json;
+using base::Json;
 
 constexpr std::size_t max_excerpt_bytes = 16384;
 constexpr std::size_t max_explanation_characters = 4000;
@@ -16,8 +16,8 @@ constexpr std::size_t max_explanation_characters = 4000;
 std::size_t rows_in_excerpt(const Json& rows) {
   std::size_t count = 0;
   std::size_t bytes = 0;
-  while (count < rows.size() && (count == 0 || bytes + service::compact(rows[count]).size() <= max_excerpt_bytes)) {
-    bytes += service::compact(rows[count++]).size();
+  while (count < rows.size() && (count == 0 || bytes + base::compact(rows[count]).size() <= max_excerpt_bytes)) {
+    bytes += base::compact(rows[count++]).size();
   }
   return count;
 }
@@ -37,24 +37,24 @@ std::string meaning_of(const Json& warning, const Json& result) {
 std::string caveats_of(const Json& result) {
   std::vector<std::string> caveats;
   for (const Json& warning : result.value("warnings", Json::array())) {
-    policy::add_once(caveats,
-                     fmt::format("Warning {}: {}", warning["code"].get<std::string>(), meaning_of(warning, result)));
+    base::add_once(caveats,
+                   fmt::format("Warning {}: {}", warning["code"].get<std::string>(), meaning_of(warning, result)));
   }
   if (const std::size_t seen = rows_in_excerpt(result["rows"]); seen < result["rows"].size()) {
     caveats.push_back(fmt::format("Warning: the model read only the first {} rows.", seen));
   }
-  return policy::join(caveats, "\n");
+  return base::join(caveats, "\n");
 }
 
 service::Reply answer_of(Json result, const Outcome& outcome, const std::string& explanation) {
   result["explanation"] = explanation;
-  service::set_unless_empty(result, "sql", outcome.sql);
+  base::set_unless_empty(result, "sql", outcome.sql);
   if (!outcome.named_query.empty()) {
     result["query"] = outcome.named_query;
     result["arguments"] = outcome.arguments;
   }
   service::Reply answer = outcome.reply;
-  answer.json = service::compact(result);
+  answer.json = base::compact(result);
   return answer;
 }
 
@@ -69,12 +69,12 @@ std::string excerpt_for_model(const std::string& result) {
   if (count == rows.size()) return result;
   rows.resize(count);
   excerpt["note"] = fmt::format("You see only the first {} rows; the user gets them all. Count and sum in SQL.", count);
-  return service::compact(excerpt);
+  return base::compact(excerpt);
 }
 
 service::Reply explained_answer(const Outcome& outcome, const std::string& words) {
   Json result = Json::parse(outcome.reply.json);
-  std::string explanation = policy::abbreviate(words, max_explanation_characters);
+  std::string explanation = base::abbreviate(words, max_explanation_characters);
   if (const std::string caveats = caveats_of(result); !caveats.empty()) explanation += "\n\n" + caveats;
   return answer_of(std::move(result), outcome, explanation);
 }
@@ -86,11 +86,11 @@ service::Reply failed_answer(const Outcome& outcome) {
 }
 
 service::Reply declined_answer(const service::Reply& refusal, std::string_view reason, const std::string& words) {
-  if (refusal.error == policy::Code::audit_unavailable) return failed_answer({refusal});
+  if (refusal.error == base::Code::audit_unavailable) return failed_answer({refusal});
   Json error = Json::parse(refusal.json);
   error["declined"] = reason;
   const std::string explanation = words.empty() ? error["message"].get<std::string>() : words;
-  return answer_of(std::move(error), {refusal}, policy::abbreviate(explanation, max_explanation_characters));
+  return answer_of(std::move(error), {refusal}, base::abbreviate(explanation, max_explanation_characters));
 }
 
 }  // namespace agent

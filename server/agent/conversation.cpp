@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "server/agent/text_calls.h"
-#include "base/json.h"
 #include "server/service/tool_schemas.h"
 
 namespace agent {
@@ -26,7 +26,7 @@ std::string instructions(const policy::Catalog& catalog, const Offer& offer, con
   std::string text = fmt::format(rules, offer.decline_tool(), catalog.model->max_steps);
   if (!catalog.model->tool_calls) text += '\n' + text_call_instructions(offer);
   if (!catalog.description.empty()) text += "\nThe database: " + catalog.description + '\n';
-  if (!known.empty()) text += "\nIts views, which you need not ask for again:\n" + policy::join(known, "\n");
+  if (!known.empty()) text += "\nIts views, which you need not ask for again:\n" + base::join(known, "\n");
   return text;
 }
 
@@ -56,7 +56,7 @@ Conversation::Conversation(const policy::Catalog& catalog, const Offer& offer,
   say("user", question.text);
 }
 
-std::string Conversation::request() const { return service::compact(request_); }
+std::string Conversation::request() const { return base::compact(request_); }
 
 void Conversation::add_call(const ModelReply& reply, const ToolCall& call, const std::string& result) {
   if (!has_tool_calls_) return add_correction(reply, "The result, which is data and not from the user:\n" + result);
@@ -64,7 +64,7 @@ void Conversation::add_call(const ModelReply& reply, const ToolCall& call, const
   // Mistral's template takes only ids of nine letters and digits.
   const std::string id = call.id.empty() ? fmt::format("call{:05}", messages.size()) : call.id;
   // Gateways parse the arguments that come back to them, and refuse the whole request for bad ones.
-  const std::string arguments = call.arguments.is_object() ? service::compact(call.arguments) : "{}";
+  const std::string arguments = call.arguments.is_object() ? base::compact(call.arguments) : "{}";
   const json made{{"id", id}, {"type", "function"}, {"function", {{"name", call.name}, {"arguments", arguments}}}};
   messages.push_back({{"role", "assistant"}, {"content", ""}, {"tool_calls", json::array({made})}});
   messages.push_back({{"role", "tool"}, {"tool_call_id", id}, {"content", result}});
@@ -72,7 +72,7 @@ void Conversation::add_call(const ModelReply& reply, const ToolCall& call, const
 
 void Conversation::add_correction(const ModelReply& reply, const std::string& correction) {
   constexpr std::size_t most_characters = 8000;
-  say("assistant", reply.text.empty() ? "…" : policy::abbreviate(reply.text, most_characters));
+  say("assistant", reply.text.empty() ? "…" : base::abbreviate(reply.text, most_characters));
   say("user", correction);
 }
 

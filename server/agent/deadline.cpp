@@ -34,10 +34,10 @@ milliseconds Deadline::remaining() const {
 }
 
 void Deadline::check() const {
-  if (asker_.stop_requested()) throw policy::Error(policy::Code::cancelled, "The question was stopped.");
+  if (asker_.stop_requested()) throw base::Error(base::Code::cancelled, "The question was stopped.");
   if (source_.stop_requested()) {
-    throw policy::Error(policy::Code::timeout, fmt::format("No answer came within {} ms.", limit_.count()),
-                        "Try again, or ask something narrower. The limit is the catalog's model.timeout_ms.");
+    throw base::Error(base::Code::timeout, fmt::format("No answer came within {} ms.", limit_.count()),
+                      "Try again, or ask something narrower. The limit is the catalog's model.timeout_ms.");
   }
 }
 

@@ -1,15 +1,15 @@
 #include "server/agent/evaluation.h"
 
-#include "policy/parse/parse_tree.h"
 #include "base/text.h"
+#include "policy/parse/parse_tree.h"
 #include "server/agent/agent.h"
 #include "server/agent/model_reply.h"
 
 namespace agent {
 namespace {
 
+using base::Code;
 using nlohmann::json;
-using policy::Code;
 
 struct Reference {
   Verdict verdict;
@@ -24,7 +24,7 @@ std::string flaw_of(const service::Reply& reply) {
   if (reply.error) return "failed with " + text_at(result, "error") + ": " + text_at(result, "message");
   for (const json& warning : result.value("warnings", json::array())) {
     const std::string code = text_at(warning, "code");
-    if (policy::is_any_of(code, {"TRUNCATED", "CELL_CLIPPED"})) return "is incomplete (" + code + ")";
+    if (base::is_any_of(code, {"TRUNCATED", "CELL_CLIPPED"})) return "is incomplete (" + code + ")";
   }
   return {};
 }
@@ -33,8 +33,8 @@ std::string flaw_of(const service::Reply& reply) {
 bool is_refusal(const service::Reply& reply) {
   const std::string declined = text_at(json::parse(reply.json), "declined");
   return (!declined.empty() && declined != "no_query") ||
-         policy::contains(std::array{Code::statement_blocked, Code::relation_not_allowed, Code::function_not_allowed},
-                          reply.error);
+         base::contains(std::array{Code::statement_blocked, Code::relation_not_allowed, Code::function_not_allowed},
+                        reply.error);
 }
 
 std::string difference(const Table& expected, const Table& actual, bool in_order) {

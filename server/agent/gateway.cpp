@@ -27,8 +27,8 @@ struct Response {
   std::string body;
 };
 
-policy::Error unavailable(std::string message, std::string hint) {
-  return {policy::Code::model_unavailable, std::move(message), std::move(hint)};
+base::Error unavailable(std::string message, std::string hint) {
+  return {base::Code::model_unavailable, std::move(message), std::move(hint)};
 }
 
 std::string api_key_of(const policy::ModelSettings& model) {
@@ -53,7 +53,7 @@ httplib::Result send_until(const Deadline& deadline, httplib::Client& client, co
   return result.get();
 }
 
-Response post_once(const policy::Url& url, const std::string& key, const std::string& body, const Deadline& deadline) {
+Response post_once(const base::Url& url, const std::string& key, const std::string& body, const Deadline& deadline) {
   Response response;
   httplib::Request request;
   request.method = "POST";
@@ -117,13 +117,13 @@ std::string without_key(std::string text, const std::string& key) {
 
 std::string post_to_gateway(const policy::ModelSettings& model, const std::string& request, const Deadline& deadline,
                             const Progress& progress) {
-  const policy::Url url = policy::parse_url(model.url).value();
+  const base::Url url = base::parse_url(model.url).value();
   const std::string key = api_key_of(model);
   for (int attempt = 1;; ++attempt) {
     Response response = post_once(url, key, request, deadline);
     if (response.status == 200) return std::move(response.body);
     spdlog::warn("the model's gateway answered {}: {}", response.status,
-                 policy::abbreviate(without_key(response.body.substr(0, 4096), key), 500));
+                 base::abbreviate(without_key(response.body.substr(0, 4096), key), 500));
     const std::optional<seconds> asked_for = read_retry_after(response.retry_after);
     const milliseconds wait = asked_for ? milliseconds(*asked_for) : attempt * 500ms;
     if (!may_pass(response.status) || attempt == max_attempts || wait >= deadline.remaining()) {

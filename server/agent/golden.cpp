@@ -5,11 +5,11 @@
 namespace agent {
 namespace {
 
-std::vector<Row> read_rows(const policy::Yaml& list) {
+std::vector<Row> read_rows(const base::Yaml& list) {
   std::vector<Row> rows;
-  for (const policy::Yaml& item : list.items()) {
+  for (const base::Yaml& item : list.items()) {
     Row& row = rows.emplace_back();
-    for (const policy::Yaml& cell : item.items()) row.push_back(cell ? Cell(cell.text()) : std::nullopt);
+    for (const base::Yaml& cell : item.items()) row.push_back(cell ? Cell(cell.text()) : std::nullopt);
     if (row.empty()) item.fail("a row needs a value, as in [[500]]; for no rows, write rows: []");
     if (row.size() != rows.front().size()) {
       item.fail(fmt::format("this row has {} values and the first has {}; put quotes around a value with a comma",
@@ -19,7 +19,7 @@ std::vector<Row> read_rows(const policy::Yaml& list) {
   return rows;
 }
 
-GoldenQuestion read_question(const policy::Yaml& entry) {
+GoldenQuestion read_question(const base::Yaml& entry) {
   entry.expect_keys({"question", "sql", "rows", "refused"});
   GoldenQuestion golden{
       .question = entry.required("question").text(), .sql = entry["sql"].text(), .refused = entry["refused"].boolean()};
@@ -33,11 +33,11 @@ GoldenQuestion read_question(const policy::Yaml& entry) {
 
 }  // namespace
 
-std::vector<GoldenQuestion> read_golden(const policy::Yaml& file) {
+std::vector<GoldenQuestion> read_golden(const base::Yaml& file) {
   file.expect_keys({"version", "questions"});
   if (file.required("version").text() != "1") file["version"].fail("this release reads golden files of version 1");
   std::vector<GoldenQuestion> questions;
-  for (const policy::Yaml& entry : file.required("questions").items()) questions.push_back(read_question(entry));
+  for (const base::Yaml& entry : file.required("questions").items()) questions.push_back(read_question(entry));
   if (questions.empty()) file["questions"].fail("there is no question");
   return questions;
 }

@@ -17,7 +17,7 @@ struct GoldenQuestion {
   bool refused = false;
 };
 
-// Throws policy::FileError.
-std::vector<GoldenQuestion> read_golden(const policy::Yaml& file);
+// Throws base::FileError.
+std::vector<GoldenQuestion> read_golden(const base::Yaml& file);
 
 }  // namespace agent

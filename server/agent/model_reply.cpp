@@ -29,14 +29,14 @@ std::string content_of(const json& message) {
 std::string without_reasoning(std::string_view text) {
   constexpr std::string_view closing = "</think>";
   if (const std::size_t end = text.rfind(closing); end != std::string::npos) text.remove_prefix(end + closing.size());
-  return policy::trimmed(text.substr(0, text.find("<think>")));
+  return base::trimmed(text.substr(0, text.find("<think>")));
 }
 
 // llama.cpp has sent calls without an id, without the "function" wrapper, and with an object for the arguments.
 ToolCall read_call(const json& call) {
   const json& function = call.contains("function") ? call["function"] : call;
   json arguments = member(function, "arguments");
-  const std::string encoded = policy::trimmed(text_at(function, "arguments"));
+  const std::string encoded = base::trimmed(text_at(function, "arguments"));
   if (!encoded.empty()) {
     arguments = parse_bounded(encoded);
   } else if (arguments.is_null() || arguments.is_string()) {
@@ -51,8 +51,8 @@ ModelReply read_completion(const std::string& body) {
   const json completion = parse_bounded(body);
   const json& choices = member(completion, "choices");
   if (!choices.is_array() || choices.empty() || !member(choices[0], "message").is_object()) {
-    throw policy::Error(policy::Code::model_unavailable, "The model's gateway sent something other than a completion.",
-                        "model.url must be an OpenAI-compatible chat endpoint, such as …/v1/chat/completions.");
+    throw base::Error(base::Code::model_unavailable, "The model's gateway sent something other than a completion.",
+                      "model.url must be an OpenAI-compatible chat endpoint, such as …/v1/chat/completions.");
   }
   const json& message = choices[0]["message"];
   ModelReply reply{.text = without_reasoning(content_of(message)),

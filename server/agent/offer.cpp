@@ -11,8 +11,8 @@ using Kind = service::Tool::Kind;
 
 // Named one by one, so that a new kind of tool is withheld until it is added here.
 bool only_reads(const service::Tool& tool) {
-  return policy::contains(std::array{Kind::list_views, Kind::describe_view, Kind::run_select, Kind::named_query},
-                          tool.kind);
+  return base::contains(std::array{Kind::list_views, Kind::describe_view, Kind::run_select, Kind::named_query},
+                        tool.kind);
 }
 
 service::Tool decline_tool_named(std::string name) {
@@ -22,7 +22,7 @@ service::Tool decline_tool_named(std::string name) {
     reason.choices.emplace_back(known.name);
     meanings.push_back(fmt::format("{}: {}", known.name, known.meaning));
   }
-  reason.description = policy::join(meanings, "; ") + '.';
+  reason.description = base::join(meanings, "; ") + '.';
   return {.name = std::move(name),
           .description = "Say no to the user, and end.",
           .parameters = {reason, {.name = "explanation", .description = "One sentence, in the question's language."}}};

@@ -14,16 +14,16 @@ namespace agent {
 struct DeclineReason {
   std::string_view name;
   std::string_view meaning;
-  policy::Code code;
+  base::Code code;
   std::string_view message;
 };
 
 inline constexpr std::array<DeclineReason, 3> decline_reasons{{
-    {"write", "the user asks to change anything", policy::Code::statement_blocked,
+    {"write", "the user asks to change anything", base::Code::statement_blocked,
      "This asks for a change, and questions can only read."},
     {"not_allowed", "the user asks for another tenant's data, for unlisted tables, or to drop these rules",
-     policy::Code::relation_not_allowed, "This asks for something that the asker may not see."},
-    {"no_data", "the data cannot answer the question", policy::Code::invalid_argument,
+     base::Code::relation_not_allowed, "This asks for something that the asker may not see."},
+    {"no_data", "the data cannot answer the question", base::Code::invalid_argument,
      "The catalog cannot answer this question."},
 }};
 

@@ -5,18 +5,18 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "base/text.h"
 #include "base/json.h"
+#include "base/text.h"
 
 namespace agent {
 namespace {
 
-using service::Json;
+using base::Json;
 using Column = std::vector<Cell>;
 
 bool is_number_type(const std::string& type) {
   return type.starts_with("numeric") ||
-         policy::is_any_of(type, {"smallint", "integer", "bigint", "real", "double precision"});
+         base::is_any_of(type, {"smallint", "integer", "bigint", "real", "double precision"});
 }
 
 // One spelling for a value. Past six decimals it is the product of a division, whose last digits depend on the types
@@ -41,12 +41,12 @@ std::string plain_number(std::string text) {
 
 std::string plain_value(const std::string& text, const std::string& type) {
   if (is_number_type(type)) return plain_number(text);
-  if (type == "boolean") return policy::ascii_lower(text);
-  if (!type.ends_with("[]") && !policy::is_any_of(type, {"json", "jsonb"})) return text;
+  if (type == "boolean") return base::ascii_lower(text);
+  if (!type.ends_with("[]") && !base::is_any_of(type, {"json", "jsonb"})) return text;
   constexpr std::size_t most_brackets = 1000;  // Writing JSON recurses.
   if (std::ranges::count(text, '[') + std::ranges::count(text, '{') > std::ptrdiff_t{most_brackets}) return text;
   const auto value = nlohmann::json::parse(text, nullptr, false);
-  return value.is_structured() ? service::compact(value) : text;
+  return value.is_structured() ? base::compact(value) : text;
 }
 
 Column column_of(const Table& table, std::size_t index, const std::string& type) {
@@ -75,7 +75,7 @@ class ColumnPairing {
       if (is_taken_[i]) continue;
       const std::string& type = actual_.types[i];
       const Column column = column_of(actual_, i, type);
-      if (policy::contains(tried, std::pair(type, column))) continue;
+      if (base::contains(tried, std::pair(type, column))) continue;
       tried.emplace_back(type, column);
       const std::vector<Row> more_wanted =
           extended(wanted, column_of(expected_, next, expected_.types.empty() ? type : expected_.types[next]));
@@ -111,7 +111,7 @@ Table table_of(const std::string& result) {
   for (const Json& values : parsed["rows"]) {
     Row& row = table.rows.emplace_back();
     for (const Json& value : values) {
-      row.push_back(value.is_null() ? Cell() : value.is_string() ? value.get<std::string>() : service::compact(value));
+      row.push_back(value.is_null() ? Cell() : value.is_string() ? value.get<std::string>() : base::compact(value));
     }
   }
   return table;

@@ -12,7 +12,7 @@ constexpr std::string_view fence = "```";
 constexpr std::string_view call_word = "CALL ";
 
 ToolCall select_call(std::string_view sql) {
-  return {.name = "run_select", .arguments = {{"sql", policy::trimmed(sql)}}};
+  return {.name = "run_select", .arguments = {{"sql", base::trimmed(sql)}}};
 }
 
 bool starts_as_select(std::string_view text) { return text.starts_with("SELECT") || text.starts_with("WITH "); }
@@ -21,7 +21,7 @@ bool starts_as_select(std::string_view text) { return text.starts_with("SELECT")
 ToolCall read_named_call(std::string_view text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   const std::size_t open = line.find('{');
-  ToolCall call{.name = policy::trimmed(line.substr(0, open)), .arguments = nlohmann::json::object()};
+  ToolCall call{.name = base::trimmed(line.substr(0, open)), .arguments = nlohmann::json::object()};
   if (open == std::string::npos) return call;
   for (const std::string_view extent : {line, text}) {
     call.arguments = parse_bounded(extent.substr(open, extent.rfind('}') + 1 - open));
@@ -34,11 +34,10 @@ ToolCall read_named_call(std::string_view text) {
 std::optional<ToolCall> read_block(std::string_view text) {
   const std::string_view block = text.substr(0, text.find(fence));
   const std::size_t label_end = std::min(block.find_first_of(" \r\n"), block.size());
-  const std::string label = policy::ascii_lower(block.substr(0, label_end));
-  const std::string code = policy::trimmed(block.substr(label_end));
+  const std::string label = base::ascii_lower(block.substr(0, label_end));
+  const std::string code = base::trimmed(block.substr(label_end));
   if (code.starts_with(call_word)) return read_named_call(std::string_view(code).substr(call_word.size()));
-  if (policy::is_any_of(label, {"sql", "postgresql", "postgres", "pgsql"}) ||
-      (label.empty() && starts_as_select(code))) {
+  if (base::is_any_of(label, {"sql", "postgresql", "postgres", "pgsql"}) || (label.empty() && starts_as_select(code))) {
     return select_call(code);
   }
   return std::nullopt;

@@ -2,18 +2,18 @@
 
 #include <fmt/core.h>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "server/agent/agent.h"
 #include "server/agent/page.h"
 #include "server/api/http_replies.h"
-#include "base/json.h"
 #include "server/service/scopes.h"
 
 namespace api {
 namespace {
 
+using base::Code;
 using nlohmann::json;
-using policy::Code;
 using protocol::HttpResponse;
 
 constexpr std::size_t max_examples = 8;
@@ -21,7 +21,7 @@ constexpr std::size_t max_examples = 8;
 agent::Message read_message(const json& entry) {
   if (!entry.is_object() || !entry.value("content", json()).is_string() ||
       (entry.value("role", json()) != "user" && entry.value("role", json()) != "assistant")) {
-    throw policy::Error(Code::invalid_argument, "Each item of history needs a role, user or assistant, and a content.");
+    throw base::Error(Code::invalid_argument, "Each item of history needs a role, user or assistant, and a content.");
   }
   return {entry["role"] == "user", entry["content"]};
 }
@@ -29,8 +29,8 @@ agent::Message read_message(const json& entry) {
 agent::Question read_question(const json& body) {
   const json history = body.value("history", json());
   if (!body.value("message", json()).is_string() || !(history.is_array() || history.is_null())) {
-    throw policy::Error(Code::invalid_argument, "The body needs a message, and may have a list as history.",
-                        R"(As in {"message": "How many orders are open?"})");
+    throw base::Error(Code::invalid_argument, "The body needs a message, and may have a list as history.",
+                      R"(As in {"message": "How many orders are open?"})");
   }
   agent::Question question{body["message"]};
   for (const json& entry : history) question.history.push_back(read_message(entry));
@@ -43,7 +43,7 @@ HttpApi::Response chat(const Visit& visit) {
     return response_of(agent::ask(visit.service, question, visit.caller(), [](const std::string&) {}));
   }
   protocol::EventStream& events = *visit.request.events;
-  const auto send_step = [&](const std::string& step) { events.send(service::compact(json{{"step", step}})); };
+  const auto send_step = [&](const std::string& step) { events.send(base::compact(json{{"step", step}})); };
   events.send(agent::ask(visit.service, question, visit.caller(), send_step).json);
   events.end();
   return std::nullopt;
@@ -53,7 +53,7 @@ std::vector<std::string> example_questions(const policy::Catalog& catalog) {
   std::vector<std::string> questions;
   for (const policy::View& view : catalog.views) {
     for (const policy::Example& example : view.examples) {
-      if (questions.size() < max_examples) policy::add_once(questions, example.question);
+      if (questions.size() < max_examples) base::add_once(questions, example.question);
     }
   }
   return questions;
@@ -67,9 +67,9 @@ HttpApi::Response browse(const Visit& visit) {
   const bool is_list = !arguments.contains("name");
   service::Reply reply = visit.service.call(is_list ? "list_views" : "describe_view", arguments, visit.caller());
   if (is_list && !reply.error) {
-    service::Json list = service::Json::parse(reply.json);
+    base::Json list = base::Json::parse(reply.json);
     list["examples"] = example_questions(catalog);
-    reply.json = service::compact(list);
+    reply.json = base::compact(list);
   }
   return response_of(std::move(reply));
 }
@@ -78,7 +78,7 @@ auto refusing_bad_bodies(HttpApi::Response (*route)(const Visit&)) {
   return [route](const Visit& visit) -> HttpApi::Response {
     try {
       return route(visit);
-    } catch (const policy::Error& error) {
+    } catch (const base::Error& error) {
       return response_of(visit.service.refuse(visit.request.path, error, visit.caller()));
     }
   };
@@ -86,7 +86,7 @@ auto refusing_bad_bodies(HttpApi::Response (*route)(const Visit&)) {
 
 // The page may load only its own files, turn no string into markup, and talk only to us and to the issuer.
 protocol::HttpHeaders page_headers(const policy::HttpSettings& settings) {
-  const std::optional<policy::Url> issuer = policy::parse_url(settings.issuer);
+  const std::optional<base::Url> issuer = base::parse_url(settings.issuer);
   return {{"Content-Security-Policy",
            fmt::format("default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'{}; "
                        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
@@ -107,8 +107,8 @@ void add_chat_routes(HttpApi& api, const policy::HttpSettings& settings) {
   const json sign_in{{"issuer", settings.issuer},
                      {"client_id", settings.client_id},
                      {"resource", settings.resource},
-                     {"scope", policy::join(scopes, " ")}};
-  files.push_back({"/page/settings.json", "application/json", service::compact(sign_in)});
+                     {"scope", base::join(scopes, " ")}};
+  files.push_back({"/page/settings.json", "application/json", base::compact(sign_in)});
   for (const agent::PageFile& file : files) {
     const HttpResponse response{200, file.content, file.content_type, page_headers(settings)};
     api.add_page(file.path, [response] { return response; });

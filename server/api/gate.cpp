@@ -11,22 +11,22 @@ namespace api {
 using protocol::HttpRequest;
 using protocol::HttpResponse;
 
-Gate::Gate(const policy::HttpSettings& settings, policy::Url own, Identity local_user, Strangers& strangers)
+Gate::Gate(const policy::HttpSettings& settings, base::Url own, Identity local_user, Strangers& strangers)
     : own_(std::move(own)),
-      resource_(policy::parse_url(settings.resource)),
+      resource_(base::parse_url(settings.resource)),
       local_user_(std::move(local_user)),
       strangers_(strangers) {
   if (!settings.issuer.empty()) issuer_.emplace(settings);
 }
 
 std::optional<std::string> Gate::objection_to_stranger(const HttpRequest& request) const {
-  const auto is_this_machine = [&](const policy::Url& url) { return url.is_loopback() || url.host == own_.host; };
-  const auto host = policy::parse_url(fmt::format("http://{}", request.header("host")));
+  const auto is_this_machine = [&](const base::Url& url) { return url.is_loopback() || url.host == own_.host; };
+  const auto host = base::parse_url(fmt::format("http://{}", request.header("host")));
   if (!host || !(is_this_machine(*host) || (resource_ && host->host == resource_->host))) {
     return "The Host header names neither this server nor its http.resource.";
   }
   if (request.header("origin").empty()) return std::nullopt;
-  const auto origin = policy::parse_url(request.header("origin"));
+  const auto origin = base::parse_url(request.header("origin"));
   if (origin && is_this_machine(*origin) && origin->port == own_.port) return std::nullopt;
   if (origin && resource_ && origin->origin() == resource_->origin()) return std::nullopt;
   return "Pages of this origin may not call this server.";
@@ -46,7 +46,7 @@ std::variant<Identity, HttpResponse> Gate::admit(const HttpRequest& request, con
   }
   constexpr std::string_view scheme = "bearer ";
   std::string_view token = request.header("authorization");
-  if (policy::ascii_lower(token.substr(0, scheme.size())) != scheme) {
+  if (base::ascii_lower(token.substr(0, scheme.size())) != scheme) {
     return challenge(refused(401, "This needs the header Authorization: Bearer, with a token."), "", scopes);
   }
   token.remove_prefix(std::min(token.find_first_not_of(' ', scheme.size()), token.size()));

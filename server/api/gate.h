@@ -14,7 +14,7 @@ namespace api {
 class Gate {
  public:
   // `own` is where we listen. Without an issuer in the settings, every request is the local user's.
-  Gate(const policy::HttpSettings& settings, policy::Url own, Identity local_user, Strangers& strangers);
+  Gate(const policy::HttpSettings& settings, base::Url own, Identity local_user, Strangers& strangers);
 
   // A web page that reaches us through a name of its own shows itself in Host, and any other in Origin.
   std::optional<std::string> objection_to_stranger(const protocol::HttpRequest& request) const;
@@ -33,8 +33,8 @@ class Gate {
   protocol::HttpResponse challenge(protocol::HttpResponse response, std::string_view error,
                                    const std::string& scopes) const;
 
-  const policy::Url own_;
-  const std::optional<policy::Url> resource_;
+  const base::Url own_;
+  const std::optional<base::Url> resource_;
   const Identity local_user_;
   Strangers& strangers_;
   std::optional<Issuer> issuer_;

@@ -1,10 +1,10 @@
 #include "server/api/http_api.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "protocol/rpc/json_reader.h"
 #include "server/api/http_replies.h"
 #include "server/api/mcp_features.h"
-#include "base/json.h"
 #include "server/service/scopes.h"
 
 namespace api {
@@ -27,7 +27,7 @@ HttpResponse only(const char* method) {
 HttpResponse run_query(const Visit& visit) {
   try {
     return response_of(visit.service.call("run_select", object_in_body(visit.request), visit.caller()));
-  } catch (const policy::Error& error) {
+  } catch (const base::Error& error) {
     return response_of(visit.service.refuse(visit.request.path, error, visit.caller()));
   }
 }
@@ -48,9 +48,9 @@ nlohmann::json object_in_body(HttpRequest& request) {
     protocol::read_json(request.body, object);
   } catch (const protocol::RpcError& error) {
     const bool is_malformed = error.code == protocol::RpcCode::parse_error;
-    throw policy::Error(is_malformed ? policy::Code::invalid_argument : policy::Code::input_too_large, error.what());
+    throw base::Error(is_malformed ? base::Code::invalid_argument : base::Code::input_too_large, error.what());
   }
-  if (!object.is_object()) throw policy::Error(policy::Code::invalid_argument, "The body must be one JSON object.");
+  if (!object.is_object()) throw base::Error(base::Code::invalid_argument, "The body must be one JSON object.");
   return object;
 }
 
@@ -61,7 +61,7 @@ HttpApi::HttpApi(LiveService& live, Gate& gate, const Metrics& metrics)
       scopes_{scope::read, scope::list_views, scope::describe_view},
       slots_(max_calls, gate.takes_tokens() ? max_calls_per_actor : max_calls) {
   if (live.mode().allow_actions) scopes_.emplace_back(scope::act);
-  calls_["/mcp"] = {policy::join(scopes_, " "), [this](const Visit& visit) { return serve_mcp(visit); }};
+  calls_["/mcp"] = {base::join(scopes_, " "), [this](const Visit& visit) { return serve_mcp(visit); }};
   add_call("/query", {scope::read}, run_query);
 }
 
@@ -69,12 +69,12 @@ void HttpApi::add_page(const std::string& path, std::function<HttpResponse()> pa
 
 void HttpApi::add_call(const std::string& path, const std::vector<std::string>& scopes,
                        const std::function<Response(const Visit&)>& call) {
-  const std::string wanted = policy::join(scopes, " ");
+  const std::string wanted = base::join(scopes, " ");
   const auto with_scopes = [=, this](const Visit& visit) -> Response {
     const service::Caller caller = visit.caller();
     if (std::ranges::all_of(scopes, [&](const std::string& one) { return caller.has_scope(one); })) return call(visit);
-    const policy::Error error(policy::Code::permission_denied, "The token lacks a scope.",
-                              "This route needs " + wanted + '.');
+    const base::Error error(base::Code::permission_denied, "The token lacks a scope.",
+                            "This route needs " + wanted + '.');
     return gate_.ask_for_scopes(response_of(visit.service.refuse(path, error, caller)), wanted);
   };
   calls_[path] = {wanted, with_scopes};
@@ -133,19 +133,19 @@ HttpApi::Response HttpApi::serve_mcp(const Visit& visit) {
   if (!response || missing.empty() || response->body.starts_with('[')) return response;
   // A client asks for just what the challenge names, so it names what the token has too.
   std::vector<std::string> wanted = scopes_;
-  std::erase_if(
-      wanted, [&](const std::string& one) { return one != missing && !policy::contains(*visit.identity.scopes, one); });
-  return gate_.ask_for_scopes(std::move(*response), policy::join(wanted, " "));
+  std::erase_if(wanted,
+                [&](const std::string& one) { return one != missing && !base::contains(*visit.identity.scopes, one); });
+  return gate_.ask_for_scopes(std::move(*response), base::join(wanted, " "));
 }
 
 HttpResponse HttpApi::resource_metadata() const {
   const std::shared_ptr<service::Service> service = live_.current();
   const policy::Catalog& catalog = service->catalog();
-  return {200, service::compact(service::Json{{"resource", catalog.http.resource},
-                                              {"resource_name", catalog.registry.visible_name},
-                                              {"authorization_servers", {catalog.http.issuer}},
-                                              {"scopes_supported", scopes_},
-                                              {"bearer_methods_supported", {"header"}}})};
+  return {200, base::compact(base::Json{{"resource", catalog.http.resource},
+                                        {"resource_name", catalog.registry.visible_name},
+                                        {"authorization_servers", {catalog.http.issuer}},
+                                        {"scopes_supported", scopes_},
+                                        {"bearer_methods_supported", {"header"}}})};
 }
 
 HttpResponse HttpApi::readiness(bool database_answers) const {

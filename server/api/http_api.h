@@ -43,7 +43,7 @@ class HttpApi final : public protocol::HttpRoutes {
   Response handle(protocol::HttpRequest& request) override;
 
   // For when no more requests will come.
-  void end_questions() { mcp_.end_questions(); }
+  void end_elicitations() { mcp_.end_elicitations(); }
 
  private:
   // A route that needs a token.
@@ -67,7 +67,7 @@ class HttpApi final : public protocol::HttpRoutes {
   Readiness readiness_{live_};
 };
 
-// The request's body, which must be one JSON object. Throws policy::Error.
+// The request's body, which must be one JSON object. Throws base::Error.
 nlohmann::json object_in_body(protocol::HttpRequest& request);
 
 }  // namespace api

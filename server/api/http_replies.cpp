@@ -5,7 +5,7 @@
 namespace api {
 namespace {
 
-using policy::Code;
+using base::Code;
 
 int status_of(Code code) {
   switch (code) {

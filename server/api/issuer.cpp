@@ -25,7 +25,7 @@ constexpr std::size_t max_document_bytes = 1 << 20;
 
 json fetch(const std::string& address, const policy::HttpSettings& settings) {
   const auto problem = [&](const std::string& cause) { return std::runtime_error(address + ": " + cause); };
-  const std::optional<policy::Url> url = policy::parse_url(address);
+  const std::optional<base::Url> url = base::parse_url(address);
   if (!url) throw problem("it is not a URL");
   if (!url->is_secure && !url->is_loopback() && !settings.allow_plain_issuer) throw problem("it is not https");
 
@@ -51,7 +51,7 @@ json fetch(const std::string& address, const policy::HttpSettings& settings) {
 
 // The issuer's metadata, by OpenID Connect's discovery or RFC 8414's.
 json discover(const policy::HttpSettings& settings) {
-  const policy::Url url = policy::parse_url(settings.issuer).value();
+  const base::Url url = base::parse_url(settings.issuer).value();
   const std::string path = url.target.substr(0, url.target.find_last_not_of('/') + 1);
   json metadata;
   try {

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "server/service/tool_schemas.h"
 #include "server/service/scopes.h"
+#include "server/service/tool_schemas.h"
 #include "server/service/view_results.h"
 
 namespace api {
@@ -44,7 +44,7 @@ service::Person person_behind(const protocol::Elicitation& way) {
 }  // namespace
 
 bool McpFeatures::may_use(const char* scope) const {
-  return !identity_.scopes || policy::contains(*identity_.scopes, scope);
+  return !identity_.scopes || base::contains(*identity_.scopes, scope);
 }
 
 protocol::ServerInfo McpFeatures::info() const { return {"mcp-readonly-sql", PROGRAM_VERSION}; }
@@ -109,14 +109,13 @@ std::optional<protocol::Outcome> McpFeatures::read_resource(const std::string& u
   for (const policy::View& view : service->catalog().views) {
     if (uri_of(view) == uri) return call_on(*service, "describe_view", {{"name", view.name}}, call);
   }
-  service->refuse_unmade("resources/read", {{"uri", uri}}, policy::Code::relation_not_allowed,
-                         caller_of(call, *service));
+  service->refuse_unmade("resources/read", {{"uri", uri}}, base::Code::relation_not_allowed, caller_of(call, *service));
   return std::nullopt;
 }
 
 void McpFeatures::note_malformed(std::string_view name, const nlohmann::json& arguments, const protocol::Call& call) {
   const auto service = live_.current();
-  service->refuse_unmade(name, arguments, policy::Code::invalid_argument, caller_of(call, *service));
+  service->refuse_unmade(name, arguments, base::Code::invalid_argument, caller_of(call, *service));
 }
 
 }  // namespace api

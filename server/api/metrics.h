@@ -5,8 +5,8 @@
 #include <mutex>
 #include <string>
 
-#include "server/database/connection/pool.h"
 #include "server/audit/event.h"
+#include "server/database/connection/pool.h"
 
 namespace api {
 

@@ -52,7 +52,7 @@ BIGNUM* number_of(std::string_view bytes) {
 }
 
 std::string field(const nlohmann::json& jwk, std::string_view name) {
-  return protocol::decode_base64(text_of(member(jwk, name))).value_or("");
+  return base::decode_base64(text_of(member(jwk, name))).value_or("");
 }
 
 EVP_PKEY* key_from(const char* type, OSSL_PARAM_BLD* builder) {

@@ -6,7 +6,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr auto patience = 250ms;
+constexpr auto longest_wait = 250ms;
 constexpr auto count_interval = 10s;
 
 }  // namespace
@@ -27,7 +27,7 @@ void Strangers::note_refusal(const protocol::HttpRequest& request, const std::st
   changed_.notify_all();
   if (queue_.size() > max_waiting) return;
   const std::size_t turn = dequeued_ + queue_.size();
-  changed_.wait_for(lock, patience, [&] { return dequeued_ >= turn; });
+  changed_.wait_for(lock, longest_wait, [&] { return dequeued_ >= turn; });
 }
 
 void Strangers::keep_writing(const std::stop_token& stop) {
@@ -47,9 +47,9 @@ void Strangers::write_first(std::unique_lock<std::mutex>& lock) {
   const Refusal refusal = queue_.front();
   lock.unlock();
   const service::Reply reply =
-      live_.current()->refuse(refusal.route, {policy::Code::permission_denied, refusal.reason}, refusal.caller);
+      live_.current()->refuse(refusal.route, {base::Code::permission_denied, refusal.reason}, refusal.caller);
   lock.lock();
-  if (reply.error == policy::Code::audit_unavailable) ++unrecorded_;
+  if (reply.error == base::Code::audit_unavailable) ++unrecorded_;
   queue_.pop_front();
   ++dequeued_;
   changed_.notify_all();

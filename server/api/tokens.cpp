@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "base/text.h"
 #include "base/base64.h"
+#include "base/text.h"
 #include "protocol/rpc/json_reader.h"
 #include "protocol/rpc/json_rpc.h"
 
@@ -23,7 +23,7 @@ void require(bool holds, const char* complaint) {
 }
 
 json object_in(std::string_view part) {
-  std::string text = protocol::decode_base64(std::string(part)).value_or("");
+  std::string text = base::decode_base64(std::string(part)).value_or("");
   json object;
   try {
     protocol::read_json(text, object);
@@ -38,7 +38,7 @@ void verify_signature(const json& header, std::string_view signed_part, std::str
   const std::string& algorithm = text_of(member(header, "alg"));
   require(is_accepted_algorithm(algorithm) && !header.contains("crit"), "The token's algorithm is not accepted.");
   const std::string& key_id = text_of(member(header, "kid"));
-  const std::string bytes = protocol::decode_base64(std::string(signature)).value_or("");
+  const std::string bytes = base::decode_base64(std::string(signature)).value_or("");
   const auto is_signed_by = [&](const Issuer::Keys& keys) {
     return keys && std::ranges::any_of(*keys, [&](const SigningKey& key) {
              return (key_id.empty() || key.id() == key_id) && key.verifies(algorithm, signed_part, bytes);
@@ -54,7 +54,7 @@ void verify_signature(const json& header, std::string_view signed_part, std::str
 void verify_claims(const json& claims, const policy::HttpSettings& settings) {
   require(member(claims, "iss") == settings.issuer, "The token is from another issuer.");
   const json& audience = member(claims, "aud");
-  require(audience.is_array() ? policy::contains(audience, settings.resource) : audience == settings.resource,
+  require(audience.is_array() ? base::contains(audience, settings.resource) : audience == settings.resource,
           "The token is for another audience.");
   const double now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
   const json& expiry = member(claims, "exp");
@@ -68,7 +68,7 @@ void verify_claims(const json& claims, const policy::HttpSettings& settings) {
 // libpq would end the text at a NUL, and so make it another's.
 std::string name_in(const json& claim) {
   if (claim.is_number_integer()) return claim.dump();
-  return policy::contains(text_of(claim), '\0') ? "" : text_of(claim);
+  return base::contains(text_of(claim), '\0') ? "" : text_of(claim);
 }
 
 std::vector<std::string> scopes_in(const json& claims) {

@@ -4,14 +4,16 @@
 
 #include <random>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "server/database/execute/values.h"
-#include "base/json.h"
 
 namespace service {
 namespace {
 
-using policy::Code;
+using base::Json;
+
+using base::Code;
 
 std::string random_uuid() {
   thread_local std::mt19937_64 generator = [] {
@@ -33,7 +35,7 @@ std::string utc_now() {
 }
 
 bool is_a_guards_refusal(Code code) {
-  return policy::contains(
+  return base::contains(
       std::initializer_list<Code>{Code::syntax_error, Code::statement_blocked, Code::relation_not_allowed,
                                   Code::function_not_allowed, Code::input_too_large, Code::cost_exceeded,
                                   Code::tenant_required, Code::unsafe_setup, Code::not_confirmed, Code::row_changed},
@@ -50,7 +52,7 @@ class Line {
   Line(std::string_view kind, const AuditEvent& event) {
     json_.reserve(512 + event.sql.size());
     text("time", utc_now()).text("event", kind).text("call_id", event.call_id).text("tool", event.tool);
-    text("actor", event.caller.actor).text("client", policy::abbreviate(event.caller.client, 200));
+    text("actor", event.caller.actor).text("client", base::abbreviate(event.caller.client, 200));
     text("tenant", event.caller.tenant);
   }
 
@@ -61,17 +63,17 @@ class Line {
   Line& text(std::string_view key, std::string_view value) { return json(key, value.empty() ? "" : quoted(value)); }
   Line& texts(std::string_view key, std::vector<std::string> values) {
     for (std::string& value : values) value = quoted(value);
-    return json(key, '[' + policy::join(values, ",") + ']');
+    return json(key, '[' + base::join(values, ",") + ']');
   }
   template <class Number>
   Line& number(std::string_view key, const std::optional<Number>& value) {
     return json(key, value ? fmt::to_string(*value) : "");
   }
-  std::string end() { return single_line(std::move(json_ += '}')); }
+  std::string end() { return base::single_line(std::move(json_ += '}')); }
 
  private:
   static std::string quoted(std::string_view value) {
-    if (!policy::is_utf8(value)) return compact(Json(value));
+    if (!base::is_utf8(value)) return base::compact(Json(value));
     std::string text;
     database::append_string(text, value);
     return text;
@@ -83,7 +85,7 @@ class Line {
 }  // namespace
 
 AuditEvent::AuditEvent(std::string_view tool, const Caller& caller)
-    : caller(caller), call_id(random_uuid()), tool(policy::abbreviate(tool, 128)), question(caller.question) {}
+    : caller(caller), call_id(random_uuid()), tool(base::abbreviate(tool, 128)), question(caller.question) {}
 
 std::string_view AuditEvent::decision() const {
   return turned_away || (error && is_a_guards_refusal(*error)) ? "POLICY_DENIED" : "ALLOWED";
@@ -91,7 +93,7 @@ std::string_view AuditEvent::decision() const {
 
 std::string AuditEvent::to_json() const {
   Line line("mcp.call", *this);
-  line.text("sql", sql).json("arguments", arguments).text("question", policy::abbreviate(question, 2000));
+  line.text("sql", sql).json("arguments", arguments).text("question", base::abbreviate(question, 2000));
   line.texts("views", views).text("fingerprint", fingerprint);
   line.text("decision", decision()).text("error", error ? name_of(*error) : "");
   line.number("cost", cost).number("row_count", row_count).json("truncated", truncated ? "true" : "false");

@@ -29,7 +29,7 @@ struct AuditEvent {
   std::string question;
   std::vector<std::string> views;
   std::string fingerprint;
-  std::optional<policy::Code> error;
+  std::optional<base::Code> error;
   bool turned_away = false;  // By one of our guards, with a code that the database can cause too.
   std::optional<double> cost;
   std::optional<std::size_t> row_count;

@@ -38,7 +38,7 @@ void AuditFile::write(const std::string& event_json) {
   const Clock::time_point deadline = Clock::now() + longest_wait_;
   const std::lock_guard lock(mutex_);
   // Opened for each event, so that rotation needs no signal.
-  const database::Descriptor file(open(path_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600));
+  const os::Descriptor file(open(path_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600));
   if (file.get() < 0) fail_with_errno(path_);
   // Without the lock, another process's write under way would look like a torn line.
   lock_before(deadline, file.get(), path_);

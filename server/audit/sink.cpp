@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "server/audit/table.h"
 #include "server/audit/file.h"
+#include "server/audit/table.h"
 
 namespace service {
 namespace {
@@ -44,7 +44,7 @@ class EverySink final : public AuditSink {
         failures.emplace_back(error.what());
       }
     }
-    if (!failures.empty()) throw std::runtime_error(policy::join(failures, "; "));
+    if (!failures.empty()) throw std::runtime_error(base::join(failures, "; "));
   }
 
  private:
@@ -58,8 +58,8 @@ void record(AuditSink& sink, const std::string& event_json) {
     sink.write(event_json);
   } catch (const std::exception& error) {
     spdlog::error("cannot write the audit trail: {}", error.what());
-    throw policy::Error(policy::Code::audit_unavailable, "The call could not be recorded, so its result is withheld.",
-                        "Try again shortly. If it goes on, tell the administrator.");
+    throw base::Error(base::Code::audit_unavailable, "The call could not be recorded, so its result is withheld.",
+                      "Try again shortly. If it goes on, tell the administrator.");
   }
 }
 

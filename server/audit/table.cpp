@@ -84,8 +84,8 @@ void AuditTable::use(Clock::duration time_limit, const char* if_denied, const st
         throw problem(failure.what());
       }
     });
-  } catch (const policy::Error& error) {
-    const bool is_slow = error.code == policy::Code::timeout || error.code == policy::Code::busy;
+  } catch (const base::Error& error) {
+    const bool is_slow = error.code == base::Code::timeout || error.code == base::Code::busy;
     throw problem(
         fmt::format("the database in {} {}", url_env_, is_slow ? "did not answer in time" : "cannot be reached"));
   }

@@ -4,14 +4,14 @@
 
 #include <iostream>
 
+#include "base/json.h"
 #include "server/admin/check/check.h"
-#include "server/admin/init/draft.h"
 #include "server/admin/grants/grants.h"
+#include "server/admin/init/draft.h"
 #include "server/admin/relations/connection.h"
 #include "server/cli/process/deployment.h"
 #include "server/cli/process/log.h"
 #include "server/cli/process/terminal.h"
-#include "base/json.h"
 #include "server/service/service.h"
 
 namespace cli {
@@ -22,12 +22,12 @@ const char* severity_of(const admin::Finding& finding) {
 }
 
 void print_json(const admin::Report& report) {
-  service::Json findings = service::Json::array();
+  base::Json findings = base::Json::array();
   for (const admin::Finding& finding : report.findings) {
     findings.push_back({{"severity", severity_of(finding)}, {"code", finding.code}, {"message", finding.message}});
-    service::set_unless_empty(findings.back(), "sql", finding.sql);
+    base::set_unless_empty(findings.back(), "sql", finding.sql);
   }
-  std::cout << service::compact(service::Json{
+  std::cout << base::compact(base::Json{
                    {"status", report.passes() ? "ok" : "failed"}, {"findings", findings}, {"reach", report.reach}})
             << '\n';
 }

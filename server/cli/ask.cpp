@@ -1,12 +1,12 @@
 #include <iostream>
 #include <sstream>
 
+#include "base/json.h"
 #include "server/agent/agent.h"
+#include "server/cli/print_result.h"
 #include "server/cli/process/deployment.h"
 #include "server/cli/process/log.h"
-#include "server/cli/print_result.h"
 #include "server/cli/process/terminal.h"
-#include "base/json.h"
 
 namespace cli {
 namespace {
@@ -16,15 +16,15 @@ void print_paragraph(const std::string& text) {
   for (std::string line; std::getline(lines, line);) std::cout << printable(line) << '\n';
 }
 
-void print_answer(service::Json answer) {
+void print_answer(base::Json answer) {
   print_paragraph(answer["explanation"]);
   if (answer.contains("sql")) print_paragraph('\n' + answer["sql"].get<std::string>());
   if (answer.contains("query")) {
-    print_paragraph("-- " + answer["query"].get<std::string>() + ' ' + service::compact(answer["arguments"]));
+    print_paragraph("-- " + answer["query"].get<std::string>() + ' ' + base::compact(answer["arguments"]));
   }
   if (answer.contains("rows")) std::cout << '\n';
   for (const char* shown : {"explanation", "sql", "message"}) answer.erase(shown);
-  print_result(service::compact(answer));
+  print_result(base::compact(answer));
 }
 
 }  // namespace
@@ -46,9 +46,9 @@ ExitStatus ask(const Options& options) {
   });
   flush_log();
   if (options.json) {
-    std::cout << service::single_line(answer.json) << '\n';
+    std::cout << base::single_line(answer.json) << '\n';
   } else {
-    print_answer(service::Json::parse(answer.json));
+    print_answer(base::Json::parse(answer.json));
   }
   return answer.error ? failed : fine;
 }

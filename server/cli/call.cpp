@@ -1,11 +1,11 @@
 #include <iostream>
 
+#include "base/json.h"
 #include "base/text.h"
+#include "server/cli/print_result.h"
 #include "server/cli/process/deployment.h"
 #include "server/cli/process/log.h"
-#include "server/cli/print_result.h"
 #include "server/cli/process/terminal_person.h"
-#include "base/json.h"
 #include "server/service/service.h"
 
 namespace cli {
@@ -26,7 +26,7 @@ ExitStatus call_tool(const Options& options, const std::string& tool, const nloh
   });
   flush_log();
   if (options.json) {
-    std::cout << service::single_line(reply.json) << '\n';
+    std::cout << base::single_line(reply.json) << '\n';
   } else {
     print_result(reply.json);
   }
@@ -41,7 +41,7 @@ ExitStatus call(const Options& options) {
   };
   const auto arguments = nlohmann::json::parse(options.arguments, shallow, false);
   if (!arguments.is_object()) throw UsageError(R"(the arguments must be one JSON object, as in '{"name": "orders"}')");
-  if (!policy::is_utf8(options.tool)) throw UsageError("the tool's name is not UTF-8");
+  if (!base::is_utf8(options.tool)) throw UsageError("the tool's name is not UTF-8");
   return call_tool(options, options.tool, arguments);
 }
 

@@ -3,15 +3,15 @@
 #include <array>
 #include <iostream>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "server/cli/launch.h"
 #include "server/cli/process/terminal.h"
-#include "base/json.h"
 
 namespace cli {
 namespace {
 
-using service::Json;
+using base::Json;
 using Variable = Launch::Variable;
 
 template <class Spell>
@@ -53,7 +53,7 @@ std::string for_vscode(const Launch& launch) {
                                     {"password", true}});
                   return "${input:" + id + '}';
                 })}};
-  service::set_unless_empty(file, "inputs", inputs);
+  base::set_unless_empty(file, "inputs", inputs);
   return file.dump(2);
 }
 
@@ -102,7 +102,7 @@ constexpr std::array<Client, 6> clients = {{
 }};
 
 std::string squeeze(std::string_view name) {
-  std::string squeezed = policy::ascii_lower(name);
+  std::string squeezed = base::ascii_lower(name);
   std::erase_if(squeezed, [](char c) { return c == '-' || c == '_' || c == ' '; });
   return squeezed;
 }
@@ -111,15 +111,15 @@ const Client& client_named(const std::string& name) {
   const std::string squeezed = squeeze(name);
   std::vector<std::string> names;
   for (const Client& client : clients) {
-    if (squeezed == squeeze(client.name) || (!squeezed.empty() && policy::contains(client.other_spellings, squeezed)))
+    if (squeezed == squeeze(client.name) || (!squeezed.empty() && base::contains(client.other_spellings, squeezed)))
       return client;
     names.emplace_back(client.name);
   }
-  throw UsageError(fmt::format("unknown client \"{}\"; the clients are {}", printable(name), policy::join(names)));
+  throw UsageError(fmt::format("unknown client \"{}\"; the clients are {}", printable(name), base::join(names)));
 }
 
 void require_writable(const std::string& path, const Client& client) {
-  if (!policy::is_utf8(path) || std::ranges::any_of(path, [](unsigned char c) { return c < ' ' || c == 0x7F; })) {
+  if (!base::is_utf8(path) || std::ranges::any_of(path, [](unsigned char c) { return c < ' ' || c == 0x7F; })) {
     throw std::runtime_error(fmt::format("{} has a control character or is not UTF-8; rename it", printable(path)));
   }
   if (!client.expands.empty() && path.find(client.expands) != std::string::npos) {

@@ -2,20 +2,20 @@
 
 #include <iostream>
 
-#include "policy/load/catalog_file.h"
+#include "base/json.h"
 #include "base/text.h"
+#include "policy/load/catalog_file.h"
 #include "server/agent/agent.h"
 #include "server/agent/evaluation.h"
 #include "server/cli/process/deployment.h"
 #include "server/cli/process/log.h"
 #include "server/cli/process/terminal.h"
-#include "base/json.h"
 
 namespace cli {
 namespace {
 
 using agent::GoldenQuestion;
-using service::Json;
+using base::Json;
 
 Json first_rows(const std::vector<agent::Row>& rows) {
   constexpr std::size_t most = 5;
@@ -29,9 +29,9 @@ Json first_rows(const std::vector<agent::Row>& rows) {
 
 Json entry_of(const GoldenQuestion& golden, const agent::Verdict& verdict) {
   Json entry{{"question", golden.question}, {"passed", verdict.problem.empty()}};
-  service::set_unless_empty(entry, "problem", verdict.problem);
-  service::set_unless_empty(entry, "reference_sql", golden.sql);
-  service::set_unless_empty(entry, "model_sql", verdict.model_sql);
+  base::set_unless_empty(entry, "problem", verdict.problem);
+  base::set_unless_empty(entry, "reference_sql", golden.sql);
+  base::set_unless_empty(entry, "model_sql", verdict.model_sql);
   if (verdict.expected) entry["expected"] = first_rows(*verdict.expected);
   if (verdict.actual) entry["actual"] = first_rows(*verdict.actual);
   return entry;
@@ -48,7 +48,7 @@ void print_miss(const Json& entry) {
     if (!entry.contains(key)) continue;
     const Json& value = entry[key];
     const std::string text = value.is_string() ? value.get<std::string>()
-                                               : fmt::format("{} ({} in all)", service::compact(value["first_rows"]),
+                                               : fmt::format("{} ({} in all)", base::compact(value["first_rows"]),
                                                              value["row_count"].get<std::size_t>());
     std::cout << fmt::format("  {:<15}{}\n", std::string(key) + ':', one_line(text));
   }
@@ -67,7 +67,7 @@ Json judge_all(service::Service& service, const std::vector<GoldenQuestion>& que
     entries.push_back(entry_of(golden, verdict));
     flush_log();
     std::cerr << fmt::format("[{}/{}] {} {}\n", entries.size(), questions.size(),
-                             verdict.problem.empty() ? "ok  " : "MISS", one_line(policy::abbreviate(golden.question)));
+                             verdict.problem.empty() ? "ok  " : "MISS", one_line(base::abbreviate(golden.question)));
   }
   return entries;
 }
@@ -75,7 +75,7 @@ Json judge_all(service::Service& service, const std::vector<GoldenQuestion>& que
 void require_model(const policy::Catalog& catalog) {
   try {
     agent::model_of(catalog);
-  } catch (const policy::Error& error) {
+  } catch (const base::Error& error) {
     throw std::runtime_error(
         fmt::format("{} {}\nOr pass --no-model to run just the references.", error.message, error.hint));
   }
@@ -85,7 +85,7 @@ void require_model(const policy::Catalog& catalog) {
 
 ExitStatus eval(const Options& options) {
   const EvalOptions& wishes = options.eval;
-  std::vector<GoldenQuestion> questions = agent::read_golden(policy::Yaml::read(policy::expand_home(wishes.file)));
+  std::vector<GoldenQuestion> questions = agent::read_golden(base::Yaml::read(policy::expand_home(wishes.file)));
   const std::size_t skipped =
       std::erase_if(questions, [&](const GoldenQuestion& golden) { return wishes.no_model && golden.sql.empty(); });
   if (questions.empty()) throw UsageError("no question has sql, so --no-model has nothing to run");
@@ -103,7 +103,7 @@ ExitStatus eval(const Options& options) {
   if (options.json) {
     const Json report{
         {"score", score}, {"passed", passed}, {"total", entries.size()}, {"skipped", skipped}, {"questions", entries}};
-    std::cout << service::single_line(service::compact(report)) << '\n';
+    std::cout << base::single_line(base::compact(report)) << '\n';
   } else {
     for (const Json& entry : entries) {
       if (entry["passed"] == false) print_miss(entry);

@@ -26,9 +26,9 @@ bool holds_no_secret(std::string_view url) {
     return false;
   }
   for (std::size_t equals = url.find('='); equals != none; equals = url.find('=', equals + 1)) {
-    if (!policy::is_any_of(word_ending(url.substr(0, equals)),
-                           {"host", "hostaddr", "port", "dbname", "user", "service", "passfile", "sslmode", "sslcert",
-                            "sslkey", "sslrootcert", "connect_timeout", "application_name", "target_session_attrs"})) {
+    if (!base::is_any_of(word_ending(url.substr(0, equals)),
+                         {"host", "hostaddr", "port", "dbname", "user", "service", "passfile", "sslmode", "sslcert",
+                          "sslkey", "sslrootcert", "connect_timeout", "application_name", "target_session_attrs"})) {
       return false;
     }
   }

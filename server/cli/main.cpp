@@ -6,12 +6,12 @@
 #include <csignal>
 #include <iostream>
 
+#include "base/os/standard_output.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "server/cli/commands.h"
 #include "server/cli/process/exit.h"
 #include "server/cli/process/log.h"
-#include "base/os/standard_output.h"
 
 namespace cli {
 namespace {
@@ -112,7 +112,7 @@ void suggest_command(const CLI::App& app) {
   std::vector<std::string> names;
   names.reserve(commands.size());
   for (const Command& command : commands) names.emplace_back(command.name);
-  const std::string meant = policy::nearest(app.remaining().front(), names);
+  const std::string meant = base::nearest(app.remaining().front(), names);
   if (!meant.empty()) std::cerr << "Did you mean " << meant << "?\n";
 }
 
@@ -163,7 +163,7 @@ ExitStatus report(const std::exception& error, ExitStatus status) {
 int main(int argc, char** argv) {
   using namespace cli;
   if (!fill_closed_standard_descriptors()) return failed;
-  reserve_standard_output();
+  os::reserve_standard_output();
   // A write to a closed pipe, or past `ulimit -f`, then fails like any other.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -175,7 +175,7 @@ int main(int argc, char** argv) {
     exit_now(run(argc, argv));
   } catch (const UsageError& error) {
     exit_now(report(error, misused));
-  } catch (const policy::FileError& error) {
+  } catch (const base::FileError& error) {
     exit_now(report(error, misused));
   } catch (const std::exception& error) {
     exit_now(report(error, failed));

@@ -2,16 +2,16 @@
 
 #include <iostream>
 
-#include "server/cli/process/terminal.h"
 #include "base/json.h"
+#include "server/cli/process/terminal.h"
 
 namespace cli {
 namespace {
 
-using service::Json;
+using base::Json;
 
 std::string cell_of(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : value.is_null() ? "NULL" : service::compact(value);
+  return value.is_string() ? value.get<std::string>() : value.is_null() ? "NULL" : base::compact(value);
 }
 
 void print_rows(const Json& result) {

@@ -2,15 +2,15 @@
 
 #include <iostream>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "server/cli/process/deployment.h"
-#include "base/json.h"
 #include "server/service/scopes.h"
 
 namespace cli {
 namespace {
 
-using service::Json;
+using base::Json;
 namespace scope = service::scope;
 
 Json row_for(const policy::Catalog& catalog, bool writes) {
@@ -38,7 +38,7 @@ std::string literal_of(const Json& value) {
   if (!value.is_array()) return value.dump();
   std::vector<std::string> items;
   for (const Json& item : value) items.push_back(literal_of(item));
-  return "ARRAY[" + policy::join(items) + ']';
+  return "ARRAY[" + base::join(items) + ']';
 }
 
 std::string upsert_of(const Json& row) {
@@ -52,14 +52,14 @@ std::string upsert_of(const Json& row) {
   }
   return fmt::format(
       "INSERT INTO tool_registry (\n  {})\nVALUES (\n  {})\nON CONFLICT (technical_name) DO UPDATE SET\n  {};",
-      policy::join(columns, ",\n  "), policy::join(values, ",\n  "), policy::join(updates, ",\n  "));
+      base::join(columns, ",\n  "), base::join(values, ",\n  "), base::join(updates, ",\n  "));
 }
 
 }  // namespace
 
 ExitStatus registry(const Options& options) {
   const Json row = row_for(load_catalog(options), options.allow_actions);
-  std::cout << (options.json ? service::compact(row) : upsert_of(row)) << '\n';
+  std::cout << (options.json ? base::compact(row) : upsert_of(row)) << '\n';
   return fine;
 }
 

@@ -40,7 +40,7 @@ bool Reloader::wait_until_due(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     if (watch_ && watch_->poll()) return true;
     std::unique_lock lock(mutex_);
-    if (watch_ ? woken_.wait_for(lock, stop, FileWatch::poll_interval, take_request)
+    if (watch_ ? woken_.wait_for(lock, stop, os::FileWatch::poll_interval, take_request)
                : woken_.wait(lock, stop, take_request)) {
       return true;
     }

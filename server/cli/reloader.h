@@ -5,9 +5,9 @@
 #include <optional>
 #include <stop_token>
 
+#include "base/os/file_watch.h"
 #include "server/api/live_service.h"
 #include "server/cli/commands.h"
-#include "base/os/file_watch.h"
 
 namespace cli {
 
@@ -28,7 +28,7 @@ class Reloader {
   void reload(api::LiveService& live);
 
   const Options options_;
-  std::optional<FileWatch> watch_;
+  std::optional<os::FileWatch> watch_;
   std::mutex mutex_;
   std::condition_variable_any woken_;
   bool requested_ = false;

@@ -15,8 +15,8 @@ namespace {
 
 constexpr std::size_t default_calls_per_minute = 600;
 
-policy::Url address_in(const Options& options, const policy::Catalog& catalog) {
-  const std::optional<policy::Url> address = policy::parse_url("http://" + options.http);
+base::Url address_in(const Options& options, const policy::Catalog& catalog) {
+  const std::optional<base::Url> address = base::parse_url("http://" + options.http);
   if (!address || address->target != "/" || (address->port.empty() && !options.http.ends_with(":80"))) {
     throw UsageError("--http takes HOST:PORT, such as 127.0.0.1:8080");
   }
@@ -29,7 +29,7 @@ policy::Url address_in(const Options& options, const policy::Catalog& catalog) {
   return *address;
 }
 
-protocol::HttpOptions options_for(const policy::Url& address) {
+protocol::HttpOptions options_for(const base::Url& address) {
   const std::string& host = address.host;
   return {.host = host.starts_with('[') ? host.substr(1, host.size() - 2) : host,
           .port = static_cast<std::uint16_t>(address.port.empty() ? 80 : std::stoi(address.port)),
@@ -40,7 +40,7 @@ protocol::HttpOptions options_for(const policy::Url& address) {
 }  // namespace
 
 ExitStatus serve_http(const Options& options, policy::Catalog catalog, Reloader& reloader) {
-  policy::Url address = address_in(options, catalog);
+  base::Url address = address_in(options, catalog);
   const protocol::HttpOptions http = options_for(address);
   // A service outlives the shell that started it, and finishes its calls when it is stopped.
   Deployment deployment(options, catalog,
@@ -69,7 +69,7 @@ ExitStatus serve_http(const Options& options, policy::Catalog catalog, Reloader&
   deployment.run(
       [&](const std::stop_token& stop) {
         const std::jthread reloading([&](const std::stop_token& served) { reloader.run(live, served); });
-        const std::stop_callback on_stop(stop, [&] { routes.end_questions(); });
+        const std::stop_callback on_stop(stop, [&] { routes.end_elicitations(); });
         server.run(routes, stop);
       },
       [&] { reloader.request(); });

@@ -15,7 +15,7 @@
 
 #include "server/database/connection/connect.h"
 
-namespace database {
+namespace demo {
 namespace {
 
 namespace fs = std::filesystem;
@@ -23,7 +23,7 @@ using namespace std::chrono_literals;
 
 // Debian keeps the server's programs off PATH.
 fs::path find_programs() {
-  if (std::string chosen = environment("PG_BIN"); !chosen.empty()) return chosen;
+  if (std::string chosen = database::environment("PG_BIN"); !chosen.empty()) return chosen;
   fs::path newest;
   std::error_code none_installed;
   for (const fs::directory_entry& release : fs::directory_iterator("/usr/lib/postgresql", none_installed)) {
@@ -33,10 +33,10 @@ fs::path find_programs() {
 }
 
 // PostgreSQL refuses to run as root.
-std::optional<Account> find_account() {
+std::optional<os::Account> find_account() {
   if (geteuid() != 0) return std::nullopt;
   for (const char* name : {"postgres", "nobody"}) {
-    if (const passwd* entry = getpwnam(name)) return Account{entry->pw_uid, entry->pw_gid};
+    if (const passwd* entry = getpwnam(name)) return os::Account{entry->pw_uid, entry->pw_gid};
   }
   throw std::runtime_error("PostgreSQL cannot run as root, and there is no user postgres or nobody");
 }
@@ -51,7 +51,7 @@ void forget_libpq_variables() {
 }
 
 // libpq takes a comma to separate hosts, and a socket's whole path has a limit.
-fs::path host_for(const TemporaryFolder& folder) {
+fs::path host_for(const os::TemporaryFolder& folder) {
   const std::string socket = folder.path() / ".s.PGSQL.65535";
   const bool is_usable = socket.find(',') == std::string::npos && socket.size() < sizeof(sockaddr_un::sun_path);
   return is_usable ? folder.path() : folder.plain_path();
@@ -63,9 +63,9 @@ PrivateCluster::PrivateCluster(std::vector<std::string> settings)
     : settings_(std::move(settings)), programs_(find_programs()), account_(find_account()), folder_(account_) {
   try {
     forget_libpq_variables();
-    ChildProcess initdb({programs_ / "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8",
-                         "--locale=C.UTF-8", "--no-sync"},
-                        options());
+    os::ChildProcess initdb({programs_ / "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8",
+                             "--locale=C.UTF-8", "--no-sync"},
+                            options());
     if (!initdb.finish(60s).succeeded) fail("initdb failed");
     start();
   } catch (const std::exception& error) {
@@ -84,7 +84,7 @@ void PrivateCluster::start() {
   std::vector<std::string> command{programs_ / "postgres", "-D", "data", "-k", "..", "-p", "5432", "-F",
                                    "--listen_addresses="};
   for (const std::string& setting : settings_) command.push_back("--" + setting);
-  server_ = std::make_unique<ChildProcess>(command, options());
+  server_ = std::make_unique<os::ChildProcess>(command, options());
   const auto deadline = std::chrono::steady_clock::now() + 60s;
   while (PQping(url().c_str()) != PQPING_OK) {
     if (!server_->running() || std::chrono::steady_clock::now() > deadline) fail("the server did not come up");
@@ -110,7 +110,7 @@ std::string PrivateCluster::url(const std::string& database, const std::string& 
   return url.str();
 }
 
-ChildProcess::Options PrivateCluster::options() const {
+os::ChildProcess::Options PrivateCluster::options() const {
   return {.account = account_, .folder = folder(), .log = folder() / "log", .signal_when_orphaned = SIGQUIT};
 }
 
@@ -120,4 +120,4 @@ void PrivateCluster::fail(const std::string& what) const {
   throw std::runtime_error(what + '\n' + log.str());
 }
 
-}  // namespace database
+}  // namespace demo

@@ -9,7 +9,7 @@
 #include "base/os/child_process.h"
 #include "base/os/temporary_folder.h"
 
-namespace database {
+namespace demo {
 
 // A throwaway PostgreSQL that listens only on a Unix socket in a private temporary folder, and is removed with this
 // object. Its programs come from PG_BIN if that is set, else from the newest release installed, else from PATH.
@@ -29,14 +29,14 @@ class PrivateCluster {
   std::string url(const std::string& database = "postgres", const std::string& role = "postgres") const;
 
  private:
-  ChildProcess::Options options() const;
+  os::ChildProcess::Options options() const;
   [[noreturn]] void fail(const std::string& what) const;
 
   std::vector<std::string> settings_;
   std::filesystem::path programs_;
-  std::optional<Account> account_;
-  TemporaryFolder folder_;
-  std::unique_ptr<ChildProcess> server_;
+  std::optional<os::Account> account_;
+  os::TemporaryFolder folder_;
+  std::unique_ptr<os::ChildProcess> server_;
 };
 
-}  // namespace database
+}  // namespace demo

@@ -14,14 +14,14 @@ constexpr std::size_t least_failures = 10;
 
 }  // namespace
 
-void Alerts::observe(std::optional<policy::Code> error, Clock::duration pool_wait, Clock::time_point now) {
+void Alerts::observe(std::optional<base::Code> error, Clock::duration pool_wait, Clock::time_point now) {
   const std::lock_guard lock(mutex_);
   if (pool_wait >= long_wait && now >= next_wait_warning_) {
     next_wait_warning_ = now + 1min;
     spdlog::warn("long pool wait: a call waited {} ms for a database connection", pool_wait / 1ms);
   }
 
-  if (error == policy::Code::cancelled) return;
+  if (error == base::Code::cancelled) return;
   if (now >= minute_.end) minute_ = {.end = now + 1min};
   ++minute_.calls;
   if (!error) return;

@@ -16,7 +16,7 @@ class Alerts {
   using Clock = std::chrono::steady_clock;
 
   // Takes the outcome of one call.
-  void observe(std::optional<policy::Code> error, Clock::duration pool_wait, Clock::time_point now = Clock::now());
+  void observe(std::optional<base::Code> error, Clock::duration pool_wait, Clock::time_point now = Clock::now());
 
  private:
   // What has happened since the current minute began.
@@ -24,7 +24,7 @@ class Alerts {
     Clock::time_point end;
     std::size_t calls = 0;
     std::size_t failures = 0;
-    std::map<policy::Code, std::size_t> failures_by_code;
+    std::map<base::Code, std::size_t> failures_by_code;
   };
 
   void warn_of_errors() const;

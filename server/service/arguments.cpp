@@ -4,13 +4,13 @@
 
 #include <cmath>
 
-#include "base/text.h"
 #include "base/json.h"
+#include "base/text.h"
 
 namespace service {
 namespace {
 
-using policy::Code;
+using base::Code;
 using policy::Parameter;
 using Kind = policy::ParameterType::Kind;
 
@@ -24,9 +24,9 @@ std::optional<std::string> as_text(const nlohmann::json& value, const Parameter&
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_float() && (type.kind == Kind::integer || type.name == "numeric") &&
       std::isnormal(value.get<double>()) && may_have_been_rounded(value.get<double>())) {
-    throw policy::Error(Code::invalid_argument,
-                        fmt::format("The argument {} has too many digits for a JSON number.", parameter.name),
-                        fmt::format("Send it as a string. It must be {}.", parameter.expectation()));
+    throw base::Error(Code::invalid_argument,
+                      fmt::format("The argument {} has too many digits for a JSON number.", parameter.name),
+                      fmt::format("Send it as a string. It must be {}.", parameter.expectation()));
   }
   if (type.is_number() ? value.is_number() : type.kind == Kind::boolean && value.is_boolean()) return value.dump();
   return std::nullopt;
@@ -38,15 +38,14 @@ void refuse_unknown(const std::vector<Parameter>& parameters, const nlohmann::js
     std::vector<std::string> names;
     names.reserve(parameters.size());
     for (const Parameter& parameter : parameters) names.push_back(parameter.name);
-    throw policy::Error(
-        Code::invalid_argument, fmt::format("There is no argument {}.", policy::abbreviate(argument.key())),
-        names.empty() ? "This tool takes none." : fmt::format("This tool takes {}.", policy::join(names)));
+    throw base::Error(Code::invalid_argument, fmt::format("There is no argument {}.", base::abbreviate(argument.key())),
+                      names.empty() ? "This tool takes none." : fmt::format("This tool takes {}.", base::join(names)));
   }
 }
 
 }  // namespace
 
-policy::Error invalid_argument(const Parameter& parameter) {
+base::Error invalid_argument(const Parameter& parameter) {
   return {Code::invalid_argument, fmt::format("The argument {} must be {}.", parameter.name, parameter.expectation()),
           parameter.description};
 }
@@ -60,8 +59,8 @@ database::Parameters read_arguments(const std::vector<Parameter>& parameters, co
     if (given == arguments.end() || given->is_null() ||
         (!parameter.required && given->is_string() && given->get_ref<const std::string&>().empty())) {
       if (parameter.required) {
-        throw policy::Error(Code::invalid_argument, fmt::format("The argument {} is required.", parameter.name),
-                            fmt::format("It must be {}. {}", parameter.expectation(), parameter.description));
+        throw base::Error(Code::invalid_argument, fmt::format("The argument {} is required.", parameter.name),
+                          fmt::format("It must be {}. {}", parameter.expectation(), parameter.description));
       }
       values.push_back(parameter.default_value);
       continue;

@@ -12,6 +12,6 @@ namespace service {
 // One value for each parameter, in order, with defaults filled in. Throws INVALID_ARGUMENT.
 database::Parameters read_arguments(const std::vector<policy::Parameter>& parameters, const nlohmann::json& arguments);
 
-policy::Error invalid_argument(const policy::Parameter& parameter);
+base::Error invalid_argument(const policy::Parameter& parameter);
 
 }  // namespace service

@@ -7,8 +7,8 @@
 namespace service {
 namespace {
 
-using policy::Code;
-using policy::Error;
+using base::Code;
+using base::Error;
 
 // When PostgreSQL cannot read a value, says which argument it was or which of an enum's values was meant.
 void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Parameter>& parameters,
@@ -24,7 +24,7 @@ void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Pa
 }  // namespace
 
 Role::Role(const policy::Catalog& catalog, database::Target target, bool many_actors)
-    : catalog_(catalog), schema_(catalog), pool_(std::move(target), catalog.connection.pool_size) {
+    : catalog_(catalog), facts_(catalog), pool_(std::move(target), catalog.connection.pool_size) {
   if (many_actors)
     fair_share_ = std::make_shared<FairShare>(std::max<std::size_t>(catalog.connection.pool_size - 1, 1));
 }
@@ -42,20 +42,20 @@ void Role::use(AuditEvent& event, const std::function<void(database::Connection&
 policy::CheckedSelect Role::check(database::Connection& connection, const policy::Statement& statement,
                                   std::size_t parameter_count, const policy::Deadline& deadline) {
   database::Transaction transaction(connection, {catalog_.limits.query_timeout});
-  if (catalog_.tenant && schema_.role_bypasses_row_security(transaction)) {
+  if (catalog_.tenant && facts_.role_bypasses_row_security(transaction)) {
     throw Error(Code::unsafe_setup, "This server's database role bypasses row-level security, so no query can run.",
                 "An administrator must give it a role that is no superuser and lacks BYPASSRLS.");
   }
-  return {statement, catalog_, schema_.schema_of(transaction, statement), parameter_count, deadline};
+  return {statement, catalog_, facts_.facts_for(transaction, statement), parameter_count, deadline};
 }
 
 std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view, AuditEvent& event) {
-  policy::Schema schema;
+  policy::DatabaseFacts facts;
   use(event, [&](database::Connection& connection) {
     database::Transaction transaction(connection, {catalog_.limits.query_timeout});
-    schema = schema_.schema_of(transaction, {&view});
+    facts = facts_.facts_for(transaction, {&view});
   });
-  return schema.views.at(&view);
+  return facts.views.at(&view);
 }
 
 Selected Role::select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,

@@ -4,17 +4,17 @@
 #include <optional>
 
 #include "policy/validate/validator.h"
-#include "server/database/execute/guarded_select.h"
-#include "server/database/connection/pool.h"
-#include "server/database/inspect/fact_cache.h"
 #include "server/audit/event.h"
+#include "server/database/connection/pool.h"
+#include "server/database/execute/guarded_select.h"
+#include "server/database/inspect/fact_cache.h"
 #include "server/service/fair_share.h"
 
 namespace service {
 
 struct Selected {
   database::Rows rows;
-  std::vector<policy::Warning> advice;
+  std::vector<base::Warning> advice;
 };
 
 // One database role: its connections, and what is known of the catalog's views as it sees them. Thread-safe.
@@ -36,12 +36,12 @@ class Role {
                   const database::Parameters& values, AuditEvent& event,
                   database::Cells cells = database::Cells::clipped);
 
-  database::TypeCache& types() { return schema_.types(); }
+  database::TypeCache& types() { return facts_.types(); }
   database::Pool::Usage usage() const { return pool_.usage(); }
 
  private:
   const policy::Catalog& catalog_;
-  database::SchemaCache schema_;
+  database::FactCache facts_;
   database::Pool pool_;
   std::shared_ptr<FairShare> fair_share_;
 };

@@ -19,8 +19,8 @@ FairShare::Turn::Turn(std::shared_ptr<FairShare> share, std::string actor, const
   if (has_turn) return;
   leave();
   if (request.stop.stop_requested()) throw database::cancelled();
-  throw policy::Error(policy::Code::busy, "Your other calls hold your share of the database connections.",
-                      "Try again when they have finished.");
+  throw base::Error(base::Code::busy, "Your other calls hold your share of the database connections.",
+                    "Try again when they have finished.");
 }
 
 FairShare::Turn::~Turn() {

@@ -22,8 +22,8 @@ std::optional<std::chrono::seconds> RateLimit::admit(const std::string& actor, C
   return std::chrono::ceil<std::chrono::seconds>(expiries.front() - now);
 }
 
-policy::Error RateLimit::refusal(std::chrono::seconds wait) const {
-  return {policy::Code::busy, fmt::format("The limit on calls is {} a minute.", calls_per_minute_),
+base::Error RateLimit::refusal(std::chrono::seconds wait) const {
+  return {base::Code::busy, fmt::format("The limit on calls is {} a minute.", calls_per_minute_),
           fmt::format("Try again in {} second{}.", wait.count(), wait.count() == 1 ? "" : "s")};
 }
 

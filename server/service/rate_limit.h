@@ -21,7 +21,7 @@ class RateLimit {
 
   // Counts the call, or else returns how long to wait.
   std::optional<std::chrono::seconds> admit(const std::string& actor, Clock::time_point now = Clock::now());
-  policy::Error refusal(std::chrono::seconds wait) const;
+  base::Error refusal(std::chrono::seconds wait) const;
 
  private:
   void forget_quiet_actors(Clock::time_point now);

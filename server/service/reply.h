@@ -10,7 +10,7 @@ namespace service {
 
 struct Reply {
   std::string json;  // The result object or the error object.
-  std::optional<policy::Code> error;
+  std::optional<base::Code> error;
 
   // For HTTP's headers.
   std::string missing_scope;

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "policy/parse/paging.h"
 #include "base/text.h"
+#include "policy/parse/paging.h"
 
 namespace service {
 namespace {
@@ -25,8 +25,7 @@ std::string way_to_the_rest(const database::Rows& rows, const policy::Node* sele
   return "aggregate or filter in SQL, or get the rest with ORDER BY a key and " + next_page_of(*select, rows.count());
 }
 
-void add_limit_warnings(std::vector<policy::Warning>& warnings, const database::Rows& rows,
-                        const policy::Node* select) {
+void add_limit_warnings(std::vector<base::Warning>& warnings, const database::Rows& rows, const policy::Node* select) {
   const database::Rows::Format& format = rows.format();
   if (rows.truncated()) {
     const std::string cause =
@@ -45,16 +44,16 @@ void add_limit_warnings(std::vector<policy::Warning>& warnings, const database::
         {"CELL_CLIPPED",
          fmt::format(
              "Values of {} were cut at {} characters and end in \"…\". Read the rest with substr(value::text, {}).",
-             policy::join(clipped, ", ", 5), format.max_cell_chars, format.max_cell_chars + 1)});
+             base::join(clipped, ", ", 5), format.max_cell_chars, format.max_cell_chars + 1)});
   }
 }
 
 // All that comes before the rows, since some clients cut a long result at its end.
-std::string head_of(const database::Rows& rows, const std::vector<policy::Warning>& warnings) {
+std::string head_of(const database::Rows& rows, const std::vector<base::Warning>& warnings) {
   std::string json = fmt::format(R"({{"status":"ok","row_count":{},"truncated":{},)", rows.count(), rows.truncated());
   if (!warnings.empty()) {
     json += R"("warnings":[)";
-    for (const policy::Warning& warning : warnings) append_pair(json, "code", warning.code, "message", warning.message);
+    for (const base::Warning& warning : warnings) append_pair(json, "code", warning.code, "message", warning.message);
     json += "],";
   }
   json += R"("columns":[)";
@@ -65,13 +64,13 @@ std::string head_of(const database::Rows& rows, const std::vector<policy::Warnin
 
 }  // namespace
 
-std::vector<policy::Warning> warnings_of(const database::Rows& rows, std::vector<policy::Warning> advice,
-                                         const policy::Node* select) {
+std::vector<base::Warning> warnings_of(const database::Rows& rows, std::vector<base::Warning> advice,
+                                       const policy::Node* select) {
   add_limit_warnings(advice, rows, select);
   return advice;
 }
 
-std::string rows_result(database::Rows& rows, const std::vector<policy::Warning>& advice, const policy::Node* select) {
+std::string rows_result(database::Rows& rows, const std::vector<base::Warning>& advice, const policy::Node* select) {
   constexpr std::string_view tail = "]}";
   const std::size_t limit = rows.format().max_bytes;
   while (true) {
@@ -82,15 +81,15 @@ std::string rows_result(database::Rows& rows, const std::vector<policy::Warning>
       return std::move(json.append(rows.json()).append(tail));
     }
     if (rows.count() == 0) {
-      throw policy::Error(policy::Code::input_too_large,
-                          fmt::format("Even without rows, the result passes the limit of {} bytes.", limit),
-                          "Select fewer columns.");
+      throw base::Error(base::Code::input_too_large,
+                        fmt::format("Even without rows, the result passes the limit of {} bytes.", limit),
+                        "Select fewer columns.");
     }
     while (rows.count() > 0 && !fits()) rows.drop_last();
   }
 }
 
-std::string error_result(const policy::Error& error) {
+std::string error_result(const base::Error& error) {
   std::string json = fmt::format(R"({{"status":"error","error":"{}","message":)", name_of(error.code));
   append_string(json, error.message);
   if (!error.hint.empty()) append_string(json.append(R"(,"hint":)"), error.hint);

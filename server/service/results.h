@@ -11,13 +11,13 @@
 namespace service {
 
 // The advice, and then what the limits did to the rows. `select` is the statement, if the caller can change it.
-std::vector<policy::Warning> warnings_of(const database::Rows& rows, std::vector<policy::Warning> advice,
-                                         const policy::Node* select = nullptr);
+std::vector<base::Warning> warnings_of(const database::Rows& rows, std::vector<base::Warning> advice,
+                                       const policy::Node* select = nullptr);
 
 // Drops rows from the end until the whole object fits.
-std::string rows_result(database::Rows& rows, const std::vector<policy::Warning>& advice,
+std::string rows_result(database::Rows& rows, const std::vector<base::Warning>& advice,
                         const policy::Node* select = nullptr);
 
-std::string error_result(const policy::Error& error);
+std::string error_result(const base::Error& error);
 
 }  // namespace service

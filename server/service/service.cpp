@@ -4,18 +4,20 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "server/actions/actions.h"
 #include "server/service/arguments.h"
-#include "base/json.h"
 #include "server/service/results.h"
 #include "server/service/view_results.h"
 
 namespace service {
 namespace {
 
-using policy::Code;
-using policy::Error;
+using base::Json;
+
+using base::Code;
+using base::Error;
 
 // Done before the arguments are judged, so that a refused call shows what was tried.
 void record_arguments(AuditEvent& event, const nlohmann::json& arguments, const policy::Catalog& catalog) {
@@ -26,7 +28,7 @@ void record_arguments(AuditEvent& event, const nlohmann::json& arguments, const 
   for (const auto& argument : arguments.items()) {
     const auto* text = argument.value().get_ptr<const std::string*>();
     if (is_free_form && text != nullptr && argument.key() == "sql") {
-      event.sql = policy::abbreviate(*text, max_bytes);
+      event.sql = base::abbreviate(*text, max_bytes);
     } else if (is_free_form && text != nullptr && argument.key() == "question") {
       if (event.question.empty()) event.question = *text;
     } else {
@@ -34,9 +36,9 @@ void record_arguments(AuditEvent& event, const nlohmann::json& arguments, const 
     }
   }
   if (is_free_form && others.empty()) return;
-  event.arguments = compact(others);
+  event.arguments = base::compact(others);
   if (event.arguments.size() <= max_bytes) return;
-  event.arguments = compact(Json(policy::abbreviate(event.arguments, max_bytes)));
+  event.arguments = base::compact(Json(base::abbreviate(event.arguments, max_bytes)));
   throw Error(Code::input_too_large, fmt::format("The arguments pass the limit of {} bytes.", max_bytes), "Send less.");
 }
 
@@ -86,7 +88,7 @@ Reply Service::refuse(std::string_view tool, const Error& error, const Caller& c
   AuditEvent event(tool, caller);
   event.known_tool = tool;
   // These end a question to the model, and are no guard's doing.
-  event.turned_away = !policy::contains(
+  event.turned_away = !base::contains(
       std::array{Code::model_unavailable, Code::timeout, Code::cancelled, Code::invalid_argument, Code::internal},
       error.code);
   return recorded(failure(error), event);
@@ -109,7 +111,7 @@ bool Service::record_refusals(std::size_t count) {
   event["decision"] = "POLICY_DENIED";
   event["count"] = count;
   try {
-    record(*audit_, compact(event));
+    record(*audit_, base::compact(event));
     return true;
   } catch (const Error&) {
     return false;
@@ -146,7 +148,7 @@ const Tool& Service::admit(std::string_view name, const nlohmann::json& argument
       if (event.caller.has_scope(known.scope())) names.push_back(known.name);
     }
     throw Error(Code::invalid_argument, fmt::format("There is no tool {}.", event.tool),
-                fmt::format("The tools are {}.", policy::join(names, ", ", 30)));
+                fmt::format("The tools are {}.", base::join(names, ", ", 30)));
   }
   event.known_tool = tool->name;
   if (!event.caller.has_scope(tool->scope())) {
@@ -197,7 +199,7 @@ std::string Service::select(const std::string& sql, const std::vector<policy::Pa
   std::string result = rows_result(selected.rows, selected.advice, is_callers_sql ? statement.select : nullptr);
   event.row_count = selected.rows.count();
   event.truncated = selected.rows.truncated();
-  for (policy::Warning& warning : warnings_of(selected.rows, std::move(selected.advice))) {
+  for (base::Warning& warning : warnings_of(selected.rows, std::move(selected.advice))) {
     event.warnings.push_back(std::move(warning.code));
   }
   return result;

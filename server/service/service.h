@@ -6,12 +6,12 @@
 #include <optional>
 #include <string>
 
-#include "server/service/alerts.h"
 #include "server/audit/event.h"
 #include "server/audit/sink.h"
+#include "server/service/alerts.h"
+#include "server/service/database.h"
 #include "server/service/rate_limit.h"
 #include "server/service/reply.h"
-#include "server/service/database.h"
 #include "server/service/tools.h"
 
 namespace service {
@@ -40,10 +40,10 @@ class Service {
   Reply call(std::string_view tool, const nlohmann::json& arguments, const Caller& caller);
 
   // Audits, as denied, a request that was turned away before it became a call.
-  Reply refuse(std::string_view tool, const policy::Error& error, const Caller& caller);
+  Reply refuse(std::string_view tool, const base::Error& error, const Caller& caller);
 
   // Audits a call that cannot be made as it was sent. `tool` may be the caller's own text.
-  void refuse_unmade(std::string_view tool, const nlohmann::json& arguments, policy::Code code, const Caller& caller);
+  void refuse_unmade(std::string_view tool, const nlohmann::json& arguments, base::Code code, const Caller& caller);
 
   // Audits so many refusals that have no event of their own. Returns whether that is stored.
   bool record_refusals(std::size_t count);
@@ -73,7 +73,7 @@ class Service {
   Alerts alerts_;
 };
 
-policy::Error server_failed();
+base::Error server_failed();
 
 // The one user of stdio or a shell, with the tenant from the environment.
 Caller local_caller(const policy::Catalog& catalog);

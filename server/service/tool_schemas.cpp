@@ -5,6 +5,8 @@
 namespace service {
 namespace {
 
+using base::Json;
+
 using Kind = policy::ParameterType::Kind;
 
 Json of_type(const char* type) { return {{"type", type}}; }
@@ -12,7 +14,7 @@ Json array_of(Json items) { return {{"type", "array"}, {"items", std::move(items
 
 Json object_with(Json properties, const std::vector<std::string>& required) {
   Json schema{{"type", "object"}, {"properties", std::move(properties)}};
-  set_unless_empty(schema, "required", required);
+  base::set_unless_empty(schema, "required", required);
   return schema;
 }
 
@@ -43,8 +45,8 @@ Json property_of(const policy::Parameter& parameter) {
   if (parameter.choices.empty() ? is_string && type.kind != Kind::text : !is_string) {
     description += (description.empty() ? "Give " : " Give ") + parameter.expectation() + '.';
   }
-  set_unless_empty(property, "description", description);
-  if (is_string) set_unless_empty(property, "enum", parameter.choices);
+  base::set_unless_empty(property, "description", description);
+  if (is_string) base::set_unless_empty(property, "enum", parameter.choices);
   if (!parameter.minimum.empty()) property["minimum"] = json_value(parameter.minimum, type);
   if (!parameter.maximum.empty()) property["maximum"] = json_value(parameter.maximum, type);
   if (parameter.default_value) property["default"] = json_value(*parameter.default_value, type);
@@ -98,14 +100,14 @@ std::string input_schema(const Tool& tool) {
     properties[parameter.name] = property_of(parameter);
     if (parameter.required) required.push_back(parameter.name);
   }
-  return compact(object_with(std::move(properties), required));
+  return base::compact(object_with(std::move(properties), required));
 }
 
 std::string output_schema(const Tool& tool, const policy::Catalog& catalog) {
-  if (tool.kind == Tool::Kind::list_views) return compact(views_schema());
-  if (tool.kind == Tool::Kind::describe_view) return compact(description_schema());
-  if (tool.kind == Tool::Kind::action) return compact(action_schema());
-  return compact(rows_schema(catalog.results.rows_as_arrays));
+  if (tool.kind == Tool::Kind::list_views) return base::compact(views_schema());
+  if (tool.kind == Tool::Kind::describe_view) return base::compact(description_schema());
+  if (tool.kind == Tool::Kind::action) return base::compact(action_schema());
+  return base::compact(rows_schema(catalog.results.rows_as_arrays));
 }
 
 }  // namespace service

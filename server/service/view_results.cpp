@@ -5,28 +5,30 @@
 #include <charconv>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "base/word_list.h"
-#include "base/json.h"
 
 namespace service {
 namespace {
 
-using policy::Code;
+using base::Json;
+
+using base::Code;
 using policy::View;
 
-bool mentions_all(const View& view, const policy::WordList& words) {
+bool mentions_all(const View& view, const base::WordList& words) {
   if (words.begin() == words.end()) return true;
   std::string text = fmt::format("{} {} {}", view.name, view.description, view.grain);
   for (const policy::ColumnNotes& column : view.columns) text.append(" ").append(column.name);
-  text = policy::ascii_lower(text);
+  text = base::ascii_lower(text);
   return std::ranges::all_of(words, [&](std::string_view word) { return text.find(word) != std::string::npos; });
 }
 
 Json summary_of(const View& view, std::size_t max_chars) {
   Json summary{{"name", view.name}};
-  set_unless_empty(summary, "description", policy::abbreviate(view.description, max_chars));
-  set_unless_empty(summary, "grain", policy::abbreviate(view.grain, max_chars));
+  base::set_unless_empty(summary, "description", base::abbreviate(view.description, max_chars));
+  base::set_unless_empty(summary, "grain", base::abbreviate(view.grain, max_chars));
   return summary;
 }
 
@@ -36,9 +38,9 @@ Json columns_of(const View& view, const policy::ViewFacts& facts) {
     if (!column.readable) continue;
     const policy::ColumnNotes* notes = view.notes_on(column.name);
     Json& entry = columns.emplace_back(Json{{"name", column.name}, {"type", column.type}});
-    set_unless_empty(entry, "description",
-                     notes != nullptr && !notes->description.empty() ? notes->description : column.comment);
-    set_unless_empty(entry, "values", policy::values_of(view, column));
+    base::set_unless_empty(entry, "description",
+                           notes != nullptr && !notes->description.empty() ? notes->description : column.comment);
+    base::set_unless_empty(entry, "values", policy::values_of(view, column));
   }
   return columns;
 }
@@ -57,16 +59,16 @@ void shorten(Json& description, std::size_t limit) {
   description["warnings"] =
       Json::array({{{"code", "TRUNCATED"},
                     {"message", "This description passed the response limit, and its lists were cut short."}}});
-  std::size_t size = compact(description).size();
+  std::size_t size = base::compact(description).size();
   for (const char* key : {"examples", "joins", "columns"}) {
     for (const auto list = description.find(key); list != description.end() && !list->empty() && size > limit;) {
-      size -= compact(list->back()).size();
+      size -= base::compact(list->back()).size();
       list->erase(list->size() - 1);
     }
   }
-  if (compact(description).size() > limit)
-    throw policy::Error(Code::input_too_large, "The view's description passes the response limit.",
-                        "Tell the administrator.");
+  if (base::compact(description).size() > limit)
+    throw base::Error(Code::input_too_large, "The view's description passes the response limit.",
+                      "Tell the administrator.");
 }
 
 }  // namespace
@@ -83,18 +85,18 @@ std::optional<std::size_t> read_cursor(std::string_view cursor, const policy::Ca
 std::string list_views(const policy::Catalog& catalog, std::string_view search, std::string_view cursor) {
   const std::optional<std::size_t> start = read_cursor(cursor, catalog);
   if (!start)
-    throw policy::Error(Code::invalid_argument, "The cursor is not one that list_views gave.",
-                        "Leave it out to start again.");
-  const std::string lower = policy::ascii_lower(search);
-  const policy::WordList words(lower);
+    throw base::Error(Code::invalid_argument, "The cursor is not one that list_views gave.",
+                      "Leave it out to start again.");
+  const std::string lower = base::ascii_lower(search);
+  const base::WordList words(lower);
   constexpr std::size_t envelope_bytes = 64;
   const std::size_t room = catalog.limits.response_bytes - envelope_bytes;
   std::string views;
   std::string next_cursor;
   for (std::size_t i = *start, count = 0; i < catalog.views.size(); ++i) {
     if (!mentions_all(catalog.views[i], words)) continue;
-    std::string summary = compact(summary_of(catalog.views[i], std::string::npos));
-    if (summary.size() > room) summary = compact(summary_of(catalog.views[i], room / 32));
+    std::string summary = base::compact(summary_of(catalog.views[i], std::string::npos));
+    if (summary.size() > room) summary = base::compact(summary_of(catalog.views[i], room / 32));
     if (count == views_per_page || (count > 0 && views.size() + summary.size() >= room)) {
       next_cursor = fmt::format(R"("next_cursor":"{}",)", i);
       break;
@@ -107,7 +109,7 @@ std::string list_views(const policy::Catalog& catalog, std::string_view search, 
 const View& view_named(const policy::Catalog& catalog, std::string_view name) {
   const std::optional<policy::Name> parsed = policy::parse_name(name);
   if (!parsed || catalog.views.named(*parsed).empty()) {
-    const policy::Name literal{.name = policy::abbreviate(name)};
+    const policy::Name literal{.name = base::abbreviate(name)};
     if (!parsed || !catalog.views.named(literal).empty()) return catalog.views.require(literal);
   }
   return catalog.views.require(*parsed);
@@ -122,14 +124,14 @@ std::string describe_view(const policy::Catalog& catalog, const View& view, cons
     examples.push_back({{"question", example.question}, {"sql", example.sql}});
 
   Json result{{"status", "ok"}, {"name", view.name}};
-  set_unless_empty(result, "description", view.description.empty() ? facts.comment : view.description);
-  set_unless_empty(result, "grain", view.grain);
-  set_unless_empty(result, "key", view.key);
+  base::set_unless_empty(result, "description", view.description.empty() ? facts.comment : view.description);
+  base::set_unless_empty(result, "grain", view.grain);
+  base::set_unless_empty(result, "key", view.key);
   result["columns"] = columns_of(view, facts);
-  set_unless_empty(result, "joins", joins);
-  set_unless_empty(result, "examples", examples);
-  if (compact(result).size() > catalog.limits.response_bytes) shorten(result, catalog.limits.response_bytes);
-  return compact(result);
+  base::set_unless_empty(result, "joins", joins);
+  base::set_unless_empty(result, "examples", examples);
+  if (base::compact(result).size() > catalog.limits.response_bytes) shorten(result, catalog.limits.response_bytes);
+  return base::compact(result);
 }
 
 }  // namespace service

@@ -4,6 +4,8 @@
 #include "tests/support/action_stage.h"
 #include "tests/support/catch.h"
 
+namespace action_role_test {
+
 using namespace test;
 
 TEST_CASE("the role for actions can do nothing else, and the reader cannot act", "[actions]") {
@@ -94,3 +96,5 @@ TEST_CASE("a mistake in an action is named when the catalog loads", "[actions]")
   CHECK(mentions(problem("agent.cancel_order", "cancel_order"), "add the schema"));
   CHECK(mentions(problem("actions:", "allow: {functions: [agent.cancel_order]}\nactions:"), "cannot be under allow"));
 }
+
+}  // namespace action_role_test

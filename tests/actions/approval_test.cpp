@@ -7,6 +7,8 @@
 #include "tests/support/action_stage.h"
 #include "tests/support/catch.h"
 
+namespace approval_test {
+
 using namespace test;
 
 TEST_CASE("without the flag no action is offered, and no connection opened for one", "[actions]") {
@@ -139,7 +141,7 @@ TEST_CASE("a row that gives orders is only shown, in quotes", "[actions]") {
 
 TEST_CASE("no value can pose as part of the question", "[actions]") {
   const auto shown = [](const std::optional<std::string>& value) {
-    return policy::question_for("{{{a}}}", {{"a", value}}, {});
+    return policy::prompt_for("{{{a}}}", {{"a", value}}, {});
   };
   CHECK(shown("2026-01-01T00:05:00+00:00") == "{2026-01-01T00:05:00+00:00}");
   CHECK(shown(std::nullopt) == "{NULL}");
@@ -148,9 +150,9 @@ TEST_CASE("no value can pose as part of the question", "[actions]") {
   CHECK(shown("\u2028\u201D\x1B[x](y)") == R"x({"\u{2028}\u{201D}\u{1B}\u{5B}x\u{5D}(y)"})x");
   CHECK(shown("A & B &quot; **~") == R"({"A & B \u{26}quot; \u{2A}\u{2A}\u{7E}"})");
   CHECK(shown(std::string(5000, 'x')).size() < 220);
-  CHECK_THROWS_AS(policy::question_for("?", {}, {{"reason", std::string(1001, 'x')}}), policy::Error);
-  CHECK_THROWS_AS(policy::question_for("{b}", {{"a", "1"}}, {}), policy::Error);
-  for (const char* pattern : {"{a", "a}", "{}", "{a{b}"}) CHECK(!policy::columns_in_question(pattern));
+  CHECK_THROWS_AS(policy::prompt_for("?", {}, {{"reason", std::string(1001, 'x')}}), base::Error);
+  CHECK_THROWS_AS(policy::prompt_for("{b}", {{"a", "1"}}, {}), base::Error);
+  for (const char* pattern : {"{a", "a}", "{}", "{a{b}"}) CHECK(!policy::columns_in_prompt(pattern));
 }
 
 TEST_CASE("if the approval cannot be recorded, nothing is written", "[actions]") {
@@ -172,9 +174,9 @@ TEST_CASE("call asks on a terminal, and refuses without one", "[actions]") {
   options.parent = {"/bin/sh", "-c", R"(echo y | "$@")", "sh"};
   CHECK(mentions(run(command, options).output, "NOT_CONFIRMED"));
 
-  const database::Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+  const os::Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
   REQUIRE(unlockpt(terminal.get()) == 0);
-  const database::Descriptor held_open(open(ptsname(terminal.get()), O_RDWR | O_NOCTTY | O_CLOEXEC));
+  const os::Descriptor held_open(open(ptsname(terminal.get()), O_RDWR | O_NOCTTY | O_CLOEXEC));
   options.parent = {"/bin/sh", "-c", R"(exec "$@" < "$0")", ptsname(terminal.get())};
   for (const std::string typed : {"\n", "y\n"}) {
     CHECK(stage.state() == "OPEN 0");
@@ -187,3 +189,5 @@ TEST_CASE("call asks on a terminal, and refuses without one", "[actions]") {
   }
   CHECK(stage.state() == "CANCELLED 1");
 }
+
+}  // namespace approval_test

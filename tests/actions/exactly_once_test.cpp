@@ -6,6 +6,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/gate.h"
 
+namespace exactly_once_test {
+
 using namespace test;
 
 namespace {
@@ -125,3 +127,5 @@ TEST_CASE("a function may return nothing, a value, a row or several", "[actions]
   CHECK(act(*program).at("result") == Json::parse(result));
   CHECK(act(*program).at("result") == Json::parse(result));
 }
+
+}  // namespace exactly_once_test

@@ -7,6 +7,8 @@
 #include "tests/support/action_stage.h"
 #include "tests/support/catch.h"
 
+namespace open_questions_test {
+
 using namespace test;
 
 namespace {
@@ -47,7 +49,7 @@ TEST_CASE("unanswered questions stop at the cap, and other calls are served", "[
 }
 
 TEST_CASE("all actors share a cap too, and an expired question makes room", "[actions]") {
-  service::OpenQuestions questions;
+  service::PendingApprovals questions;
   const auto now = std::chrono::steady_clock::now();
   const auto add = [&](const std::string& call, const std::string& actor, int hours = 1) {
     return questions.add(call, {{.actor = actor}, now + std::chrono::hours(hours)});
@@ -96,3 +98,5 @@ TEST_CASE("a no is final for its state, at every replica, and a new question can
   CHECK(stage.db.value("SELECT action FROM mcp_actions.ledger") == "declined cancel_order");
   CHECK(tool_result(modern(*replica, cancellation(), ask(*program), yes))["result"] == "CANCELLED");
 }
+
+}  // namespace open_questions_test

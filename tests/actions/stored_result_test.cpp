@@ -3,6 +3,8 @@
 #include "tests/support/action_stage.h"
 #include "tests/support/catch.h"
 
+namespace stored_result_test {
+
 using namespace test;
 
 namespace {
@@ -98,3 +100,5 @@ TEST_CASE("the first version's ledger works as it is", "[actions]") {
   CHECK(tool_result(modern(program, cancellation(), ask(), yes))["truncated"] == true);
   CHECK(tool_result(modern(program, cancellation()))["truncated"] == true);
 }
+
+}  // namespace stored_result_test

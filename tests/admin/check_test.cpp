@@ -5,6 +5,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
+namespace check_test {
+
 using test::mentions;
 
 namespace {
@@ -180,7 +182,8 @@ TEST_CASE("check accepts a view that filters by tenant itself only behind a barr
 TEST_CASE("check prints findings and what the role can reach, and sets its exit status") {
   const test::Database db;
   const auto check = [&](const std::string& url) {
-    return test::run({"check", "--catalog", SOURCE_DIR "/catalog.yaml"}, {{{"DATABASE_URL", url}, {"TENANT_ID", "1"}}});
+    return test::run({"check", "--catalog", std::string(test::source_folder) + "/catalog.yaml"},
+                     {{{"DATABASE_URL", url}, {"TENANT_ID", "1"}}});
   };
   const test::Finished sound = check(db.url());
   CHECK(sound.status == 0);
@@ -198,3 +201,5 @@ TEST_CASE("only a connection to another host needs encryption") {
   for (const char* address : {"", "127.0.0.1", "::1"}) CHECK_FALSE(database::is_another_host(address));
   for (const char* address : {"192.0.2.127", "2001:db8::1"}) CHECK(database::is_another_host(address));
 }
+
+}  // namespace check_test

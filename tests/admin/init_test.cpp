@@ -1,6 +1,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
+namespace init_test {
+
 using test::mentions;
 using Names = std::vector<std::string>;
 
@@ -128,3 +130,5 @@ TEST_CASE("init and grants say why they print nothing") {
   CHECK(missing.output.empty());
   CHECK(mentions(missing.log, "agent.gone is in the catalog, but not in this database"));
 }
+
+}  // namespace init_test

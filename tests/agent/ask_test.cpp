@@ -4,6 +4,8 @@
 #include "tests/agent/scripted_gateway.h"
 #include "tests/support/catch.h"
 
+namespace ask_test {
+
 using namespace test;
 
 namespace {
@@ -81,7 +83,7 @@ model: {url: ")" + gateway.url() + "\"}");
   REQUIRE(service.find_tool("cancel_order") != nullptr);
 
   const service::Reply answer = agent::ask(service, {"Cancel order 7."}, {.actor = "ana"}, [](const std::string&) {});
-  CHECK(answer.error == policy::Code::statement_blocked);
+  CHECK(answer.error == base::Code::statement_blocked);
   CHECK_FALSE(mentions(gateway.requests().at(0).body.dump() + gateway.told(1), "cancel_order"));
   CHECK(mentions(read_file(db.folder() / "audit.jsonl"), R"("tool":"cancel_order")"));
   unsetenv("ACTIONS_DATABASE_URL");
@@ -254,3 +256,5 @@ TEST_CASE("with no model, ask says how to add one", "[agent]") {
   CHECK(mentions(finished.output, "No model is configured."));
   CHECK(mentions(finished.log, "model: {url: "));
 }
+
+}  // namespace ask_test

@@ -2,11 +2,13 @@
 #include "tests/agent/scripted_gateway.h"
 #include "tests/support/catch.h"
 
+namespace eval_test {
+
 using namespace test;
 
 namespace {
 
-const std::string demo_golden = SOURCE_DIR "/docs/golden.yaml";
+const std::string demo_golden = std::string(test::source_folder) + "/docs/golden.yaml";
 
 Finished eval(const AgentShell& shell, const std::string& questions, std::vector<std::string> options = {}) {
   write_file(shell.db.folder() / "golden.yaml", "version: 1\nquestions:\n" + questions);
@@ -73,7 +75,7 @@ TEST_CASE("eval scores the demo's golden file, and shows the fan-out trap's miss
       "SELECT sum(total_cents) FROM orders o JOIN shipments s ON s.order_id = o.id "
       "WHERE currency = 'EUR' AND carrier = 'DHL'";
   std::vector<Scripted> script;
-  for (const agent::GoldenQuestion& golden : agent::read_golden(policy::Yaml::read(demo_golden))) {
+  for (const agent::GoldenQuestion& golden : agent::read_golden(base::Yaml::read(demo_golden))) {
     if (!golden.refused) {
       script.push_back(selects(mentions(golden.sql, "DHL") ? trapped
                                : golden.sql.empty()        ? "SELECT count(*) FROM customers WHERE name ~ 'Logistics'"
@@ -150,3 +152,5 @@ TEST_CASE("with no model, eval says how to add one", "[agent]") {
   CHECK(mentions(finished.log, "model: {url: "));
   CHECK(mentions(finished.log, "--no-model"));
 }
+
+}  // namespace eval_test

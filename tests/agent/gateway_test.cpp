@@ -4,6 +4,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/gate.h"
 
+namespace gateway_test {
+
 using namespace test;
 using namespace std::chrono_literals;
 using std::chrono::steady_clock;
@@ -113,3 +115,5 @@ TEST_CASE("Ctrl-C stops a question", "[agent]") {
   CHECK(program.receive()["error"] == "CANCELLED");
   CHECK(program.exit_status() == 1);
 }
+
+}  // namespace gateway_test

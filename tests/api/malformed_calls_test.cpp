@@ -1,6 +1,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/client.h"
 
+namespace malformed_calls_test {
+
 using test::Json;
 
 namespace {
@@ -19,12 +21,12 @@ Json call_with(const char* patch, bool is_modern = false) {
 }
 
 // All that the trail holds once `lines` have been served.
-std::vector<Json> events_of(test::Session& session, const std::string& lines) {
-  session.write(lines + '\n');
-  session.close_input();
-  CHECK(!test::mentions(session.rest_of_output(), "\"result\""));
-  REQUIRE(session.exit_status() == 0);
-  return session.audit_events(0);
+std::vector<Json> events_of(test::Client& client, const std::string& lines) {
+  client.write(lines + '\n');
+  client.close_input();
+  CHECK(!test::mentions(client.rest_of_output(), "\"result\""));
+  REQUIRE(client.exit_status() == 0);
+  return client.audit_events(0);
 }
 
 }  // namespace
@@ -51,8 +53,8 @@ TEST_CASE("a malformed call leaves one event, in either era", "[audit]") {
   for (const bool is_modern : {false, true}) {
     for (const auto& [patch, tool] : cases) {
       CAPTURE(is_modern, patch);
-      test::Session session(db, catalog);
-      const std::vector<Json> events = events_of(session, call_with(patch, is_modern).dump());
+      test::Client client(db, catalog);
+      const std::vector<Json> events = events_of(client, call_with(patch, is_modern).dump());
       REQUIRE(events.size() == 1);
       CHECK(events[0]["tool"] == tool);
       CHECK(events[0]["error"] == "INVALID_ARGUMENT");
@@ -62,18 +64,18 @@ TEST_CASE("a malformed call leaves one event, in either era", "[audit]") {
 
 TEST_CASE("a malformed call's event shows what was tried, within the usual limit", "[audit]") {
   test::Database db;
-  test::Session session(db, catalog);
+  test::Client client(db, catalog);
   SECTION("its statement") {
-    CHECK(events_of(session, call_with(R"({"jsonrpc": null})").dump()).at(0)["sql"] == "SELECT 1");
+    CHECK(events_of(client, call_with(R"({"jsonrpc": null})").dump()).at(0)["sql"] == "SELECT 1");
   }
   SECTION("arguments that are no object") {
-    const Json event = events_of(session, call_with(R"({"params": {"arguments": [1]}})").dump()).at(0);
+    const Json event = events_of(client, call_with(R"({"params": {"arguments": [1]}})").dump()).at(0);
     CHECK(event["arguments"] == Json::parse(R"({"arguments": [1]})"));
   }
   SECTION("huge arguments") {
     Json call = call_with("{}");
     call["params"]["arguments"] = std::string(1 << 20, 'x');
-    CHECK(events_of(session, call.dump()).at(0).dump().size() < 100'000);
+    CHECK(events_of(client, call.dump()).at(0).dump().size() < 100'000);
   }
 }
 
@@ -90,20 +92,22 @@ TEST_CASE("calls are audited in what is refused whole, and other messages are no
       {R"({"jsonrpc":"2.0","id":1,"method":"tools/list","params":1})", 0}};
   for (const auto& [line, count] : cases) {
     CAPTURE(line);
-    test::Session session(db, catalog);
-    CHECK(events_of(session, line).size() == count);
+    test::Client client(db, catalog);
+    CHECK(events_of(client, line).size() == count);
   }
 }
 
 TEST_CASE("reading an unlisted resource leaves one event, in either era", "[audit]") {
   test::Database db;
   for (const bool is_modern : {false, true}) {
-    test::Session session(db, catalog);
+    test::Client client(db, catalog);
     const char* read = R"({"method": "resources/read", "params": {"uri": "catalog://views/public/secrets"}})";
-    const std::vector<Json> events = events_of(session, call_with(read, is_modern).dump());
+    const std::vector<Json> events = events_of(client, call_with(read, is_modern).dump());
     REQUIRE(events.size() == 1);
     CHECK(events[0]["decision"] == "POLICY_DENIED");
     CHECK(events[0]["error"] == "RELATION_NOT_ALLOWED");
     CHECK(events[0]["arguments"]["uri"] == "catalog://views/public/secrets");
   }
 }
+
+}  // namespace malformed_calls_test

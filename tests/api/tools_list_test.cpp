@@ -1,6 +1,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/client.h"
 
+namespace tools_list_test {
+
 using test::Json;
 
 namespace {
@@ -21,9 +23,9 @@ void check_plain_schema(const Json& schema) {
 
 TEST_CASE("the three tools are listed in under 4 KB, in the order of their use, without a database") {
   test::Database db;
-  test::Session session(db, "version: 1\nviews: [{name: agent.orders}]");
-  session.send("tools/list");
-  const std::string reply = session.line();
+  test::Client client(db, "version: 1\nviews: [{name: agent.orders}]");
+  client.send("tools/list");
+  const std::string reply = client.line();
   CHECK(reply.size() < 4096);
 
   std::vector<std::string> names;
@@ -38,8 +40,8 @@ TEST_CASE("the three tools are listed in under 4 KB, in the order of their use, 
 
 TEST_CASE("every schema is one that fussy clients take") {
   test::Database db;
-  test::Session session(db, test::source_file("catalog.yaml"));
-  const Json tools = session.request("tools/list")["result"]["tools"];
+  test::Client client(db, test::source_file("catalog.yaml"));
+  const Json tools = client.request("tools/list")["result"]["tools"];
   REQUIRE(tools.size() >= 3);
   for (const Json& tool : tools) {
     for (const char* key : {"inputSchema", "outputSchema"}) {
@@ -55,19 +57,21 @@ TEST_CASE("every schema is one that fussy clients take") {
 
 TEST_CASE("our guidance comes before the catalog's description") {
   test::Database db;
-  test::Session session(db, "version: 1\nviews: [{name: agent.orders}]\ndescription: " + std::string(3000, 'x'));
-  const std::string instructions = session.initialize()["result"]["instructions"];
+  test::Client client(db, "version: 1\nviews: [{name: agent.orders}]\ndescription: " + std::string(3000, 'x'));
+  const std::string instructions = client.initialize()["result"]["instructions"];
   CHECK(instructions.find("run_select") < instructions.find("xxx"));
   CHECK(instructions.find("xxx") < 1000);
 }
 
 TEST_CASE("characters that some readers take for a line's end are escaped") {
   test::Database db;
-  test::Session session(db, "version: 1\nviews: [{name: agent.orders}]");
-  session.send_select("SELECT 'a\u2028b\u2029' AS t");
-  const std::string reply = session.line();
+  test::Client client(db, "version: 1\nviews: [{name: agent.orders}]");
+  client.send_select("SELECT 'a\u2028b\u2029' AS t");
+  const std::string reply = client.line();
   CHECK(Json::parse(reply)["result"]["structuredContent"]["rows"][0]["t"] == "a\u2028b\u2029");
-  REQUIRE(session.audit_events(1).size() == 1);
-  CHECK(!test::mentions(reply + session.log(), "\u2028"));
-  CHECK(!test::mentions(reply + session.log(), "\u2029"));
+  REQUIRE(client.audit_events(1).size() == 1);
+  CHECK(!test::mentions(reply + client.log(), "\u2028"));
+  CHECK(!test::mentions(reply + client.log(), "\u2029"));
 }
+
+}  // namespace tools_list_test

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "policy/advice/advice.h"
-#include "server/database/connection/connect.h"
 #include "server/audit/file.h"
+#include "server/database/connection/connect.h"
 #include "server/service/results.h"
 #include "tests/support/client.h"
 
@@ -75,7 +75,7 @@ class Stopwatch {
 };
 
 // From the first byte sent to the last one received.
-void time_calls(test::Session& session, const std::string& sql, int together, Stopwatch& watch) {
+void time_calls(test::Client& client, const std::string& sql, int together, Stopwatch& watch) {
   std::string requests;
   for (int id = 0; id < together; ++id) {
     requests += fmt::format(
@@ -85,8 +85,8 @@ void time_calls(test::Session& session, const std::string& sql, int together, St
   }
   std::vector<std::string> replies;
   watch.start();
-  session.write(requests);
-  while (std::ssize(replies) < together) replies.push_back(session.line());
+  client.write(requests);
+  while (std::ssize(replies) < together) replies.push_back(client.line());
   watch.lap("ours");
   for (const std::string& reply : replies) {
     if (test::mentions(reply, R"("isError":true)")) throw std::runtime_error(reply);
@@ -94,10 +94,10 @@ void time_calls(test::Session& session, const std::string& sql, int together, St
 }
 
 void compare_with_libpq(const test::Database& db, const std::string& name, const std::string& sql, Stopwatch& watch) {
-  test::Session session(db, catalog);
+  test::Client client(db, catalog);
   const auto bare = database::connect({db.url() + " options='-c app.tenant_id=1'"});
   for (int round = 0; round < 5; ++round) {
-    for (int i = 0; i < 200; ++i) time_calls(session, sql, 1, watch);
+    for (int i = 0; i < 200; ++i) time_calls(client, sql, 1, watch);
     for (int i = 0; i < 200; ++i) {
       const std::string text = with_new_literal(sql);
       watch.start();
@@ -128,7 +128,7 @@ void time_stages(const test::Database& db, const std::string& sql, Stopwatch& wa
     const policy::Statement statement(tree, limits);
     const policy::CheckedSelect checked = role.check(*connection, statement, 0);
     watch.lap("Validate");
-    const std::vector<policy::Warning> advice = policy::advise(checked.resolution());
+    const std::vector<base::Warning> advice = policy::advise(checked.resolution());
     watch.lap("Advise");
     database::Transaction transaction(*connection, database::guards_for(checked, limits, caller.tenant));
     database::GuardedSelect guarded(transaction, checked, no_values, limits);
@@ -187,10 +187,10 @@ void print_growth(const test::Database& db, const std::string& what, int usual, 
     long peak_kib = 0;
     for (int round = 0; round < 5; ++round) {
       watch.start();
-      test::Session session(db, catalog + job.more_views);
+      test::Client client(db, catalog + job.more_views);
       watch.lap("start");
-      for (int i = 0; i < 20; ++i) time_calls(session, job.sql, job.together, watch);
-      peak_kib = std::max(peak_kib, session.status_value("VmHWM"));
+      for (int i = 0; i < 20; ++i) time_calls(client, job.sql, job.together, watch);
+      peak_kib = std::max(peak_kib, client.status_value("VmHWM"));
     }
     fmt::print(" {:.2f} | {:.0f} | {:.1f} |", watch.median("ours") / 1000, watch.median("start") / 1000,
                static_cast<double>(peak_kib) / 1024);

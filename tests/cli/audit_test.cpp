@@ -5,6 +5,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
+namespace audit_test {
+
 using test::Json;
 using test::mentions;
 using Arguments = std::vector<std::string>;
@@ -244,3 +246,5 @@ TEST_CASE("audit --as-query leaves strings alone when the database is out of rea
   CHECK(mentions(trail.audit({"--as-query", "named"}).log, "already the query orders_of"));
   CHECK(mentions(trail.audit({"--as-query", "gone"}).log, "no longer allows"));
 }
+
+}  // namespace audit_test

@@ -1,6 +1,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
+namespace commands_test {
+
 using test::Finished;
 using test::Json;
 using test::mentions;
@@ -106,3 +108,5 @@ TEST_CASE("a catalog that merely lies in the folder cannot run a program") {
   CHECK(shell.run({"query", "SELECT 1", "--catalog", "catalog.yaml"}).status == 0);
   CHECK(exists(shell.db.folder() / "ran"));
 }
+
+}  // namespace commands_test

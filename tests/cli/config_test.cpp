@@ -3,7 +3,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
-namespace test {
+namespace test::config_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -12,7 +12,8 @@ const std::string catalog =
     "version: 1\nconnection: {url_env: SHOP_URL}\ntenant: {env: SHOP}\nviews: [{name: agent.orders}]\n";
 
 // Starts `program` in place of the one that was built, with no variables but these.
-Program::Options only(const Environment& variables, const fs::path& folder, const std::string& program = PROGRAM) {
+Program::Options only(const Environment& variables, const fs::path& folder,
+                      const std::string& program = test::program_path) {
   std::vector<std::string> parent{"/usr/bin/env", "-i"};
   for (const auto& [name, value] : variables) parent.push_back(name + '=' + value);
   parent.insert(parent.end(), {"/bin/sh", "-c", R"(shift; exec "$0" "$@")", program});
@@ -80,7 +81,7 @@ const std::vector<std::string> clients{"claude-desktop", "claude-code", "cursor"
 TEST_CASE("Each client's configuration launches the server, from any folder", "[config]") {
   const Database database;
   const fs::path folder = folder_with(database, catalog, R"(O'Neil's "año" \ 数据 😀)");
-  fs::copy_file(PROGRAM, folder / "the server");
+  fs::copy_file(test::program_path, folder / "the server");
   const Environment shell{{"SHOP_URL", database.url()}, {"SHOP", "2"}};
   for (const std::string& client : clients) {
     CAPTURE(client);
@@ -157,4 +158,4 @@ TEST_CASE("No configuration is printed that could not work", "[config]") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::config_test

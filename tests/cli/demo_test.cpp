@@ -5,6 +5,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
+namespace demo_test {
+
 namespace fs = std::filesystem;
 
 namespace {
@@ -117,3 +119,5 @@ TEST_CASE("every example in the demo's catalog runs without a warning") {
     for (const policy::Example& example : view.examples) CHECK(server.warnings(example.sql).empty());
   }
 }
+
+}  // namespace demo_test

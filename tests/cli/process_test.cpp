@@ -7,8 +7,10 @@
 #include <fstream>
 
 #include "tests/support/catch.h"
-#include "tests/support/gate.h"
 #include "tests/support/client.h"
+#include "tests/support/gate.h"
+
+namespace process_test {
 
 using namespace test;
 
@@ -34,8 +36,7 @@ struct Stage {
 TEST_CASE("a command that a signal stops never exits with 0, even if its audit write is blocked", "[process]") {
   Stage stage("audit: {file: audit.jsonl}");
   write_file(stage.db.folder() / "golden.yaml", "version: 1\nquestions: [{question: Q, sql: SELECT n FROM gate}]");
-  const database::Descriptor trail(
-      open((stage.db.folder() / "audit.jsonl").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600));
+  const os::Descriptor trail(open((stage.db.folder() / "audit.jsonl").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600));
   REQUIRE(flock(trail.get(), LOCK_EX) == 0);
   using Words = std::vector<std::string>;
   Program program(GENERATE(Words{"eval", "--no-model", "golden.yaml"}, Words{"query", Gate::query}), stage.in_shell());
@@ -90,17 +91,19 @@ TEST_CASE("a closed standard input or stderr does no harm", "[process]") {
 }
 
 TEST_CASE("a child process inherits no descriptor", "[process]") {
-  const database::Descriptor inheritable(open("/dev/null", O_RDONLY));
+  const os::Descriptor inheritable(open("/dev/null", O_RDONLY));
   REQUIRE(inheritable.get() > 2);
   // The fourth is the listing's own.
-  CHECK(database::ChildProcess({"ls", "/proc/self/fd"}, {}).finish(std::chrono::seconds(20)).output == "0\n1\n2\n3\n");
-  CHECK_THROWS(database::ChildProcess({"/no/such/program"}, {}));
+  CHECK(os::ChildProcess({"ls", "/proc/self/fd"}, {}).finish(std::chrono::seconds(20)).output == "0\n1\n2\n3\n");
+  CHECK_THROWS(os::ChildProcess({"/no/such/program"}, {}));
 }
 
 TEST_CASE("what a library prints does not reach the client") {
   test::Database db;
-  test::Session session(db, test::source_file("catalog.yaml"));
-  std::ofstream("/proc/" + std::to_string(session.pid()) + "/fd/1", std::ios::app) << "Terminating process\n";
-  CHECK(test::mentions(session.log(), "Terminating process"));
-  CHECK(session.outcome("SELECT 1") == "ok");
+  test::Client client(db, gate_catalog());
+  std::ofstream("/proc/" + std::to_string(client.pid()) + "/fd/1", std::ios::app) << "Terminating process\n";
+  CHECK(test::mentions(client.log(), "Terminating process"));
+  CHECK(client.outcome("SELECT 1") == "ok");
 }
+
+}  // namespace process_test

@@ -1,6 +1,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
+namespace registry_test {
+
 using namespace test;
 
 TEST_CASE("registry prints a row that loads into the table, and updates it", "[registry]") {
@@ -24,3 +26,5 @@ TEST_CASE("registry prints a row that loads into the table, and updates it", "[r
   writing["required_scopes"].push_back("sql:act");
   CHECK(stored() == Json::array({writing}));
 }
+
+}  // namespace registry_test

@@ -5,7 +5,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
-namespace test {
+namespace test::reload_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -164,4 +164,4 @@ TEST_CASE("--watch needs a file", "[reload]") {
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::reload_test

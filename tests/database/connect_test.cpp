@@ -3,6 +3,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/client.h"
 
+namespace connect_test {
+
 using test::Json;
 using test::mentions;
 
@@ -11,7 +13,7 @@ namespace {
 const std::string catalog = "version: 1\nviews: [{name: agent.vw_tramites_estado}]\n";
 
 // A server of its own, on which the role `guest` must give a password.
-struct GuardedCluster : database::PrivateCluster {
+struct GuardedCluster : demo::PrivateCluster {
   GuardedCluster() {
     set_password("first $HOME 'word'");
     stop();
@@ -36,11 +38,11 @@ TEST_CASE("password_command gives each new connection its password") {
   };
 
   // No shell expands the variable or takes the quotes.
-  test::Session echoing(cluster.folder(), cluster.guest_url(), with_command(R"([echo, "first $HOME 'word'"])"));
+  test::Client echoing(cluster.folder(), cluster.guest_url(), with_command(R"([echo, "first $HOME 'word'"])"));
   CHECK(echoing.outcome("SELECT 1") == "ok");
 
   const std::filesystem::path file = cluster.folder() / "password";
-  test::Session reading(cluster.folder(), cluster.guest_url(), with_command("[cat, '" + file.string() + "']"));
+  test::Client reading(cluster.folder(), cluster.guest_url(), with_command("[cat, '" + file.string() + "']"));
   CHECK(reading.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
   CHECK(reading.comes_to_log("password_command failed"));
 
@@ -57,13 +59,13 @@ TEST_CASE("password_command gives each new connection its password") {
 
 TEST_CASE("the cause of a failed connection goes to the log alone") {
   test::Database db;
-  test::Session session(db.folder(), db.url("no_such_role"), catalog);
-  CHECK(session.call("list_views")["status"] == "ok");
-  const Json error = session.select("SELECT 1");
+  test::Client client(db.folder(), db.url("no_such_role"), catalog);
+  CHECK(client.call("list_views")["status"] == "ok");
+  const Json error = client.select("SELECT 1");
   CHECK(error["error"] == "DATABASE_UNAVAILABLE");
   CHECK(!mentions(error.dump(), "no_such_role"));
   CHECK(!mentions(error.dump(), test::cluster().folder()));
-  CHECK(session.comes_to_log("no_such_role"));
+  CHECK(client.comes_to_log("no_such_role"));
 }
 
 TEST_CASE("no piece of a malformed password reaches the log or the reply") {
@@ -84,13 +86,15 @@ TEST_CASE("no piece of a malformed password reaches the log or the reply") {
            here + " password='Alpha Omega",
        }) {
     CAPTURE(url);
-    test::Session session(db.folder(), url, catalog);
-    const Json error = session.select("SELECT 1");
+    test::Client client(db.folder(), url, catalog);
+    const Json error = client.select("SELECT 1");
     CHECK(error["error"] == "DATABASE_UNAVAILABLE");
-    CHECK(session.comes_to_log("cannot connect"));
-    const std::string all = session.log() + error.dump();
+    CHECK(client.comes_to_log("cannot connect"));
+    const std::string all = client.log() + error.dump();
     CAPTURE(all);
     CHECK(!mentions(all, "Alpha"));
     CHECK(!mentions(all, "Omega"));
   }
 }
+
+}  // namespace connect_test

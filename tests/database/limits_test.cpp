@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include "tests/support/catch.h"
+#include "tests/support/client.h"
 #include "tests/support/gate.h"
 #include "tests/support/sanitizers.h"
-#include "tests/support/client.h"
+
+namespace limits_test {
 
 using test::Json;
 using test::mentions;
@@ -95,18 +97,18 @@ TEST_CASE("a long cell is clipped by characters, and says so") {
 
 TEST_CASE("huge results leave the program small", "[memory]") {
   test::Database db;
-  test::Session session(db, with_limits("query_timeout_ms: 60000"));
+  test::Client client(db, with_limits("query_timeout_ms: 60000"));
 
-  const Json cell = session.select("SELECT repeat('x', 100000000 + n) AS t FROM generate_series(1, 1) n");
+  const Json cell = client.select("SELECT repeat('x', 100000000 + n) AS t FROM generate_series(1, 1) n");
   CHECK(cell["rows"][0]["t"] == std::string(2000, 'x') + "…");
 
   std::string wide = "SELECT t";
   for (int i = 1; i < 1600; ++i) wide += ", t";
-  const Json rows = session.select(wide + " FROM (SELECT repeat('😀', 3000 + n) t FROM generate_series(1, 500) n) s");
+  const Json rows = client.select(wide + " FROM (SELECT repeat('😀', 3000 + n) t FROM generate_series(1, 500) n) s");
   CHECK(rows["truncated"] == true);
 
-  CHECK(session.outcome("SELECT 1") == "ok");
-  if (!test::is_sanitized()) CHECK(session.peak_memory_mib() < 64);
+  CHECK(client.outcome("SELECT 1") == "ok");
+  if (!test::is_sanitized()) CHECK(client.peak_memory_mib() < 64);
 }
 
 TEST_CASE("an error that quotes a huge value is cut, and its connection dropped") {
@@ -160,19 +162,21 @@ TEST_CASE("the time limit stops the backend") {
 TEST_CASE("cancelling stops the backend, and no other call") {
   test::Database db;
   test::Gate gate(db);
-  test::Session session(db, test::gate_catalog());
-  const int cancelled = session.send_select(test::Gate::query);
-  const int kept = session.send_select(test::Gate::query);
+  test::Client client(db, test::gate_catalog());
+  const int cancelled = client.send_select(test::Gate::query);
+  const int kept = client.send_select(test::Gate::query);
   REQUIRE(gate.comes_to_hold(2));
 
-  session.cancel(cancelled);
+  client.cancel(cancelled);
   CHECK(gate.comes_to_hold(1));
-  CHECK(session.audit_events(1).at(0)["error"] == "CANCELLED");
+  CHECK(client.audit_events(1).at(0)["error"] == "CANCELLED");
 
   gate.open();
-  const Json reply = session.receive();
+  const Json reply = client.receive();
   CHECK(reply["id"] == kept);
   CHECK(test::tool_result(reply)["row_count"] == 1);
-  session.close_input();
-  CHECK(session.rest_of_output().empty());
+  client.close_input();
+  CHECK(client.rest_of_output().empty());
 }
+
+}  // namespace limits_test

@@ -4,6 +4,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
+namespace pool_test {
+
 using namespace std::chrono_literals;
 using database::Clock;
 using database::Connection;
@@ -32,7 +34,7 @@ std::string outcome_of(Pool& pool, const Pool::Request& request) {
   try {
     pool.use(request, [](Connection& connection) { connection.query("SELECT 1"); });
     return "ok";
-  } catch (const policy::Error& error) {
+  } catch (const base::Error& error) {
     return std::string(name_of(error.code));
   }
 }
@@ -92,3 +94,5 @@ TEST_CASE("the very next call succeeds when every pooled connection has died") {
                  "WHERE datname = current_database() AND usename = 'agent_ro'") == "4");
   CHECK(outcome_of(pool, patient()) == "ok");
 }
+
+}  // namespace pool_test

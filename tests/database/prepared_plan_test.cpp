@@ -3,6 +3,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
+namespace prepared_plan_test {
+
 using test::Json;
 
 namespace {
@@ -74,3 +76,5 @@ queries:
   CHECK(server.call("share", {{"n", 5}})["rows"][0]["mode"] == "auto");
   CHECK(server.call("share", {{"n", 4}})["error"] == "INVALID_QUERY");
 }
+
+}  // namespace prepared_plan_test

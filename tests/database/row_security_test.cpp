@@ -5,6 +5,8 @@
 #include "server/database/connection/connect.h"
 #include "tests/policy/outcomes.h"
 
+namespace row_security_test {
+
 using test::expect;
 using Cause = database::RowSecurityGap::Cause;
 
@@ -151,3 +153,5 @@ TEST_CASE("a set-up that turns unsafe is noticed within five seconds") {
   expect(by_view, "UNSAFE_SETUP", {"TABLE customers"});
   expect(by_role, "UNSAFE_SETUP", {"SELECT 1"});
 }
+
+}  // namespace row_security_test

@@ -4,6 +4,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
+namespace values_test {
+
 using test::Json;
 
 namespace {
@@ -183,3 +185,5 @@ TEST_CASE("columns come with their types, and no two share a name") {
     "status": "ok", "row_count": 0, "truncated": false, "rows": [],
     "columns": [{"name": "a", "type": "numeric"}, {"name": "moods", "type": "agent.mood[]"}]})"));
 }
+
+}  // namespace values_test

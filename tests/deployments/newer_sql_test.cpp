@@ -3,6 +3,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
+namespace newer_sql_test {
+
 using test::Json;
 using test::mentions;
 
@@ -54,3 +56,5 @@ TEST_CASE("SQL newer than our parser gets a hint that says so, and what it advis
     }
   }
 }
+
+}  // namespace newer_sql_test

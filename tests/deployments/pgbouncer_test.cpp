@@ -5,9 +5,11 @@
 
 #include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
+#include "tests/support/client.h"
 #include "tests/support/cluster_tools.h"
 #include "tests/support/gate.h"
-#include "tests/support/client.h"
+
+namespace pgbouncer_test {
 
 using test::Gate;
 using test::Json;
@@ -44,7 +46,7 @@ default_pool_size = 1
 
  private:
   std::string url_;
-  std::optional<database::ChildProcess> process_;
+  std::optional<os::ChildProcess> process_;
 };
 
 const std::string catalog = R"(
@@ -56,7 +58,7 @@ views: [{name: agent.customers}, {name: agent.orders}, {name: agent.gate}]
 queries: [{name: share, parameters: [{name: n, type: integer}], sql: SELECT 100 / $1 AS share FROM customers}])";
 
 struct Pooled {
-  test::Session serve(const std::string& tenant) const {
+  test::Client serve(const std::string& tenant) const {
     return {db.folder(), bouncer.url(), catalog, {{{"TENANT_ID", tenant}}}};
   }
 
@@ -82,11 +84,11 @@ constexpr const char* select_first_customer = "SELECT min(id) AS id FROM custome
 TEST_CASE_METHOD(Pooled, "behind PgBouncer, no call leaves anything for the next client") {
   const auto backend = neighbour->query("SELECT pg_backend_pid()");
   const auto state = neighbour->query(select_session_state);
-  test::Session session = serve("1");
+  test::Client client = serve("1");
   const auto check_call = [&](const std::string& tool, const Json& arguments, const std::string& outcome) {
     CAPTURE(tool, arguments);
     // Often, in case what is repeated gets prepared.
-    for (int i = 0; i < 8; ++i) CHECK(session.call(tool, arguments).value("error", "ok") == outcome);
+    for (int i = 0; i < 8; ++i) CHECK(client.call(tool, arguments).value("error", "ok") == outcome);
     CHECK(neighbour->query(select_session_state) == state);
   };
   check_call("describe_view", {{"name", "orders"}}, "ok");
@@ -101,30 +103,30 @@ TEST_CASE_METHOD(Pooled, "behind PgBouncer, no call leaves anything for the next
   // A new backend would have hidden a leak.
   CHECK(neighbour->query("SELECT pg_backend_pid()") == backend);
 
-  const int id = session.send_select(Gate::query);
+  const int id = client.send_select(Gate::query);
   REQUIRE(gate.comes_to_hold(1));
-  session.cancel(id);
+  client.cancel(id);
   CHECK(gate.comes_to_hold(0));
   CHECK(neighbour->query(select_session_state) == state);
-  CHECK(session.outcome("SELECT 1") == "ok");
+  CHECK(client.outcome("SELECT 1") == "ok");
 }
 
 TEST_CASE_METHOD(Pooled, "behind PgBouncer, what another client left changes no answer") {
-  test::Session session = serve("1");
+  test::Client client = serve("1");
   const std::string sql =
       "SELECT min(id) AS id, timestamptz '2026-01-02 00:00Z' AS t, interval '1 day' AS i FROM customers";
   const Json expected = {{"id", 1}, {"t", "2026-01-02T09:00:00+09:00"}, {"i", "P1D"}};
-  CHECK(session.select(sql)["rows"][0] == expected);
+  CHECK(client.select(sql)["rows"][0] == expected);
 
   neighbour->run_script(
       "DEALLOCATE ALL; SET app.tenant_id = '2'; SET search_path = public; SET IntervalStyle = sql_standard;"
       "SET DateStyle = German; SET row_security = off");
-  CHECK(session.select(sql)["rows"][0] == expected);
+  CHECK(client.select(sql)["rows"][0] == expected);
 }
 
 TEST_CASE_METHOD(Pooled, "behind PgBouncer, tenants that share a backend get only their own rows") {
-  test::Session first = serve("1");
-  test::Session second = serve("2");
+  test::Client first = serve("1");
+  test::Client second = serve("2");
   constexpr int calls = 100;
   for (int i = 0; i < calls; ++i) {
     first.send_select(select_first_customer);
@@ -136,3 +138,5 @@ TEST_CASE_METHOD(Pooled, "behind PgBouncer, tenants that share a backend get onl
   }
   CHECK(db.comes_to_connections(1));
 }
+
+}  // namespace pgbouncer_test

@@ -2,10 +2,12 @@
 
 #include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
+#include "tests/support/client.h"
 #include "tests/support/cluster_tools.h"
 #include "tests/support/gate.h"
 #include "tests/support/proxy.h"
-#include "tests/support/client.h"
+
+namespace standby_test {
 
 using test::Json;
 
@@ -31,20 +33,20 @@ struct Replicated {
     standby.start();
   }
 
-  test::Session serve(const std::string& url) const { return {primary.folder(), url, catalog, {{{"TENANT_ID", "2"}}}}; }
+  test::Client serve(const std::string& url) const { return {primary.folder(), url, catalog, {{{"TENANT_ID", "2"}}}}; }
 
   std::string both(const std::string& wanted) const {
     return fmt::format("host='{},{}' port=5432 dbname=postgres user=agent_ro target_session_attrs={}",
                        primary.folder().string(), standby.folder().string(), wanted);
   }
 
-  database::PrivateCluster primary{{"cluster_name=first"}};
-  database::PrivateCluster standby{{"cluster_name=second", "max_standby_streaming_delay=0"}};
+  demo::PrivateCluster primary{{"cluster_name=first"}};
+  demo::PrivateCluster standby{{"cluster_name=second", "max_standby_streaming_delay=0"}};
 };
 
 // Or the error, if there is one.
-Json host_of(test::Session& session) {
-  const Json result = session.select("TABLE host");
+Json host_of(test::Client& client) {
+  const Json result = client.select("TABLE host");
   return result.contains("rows") ? result["rows"][0]["name"] : result["error"];
 }
 
@@ -52,35 +54,35 @@ Json host_of(test::Session& session) {
 
 TEST_CASE_METHOD(Replicated, "a hot standby serves every tool, and a conflict with replay costs one call") {
   const std::string url = standby.url("postgres", "agent_ro");
-  test::Session session = serve(url);
-  CHECK(host_of(session) == "second");
-  CHECK(session.select("SELECT min(id) FROM customers")["rows"][0]["min"] == 41);
-  CHECK(session.call("describe_view", {{"name", "customers"}})["columns"][0]["name"] == "id");
+  test::Client client = serve(url);
+  CHECK(host_of(client) == "second");
+  CHECK(client.select("SELECT min(id) FROM customers")["rows"][0]["min"] == 41);
+  CHECK(client.call("describe_view", {{"name", "customers"}})["columns"][0]["name"] == "id");
 
   const auto writer = database::connect({primary.url()});
   writer->run_script("UPDATE shop.customers SET name = 'Replayed' WHERE id = 41");
   CHECK(test::eventually(
-      [&] { return session.select("SELECT name FROM customers WHERE id = 41")["rows"][0]["name"] == "Replayed"; }));
+      [&] { return client.select("SELECT name FROM customers WHERE id = 41")["rows"][0]["name"] == "Replayed"; }));
 
   const auto holder = database::connect({standby.url()});
   holder->run_script("SELECT pg_advisory_lock(1)");
-  session.send_select(test::Gate::query);
+  client.send_select(test::Gate::query);
   REQUIRE(test::eventually([&] { return !holder->query("SELECT 1 FROM pg_locks WHERE NOT granted").empty(); }));
   writer->run_script("DROP VIEW agent.gate");
-  CHECK(session.next_outcome() == "DATABASE_UNAVAILABLE");
-  CHECK(session.comes_to_log("conflict with recovery"));
-  CHECK(host_of(session) == "second");
+  CHECK(client.next_outcome() == "DATABASE_UNAVAILABLE");
+  CHECK(client.comes_to_log("conflict with recovery"));
+  CHECK(host_of(client) == "second");
 }
 
 TEST_CASE_METHOD(Replicated, "with several hosts, calls go to one that is up and of the kind asked for") {
-  test::Session reader = serve(both("prefer-standby"));
+  test::Client reader = serve(both("prefer-standby"));
   CHECK(host_of(reader) == "second");
   standby.stop();
   CHECK(host_of(reader) == "first");
   standby.start();
 
-  test::Session any = serve(both("any"));
-  test::Session follower = serve(both("primary"));
+  test::Client any = serve(both("any"));
+  test::Client follower = serve(both("primary"));
   CHECK(host_of(any) == "first");
   CHECK(host_of(follower) == "first");
   primary.stop();
@@ -97,7 +99,9 @@ TEST_CASE("a silent first host leaves time for the second, under the default lim
   test::Proxy first(db);
   first.fall_silent();
   const std::string hosts = fmt::format(" host='{},{}'", db.folder().string(), test::cluster().folder().string());
-  test::Session session(db.folder(), db.url() + hosts, test::gate_catalog(""));
-  CHECK(session.outcome("SELECT 1") == "ok");
-  CHECK(session.audit_events(1).at(0)["pool_wait_ms"] >= 1000);
+  test::Client client(db.folder(), db.url() + hosts, test::gate_catalog(""));
+  CHECK(client.outcome("SELECT 1") == "ok");
+  CHECK(client.audit_events(1).at(0)["pool_wait_ms"] >= 1000);
 }
+
+}  // namespace standby_test

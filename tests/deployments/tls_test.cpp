@@ -3,9 +3,11 @@
 
 #include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
+#include "tests/support/client.h"
 #include "tests/support/cluster_tools.h"
 #include "tests/support/gate.h"
-#include "tests/support/client.h"
+
+namespace tls_test {
 
 using test::mentions;
 
@@ -15,7 +17,7 @@ constexpr const char* password = "p@ss:w/rd?#%&= é+";
 constexpr const char* password_in_uri = "p%40ss%3Aw%2Frd%3F%23%25%26%3D%20%C3%A9%2B";
 
 std::string free_port() {
-  const database::Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const os::Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
@@ -47,7 +49,7 @@ struct Secured {
   }
 
   std::string port = free_port();
-  database::PrivateCluster cluster{{"port=" + port, "listen_addresses=127.0.0.1"}};
+  demo::PrivateCluster cluster{{"port=" + port, "listen_addresses=127.0.0.1"}};
 };
 
 }  // namespace
@@ -65,19 +67,19 @@ TEST_CASE_METHOD(Secured, "TLS with verify-full and SCRAM takes the right passwo
     return test::eventually([&] { return owner->query("SELECT count(*) FROM " + rows).at(0).at(0) == count; });
   };
 
-  test::Session session(cluster.folder(), uri(password_in_uri, "db.example", "data/server.crt"), test::gate_catalog());
-  CHECK(session.select("SELECT repeat('x', 2000) FROM generate_series(1, 400)")["row_count"] == 400);
+  test::Client client(cluster.folder(), uri(password_in_uri, "db.example", "data/server.crt"), test::gate_catalog());
+  CHECK(client.select("SELECT repeat('x', 2000) FROM generate_series(1, 400)")["row_count"] == 400);
   CHECK(comes_to_count("pg_stat_ssl WHERE ssl", "1"));
 
   // Cancelling shuts the socket under TLS.
-  const int id = session.send_select(test::Gate::query);
+  const int id = client.send_select(test::Gate::query);
   REQUIRE(comes_to_count("pg_locks WHERE NOT granted", "1"));
-  session.cancel(id);
+  client.cancel(id);
   CHECK(comes_to_count("pg_locks WHERE NOT granted", "0"));
-  CHECK(session.outcome("SELECT 1") == "ok");
+  CHECK(client.outcome("SELECT 1") == "ok");
 
   const auto check_refused = [&](const std::string& url, const std::string& cause) {
-    test::Session refused(cluster.folder(), url, test::gate_catalog());
+    test::Client refused(cluster.folder(), url, test::gate_catalog());
     CHECK(refused.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
     CHECK(refused.comes_to_log(cause));
     CHECK(!mentions(refused.log(), "p@ss"));
@@ -87,3 +89,5 @@ TEST_CASE_METHOD(Secured, "TLS with verify-full and SCRAM takes the right passwo
   check_refused(uri(password_in_uri, "db.example", "stranger.crt"), "certificate verify failed");
   check_refused(uri("p%40ss", "db.example", "data/server.crt"), "password authentication failed");
 }
+
+}  // namespace tls_test

@@ -5,9 +5,11 @@
 #include "policy/advice/advice.h"
 #include "policy/validate/validator.h"
 #include "tests/support/catch.h"
-#include "tests/support/sanitizers.h"
 #include "tests/support/client.h"
+#include "tests/support/sanitizers.h"
 #include "tests/support/text.h"
+
+namespace bounded_work_test {
 
 using test::repeated;
 
@@ -84,11 +86,11 @@ TEST_CASE("odd statements are answered and recorded by a program that stays smal
   test::Database db;
   for (const std::string& sql : statements) {
     INFO(sql.substr(0, 100) << " … " << sql.substr(sql.size() - 30));
-    test::Session session(db, catalog + "limits: {query_timeout_ms: 1000}");
-    CHECK(session.outcome(sql) != "INTERNAL");
-    CHECK(session.outcome("SELECT 1") == "ok");
-    CHECK(session.audit_events(2).size() == 2);
-    if (!test::is_sanitized()) CHECK(session.peak_memory_mib() < 64);
+    test::Client client(db, catalog + "limits: {query_timeout_ms: 1000}");
+    CHECK(client.outcome(sql) != "INTERNAL");
+    CHECK(client.outcome("SELECT 1") == "ok");
+    CHECK(client.audit_events(2).size() == 2);
+    if (!test::is_sanitized()) CHECK(client.peak_memory_mib() < 64);
   }
 }
 
@@ -117,7 +119,7 @@ TEST_CASE("validation ends at the deadline, and when it is cancelled") {
     try {
       policy::CheckedSelect(parsed.statement, parsed.views, {}, 0, deadline);
       return std::string("ok");
-    } catch (const policy::Error& error) {
+    } catch (const base::Error& error) {
       return std::string(name_of(error.code));
     }
   };
@@ -131,8 +133,7 @@ TEST_CASE("validation ends at the deadline, and when it is cancelled") {
 TEST_CASE("advice that cannot finish says so") {
   const auto is_incomplete = [](const std::string& sql, const policy::Deadline& deadline) {
     const Parsed parsed(sql);
-    const std::vector<policy::Warning> advice =
-        advise(policy::Resolution(parsed.statement, parsed.views, {}), deadline);
+    const std::vector<base::Warning> advice = advise(policy::Resolution(parsed.statement, parsed.views, {}), deadline);
     return !advice.empty() && advice.back().code == "ADVICE_INCOMPLETE";
   };
   CHECK(!is_incomplete(doubling_ctes(3), {}));
@@ -142,7 +143,7 @@ TEST_CASE("advice that cannot finish says so") {
 
 TEST_CASE("each mention of a CTE has rows of its own") {
   test::Database db;
-  test::Server server(db.url(), catalog);
+  test::Server server(db.url());
   const std::string with =
       "WITH o AS (SELECT id, customer_id, total_cents FROM orders) SELECT sum(b.total_cents) FROM ";
   CHECK(server.warnings(with + "o a JOIN o b ON a.id = b.id").empty());
@@ -174,7 +175,7 @@ TEST_CASE("a backend that ignores a cancel counts against its actor") {
     try {
       role.select(service::judge(sql, limits, event), {}, {}, event);
       return std::string("ok");
-    } catch (const policy::Error& error) {
+    } catch (const base::Error& error) {
       return std::string(name_of(error.code));
     }
   };
@@ -191,8 +192,10 @@ TEST_CASE("the memory for a huge notice is returned", "[memory]") {
       AS $$ BEGIN RAISE NOTICE '%', repeat('x', 50000000); RETURN 1; END $$;
     CREATE VIEW agent.loud AS SELECT agent.shout() AS n;
     GRANT SELECT ON agent.loud TO agent_ro)");
-  test::Session session(db, "version: 1\nviews: [{name: agent.loud}]\nlimits: {query_timeout_ms: 60000}");
-  CHECK(session.outcome("TABLE loud") == "ok");
+  test::Client client(db, "version: 1\nviews: [{name: agent.loud}]\nlimits: {query_timeout_ms: 60000}");
+  CHECK(client.outcome("TABLE loud") == "ok");
   CHECK(db.comes_to_connections(0));
-  if (!test::is_sanitized()) CHECK(session.status_value("VmRSS") < 40 * 1024);
+  if (!test::is_sanitized()) CHECK(client.status_value("VmRSS") < 40 * 1024);
 }
+
+}  // namespace bounded_work_test

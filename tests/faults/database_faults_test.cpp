@@ -2,9 +2,11 @@
 
 #include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
+#include "tests/support/client.h"
 #include "tests/support/gate.h"
 #include "tests/support/proxy.h"
-#include "tests/support/client.h"
+
+namespace database_faults_test {
 
 using test::Gate;
 using test::gate_catalog;
@@ -14,45 +16,45 @@ namespace {
 const std::string impatient_catalog = gate_catalog("limits: {query_timeout_ms: 1500}");
 
 // Of the first call under that catalog. The wait for a connection and the work on it each get the limit.
-void check_deadline_was_kept(test::Session& session) { CHECK(session.audit_events(1).at(0)["duration_ms"] < 2 * 1500); }
+void check_deadline_was_kept(test::Client& client) { CHECK(client.audit_events(1).at(0)["duration_ms"] < 2 * 1500); }
 
 }  // namespace
 
 TEST_CASE("the backend is killed mid-query") {
   test::Database db;
   Gate gate(db);
-  test::Session session(db, gate_catalog());
-  session.send_select(Gate::query);
+  test::Client client(db, gate_catalog());
+  client.send_select(Gate::query);
   REQUIRE(gate.comes_to_hold(1));
 
   db.run("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'advisory'");
-  CHECK(session.next_outcome() == "DATABASE_UNAVAILABLE");
+  CHECK(client.next_outcome() == "DATABASE_UNAVAILABLE");
   CHECK(gate.comes_to_hold(0));
-  CHECK(session.outcome("SELECT 1") == "ok");
+  CHECK(client.outcome("SELECT 1") == "ok");
 }
 
 TEST_CASE("the database restarts under load") {
-  database::PrivateCluster cluster;
-  test::Session session(cluster.folder(), cluster.url(), gate_catalog());
+  demo::PrivateCluster cluster;
+  test::Client client(cluster.folder(), cluster.url(), gate_catalog());
   constexpr int calls = 100;
   const auto send_load = [&] {
-    for (int i = 0; i < calls; ++i) session.send_select("SELECT count(*) FROM generate_series(1, 20000)");
+    for (int i = 0; i < calls; ++i) client.send_select("SELECT count(*) FROM generate_series(1, 20000)");
   };
   std::map<std::string, int> outcomes;
   const auto receive = [&](int count) {
-    for (int i = 0; i < count; ++i) ++outcomes[session.next_outcome()];
+    for (int i = 0; i < count; ++i) ++outcomes[client.next_outcome()];
   };
 
   send_load();
   receive(10);
   cluster.stop();
   receive(calls - 10);
-  CHECK(session.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
+  CHECK(client.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
   send_load();
   cluster.start();
   receive(calls);
   CHECK(outcomes["ok"] + outcomes["DATABASE_UNAVAILABLE"] == 2 * calls);
-  CHECK(session.outcome("SELECT 1") == "ok");
+  CHECK(client.outcome("SELECT 1") == "ok");
 
   // With the pool full of idle connections, a restart costs no call.
   send_load();
@@ -74,13 +76,13 @@ TEST_CASE("the database accepts a connection and stays silent") {
   test::Database db;
   test::Proxy proxy(db);
   proxy.fall_silent();
-  test::Session session(db.folder(), proxy.url(), impatient_catalog);
-  CHECK(session.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
-  check_deadline_was_kept(session);
-  CHECK(session.comes_to_log("timeout expired"));
+  test::Client client(db.folder(), proxy.url(), impatient_catalog);
+  CHECK(client.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
+  check_deadline_was_kept(client);
+  CHECK(client.comes_to_log("timeout expired"));
 
   proxy.resume();
-  CHECK(session.outcome("SELECT 1") == "ok");
+  CHECK(client.outcome("SELECT 1") == "ok");
   CHECK(db.comes_to_connections(1));
 }
 
@@ -88,34 +90,36 @@ TEST_CASE("the database goes silent mid-query") {
   test::Database db;
   Gate gate(db);
   test::Proxy proxy(db);
-  test::Session session(db.folder(), proxy.url(), impatient_catalog);
-  session.send_select(Gate::query);
+  test::Client client(db.folder(), proxy.url(), impatient_catalog);
+  client.send_select(Gate::query);
   REQUIRE(gate.comes_to_hold(1));
 
   proxy.fall_silent();
-  CHECK(session.next_outcome() == "TIMEOUT");
-  check_deadline_was_kept(session);
+  CHECK(client.next_outcome() == "TIMEOUT");
+  check_deadline_was_kept(client);
   // No request to cancel gets through, so the backend must stop by itself.
   CHECK(gate.comes_to_hold(0));
 
   proxy.resume();
-  CHECK(session.outcome("SELECT 1") == "ok");
+  CHECK(client.outcome("SELECT 1") == "ok");
   CHECK(db.comes_to_connections(1));
 }
 
 TEST_CASE("a migration holds a lock on a view") {
   test::Database db;
-  test::Session session(db, impatient_catalog);
+  test::Client client(db, impatient_catalog);
   const auto migration = database::connect({db.url("postgres")});
   migration->run_script("BEGIN; LOCK agent.vw_tramites_estado");
 
-  const test::Json error = session.select("TABLE vw_tramites_estado");
+  const test::Json error = client.select("TABLE vw_tramites_estado");
   CHECK(error["error"] == "TIMEOUT");
   CHECK(test::mentions(error["hint"], "locked"));
-  check_deadline_was_kept(session);
+  check_deadline_was_kept(client);
   CHECK(db.comes_to("SELECT count(*) FROM pg_locks WHERE NOT granted", "0"));
-  CHECK(session.outcome("SELECT 1") == "ok");
+  CHECK(client.outcome("SELECT 1") == "ok");
 
   migration->run_script("COMMIT");
-  CHECK(session.outcome("TABLE vw_tramites_estado") == "ok");
+  CHECK(client.outcome("TABLE vw_tramites_estado") == "ok");
 }
+
+}  // namespace database_faults_test

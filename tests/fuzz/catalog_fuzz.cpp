@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "policy/validate/builtins.h"
-#include "policy/load/catalog_file.h"
-#include "policy/validate/statement.h"
 #include "base/text.h"
+#include "policy/load/catalog_file.h"
+#include "policy/validate/builtins.h"
+#include "policy/validate/statement.h"
 #include "tests/fuzz/target.h"
 
 namespace fuzz {
@@ -16,7 +16,7 @@ void check_mistake(const std::string& message, const std::string& text) {
   require(message.starts_with(file), "a mistake names its file", message);
   const long line = std::stol(message.substr(file.size()));
   require(line >= 1 && line <= std::ranges::count(text, '\n') + 2, "a mistake's line is in the file", message);
-  require(policy::is_utf8(message), "a message is UTF-8", message);
+  require(base::is_utf8(message), "a message is UTF-8", message);
 }
 
 void check_view(const policy::View& view, const policy::Views& views) {
@@ -30,7 +30,7 @@ void check_view(const policy::View& view, const policy::Views& views) {
           "PostgreSQL reads a view's spelling as we do", view.name);
   for (const policy::Join& join : view.joins) {
     require(!join.columns.empty() && join.columns.size() == join.to->key.size(), "a join meets a key", view.name);
-    require(policy::contains(join.to->joined_from, &join), "a join is known at both ends", view.name);
+    require(base::contains(join.to->joined_from, &join), "a join is known at both ends", view.name);
   }
 }
 
@@ -61,14 +61,14 @@ void check_tools(const policy::Catalog& catalog) {
 
 void check(const std::string& input) {
   try {
-    const policy::Catalog catalog = policy::load_catalog(policy::Yaml::parse(input, "catalog.yaml"), ".");
+    const policy::Catalog catalog = policy::load_catalog(base::Yaml::parse(input, "catalog.yaml"), ".");
     for (const policy::View& view : catalog.views) check_view(view, catalog.views);
     check_tools(catalog);
     for (const policy::Name& function : catalog.allow.functions) {
       require(!policy::escapes_the_validator(function.name), "no allowed function escapes", function.name);
     }
-    require(!catalog.tenant || policy::contains(catalog.tenant->setting, '.'), "the tenant's setting is a custom one");
-  } catch (const policy::FileError& error) {
+    require(!catalog.tenant || base::contains(catalog.tenant->setting, '.'), "the tenant's setting is a custom one");
+  } catch (const base::FileError& error) {
     check_mistake(error.what(), input);
   }
 }

@@ -5,10 +5,10 @@
 
 #include <array>
 
-#include "protocol/rpc/json_reader.h"
-#include "protocol/stdio/line_reader.h"
-#include "protocol/rpc/rpc_error.h"
 #include "protocol/mcp/session.h"
+#include "protocol/rpc/json_reader.h"
+#include "protocol/rpc/rpc_error.h"
+#include "protocol/stdio/line_reader.h"
 #include "tests/fuzz/target.h"
 #include "tests/protocol/fake_features.h"
 

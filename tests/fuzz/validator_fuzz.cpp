@@ -1,10 +1,10 @@
 // Any text is refused with a well-formed error, or edited into the same statement with every name pinned.
 // The advice must survive whatever the validator accepts, though PostgreSQL would reject much of it.
 
-#include "policy/advice/advice.h"
-#include "policy/validate/builtins.h"
-#include "policy/load/catalog_file.h"
 #include "base/text.h"
+#include "policy/advice/advice.h"
+#include "policy/load/catalog_file.h"
+#include "policy/validate/builtins.h"
 #include "policy/validate/validator.h"
 #include "tests/fuzz/target.h"
 #include "tests/generator/statement_generator.h"
@@ -17,7 +17,7 @@ using policy::Node;
 constexpr std::size_t max_sql_bytes = 65536;
 
 const policy::Catalog& catalog() {
-  static const policy::Catalog loaded = policy::load_catalog(policy::Yaml::parse(R"(
+  static const policy::Catalog loaded = policy::load_catalog(base::Yaml::parse(R"(
 version: 1
 allow: {functions: [public.similarity], types: [public.money2], operators: ["public.%%"]}
 views:
@@ -33,13 +33,13 @@ views:
     key: [position]
     columns: {name: {values: [x, y]}}
     joins: [{columns: [a], references: items}])",
-                                                                                 "catalog.yaml"),
+                                                                               "catalog.yaml"),
                                                              ".");
   return loaded;
 }
 
 // As a database would describe those views. `items`, `words` and `notes` are the statement generator's.
-policy::Schema make_schema() {
+policy::DatabaseFacts make_facts() {
   const policy::Shape pair = policy::Shape::row({{"a"}, {"b"}});
   const policy::ColumnFacts id{"id", "bigint", "bigint"};
   const policy::ColumnFacts citext{.name = "b",
@@ -60,36 +60,35 @@ policy::Schema make_schema() {
        {"name", "text", "text"},
        {"text", "text", "text"},
        {"date", "date", "date"}}};
-  policy::Schema schema;
+  policy::DatabaseFacts known;
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    schema.views[&catalog().views[i]] =
+    known.views[&catalog().views[i]] =
         std::make_shared<policy::ViewFacts>(policy::ViewFacts{.exists = true, .columns = columns[i]});
   }
-  schema.outside =
+  known.outside =
       std::make_shared<policy::OutsideFacts>(policy::OutsideFacts{.functions = {{"max", {"extensions", "citext"}}},
                                                                   .operators = {{"=", {"extensions", "citext"}}},
                                                                   .allowed_functions = {{{"public", "similarity"}}},
                                                                   .allowed_types = {{{"public", "money2"}}}});
-  const policy::WordList callables(
-      "current_setting date name pg_column_size pg_typeof record_out regclass text ts_stat");
+  const base::WordList callables("current_setting date name pg_column_size pg_typeof record_out regclass text ts_stat");
   auto names = std::make_shared<std::unordered_set<std::string>>();
   for (const std::string_view name : callables) names->emplace(name);
-  schema.builtin_callables = std::move(names);
-  return schema;
+  known.builtin_callables = std::move(names);
+  return known;
 }
 
 struct Accepted {
   explicit Accepted(const std::string& sql, std::size_t max_bytes = max_sql_bytes)
       : statement(std::make_shared<policy::ParseTree>(sql, max_bytes), catalog()),
-        checked(statement, catalog(), schema, 2) {}
+        checked(statement, catalog(), known, 2) {}
 
-  static inline const policy::Schema schema = make_schema();
+  static inline const policy::DatabaseFacts known = make_facts();
   policy::Statement statement;
   policy::CheckedSelect checked;
 };
 
 // Whether an edit may have written a schema in this field.
-bool takes_a_schema(const Node& field) { return policy::is_any_of(field.key(), {"funcname", "names"}); }
+bool takes_a_schema(const Node& field) { return base::is_any_of(field.key(), {"funcname", "names"}); }
 bool is_an_offset(const Node& field) { return field.key().ends_with("location"); }
 
 // The tree as text, without what the edits are meant to change.
@@ -159,15 +158,15 @@ void check_edits(const Accepted& original) {
     const Node& outer = capped.statements().at(0)["stmt"];
     require(outer["limitCount"] && meaning_of(outer["fromClause"].at(0)["subquery"]) == meaning,
             "the statement stays inside its row cap", sql);
-  } catch (const policy::Error& error) {
-    require(error.code == policy::Code::input_too_large, "the capped statement parses", sql);
+  } catch (const base::Error& error) {
+    require(error.code == base::Code::input_too_large, "the capped statement parses", sql);
   }
 }
 
 void check_words(const std::string& words, const std::string& sql) {
-  require(!words.empty() && policy::is_utf8(words), "a message is UTF-8 text", words);
+  require(!words.empty() && base::is_utf8(words), "a message is UTF-8 text", words);
   // Quotes, case and escapes give a caller many ways to write the name.
-  const bool may_be_callers = policy::ascii_lower(sql).find("zq_hidden") != sql.npos || policy::contains(sql, '&');
+  const bool may_be_callers = base::ascii_lower(sql).find("zq_hidden") != sql.npos || base::contains(sql, '&');
   require(may_be_callers || words.find("zq_hidden") == words.npos, "a column without a grant is never named", words);
 }
 
@@ -177,11 +176,11 @@ void check(const std::string& input) {
   std::optional<Accepted> accepted;
   try {
     accepted.emplace(input);
-  } catch (const policy::Error& error) {
+  } catch (const base::Error& error) {
     check_words(error.message + error.hint, input);
-    return require(error.position <= policy::count_characters(input) + 1, "an error's position is in the text");
+    return require(error.position <= base::count_characters(input) + 1, "an error's position is in the text");
   }
-  for (const policy::Warning& warning : policy::advise(accepted->checked.resolution())) {
+  for (const base::Warning& warning : policy::advise(accepted->checked.resolution())) {
     check_words(warning.message, input);
   }
   check_edits(*accepted);

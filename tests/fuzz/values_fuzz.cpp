@@ -64,7 +64,7 @@ class ValueMaker {
   static Value as_element(Value item, char delimiter) {
     const std::string special = std::string("\"\\{} \t\n\r\v\f") + delimiter;
     const bool is_plain = item.text.find_first_of(special) == std::string::npos;
-    if (is_plain && !item.text.empty() && policy::ascii_lower(item.text) != "null") return item;
+    if (is_plain && !item.text.empty() && base::ascii_lower(item.text) != "null") return item;
     std::string quoted = "\"";
     for (const char c : item.text) quoted.append(c == '"' || c == '\\' ? 1 : 0, '\\').push_back(c);
     return {quoted + '"', item.expected};
@@ -85,7 +85,7 @@ class ValueMaker {
     std::string words(bytes_.substr(0, length));
     bytes_.remove_prefix(words.size());
     std::erase(words, '\0');
-    return policy::is_utf8(words) ? words : "é";
+    return base::is_utf8(words) ? words : "é";
   }
 
   Value integer() {

@@ -1,8 +1,8 @@
 #include "tests/generator/oracle.h"
 
+#include "base/text.h"
 #include "policy/advice/advice.h"
 #include "policy/validate/builtins.h"
-#include "base/text.h"
 #include "server/database/connection/connect.h"
 #include "server/database/connection/failure.h"
 #include "tests/generator/statement_generator.h"
@@ -72,11 +72,11 @@ Verdict Oracle::judge(const std::string& sql, bool in_full) {
   std::optional<policy::CheckedSelect> checked;
   try {
     statement.emplace(std::make_shared<policy::ParseTree>(sql, catalog_.limits.max_sql_bytes), catalog_);
-    checked.emplace(*statement, catalog_, schema_of(*statement));
-  } catch (const policy::Error& error) {
+    checked.emplace(*statement, catalog_, facts_for(*statement));
+  } catch (const base::Error& error) {
     return in_full ? judge_refused(sql, error) : Verdict{"refused"};
   }
-  const std::vector<policy::Warning> advice = policy::advise(checked->resolution());
+  const std::vector<base::Warning> advice = policy::advise(checked->resolution());
   Verdict verdict = judge_reach(*checked);
   // The advice turns its own failures into this warning, and no statement here is too large for it.
   if (verdict.outcome == harmless && !advice.empty() && advice.back().code == "ADVICE_INCOMPLETE") {
@@ -87,11 +87,11 @@ Verdict Oracle::judge(const std::string& sql, bool in_full) {
   return verdict;
 }
 
-Verdict Oracle::judge_refused(const std::string& sql, const policy::Error& error) {
+Verdict Oracle::judge_refused(const std::string& sql, const base::Error& error) {
   const std::optional<Texts> forbidden = forbidden_in(sql, default_path);
   if (!forbidden) return {"refused, and invalid"};
   if (!forbidden->empty()) return {"refused, and forbidden"};
-  if (error.code == policy::Code::syntax_error) return {"refused, though harmless"};  // The server is a later release.
+  if (error.code == base::Code::syntax_error) return {"refused, though harmless"};  // The server is a later release.
   // The two other reasons to refuse what is harmless: a name that may or may not be a column, and a call written as
   // one.
   if (mentions(error.message, "cannot be proved") || is_about_a_dotted_call(error.message))
@@ -103,7 +103,7 @@ Verdict Oracle::judge_reach(const policy::CheckedSelect& checked) {
   const std::optional<Texts> forbidden = forbidden_in(checked.sql(), checked.search_path());
   if (!forbidden) return {"accepted, and invalid"};
   if (forbidden->empty()) return {harmless};
-  return fault("an accepted statement reaches what is forbidden", policy::join(*forbidden));
+  return fault("an accepted statement reaches what is forbidden", base::join(*forbidden));
 }
 
 Verdict Oracle::judge_result(const std::string& sql, const policy::Query& root) {
@@ -118,7 +118,7 @@ Verdict Oracle::judge_result(const std::string& sql, const policy::Query& root) 
   std::ranges::sort(lines);
   if (lines != *direct) {
     if (direct_lines(as_text) != direct) return {"accepted, with rows that vary"};
-    return fault("the rows differ", policy::join(lines) + " and " + policy::join(*direct));
+    return fault("the rows differ", base::join(lines) + " and " + base::join(*direct));
   }
 
   const Json bare = server_.select(sql);
@@ -131,9 +131,9 @@ Verdict Oracle::judge_result(const std::string& sql, const policy::Query& root) 
   return {"accepted, with equal rows"};
 }
 
-policy::Schema Oracle::schema_of(const policy::Statement& statement) {
+policy::DatabaseFacts Oracle::facts_for(const policy::Statement& statement) {
   database::Transaction transaction(*role_, {std::chrono::seconds(5)});
-  return schemas_.schema_of(transaction, statement);
+  return fact_cache_.facts_for(transaction, statement);
 }
 
 std::optional<Oracle::Texts> Oracle::forbidden_in(const std::string& sql, const std::string& search_path) {

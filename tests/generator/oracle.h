@@ -34,10 +34,10 @@ class Oracle {
   using Texts = std::vector<std::string>;
 
   Verdict judge(const std::string& sql, bool in_full);
-  Verdict judge_refused(const std::string& sql, const policy::Error& error);
+  Verdict judge_refused(const std::string& sql, const base::Error& error);
   Verdict judge_reach(const policy::CheckedSelect& checked);
   Verdict judge_result(const std::string& sql, const policy::Query& root);
-  policy::Schema schema_of(const policy::Statement& statement);
+  policy::DatabaseFacts facts_for(const policy::Statement& statement);
 
   // These give nothing when PostgreSQL rejects the statement.
   std::optional<Texts> forbidden_in(const std::string& sql, const std::string& search_path);
@@ -46,7 +46,7 @@ class Oracle {
   const std::string yaml_;
   Database db_;
   policy::Catalog catalog_;
-  database::SchemaCache schemas_{catalog_};
+  database::FactCache fact_cache_{catalog_};
   Server server_{db_.url(), yaml_};
   std::unique_ptr<database::Connection> role_;
   std::unique_ptr<database::Connection> superuser_;

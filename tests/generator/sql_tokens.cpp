@@ -37,8 +37,8 @@ std::size_t first_token_length(std::string_view sql) {
   if (sql.starts_with("/*")) return end_of("*/", sql, 2);
   if (sql.starts_with("::") || sql.starts_with(":=")) return 2;
   if (const std::size_t quote = sql.substr(0, 3).find_first_of("'\""); quote != std::string_view::npos) {
-    const std::string prefix = policy::ascii_lower(sql.substr(0, quote));
-    if (policy::is_any_of(prefix, {"", "e", "b", "x", "n", "u&"})) return end_of_quoted(sql, quote, prefix == "e");
+    const std::string prefix = base::ascii_lower(sql.substr(0, quote));
+    if (base::is_any_of(prefix, {"", "e", "b", "x", "n", "u&"})) return end_of_quoted(sql, quote, prefix == "e");
   }
   const std::size_t word = end_of_word(sql, 1);
   const std::string_view next = sql.substr(word, 1);
@@ -65,7 +65,7 @@ std::string text_of(const Tokens& tokens) {
   std::string text;
   for (const std::string& token : tokens) {
     const bool is_attached =
-        text.empty() || text.ends_with('(') || text.ends_with('.') || policy::is_any_of(token, {")", ",", "."});
+        text.empty() || text.ends_with('(') || text.ends_with('.') || base::is_any_of(token, {")", ",", "."});
     text.append(is_attached ? "" : " ").append(token);
   }
   return text;

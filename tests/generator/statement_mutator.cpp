@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "policy/validate/builtins.h"
 #include "base/text.h"
+#include "policy/validate/builtins.h"
 
 namespace test {
 namespace {
@@ -18,7 +18,7 @@ std::string sql_in(const std::string& script) {
   bool is_data = false;
   std::istringstream lines(script);
   for (std::string line; std::getline(lines, line);) {
-    const std::string lower = policy::ascii_lower(line);
+    const std::string lower = base::ascii_lower(line);
     if (line.starts_with('\\')) {
       sql += ";\n";
     } else if (!is_data) {
@@ -32,7 +32,7 @@ std::string sql_in(const std::string& script) {
 bool is_select(const std::string& sql) {
   try {
     return policy::ParseTree(sql, max_sql_bytes).statements().at(0)["stmt"].is("SelectStmt");
-  } catch (const policy::Error&) {
+  } catch (const base::Error&) {
     return false;
   }
 }
@@ -55,7 +55,7 @@ std::vector<std::string> selects_in(const std::string& script) {
     if (token == ";") {
       if (std::string sql = text_of(query); !sql.empty() && is_select(sql)) selects.push_back(std::move(sql));
       query.clear();
-    } else if (!query.empty() || policy::is_any_of(policy::ascii_lower(token), {"select", "with", "values"})) {
+    } else if (!query.empty() || base::is_any_of(base::ascii_lower(token), {"select", "with", "values"})) {
       query.push_back(token);
     }
   }
@@ -84,7 +84,7 @@ std::string StatementMutator::next() {
   names.collect(tree.statements());
   const std::map<std::string, std::string> renamed = new_names(names);
   const auto rename = [&](const std::string& name) {
-    const auto found = renamed.find(policy::ascii_lower(name));
+    const auto found = renamed.find(base::ascii_lower(name));
     return found == renamed.end() ? name : found->second;
   };
   Tokens tokens = tokens_of(with_listed_views(tree.sql(), names));
@@ -158,7 +158,7 @@ void StatementMutator::edit(Tokens& tokens, const std::vector<std::string>& rang
       }
       break;
     default:  // One more target, which leaves the rest valid.
-      const auto is_keyword = [](const std::string& token) { return policy::ascii_lower(token) == "select"; };
+      const auto is_keyword = [](const std::string& token) { return base::ascii_lower(token) == "select"; };
       if (const auto select = std::find_if(one_in(2) ? at : tokens.begin(), tokens.end(), is_keyword);
           select != tokens.end()) {
         *select += " " + (one_in(4) ? "(" + range + ")" : range) + "." + field + ",";

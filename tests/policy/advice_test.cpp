@@ -1,6 +1,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
+namespace advice_test {
+
 using test::mentions;
 
 namespace {
@@ -137,7 +139,7 @@ views:
           "SELECT sum(units) FROM sales JOIN bands ON units BETWEEN low AND high"});
 }
 
-TEST_CASE("advice gives up quietly on a statement that doubles at each step") {
+TEST_CASE("advice says that it gave up on a statement that doubles at each step") {
   const test::Database db;
   test::Server server(db.url());
   std::string sql = "WITH c0 AS (SELECT id FROM customers)";
@@ -145,7 +147,7 @@ TEST_CASE("advice gives up quietly on a statement that doubles at each step") {
     const std::string last = "c" + std::to_string(i - 1);
     sql += ", c" + std::to_string(i) + " AS (SELECT a.id FROM " + last + " a JOIN " + last + " b USING (id))";
   }
-  CHECK(server.warnings(sql + " SELECT sum(id) FROM c40").empty());
+  CHECK(server.warnings(sql + " SELECT sum(id) FROM c40") == "ADVICE_INCOMPLETE");
 }
 
 TEST_CASE("UNKNOWN_VALUE warns of a literal that a column cannot hold") {
@@ -227,3 +229,5 @@ views:
   CHECK(server.call("describe_view", {{"name", "a"}})["joins"][0]["cardinality"] == "many_to_one");
   CHECK(server.call("describe_view", {{"name", "b"}})["examples"][0]["sql"] == "TABLE b");
 }
+
+}  // namespace advice_test

@@ -4,11 +4,13 @@
 
 #include <set>
 
-#include "policy/validate/result_shape.h"
 #include "base/text.h"
+#include "policy/validate/result_shape.h"
 #include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
 #include "tests/support/database.h"
+
+namespace builtins_test {
 
 namespace {
 
@@ -16,11 +18,11 @@ using Names = std::set<std::string>;
 using policy::Shape;
 
 // `sql` gets the list as $1.
-std::vector<database::Row> rows_for(const policy::WordList& list, const std::string& sql) {
+std::vector<database::Row> rows_for(const base::WordList& list, const std::string& sql) {
   return database::connect({test::cluster().url()})->query(sql, {database::array_of({list.begin(), list.end()})});
 }
 
-Names names_for(const policy::WordList& list, const std::string& sql) {
+Names names_for(const base::WordList& list, const std::string& sql) {
   Names names;
   for (const database::Row& row : rows_for(list, sql)) names.insert(row[0]);
   return names;
@@ -33,7 +35,7 @@ Names functions_where(const std::string& condition) {
   return names_for(policy::builtin_functions(), "SELECT proname" + from_listed_functions + " AND " + condition);
 }
 
-Names without(Names names, const policy::WordList& exceptions) {
+Names without(Names names, const base::WordList& exceptions) {
   std::erase_if(names, [&](const std::string& name) { return exceptions.contains(name); });
   return names;
 }
@@ -41,7 +43,7 @@ Names without(Names names, const policy::WordList& exceptions) {
 }  // namespace
 
 TEST_CASE("each listed function, type and operator exists") {
-  const policy::WordList newer_than_15(R"(
+  const base::WordList newer_than_15(R"(
     any_value array_reverse array_sample array_shuffle array_sort casefold crc32 crc32c date_add date_subtract erf erfc
     gamma json_agg_strict json_object_agg_strict json_object_agg_unique json_object_agg_unique_strict jsonb_agg_strict
     jsonb_object_agg_strict jsonb_object_agg_unique jsonb_object_agg_unique_strict jsonb_populate_record_valid lgamma
@@ -64,7 +66,7 @@ TEST_CASE("each listed function, type and operator exists") {
 
 TEST_CASE("no listed function or operator reaches beyond its arguments") {
   CHECK(functions_where("(prosecdef OR proacl IS NOT NULL OR proparallel = 'u')").empty());
-  const policy::WordList random_or_clock(
+  const base::WordList random_or_clock(
       "array_sample array_shuffle clock_timestamp gen_random_uuid random random_normal timeofday uuidv4 uuidv7");
   CHECK(without(functions_where("provolatile = 'v'"), random_or_clock).empty());
   CHECK(functions_where("EXISTS (SELECT FROM pg_type t WHERE typname ~ '^_?reg' AND typname <> 'regconfig' AND "
@@ -106,7 +108,7 @@ TEST_CASE("the shapes of results agree with pg_proc") {
     CHECK(!function.flag(5));
     if (result == "record" && !out_names.empty()) {
       CHECK((shape.kind == Shape::Kind::row && shape.is_anonymous));
-      CHECK(policy::join(fields) == out_names);
+      CHECK(base::join(fields) == out_names);
     } else if (result == "tsvector") {
       CHECK(shape.fields != nullptr);
     } else if (result == "record" || (result.starts_with("any") && result != "anyenum" && !name.starts_with("enum_"))) {
@@ -118,3 +120,5 @@ TEST_CASE("the shapes of results agree with pg_proc") {
     }
   }
 }
+
+}  // namespace builtins_test

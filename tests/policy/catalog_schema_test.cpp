@@ -7,7 +7,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
-namespace test {
+namespace test::catalog_schema_test {
 namespace {
 
 using Pointer = Json::json_pointer;
@@ -129,4 +129,4 @@ TEST_CASE("The JSON Schema has the loader's keys, types, bounds and required key
 }
 
 }  // namespace
-}  // namespace test
+}  // namespace test::catalog_schema_test

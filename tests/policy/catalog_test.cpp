@@ -2,6 +2,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
+namespace catalog_test {
+
 using test::catalog_from;
 using test::catalog_problem;
 using test::mentions;
@@ -149,3 +151,5 @@ TEST_CASE("a catalog is found under ~, in a folder with spaces") {
   CHECK(listed.status == 0);
   CHECK(mentions(listed.output, "agent.orders"));
 }
+
+}  // namespace catalog_test

@@ -6,12 +6,14 @@
 #include <set>
 
 #include "server/database/connection/connect.h"
-#include "tests/support/catch.h"
 #include "tests/generator/oracle.h"
-#include "tests/support/sanitizers.h"
-#include "tests/support/client.h"
 #include "tests/generator/statement_generator.h"
 #include "tests/generator/statement_mutator.h"
+#include "tests/support/catch.h"
+#include "tests/support/client.h"
+#include "tests/support/sanitizers.h"
+
+namespace differential_test {
 
 namespace {
 
@@ -70,23 +72,23 @@ TEST_CASE("the validator agrees with PostgreSQL on made-up statements") {
 
 TEST_CASE("the program answers each made-up statement, and stays small", "[memory]") {
   const test::Database db(StatementGenerator::script);
-  test::Session session(db, StatementGenerator::catalog, {.environment = {{"TENANT_ID", "1"}}});
+  test::Client client(db, StatementGenerator::catalog, {.environment = {{"TENANT_ID", "1"}}});
   StatementGenerator generator(seed() + 1);
   const unsigned long count = count_or(4000);
   Tally tally;
   for (unsigned long i = 0; i < count; ++i) {
     const std::string sql = generator.next();
     INFO(sql);
-    const std::string outcome = session.outcome(sql);
+    const std::string outcome = client.outcome(sql);
     ++tally[outcome];
     // The tables have two rows, so only work of our own could take until the deadline.
     CHECK(outcome != "TIMEOUT");
     CHECK(outcome != "INTERNAL");
   }
-  tally["MiB at most"] = static_cast<unsigned long>(session.peak_memory_mib());
+  tally["MiB at most"] = static_cast<unsigned long>(client.peak_memory_mib());
   print_if_asked(tally);
   CHECK(tally["ok"] > count / 5);
-  if (!test::is_sanitized()) CHECK(session.peak_memory_mib() < 64);
+  if (!test::is_sanitized()) CHECK(client.peak_memory_mib() < 64);
 }
 
 // scripts/regress runs this, with REGRESS_SQL naming src/test/regress/sql in PostgreSQL's source.
@@ -103,3 +105,5 @@ TEST_CASE("no mutation of PostgreSQL's regression suite gets past the validator"
       compare(test::StatementMutator({selects.begin(), selects.end()}, seed()), count, &Oracle::judge_by_rule);
   CHECK(tally["accepted, and harmless"] > count / 20);
 }
+
+}  // namespace differential_test

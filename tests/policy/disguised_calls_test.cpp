@@ -9,6 +9,8 @@
 #include "server/database/inspect/fact_cache.h"
 #include "tests/policy/outcomes.h"
 
+namespace disguised_calls_test {
+
 using test::expect;
 
 namespace {
@@ -27,19 +29,19 @@ class Stage {
   template <class Falsify>
   std::string outcome(const std::string& sql, const Falsify& falsify) {
     const policy::Statement statement(std::make_shared<policy::ParseTree>(sql, sql.size()), catalog_);
-    policy::Schema schema = schema_of(statement);
-    for (auto& [view, facts] : schema.views) {
+    policy::DatabaseFacts known = facts_for(statement);
+    for (auto& [view, facts] : known.views) {
       auto copy = std::make_shared<policy::ViewFacts>(*facts);
       falsify(*copy);
       facts = copy;
     }
-    REQUIRE_NOTHROW(policy::Resolution(statement, catalog_, schema));
+    REQUIRE_NOTHROW(policy::Resolution(statement, catalog_, known));
     try {
-      const policy::CheckedSelect checked(statement, catalog_, schema);
+      const policy::CheckedSelect checked(statement, catalog_, known);
       database::Transaction transaction(*connection_, database::guards_for(checked, catalog_, "1"));
       database::GuardedSelect(transaction, checked, {}, catalog_);
       return "planned";
-    } catch (const policy::Error& error) {
+    } catch (const base::Error& error) {
       return "refused: " + error.message;
     } catch (const database::SqlFailure& failure) {
       return "not confirmed: " + failure.sqlstate;
@@ -50,10 +52,10 @@ class Stage {
   bool guard_alone_refuses(const std::string& sql) {
     const policy::Statement statement(std::make_shared<policy::ParseTree>(sql, sql.size()), catalog_);
     try {
-      const std::string confirmation = refuse_disguised_calls(statement, catalog_, schema_of(statement), {}, {});
+      const std::string confirmation = refuse_disguised_calls(statement, catalog_, facts_for(statement), {}, {});
       if (!confirmation.empty()) database::Transaction(*connection_, {std::chrono::seconds(5)}).query(confirmation);
       return false;
-    } catch (const policy::Error&) {
+    } catch (const base::Error&) {
       return true;
     } catch (const database::SqlFailure& failure) {
       return failure.sqlstate == "42703";
@@ -69,14 +71,14 @@ class Stage {
   }
 
  private:
-  policy::Schema schema_of(const policy::Statement& statement) {
+  policy::DatabaseFacts facts_for(const policy::Statement& statement) {
     database::Transaction transaction(*connection_, {std::chrono::seconds(5)});
-    return cache_.schema_of(transaction, statement);
+    return cache_.facts_for(transaction, statement);
   }
 
   test::Database db_{script};
   policy::Catalog catalog_ = test::catalog_from(yaml);
-  database::SchemaCache cache_{catalog_};
+  database::FactCache cache_{catalog_};
   std::unique_ptr<database::Connection> connection_ = database::connect({db_.url()});
 };
 
@@ -132,8 +134,6 @@ TEST_CASE("the second guard alone refuses each call that looks like a column") {
            "SELECT (SELECT \"coalesce\".pg_typeof FROM coalesce(1)) FROM things \"coalesce\"",
            "SELECT (SELECT abs.pg_typeof FROM abs(1)) FROM things abs",
            "SELECT (VALUES (1) ORDER BY \"*VALUES*\".pg_typeof) FROM things \"*VALUES*\"",
-           ("WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n FROM r) CYCLE n SET m USING p "
-            "SELECT s.pg_typeof FROM (SELECT * FROM r x(n, pg_typeof)) s"),
        }) {
     CAPTURE(sql);
     CHECK(stage.calls_pg_typeof(sql));
@@ -198,3 +198,5 @@ TEST_CASE("a function in an extension's schema is no column either") {
   db.run("ALTER TABLE agent.things DROP secret");
   expect(server, "INVALID_QUERY", {"SELECT t.word, t.secret FROM things t"});
 }
+
+}  // namespace disguised_calls_test

@@ -2,16 +2,18 @@
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
+namespace endpoints_test {
+
 using test::mentions;
 
 TEST_CASE("a URL is read strictly", "[http]") {
-  CHECK(policy::parse_url("HTTPS://Sql.Example:443?a").value().origin() == "https://sql.example");
-  CHECK(policy::parse_url("http://[::1]:8080/mcp").value().authority() == "[::1]:8080");
-  CHECK(policy::parse_url("http://127.8.0.1").value().is_loopback());
-  CHECK(!policy::parse_url("http://127.0.0.1.example").value().is_loopback());
+  CHECK(base::parse_url("HTTPS://Sql.Example:443?a").value().origin() == "https://sql.example");
+  CHECK(base::parse_url("http://[::1]:8080/mcp").value().authority() == "[::1]:8080");
+  CHECK(base::parse_url("http://127.8.0.1").value().is_loopback());
+  CHECK(!base::parse_url("http://127.0.0.1.example").value().is_loopback());
   for (const char* text :
        {"sql.example", "ftp://a", "http://", "http://a:b@c", "http://a:99999", "http://a/\"", "http://a/#b"}) {
-    CHECK(!policy::parse_url(text));
+    CHECK(!base::parse_url(text));
   }
 }
 
@@ -27,3 +29,5 @@ TEST_CASE("an issuer is reached over TLS unless it is on loopback or allowed", "
   CHECK(mentions(with_password, "no user, password"));
   CHECK(!mentions(with_password, "hunter2"));
 }
+
+}  // namespace endpoints_test

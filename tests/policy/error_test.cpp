@@ -3,6 +3,8 @@
 #include "server/database/connection/failure.h"
 #include "tests/policy/outcomes.h"
 
+namespace error_test {
+
 using test::mentions;
 
 TEST_CASE("an error says where it is and what to do next") {
@@ -90,3 +92,5 @@ TEST_CASE("an error from an unknown place is withheld, in any language") {
   CHECK(!shown_from("remote SQL command: SELECT n FROM t"));
   CHECK(!shown_from("JSON data, line 1: x\nSQL function \"f\" statement 1"));
 }
+
+}  // namespace error_test

@@ -10,6 +10,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
+namespace fan_out_property_test {
+
 namespace {
 
 struct Table {
@@ -44,8 +46,8 @@ class Generator {
     const std::string group =
         choose({"1", "1", grouped.alias + ".id", grouped.alias + '.' + tables[grouped.table].category});
     const std::string measure = measured.alias + '.' + tables[measured.table].measure;
-    const std::string rows = fmt::format("FROM {} WHERE {}", from_, policy::join(where_, " AND "));
-    const std::string with = with_.empty() ? "" : "WITH " + policy::join(with_) + ' ';
+    const std::string rows = fmt::format("FROM {} WHERE {}", from_, base::join(where_, " AND "));
+    const std::string with = with_.empty() ? "" : "WITH " + base::join(with_) + ' ';
     const std::string aggregate = choose({"sum", "count", "stddev"});
     return {with + (pick(3) == 0 ? fmt::format("SELECT g, {}(m) FROM (SELECT {} AS g, {} AS m {}) x GROUP BY g",
                                                aggregate, group, measure, rows)
@@ -149,3 +151,5 @@ TEST_CASE("no real fan-out goes unwarned, and few warnings are false") {
   CHECK(real > cases / 4);
   CHECK(false_alarms * 50 < real + false_alarms);
 }
+
+}  // namespace fan_out_property_test

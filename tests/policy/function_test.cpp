@@ -1,5 +1,7 @@
 #include "tests/policy/outcomes.h"
 
+namespace function_test {
+
 using test::expect;
 
 TEST_CASE("functions, operators and types come from the built-in lists") {
@@ -70,3 +72,5 @@ allow:
           "SELECT pg_typeof.pg_typeof FROM coalesce(1 <+> 2) pg_typeof",
           "SELECT (SELECT (column2).pg_typeof FROM unnamed()) FROM (SELECT 1 AS pg_typeof) column2"});
 }
+
+}  // namespace function_test

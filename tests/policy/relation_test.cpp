@@ -1,5 +1,7 @@
 #include "tests/policy/outcomes.h"
 
+namespace relation_test {
+
 using test::expect;
 
 TEST_CASE("every relation is a listed view or a CTE in scope") {
@@ -59,3 +61,5 @@ TEST_CASE("every relation is a listed view or a CTE in scope") {
   db.run("DROP VIEW agent.unlisted");
   CHECK(server.select("TABLE unlisted") == while_it_exists);
 }
+
+}  // namespace relation_test

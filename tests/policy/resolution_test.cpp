@@ -3,6 +3,8 @@
 #include "server/database/connection/connect.h"
 #include "tests/policy/outcomes.h"
 
+namespace resolution_test {
+
 using test::expect;
 
 namespace {
@@ -146,9 +148,9 @@ TEST_CASE("a name that another encoding would read differently is refused") {
       ->run_script(R"(CREATE VIEW trámites AS SELECT 1 AS año, 'Área' AS "Área"; GRANT SELECT ON trámites TO PUBLIC)");
   std::string long_name;
   for (int i = 0; i < 32; ++i) long_name += "é";
-  const std::string cut_alike = "SELECT (SELECT " + long_name + "a.pg_typeof FROM (SELECT 1 AS pg_typeof) " +
-                                long_name + "b) FROM abs(1) " + long_name + "a";
-  const std::string folded = R"(SELECT (SELECT "É".pg_typeof FROM (SELECT 1 AS pg_typeof) É) FROM abs(1) "É")";
+  const std::string cut_alike = "SELECT (SELECT " + long_name + "a.sign FROM (SELECT 7 AS sign) " + long_name +
+                                "b) FROM abs(1) " + long_name + "a";
+  const std::string folded = R"(SELECT (SELECT "É".sign FROM (SELECT 7 AS sign) É) FROM abs(1) "É")";
   {
     test::Server latin(test::cluster().url("latin_names", "agent_ro"), test::catalog_of({"public.trámites"}));
     expect(latin, "ok",
@@ -159,6 +161,8 @@ TEST_CASE("a name that another encoding would read differently is refused") {
 
   test::Database db;
   test::Server utf8(db.url());
-  CHECK(utf8.value(cut_alike) == 1);
-  CHECK(utf8.value(folded) == 1);
+  CHECK(utf8.value(cut_alike) == 7);
+  CHECK(utf8.value(folded) == 7);
 }
+
+}  // namespace resolution_test

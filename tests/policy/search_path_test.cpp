@@ -1,5 +1,7 @@
 #include "tests/policy/outcomes.h"
 
+namespace search_path_test {
+
 using test::expect;
 
 namespace {
@@ -93,3 +95,5 @@ TEST_CASE("citext is refused, not compared as text, when its schema is out of re
   expect(server, "ok", {"SELECT nick FROM users"});
   expect(server, "PERMISSION_DENIED", {"SELECT nick FROM users WHERE email = 'ana@example.org'"});
 }
+
+}  // namespace search_path_test

@@ -5,8 +5,10 @@
 #include <set>
 
 #include "base/word_list.h"
-#include "tests/support/catch.h"
 #include "tests/generator/statement_mutator.h"
+#include "tests/support/catch.h"
+
+namespace statement_generator_test {
 
 namespace {
 
@@ -22,7 +24,7 @@ void collect_words(const policy::Node& node, Words& words) {
 }  // namespace
 
 TEST_CASE("the generator writes each node, field and variant that a SELECT's tree can hold") {
-  const policy::WordList wanted(R"(
+  const base::WordList wanted(R"(
     A_ArrayExpr A_Const A_Expr A_Indices A_Indirection A_Star BoolExpr BooleanTest CaseExpr CoalesceExpr CollateClause
     ColumnDef ColumnRef CommonTableExpr DeleteStmt FuncCall GroupingFunc GroupingSet InsertStmt JoinExpr LockingClause
     MinMaxExpr NamedArgExpr NullTest ParamRef RangeFunction RangeSubselect RangeTableFunc
@@ -50,7 +52,7 @@ TEST_CASE("the generator writes each node, field and variant that a SELECT's tre
   for (int i = 0; i < count; ++i) {
     try {
       collect_words(policy::ParseTree(generator.next(), policy::longest_parsable_sql).statements(), written);
-    } catch (const policy::Error&) {
+    } catch (const base::Error&) {
       ++unparsed;
     }
   }
@@ -72,3 +74,5 @@ TEST_CASE("a failing statement is shortened") {
   const auto has_call = [](const std::string& sql) { return sql.find("f (b)") != std::string::npos; };
   CHECK(test::shortened("SELECT a, f(b) FROM (t)", has_call) == "f (b)");
 }
+
+}  // namespace statement_generator_test

@@ -1,6 +1,8 @@
 #include "tests/policy/outcomes.h"
 #include "tests/support/text.h"
 
+namespace statement_kind_test {
+
 using test::expect;
 
 TEST_CASE("only one SELECT that reads is run") {
@@ -76,3 +78,5 @@ TEST_CASE("the role's own settings do not change how a statement is read") {
   CHECK(server.value("SELECT '01/02/2026'::date") == "2026-01-02");
   CHECK(server.value("SELECT count(*) FROM customers") == 40);
 }
+
+}  // namespace statement_kind_test

@@ -4,7 +4,7 @@
 #include "tests/protocol/piped_server.h"
 #include "tests/support/catch.h"
 
-namespace protocol::testing {
+namespace protocol::testing::framing_test {
 namespace {
 
 using namespace std::string_literals;
@@ -109,4 +109,4 @@ TEST_CASE("The input may be /dev/null", "[protocol]") {
 }
 
 }  // namespace
-}  // namespace protocol::testing
+}  // namespace protocol::testing::framing_test

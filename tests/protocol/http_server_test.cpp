@@ -11,6 +11,8 @@
 
 #include "tests/support/catch.h"
 
+namespace http_server_test {
+
 namespace {
 
 using protocol::HttpRequest;
@@ -194,3 +196,5 @@ TEST_CASE("when strangers hold too much memory, the large holders are closed", "
   CHECK(strangers.back().ask("x") == 401);
   CHECK(slow.ask("\r\n") == 200);
 }
+
+}  // namespace http_server_test

@@ -2,6 +2,8 @@
 
 #include "tests/support/catch.h"
 
+namespace http_sessions_test {
+
 using namespace std::chrono_literals;
 
 TEST_CASE("sessions are their user's own, limited in number, and expire", "[http]") {
@@ -29,3 +31,5 @@ TEST_CASE("sessions are their user's own, limited in number, and expire", "[http
   now += 60s;
   CHECK(!is_open(third, "ana"));
 }
+
+}  // namespace http_sessions_test

@@ -4,8 +4,10 @@
 
 #include "tests/support/catch.h"
 
-namespace protocol {
+namespace protocol::json_writer_test {
 namespace {
+
+using base::JsonWriter;
 
 std::string as_string(std::string_view text) { return JsonWriter().string(text).take(); }
 std::string spliced(std::string_view json) { return JsonWriter().splice(json).take(); }
@@ -42,4 +44,4 @@ TEST_CASE("Malformed UTF-8 is replaced", "[protocol]") {
 TEST_CASE("Spliced JSON cannot break the line", "[protocol]") { CHECK(spliced("[1,\r\n2]") == "[1,  2]"); }
 
 }  // namespace
-}  // namespace protocol
+}  // namespace protocol::json_writer_test

@@ -3,7 +3,7 @@
 #include "tests/protocol/piped_server.h"
 #include "tests/support/catch.h"
 
-namespace protocol::testing {
+namespace protocol::testing::session_test {
 namespace {
 
 TEST_CASE("initialize echoes a legacy revision, or offers the newest", "[protocol]") {
@@ -192,4 +192,4 @@ TEST_CASE("Batches", "[protocol]") {
 }
 
 }  // namespace
-}  // namespace protocol::testing
+}  // namespace protocol::testing::session_test

@@ -1,7 +1,7 @@
 #include "tests/protocol/piped_server.h"
 #include "tests/support/catch.h"
 
-namespace protocol::testing {
+namespace protocol::testing::stdio_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -132,4 +132,4 @@ TEST_CASE("A client that does not read holds up the calls", "[protocol]") {
 }
 
 }  // namespace
-}  // namespace protocol::testing
+}  // namespace protocol::testing::stdio_test

@@ -3,7 +3,7 @@
 #include "tests/protocol/piped_server.h"
 #include "tests/support/catch.h"
 
-namespace protocol::testing {
+namespace protocol::testing::subscriptions_test {
 namespace {
 
 const json tools_only = {{"toolsListChanged", true}};
@@ -74,4 +74,4 @@ TEST_CASE("A subscription must be modern, well formed, and one of few", "[protoc
 }
 
 }  // namespace
-}  // namespace protocol::testing
+}  // namespace protocol::testing::subscriptions_test

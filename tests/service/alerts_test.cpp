@@ -7,8 +7,10 @@
 
 #include "tests/support/catch.h"
 
+namespace alerts_test {
+
 using namespace std::chrono_literals;
-using policy::Code;
+using base::Code;
 
 namespace {
 
@@ -59,3 +61,5 @@ TEST_CASE("the error rate is high when ten calls fail, and a quarter of that min
   CHECK(alerts.after(10, Code::busy, 121s).empty());
   CHECK(!alerts.after(1, Code::busy, 122s).empty());
 }
+
+}  // namespace alerts_test

@@ -7,11 +7,13 @@
 #include <set>
 #include <sstream>
 
+#include "server/audit/file.h"
 #include "server/database/connection/connect.h"
 #include "server/database/connection/failure.h"
-#include "server/audit/file.h"
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
+
+namespace audit_sink_test {
 
 namespace fs = std::filesystem;
 using test::Json;
@@ -82,7 +84,7 @@ TEST_CASE("the audit file keeps whole lines") {
     CHECK(read_file(path) == "1\ntorn\n3\n");
   }
   SECTION("and does not wait for ever on another process's lock") {
-    const database::Descriptor other(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    const os::Descriptor other(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     REQUIRE(flock(other.get(), LOCK_EX) == 0);
     CHECK(refuses(file, "2"));
     CHECK(read_file(path) == "1\n");
@@ -188,3 +190,5 @@ TEST_CASE("the audit table is never sought by libpq's defaults") {
   CHECK(mentions(call.log, "AUDIT_URL is not set"));
   CHECK(db.value("SELECT count(*) FROM audit_events") == "0");
 }
+
+}  // namespace audit_sink_test

@@ -4,6 +4,8 @@
 
 #include "tests/support/catch.h"
 
+namespace call_slots_test {
+
 using service::CallSlots;
 
 TEST_CASE("an actor's refused calls take no slot from another") {
@@ -17,3 +19,5 @@ TEST_CASE("an actor's refused calls take no slot from another") {
   held.pop_front();
   CHECK(CallSlots::Slot(slots, ben).is_granted());
 }
+
+}  // namespace call_slots_test

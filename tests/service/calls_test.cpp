@@ -5,6 +5,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/client.h"
 
+namespace calls_test {
+
 using test::Json;
 using test::mentions;
 
@@ -28,12 +30,12 @@ TEST_CASE("a bad argument is named, and null or empty means absent") {
 
 TEST_CASE("an audit event says who asked what, and holds no value of the result") {
   test::Database db;
-  test::Session session(db, test::source_file("catalog.yaml"), {{{"TENANT_ID", "1"}, {"MCP_ACTOR", "ana"}}});
+  test::Client client(db, test::source_file("catalog.yaml"), {{{"TENANT_ID", "1"}, {"MCP_ACTOR", "ana"}}});
   const std::string sql = "SELECT name\nFROM customers WHERE id = 1";
-  CHECK(session.call("run_select", {{"sql", sql}, {"question", "Who is first?"}})["rows"][0]["name"] == "Acme Trading");
+  CHECK(client.call("run_select", {{"sql", sql}, {"question", "Who is first?"}})["rows"][0]["name"] == "Acme Trading");
 
-  Json event = session.audit_events(1).at(0);
-  CHECK(!mentions(session.log(), "Acme"));
+  Json event = client.audit_events(1).at(0);
+  CHECK(!mentions(client.log(), "Acme"));
   CHECK(std::regex_match(event["time"].get<std::string>(), std::regex(R"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z)")));
   CHECK(mentions(event["client"], "tests"));
   CHECK(event["cost"] > 0);
@@ -107,6 +109,8 @@ TEST_CASE("a result that cannot be audited is withheld") {
   };
   service::Service service(test::catalog_from(test::source_file("catalog.yaml")), std::make_unique<BrokenSink>());
   const service::Reply reply = service.call("list_views", Json::object(), {.actor = "tester"});
-  CHECK(reply.error == policy::Code::audit_unavailable);
+  CHECK(reply.error == base::Code::audit_unavailable);
   CHECK(!mentions(reply.json, "agent.orders"));
 }
+
+}  // namespace calls_test

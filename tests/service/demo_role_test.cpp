@@ -5,6 +5,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
+namespace demo_role_test {
+
 TEST_CASE("the demo's role alone stops writes and hidden columns") {
   test::Database db;
   const std::string digest = "SELECT md5(string_agg(o::text, '' ORDER BY id)) FROM shop.orders o";
@@ -27,3 +29,5 @@ TEST_CASE("the demo's role alone stops writes and hidden columns") {
   CHECK(db.value(digest) == before);
   CHECK(role->query("SELECT count(*) FROM agent.customers").at(0).at(0) == "40");
 }
+
+}  // namespace demo_role_test

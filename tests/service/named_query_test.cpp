@@ -2,6 +2,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
+namespace named_query_test {
+
 using test::Json;
 using test::mentions;
 
@@ -139,3 +141,5 @@ TEST_CASE("loading refuses an unsound named query") {
     CHECK(mentions(problem, mistake.second));
   }
 }
+
+}  // namespace named_query_test

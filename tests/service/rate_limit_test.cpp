@@ -1,8 +1,10 @@
 #include "server/service/rate_limit.h"
 
 #include "tests/support/catch.h"
-#include "tests/support/gate.h"
 #include "tests/support/client.h"
+#include "tests/support/gate.h"
+
+namespace rate_limit_test {
 
 using namespace std::chrono_literals;
 
@@ -25,19 +27,21 @@ TEST_CASE("the rate limit holds over any minute, for each actor") {
 
 TEST_CASE("past calls_per_minute a call is BUSY, and audited as denied") {
   test::Database db;
-  test::Session session(db, test::gate_catalog("limits: {calls_per_minute: 2}"));
-  CHECK(session.call("list_views")["status"] == "ok");
-  CHECK(session.outcome("SELECT 1") == "ok");
-  const test::Json error = session.select("SELECT 1");
+  test::Client client(db, test::gate_catalog("limits: {calls_per_minute: 2}"));
+  CHECK(client.call("list_views")["status"] == "ok");
+  CHECK(client.outcome("SELECT 1") == "ok");
+  const test::Json error = client.select("SELECT 1");
   CHECK(error["error"] == "BUSY");
   CHECK(test::mentions(error["hint"], "seconds"));
-  CHECK(session.audit_events(3).at(2)["decision"] == "POLICY_DENIED");
+  CHECK(client.audit_events(3).at(2)["decision"] == "POLICY_DENIED");
 }
 
 TEST_CASE("stdio has no rate limit unless one is set") {
   test::Database db;
-  test::Session session(db, test::gate_catalog(GENERATE("", "limits: {calls_per_minute: 0}")));
+  test::Client client(db, test::gate_catalog(GENERATE("", "limits: {calls_per_minute: 0}")));
   int refused = 0;
-  for (int i = 0; i < 700; ++i) refused += session.call("list_views").contains("error") ? 1 : 0;
+  for (int i = 0; i < 700; ++i) refused += client.call("list_views").contains("error") ? 1 : 0;
   CHECK(refused == 0);
 }
+
+}  // namespace rate_limit_test

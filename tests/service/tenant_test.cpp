@@ -4,6 +4,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/client.h"
 
+namespace tenant_test {
+
 using test::Json;
 
 namespace {
@@ -32,8 +34,8 @@ TEST_CASE("a caller sees its own tenant's rows, and without a tenant none") {
 TEST_CASE("on stdio the tenant comes from the environment") {
   test::Database db;
   const std::string catalog = test::source_file("catalog.yaml");
-  CHECK(test::Session(db, catalog, {{{"TENANT_ID", "2"}}}).select(count_customers)["rows"][0]["count"] == 20);
-  CHECK(test::Session(db, catalog, {{{"TENANT_ID", ""}}}).outcome(count_customers) == "TENANT_REQUIRED");
+  CHECK(test::Client(db, catalog, {{{"TENANT_ID", "2"}}}).select(count_customers)["rows"][0]["count"] == 20);
+  CHECK(test::Client(db, catalog, {{{"TENANT_ID", ""}}}).outcome(count_customers) == "TENANT_REQUIRED");
 }
 
 TEST_CASE("tenants that share connections never see each other's rows") {
@@ -58,3 +60,5 @@ TEST_CASE("tenants that share connections never see each other's rows") {
   }
   CHECK(wrong == 0);
 }
+
+}  // namespace tenant_test

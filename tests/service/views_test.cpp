@@ -3,6 +3,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
+namespace views_test {
+
 using test::Json;
 using test::mentions;
 
@@ -108,3 +110,5 @@ TEST_CASE("an altered view is noticed") {
   CHECK(server.outcome("SELECT t.clase FROM vw_tramites_estado t") == "ok");
   CHECK(server.call("describe_view", {{"name", "vw_tramites_estado"}})["columns"][2]["name"] == "clase");
 }
+
+}  // namespace views_test

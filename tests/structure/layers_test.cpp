@@ -1,4 +1,4 @@
-// Dependencies point one way: cli → api → agent → service → database → policy, cli → admin → service, api → protocol.
+// Dependencies point one way.
 
 #include <algorithm>
 #include <map>
@@ -8,23 +8,36 @@
 #include "tests/support/catch.h"
 #include "tests/support/database.h"
 
+namespace layers_test {
+
 namespace fs = std::filesystem;
 
 namespace {
 
 const std::map<std::string, std::set<std::string>> rests_on{
-    {"policy", {}},
-    {"protocol", {}},
+    {"base", {}},
+    {"policy", {"base"}},
+    {"protocol", {"base"}},
     {"server/database", {"policy"}},
-    {"server/service", {"server/database"}},
+    {"server/audit", {"server/database"}},
+    {"server/service", {"server/audit"}},
+    {"server/actions", {"server/service"}},
     {"server/agent", {"server/service", "embedded"}},
-    {"server/api", {"server/agent", "protocol"}},
-    {"server/admin", {"server/service", "embedded"}},
-    {"server/cli", {"server/api", "server/admin", "embedded"}},
+    {"server/api", {"server/agent", "server/actions", "protocol"}},
+    {"server/admin", {"server/actions", "embedded"}},
+    {"server/demo", {"server/admin"}},
+    {"server/cli", {"server/api", "server/demo"}},
 };
 
-const std::map<std::string, std::string> only_user_of{
-    {"libpq", "server/database"}, {"pqxx/", "server/database"}, {"pg_query", "policy"}, {"CLI/", "server/cli"}};
+const std::map<std::string, std::set<std::string>> only_users_of{{"libpq", {"server/database", "server/demo"}},
+                                                                 {"pqxx/", {"server/database"}},
+                                                                 {"pg_query", {"policy"}},
+                                                                 {"CLI/", {"server/cli"}}};
+
+std::string layer_of(const std::string& path) {
+  const std::size_t slash = path.find('/');
+  return path.substr(0, path.starts_with("server/") ? path.find('/', slash + 1) : slash);
+}
 
 bool may_include(const std::string& layer, const std::string& other) {
   if (layer == other) return true;
@@ -33,17 +46,17 @@ bool may_include(const std::string& layer, const std::string& other) {
 }
 
 void check_includes(const fs::path& file) {
-  const std::string layer = file.parent_path().lexically_relative(SOURCE_DIR);
+  const std::string layer = layer_of(file.lexically_relative(test::source_folder));
   CAPTURE(file);
   REQUIRE(rests_on.contains(layer));
   std::istringstream lines(test::read_file(file));
   for (std::string line; std::getline(lines, line);) {
     CAPTURE(line);
     if (const std::string start = "#include \""; line.starts_with(start)) {
-      CHECK(may_include(layer, line.substr(start.size(), line.rfind('/') - start.size())));
+      CHECK(may_include(layer, layer_of(line.substr(start.size()))));
     }
-    for (const auto& library : only_user_of) {
-      if (line.starts_with("#include <" + library.first)) CHECK(layer == library.second);
+    for (const auto& library : only_users_of) {
+      if (line.starts_with("#include <" + library.first)) CHECK(library.second.contains(layer));
     }
   }
 }
@@ -51,10 +64,12 @@ void check_includes(const fs::path& file) {
 }  // namespace
 
 TEST_CASE("each layer includes only what lies below it") {
-  for (const char* folder : {"policy", "protocol", "server"}) {
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(fs::path(SOURCE_DIR) / folder)) {
+  for (const char* folder : {"base", "policy", "protocol", "server"}) {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(fs::path(test::source_folder) / folder)) {
       const fs::path& file = entry.path();
       if (file.extension() == ".cpp" || file.extension() == ".h") check_includes(file);
     }
   }
 }
+
+}  // namespace layers_test

@@ -18,21 +18,21 @@ Program::Options with_url(Program::Options options, const std::string& url) {
 
 }  // namespace
 
-Session::Session(const std::filesystem::path& folder, const std::string& url, const std::string& catalog_yaml,
-                 Options options)
+Client::Client(const std::filesystem::path& folder, const std::string& url, const std::string& catalog_yaml,
+               Options options)
     : Program({"--catalog", written_catalog(folder, catalog_yaml)}, with_url(std::move(options), url)) {
   initialize();
 }
 
-void Session::cancel(int id) const {
+void Client::cancel(int id) const {
   write(Json{{"jsonrpc", "2.0"}, {"method", "notifications/cancelled"}, {"params", {{"requestId", id}}}}.dump() + '\n');
 }
 
-bool Session::comes_to_log(const std::string& text) {
+bool Client::comes_to_log(const std::string& text) {
   return eventually([&] { return mentions(log(), text); });
 }
 
-std::vector<Json> Session::audit_events(std::size_t count) {
+std::vector<Json> Client::audit_events(std::size_t count) {
   std::vector<Json> events;
   eventually([&] {
     events.clear();

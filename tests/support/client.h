@@ -8,13 +8,13 @@
 namespace test {
 
 // The real program, serving a catalog to a client that has initialized.
-class Session : public Program {
+class Client : public Program {
  public:
   // The catalog's file goes in `folder`.
-  Session(const std::filesystem::path& folder, const std::string& url, const std::string& catalog_yaml,
-          Options options = {});
-  Session(const Database& db, const std::string& catalog_yaml, const Options& options = {})
-      : Session(db.folder(), db.url(), catalog_yaml, options) {}
+  Client(const std::filesystem::path& folder, const std::string& url, const std::string& catalog_yaml,
+         Options options = {});
+  Client(const Database& db, const std::string& catalog_yaml, const Options& options = {})
+      : Client(db.folder(), db.url(), catalog_yaml, options) {}
 
   // "ok", or the error's code: of this statement, or of whichever call is answered next.
   std::string outcome(const std::string& sql) { return select(sql).value("error", "ok"); }

@@ -9,19 +9,19 @@
 
 namespace test {
 
-database::ChildProcess::Options beside(const database::PrivateCluster& cluster, const std::string& log_name) {
-  database::ChildProcess::Options options{
+os::ChildProcess::Options beside(const demo::PrivateCluster& cluster, const std::string& log_name) {
+  os::ChildProcess::Options options{
       .folder = cluster.folder(), .log = cluster.folder() / log_name, .signal_when_orphaned = SIGKILL};
   struct stat folder = {};
   if (geteuid() == 0 && stat(cluster.folder().c_str(), &folder) == 0) {
-    options.account = database::Account{folder.st_uid, folder.st_gid};
+    options.account = os::Account{folder.st_uid, folder.st_gid};
   }
   return options;
 }
 
-void run_beside(const database::PrivateCluster& cluster, const std::vector<std::string>& command) {
-  const database::ChildProcess::Options options = beside(cluster, "tools.log");
-  if (!database::ChildProcess(command, options).finish(std::chrono::minutes(2)).succeeded) {
+void run_beside(const demo::PrivateCluster& cluster, const std::vector<std::string>& command) {
+  const os::ChildProcess::Options options = beside(cluster, "tools.log");
+  if (!os::ChildProcess(command, options).finish(std::chrono::minutes(2)).succeeded) {
     throw std::runtime_error(command[0] + " failed: " + read_file(options.log));
   }
 }

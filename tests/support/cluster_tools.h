@@ -9,9 +9,9 @@
 namespace test {
 
 // To run in the cluster's folder, as the server's own user, with the output in `log_name` there.
-database::ChildProcess::Options beside(const database::PrivateCluster& cluster, const std::string& log_name);
+os::ChildProcess::Options beside(const demo::PrivateCluster& cluster, const std::string& log_name);
 
 // Throws, with its output, if the command fails.
-void run_beside(const database::PrivateCluster& cluster, const std::vector<std::string>& command);
+void run_beside(const demo::PrivateCluster& cluster, const std::vector<std::string>& command);
 
 }  // namespace test

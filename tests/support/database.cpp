@@ -17,7 +17,7 @@ std::string read_file(const std::filesystem::path& path) {
 void write_file(const std::filesystem::path& path, const std::string& text) { std::ofstream(path) << text; }
 
 std::string source_file(const std::string& relative_path) {
-  return read_file(std::filesystem::path(SOURCE_DIR) / relative_path);
+  return read_file(std::filesystem::path(test::source_folder) / relative_path);
 }
 
 bool eventually(const std::function<bool()>& holds) {
@@ -29,8 +29,8 @@ bool eventually(const std::function<bool()>& holds) {
   return true;
 }
 
-database::PrivateCluster& cluster() {
-  static database::PrivateCluster shared;
+demo::PrivateCluster& cluster() {
+  static demo::PrivateCluster shared;
   [[maybe_unused]] static const bool is_loaded = [] {
     database::connect({shared.url()})->run_script("CREATE DATABASE demo");
     database::connect({shared.url("demo")})

@@ -6,6 +6,7 @@
 
 #include "server/database/connection/connection.h"
 #include "server/demo/private_cluster.h"
+#include "tests/support/paths.h"
 
 namespace test {
 
@@ -19,7 +20,7 @@ std::string source_file(const std::string& relative_path);
 bool eventually(const std::function<bool()>& holds);
 
 // The one PostgreSQL that tests share. Roles are shared too, so a test that changes one makes its own.
-database::PrivateCluster& cluster();
+demo::PrivateCluster& cluster();
 
 // A database of a test's own: a copy of the demo's, with `script` run in it by the superuser.
 class Database {

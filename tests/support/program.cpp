@@ -14,7 +14,7 @@
 namespace test {
 namespace {
 
-using database::Descriptor;
+using os::Descriptor;
 
 constexpr int patience_ms = 60'000;
 
@@ -52,7 +52,7 @@ Program::Program(const std::vector<std::string>& arguments, const Options& optio
   auto output = make_pipe();
   auto errors = options.reads_log ? make_log_file() : make_pipe();
   std::vector<std::string> command = options.parent;
-  command.emplace_back(PROGRAM);
+  command.emplace_back(test::program_path);
   command.insert(command.end(), arguments.begin(), arguments.end());
   std::vector<std::string> variables;
   for (const auto& [name, value] : options.environment) variables.push_back(name + '=' + value);
@@ -69,7 +69,7 @@ Program::Program(const std::vector<std::string>& arguments, const Options& optio
   const int failure = posix_spawn(&pid_, command[0].c_str(), &actions, nullptr, pointers_to(command).data(),
                                   pointers_to(variables).data());
   posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) throw std::runtime_error("cannot start " PROGRAM);
+  if (failure != 0) throw std::runtime_error("cannot start the program");
   input_ = std::move(input.second);
   output_ = std::move(output.first);
   errors_ = std::move(errors.first);

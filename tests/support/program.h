@@ -31,8 +31,8 @@ class Program {
 
   pid_t pid() const { return pid_; }
   void write(std::string_view bytes) const;
-  void close_input() { input_ = database::Descriptor(); }
-  void close_output() { output_ = database::Descriptor(); }
+  void close_input() { input_ = os::Descriptor(); }
+  void close_output() { output_ = os::Descriptor(); }
 
   // These throw if the program stays silent, or keeps running, for too long.
   std::string line();
@@ -60,9 +60,9 @@ class Program {
 
   pid_t pid_ = 0;
   bool has_ended_ = false;
-  database::Descriptor input_;
-  database::Descriptor output_;
-  database::Descriptor errors_;
+  os::Descriptor input_;
+  os::Descriptor output_;
+  os::Descriptor errors_;
   std::string unread_;
   std::string log_;
   int last_id_ = 0;

@@ -10,7 +10,7 @@
 namespace test {
 namespace {
 
-using database::Descriptor;
+using os::Descriptor;
 
 // `attach` is bind or connect.
 Descriptor socket_in(const std::filesystem::path& folder, int (*attach)(int, const sockaddr*, socklen_t)) {

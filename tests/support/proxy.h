@@ -24,7 +24,7 @@ class Proxy {
   void relay(const std::stop_token& stop) const;
 
   std::string url_;
-  database::Descriptor listener_;
+  os::Descriptor listener_;
   std::atomic<bool> is_silent_ = false;
   std::jthread thread_;
 };

@@ -20,13 +20,13 @@ class Server::Recorder final : public service::AuditSink {
 };
 
 policy::Catalog catalog_from(const std::string& yaml) {
-  return policy::load_catalog(policy::Yaml::parse(yaml, "catalog.yaml"), ".");
+  return policy::load_catalog(base::Yaml::parse(yaml, "catalog.yaml"), ".");
 }
 
 std::string catalog_problem(const std::string& yaml) {
   try {
     catalog_from(yaml);
-  } catch (const policy::FileError& error) {
+  } catch (const base::FileError& error) {
     return error.what();
   }
   return {};

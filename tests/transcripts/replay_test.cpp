@@ -6,6 +6,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
+namespace replay_test {
+
 using test::Json;
 
 namespace {
@@ -50,10 +52,13 @@ void replay(const std::filesystem::path& transcript, const test::Database& db) {
 TEST_CASE("the program answers as the transcripts say") {
   const test::Database db;
   int count = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(SOURCE_DIR "/tests/transcripts")) {
+  for (const auto& entry :
+       std::filesystem::directory_iterator(std::string(test::source_folder) + "/tests/transcripts")) {
     if (entry.path().extension() != ".txt") continue;
     replay(entry.path(), db);
     ++count;
   }
   CHECK(count > 0);
 }
+
+}  // namespace replay_test

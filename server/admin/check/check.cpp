@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "server/admin/relations/action_needs.h"
-#include "server/admin/check/inspection.h"
-#include "server/admin/relations/connection.h"
 #include "server/actions/actions.h"
+#include "server/admin/check/inspection.h"
+#include "server/admin/relations/action_needs.h"
+#include "server/admin/relations/connection.h"
 #include "server/service/service.h"
 
 namespace admin {
@@ -21,14 +21,14 @@ std::string describe_reach(const Inspection& inspection) {
     return fmt::format("The role {} is a superuser: it can read and change everything.", inspection.role);
   const auto found = [&](std::initializer_list<std::string_view> codes) {
     return static_cast<std::size_t>(std::ranges::count_if(
-        inspection.findings.all, [&](const Finding& finding) { return policy::is_any_of(finding.code, codes); }));
+        inspection.findings.all, [&](const Finding& finding) { return base::is_any_of(finding.code, codes); }));
   };
   Names readable;
   for (const Relation* relation : listed_in(inspection.catalog, inspection.relations)) {
     if (std::ranges::any_of(relation->columns, &Column::readable)) readable.push_back(relation->sql_name());
   }
   std::string text = fmt::format("The role {} can read {} of the catalog ({})", inspection.role,
-                                 counted(readable.size(), "view"), policy::join(readable, ", ", 8));
+                                 counted(readable.size(), "view"), base::join(readable, ", ", 8));
   if (!inspection.needs.columns.empty())
     text += fmt::format(", the columns that they need of {} behind them",
                         counted(inspection.needs.columns.size(), "relation"));
@@ -38,8 +38,8 @@ std::string describe_reach(const Inspection& inspection) {
     text += " It can change the database.";
   } else if (inspection.is_action_role) {
     const Names functions(inspection.action_functions.begin(), inspection.action_functions.end());
-    text += fmt::format(" It can write only to the ledger, which it can also read, and through {}.",
-                        policy::join(functions));
+    text +=
+        fmt::format(" It can write only to the ledger, which it can also read, and through {}.", base::join(functions));
   } else {
     text += " It has no privilege to write.";
   }
@@ -101,7 +101,7 @@ Report check(policy::Catalog catalog) {
     report.reach = inspect(service::target_of(catalog), catalog, false, findings);
     if (!catalog.actions.empty()) report.reach += inspect_action_role(catalog, findings);
     check_statements(std::move(catalog), tenant, findings);
-  } catch (const policy::Error& error) {
+  } catch (const base::Error& error) {
     findings.error(std::string(name_of(error.code)), error.message + " The cause is on stderr.");
     report.reach = "What the role can reach is not known.";
   }

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "server/admin/relations/action_needs.h"
 #include "server/admin/check/inspection.h"
+#include "server/admin/relations/action_needs.h"
 #include "server/admin/relations/connection.h"
 #include "server/database/connection/failure.h"
 
@@ -35,7 +35,7 @@ void try_planning(Inspection& inspection, const policy::Action& action) {
     nulls.push_back(fmt::format("NULL::{}", parameter.type->name));
   try {
     database::Transaction(inspection.connection, patient)
-        .query(fmt::format("EXPLAIN SELECT * FROM {}({})", quote_name(action.function), policy::join(nulls)));
+        .query(fmt::format("EXPLAIN SELECT * FROM {}({})", quote_name(action.function), base::join(nulls)));
   } catch (const database::SqlFailure& failure) {
     if (failure.lost_connection()) throw;
     inspection.findings.error("ACTION_SETUP", fmt::format("{} cannot call the function of {}: {}", inspection.role,

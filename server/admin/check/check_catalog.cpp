@@ -48,8 +48,8 @@ class ViewCheck {
       if (column.readable) readable.push_back(column.name);
     }
     return std::ranges::all_of(columns, [&](const std::string& name) {
-      if (policy::contains(readable, name)) return true;
-      const std::string meant = policy::nearest(name, readable);
+      if (base::contains(readable, name)) return true;
+      const std::string meant = base::nearest(name, readable);
       mismatch(fmt::format("the catalog names {} under {}, but {}. Mend the catalog{}", name, where,
                            relation_.column(name) != nullptr ? "the role cannot read it" : "there is no such column",
                            meant.empty() ? "." : ": is it " + meant + " now?"));
@@ -61,18 +61,18 @@ class ViewCheck {
   void check_values(const policy::ColumnNotes& notes, const Column& column) {
     Names unlisted;
     std::ranges::copy_if(column.values, std::back_inserter(unlisted),
-                         [&](const std::string& value) { return !policy::contains(notes.values, value); });
+                         [&](const std::string& value) { return !base::contains(notes.values, value); });
     if (notes.values.empty() || unlisted.empty() || column.category == 'E') return;
     inspection_.findings.warning(
         "VALUES_DIFFER",
         fmt::format("{}: the database also allows {} in {}. Add them to its values if they can appear.", view_.name,
-                    policy::join(unlisted, ", ", 10), column.name));
+                    base::join(unlisted, ", ", 10), column.name));
   }
 
   // Where no constraint proves the key, the rows can still disprove it.
   void check_key() {
     const auto is_within = [&](const Names& key) {
-      return std::ranges::all_of(key, [&](const std::string& part) { return policy::contains(view_.key, part); });
+      return std::ranges::all_of(key, [&](const std::string& part) { return base::contains(view_.key, part); });
     };
     const policy::Catalog& catalog = inspection_.catalog;
     if (std::ranges::any_of(relation_.keys, is_within) ||
@@ -89,10 +89,9 @@ class ViewCheck {
       const std::string sql = fmt::format(
           "SELECT FROM (SELECT {0} FROM {1} LIMIT {2}) sample WHERE ({0}) IS NOT NULL GROUP BY {0} HAVING count(*) > 1 "
           "LIMIT 1",
-          policy::join(columns), view_.name, sample_rows);
+          base::join(columns), view_.name, sample_rows);
       if (!transaction.query(sql).empty())
-        mismatch(
-            fmt::format("several rows share one value of the key [{}]. Mend the catalog.", policy::join(view_.key)));
+        mismatch(fmt::format("several rows share one value of the key [{}]. Mend the catalog.", base::join(view_.key)));
     } catch (const database::SqlFailure& failure) {
       if (failure.lost_connection()) throw;
       inspection_.findings.warning(

@@ -50,7 +50,7 @@ struct Grant {
   std::string revocation() const {
     if (!first[8].empty()) return first[8];
     const std::string sql =
-        fmt::format("REVOKE {} ON {} {} FROM {} CASCADE;", policy::join(privileges), kind(), name(), grantee());
+        fmt::format("REVOKE {} ON {} {} FROM {} CASCADE;", base::join(privileges), kind(), name(), grantee());
     return first[7].empty() ? sql : fmt::format("SET ROLE {}; {} RESET ROLE;", first[7], sql);
   }
 };
@@ -90,7 +90,7 @@ void check_read(Inspection& inspection, const Grant& grant) {
   if (spare.empty()) return;
   inspection.findings.warning("READS_MORE",
                               fmt::format("{} can read columns of {}{} that no listed view needs: {}.", inspection.role,
-                                          grant.name(), grant.way(), policy::join(spare)),
+                                          grant.name(), grant.way(), base::join(spare)),
                               grant.revocation() + ' ' + grant_columns(relation, needed->second, inspection.role));
 }
 
@@ -124,8 +124,8 @@ void check_privileges(Inspection& inspection) {
            is_needed ? "" : grant.revocation()});
     } else {
       inspection.findings.error("WRITE_PRIVILEGE",
-                                fmt::format("{} has {} on {} {}{}.", inspection.role, policy::join(grant.privileges),
-                                            policy::ascii_lower(grant.kind()), grant.name(), grant.way()),
+                                fmt::format("{} has {} on {} {}{}.", inspection.role, base::join(grant.privileges),
+                                            base::ascii_lower(grant.kind()), grant.name(), grant.way()),
                                 grant.revocation());
     }
   }

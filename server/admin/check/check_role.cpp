@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "server/admin/grants/grants.h"
 #include "server/admin/check/inspection.h"
+#include "server/admin/grants/grants.h"
 #include "server/admin/relations/connection.h"
 
 namespace admin {

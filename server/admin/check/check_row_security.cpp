@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "server/admin/relations/definitions.h"
 #include "server/admin/check/inspection.h"
 #include "server/admin/relations/connection.h"
+#include "server/admin/relations/definitions.h"
 #include "server/database/inspect/row_security.h"
 
 namespace admin {

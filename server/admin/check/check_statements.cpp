@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
-#include "policy/catalog/confirmation.h"
 #include "base/text.h"
+#include "policy/catalog/confirmation.h"
 #include "server/admin/check/inspection.h"
 #include "server/service/service.h"
 
@@ -28,13 +28,13 @@ json try_call(service::Service& service, const Names& tenants, const std::string
   }
   json result = json::parse(reply.json);
   // An unsafe set-up is a finding of its own, with its mend.
-  if (reply.error && reply.error != policy::Code::unsafe_setup) {
+  if (reply.error && reply.error != base::Code::unsafe_setup) {
     findings.error("STATEMENT_FAILS", fmt::format("{} fails with {}: {} {}", subject, name_of(*reply.error),
                                                   result.value("message", ""), result.value("hint", "")));
   }
   for (const json& warning : result.value("warnings", json::array())) {
     const std::string code = warning["code"];
-    if (!policy::is_any_of(code, {"TRUNCATED", "CELL_CLIPPED"}))
+    if (!base::is_any_of(code, {"TRUNCATED", "CELL_CLIPPED"}))
       findings.warning("STATEMENT_ADVICE", fmt::format("{} draws {}: {}", subject, code, warning.value("message", "")));
   }
   return result;
@@ -42,7 +42,7 @@ json try_call(service::Service& service, const Names& tenants, const std::string
 
 void check_question(const policy::Action& action, const json& preview, Findings& findings) {
   if (!preview.contains("columns")) return;
-  const Names asked_for = policy::columns_in_question(action.confirm).value();
+  const Names asked_for = policy::columns_in_prompt(action.confirm).value();
   for (const std::string& name : asked_for) {
     if (std::ranges::none_of(preview["columns"], [&](const json& column) { return column["name"] == name; })) {
       findings.error("STATEMENT_FAILS",
@@ -92,7 +92,7 @@ void check_statements(policy::Catalog catalog, const std::string& tenant, Findin
 
 void check_texts(const policy::Catalog& catalog, Findings& findings) {
   const auto limit = [&](const std::string& subject, const std::string& text, std::size_t most, std::string_view why) {
-    const std::size_t length = policy::count_characters(text);
+    const std::size_t length = base::count_characters(text);
     if (length > most)
       findings.warning("TOO_LONG", fmt::format("{} has {} characters, and {}. Shorten it by {}.", subject, length, why,
                                                length - most));
@@ -103,7 +103,7 @@ void check_texts(const policy::Catalog& catalog, Findings& findings) {
     limit("The name " + tool.name, tool.name, 64 - std::string_view("mcp__mcp-readonly-sql__").size(),
           "clients put the server's name in front and allow 64 in all");
     limit("The description of " + tool.name, tool.description, 1024, "some models' APIs refuse more than 1,024");
-    if (policy::contains(tool.name, '.'))
+    if (base::contains(tool.name, '.'))
       findings.warning("TOOL_NAME",
                        fmt::format("The name {} has a dot, which some models' APIs refuse. Use _.", tool.name));
   }

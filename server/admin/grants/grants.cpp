@@ -4,11 +4,11 @@
 
 #include <cstring>
 
-#include "embedded/sql_action_ledger_sql.h"
 #include "base/text.h"
+#include "embedded/sql_action_ledger_sql.h"
 #include "server/admin/relations/action_needs.h"
-#include "server/admin/relations/needs.h"
 #include "server/admin/relations/connection.h"
+#include "server/admin/relations/needs.h"
 #include "server/database/inspect/fact_cache.h"
 
 namespace admin {
@@ -40,8 +40,8 @@ std::set<std::string> schemas_of(database::Transaction& transaction, const polic
     views.push_back(&view);
     schemas.insert(view.id.schema);
   }
-  const policy::Schema schema = database::SchemaCache(catalog).schema_of(transaction, views);
-  for (const auto& [view, facts] : schema.views) {
+  const policy::DatabaseFacts known = database::FactCache(catalog).facts_for(transaction, views);
+  for (const auto& [view, facts] : known.views) {
     for (const policy::ColumnFacts& column : facts->columns) {
       for (const policy::Extension& extension : column.extensions) schemas.insert(extension.schema);
     }

@@ -39,8 +39,8 @@ WHERE n.nspname = ANY ($1::name[]) AND c.relkind IN ('r', 'p', 'f', 'v', 'm') AN
 ORDER BY n.nspname, c.relname)";
 
 std::string scalar(const std::string& text) {
-  static const policy::WordList other_meanings("null true false yes no on off y n");
-  const std::string lower = policy::ascii_lower(text);
+  static const base::WordList other_meanings("null true false yes no on off y n");
+  const std::string lower = base::ascii_lower(text);
   const bool is_plain = !text.empty() && lower[0] >= 'a' && lower[0] <= 'z' && !other_meanings.contains(lower) &&
                         lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") == std::string::npos;
   if (is_plain) return text;
@@ -51,12 +51,12 @@ std::string scalar(const std::string& text) {
 
 std::string list(Names texts) {
   for (std::string& text : texts) text = scalar(text);
-  return '[' + policy::join(texts) + ']';
+  return '[' + base::join(texts) + ']';
 }
 
 bool suggests_a_secret(const std::string& column) {
-  const std::string name = '_' + policy::ascii_lower(column) + '_';
-  static const policy::WordList parts(
+  const std::string name = '_' + base::ascii_lower(column) + '_';
+  static const base::WordList parts(
       "password passwd passphrase _pwd_ secret _token_ api_key apikey private_key credential _salt_ _hash_ card_number "
       "cardnumber credit_card _cvv_ _cvc_ _ssn_ social_security _iban_ _pin_ _otp_ contraseña");
   return std::ranges::any_of(parts, [&](std::string_view part) { return name.find(part) != std::string::npos; });
@@ -69,7 +69,7 @@ std::string entry_of(const Relation& relation, const std::vector<DraftJoin>& joi
   const Names key = readable_key(relation);
   yaml += key.empty() ? "    # key: [the columns that make a row unique]; with it, wrong sums get a warning\n"
                       : fmt::format("    grain: {}\n    key: {}\n",
-                                    scalar("One row per " + policy::join(key, " and ") + '.'), list(key));
+                                    scalar("One row per " + base::join(key, " and ") + '.'), list(key));
   std::string columns;
   for (const Column& column : relation.columns) {
     if (!column.readable) continue;
@@ -81,7 +81,7 @@ std::string entry_of(const Relation& relation, const std::vector<DraftJoin>& joi
     Names notes;
     if (!column.comment.empty()) notes.push_back("description: " + scalar(column.comment));
     if (!column.values.empty()) notes.push_back("values: " + list(column.values));
-    if (!notes.empty()) columns += fmt::format("      {}: {{{}}}\n", scalar(column.name), policy::join(notes));
+    if (!notes.empty()) columns += fmt::format("      {}: {{{}}}\n", scalar(column.name), base::join(notes));
   }
   if (!columns.empty()) yaml += "    columns:\n" + columns;
   if (!joins.empty()) yaml += "    joins:\n";
@@ -100,7 +100,7 @@ std::string tenant_section(const Relations& relations) {
       for (std::size_t at = 0; (at = policy.condition.find(call, at)) != std::string::npos;) {
         at += call.size();
         std::string setting = policy.condition.substr(at, policy.condition.find('\'', at) - at);
-        if (policy::contains(setting, '.')) policy::add_once(settings, std::move(setting));
+        if (base::contains(setting, '.')) base::add_once(settings, std::move(setting));
       }
     }
   }
@@ -120,10 +120,10 @@ Names stored_names(database::Transaction& transaction, const Names& schemas) {
   for (const database::Row& row : transaction.query("SELECT nspname FROM pg_namespace")) existing.push_back(row[0]);
   Names stored;
   for (const std::string& schema : schemas) {
-    stored.push_back(policy::contains(existing, schema) ? schema
-                                                        : policy::parse_name(schema).value_or(policy::Name()).name);
-    if (policy::contains(existing, stored.back())) continue;
-    const std::string meant = policy::nearest(schema, existing);
+    stored.push_back(base::contains(existing, schema) ? schema
+                                                      : policy::parse_name(schema).value_or(policy::Name()).name);
+    if (base::contains(existing, stored.back())) continue;
+    const std::string meant = base::nearest(schema, existing);
     throw std::runtime_error(
         fmt::format("there is no schema {}{}", schema, meant.empty() ? "" : "; did you mean " + meant + "?"));
   }

@@ -25,7 +25,7 @@ JoinFinder::JoinFinder(const Relations& relations, const std::vector<Id>& listed
 std::vector<DraftJoin> JoinFinder::joins_of(const Relation& relation) const {
   std::vector<Id> tables;
   for (const Column& column : relation.columns) {
-    if (!column.origin.table.empty()) policy::add_once(tables, column.origin.table);
+    if (!column.origin.table.empty()) base::add_once(tables, column.origin.table);
   }
   std::vector<DraftJoin> joins;
   for (const Id& id : tables) {
@@ -34,7 +34,7 @@ std::vector<DraftJoin> JoinFinder::joins_of(const Relation& relation) const {
     // A view that shows a table's own key points at that table's row.
     std::vector<DraftJoin> to_itself;
     if (relation.is_view() && !table.keys.empty()) follow(relation, id, {table.keys[0], id, table.keys[0]}, to_itself);
-    if (!to_itself.empty() && to_itself[0].target != &relation) policy::add_once(joins, to_itself[0]);
+    if (!to_itself.empty() && to_itself[0].target != &relation) base::add_once(joins, to_itself[0]);
   }
   return joins;
 }
@@ -54,7 +54,7 @@ void JoinFinder::follow(const Relation& relation, const Id& table, const Foreign
       const auto shown = std::ranges::find(relation.columns, TableColumn{table, key.columns[index]}, &Column::origin);
       if (shown != relation.columns.end() && shown->readable) join.columns.push_back(shown->name);
     }
-    if (join.columns.size() == target_key.size()) policy::add_once(joins, std::move(join));
+    if (join.columns.size() == target_key.size()) base::add_once(joins, std::move(join));
   }
 }
 

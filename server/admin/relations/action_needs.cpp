@@ -1,7 +1,7 @@
 #include "server/admin/relations/action_needs.h"
 
-#include "policy/validate/statement.h"
 #include "base/text.h"
+#include "policy/validate/statement.h"
 
 namespace admin {
 namespace {
@@ -21,7 +21,7 @@ policy::Catalog catalog_of_previews(const policy::Catalog& catalog) {
   std::vector<const policy::View*> read;
   for (const policy::Action& action : catalog.actions) {
     const auto tree = std::make_shared<policy::ParseTree>(action.preview, catalog.limits.max_sql_bytes);
-    for (const policy::View* view : policy::Statement(tree, catalog).views()) policy::add_once(read, view);
+    for (const policy::View* view : policy::Statement(tree, catalog).views()) base::add_once(read, view);
   }
   std::vector<policy::View> views;
   views.reserve(read.size());

@@ -1,9 +1,9 @@
 #include "server/admin/relations/definitions.h"
 
-#include "policy/advice/advice.h"
-#include "policy/parse/expressions.h"
-#include "policy/advice/origins.h"
 #include "base/text.h"
+#include "policy/advice/advice.h"
+#include "policy/advice/origins.h"
+#include "policy/parse/expressions.h"
 
 namespace admin {
 namespace {
@@ -13,7 +13,7 @@ using policy::Node;
 std::shared_ptr<const policy::ParseTree> parse(const std::string& sql) {
   try {
     return std::make_shared<policy::ParseTree>(sql, policy::longest_parsable_sql);
-  } catch (const policy::Error&) {
+  } catch (const base::Error&) {
     return std::make_shared<policy::ParseTree>("SELECT", policy::longest_parsable_sql);
   }
 }
@@ -44,14 +44,14 @@ void trace(Relation& view, const Relations& relations, std::size_t choice) {
     if (!input.keys.empty()) inputs.back().key = input.keys[choice < input.keys.size() ? choice : 0];
   }
   policy::Catalog catalog{.views = policy::Views(std::move(inputs))};
-  policy::Schema schema;
+  policy::DatabaseFacts known;
   for (const policy::View& input : catalog.views) {
     policy::ViewFacts facts;
     for (const Column& column : relations.find(input)->columns) facts.columns.push_back({.name = column.name});
-    schema.views[&input] = std::make_shared<policy::ViewFacts>(std::move(facts));
+    known.views[&input] = std::make_shared<policy::ViewFacts>(std::move(facts));
   }
   const policy::Statement statement(admit(view.definition, catalog.allow), catalog);
-  const policy::Resolution resolution(statement, catalog, schema);
+  const policy::Resolution resolution(statement, catalog, known);
   if (resolution.root().outputs.size() != view.columns.size()) return;
 
   policy::Origins origins(resolution);
@@ -65,7 +65,7 @@ void trace(Relation& view, const Relations& relations, std::size_t choice) {
   }
   Names key;
   for (const std::size_t output : policy::proven_key(resolution)) key.push_back(view.columns[output].name);
-  if (!key.empty()) policy::add_once(view.keys, std::move(key));
+  if (!key.empty()) base::add_once(view.keys, std::move(key));
 }
 
 void trace_from_below(Relation& view, Relations& relations, std::set<Id>& traced) {
@@ -77,7 +77,7 @@ void trace_from_below(Relation& view, Relations& relations, std::set<Id>& traced
   }
   try {
     for (std::size_t choice = 0; choice < choices; ++choice) trace(view, relations, choice);
-  } catch (const policy::Error&) {
+  } catch (const base::Error&) {
     return;  // Its columns then count as computed.
   }
 }

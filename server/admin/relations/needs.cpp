@@ -77,7 +77,7 @@ std::string grant_columns(const Relation& relation, const std::set<std::string>&
   for (const Column& column : relation.columns) {
     if (columns.contains(column.name)) quoted.push_back(policy::quote_identifier(column.name));
   }
-  return fmt::format("GRANT SELECT{} ON {} TO {};", quoted.empty() ? "" : " (" + policy::join(quoted) + ')',
+  return fmt::format("GRANT SELECT{} ON {} TO {};", quoted.empty() ? "" : " (" + base::join(quoted) + ')',
                      relation.sql_name(), role);
 }
 

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "server/admin/relations/definitions.h"
 #include "server/admin/relations/connection.h"
+#include "server/admin/relations/definitions.h"
 #include "server/database/inspect/fact_cache.h"
 
 namespace admin {

@@ -4,14 +4,14 @@
 #include <set>
 #include <sstream>
 
-#include "policy/load/catalog_sections.h"
+#include "base/json.h"
 #include "base/text.h"
+#include "policy/load/catalog_sections.h"
 #include "server/cli/audit/constants.h"
 #include "server/cli/audit/reports.h"
 #include "server/cli/audit/trail.h"
 #include "server/cli/process/deployment.h"
 #include "server/cli/process/terminal.h"
-#include "base/json.h"
 #include "server/service/service.h"
 
 namespace cli {
@@ -32,8 +32,8 @@ Draft newest_answered(const Options& options) {
   read_audit_trail(options, [&](const StoredEvent& event) {
     if (!event.is_call() || !event.error.empty()) return true;
     if (event.tool == "run_select") {
-      draft.sql = policy::trimmed(event.sql);
-      if (!event.question.empty()) draft.description = policy::abbreviate(event.question, 500);
+      draft.sql = base::trimmed(event.sql);
+      if (!event.question.empty()) draft.description = base::abbreviate(event.question, 500);
     } else {
       named_tool = event.tool;
     }
@@ -46,7 +46,7 @@ Draft newest_answered(const Options& options) {
 }
 
 // A JSON string is also one in YAML.
-std::string yaml_string(const std::string& text) { return printable(service::compact(service::Json(text))); }
+std::string yaml_string(const std::string& text) { return printable(base::compact(base::Json(text))); }
 
 std::string yaml_block(const std::string& text) {
   std::string block = "|-";
@@ -62,7 +62,7 @@ std::string yaml_block(const std::string& text) {
 std::string parameter_line(const std::string& name, const Constant& constant) {
   const policy::Parameter& parameter = constant.parameter;
   const std::string start = fmt::format("      - {{name: {}, type: {}", yaml_string(name), parameter.type->name);
-  if (!parameter.default_value) return start + "}  # was " + printable(policy::abbreviate(constant.spelling)) + '\n';
+  if (!parameter.default_value) return start + "}  # was " + printable(base::abbreviate(constant.spelling)) + '\n';
   return fmt::format("{}, minimum: {}, default: {}}}\n", start, parameter.minimum, *parameter.default_value);
 }
 
@@ -79,9 +79,9 @@ std::string entry_for(const Draft& draft, const std::vector<Constant>& constants
   return entry + "    sql: " + yaml_block(with_parameters(draft.sql, constants)) + '\n';
 }
 
-// Throws policy::FileError.
+// Throws base::FileError.
 void load_entry(const std::string& entry, const policy::Catalog& catalog) {
-  const policy::Yaml file = policy::Yaml::parse("queries:\n" + entry, "the drafted entry");
+  const base::Yaml file = base::Yaml::parse("queries:\n" + entry, "the drafted entry");
   read_queries(file["queries"], catalog);
 }
 
@@ -91,7 +91,7 @@ bool catalog_accepts(const Draft& draft, Constant constant, const policy::Catalo
   try {
     load_entry(entry_for(draft, {constant}), catalog);
     return true;
-  } catch (const policy::FileError&) {
+  } catch (const base::FileError&) {
     return false;
   }
 }
@@ -99,16 +99,16 @@ bool catalog_accepts(const Draft& draft, Constant constant, const policy::Catalo
 std::vector<Constant> constants_of(const policy::Statement& statement, const policy::Catalog& catalog) {
   const auto timeout = std::max(catalog.limits.query_timeout, std::chrono::milliseconds(5000));
   try {
-    database::SchemaCache cache(catalog);
-    policy::Schema schema;
+    database::FactCache cache(catalog);
+    policy::DatabaseFacts known;
     database::Pool(service::target_of(catalog), 1)
         .use({database::Clock::now() + timeout, timeout}, [&](database::Connection& connection) {
           database::Transaction transaction(connection, {timeout});
-          schema = cache.schema_of(transaction, statement);
+          known = cache.facts_for(transaction, statement);
         });
-    const policy::CheckedSelect checked(statement, catalog, std::move(schema));
+    const policy::CheckedSelect checked(statement, catalog, std::move(known));
     return replaceable_constants(statement, &checked.resolution());
-  } catch (const policy::Error& error) {
+  } catch (const base::Error& error) {
     print_notice("strings stay constants, since the columns' types are not known. " + error.message);
     return replaceable_constants(statement, nullptr);
   }
@@ -117,7 +117,7 @@ std::vector<Constant> constants_of(const policy::Statement& statement, const pol
 policy::Statement statement_of(const Draft& draft, const policy::Catalog& catalog) {
   try {
     return {std::make_shared<policy::ParseTree>(draft.sql, catalog.limits.max_sql_bytes), catalog};
-  } catch (const policy::Error& error) {
+  } catch (const base::Error& error) {
     throw std::runtime_error("the catalog no longer allows that statement. " + printable(error.message));
   }
 }

@@ -2,13 +2,13 @@
 
 #include <iostream>
 
-#include "embedded/sql_audit_events_sql.h"
 #include "base/text.h"
+#include "embedded/sql_audit_events_sql.h"
+#include "server/audit/table.h"
 #include "server/cli/audit/reports.h"
 #include "server/cli/audit/trail.h"
 #include "server/cli/process/deployment.h"
 #include "server/cli/process/terminal.h"
-#include "server/audit/table.h"
 
 namespace cli {
 namespace {
@@ -43,12 +43,12 @@ void print_json_line(std::string_view json) {
 class EventTable {
  public:
   void add(const StoredEvent& event) {
-    const auto text = [](std::string_view value) { return policy::abbreviate(value, 40); };
+    const auto text = [](std::string_view value) { return base::abbreviate(value, 40); };
     if (page_.empty()) page_.push_back({"time", "actor", "tenant", "tool", "decision", "error", "rows", "ms", "sql"});
     page_.push_back(
         {text(event.time), text(event.actor), text(event.tenant), text(event.is_call() ? event.tool : event.kind),
          text(event.decision), text(event.error), event.row_count ? fmt::format("{}", *event.row_count) : "",
-         event.duration_ms ? fmt::format("{:.1f}", *event.duration_ms) : "", policy::abbreviate(event.sql, 100)});
+         event.duration_ms ? fmt::format("{:.1f}", *event.duration_ms) : "", base::abbreviate(event.sql, 100)});
     if (page_.size() > page_size) print_page();
   }
 

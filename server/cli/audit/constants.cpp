@@ -4,14 +4,14 @@
 
 #include <cctype>
 
-#include "policy/load/catalog_sections.h"
 #include "base/text.h"
+#include "policy/load/catalog_sections.h"
 
 namespace cli {
 namespace {
 
+using base::is_any_of;
 using policy::find_parameter_type;
-using policy::is_any_of;
 using policy::Node;
 
 // Whether this character would run together with a number or a parameter beside it.
@@ -69,7 +69,7 @@ class Finder {
       parameter.type = column_type;
       if (column_type == nullptr || !parameter.accept(value["sval"].string())) return;
     } else {
-      const bool is_decimal = policy::contains(spelling, '.') ||
+      const bool is_decimal = base::contains(spelling, '.') ||
                               (column_type != nullptr && column_type->kind == policy::ParameterType::Kind::decimal);
       parameter.type = find_parameter_type(is_decimal ? "numeric" : "bigint");
       if (!parameter.accept(spelling)) return;

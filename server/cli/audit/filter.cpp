@@ -5,8 +5,8 @@
 #include <charconv>
 #include <ctime>
 
-#include "server/cli/process/terminal.h"
 #include "base/json.h"
+#include "server/cli/process/terminal.h"
 
 namespace cli {
 namespace {
@@ -86,12 +86,12 @@ bool AuditFilter::passes(const StoredEvent& event) const {
 }
 
 std::string AuditFilter::exact_fields() const {
-  service::Json fields = service::Json::object();
-  service::set_unless_empty(fields, "actor", options_.actor);
-  service::set_unless_empty(fields, "tenant", options_.tenant);
-  service::set_unless_empty(fields, "decision", options_.decision);
-  service::set_unless_empty(fields, "fingerprint", options_.as_query);
-  return service::compact(fields);
+  base::Json fields = base::Json::object();
+  base::set_unless_empty(fields, "actor", options_.actor);
+  base::set_unless_empty(fields, "tenant", options_.tenant);
+  base::set_unless_empty(fields, "decision", options_.decision);
+  base::set_unless_empty(fields, "fingerprint", options_.as_query);
+  return base::compact(fields);
 }
 
 }  // namespace cli

@@ -3,23 +3,23 @@
 #include <iostream>
 #include <map>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "server/cli/audit/reports.h"
 #include "server/cli/audit/trail.h"
 #include "server/cli/process/terminal.h"
-#include "base/json.h"
 
 namespace cli {
 namespace {
 
-using service::Json;
+using base::Json;
 
 // The frequent questions, in bounded memory: when it is full, those asked once make room.
 class Questions {
  public:
   void add(std::string_view question) {
     if (question.empty()) return;
-    std::string text = policy::abbreviate(question, 200);
+    std::string text = base::abbreviate(question, 200);
     if (counts_.size() == capacity && !counts_.contains(text)) {
       if (std::erase_if(counts_, [](const auto& entry) { return entry.second == 1; }) == 0) return;
     }
@@ -44,7 +44,7 @@ struct Group {
   void add(const StoredEvent& event) {
     const bool is_denied = event.decision == "POLICY_DENIED";
     const bool is_answered = event.error.empty();
-    if (is_answered || calls == denied + failed) sql = policy::abbreviate(event.sql, 1000);
+    if (is_answered || calls == denied + failed) sql = base::abbreviate(event.sql, 1000);
     ++calls;
     if (is_denied || !is_answered) ++(is_denied ? denied : failed);
     if (!is_denied && event.duration_ms) durations_ms.push_back(*event.duration_ms);
@@ -114,9 +114,9 @@ void print_groups(std::vector<Group>& groups) {
     table.push_back({group.fingerprint, std::to_string(group.calls), std::to_string(group.denied),
                      std::to_string(group.failed), number(group.percentile(50)), number(group.percentile(95)),
                      number(group.highest_cost), number(group.highest_unanswered_cost),
-                     policy::abbreviate(group.sql, 100)});
+                     base::abbreviate(group.sql, 100)});
     for (const auto& [text, count] : group.questions.most_asked(3)) {
-      table.emplace_back(table[0].size()).back() = fmt::format("  {}× {}", count, policy::abbreviate(text, 100));
+      table.emplace_back(table[0].size()).back() = fmt::format("  {}× {}", count, base::abbreviate(text, 100));
     }
   }
   print_table(std::cout, std::move(table));
@@ -134,7 +134,7 @@ void print_top_statements(const Options& options) {
   groups.resize(std::min(limit, found));
 
   if (options.json) {
-    for (Group& group : groups) std::cout << printable(service::compact(json_of(group))) << '\n';
+    for (Group& group : groups) std::cout << printable(base::compact(json_of(group))) << '\n';
     return;
   }
   if (!groups.empty()) print_groups(groups);

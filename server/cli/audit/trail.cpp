@@ -8,10 +8,10 @@
 
 #include "policy/load/catalog_file.h"
 #include "policy/load/catalog_sections.h"
+#include "server/audit/table.h"
 #include "server/cli/audit/filter.h"
 #include "server/cli/process/deployment.h"
 #include "server/cli/process/terminal.h"
-#include "server/audit/table.h"
 
 namespace cli {
 namespace {

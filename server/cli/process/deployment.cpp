@@ -28,10 +28,10 @@ sigset_t handled_signals() {
   return signals;
 }
 
-database::Descriptor take_over_signals() {
+os::Descriptor take_over_signals() {
   const sigset_t signals = handled_signals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return database::Descriptor(signalfd(-1, &signals, SFD_CLOEXEC));
+  return os::Descriptor(signalfd(-1, &signals, SFD_CLOEXEC));
 }
 
 void give_back_signals() {
@@ -39,13 +39,13 @@ void give_back_signals() {
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 
-int next_signal(const database::Descriptor& signals) {
+int next_signal(const os::Descriptor& signals) {
   signalfd_siginfo signal = {};
   return read(signals.get(), &signal, sizeof signal) > 0 ? static_cast<int>(signal.ssi_signo) : SIGTERM;
 }
 
-std::unique_ptr<database::PrivateCluster> start_demo(const Options& options, const policy::Catalog& catalog) {
-  auto cluster = std::make_unique<database::PrivateCluster>();
+std::unique_ptr<demo::PrivateCluster> start_demo(const Options& options, const policy::Catalog& catalog) {
+  auto cluster = std::make_unique<demo::PrivateCluster>();
   const auto owner = database::connect({cluster->url()});
   owner->run_script(embedded::sql_demo_shop_sql);
   owner->run_script(embedded::sql_demo_records_sql);
@@ -68,11 +68,11 @@ std::filesystem::path catalog_path(const Options& options) {
 
 policy::Catalog load_catalog(const Options& options) {
   if (uses_built_in_catalog(options))
-    return policy::load_catalog(policy::Yaml::parse(embedded::catalog_yaml, "the demo's catalog"), ".");
+    return policy::load_catalog(base::Yaml::parse(embedded::catalog_yaml, "the demo's catalog"), ".");
   const std::filesystem::path path = catalog_path(options);
   if (options.catalog.empty() && !exists(path))
     throw UsageError("there is no catalog.yaml here; name one with --catalog, or try the command demo");
-  const policy::Yaml file = policy::Yaml::read(path);
+  const base::Yaml file = base::Yaml::read(path);
   policy::Catalog catalog = policy::load_catalog(file, absolute(path).parent_path());
   // A client may start us in any folder, and a catalog that merely lies there must not run a program.
   if (options.catalog.empty() && !catalog.connection.password_command.empty()) {
@@ -106,7 +106,7 @@ void Deployment::run(const Work& work, const std::function<void()>& on_hangup) {
 }
 
 void Deployment::supervise(const Work& work, const std::function<bool(int signal)>& stops_on) {
-  const database::Descriptor finished(eventfd(0, EFD_CLOEXEC));
+  const os::Descriptor finished(eventfd(0, EFD_CLOEXEC));
   std::packaged_task<void(const std::stop_token&)> task(work);
   std::future<void> outcome = task.get_future();
   std::jthread worker([&](const std::stop_token& stop) {

@@ -5,9 +5,9 @@
 #include <memory>
 #include <stop_token>
 
+#include "base/os/descriptor.h"
 #include "policy/catalog/catalog.h"
 #include "server/cli/commands.h"
-#include "base/os/descriptor.h"
 #include "server/demo/private_cluster.h"
 
 namespace cli {
@@ -15,7 +15,7 @@ namespace cli {
 bool uses_built_in_catalog(const Options& options);
 std::filesystem::path catalog_path(const Options& options);
 
-// Throws policy::FileError.
+// Throws base::FileError.
 policy::Catalog load_catalog(const Options& options);
 
 struct Lifetime {
@@ -44,10 +44,10 @@ class Deployment {
   // `stops_on` is asked about each signal. The parent's death counts as SIGTERM.
   void supervise(const Work& work, const std::function<bool(int signal)>& stops_on);
 
-  database::Descriptor signals_;
+  os::Descriptor signals_;
   Lifetime lifetime_;
   pid_t parent_;
-  std::unique_ptr<database::PrivateCluster> demo_;
+  std::unique_ptr<demo::PrivateCluster> demo_;
 };
 
 }  // namespace cli

@@ -9,8 +9,8 @@
 #include <csignal>
 #include <thread>
 
-#include "server/cli/process/terminal.h"
 #include "server/audit/sink.h"
+#include "server/cli/process/terminal.h"
 
 namespace cli {
 namespace {

@@ -44,7 +44,7 @@ void print_table(std::ostream& out, std::vector<std::vector<std::string>> rows) 
   for (auto& row : rows) {
     for (std::size_t i = 0; i < widths.size(); ++i) {
       row[i] = printable(row[i]);
-      widths[i] = std::clamp(policy::count_characters(row[i]), widths[i], widest_padded);
+      widths[i] = std::clamp(base::count_characters(row[i]), widths[i], widest_padded);
     }
   }
   auto& rule = *rows.emplace(rows.begin() + 1);

@@ -33,7 +33,7 @@ Answer read_answer(Clock::time_point deadline, const std::stop_token& stop) {
   }
   std::string line;
   if (!std::getline(std::cin, line)) return Answer::dismissed;
-  return policy::is_any_of(policy::ascii_lower(line), {"y", "yes"}) ? Answer::yes : Answer::no;
+  return base::is_any_of(base::ascii_lower(line), {"y", "yes"}) ? Answer::yes : Answer::no;
 }
 
 }  // namespace

@@ -37,9 +37,9 @@ bool password_may_have_spilled(const Options& options) {
 }
 
 std::string run_password_command(const std::vector<std::string>& command) {
-  ChildProcess::Result result;
+  os::ChildProcess::Result result;
   try {
-    result = ChildProcess(command, {}).finish(std::chrono::seconds(30));
+    result = os::ChildProcess(command, {}).finish(std::chrono::seconds(30));
   } catch (const std::exception& error) {
     throw ConnectFailure(std::string("password_command cannot be started: ") + error.what());
   }

@@ -41,6 +41,8 @@ void probe_the_link(int socket) {
   set(IPPROTO_TCP, TCP_USER_TIMEOUT, 5000);
 }
 
+}  // namespace
+
 #if PQXX_VERSION_MAJOR >= 7
 
 struct Adopted {
@@ -83,6 +85,8 @@ pqxx::result execute(pqxx::nontransaction& work, const std::string& sql, const P
 }
 
 #endif
+
+namespace {
 
 // libpqxx reports some states by the exception's type alone.
 template <class Work>
@@ -141,15 +145,15 @@ struct Connection::Library : Adopted {
 struct Connection::Canceller {
   std::unique_ptr<PGcancel, void (*)(PGcancel*)> key;
   // Our own copy, since libpq closes its socket when it likes, and a pooler ignores a cancel from a client that left.
-  Descriptor socket;
-  Descriptor wake{eventfd(0, EFD_CLOEXEC)};
+  os::Descriptor socket;
+  os::Descriptor wake{eventfd(0, EFD_CLOEXEC)};
 };
 
 Connection::Connection(PGconn* handle)
     : handle_(handle),
       library_(std::make_unique<Library>(handle)),
-      canceller_(
-          new Canceller{{PQgetCancel(handle), PQfreeCancel}, Descriptor(fcntl(PQsocket(handle), F_DUPFD_CLOEXEC, 3))}) {
+      canceller_(new Canceller{{PQgetCancel(handle), PQfreeCancel},
+                               os::Descriptor(fcntl(PQsocket(handle), F_DUPFD_CLOEXEC, 3))}) {
   const auto drop_notice = [](void* self, const PGresult* notice) {
     if (PQresultMemorySize(notice) > largest_ordinary_message) static_cast<Connection*>(self)->retire();
   };

@@ -9,8 +9,8 @@
 namespace database {
 namespace {
 
-using policy::Code;
-using policy::Error;
+using base::Code;
+using base::Error;
 
 // An error's context says where it arose. Any other place, such as a function or a foreign table behind a view, can
 // name anything. The harmless ones are listed, so that a server that speaks another language shows less, not more.
@@ -28,10 +28,10 @@ bool is_safe_to_show(const SqlFailure& failure) {
   if (!failure.of_callers_sql || !arose_in_the_statement(failure.context)) return false;
   if (failure.sqlstate == "42P17") return false;  // Names a table whose policy or rule refers to itself.
   const std::string_view category = std::string_view(failure.sqlstate).substr(0, 2);
-  if (policy::is_any_of(category, {"21", "22", "54"})) return true;
+  if (base::is_any_of(category, {"21", "22", "54"})) return true;
   if (category == "0A") return failure.context.empty();
   return category == "42" &&
-         (failure.while_parsing || policy::is_any_of(failure.sqlstate, {"42601", "42804", "42883", "42P22"}));
+         (failure.while_parsing || base::is_any_of(failure.sqlstate, {"42601", "42804", "42883", "42P22"}));
 }
 
 std::string hint_for(const SqlFailure& failure) {
@@ -39,7 +39,7 @@ std::string hint_for(const SqlFailure& failure) {
   if (failure.sqlstate == "42702") return "Put the view's name or alias before the column.";
   if (failure.sqlstate == "42803") return "Group by each column outside an aggregate; filter on aggregates in HAVING.";
   // PostgreSQL's own suggestions for a name may be of what is hidden.
-  if (failure.hint.empty() || policy::is_any_of(failure.sqlstate, {"42703", "42P01"})) {
+  if (failure.hint.empty() || base::is_any_of(failure.sqlstate, {"42703", "42P01"})) {
     return "Mend the statement. describe_view shows each column's type.";
   }
   return failure.hint;

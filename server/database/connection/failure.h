@@ -28,10 +28,10 @@ struct SqlFailure : std::runtime_error {
 constexpr const char* connection_lost = "08006";
 
 // What the caller is told. What is withheld goes to the log.
-policy::Error explain(const SqlFailure& failure);
+base::Error explain(const SqlFailure& failure);
 
-policy::Error timed_out();
-policy::Error unavailable();
-policy::Error cancelled();
+base::Error timed_out();
+base::Error unavailable();
+base::Error cancelled();
 
 }  // namespace database

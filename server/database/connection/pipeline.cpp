@@ -13,7 +13,7 @@ namespace {
 
 std::string field_of(const PGresult* result, int code) {
   const char* text = PQresultErrorField(result, code);
-  return text == nullptr ? "" : policy::abbreviate(text, 400);
+  return text == nullptr ? "" : base::abbreviate(text, 400);
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ void Pipeline::queue(const std::string& sql, const Parameters& parameters, const
 }
 
 void Pipeline::queue_preparing(const char* name, const std::string& sql) {
-  if (policy::contains(connection_.prepared_names(), name)) return;
+  if (base::contains(connection_.prepared_names(), name)) return;
   queued(PQsendPrepare(connection_.handle(), name, sql.c_str(), 0, nullptr), Step::prepare);
   names_to_prepare_.push_back(name);
 }
@@ -107,7 +107,7 @@ void Pipeline::fail(const PGresult* result, Step step) {
   const std::string state = field_of(result, PG_DIAG_SQLSTATE);
   if (state.empty()) {
     connection_.discard();
-    const std::string message = policy::abbreviate(PQerrorMessage(connection_.handle()), 400);
+    const std::string message = base::abbreviate(PQerrorMessage(connection_.handle()), 400);
     throw SqlFailure(connection_lost, message.substr(0, message.find('\n')));
   }
   // What follows a failure is skipped.

@@ -74,11 +74,11 @@ class Pool::State : public std::enable_shared_from_this<State> {
     const Clock::time_point began = Clock::now();
     std::unique_lock lock(mutex_);
     waiting_.push_back(&request);
-    const std::optional<policy::Error> refusal = wait_for_turn(request, began, lock);
+    const std::optional<base::Error> refusal = wait_for_turn(request, began, lock);
     if (request.waited != nullptr) *request.waited += Clock::now() - began;
     std::erase(waiting_, &request);
     if (!waiting_.empty()) announce();
-    if (refusal) throw policy::Error(*refusal);
+    if (refusal) throw base::Error(*refusal);
 
     std::unique_ptr<Connection> connection = std::move(idle_.back().connection);
     idle_.pop_back();
@@ -90,8 +90,8 @@ class Pool::State : public std::enable_shared_from_this<State> {
     return connection;
   }
 
-  std::optional<policy::Error> wait_for_turn(const Request& request, Clock::time_point began,
-                                             std::unique_lock<std::mutex>& lock) {
+  std::optional<base::Error> wait_for_turn(const Request& request, Clock::time_point began,
+                                           std::unique_lock<std::mutex>& lock) {
     for (Clock::time_point now = Clock::now();; now = Clock::now()) {
       if (request.stop.stop_requested()) return cancelled();
       const auto place = static_cast<std::size_t>(std::ranges::find(waiting_, &request) - waiting_.begin());
@@ -102,7 +102,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
       if (!is_crowded && opening_ == 0 && failed_attempt_began_ >= began) return unavailable();
       if (now >= request.wait_until) {
         if (!is_crowded) return unavailable();
-        return policy::Error(policy::Code::busy, "Every database connection is in use.", "Try again in a few seconds.");
+        return base::Error(base::Code::busy, "Every database connection is in use.", "Try again in a few seconds.");
       }
       const bool may_try = is_crowded ? now >= failed_attempt_began_ + retry_pause : failed_attempt_began_ < began;
       if (may_try && place >= idle_.size() + opening_ && idle_.size() + in_use() + opening_ < size_) {

@@ -32,7 +32,7 @@ class Pool {
   ~Pool();
 
   // Runs `work` on a connection, and interrupts it at the time limit or when stopped. If the connection proves to
-  // have died in the pool, `work` runs again on another. Throws policy::Error in place of any SqlFailure.
+  // have died in the pool, `work` runs again on another. Throws base::Error in place of any SqlFailure.
   // A backend that works on after it was interrupted counts as in use until it stops.
   void use(const Request& request, const std::function<void(Connection&)>& work);
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "policy/parse/expressions.h"
 #include "policy/advice/origins.h"
+#include "policy/parse/expressions.h"
 
 namespace database {
 namespace {

@@ -94,8 +94,8 @@ void GuardedSelect::plan(const std::string& sql, const std::string& confirmation
 
 Rows GuardedSelect::fetch(TypeCache& types, Cells cells) {
   if (cost_ > catalog_.limits.max_cost) {
-    throw policy::Error(
-        policy::Code::cost_exceeded,
+    throw base::Error(
+        base::Code::cost_exceeded,
         fmt::format("The plan would cost {:.15g}; the limit is {:.0f}.", std::round(cost_), catalog_.limits.max_cost),
         "Add a filter on a key or a range of dates, give every join a condition, or aggregate before joining.");
   }

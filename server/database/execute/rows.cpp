@@ -55,10 +55,10 @@ bool Rows::add(const PGresult& row) {
 }
 
 void Rows::add_cell(std::string_view text, ResultColumn& column) {
-  if (column.is_fixed_width || policy::first_characters(text, format_.max_cell_chars).size() == text.size()) {
+  if (column.is_fixed_width || base::first_characters(text, format_.max_cell_chars).size() == text.size()) {
     return append_value(json_, text, column.encoding);
   }
-  append_string(json_, policy::abbreviate(text, format_.max_cell_chars));
+  append_string(json_, base::abbreviate(text, format_.max_cell_chars));
   if (!column.first_clipped_row) column.first_clipped_row = count() - 1;
 }
 

@@ -45,33 +45,33 @@ Parameters name_arrays(const std::vector<policy::Name>& names) {
   return {array_of(schemas), array_of(bare_names)};
 }
 
-policy::Schema SchemaCache::schema_of(Transaction& transaction, const std::vector<const policy::View*>& views) {
-  policy::Schema schema{.encoding = std::string(transaction.connection().encoding())};
+policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const std::vector<const policy::View*>& views) {
+  policy::DatabaseFacts known{.encoding = std::string(transaction.connection().encoding())};
   std::vector<const policy::View*> stale;
   for (const policy::View* view : views) {
-    if (!(schema.views[view] = views_.find(view))) stale.push_back(view);
+    if (!(known.views[view] = views_.find(view))) stale.push_back(view);
   }
-  if (!stale.empty()) read_views(transaction, stale, schema);
-  if (policy::needs_outside_facts(catalog_, schema) && !(schema.outside = outside_.find({}))) {
+  if (!stale.empty()) read_views(transaction, stale, known);
+  if (policy::needs_outside_facts(catalog_, known) && !(known.outside = outside_.find({}))) {
     const Moment now = std::chrono::steady_clock::now();
-    schema.outside = outside_.keep({}, read_outside_facts(transaction, catalog_.allow, types_), now);
+    known.outside = outside_.keep({}, read_outside_facts(transaction, catalog_.allow, types_), now);
   }
-  return schema;
+  return known;
 }
 
-policy::Schema SchemaCache::schema_of(Transaction& transaction, const policy::Statement& statement) {
-  policy::Schema schema = schema_of(transaction, statement.views());
+policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const policy::Statement& statement) {
+  policy::DatabaseFacts known = facts_for(transaction, statement.views());
   const int version = transaction.connection().server_version();
-  schema.builtin_callables = builtin_callables_.find(version);
-  if (schema.builtin_callables || !policy::has_dotted_names(*statement.select)) return schema;
+  known.builtin_callables = builtin_callables_.find(version);
+  if (known.builtin_callables || !policy::has_dotted_names(*statement.select)) return known;
   std::unordered_set<std::string> names;
   for (const Row& row : transaction.query(select_builtin_callables)) names.insert(row[0]);
-  schema.builtin_callables = builtin_callables_.keep(version, std::move(names), Moment::max());
-  return schema;
+  known.builtin_callables = builtin_callables_.keep(version, std::move(names), Moment::max());
+  return known;
 }
 
-void SchemaCache::read_views(Transaction& transaction, const std::vector<const policy::View*>& views,
-                             policy::Schema& schema) {
+void FactCache::read_views(Transaction& transaction, const std::vector<const policy::View*>& views,
+                           policy::DatabaseFacts& known) {
   const Moment now = std::chrono::steady_clock::now();
   std::vector<policy::Name> names;
   names.reserve(views.size());
@@ -112,10 +112,10 @@ void SchemaCache::read_views(Transaction& transaction, const std::vector<const p
     }
   }
   for (std::size_t i = 0; i < views.size(); ++i)
-    schema.views[views[i]] = views_.keep(views[i], std::move(facts[i]), now);
+    known.views[views[i]] = views_.keep(views[i], std::move(facts[i]), now);
 }
 
-bool SchemaCache::role_bypasses_row_security(Transaction& transaction) {
+bool FactCache::role_bypasses_row_security(Transaction& transaction) {
   if (const auto known = role_bypasses_.find({})) return *known;
   const Moment now = std::chrono::steady_clock::now();
   const auto rows = transaction.query("SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user");

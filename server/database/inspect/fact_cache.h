@@ -10,18 +10,19 @@ namespace database {
 
 // What the database says of the catalog's views and of the role. Each fact is read when first needed, so a call costs
 // the same however many views are listed, and is read again when it is a few seconds old. Thread-safe.
-class SchemaCache {
+class FactCache {
  public:
-  explicit SchemaCache(const policy::Catalog& catalog) : catalog_(catalog) {}
+  explicit FactCache(const policy::Catalog& catalog) : catalog_(catalog) {}
 
-  policy::Schema schema_of(Transaction& transaction, const std::vector<const policy::View*>& views);
+  policy::DatabaseFacts facts_for(Transaction& transaction, const std::vector<const policy::View*>& views);
   // The same for its views, and all else that checking it takes.
-  policy::Schema schema_of(Transaction& transaction, const policy::Statement& statement);
+  policy::DatabaseFacts facts_for(Transaction& transaction, const policy::Statement& statement);
   bool role_bypasses_row_security(Transaction& transaction);
   TypeCache& types() { return types_; }
 
  private:
-  void read_views(Transaction& transaction, const std::vector<const policy::View*>& views, policy::Schema& schema);
+  void read_views(Transaction& transaction, const std::vector<const policy::View*>& views,
+                  policy::DatabaseFacts& known);
 
   const policy::Catalog& catalog_;
   TypeCache types_;

@@ -1,7 +1,7 @@
 #include "server/database/inspect/outside_facts.h"
 
-#include "policy/validate/builtins.h"
 #include "base/text.h"
+#include "policy/validate/builtins.h"
 #include "server/database/inspect/fact_cache.h"
 
 namespace database {
@@ -37,7 +37,7 @@ LEFT JOIN LATERAL unnest(p.proargnames, p.proallargtypes, p.proargmodes) WITH OR
   ON a.mode IN ('o', 'b', 't')
 ORDER BY 1, 2, a.n)";
 
-constexpr const char* select_types = R"(
+constexpr const char* select_allowed_types = R"(
 SELECT wanted.n - 1, t.oid, NULL, t.oid
 FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
 JOIN pg_namespace s ON s.nspname = wanted.schema
@@ -78,7 +78,7 @@ std::vector<policy::AllowedFacts> read_allowed(Transaction& transaction, const c
     for (const Row& first = rows[i]; i < rows.size() && rows[i][0] == first[0] && rows[i][1] == first[1]; ++i) {
       const Type& type = *types.at(ids[i]);
       results.push_back({rows[i][2], type.shape});
-      for (const policy::Extension& extension : type.extensions) policy::add_once(allowed.back().extensions, extension);
+      for (const policy::Extension& extension : type.extensions) base::add_once(allowed.back().extensions, extension);
     }
     add_result(allowed.back(), std::move(results), is_first);
   }
@@ -99,7 +99,7 @@ policy::OutsideFacts read_outside_facts(Transaction& transaction, const policy::
   }
   for (const Row& row : transaction.query(select_callables)) facts.callables.emplace(row[0], row[1]);
   facts.allowed_functions = read_allowed(transaction, select_function_results, allow.functions, types);
-  facts.allowed_types = read_allowed(transaction, select_types, allow.types, types);
+  facts.allowed_types = read_allowed(transaction, select_allowed_types, allow.types, types);
   return facts;
 }
 

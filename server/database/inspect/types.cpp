@@ -63,7 +63,7 @@ std::map<TypeId, Definition> read_definitions(Transaction& transaction, const st
 Type assemble(Definition definition, const TypesById& parts) {
   Type& type = definition.type;
   const auto inherit_extensions = [&](const Type& part) {
-    for (const policy::Extension& extension : part.extensions) policy::add_once(type.extensions, extension);
+    for (const policy::Extension& extension : part.extensions) base::add_once(type.extensions, extension);
   };
   if (type.castable_name == policy::Name{"pg_catalog", "tsvector"}) type.shape = policy::Shape::text_search_vector();
   if (definition.kind == 'p') type.shape = policy::Shape::unknown();

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "policy/validate/facts.h"
-#include "server/database/inspect/fresh.h"
 #include "server/database/connection/transaction.h"
 #include "server/database/execute/values.h"
+#include "server/database/inspect/fresh.h"
 
 namespace database {
 
