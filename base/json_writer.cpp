@@ -39,8 +39,9 @@ char* put_ascii(char* out, char byte) {
   } else if (byte >= ' ') {
     if (byte == '"' || byte == '\\') *out++ = '\\';
     *out++ = byte;
-  } else if (byte == '\n') {
-    out = put(out, "\\n");
+  } else if (byte >= '\b' && byte <= '\r' && byte != '\v') {
+    *out++ = '\\';
+    *out++ = "btnvfr"[byte - '\b'];
   } else {
     out = put(out, byte < 0x10 ? "\\u000" : "\\u001");
     *out++ = "0123456789abcdef"[byte & 0xF];
@@ -87,6 +88,12 @@ void append(std::string& target, std::string_view rest) {
 
 }  // namespace
 
+void append_json_string(std::string& json, std::string_view text) {
+  json += '"';
+  append<Source::text>(json, text);
+  json += '"';
+}
+
 JsonWriter& JsonWriter::key(std::string_view name) {
   string(name);
   text_ += ':';
@@ -94,9 +101,9 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 }
 
 JsonWriter& JsonWriter::string(std::string_view text) {
-  begin('"');
-  append<Source::text>(text_, text);
-  return end('"');
+  separate();
+  append_json_string(text_, text);
+  return *this;
 }
 
 JsonWriter& JsonWriter::splice(std::string_view json) {

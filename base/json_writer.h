@@ -7,8 +7,11 @@
 
 namespace base {
 
-// Writes JSON on one line, in the order given. Whatever goes in, the text is well-formed UTF-8: a stray byte becomes
-// U+FFFD. U+2028 and U+2029 are escaped, as some clients take them for line ends.
+// Appends `text` in quotes. Whatever goes in, the result is well-formed UTF-8: a stray byte becomes U+FFFD. U+2028 and
+// U+2029 are escaped, as some clients take them for line ends.
+void append_json_string(std::string& json, std::string_view text);
+
+// Writes JSON on one line, in the order given, with all text made safe as above.
 class JsonWriter {
  public:
   JsonWriter& begin_object() { return begin('{'); }

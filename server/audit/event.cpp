@@ -5,8 +5,8 @@
 #include <random>
 
 #include "base/json.h"
+#include "base/json_writer.h"
 #include "base/text.h"
-#include "server/database/execute/values.h"
 
 namespace service {
 namespace {
@@ -75,7 +75,7 @@ class Line {
   static std::string quoted(std::string_view value) {
     if (!base::is_utf8(value)) return base::compact(Json(value));
     std::string text;
-    database::append_string(text, value);
+    base::append_json_string(text, value);
     return text;
   }
 

@@ -2,20 +2,21 @@
 
 #include <fmt/core.h>
 
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "policy/parse/paging.h"
 
 namespace service {
 namespace {
 
-using database::append_string;
+using base::append_json_string;
 
 void append_pair(std::string& json, std::string_view key, std::string_view value, std::string_view other_key,
                  std::string_view other_value) {
   json.append(json.back() == '[' ? "{\"" : ",{\"").append(key).append("\":");
-  append_string(json, value);
+  append_json_string(json, value);
   json.append(",\"").append(other_key).append("\":");
-  append_string(json, other_value);
+  append_json_string(json, other_value);
   json += '}';
 }
 
@@ -91,8 +92,8 @@ std::string rows_result(database::Rows& rows, const std::vector<base::Warning>& 
 
 std::string error_result(const base::Error& error) {
   std::string json = fmt::format(R"({{"status":"error","error":"{}","message":)", name_of(error.code));
-  append_string(json, error.message);
-  if (!error.hint.empty()) append_string(json.append(R"(,"hint":)"), error.hint);
+  append_json_string(json, error.message);
+  if (!error.hint.empty()) append_json_string(json.append(R"(,"hint":)"), error.hint);
   if (error.position > 0) json += fmt::format(R"(,"position":{})", error.position);
   return json + '}';
 }

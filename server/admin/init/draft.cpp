@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "base/word_list.h"
 #include "server/admin/init/draft_joins.h"
 #include "server/admin/relations/connection.h"
-#include "server/database/execute/values.h"
 
 namespace admin {
 namespace {
@@ -45,7 +45,7 @@ std::string scalar(const std::string& text) {
                         lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") == std::string::npos;
   if (is_plain) return text;
   std::string quoted;  // A JSON string is a YAML one.
-  database::append_string(quoted, text);
+  base::append_json_string(quoted, text);
   return quoted;
 }
 

@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "base/json_writer.h"
 #include "base/text.h"
 
 namespace database {
@@ -27,7 +28,7 @@ Rows::Rows(std::vector<ResultColumn> columns, const Format& format) : columns_(s
   for (const ResultColumn& column : columns_) {
     std::string prefix = prefixes_.empty() ? "" : ",";
     if (!format.as_arrays) {
-      append_string(prefix, column.name);
+      base::append_json_string(prefix, column.name);
       prefix += ':';
     }
     prefixes_.push_back(std::move(prefix));
@@ -58,7 +59,7 @@ void Rows::add_cell(std::string_view text, ResultColumn& column) {
   if (column.is_fixed_width || base::first_characters(text, format_.max_cell_chars).size() == text.size()) {
     return append_value(json_, text, column.encoding);
   }
-  append_string(json_, base::abbreviate(text, format_.max_cell_chars));
+  base::append_json_string(json_, base::abbreviate(text, format_.max_cell_chars));
   if (!column.first_clipped_row) column.first_clipped_row = count() - 1;
 }
 

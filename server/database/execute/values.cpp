@@ -1,11 +1,11 @@
 #include "server/database/execute/values.h"
 
 #include <fmt/core.h>
-#include <rapidjson/writer.h>
 
 #include <algorithm>
 #include <charconv>
 
+#include "base/json_writer.h"
 #include "server/database/execute/json_value.h"
 
 namespace database {
@@ -13,17 +13,11 @@ namespace {
 
 using Scalar = Encoding::Scalar;
 
-struct StringStream {
-  using Ch = char;
-  void Put(char c) { text.push_back(c); }
-  void Flush() {}
-  std::string& text;
-};
-
 // "0044-03-15 12:00:00+01 BC" becomes "-0043-03-15T12:00:00+01:00": ISO 8601 has a year 0.
 void append_moment(std::string& json, std::string_view text) {
   const std::size_t year_length = text.find('-');
-  if (year_length == 0 || year_length == std::string_view::npos) return append_string(json, text);  // Infinite.
+  if (year_length == 0 || year_length == std::string_view::npos)
+    return base::append_json_string(json, text);  // Infinite.
   json += '"';
   if (text.ends_with(" BC")) {
     int year = 0;
@@ -63,7 +57,7 @@ void append_scalar(std::string& json, std::string_view text, Scalar scalar) {
     case Scalar::text:
       break;
   }
-  append_string(json, text);
+  base::append_json_string(json, text);
 }
 
 // Takes a quoted element off the front of `rest`.
@@ -122,12 +116,6 @@ Scalar scalar_encoding(unsigned int type_id) {
 
 void append_value(std::string& json, std::string_view text, Encoding encoding) {
   encoding.array_levels > 0 ? append_array(json, text, encoding) : append_scalar(json, text, encoding.scalar);
-}
-
-void append_string(std::string& json, std::string_view utf8) {
-  StringStream stream{json};
-  rapidjson::Writer<StringStream>(stream).String(utf8.empty() ? "" : utf8.data(),
-                                                 static_cast<rapidjson::SizeType>(utf8.size()));
 }
 
 }  // namespace database

@@ -20,6 +20,5 @@ inline Encoding array_encoding(Encoding element) {
 }
 
 void append_value(std::string& json, std::string_view text, Encoding encoding);
-void append_string(std::string& json, std::string_view utf8);
 
 }  // namespace database
