@@ -170,12 +170,7 @@ std::vector<Row> Connection::query(const std::string& sql, const Parameters& par
     pqxx::nontransaction work(library_->connection);
     return execute(work, sql, parameters);
   });
-  std::vector<Row> rows;
-  for (const auto& fields : result) {
-    Row& row = rows.emplace_back();
-    for (const auto& field : fields) row.emplace_back(field.c_str());
-  }
-  return rows;
+  return Row::all_of(result);
 }
 
 void Connection::run_script(const std::string& sql) {
@@ -236,7 +231,7 @@ std::string_view Connection::encoding() const {
 // A pooler must make up the process id that it hands out, since cancel requests come to it.
 void Connection::find_out_if_direct() {
   if (is_direct_) return;
-  is_direct_ = query("SELECT pg_catalog.pg_backend_pid()").at(0).at(0) == std::to_string(PQbackendPID(handle_));
+  is_direct_ = query("SELECT pg_catalog.pg_backend_pid() AS pid").at(0).number("pid") == PQbackendPID(handle_);
 }
 
 void Connection::interrupt(Interruption reason) {

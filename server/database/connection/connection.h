@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "server/database/connection/row.h"
+
 struct pg_conn;
 struct pg_result;
 
@@ -13,12 +15,6 @@ namespace database {
 
 using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
 using Parameters = std::vector<std::optional<std::string>>;
-
-// A row of one of our own queries, as text. NULL reads as empty.
-struct Row : std::vector<std::string> {
-  bool flag(std::size_t column) const { return at(column) == "t"; }
-  unsigned long number(std::size_t column) const { return at(column).empty() ? 0 : std::stoul(at(column)); }
-};
 
 // The text form of an array, to bind as a parameter.
 std::string array_of(const std::vector<std::string>& items);
