@@ -13,15 +13,16 @@ constexpr const char* is_this_entry = "(tenant, actor, action, idempotency_key) 
 
 std::optional<LedgerEntry::Applied> LedgerEntry::find(Transaction& transaction) const {
   const std::vector<Row> rows = transaction.query(
-      fmt::format("SELECT arguments = $5::jsonb, result, call_id FROM {} WHERE {}", quote_name(table), is_this_entry),
+      fmt::format("SELECT arguments = $5::jsonb AS has_same_arguments, result, call_id FROM {} WHERE {}",
+                  quote_name(table), is_this_entry),
       {tenant, actor, action, key, arguments});
   if (rows.empty()) return std::nullopt;
-  if (!rows[0].flag(0)) {
+  if (!rows[0].flag("has_same_arguments")) {
     throw base::Error(base::Code::idempotency_conflict, "This idempotency_key was used with other arguments.",
                       "For a new request, use a new key. For a retry, send the same arguments.");
   }
-  if (rows[0][1].empty()) throw SqlFailure("XX000", "a row of the ledger has no result");
-  return Applied{rows[0][2], rows[0][1]};
+  if (rows[0].is_null("result")) throw SqlFailure("XX000", "a row of the ledger has no result");
+  return Applied{rows[0].text("call_id"), rows[0].text("result")};
 }
 
 bool LedgerEntry::exists(Transaction& transaction) const {

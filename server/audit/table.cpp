@@ -62,10 +62,10 @@ void AuditTable::read(const Selection& selection, const std::function<bool(const
     use(longest_search, "read it. The server's own role can only insert: name another role's variable with --url-env",
         [&](Connection& connection) { page = Transaction(connection, {longest_search}).query(next_page, parameters); });
     for (const Row& row : page) {
-      if (!visit(row[1])) return;
+      if (!visit(row.text("event"))) return;
     }
     if (page.size() < page_size) return;
-    parameters[0] = page.back()[0];
+    parameters[0] = std::to_string(page.back().number("id"));
   }
 }
 

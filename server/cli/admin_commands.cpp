@@ -24,7 +24,10 @@ const char* severity_of(const admin::Finding& finding) {
 void print_json(const admin::Report& report) {
   base::Json findings = base::Json::array();
   for (const admin::Finding& finding : report.findings) {
-    findings.push_back({{"severity", severity_of(finding)}, {"code", finding.code}, {"message", finding.message}});
+    findings.push_back({{"severity", severity_of(finding)},
+                        {"code", finding.code},
+                        {"subject", finding.subject},
+                        {"message", finding.message}});
     base::set_unless_empty(findings.back(), "sql", finding.sql);
   }
   std::cout << base::compact(base::Json{

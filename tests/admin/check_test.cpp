@@ -58,7 +58,7 @@ struct Harm {
 
 }  // namespace
 
-TEST_CASE("check finds each harm to a sound set-up, and its printed SQL mends it") {
+TEST_CASE("check finds each harm to a sound set-up, and its printed SQL fixes it") {
   Setup setup;
   REQUIRE(setup.summary().empty());
   for (const Harm& harm : std::vector<Harm>{
@@ -146,7 +146,7 @@ TEST_CASE("check finds what is wrong in the catalog itself") {
            {"[order_id]", "[carrier]", "different kinds of type", true},
            {"[DE, ES, US]", "[DE, ES]", "also allows US", false},
            {"sum(total_cents)", "sum(total)", "STATEMENT_FAILS The example \"What are our sales?\"", true},
-           {"<> 'CANCELLED'", "<> 'CANCELED'", "draws UNKNOWN_VALUE", false},
+           {"<> 'CANCELLED'", "<> 'CANCELED'", "gets the warning UNKNOWN_VALUE", false},
            {"type: bigint", "type: text", "STATEMENT_FAILS The query list_late_orders", true},
            {"timezone: UTC", "timezone: Mars/Olympus", "STATEMENT_FAILS SELECT 1", true},
            {"A shop", std::string(2000, 'x'), "TOO_LONG The description", false},

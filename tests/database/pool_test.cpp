@@ -17,7 +17,7 @@ Pool::Request patient() { return {Clock::now() + 60s, 60s}; }
 
 std::string backend_of(Pool& pool) {
   std::string pid;
-  pool.use(patient(), [&](Connection& connection) { pid = connection.query("SELECT pg_backend_pid()").at(0).at(0); });
+  pool.use(patient(), [&](Connection& connection) { pid = test::value(connection, "SELECT pg_backend_pid()"); });
   return pid;
 }
 

@@ -86,7 +86,7 @@ TEST_CASE("a view that skips row-level security is not served") {
        }) {
     const std::string& view = gap.first;
     CAPTURE(view);
-    CHECK(role->query("SELECT count(*) FROM " + view).at(0).at(0) == (view == "filtered" ? "1" : "2"));
+    CHECK(test::value(*role, "SELECT count(*) FROM " + view) == (view == "filtered" ? "1" : "2"));
     test::Server server(db.url(), test::catalog_of({"public." + view, "public.shared"}));
     expect(server, "UNSAFE_SETUP", {"TABLE " + view, "SELECT 1 WHERE EXISTS (TABLE " + view + ")"});
     expect(server, "ok", {"TABLE shared"});

@@ -82,14 +82,14 @@ constexpr const char* select_first_customer = "SELECT min(id) AS id FROM custome
 }  // namespace
 
 TEST_CASE_METHOD(Pooled, "behind PgBouncer, no call leaves anything for the next client") {
-  const auto backend = neighbour->query("SELECT pg_backend_pid()");
-  const auto state = neighbour->query(select_session_state);
+  const auto backend = test::rows(*neighbour, "SELECT pg_backend_pid()");
+  const auto state = test::rows(*neighbour, select_session_state);
   test::Client client = serve("1");
   const auto check_call = [&](const std::string& tool, const Json& arguments, const std::string& outcome) {
     CAPTURE(tool, arguments);
     // Often, in case what is repeated gets prepared.
     for (int i = 0; i < 8; ++i) CHECK(client.call(tool, arguments).value("error", "ok") == outcome);
-    CHECK(neighbour->query(select_session_state) == state);
+    CHECK(test::rows(*neighbour, select_session_state) == state);
   };
   check_call("describe_view", {{"name", "orders"}}, "ok");
   check_call("run_select", {{"sql", select_first_customer}}, "ok");
@@ -101,13 +101,13 @@ TEST_CASE_METHOD(Pooled, "behind PgBouncer, no call leaves anything for the next
   check_call("share", {{"n", 4}}, "ok");
   check_call("share", {{"n", 0}}, "INVALID_QUERY");
   // A new backend would have hidden a leak.
-  CHECK(neighbour->query("SELECT pg_backend_pid()") == backend);
+  CHECK(test::rows(*neighbour, "SELECT pg_backend_pid()") == backend);
 
   const int id = client.send_select(Gate::query);
   REQUIRE(gate.comes_to_hold(1));
   client.cancel(id);
   CHECK(gate.comes_to_hold(0));
-  CHECK(neighbour->query(select_session_state) == state);
+  CHECK(test::rows(*neighbour, select_session_state) == state);
   CHECK(client.outcome("SELECT 1") == "ok");
 }
 

@@ -64,7 +64,7 @@ TEST_CASE_METHOD(Secured, "TLS with verify-full and SCRAM takes the right passwo
     SELECT pg_advisory_lock(1))",
                                 password));
   const auto comes_to_count = [&](const std::string& rows, const std::string& count) {
-    return test::eventually([&] { return owner->query("SELECT count(*) FROM " + rows).at(0).at(0) == count; });
+    return test::eventually([&] { return test::value(*owner, "SELECT count(*) FROM " + rows) == count; });
   };
 
   test::Client client(cluster.folder(), uri(password_in_uri, "db.example", "data/server.crt"), test::gate_catalog());

@@ -147,7 +147,7 @@ std::optional<Oracle::Texts> Oracle::forbidden_in(const std::string& sql, const 
     return std::nullopt;
   }
   Texts names;
-  for (const database::Row& row : superuser_->query(select_forbidden, {functions})) names.push_back(row[0]);
+  for (const test::Cells& row : test::rows(*superuser_, select_forbidden, {functions})) names.push_back(row[0]);
   superuser_->run_script("DROP VIEW probe");
   return names;
 }
@@ -155,7 +155,7 @@ std::optional<Oracle::Texts> Oracle::forbidden_in(const std::string& sql, const 
 std::optional<Oracle::Texts> Oracle::direct_lines(const std::string& sql) {
   Texts lines;
   try {
-    for (const database::Row& row : role_->query(sql)) lines.push_back(row[0]);
+    for (const test::Cells& row : test::rows(*role_, sql)) lines.push_back(row[0]);
   } catch (const database::SqlFailure& failure) {
     if (failure.lost_connection()) throw;
     return std::nullopt;

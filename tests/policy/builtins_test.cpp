@@ -18,13 +18,13 @@ using Names = std::set<std::string>;
 using policy::Shape;
 
 // `sql` gets the list as $1.
-std::vector<database::Row> rows_for(const base::WordList& list, const std::string& sql) {
-  return database::connect({test::cluster().url()})->query(sql, {database::array_of({list.begin(), list.end()})});
+std::vector<test::Cells> rows_for(const base::WordList& list, const std::string& sql) {
+  return test::rows(*database::connect({test::cluster().url()}), sql, {database::array_of({list.begin(), list.end()})});
 }
 
 Names names_for(const base::WordList& list, const std::string& sql) {
   Names names;
-  for (const database::Row& row : rows_for(list, sql)) names.insert(row[0]);
+  for (const test::Cells& row : rows_for(list, sql)) names.insert(row[0]);
   return names;
 }
 
@@ -50,8 +50,7 @@ TEST_CASE("each listed function, type and operator exists") {
     random_normal to_bin to_oct unicode_assigned uuid_extract_timestamp uuid_extract_version uuidv4 uuidv7)");
   const Names missing =
       names_for(policy::builtin_functions(), "SELECT unnest($1::name[]) EXCEPT SELECT proname FROM pg_proc");
-  const bool has_them_all =
-      database::connect({test::cluster().url()})->query("SHOW server_version_num").at(0).number(0) >= 180000;
+  const bool has_them_all = database::connect({test::cluster().url()})->server_version() >= 180000;
   CHECK((has_them_all ? missing : without(missing, newer_than_15)).empty());
   CHECK(
       names_for(policy::builtin_types(),
@@ -88,7 +87,7 @@ TEST_CASE("the listed aggregates are those that PostgreSQL calls so") {
 
 TEST_CASE("the shapes of results agree with pg_proc") {
   const Shape row = Shape::row({{"field"}});
-  for (const database::Row& function : rows_for(policy::builtin_functions(), R"(
+  for (const test::Cells& function : rows_for(policy::builtin_functions(), R"(
          SELECT proname, prorettype::regtype, pronargs, proargtypes[0]::regtype,
                 (SELECT string_agg(name, ', ') FROM unnest(proargnames, proargmodes) a(name, mode)
                  WHERE mode IN ('o', 'b', 't')),
@@ -97,7 +96,7 @@ TEST_CASE("the shapes of results agree with pg_proc") {
     const std::string& result = function[1];
     const std::string& out_names = function[4];
     CAPTURE(name, result, out_names);
-    std::vector<Shape> arguments(function.number(2));
+    std::vector<Shape> arguments(std::stoul(function[2]));
     if (function[3] == "tsvector") arguments[0] = Shape::text_search_vector();
     const Shape shape = policy::builtin_result_shape(name, arguments);
     std::vector<std::string> fields;
@@ -105,7 +104,7 @@ TEST_CASE("the shapes of results agree with pg_proc") {
       fields.push_back(field.name);
     }
 
-    CHECK(!function.flag(5));
+    CHECK(function[5] == "f");
     if (result == "record" && !out_names.empty()) {
       CHECK((shape.kind == Shape::Kind::row && shape.is_anonymous));
       CHECK(base::join(fields) == out_names);

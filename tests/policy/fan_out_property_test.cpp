@@ -139,7 +139,7 @@ TEST_CASE("no real fan-out goes unwarned, and few warnings are false") {
     const std::string warnings = server.warnings(next.statement);
     REQUIRE_FALSE(test::mentions(warnings, "error"));
     const bool is_warned = test::mentions(warnings, "FAN_OUT");
-    if (direct->query(next.repeats).at(0).flag(0)) {
+    if (test::value(*direct, next.repeats) == "t") {
       ++real;
       CHECK(is_warned);
     } else if (is_warned) {

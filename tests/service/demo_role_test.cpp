@@ -27,7 +27,7 @@ TEST_CASE("the demo's role alone stops writes and hidden columns") {
     CHECK(state == "42501");
   }
   CHECK(db.value(digest) == before);
-  CHECK(role->query("SELECT count(*) FROM agent.customers").at(0).at(0) == "40");
+  CHECK(test::value(*role, "SELECT count(*) FROM agent.customers") == "40");
 }
 
 }  // namespace demo_role_test

@@ -1,10 +1,13 @@
 #include "tests/support/database.h"
 
+#include <libpq-fe.h>
+
 #include <fstream>
 #include <sstream>
 #include <thread>
 
 #include "server/database/connection/connect.h"
+#include "server/database/connection/failure.h"
 
 namespace test {
 
@@ -27,6 +30,26 @@ bool eventually(const std::function<bool()>& holds) {
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
   return true;
+}
+
+std::vector<Cells> rows(database::Connection& connection, const std::string& query,
+                        const database::Parameters& parameters) {
+  const database::Result result(PQexecParams(connection.handle(), query.c_str(), static_cast<int>(parameters.size()),
+                                             nullptr, database::pointers_to(parameters).data(), nullptr, nullptr, 0),
+                                PQclear);
+  if (const ExecStatusType status = PQresultStatus(result.get());
+      status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK) {
+    const char* state = PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
+    throw database::SqlFailure(state != nullptr ? state : database::connection_lost,
+                               PQerrorMessage(connection.handle()));
+  }
+  std::vector<Cells> all;
+  for (int row = 0; row < PQntuples(result.get()); ++row) {
+    Cells& cells = all.emplace_back();
+    for (int column = 0; column < PQnfields(result.get()); ++column)
+      cells.emplace_back(PQgetvalue(result.get(), row, column));
+  }
+  return all;
 }
 
 demo::PrivateCluster& cluster() {

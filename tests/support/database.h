@@ -19,6 +19,16 @@ std::string source_file(const std::string& relative_path);
 // Waits up to twenty seconds for `holds` to be true.
 bool eventually(const std::function<bool()>& holds);
 
+// A row of any query, as text. NULL reads as empty.
+using Cells = std::vector<std::string>;
+
+// These throw database::SqlFailure.
+std::vector<Cells> rows(database::Connection& connection, const std::string& query,
+                        const database::Parameters& parameters = {});
+inline std::string value(database::Connection& connection, const std::string& query) {
+  return rows(connection, query).at(0).at(0);
+}
+
 // The one PostgreSQL that tests share. Roles are shared too, so a test that changes one makes its own.
 demo::PrivateCluster& cluster();
 
@@ -35,7 +45,7 @@ class Database {
 
   // These run as the superuser, and throw database::SqlFailure.
   void run(const std::string& script) { owner_->run_script(script); }
-  std::vector<database::Row> rows(const std::string& query) { return owner_->query(query); }
+  std::vector<Cells> rows(const std::string& query) { return test::rows(*owner_, query); }
   std::string value(const std::string& query) { return rows(query).at(0).at(0); }
   // Whether the query's value soon is `expected`.
   bool comes_to(const std::string& query, const std::string& expected) {

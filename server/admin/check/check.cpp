@@ -67,7 +67,7 @@ std::string inspect(const database::Target& target, const policy::Catalog& catal
       part(inspection);
     if (connection.is_in_the_clear()) {
       findings.warning(
-          "UNENCRYPTED",
+          "UNENCRYPTED", inspection.role,
           "The connection to another host is not encrypted. Add sslmode=verify-full to the connection string.");
     }
     reach = describe_reach(inspection);
@@ -81,7 +81,7 @@ std::string inspect_action_role(const policy::Catalog& catalog, Findings& findin
   if (!database::environment(variable).empty()) {
     return ' ' + inspect(service::action_target_of(catalog), catalog_of_previews(catalog), true, findings);
   }
-  findings.warning("NO_ACTION_ROLE", variable + " is not set, so the role for actions was not checked.");
+  findings.warning("NO_ACTION_ROLE", variable, variable + " is not set, so the role for actions was not checked.");
   return "";
 }
 
@@ -93,7 +93,7 @@ Report check(policy::Catalog catalog) {
   const std::string tenant = service::local_caller(catalog).tenant;
   check_texts(catalog, findings);
   if (catalog.audit.file.empty() && catalog.audit.url_env.empty()) {
-    findings.warning("AUDIT_ON_STDERR",
+    findings.warning("AUDIT_ON_STDERR", "audit",
                      "The audit trail goes only to stderr, where lines can be lost. Add `audit: {file: audit.jsonl}` "
                      "to the catalog.");
   }
@@ -102,7 +102,7 @@ Report check(policy::Catalog catalog) {
     if (!catalog.actions.empty()) report.reach += inspect_action_role(catalog, findings);
     check_statements(std::move(catalog), tenant, findings);
   } catch (const base::Error& error) {
-    findings.error(std::string(name_of(error.code)), error.message + " The cause is on stderr.");
+    findings.error(std::string(name_of(error.code)), "connection", error.message + " The cause is on stderr.");
     report.reach = "What the role can reach is not known.";
   }
   report.findings = std::move(findings.all);

@@ -12,8 +12,9 @@ struct Finding {
 
   Severity severity;
   std::string code;
+  std::string subject;  // The role, relation, column or function that it is about, spelled for SQL.
   std::string message;
-  std::string sql;  // What mends it. Empty when the mend lies in the catalog, and then the message says how.
+  std::string sql;  // The fix. Empty when that lies in the catalog, and then the message says how.
 };
 
 struct Report {

@@ -12,18 +12,18 @@ namespace admin {
 namespace {
 
 constexpr const char* select_ledger = R"(
-SELECT c.oid::regclass, has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
-       AND has_any_column_privilege(c.oid, 'INSERT') AND has_any_column_privilege(c.oid, 'UPDATE')
+SELECT c.oid::regclass AS name, has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
+       AND has_any_column_privilege(c.oid, 'INSERT') AND has_any_column_privilege(c.oid, 'UPDATE') AS is_usable
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = $1 AND c.relname = $2)";
 
 void check_ledger(Inspection& inspection) {
   const policy::Name& ledger = inspection.catalog.action_connection.ledger;
   const std::vector<database::Row> rows =
       database::Transaction(inspection.connection, patient).query(select_ledger, {ledger.schema, ledger.name});
-  if (!rows.empty()) inspection.ledger = rows[0][0];
-  if (!rows.empty() && rows[0].flag(1)) return;
+  if (!rows.empty()) inspection.ledger = rows[0].text("name");
+  if (!rows.empty() && rows[0].flag("is_usable")) return;
   inspection.findings.error(
-      "ACTION_SETUP",
+      "ACTION_SETUP", quote_name(ledger),
       fmt::format("The ledger {} is missing, or {} cannot use it. Apply what `grants --action-role` prints.",
                   quote_name(ledger), inspection.role));
 }
@@ -38,8 +38,9 @@ void try_planning(Inspection& inspection, const policy::Action& action) {
         .query(fmt::format("EXPLAIN SELECT * FROM {}({})", quote_name(action.function), base::join(nulls)));
   } catch (const database::SqlFailure& failure) {
     if (failure.lost_connection()) throw;
-    inspection.findings.error("ACTION_SETUP", fmt::format("{} cannot call the function of {}: {}", inspection.role,
-                                                          action.name, failure.what()));
+    inspection.findings.error(
+        "ACTION_SETUP", quote_name(action.function),
+        fmt::format("{} cannot call the function of {}: {}", inspection.role, action.name, failure.what()));
   }
 }
 
@@ -53,8 +54,9 @@ void check_policies_apply(Inspection& inspection) {
       if (relation.has_row_security && reader == inspection.relations.role &&
           std::ranges::none_of(relation.policies, admits)) {
         inspection.findings.error(
-            "ACTION_SETUP", fmt::format("No policy on {} lets {} see a row. Add that role to the tenant's policy.",
-                                        relation.sql_name(), inspection.role));
+            "ACTION_SETUP", relation.sql_name(),
+            fmt::format("No policy on {} lets {} see a row. Add that role to the tenant's policy.", relation.sql_name(),
+                        inspection.role));
       }
       return relation.kind == 'v';
     });
@@ -65,18 +67,18 @@ void check_function(Inspection& inspection, const policy::Action& action, const 
   Findings& findings = inspection.findings;
   const std::string& name = function.signature;
   if (function.has_open_search_path) {
-    findings.warning("DEFINER_FUNCTION", name + " is SECURITY DEFINER, and leaves its search_path to the caller.",
+    findings.warning("DEFINER_FUNCTION", name, name + " is SECURITY DEFINER, and leaves its search_path to the caller.",
                      fmt::format("ALTER FUNCTION {} SET search_path = pg_catalog, pg_temp;", name));
   }
   if (!inspection.is_action_role) {
     if (!function.is_callable || inspection.is_superuser) return;
-    findings.error("ACTION_REACHABLE",
+    findings.error("ACTION_REACHABLE", name,
                    fmt::format("{} can call {}, which only the role for actions should.", inspection.role, name),
                    fmt::format("REVOKE EXECUTE ON FUNCTION {} FROM PUBLIC, {};", name, inspection.role));
   } else if (function.is_callable) {
     try_planning(inspection, action);
   } else {
-    findings.error("ACTION_SETUP", fmt::format("{} cannot call {}.", inspection.role, name),
+    findings.error("ACTION_SETUP", name, fmt::format("{} cannot call {}.", inspection.role, name),
                    fmt::format("GRANT EXECUTE ON FUNCTION {} TO {};", name, inspection.role));
   }
 }
@@ -93,8 +95,9 @@ void check_actions(Inspection& inspection) {
       inspection.action_functions.insert(function->signature);
       check_function(inspection, action, *function);
     } else {
-      inspection.findings.error("ACTION_SETUP", fmt::format("No one function {} takes the parameters of {}.",
-                                                            quote_name(action.function), action.name));
+      inspection.findings.error(
+          "ACTION_SETUP", quote_name(action.function),
+          fmt::format("No one function {} takes the parameters of {}.", quote_name(action.function), action.name));
     }
   }
   if (!inspection.is_action_role) return;

@@ -20,13 +20,15 @@ class ViewCheck {
   void run() {
     if (!relation_.schema_is_usable) {
       const std::string schema = quote_identifier(view_.id.schema);
-      inspection_.findings.error("MISSING_GRANT", fmt::format("{} cannot use the schema {}.", inspection_.role, schema),
+      inspection_.findings.error("MISSING_GRANT", schema,
+                                 fmt::format("{} cannot use the schema {}.", inspection_.role, schema),
                                  fmt::format("GRANT USAGE ON SCHEMA {} TO {};", schema, inspection_.role));
     }
     if (!relation_.columns.empty() && std::ranges::none_of(relation_.columns, &Column::readable)) {
-      return inspection_.findings.error("MISSING_GRANT",
-                                        fmt::format("{} cannot read {}.", inspection_.role, view_.name),
-                                        grant_columns(relation_, {}, inspection_.role));
+      inspection_.findings.error("MISSING_GRANT", view_.name,
+                                 fmt::format("{} cannot read {}.", inspection_.role, view_.name),
+                                 grant_columns(relation_, {}, inspection_.role));
+      return;
     }
     for (const policy::ColumnNotes& notes : view_.columns) {
       if (has_all({notes.name}, "columns")) check_values(notes, *relation_.column(notes.name));
@@ -39,7 +41,7 @@ class ViewCheck {
 
  private:
   void mismatch(const std::string& message) {
-    inspection_.findings.error("CATALOG_MISMATCH", view_.name + ": " + message);
+    inspection_.findings.error("CATALOG_MISMATCH", view_.name, view_.name + ": " + message);
   }
 
   bool has_all(const Names& columns, std::string_view where) {
@@ -50,21 +52,21 @@ class ViewCheck {
     return std::ranges::all_of(columns, [&](const std::string& name) {
       if (base::contains(readable, name)) return true;
       const std::string meant = base::nearest(name, readable);
-      mismatch(fmt::format("the catalog names {} under {}, but {}. Mend the catalog{}", name, where,
+      mismatch(fmt::format("the catalog names {} under {}, but {}. Correct the catalog{}", name, where,
                            relation_.column(name) != nullptr ? "the role cannot read it" : "there is no such column",
                            meant.empty() ? "." : ": is it " + meant + " now?"));
       return false;
     });
   }
 
-  // A list that lacks a real value would make a right query draw a warning.
+  // A list that lacks a real value would make a right query get a warning.
   void check_values(const policy::ColumnNotes& notes, const Column& column) {
     Names unlisted;
     std::ranges::copy_if(column.values, std::back_inserter(unlisted),
                          [&](const std::string& value) { return !base::contains(notes.values, value); });
     if (notes.values.empty() || unlisted.empty() || column.category == 'E') return;
     inspection_.findings.warning(
-        "VALUES_DIFFER",
+        "VALUES_DIFFER", view_.name + '.' + quote_identifier(column.name),
         fmt::format("{}: the database also allows {} in {}. Add them to its values if they can appear.", view_.name,
                     base::join(unlisted, ", ", 10), column.name));
   }
@@ -91,11 +93,12 @@ class ViewCheck {
           "LIMIT 1",
           base::join(columns), view_.name, sample_rows);
       if (!transaction.query(sql).empty())
-        mismatch(fmt::format("several rows share one value of the key [{}]. Mend the catalog.", base::join(view_.key)));
+        mismatch(
+            fmt::format("several rows share one value of the key [{}]. Correct the catalog.", base::join(view_.key)));
     } catch (const database::SqlFailure& failure) {
       if (failure.lost_connection()) throw;
       inspection_.findings.warning(
-          "KEY_UNPROVEN",
+          "KEY_UNPROVEN", view_.name,
           fmt::format("{}: no constraint proves its key, and trying it on the rows failed (SQLSTATE {}).", view_.name,
                       failure.sqlstate));
     }
@@ -106,7 +109,7 @@ class ViewCheck {
     for (std::size_t i = 0; target != nullptr && i < join.columns.size(); ++i) {
       const Column* there = target->column(join.to->key[i]);
       if (there == nullptr || there->category == relation_.column(join.columns[i])->category) continue;
-      mismatch(fmt::format("the join {} compares different kinds of type. Mend the catalog.", join.condition()));
+      mismatch(fmt::format("the join {} compares different kinds of type. Correct the catalog.", join.condition()));
     }
   }
 
@@ -122,7 +125,7 @@ void check_catalog(Inspection& inspection) {
     if (const Relation* relation = inspection.relations.find(view)) {
       ViewCheck(inspection, view, *relation).run();
     } else {
-      inspection.findings.error("CATALOG_MISMATCH",
+      inspection.findings.error("CATALOG_MISMATCH", view.name,
                                 view.name + " is not in the database. Create it, or remove it from the catalog.");
     }
   }
@@ -130,7 +133,7 @@ void check_catalog(Inspection& inspection) {
     const Relation& relation = inspection.relations.by_id.at(id);
     if (std::ranges::all_of(columns, [&](const std::string& name) { return relation.column(name)->readable; }))
       continue;
-    inspection.findings.error("MISSING_GRANT",
+    inspection.findings.error("MISSING_GRANT", relation.sql_name(),
                               fmt::format("A listed view or its policy reads columns of {} that {} cannot.",
                                           relation.sql_name(), inspection.role),
                               grant_columns(relation, columns, inspection.role));

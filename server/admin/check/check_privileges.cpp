@@ -23,35 +23,39 @@ WITH objects(kind, id, name, namespace, attribute, owner, acl, is_definer) AS (
   UNION ALL SELECT 'PARAMETER', oid, parname, 0, NULL, 10, paracl, false FROM pg_parameter_acl
   UNION ALL SELECT 'ROUTINE', oid, oid::regprocedure::text, pronamespace, NULL, proowner, coalesce(proacl, acldefault('f', proowner)), prosecdef
   FROM pg_proc WHERE prosecdef AND prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype) OR pronamespace = 11 AND proacl IS NOT NULL)
-SELECT o.kind, o.id, o.name, o.attribute, g.privilege_type, o.is_definer,
-       CASE other.oid WHEN 0 THEN 'PUBLIC' ELSE other.oid::regrole::text END,
-       CASE WHEN g.grantor <> o.owner THEN g.grantor::regrole::text END,
-       CASE WHEN other.oid <> 0 AND pg_get_userbyid(other.oid) <> session_user THEN {} END
+SELECT o.kind, o.id, o.name, o.attribute, g.privilege_type AS privilege, o.is_definer,
+       CASE other.oid WHEN 0 THEN 'PUBLIC' ELSE other.oid::regrole::text END AS grantee,
+       CASE WHEN g.grantor <> o.owner THEN g.grantor::regrole::text END AS grantor,
+       CASE WHEN other.oid <> 0 AND pg_get_userbyid(other.oid) <> session_user THEN {} END AS leave_group
 FROM objects o, aclexplode(o.acl) g, LATERAL (SELECT g.grantee) other(oid)
 WHERE g.grantee <> o.owner AND CASE WHEN g.grantee = 0 THEN true ELSE pg_has_role(session_user, g.grantee, 'MEMBER') END
   AND NOT (o.namespace IN (11, 'information_schema'::regnamespace) AND g.grantee < 16384 AND NOT o.is_definer
            AND (g.privilege_type IN ('SELECT', 'EXECUTE') AND o.name NOT IN ('pg_authid', 'pg_shadow', 'pg_statistic') OR o.name = 'pg_settings'))
   AND g.privilege_type NOT IN ('CONNECT', 'TEMPORARY', 'SET') AND (o.kind, g.privilege_type) <> ('SCHEMA', 'USAGE')
-ORDER BY o.kind, o.name, 7, 8, g.privilege_type, o.attribute)";
+ORDER BY o.kind, o.name, grantee, grantor, privilege, o.attribute)";
 
 // The privileges that one grantor gave one grantee on one object.
 struct Grant {
-  database::Row first;
+  std::string kind;  // Such as TABLE.
+  Id id;
+  std::string name;
+  std::string grantee;
+  std::string grantor;      // Empty for the object's owner.
+  std::string leave_group;  // The SQL for it, when the grantee is a group.
+  bool is_select = false;
+  bool is_on_definer_function = false;
   Names privileges;  // Such as "UPDATE (status)".
   std::set<std::string> columns;
   bool is_on_whole = false;
 
-  const std::string& kind() const { return first[0]; }
-  const std::string& name() const { return first[2]; }
-  const std::string& grantee() const { return first[6]; }
-  std::string way() const { return first[8].empty() && grantee() != "PUBLIC" ? "" : " through " + grantee(); }
+  std::string way() const { return leave_group.empty() && grantee != "PUBLIC" ? "" : " through " + grantee; }
 
   // What a group was given may be meant for its other members, so the role leaves the group.
   std::string revocation() const {
-    if (!first[8].empty()) return first[8];
+    if (!leave_group.empty()) return leave_group;
     const std::string sql =
-        fmt::format("REVOKE {} ON {} {} FROM {} CASCADE;", base::join(privileges), kind(), name(), grantee());
-    return first[7].empty() ? sql : fmt::format("SET ROLE {}; {} RESET ROLE;", first[7], sql);
+        fmt::format("REVOKE {} ON {} {} FROM {} CASCADE;", base::join(privileges), kind, name, grantee);
+    return grantor.empty() ? sql : fmt::format("SET ROLE {}; {} RESET ROLE;", grantor, sql);
   }
 };
 
@@ -59,12 +63,24 @@ std::vector<Grant> read_grants(database::Connection& connection) {
   std::map<Names, Grant> grants;
   for (const database::Row& row :
        database::Transaction(connection, patient).query(fmt::format(fmt::runtime(select_grants), revoke_membership))) {
-    Grant& grant =
-        grants.try_emplace({row[0], row[2], row[6], row[7], row[4] == "SELECT" ? "read" : "other"}, Grant{row})
-            .first->second;
-    grant.privileges.push_back(row[3].empty() ? row[4]
-                                              : fmt::format("{} ({})", row[4], policy::quote_identifier(row[3])));
-    row[3].empty() ? void(grant.is_on_whole = true) : void(grant.columns.insert(row[3]));
+    const std::string privilege = row.text("privilege");
+    const Grant found{.kind = row.text("kind"),
+                      .id = row.id("id"),
+                      .name = row.text("name"),
+                      .grantee = row.text("grantee"),
+                      .grantor = row.text("grantor"),
+                      .leave_group = row.text("leave_group"),
+                      .is_select = privilege == "SELECT",
+                      .is_on_definer_function = row.flag("is_definer")};
+    const Names key{found.kind, found.name, found.grantee, found.grantor, found.is_select ? "read" : "other"};
+    Grant& grant = grants.try_emplace(key, found).first->second;
+    if (row.is_null("attribute")) {
+      grant.privileges.push_back(privilege);
+      grant.is_on_whole = true;
+    } else {
+      grant.privileges.push_back(fmt::format("{} ({})", privilege, policy::quote_identifier(row.text("attribute"))));
+      grant.columns.insert(row.text("attribute"));
+    }
   }
   std::vector<Grant> list;
   list.reserve(grants.size());
@@ -73,12 +89,12 @@ std::vector<Grant> read_grants(database::Connection& connection) {
 }
 
 void check_read(Inspection& inspection, const Grant& grant) {
-  const Id& id = grant.first[1];
+  const Id& id = grant.id;
   const auto needed = inspection.needs.columns.find(id);
   if (needed == inspection.needs.columns.end()) {
     return inspection.findings.warning(
-        "READS_MORE",
-        fmt::format("{} can read {}{}, which the catalog does not list.", inspection.role, grant.name(), grant.way()),
+        "READS_MORE", grant.name,
+        fmt::format("{} can read {}{}, which the catalog does not list.", inspection.role, grant.name, grant.way()),
         grant.revocation());
   }
   const Relation& relation = inspection.relations.by_id.at(id);
@@ -88,15 +104,15 @@ void check_read(Inspection& inspection, const Grant& grant) {
       spare.push_back(column.name);
   }
   if (spare.empty()) return;
-  inspection.findings.warning("READS_MORE",
+  inspection.findings.warning("READS_MORE", grant.name,
                               fmt::format("{} can read columns of {}{} that no listed view needs: {}.", inspection.role,
-                                          grant.name(), grant.way(), base::join(spare)),
+                                          grant.name, grant.way(), base::join(spare)),
                               grant.revocation() + ' ' + grant_columns(relation, needed->second, inspection.role));
 }
 
 bool serves_an_action(const Inspection& inspection, const Grant& grant) {
-  if (grant.kind() == "ROUTINE") return inspection.action_functions.contains(grant.name());
-  return grant.kind() == "TABLE" && grant.name() == inspection.ledger &&
+  if (grant.kind == "ROUTINE") return inspection.action_functions.contains(grant.name);
+  return grant.kind == "TABLE" && grant.name == inspection.ledger &&
          std::ranges::all_of(grant.privileges, [](const std::string& privilege) {
            return privilege.starts_with("SELECT") || privilege.starts_with("INSERT") || privilege == "UPDATE (result)";
          });
@@ -110,22 +126,22 @@ void check_privileges(Inspection& inspection) {
   for (const Relation* relation : listed_in(inspection.catalog, inspection.relations)) listed.insert(relation->id);
   for (const Grant& grant : read_grants(inspection.connection)) {
     if (serves_an_action(inspection, grant)) continue;
-    if (grant.first[4] == "SELECT") {
-      if (!listed.contains(grant.first[1])) check_read(inspection, grant);
-    } else if (grant.first.flag(5)) {
-      const bool is_needed = inspection.needs.functions.contains(grant.name());
+    if (grant.is_select) {
+      if (!listed.contains(grant.id)) check_read(inspection, grant);
+    } else if (grant.is_on_definer_function) {
+      const bool is_needed = inspection.needs.functions.contains(grant.name);
       // The role for actions is not read-only, so such a function could write for it.
       inspection.findings.add(
           {inspection.is_action_role && !is_needed ? Finding::Severity::error : Finding::Severity::warning,
-           "DEFINER_FUNCTION",
+           "DEFINER_FUNCTION", grant.name,
            fmt::format("{} can call {}{}, which is SECURITY DEFINER and runs with its owner's rights.{}",
-                       inspection.role, grant.name(), grant.way(),
+                       inspection.role, grant.name, grant.way(),
                        is_needed ? " A listed view needs it: make sure that it is safe with any arguments." : ""),
            is_needed ? "" : grant.revocation()});
     } else {
-      inspection.findings.error("WRITE_PRIVILEGE",
+      inspection.findings.error("WRITE_PRIVILEGE", grant.name,
                                 fmt::format("{} has {} on {} {}{}.", inspection.role, base::join(grant.privileges),
-                                            base::ascii_lower(grant.kind()), grant.name(), grant.way()),
+                                            base::ascii_lower(grant.kind), grant.name, grant.way()),
                                 grant.revocation());
     }
   }

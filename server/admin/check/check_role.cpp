@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "server/admin/check/inspection.h"
 #include "server/admin/grants/grants.h"
 #include "server/admin/relations/connection.h"
@@ -12,25 +13,27 @@ namespace {
 using database::Row;
 
 constexpr const char* select_role = R"(
-SELECT quote_ident(rolname), rolsuper, oid = 10, rolbypassrls, rolcreaterole, rolcreatedb, rolreplication,
-       (SELECT reset_val = '0' FROM pg_settings WHERE name = 'statement_timeout'),
-       (SELECT reset_val = '0' FROM pg_settings WHERE name = 'idle_in_transaction_session_timeout'),
-       (SELECT reset_val = 'off' FROM pg_settings WHERE name = 'default_transaction_read_only')
+SELECT quote_ident(rolname) AS name, rolsuper AS is_superuser, oid = 10 AS is_first_role, rolbypassrls AS bypassrls,
+       rolcreaterole AS createrole, rolcreatedb AS createdb, rolreplication AS replication,
+       (SELECT reset_val <> '0' FROM pg_settings WHERE name = 'statement_timeout') AS has_statement_timeout,
+       (SELECT reset_val <> '0' FROM pg_settings WHERE name = 'idle_in_transaction_session_timeout') AS has_idle_timeout,
+       (SELECT reset_val = 'on' FROM pg_settings WHERE name = 'default_transaction_read_only') AS is_read_only
 FROM pg_roles WHERE rolname = session_user)";
 
 // MEMBER covers both inheritance and SET ROLE.
 constexpr const char* select_memberships = R"(
-SELECT other.oid::regrole, {}, other.rolname = 'pg_read_all_data',
+SELECT other.oid::regrole AS name, {} AS leave_group, other.rolname = 'pg_read_all_data' AS reads_all,
        concat_ws(', ', CASE WHEN rolsuper THEN 'SUPERUSER' END, CASE WHEN rolbypassrls THEN 'BYPASSRLS' END,
                  CASE WHEN rolcreaterole THEN 'CREATEROLE' END, CASE WHEN rolcreatedb THEN 'CREATEDB' END,
                  CASE WHEN rolreplication THEN 'REPLICATION' END,
                  CASE WHEN rolname IN ('pg_write_all_data', 'pg_read_server_files', 'pg_write_server_files',
                                        'pg_execute_server_program', 'pg_signal_backend', 'pg_checkpoint', 'pg_maintain',
-                                       'pg_create_subscription') THEN 'powers over the server' END)
+                                       'pg_create_subscription') THEN 'powers over the server' END) AS powers
 FROM pg_roles other WHERE other.rolname <> session_user AND pg_has_role(session_user, other.oid, 'MEMBER') ORDER BY rolname)";
 
 constexpr const char* select_owned = R"(
-SELECT other.oid::regrole, other.rolname = session_user, {}, owned.total, array_to_string(owned.names[:5], ', ')
+SELECT other.oid::regrole AS owner, other.rolname = session_user AS is_ours, {} AS leave_group, owned.total,
+       array_to_string(owned.names[:5], ', ') AS first_names
 FROM pg_roles other, LATERAL (
   SELECT count(*) AS total, array_agg(name ORDER BY name) AS names
   FROM pg_shdepend d, pg_describe_object(d.classid, d.objid, 0) name
@@ -42,21 +45,21 @@ void check_attributes(Inspection& inspection, const Row& row) {
   Findings& findings = inspection.findings;
   const std::string& role = inspection.role;
   const auto remove = [&](std::string_view attribute) { return fmt::format("ALTER ROLE {} NO{};", role, attribute); };
-  if (row.flag(3))
-    findings.error("BYPASSRLS", role + " has BYPASSRLS, so no row-level security applies to it.", remove("BYPASSRLS"));
-  std::size_t column = 4;
+  if (row.flag("bypassrls"))
+    findings.error("BYPASSRLS", role, role + " has BYPASSRLS, so no row-level security applies to it.",
+                   remove("BYPASSRLS"));
   for (const char* attribute : {"CREATEROLE", "CREATEDB", "REPLICATION"}) {
-    if (row.flag(column++))
-      findings.error("ROLE_ATTRIBUTE", fmt::format("{} has {}.", role, attribute), remove(attribute));
+    if (row.flag(base::ascii_lower(attribute)))
+      findings.error("ROLE_ATTRIBUTE", role, fmt::format("{} has {}.", role, attribute), remove(attribute));
   }
-  if (row.flag(7))
-    findings.warning("NO_TIMEOUT", role + " has no statement_timeout of its own.",
+  if (!row.flag("has_statement_timeout"))
+    findings.warning("NO_TIMEOUT", role, role + " has no statement_timeout of its own.",
                      set_statement_timeout(inspection.catalog, role));
-  if (row.flag(8))
-    findings.warning("NO_TIMEOUT", role + " has no idle_in_transaction_session_timeout.",
+  if (!row.flag("has_idle_timeout"))
+    findings.warning("NO_TIMEOUT", role, role + " has no idle_in_transaction_session_timeout.",
                      set_idle_timeout(inspection.catalog, role));
-  if (row.flag(9) && !inspection.is_action_role) {
-    findings.warning("NOT_READ_ONLY", role + " is not read-only by default.",
+  if (!row.flag("is_read_only") && !inspection.is_action_role) {
+    findings.warning("NOT_READ_ONLY", role, role + " is not read-only by default.",
                      fmt::format("ALTER ROLE {} SET default_transaction_read_only = on;", role));
   }
 }
@@ -66,29 +69,34 @@ void check_attributes(Inspection& inspection, const Row& row) {
 void check_role(Inspection& inspection) {
   database::Transaction transaction(inspection.connection, patient);
   const Row me = transaction.query(select_role).at(0);
-  const std::string& role = inspection.role = me[0];
-  inspection.is_superuser = me.flag(1);
-  inspection.bypasses_row_security = me.flag(1) || me.flag(3);
+  const std::string& role = inspection.role = me.text("name");
+  inspection.is_superuser = me.flag("is_superuser");
+  inspection.bypasses_row_security = me.flag("is_superuser") || me.flag("bypassrls");
   Findings& findings = inspection.findings;
   if (inspection.is_superuser) {
     // The cluster's first role must stay a superuser.
-    return findings.error("SUPERUSER",
+    return findings.error("SUPERUSER", role,
                           role + " is a superuser. Connect as a role of the server's own; `grants` prints one.",
-                          me.flag(2) ? "" : fmt::format("ALTER ROLE {} NOSUPERUSER;", role));
+                          me.flag("is_first_role") ? "" : fmt::format("ALTER ROLE {} NOSUPERUSER;", role));
   }
   check_attributes(inspection, me);
   for (const Row& row : transaction.query(fmt::format(fmt::runtime(select_memberships), revoke_membership))) {
-    if (!row[3].empty())
-      findings.error("MEMBERSHIP", fmt::format("{} is a member of {}, which has {}.", role, row[0], row[3]), row[1]);
-    if (row.flag(2))
-      findings.warning("READS_MORE", role + " can read every table, as a member of pg_read_all_data.", row[1]);
+    if (!row.text("powers").empty())
+      findings.error("MEMBERSHIP", role,
+                     fmt::format("{} is a member of {}, which has {}.", role, row.text("name"), row.text("powers")),
+                     row.text("leave_group"));
+    if (row.flag("reads_all"))
+      findings.warning("READS_MORE", role, role + " can read every table, as a member of pg_read_all_data.",
+                       row.text("leave_group"));
   }
   for (const Row& row : transaction.query(fmt::format(fmt::runtime(select_owned), revoke_membership))) {
-    const std::string objects = row[4] + (row.number(3) > 5 ? fmt::format(" and {} more", row.number(3) - 5) : "");
-    findings.error("OWNERSHIP",
-                   fmt::format("{} {}owns {}. An owner can alter or drop them.", role,
-                               row.flag(1) ? "" : "is a member of " + row[0] + ", which ", objects),
-                   row.flag(1) ? fmt::format("REASSIGN OWNED BY {} TO CURRENT_USER;", role) : row[2]);
+    const std::string objects =
+        row.text("first_names") + (row.number("total") > 5 ? fmt::format(" and {} more", row.number("total") - 5) : "");
+    findings.error(
+        "OWNERSHIP", role,
+        fmt::format("{} {}owns {}. An owner can alter or drop them.", role,
+                    row.flag("is_ours") ? "" : "is a member of " + row.text("owner") + ", which ", objects),
+        row.flag("is_ours") ? fmt::format("REASSIGN OWNED BY {} TO CURRENT_USER;", role) : row.text("leave_group"));
   }
 }
 

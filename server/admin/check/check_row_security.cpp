@@ -57,8 +57,9 @@ void report_gap(Inspection& inspection, const database::RowSecurityGap& gap) {
       sql = fmt::format("ALTER FUNCTION {} SECURITY INVOKER;", gap.table);
       break;
   }
+  inspection.known_to_leak.insert(gap.relation_id);
   inspection.findings.add({inspection.catalog.tenant ? Finding::Severity::error : Finding::Severity::warning,
-                           "SKIPS_ROW_SECURITY",
+                           "SKIPS_ROW_SECURITY", inspection.relations.by_id.at(gap.relation_id).sql_name(),
                            fmt::format("{} skips row-level security at {}: {}",
                                        inspection.relations.by_id.at(gap.relation_id).sql_name(), gap.table, how),
                            sql});
@@ -67,8 +68,10 @@ void report_gap(Inspection& inspection, const database::RowSecurityGap& gap) {
 void check_policies(Inspection& inspection, const Relation& table, const Id& reader) {
   if (!table.has_row_security) {
     if (table.policies.empty()) return;
+    inspection.known_to_leak.insert(table.id);
     return inspection.findings.add(
         {inspection.catalog.tenant ? Finding::Severity::error : Finding::Severity::warning, "OPEN_POLICY",
+         table.sql_name(),
          table.sql_name() + " has policies, but row-level security is off, so every row gets through.",
          fmt::format("ALTER TABLE {} ENABLE ROW LEVEL SECURITY;", table.sql_name())});
   }
@@ -78,8 +81,9 @@ void check_policies(Inspection& inspection, const Relation& table, const Id& rea
   if (std::ranges::any_of(table.policies, restricts)) return;
   for (const Policy& policy : table.policies) {
     if (!policy.is_permissive || !policy.applies_to.contains(reader) || !is_always_true(policy.condition)) continue;
+    inspection.known_to_leak.insert(table.id);
     inspection.findings.error(
-        "OPEN_POLICY",
+        "OPEN_POLICY", table.sql_name(),
         fmt::format(
             "The policy {} on {} lets every row through. If that is meant, give its views `bypasses_rls: true`.",
             policy.name, table.sql_name()),
@@ -89,8 +93,9 @@ void check_policies(Inspection& inspection, const Relation& table, const Id& rea
 
 void check_barriers(Inspection& inspection, const policy::View& view, const Relation& root) {
   if (inspection.catalog.tenant && view.bypasses_rls && root.kind == 'v' && !root.is_barrier) {
+    inspection.known_to_leak.insert(root.id);
     return inspection.findings.error(
-        "SKIPS_ROW_SECURITY",
+        "SKIPS_ROW_SECURITY", view.name,
         view.name + " has bypasses_rls, but is not security_barrier: a failing cast could quote another tenant's row.",
         set_barrier(root));
   }
@@ -98,7 +103,7 @@ void check_barriers(Inspection& inspection, const policy::View& view, const Rela
     if (relation.kind != 'v' || relation.is_barrier) return false;
     if (filters_rows(relation)) {
       inspection.findings.warning(
-          "NO_BARRIER",
+          "NO_BARRIER", relation.sql_name(),
           relation.sql_name() +
               " filters rows without security_barrier: a failing cast could quote a row that it hides.",
           set_barrier(relation));

@@ -42,7 +42,7 @@ void add_probes(const Inspection& inspection, const policy::View& view, const Re
   });
 }
 
-std::string mend_of(const Inspection& inspection, const Relation& table) {
+std::string tenant_policy_for(const Inspection& inspection, const Relation& table) {
   const policy::TenantSettings& tenant = *inspection.catalog.tenant;
   const Column* column = tenant_column(table, tenant);
   if (column == nullptr) return {};
@@ -68,16 +68,17 @@ std::vector<Probe> try_as(Inspection& inspection, const std::string& tenant, con
   for (const Probe& probe : probes) {
     try {
       if (!transaction.query(probe.sql).empty()) {
-        inspection.findings.error("TENANT_LEAK",
+        inspection.findings.error("TENANT_LEAK", probe.view->name,
                                   fmt::format("{} shows rows of {} to a caller who is not their tenant.",
                                               probe.view->name, probe.table->sql_name()),
-                                  mend_of(inspection, *probe.table));
+                                  tenant_policy_for(inspection, *probe.table));
       }
     } catch (const database::SqlFailure& failure) {
       if (failure.lost_connection()) throw;
       if (failure.sqlstate == "57014")
         inspection.findings.warning(
-            "TENANT_UNPROVEN", probe.view->name + " could not be tried under another tenant within the time limit.");
+            "TENANT_UNPROVEN", probe.view->name,
+            probe.view->name + " could not be tried under another tenant within the time limit.");
       failed.push_back(probe);
     }
     transaction.query("ROLLBACK TO probe");
@@ -89,13 +90,10 @@ std::vector<Probe> try_as(Inspection& inspection, const std::string& tenant, con
 
 void check_tenant_isolation(Inspection& inspection) {
   if (!inspection.catalog.tenant || inspection.bypasses_row_security) return;
-  // A leak whose cause is known already has the better mend.
+  // A leak whose cause is known already has the better fix.
   const auto is_explained = [&](const Probe& probe) {
-    return std::ranges::any_of(inspection.findings.all, [&](const Finding& finding) {
-      return (finding.code == "SKIPS_ROW_SECURITY" && finding.message.starts_with(probe.view->name + ' ')) ||
-             (finding.code == "OPEN_POLICY" && (finding.sql.ends_with(" ON " + probe.table->sql_name() + ';') ||
-                                                finding.message.starts_with(probe.table->sql_name() + ' ')));
-    });
+    return inspection.known_to_leak.contains(inspection.relations.find(*probe.view)->id) ||
+           inspection.known_to_leak.contains(probe.table->id);
   };
   std::vector<Probe> probes;
   for (const policy::View& view : inspection.catalog.views) {

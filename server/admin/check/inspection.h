@@ -9,11 +9,11 @@ namespace admin {
 
 class Findings {
  public:
-  void error(std::string code, std::string message, std::string sql = {}) {
-    add({Finding::Severity::error, std::move(code), std::move(message), std::move(sql)});
+  void error(std::string code, std::string subject, std::string message, std::string sql = {}) {
+    add({Finding::Severity::error, std::move(code), std::move(subject), std::move(message), std::move(sql)});
   }
-  void warning(std::string code, std::string message, std::string sql = {}) {
-    add({Finding::Severity::warning, std::move(code), std::move(message), std::move(sql)});
+  void warning(std::string code, std::string subject, std::string message, std::string sql = {}) {
+    add({Finding::Severity::warning, std::move(code), std::move(subject), std::move(message), std::move(sql)});
   }
   void add(Finding finding) {
     if (messages_.insert(finding.message).second) all.push_back(std::move(finding));
@@ -38,6 +38,7 @@ struct Inspection {
   std::string ledger;  // Spelled for SQL; only for the role for actions.
   bool is_superuser = false;
   bool bypasses_row_security = false;
+  std::set<Id> known_to_leak;  // Listed views and tables whose row-level security has a finding.
 };
 
 // Sets the role's own fields of the inspection, so it comes first.

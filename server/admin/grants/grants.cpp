@@ -18,7 +18,7 @@ using policy::quote_identifier;
 
 // Of the functions that are called or allowed, those that PUBLIC cannot run.
 constexpr const char* select_restricted_functions = R"(
-SELECT p.oid::regprocedure FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
+SELECT p.oid::regprocedure AS signature FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
 WHERE p.proacl IS NOT NULL AND NOT has_function_privilege('public', p.oid, 'EXECUTE')
   AND ((n.nspname, p.proname) IN (SELECT * FROM unnest($1::name[], $2::name[])) OR p.oid::regprocedure::text = ANY ($3::text[]))
 ORDER BY p.oid::regprocedure::text)";
@@ -71,7 +71,7 @@ std::string reading_role(database::Connection& connection, const policy::Catalog
                      servers * catalog.connection.pool_size, servers);
   sql += fmt::format("{}\n{}\n", set_statement_timeout(catalog, role), set_idle_timeout(catalog, role));
   sql += fmt::format("GRANT CONNECT ON DATABASE {} TO {};\n",
-                     quote_identifier(transaction.query("SELECT current_database()").at(0)[0]), role);
+                     quote_identifier(transaction.query("SELECT current_database() AS name").at(0).text("name")), role);
   for (const std::string& schema : schemas_of(transaction, catalog))
     sql += fmt::format("GRANT USAGE ON SCHEMA {} TO {};\n", quote_identifier(schema), role);
   for (const policy::View& view : catalog.views) sql += fmt::format("GRANT SELECT ON {} TO {};\n", view.name, role);
@@ -82,7 +82,7 @@ std::string reading_role(database::Connection& connection, const policy::Catalog
   database::Parameters functions = database::name_arrays(catalog.allow.functions);
   functions.emplace_back(database::array_of({needs.functions.begin(), needs.functions.end()}));
   for (const database::Row& row : transaction.query(select_restricted_functions, functions)) {
-    sql += fmt::format("GRANT EXECUTE ON FUNCTION {} TO {};\n", row[0], role);
+    sql += fmt::format("GRANT EXECUTE ON FUNCTION {} TO {};\n", row.text("signature"), role);
   }
   return sql;
 }

@@ -32,7 +32,7 @@ limits:
 
 // Not partitions, and not what an extension brought.
 constexpr const char* select_listed = R"(
-SELECT c.oid, c.relkind IN ('v', 'm'), has_any_column_privilege(c.oid, 'SELECT')
+SELECT c.oid AS id, c.relkind IN ('v', 'm') AS is_view, has_any_column_privilege(c.oid, 'SELECT') AS is_readable
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE n.nspname = ANY ($1::name[]) AND c.relkind IN ('r', 'p', 'f', 'v', 'm') AND NOT c.relispartition
   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
@@ -117,7 +117,9 @@ std::string tenant_section(const Relations& relations) {
 // As it is stored or, failing that, as it is spelled in SQL.
 Names stored_names(database::Transaction& transaction, const Names& schemas) {
   Names existing;
-  for (const database::Row& row : transaction.query("SELECT nspname FROM pg_namespace")) existing.push_back(row[0]);
+  for (const database::Row& row : transaction.query("SELECT nspname FROM pg_namespace")) {
+    existing.push_back(row.text("nspname"));
+  }
   Names stored;
   for (const std::string& schema : schemas) {
     stored.push_back(base::contains(existing, schema) ? schema
@@ -139,8 +141,12 @@ std::string draft_catalog(database::Connection& connection, const std::vector<st
     database::Transaction transaction(connection, patient);
     for (const database::Row& row :
          transaction.query(select_listed, {database::array_of(stored_names(transaction, schemas))})) {
-      if (!row.flag(1) && !with_tables) continue;
-      row.flag(2) ? ids.push_back(row[0]) : void(++unreadable);
+      if (!row.flag("is_view") && !with_tables) continue;
+      if (row.flag("is_readable")) {
+        ids.push_back(row.id("id"));
+      } else {
+        ++unreadable;
+      }
     }
   }
   if (ids.empty()) {

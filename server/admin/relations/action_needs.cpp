@@ -7,8 +7,9 @@ namespace admin {
 namespace {
 
 constexpr const char* select_functions = R"(
-SELECT p.oid::regprocedure, has_function_privilege(p.oid, 'EXECUTE'),
-       p.prosecdef AND NOT EXISTS (SELECT FROM unnest(p.proconfig) setting WHERE starts_with(setting, 'search_path=')),
+SELECT p.oid::regprocedure AS signature, has_function_privilege(p.oid, 'EXECUTE') AS is_callable,
+       p.prosecdef AND NOT EXISTS (SELECT FROM unnest(p.proconfig) setting WHERE starts_with(setting, 'search_path='))
+         AS has_open_search_path,
        array_to_string(p.proargtypes, ',') = array_to_string($3::oid[], ',') AS is_exact
 FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
 WHERE n.nspname = $1 AND p.proname = $2 AND p.prokind = 'f'
@@ -42,8 +43,8 @@ std::optional<ActionFunction> find_function(database::Transaction& transaction, 
   for (const policy::Parameter& parameter : action.parameters) types.push_back(std::to_string(parameter.type->id));
   const std::vector<database::Row> rows =
       transaction.query(select_functions, {action.function.schema, action.function.name, database::array_of(types)});
-  if (rows.empty() || (rows.size() > 1 && !rows[0].flag(3))) return std::nullopt;
-  return ActionFunction{rows[0][0], rows[0].flag(1), rows[0].flag(2)};
+  if (rows.empty() || (rows.size() > 1 && !rows[0].flag("is_exact"))) return std::nullopt;
+  return ActionFunction{rows[0].text("signature"), rows[0].flag("is_callable"), rows[0].flag("has_open_search_path")};
 }
 
 }  // namespace admin

@@ -21,7 +21,7 @@ std::shared_ptr<const policy::ParseTree> parse(const std::string& sql) {
 const Node& select_of(const policy::ParseTree& tree) { return tree.statements().at(0)["stmt"]; }
 
 // The name resolver takes only what a caller may write, and a view may call anything. This one is never run, so its
-// functions go on the list, and CURRENT_USER and its kin become NULL.
+// functions go on the list, and keywords such as CURRENT_USER become NULL.
 std::shared_ptr<const policy::ParseTree> admit(const std::string& definition, policy::Allowances& allow) {
   std::string sql = definition;
   policy::for_each_node(select_of(*parse(definition)), [&](const Node& node) {

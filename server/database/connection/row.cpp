@@ -54,8 +54,6 @@ std::vector<Row> Row::all_of(const pqxx::result& result) {
   std::vector<Row> rows;
   rows.reserve(static_cast<std::size_t>(count));
   for (int index = 0; index < count; ++index) rows.push_back(Row(shared, index));
-  for (Row& row : rows)
-    for (const auto& field : result[static_cast<pqxx::result::size_type>(row.index_)]) row.emplace_back(field.c_str());
   return rows;
 }
 

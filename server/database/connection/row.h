@@ -13,7 +13,7 @@ namespace database {
 
 // A row of one of our own queries, read by column name. An unknown column, or one of another type, throws
 // std::logic_error, so that a slip in a name can never read as "false".
-class Row : public std::vector<std::string> {
+class Row {
  public:
   static std::vector<Row> all_of(const pqxx::result& result);
 
@@ -27,9 +27,6 @@ class Row : public std::vector<std::string> {
   // NULL throws in these two.
   bool flag(const std::string& column) const;
   std::int64_t number(const std::string& column) const;
-
-  bool flag(std::size_t column) const { return at(column) == "t"; }
-  unsigned long number(std::size_t column) const { return at(column).empty() ? 0 : std::stoul(at(column)); }
 
  private:
   Row(std::shared_ptr<const pqxx::result> result, int index) : result_(std::move(result)), index_(index) {}

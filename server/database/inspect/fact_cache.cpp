@@ -9,11 +9,12 @@ namespace database {
 namespace {
 
 constexpr const char* select_columns = R"(
-SELECT wanted.n - 1, c.oid, c.relkind = 'v', c.is_barrier, c.comment,
-       a.attname, a.atttypid, format_type(a.atttypid, a.atttypmod),
+SELECT wanted.n - 1 AS view_index, c.oid AS view_id, c.relkind = 'v' AS is_plain_view,
+       coalesce(c.is_barrier, false) AS is_barrier, c.comment AS view_comment,
+       a.attname AS name, a.atttypid AS type_id, format_type(a.atttypid, a.atttypmod) AS type,
        (SELECT description FROM pg_description
-        WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = a.attnum),
-       has_column_privilege(c.oid, a.attnum, 'SELECT')
+        WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = a.attnum) AS comment,
+       has_column_privilege(c.oid, a.attnum, 'SELECT') IS TRUE AS is_readable
 FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
 CROSS JOIN LATERAL (
   SELECT c.oid, c.relkind,
@@ -28,7 +29,7 @@ LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisd
 ORDER BY wanted.n, a.attnum)";
 
 constexpr const char* select_builtin_callables = R"(
-SELECT proname FROM pg_proc
+SELECT proname AS name FROM pg_proc
 WHERE pronamespace = 'pg_catalog'::regnamespace AND pronargs >= 1 AND pronargs - pronargdefaults <= 1
 UNION ALL
 SELECT typname FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace AND typrelid = 0)";
@@ -65,7 +66,7 @@ policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const polic
   known.builtin_callables = builtin_callables_.find(version);
   if (known.builtin_callables || !policy::has_dotted_names(*statement.select)) return known;
   std::unordered_set<std::string> names;
-  for (const Row& row : transaction.query(select_builtin_callables)) names.insert(row[0]);
+  for (const Row& row : transaction.query(select_builtin_callables)) names.insert(row.text("name"));
   known.builtin_callables = builtin_callables_.keep(version, std::move(names), Moment::max());
   return known;
 }
@@ -80,7 +81,7 @@ void FactCache::read_views(Transaction& transaction, const std::vector<const pol
 
   std::vector<TypeId> type_ids;
   for (const Row& row : rows) {
-    if (!row[5].empty()) type_ids.push_back(static_cast<TypeId>(row.number(6)));
+    if (!row.is_null("name")) type_ids.push_back(static_cast<TypeId>(row.number("type_id")));
   }
   const TypesById types = types_.describe(transaction, type_ids, now);
 
@@ -88,18 +89,21 @@ void FactCache::read_views(Transaction& transaction, const std::vector<const pol
   std::vector<std::string> ids;
   std::unordered_map<std::string, policy::ViewFacts*> by_id;
   for (const Row& row : rows) {
-    policy::ViewFacts& view = facts[row.number(0)];
+    policy::ViewFacts& view = facts[static_cast<std::size_t>(row.number("view_index"))];
     if (!view.exists) {
-      view = {.exists = true, .is_plain_view = row.flag(2), .is_security_barrier = row.flag(3), .comment = row[4]};
-      by_id[ids.emplace_back(row[1])] = &view;
+      view = {.exists = true,
+              .is_plain_view = row.flag("is_plain_view"),
+              .is_security_barrier = row.flag("is_barrier"),
+              .comment = row.text("view_comment")};
+      by_id[ids.emplace_back(row.id("view_id"))] = &view;
     }
-    if (row[5].empty()) continue;
-    const Type& type = *types.at(static_cast<TypeId>(row.number(6)));
-    view.columns.push_back({.name = row[5],
-                            .type = row[7],
+    if (row.is_null("name")) continue;
+    const Type& type = *types.at(static_cast<TypeId>(row.number("type_id")));
+    view.columns.push_back({.name = row.text("name"),
+                            .type = row.text("type"),
                             .base_type = type.base_name,
-                            .comment = row[8],
-                            .readable = row.flag(9),
+                            .comment = row.text("comment"),
+                            .readable = row.flag("is_readable"),
                             .is_fixed_width = type.is_fixed_width,
                             .shape = type.shape,
                             .enum_values = type.enum_values,
@@ -118,8 +122,9 @@ void FactCache::read_views(Transaction& transaction, const std::vector<const pol
 bool FactCache::role_bypasses_row_security(Transaction& transaction) {
   if (const auto known = role_bypasses_.find({})) return *known;
   const Moment now = std::chrono::steady_clock::now();
-  const auto rows = transaction.query("SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user");
-  return *role_bypasses_.keep({}, rows.at(0).flag(0), now);
+  const auto rows =
+      transaction.query("SELECT rolsuper OR rolbypassrls AS bypasses FROM pg_roles WHERE rolname = current_user");
+  return *role_bypasses_.keep({}, rows.at(0).flag("bypasses"), now);
 }
 
 }  // namespace database

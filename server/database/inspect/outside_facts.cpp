@@ -9,9 +9,9 @@ namespace {
 
 // Ids from 16384 belong to what was created after initdb.
 constexpr const char* select_overloads = R"(
-SELECT o.class = 'pg_operator'::regclass, o.name, n.nspname,
+SELECT o.class = 'pg_operator'::regclass AS is_operator, o.name, n.nspname AS schema,
        (SELECT e.extname FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
-        WHERE d.classid = o.class AND d.objid = o.oid AND d.deptype = 'e')
+        WHERE d.classid = o.class AND d.objid = o.oid AND d.deptype = 'e') AS extension
 FROM (SELECT 'pg_operator'::regclass, oid, oprname, oprnamespace FROM pg_operator WHERE oid >= 16384
       UNION ALL
       SELECT 'pg_proc'::regclass, oid, proname, pronamespace FROM pg_proc WHERE oid >= 16384 AND proname = ANY ($1::name[])
@@ -20,7 +20,7 @@ JOIN pg_namespace n ON n.oid = o.namespace)";
 
 // Without the array type that each table has.
 constexpr const char* select_callables = R"(
-SELECT DISTINCT c.name, n.nspname
+SELECT DISTINCT c.name, n.nspname AS schema
 FROM (SELECT proname, pronamespace FROM pg_proc WHERE oid >= 16384 AND pronargs >= 1 AND pronargs - pronargdefaults <= 1
       UNION ALL
       SELECT t.typname, t.typnamespace FROM pg_type t LEFT JOIN pg_type element ON element.oid = t.typelem
@@ -29,16 +29,16 @@ JOIN pg_namespace n ON n.oid = c.namespace)";
 
 // A row for each OUT parameter, or one for the result.
 constexpr const char* select_function_results = R"(
-SELECT wanted.n - 1, p.oid, a.name, coalesce(a.type, p.prorettype)
+SELECT wanted.n - 1 AS name_index, p.oid AS id, a.name AS result_name, coalesce(a.type, p.prorettype) AS type_id
 FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
 JOIN pg_namespace s ON s.nspname = wanted.schema
 JOIN pg_proc p ON p.pronamespace = s.oid AND p.proname = wanted.name
 LEFT JOIN LATERAL unnest(p.proargnames, p.proallargtypes, p.proargmodes) WITH ORDINALITY a(name, type, mode, n)
   ON a.mode IN ('o', 'b', 't')
-ORDER BY 1, 2, a.n)";
+ORDER BY name_index, id, a.n)";
 
 constexpr const char* select_allowed_types = R"(
-SELECT wanted.n - 1, t.oid, NULL, t.oid
+SELECT wanted.n - 1 AS name_index, t.oid AS id, NULL::text AS result_name, t.oid AS type_id
 FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
 JOIN pg_namespace s ON s.nspname = wanted.schema
 JOIN pg_type t ON t.typnamespace = s.oid AND t.typname = wanted.name)";
@@ -59,6 +59,10 @@ void add_result(policy::AllowedFacts& facts, std::vector<policy::Field> results,
   }
 }
 
+bool are_of_one_overload(const Row& a, const Row& b) {
+  return a.number("name_index") == b.number("name_index") && a.id("id") == b.id("id");
+}
+
 std::vector<policy::AllowedFacts> read_allowed(Transaction& transaction, const char* sql,
                                                const std::vector<policy::Name>& names, TypeCache& cache) {
   if (names.empty()) return {};
@@ -66,18 +70,18 @@ std::vector<policy::AllowedFacts> read_allowed(Transaction& transaction, const c
   const std::vector<Row> rows = transaction.query(sql, name_arrays(names));
   std::vector<TypeId> ids;
   ids.reserve(rows.size());
-  for (const Row& row : rows) ids.push_back(static_cast<TypeId>(row.number(3)));
+  for (const Row& row : rows) ids.push_back(static_cast<TypeId>(row.number("type_id")));
   const TypesById types = cache.describe(transaction, ids, now);
 
   std::vector<policy::AllowedFacts> allowed;
   for (std::size_t i = 0; i < rows.size();) {
-    const policy::Name& name = names[rows[i].number(0)];
+    const policy::Name& name = names[static_cast<std::size_t>(rows[i].number("name_index"))];
     const bool is_first = allowed.empty() || allowed.back().id != name;
     if (is_first) allowed.push_back({name});
     std::vector<policy::Field> results;
-    for (const Row& first = rows[i]; i < rows.size() && rows[i][0] == first[0] && rows[i][1] == first[1]; ++i) {
+    for (const Row& first = rows[i]; i < rows.size() && are_of_one_overload(rows[i], first); ++i) {
       const Type& type = *types.at(ids[i]);
-      results.push_back({rows[i][2], type.shape});
+      results.push_back({rows[i].text("result_name"), type.shape});
       for (const policy::Extension& extension : type.extensions) base::add_once(allowed.back().extensions, extension);
     }
     add_result(allowed.back(), std::move(results), is_first);
@@ -95,9 +99,12 @@ policy::OutsideFacts read_outside_facts(Transaction& transaction, const policy::
   }();
   policy::OutsideFacts facts;
   for (const Row& row : transaction.query(select_overloads, {builtin_names})) {
-    (row.flag(0) ? facts.operators : facts.functions).emplace(row[1], policy::Overload{row[2], row[3]});
+    auto& overloads = row.flag("is_operator") ? facts.operators : facts.functions;
+    overloads.emplace(row.text("name"), policy::Overload{row.text("schema"), row.text("extension")});
   }
-  for (const Row& row : transaction.query(select_callables)) facts.callables.emplace(row[0], row[1]);
+  for (const Row& row : transaction.query(select_callables)) {
+    facts.callables.emplace(row.text("name"), row.text("schema"));
+  }
   facts.allowed_functions = read_allowed(transaction, select_function_results, allow.functions, types);
   facts.allowed_types = read_allowed(transaction, select_allowed_types, allow.types, types);
   return facts;

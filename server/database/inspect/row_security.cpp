@@ -1,10 +1,12 @@
 #include "server/database/inspect/row_security.h"
 
+#include <map>
+
 namespace database {
 namespace {
 
 // Follows each view to what it reads, with the role whose rights apply there: the view's owner or, for
-// security_invoker, the session's role, whatever lies above. The numbers are those of RowSecurityGap::Cause.
+// security_invoker, the session's role, whatever lies above.
 constexpr const char* select_gaps = R"(
 WITH RECURSIVE me AS (SELECT oid FROM pg_roles WHERE rolname = current_user),
 reach(root, relation, through, reader, stored, inherited) AS (
@@ -22,13 +24,15 @@ reach(root, relation, through, reader, stored, inherited) AS (
     UNION ALL SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid
     UNION ALL SELECT inhrelid FROM pg_inherits WHERE inhparent = c.oid
     OFFSET 0) next(relation))
-SELECT r.root, CASE WHEN r.stored THEN 2 WHEN r.inherited THEN 3 WHEN r.reader = (TABLE me) THEN 1 ELSE 0 END,
-       r.relation::regclass::text, r.through::regclass::text
+SELECT r.root AS relation_id,
+       CASE WHEN r.stored THEN 'stored_rows' WHEN r.inherited THEN 'inheritance'
+            WHEN r.reader = (TABLE me) THEN 'own_rights' ELSE 'owner_rights' END AS cause,
+       r.relation::regclass::text AS source, r.through::regclass::text AS through
 FROM reach r, LATERAL (SELECT * FROM pg_class WHERE oid = r.relation AND relrowsecurity OFFSET 0) c
 WHERE r.stored OR r.inherited OR (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE oid = r.reader)
    OR (pg_has_role(r.reader, c.relowner, 'USAGE') AND NOT c.relforcerowsecurity)
 UNION
-SELECT r.root, 4, f.oid::regprocedure::text, r.relation::regclass::text
+SELECT r.root, 'definer_function', f.oid::regprocedure::text, r.relation::regclass::text
 FROM reach r, LATERAL (
   SELECT p.oid, p.proowner FROM pg_rewrite w
   JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = w.oid AND d.refclassid = 'pg_proc'::regclass
@@ -37,7 +41,17 @@ FROM reach r, LATERAL (
 WHERE (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE oid = f.proowner)
    OR EXISTS (SELECT FROM pg_class c
               WHERE c.relrowsecurity AND NOT c.relforcerowsecurity AND pg_has_role(f.proowner, c.relowner, 'USAGE'))
-ORDER BY 1, 2, 3, 4)";
+ORDER BY relation_id, cause, source, through)";
+
+RowSecurityGap::Cause cause_named(const std::string& name) {
+  using enum RowSecurityGap::Cause;
+  static const std::map<std::string, RowSecurityGap::Cause> causes{{"owner_rights", owner_rights},
+                                                                   {"own_rights", own_rights},
+                                                                   {"stored_rows", stored_rows},
+                                                                   {"inheritance", inheritance},
+                                                                   {"definer_function", definer_function}};
+  return causes.at(name);
+}
 
 }  // namespace
 
@@ -45,7 +59,7 @@ std::vector<RowSecurityGap> find_row_security_gaps(Transaction& transaction,
                                                    const std::vector<std::string>& relation_ids) {
   std::vector<RowSecurityGap> gaps;
   for (const Row& row : transaction.query(select_gaps, {array_of(relation_ids)})) {
-    gaps.push_back({row[0], static_cast<RowSecurityGap::Cause>(row.number(1)), row[2], row[3]});
+    gaps.push_back({row.id("relation_id"), cause_named(row.text("cause")), row.text("source"), row.text("through")});
   }
   return gaps;
 }

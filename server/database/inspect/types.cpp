@@ -8,26 +8,29 @@ namespace {
 constexpr TypeId first_changeable_type = 10000;
 
 constexpr const char* select_types = R"(
-SELECT t.oid, format_type(t.oid, NULL), t.typtype, t.typlen BETWEEN 1 AND 64, n.nspname, t.typname, t.typdelim,
-       t.typoutput = 'array_out'::regproc AND t.typtype <> 'd',
+SELECT t.oid AS id, format_type(t.oid, NULL) AS sql_name, t.typtype AS kind, t.typlen BETWEEN 1 AND 64 AS is_fixed_width,
+       n.nspname AS schema, t.typname AS name, t.typdelim AS delimiter,
+       t.typoutput = 'array_out'::regproc AND t.typtype <> 'd' AS is_array,
        CASE WHEN t.typtype = 'd' THEN t.typbasetype
             WHEN t.typoutput = 'array_out'::regproc THEN t.typelem
-            ELSE (SELECT r.rngsubtype FROM pg_range r WHERE t.oid IN (r.rngtypid, r.rngmultitypid)) END
+            ELSE (SELECT r.rngsubtype FROM pg_range r WHERE t.oid IN (r.rngtypid, r.rngmultitypid)) END AS inner_id
 FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace
 WHERE t.oid = ANY ($1::oid[]))";
 
 // Enums' values, composite types' fields, and the extension that a type belongs to.
 constexpr const char* select_members = R"(
-SELECT enumtypid, 'value', enumlabel::text, NULL, NULL::boolean, enumsortorder FROM pg_enum WHERE enumtypid = ANY ($1::oid[])
+SELECT enumtypid AS id, 'value' AS kind, enumlabel::text AS name, NULL::oid AS field_type, NULL::name AS schema,
+       NULL::boolean AS schema_is_usable, enumsortorder AS position
+FROM pg_enum WHERE enumtypid = ANY ($1::oid[])
 UNION ALL
-SELECT t.oid, 'field', a.attname, a.atttypid::text, NULL, a.attnum
+SELECT t.oid, 'field', a.attname, a.atttypid, NULL, NULL, a.attnum
 FROM pg_type t JOIN pg_attribute a ON a.attrelid = t.typrelid AND a.attnum > 0 AND NOT a.attisdropped
 WHERE t.oid = ANY ($1::oid[])
 UNION ALL
-SELECT d.objid, 'extension', e.extname, n.nspname, has_schema_privilege(n.oid, 'USAGE'), 0
+SELECT d.objid, 'extension', e.extname, NULL, n.nspname, has_schema_privilege(n.oid, 'USAGE'), 0
 FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid JOIN pg_namespace n ON n.oid = e.extnamespace
 WHERE d.classid = 'pg_type'::regclass AND d.objid = ANY ($1::oid[]) AND d.deptype = 'e'
-ORDER BY 6)";
+ORDER BY position)";
 
 struct Definition {
   Type type;
@@ -40,22 +43,25 @@ struct Definition {
 std::map<TypeId, Definition> read_definitions(Transaction& transaction, const std::vector<std::string>& ids) {
   std::map<TypeId, Definition> definitions;
   for (const Row& row : transaction.query(select_types, {array_of(ids)})) {
-    const auto id = static_cast<TypeId>(row.number(0));
-    definitions[id] = {.type = {.name = row[1],
-                                .base_name = row[1],
-                                .encoding = {.scalar = scalar_encoding(id), .delimiter = row[6][0]},
-                                .is_fixed_width = row.flag(3),
-                                .castable_name = {row[4], row[5]}},
-                       .kind = row[2][0],
-                       .is_array = row.flag(7),
-                       .inner = static_cast<TypeId>(row.number(8))};
+    const auto id = static_cast<TypeId>(row.number("id"));
+    definitions[id] = {.type = {.name = row.text("sql_name"),
+                                .base_name = row.text("sql_name"),
+                                .encoding = {.scalar = scalar_encoding(id), .delimiter = row.text("delimiter")[0]},
+                                .is_fixed_width = row.flag("is_fixed_width"),
+                                .castable_name = {row.text("schema"), row.text("name")}},
+                       .kind = row.text("kind")[0],
+                       .is_array = row.flag("is_array"),
+                       .inner = row.is_null("inner_id") ? 0 : static_cast<TypeId>(row.number("inner_id"))};
   }
   if (definitions.empty() || definitions.rbegin()->first < first_changeable_type) return definitions;
   for (const Row& row : transaction.query(select_members, {array_of(ids)})) {
-    Definition& definition = definitions[static_cast<TypeId>(row.number(0))];
-    if (row[1] == "value") definition.type.enum_values.push_back(row[2]);
-    if (row[1] == "field") definition.fields.emplace_back(row[2], static_cast<TypeId>(row.number(3)));
-    if (row[1] == "extension") definition.type.extensions.push_back({row[2], row[3], row.flag(4)});
+    Definition& definition = definitions[static_cast<TypeId>(row.number("id"))];
+    const std::string kind = row.text("kind");
+    const std::string name = row.text("name");
+    if (kind == "value") definition.type.enum_values.push_back(name);
+    if (kind == "field") definition.fields.emplace_back(name, static_cast<TypeId>(row.number("field_type")));
+    if (kind == "extension")
+      definition.type.extensions.push_back({name, row.text("schema"), row.flag("schema_is_usable")});
   }
   return definitions;
 }
@@ -98,10 +104,9 @@ TypesById TypeCache::describe(Transaction& transaction, const std::vector<TypeId
   TypesById types;
   std::vector<std::string> missing;
   for (const TypeId id : ids) {
-    if (const auto entry = types.emplace(id, nullptr);
-        entry.second && !(entry.first->second = known_.find(id, oldest))) {
-      missing.push_back(std::to_string(id));
-    }
+    if (types.contains(id)) continue;
+    types[id] = known_.find(id, oldest);
+    if (!types[id]) missing.push_back(std::to_string(id));
   }
   if (missing.empty()) return types;
 
