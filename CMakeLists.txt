@@ -8,7 +8,7 @@ include(cmake/Layers.cmake)
 include(CTest)
 
 add_layer(base USES fmt::fmt nlohmann_json::nlohmann_json
-          PRIVATE Boost::filesystem OpenSSL::Crypto rapidjson Threads::Threads yaml-cpp)
+          PRIVATE Boost::filesystem OpenSSL::Crypto rapidjson Threads::Threads utfcpp yaml-cpp)
 add_layer(policy USES base PRIVATE pg_query rapidjson)
 add_layer(protocol USES base PRIVATE Boost::headers OpenSSL::Crypto rapidjson spdlog::spdlog Threads::Threads)
 add_layer(server/database USES policy spdlog::spdlog PRIVATE pqxx PostgreSQL::PostgreSQL OpenSSL::SSL rapidjson)

@@ -5,8 +5,6 @@
 namespace base {
 namespace {
 
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
-
 // Edits between two words, where a swap of neighbours is one edit.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1);
@@ -28,18 +26,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
-
-std::size_t count_characters(std::string_view utf8) {
-  return static_cast<std::size_t>(std::ranges::count_if(utf8, starts_character));
-}
-
-std::string_view first_characters(std::string_view utf8, std::size_t count) {
-  if (utf8.size() <= count) return utf8;
-  for (std::size_t at = 0; at < utf8.size(); ++at) {
-    if (starts_character(utf8[at]) && count-- == 0) return utf8.substr(0, at);
-  }
-  return utf8;
-}
 
 std::string abbreviate(std::string_view utf8, std::size_t count) {
   const std::string_view kept = first_characters(utf8, count);

@@ -11,9 +11,6 @@
 
 namespace base {
 
-std::size_t count_characters(std::string_view utf8);
-std::string_view first_characters(std::string_view utf8, std::size_t count);
-
 // At most `count` characters, with an ellipsis where some were cut.
 std::string abbreviate(std::string_view utf8, std::size_t count = 80);
 

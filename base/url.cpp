@@ -1,7 +1,6 @@
 #include "base/url.h"
 
-#include <arpa/inet.h>
-
+#include "base/os/socket.h"
 #include "base/text.h"
 
 namespace base {
@@ -20,8 +19,7 @@ bool is_host(std::string_view host) {
 }  // namespace
 
 bool Url::is_loopback() const {
-  in_addr address{};
-  if (inet_pton(AF_INET, host.c_str(), &address) == 1) return ntohl(address.s_addr) >> 24U == IN_LOOPBACKNET;
+  if (const std::optional<std::uint32_t> address = os::parse_ipv4(host)) return *address >> 24U == 127;
   return host == "localhost" || host == "[::1]";
 }
 

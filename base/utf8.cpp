@@ -1,46 +1,58 @@
 #include "base/utf8.h"
 
+#include <utf8cpp/utf8.h>
+#include <algorithm>
+
 namespace base {
 namespace {
 
 constexpr std::size_t longest_excerpt = 200;
 
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
+void skip_character(std::string_view& text) { text.remove_prefix(std::max<std::size_t>(character_length(text), 1)); }
 
 }  // namespace
 
+bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
+
 std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  for (std::size_t i = 1; i < length; ++i) {
-    if (!is_continuation(text[i])) return 0;
-  }
-
-  const auto second = static_cast<unsigned char>(text[1]);
-  const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
-  const bool surrogate = lead == 0xED && second >= 0xA0;
-  const bool beyond_unicode = lead == 0xF4 && second >= 0x90;
-  return overlong || surrogate || beyond_unicode ? 0 : length;
+  // utfcpp's other ways to read one character either throw or trust their input.
+  auto next = text.begin();
+  if (utf8::internal::validate_next(next, text.end()) != utf8::internal::UTF8_OK) return 0;
+  return static_cast<std::size_t>(next - text.begin());
 }
 
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    const std::size_t length = character_length(text);
-    if (length == 0) return false;
-    text.remove_prefix(length);
+Character take_character(std::string_view& text) {
+  const std::string_view bytes = text.substr(0, character_length(text));
+  if (bytes.empty()) {
+    text.remove_prefix(1);
+    return {"\uFFFD", U'\uFFFD'};
   }
-  return true;
+  text.remove_prefix(bytes.size());
+  return {bytes, utf8::unchecked::peek_next(bytes.begin())};
+}
+
+std::string replace_stray_bytes(std::string_view text) {
+  std::string replaced;
+  while (!text.empty()) replaced += take_character(text).bytes;
+  return replaced;
+}
+
+std::size_t count_characters(std::string_view text) {
+  std::size_t count = 0;
+  for (; !text.empty(); ++count) skip_character(text);
+  return count;
+}
+
+std::string_view first_characters(std::string_view text, std::size_t count) {
+  if (text.size() <= count) return text;
+  std::string_view rest = text;
+  for (; count > 0 && !rest.empty(); --count) skip_character(rest);
+  return text.substr(0, text.size() - rest.size());
 }
 
 std::string_view excerpt(std::string_view text) {
   if (text.size() <= longest_excerpt) return text;
-  std::size_t end = longest_excerpt;
-  while (end > 0 && is_continuation(text[end])) --end;
-  return text.substr(0, end);
+  return {text.begin(), utf8::find_invalid(text.begin(), text.begin() + longest_excerpt)};
 }
 
 }  // namespace base

@@ -13,8 +13,8 @@
 #include <set>
 #include <sstream>
 
-#include "base/stray_bytes.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "base/yaml.h"
 
 namespace base {

@@ -40,7 +40,7 @@ install_postgresql() (
 install_program_needs() {
   install_packages g++ cmake ninja-build jq libboost-dev libboost-filesystem-dev libcli11-dev libfmt-dev \
     libcpp-httplib-dev libpg-query-dev libpq-dev libpqxx-dev libprotobuf-c-dev libspdlog-dev libssl-dev \
-    libyaml-cpp-dev nlohmann-json3-dev pkgconf rapidjson-dev
+    libutfcpp-dev libyaml-cpp-dev nlohmann-json3-dev pkgconf rapidjson-dev
   install_postgresql
 }
 

@@ -1,30 +1,27 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
+#include "base/os/account.h"
 
 namespace os {
-
-struct Account {
-  uid_t user;
-  gid_t group;
-};
 
 // Another program, started without a shell, a standard input or any descriptor of ours. It is killed when this object
 // ends.
 class ChildProcess {
  public:
+  // To quit, a program first ends its own children, as PostgreSQL does on SIGQUIT.
+  enum class Ending { quit, kill };
+
   struct Options {
     std::optional<Account> account;
     std::filesystem::path folder;
-    std::filesystem::path log;     // Takes both its outputs. Without one, finish() returns its standard output.
-    int signal_when_orphaned = 0;  // Sent when the thread that started it ends.
+    std::filesystem::path log;            // Takes both its outputs. Without one, finish() returns its standard output.
+    std::optional<Ending> when_orphaned;  // When the thread that started it ends.
   };
 
   struct Result {
@@ -37,7 +34,7 @@ class ChildProcess {
   ~ChildProcess();
 
   bool running();
-  void signal(int number);
+  void end(Ending ending);
   // Waits for its end. One that takes longer has not succeeded.
   Result finish(std::chrono::milliseconds timeout);
 

@@ -1,28 +1,34 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <utility>
 
 namespace os {
 
-// Owns a file descriptor.
+// The number of an open file, pipe or socket, owned by someone else.
+using Handle = int;
+
+constexpr Handle no_handle = -1;
+
+// Owns a handle, and closes it.
 class Descriptor {
  public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  explicit Descriptor(Handle handle = no_handle) : handle_(handle) {}
+  // For what a system call has just returned. Throws that call's error, as std::system_error, if it failed.
+  Descriptor(Handle handle, const char* subject);
+  Descriptor(Descriptor&& other) noexcept : handle_(std::exchange(other.handle_, no_handle)) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
+    std::swap(handle_, other.handle_);
     return *this;
   }
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
+  ~Descriptor();
 
-  int get() const { return number_; }
+  Handle get() const { return handle_; }
 
  private:
-  int number_;
+  Handle handle_;
 };
+
+// Throws std::system_error for this thread's last failed system call.
+[[noreturn]] void throw_last_error(const char* subject);
 
 }  // namespace os

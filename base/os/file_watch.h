@@ -1,12 +1,10 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
-#include <tuple>
 
+#include <array>
 #include "base/os/descriptor.h"
 
 namespace os {
@@ -28,16 +26,16 @@ class FileWatch {
   bool changed_since_mark() const { return stamp() != marked_; }
 
  private:
-  using Stamp = std::tuple<dev_t, ino_t, off_t, std::int64_t, std::int64_t>;
+  using Stamp = std::array<std::int64_t, 5>;  // Which file it is, its size, and when it last changed.
 
   Stamp stamp() const;
   void follow_writer();
 
   std::filesystem::path path_;
-  Stamp marked_;
-  Stamp latest_;
+  Stamp marked_{};
+  Stamp latest_{};
   std::chrono::steady_clock::time_point latest_since_;
-  Descriptor inotify_;
+  Descriptor writes_;
   int watched_file_ = -1;
   bool has_writer_ = false;
 };

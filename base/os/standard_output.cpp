@@ -36,6 +36,6 @@ void reserve_standard_output() {
   std::cout.rdbuf(&buffer);
 }
 
-int standard_output() { return reserved; }
+Handle standard_output() { return reserved; }
 
 }  // namespace os

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "base/os/descriptor.h"
+
 namespace os {
 
 // Keeps standard output for results and MCP's messages, through std::cout and the descriptor below. What a library
 // prints, as libpg_query does on a fatal error, goes to stderr from here on.
 void reserve_standard_output();
 
-int standard_output();
+Handle standard_output();
 
 }  // namespace os

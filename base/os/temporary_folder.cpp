@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <unistd.h>
 #include <cstdio>
 #include <cstdlib>
 #include <system_error>

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "base/os/child_process.h"
+#include "base/os/account.h"
 #include "base/os/descriptor.h"
 
 namespace os {

@@ -37,13 +37,6 @@ std::optional<std::string> fill(std::string_view pattern,
   return text;
 }
 
-char32_t code_of(std::string_view character) {
-  const auto first = static_cast<unsigned char>(character[0]);
-  char32_t code = character.size() == 1 ? first : first & (0x7FU >> character.size());
-  for (const char next : character.substr(1)) code = code << 6U | (static_cast<unsigned char>(next) & 0x3FU);
-  return code;
-}
-
 // What breaks a line, reorders or hides text, looks like our quotes, or is markup to a client that renders Markdown.
 bool could_pose(char32_t code) {
   constexpr std::pair<char32_t, char32_t> ranges[] = {
@@ -68,12 +61,10 @@ std::string displayed(const std::optional<std::string>& value, std::size_t longe
   const std::string kept = base::abbreviate(*value, longest);
   std::string text = "\"";
   for (std::string_view rest = kept; !rest.empty();) {
-    const std::string_view character = base::first_characters(rest, 1);
-    const char32_t code = code_of(character);
-    const bool may_start_entity = code == '&' && !rest.starts_with("& ");
+    const auto [character, code] = base::take_character(rest);
+    const bool may_start_entity = code == '&' && !rest.starts_with(' ');
     text += could_pose(code) || may_start_entity ? fmt::format("\\u{{{:X}}}", static_cast<unsigned>(code))
                                                  : std::string(character);
-    rest.remove_prefix(character.size());
   }
   return text + '"';
 }

@@ -5,8 +5,8 @@
 
 #include <array>
 
-#include "base/stray_bytes.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace policy {
 namespace {

@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <clocale>
-#include <cwctype>
-
+#include "base/os/letter_case.h"
 #include "base/text.h"
 
 namespace policy {
@@ -17,23 +15,9 @@ bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
-wint_t code_point(std::string_view character) {
-  wint_t code = static_cast<unsigned char>(character[0]) & (0x7FU >> character.size());
-  for (const char byte : character.substr(1)) code = code << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
-  return code;
-}
-
 // SQL_ASCII folds each byte on its own.
-bool may_be_folded(std::string_view character, std::string_view encoding) {
-  static const auto unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  if (is_ascii(character)) return false;
-  return encoding == "SQL_ASCII" || unicode == nullptr || iswupper_l(code_point(character), unicode) != 0;
-}
-
-std::string_view take_character(std::string_view& text) {
-  const std::string_view character = base::first_characters(text, 1);
-  text.remove_prefix(character.size());
-  return character;
+bool may_be_folded(const base::Character& character, std::string_view encoding) {
+  return !is_ascii(character.bytes) && (encoding == "SQL_ASCII" || os::may_be_capital(character.code));
 }
 
 template <class Visit>
@@ -58,16 +42,17 @@ void require_short_names(std::string_view encoding, const ParseTree& tree) {
 void require_quoted_capitals(std::string_view encoding, const ParseTree& tree) {
   std::string marked;
   for (std::string_view rest = tree.sql(); !rest.empty();) {
-    const std::string_view character = take_character(rest);
-    marked.append(character).append(may_be_folded(character, encoding) ? "Z" : "");
+    const base::Character character = base::take_character(rest);
+    marked.append(character.bytes).append(may_be_folded(character, encoding) ? "Z" : "");
   }
   if (marked.size() == tree.sql().size()) return;
   const ParseTree marked_tree(marked, marked.size());
   visit_names_beyond_ascii(marked_tree.statements(), [&](std::string_view rest) {
     while (!rest.empty()) {
-      const std::string_view character = take_character(rest);
+      const base::Character character = base::take_character(rest);
       if (!may_be_folded(character, encoding) || !rest.starts_with('z')) continue;
-      throw Error(Code::invalid_query, fmt::format("In this database, a name with {} needs double quotes.", character),
+      throw Error(Code::invalid_query,
+                  fmt::format("In this database, a name with {} needs double quotes.", character.bytes),
                   "Put it in double quotes, spelled as describe_view shows it.");
     }
   });

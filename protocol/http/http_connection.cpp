@@ -1,13 +1,12 @@
 #include "protocol/http/http_connection.h"
 
 #include <fmt/core.h>
-#include <sys/socket.h>
 
 #include <array>
-#include <cerrno>
 #include <deque>
 #include <utility>
 
+#include "base/os/socket.h"
 #include "protocol/http/http_wire.h"
 
 namespace protocol {
@@ -134,14 +133,15 @@ class Connection final : public EventStream,
   void receive() {
     is_watching_ = false;
     const bool is_reading = phase_ == Phase::idle || phase_ == Phase::in_head || phase_ == Phase::in_body;
-    const int peek = is_reading || phase_ == Phase::closing ? 0 : MSG_PEEK;
     std::array<char, 16384> bytes;
-    const ssize_t count = recv(channel_->descriptor(), bytes.data(), bytes.size(), MSG_DONTWAIT | peek);
-    if (count == 0 && is_reading && phase_ != Phase::idle) return refuse(400, "The request is cut short.");
-    if (count == 0 || (count < 0 && errno != EAGAIN)) return close();
-    if (count < 0 || phase_ == Phase::closing) return watch();
+    const auto [state, count] = is_reading || phase_ == Phase::closing ? os::receive(channel_->socket(), bytes)
+                                                                       : os::peek(channel_->socket(), bytes);
+    using State = os::Received::State;
+    if (state == State::ended && is_reading && phase_ != Phase::idle) return refuse(400, "The request is cut short.");
+    if (state == State::ended || state == State::failed) return close();
+    if (state == State::none_yet || phase_ == Phase::closing) return watch();
     if (!is_reading) return;
-    input_.append(bytes.data(), static_cast<std::size_t>(count));
+    input_.append(bytes.data(), count);
     read_request();
   }
 
@@ -301,7 +301,7 @@ class Connection final : public EventStream,
     // Closing with bytes unread would reset the connection, and the client might lose the response.
     phase_ = Phase::closing;
     discard_input();
-    shutdown(channel_->descriptor(), SHUT_WR);
+    os::stop_sending(channel_->socket());
     close_after(2s);
     watch();
   }

@@ -1,6 +1,7 @@
 // One connection's requests and responses, in turn. It reaches its socket and the server only through these interfaces.
 #pragma once
 
+#include "base/os/descriptor.h"
 #include "protocol/http/http_roster.h"
 #include "protocol/http/http_server.h"
 
@@ -13,7 +14,7 @@ class Channel {
  public:
   virtual ~Channel() = default;
 
-  virtual int descriptor() = 0;
+  virtual os::Handle socket() = 0;
   virtual void when_readable(Task task) = 0;
   // `bytes` must stay until it is done.
   virtual void write(std::string_view bytes, std::function<void(bool succeeded)> done) = 0;

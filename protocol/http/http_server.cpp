@@ -2,7 +2,6 @@
 #include "protocol/http/http_server.h"
 
 #include <spdlog/spdlog.h>
-#include <sys/resource.h>
 
 #include <atomic>
 #include <boost/asio/ip/tcp.hpp>
@@ -12,6 +11,7 @@
 #include <boost/asio/write.hpp>
 #include <deque>
 
+#include "base/os/this_process.h"
 #include "protocol/http/http_connection.h"
 
 namespace protocol {
@@ -39,7 +39,7 @@ class TcpChannel final : public Channel {
  public:
   explicit TcpChannel(Socket socket) : socket_(std::move(socket)), timer_(socket_.get_executor()) {}
 
-  int descriptor() override { return socket_.native_handle(); }
+  os::Handle socket() override { return socket_.native_handle(); }
 
   void when_readable(Task task) override {
     socket_.async_wait(Socket::wait_read, [task = std::move(task)](Error) { task(); });
@@ -72,9 +72,7 @@ class TcpChannel final : public Channel {
 
 // Half of the descriptors are left for the database, the audit trail and the issuer.
 HttpOptions within_file_limit(HttpOptions options) {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  options.max_connections = std::min<std::size_t>(options.max_connections, files.rlim_cur / 2);
+  options.max_connections = std::min(options.max_connections, os::max_open_files() / 2);
   return options;
 }
 

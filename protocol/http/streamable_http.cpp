@@ -5,11 +5,14 @@
 #include <nlohmann/json.hpp>
 
 #include "base/base64.h"
+#include "base/json_reader.h"
 #include "protocol/rpc/json_rpc.h"
 
 namespace protocol {
 namespace {
 
+using base::member;
+using base::text_of;
 using nlohmann::json;
 
 HttpResponse refusal(int status, const RpcError& error, Exchange exchange, Features& features) {

@@ -4,12 +4,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_reader.h"
 #include "protocol/rpc/json_rpc.h"
 
 namespace protocol {
 namespace {
 
 using base::JsonWriter;
+using base::member;
+using base::text_of;
 
 using nlohmann::json;
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "base/json_reader.h"
 #include "base/utf8.h"
 #include "protocol/mcp/elicitation.h"
 #include "protocol/mcp/refused_calls.h"
@@ -14,6 +15,8 @@
 namespace protocol {
 
 using base::JsonWriter;
+using base::member;
+using base::text_of;
 
 struct Method {
   enum class Era { legacy, modern, both };

@@ -2,10 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_reader.h"
 #include "protocol/rpc/json_rpc.h"
 
 namespace protocol {
 
+using base::member;
+using base::text_of;
 using nlohmann::json;
 
 bool is_call(const json& message) {

@@ -5,16 +5,18 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/json_reader.h"
 #include "base/utf8.h"
 #include "protocol/mcp/methods.h"
 #include "protocol/mcp/refused_calls.h"
-#include "protocol/rpc/json_reader.h"
 #include "protocol/rpc/json_rpc.h"
 
 namespace protocol {
 namespace {
 
 using base::JsonWriter;
+using base::member;
+using base::text_of;
 
 using nlohmann::json;
 
@@ -55,10 +57,12 @@ const json* modern_version_in(const json& message) {
 
 Exchange::Exchange(std::string& text) : json_(std::make_shared<json>()) {
   try {
-    bytes_ = read_json(text, *json_);
-  } catch (const RpcError& error) {
+    bytes_ = base::read_json(text, *json_);
+  } catch (const base::JsonError& error) {
     *json_ = nullptr;
-    items_.push_back({.refusal = error});
+    const bool is_malformed = error.cause == base::JsonError::Cause::malformed;
+    items_.push_back(
+        {.refusal = RpcError(is_malformed ? RpcCode::parse_error : RpcCode::invalid_request, error.what())});
     // Parsing has overwritten quotes and escapes, but not a method's name.
     if (const json& call = call_named_in(text); is_call(call)) {
       refused_calls_.push_back({&call, {.received = std::chrono::steady_clock::now()}});

@@ -4,12 +4,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_reader.h"
 #include "protocol/rpc/json_rpc.h"
 
 namespace protocol {
 namespace {
 
 using base::JsonWriter;
+using base::member;
 
 constexpr std::string_view tools_key = "toolsListChanged";
 constexpr std::string_view resources_key = "resourcesListChanged";

@@ -1,11 +1,14 @@
 #include "protocol/rpc/json_rpc.h"
 
 #include <nlohmann/json.hpp>
+#include "base/json_reader.h"
 
 namespace protocol {
 namespace {
 
 using base::JsonWriter;
+using base::member;
+using base::text_of;
 
 using nlohmann::json;
 
@@ -43,17 +46,6 @@ std::string id_text(const json& value) {
   if (value.is_number_integer()) return std::to_string(value.get<std::int64_t>());
   if (value.is_string() && text_of(value).size() <= longest_id) return JsonWriter().string(text_of(value)).take();
   return {};
-}
-
-const json& member(const json& object, std::string_view key) {
-  static const json absent;
-  const auto found = object.find(key);
-  return found == object.end() ? absent : *found;
-}
-
-const std::string& text_of(const json& value) {
-  static const std::string empty;
-  return value.is_string() ? value.get_ref<const std::string&>() : empty;
 }
 
 JsonWriter begin_result(std::string_view id) {

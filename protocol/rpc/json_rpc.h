@@ -18,12 +18,6 @@ MessageKind kind_of(const nlohmann::json& message);
 // Empty unless `value` is an integer or a string of sensible length.
 std::string id_text(const nlohmann::json& value);
 
-// Null when it is absent or `object` is no object.
-const nlohmann::json& member(const nlohmann::json& object, std::string_view key);
-
-// Empty unless `value` is a string.
-const std::string& text_of(const nlohmann::json& value);
-
 // The caller writes the result's members between these two.
 base::JsonWriter begin_result(std::string_view id);
 std::string end_result(base::JsonWriter& reply);

@@ -1,26 +1,23 @@
 #include "protocol/stdio/line_reader.h"
-
-#include <unistd.h>
-
-#include <cerrno>
+#include "base/os/stream.h"
 
 namespace protocol {
 
-LineReader::LineReader(int input, std::size_t max_line_bytes)
+LineReader::LineReader(os::Handle input, std::size_t max_line_bytes)
     : input_(input), max_line_bytes_(max_line_bytes), chunk_(64 << 10) {
   // Untouched pages cost nothing, whereas growing would leave a freed copy in the heap of each thread that reads.
   line_.text.reserve(max_line_bytes);
 }
 
 bool LineReader::read(const Handler& handle) {
-  const ssize_t count = ::read(input_, chunk_.data(), chunk_.size());
-  if (count < 0 && (errno == EINTR || errno == EAGAIN)) return true;
-  if (count <= 0) {
+  const std::optional<std::size_t> count = os::read_some(input_, chunk_);
+  if (!count) return true;
+  if (*count == 0) {
     end_line(handle);
     return false;
   }
 
-  std::string_view rest(chunk_.data(), static_cast<std::size_t>(count));
+  std::string_view rest(chunk_.data(), *count);
   for (std::size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
     extend_line(rest.substr(0, end));
     end_line(handle);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "base/os/descriptor.h"
 
 namespace protocol {
 
@@ -17,7 +18,7 @@ class LineReader {
   };
   using Handler = std::function<void(Line&)>;
 
-  LineReader(int input, std::size_t max_line_bytes);
+  LineReader(os::Handle input, std::size_t max_line_bytes);
 
   // Reads once, and hands over each line that this completes, unless it is blank. False at the end of input.
   bool read(const Handler& handle);
@@ -26,7 +27,7 @@ class LineReader {
   void extend_line(std::string_view bytes);
   void end_line(const Handler& handle);
 
-  int input_;
+  os::Handle input_;
   std::size_t max_line_bytes_;
   std::vector<char> chunk_;
   Line line_;

@@ -11,11 +11,11 @@
 #include <mutex>
 #include <thread>
 
+#include "base/os/stdio_events.h"
+#include "base/os/stream.h"
 #include "protocol/mcp/session.h"
 #include "protocol/rpc/json_rpc.h"
 #include "protocol/stdio/line_reader.h"
-#include "protocol/stdio/line_writer.h"
-#include "protocol/stdio/stdio_events.h"
 
 namespace protocol {
 namespace {
@@ -29,8 +29,8 @@ class StdioServer {
       : options_(options),
         workers_(std::max<std::size_t>(options.workers, 1)),
         events_(options.input, options.output),
-        writer_(options.output),
-        context_{features, [this](std::string message) { writer_.write(std::move(message)); }},
+        output_(options.output),
+        context_{features, [this](std::string message) { write_line(std::move(message)); }},
         session_(features.list_changes(), context_.send),
         reader_(options.input, options.max_line_bytes) {}
 
@@ -47,7 +47,7 @@ class StdioServer {
   }
 
  private:
-  using Event = StdioEvents::Event;
+  using Event = os::StdioEvents::Event;
 
   void work() {
     try {
@@ -121,13 +121,20 @@ class StdioServer {
     if (input_ended_ && held_calls() == 0) events_.finish();
   }
 
+  // Nothing is buffered: a client that stops reading holds up the writers.
+  bool write_line(std::string line) {
+    line += '\n';
+    const std::lock_guard lock(output_mutex_);
+    return output_.write(line);
+  }
+
   void send(std::string reply) {
-    if (!reply.empty() && !writer_.write(std::move(reply))) abandon();
+    if (!reply.empty() && !write_line(std::move(reply))) abandon();
   }
 
   // Busy threads still work through the queue before they see `finished`, so Features hears of every call.
   void abandon() {
-    writer_.close();
+    output_.close();
     session_.close();
     events_.finish();
   }
@@ -142,10 +149,11 @@ class StdioServer {
 
   const StdioOptions options_;
   const std::size_t workers_;
-  StdioEvents events_;
-  LineWriter writer_;
+  os::StdioEvents events_;
+  std::mutex output_mutex_;
+  os::Output output_;
   const Session::Context context_;
-  Session session_;  // After the writer, which it uses for as long as it lives.
+  Session session_;  // After the output, which it uses for as long as it lives.
 
   std::mutex reader_mutex_;  // Never contended; it carries one reader's writes over to the next.
   LineReader reader_;

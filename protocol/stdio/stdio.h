@@ -3,13 +3,14 @@
 #include <cstddef>
 #include <stop_token>
 
+#include "base/os/descriptor.h"
 #include "protocol/mcp/features.h"
 
 namespace protocol {
 
 struct StdioOptions {
-  int input = 0;
-  int output = 1;
+  os::Handle input = 0;
+  os::Handle output = 1;
   std::size_t workers = 8;
   std::size_t max_queued_calls = 256;
   std::size_t max_line_bytes = 4 << 20;

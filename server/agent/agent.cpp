@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/json.h"
+#include "base/json_reader.h"
 #include "base/text.h"
 #include "server/agent/answer.h"
 #include "server/agent/conversation.h"
@@ -15,6 +16,7 @@ namespace {
 
 using base::Code;
 using base::Error;
+using base::text_at;
 using nlohmann::json;
 using service::Reply;
 using Kind = service::Tool::Kind;

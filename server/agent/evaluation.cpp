@@ -1,5 +1,6 @@
 #include "server/agent/evaluation.h"
 
+#include "base/json_reader.h"
 #include "base/text.h"
 #include "policy/parse/parse_tree.h"
 #include "server/agent/agent.h"
@@ -9,6 +10,7 @@ namespace agent {
 namespace {
 
 using base::Code;
+using base::text_at;
 using nlohmann::json;
 
 struct Reference {

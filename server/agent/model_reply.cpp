@@ -1,20 +1,15 @@
 #include "server/agent/model_reply.h"
 
-#include <stdexcept>
-
 #include "base/error.h"
+#include "base/json_reader.h"
 #include "base/text.h"
 
 namespace agent {
 namespace {
 
+using base::member;
+using base::text_at;
 using nlohmann::json;
-
-const json& member(const json& object, const char* key) {
-  static const json absent;
-  const auto found = object.find(key);
-  return found == object.end() ? absent : *found;
-}
 
 std::string content_of(const json& message) {
   const json& content = member(message, "content");
@@ -64,22 +59,15 @@ ModelReply read_completion(const std::string& body) {
 }
 
 json parse_bounded(std::string_view text) {
-  constexpr int max_depth = 32;
-  constexpr int max_events = 10'000;
-  int events = 0;
-  const auto within_bounds = [&](int depth, json::parse_event_t, json&) {
-    return depth <= max_depth && ++events <= max_events ? true : throw std::length_error("too much JSON");
-  };
+  constexpr std::string_view byte_order_mark = "\uFEFF";
+  std::string scratch(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  json value;
   try {
-    return json::parse(text, within_bounds, false);
-  } catch (const std::length_error&) {
+    base::read_json(scratch, value, {.depth = 32, .values = 10'000});
+  } catch (const base::JsonError&) {
     return json::value_t::discarded;
   }
-}
-
-std::string text_at(const json& object, const char* key) {
-  const json& value = member(object, key);
-  return value.is_string() ? value.get<std::string>() : "";
+  return value;
 }
 
 }  // namespace agent

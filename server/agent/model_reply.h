@@ -25,7 +25,4 @@ ModelReply read_completion(const std::string& body);
 // A discarded value when the text is not JSON, or is too deep or has too many values to be a model's honest work.
 nlohmann::json parse_bounded(std::string_view text);
 
-// Empty unless `object` has a string under `key`.
-std::string text_at(const nlohmann::json& object, const char* key);
-
 }  // namespace agent

@@ -1,8 +1,8 @@
 #include "server/api/http_api.h"
 
 #include "base/json.h"
+#include "base/json_reader.h"
 #include "base/text.h"
-#include "protocol/rpc/json_reader.h"
 #include "server/api/http_replies.h"
 #include "server/api/mcp_features.h"
 #include "server/service/scopes.h"
@@ -45,9 +45,9 @@ service::Caller Visit::caller() const {
 nlohmann::json object_in_body(HttpRequest& request) {
   nlohmann::json object;
   try {
-    protocol::read_json(request.body, object);
-  } catch (const protocol::RpcError& error) {
-    const bool is_malformed = error.code == protocol::RpcCode::parse_error;
+    base::read_json(request.body, object);
+  } catch (const base::JsonError& error) {
+    const bool is_malformed = error.cause == base::JsonError::Cause::malformed;
     throw base::Error(is_malformed ? base::Code::invalid_argument : base::Code::input_too_large, error.what());
   }
   if (!object.is_object()) throw base::Error(base::Code::invalid_argument, "The body must be one JSON object.");

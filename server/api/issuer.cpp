@@ -5,16 +5,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_reader.h"
 #include "base/url.h"
-#include "protocol/rpc/json_reader.h"
-#include "protocol/rpc/json_rpc.h"
 
 namespace api {
 namespace {
 
 using namespace std::chrono_literals;
+using base::member;
 using nlohmann::json;
-using protocol::member;
 using Clock = std::chrono::steady_clock;
 
 constexpr auto refresh_interval = 5min;  // So long a withdrawn key may still be trusted.
@@ -42,8 +41,8 @@ json fetch(const std::string& address, const policy::HttpSettings& settings) {
   if (result->status != 200) throw problem(fmt::format("status {}", result->status));
   json document;
   try {
-    protocol::read_json(body, document);
-  } catch (const protocol::RpcError& error) {
+    base::read_json(body, document);
+  } catch (const base::JsonError& error) {
     throw problem(error.what());
   }
   return document;
@@ -61,14 +60,14 @@ json discover(const policy::HttpSettings& settings) {
   }
   if (member(metadata, "issuer") != settings.issuer) {
     throw std::runtime_error(fmt::format("the issuer calls itself \"{}\"; http.issuer must be exactly that",
-                                         protocol::text_of(member(metadata, "issuer"))));
+                                         base::text_of(member(metadata, "issuer"))));
   }
   return metadata;
 }
 
 Issuer::Keys fetch_keys(const policy::HttpSettings& settings) {
   const std::string address =
-      settings.jwks_url.empty() ? protocol::text_of(member(discover(settings), "jwks_uri")) : settings.jwks_url;
+      settings.jwks_url.empty() ? base::text_of(member(discover(settings), "jwks_uri")) : settings.jwks_url;
   const json document = fetch(address, settings);
   if (!member(document, "keys").is_array()) throw std::runtime_error(address + ": it is not a set of keys");
   auto keys = std::make_shared<std::vector<SigningKey>>();

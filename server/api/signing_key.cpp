@@ -12,13 +12,13 @@
 #include <nlohmann/json.hpp>
 
 #include "base/base64.h"
-#include "protocol/rpc/json_rpc.h"
+#include "base/json_reader.h"
 
 namespace api {
 namespace {
 
-using protocol::member;
-using protocol::text_of;
+using base::member;
+using base::text_of;
 
 struct Algorithm {
   std::string_view name;

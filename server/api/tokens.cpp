@@ -4,16 +4,15 @@
 #include <sstream>
 
 #include "base/base64.h"
+#include "base/json_reader.h"
 #include "base/text.h"
-#include "protocol/rpc/json_reader.h"
-#include "protocol/rpc/json_rpc.h"
 
 namespace api {
 namespace {
 
+using base::member;
+using base::text_of;
 using nlohmann::json;
-using protocol::member;
-using protocol::text_of;
 
 // A token is often used the moment that it is made, on a clock that may be a little behind the issuer's.
 constexpr double early_seconds = 5;
@@ -26,8 +25,8 @@ json object_in(std::string_view part) {
   std::string text = base::decode_base64(std::string(part)).value_or("");
   json object;
   try {
-    protocol::read_json(text, object);
-  } catch (const protocol::RpcError&) {
+    base::read_json(text, object);
+  } catch (const base::JsonError&) {
     object = nullptr;
   }
   require(object.is_object(), "The token is not a JWT.");

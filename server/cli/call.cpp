@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "base/json.h"
+#include "base/json_reader.h"
 #include "base/text.h"
 #include "server/cli/print_result.h"
 #include "server/cli/process/deployment.h"
@@ -36,10 +37,14 @@ ExitStatus call_tool(const Options& options, const std::string& tool, const nloh
 }  // namespace
 
 ExitStatus call(const Options& options) {
-  const auto shallow = [](int depth, auto, auto&) {
-    return depth < 32 ? true : throw UsageError("the arguments nest too deeply");
-  };
-  const auto arguments = nlohmann::json::parse(options.arguments, shallow, false);
+  std::string text = options.arguments;
+  nlohmann::json arguments;
+  try {
+    base::read_json(text, arguments, {.depth = 32, .values = text.size() + 1});
+  } catch (const base::JsonError& error) {
+    if (error.cause == base::JsonError::Cause::too_large) throw UsageError("the arguments nest too deeply");
+    arguments = nullptr;
+  }
   if (!arguments.is_object()) throw UsageError(R"(the arguments must be one JSON object, as in '{"name": "orders"}')");
   if (!base::is_utf8(options.tool)) throw UsageError("the tool's name is not UTF-8");
   return call_tool(options, options.tool, arguments);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/os/this_process.h"
 #include "base/text.h"
 #include "server/cli/process/deployment.h"
 #include "server/database/connection/connect.h"
@@ -91,7 +92,7 @@ std::filesystem::path absolute_catalog_path(const Options& options) {
 
 Launch launch_for(const Options& options) {
   Launch launch{.name = options.demo ? "readonly-sql-demo" : "readonly-sql",
-                .command = std::filesystem::read_symlink("/proc/self/exe"),
+                .command = os::program_path(),
                 .arguments = {options.demo ? "demo" : "serve"},
                 .variables = variables_for(options, load_catalog(options))};
   if (options.allow_actions) launch.arguments.emplace_back("--allow-actions");

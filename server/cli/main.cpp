@@ -1,12 +1,7 @@
-#include <fcntl.h>
-#include <malloc.h>
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
-#include <csignal>
 #include <iostream>
 
-#include "base/os/standard_output.h"
+#include "base/os/this_process.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "server/cli/commands.h"
@@ -141,16 +136,6 @@ ExitStatus run(int argc, char** argv) {
   return serve(options);
 }
 
-// Otherwise the next socket or file would take a closed one's number, and be read as input or written to as the log.
-// The stand-in for standard output refuses writes, so that a result that is lost is a failure.
-bool fill_closed_standard_descriptors() {
-  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(descriptor, F_GETFD) >= 0) continue;
-    if (open("/dev/null", descriptor == STDERR_FILENO ? O_WRONLY : O_RDONLY) != descriptor) return false;
-  }
-  return true;
-}
-
 ExitStatus report(const std::exception& error, ExitStatus status) {
   flush_log();
   std::cerr << "mcp-readonly-sql: " << error.what() << '\n';
@@ -162,14 +147,7 @@ ExitStatus report(const std::exception& error, ExitStatus status) {
 
 int main(int argc, char** argv) {
   using namespace cli;
-  if (!fill_closed_standard_descriptors()) return failed;
-  os::reserve_standard_output();
-  // A write to a closed pipe, or past `ulimit -f`, then fails like any other.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-  // Left to itself, malloc lets each thread keep the largest blocks that it ever freed.
-  mallopt(M_MMAP_THRESHOLD, 1 << 20);
-  mallopt(M_TRIM_THRESHOLD, 1 << 20);
+  if (!os::prepare_process()) return failed;
   log_to_stderr();
   try {
     exit_now(run(argc, argv));

@@ -2,17 +2,14 @@
 
 #include <fmt/core.h>
 #include <libpq-fe.h>
-#include <pwd.h>
-#include <sys/un.h>
-#include <unistd.h>
 
-#include <csignal>
-#include <cstdlib>
 #include <fstream>
 #include <iomanip>
 #include <sstream>
 #include <thread>
 
+#include "base/os/socket.h"
+#include "base/os/this_process.h"
 #include "server/database/connection/connect.h"
 
 namespace demo {
@@ -34,9 +31,9 @@ fs::path find_programs() {
 
 // PostgreSQL refuses to run as root.
 std::optional<os::Account> find_account() {
-  if (geteuid() != 0) return std::nullopt;
+  if (!os::is_root()) return std::nullopt;
   for (const char* name : {"postgres", "nobody"}) {
-    if (const passwd* entry = getpwnam(name)) return os::Account{entry->pw_uid, entry->pw_gid};
+    if (const std::optional<os::Account> account = os::account_named(name)) return account;
   }
   throw std::runtime_error("PostgreSQL cannot run as root, and there is no user postgres or nobody");
 }
@@ -46,14 +43,14 @@ void forget_libpq_variables() {
   const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> options(PQconninfoParse("", nullptr),
                                                                                PQconninfoFree);
   for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
-    if (option->envvar != nullptr) unsetenv(option->envvar);
+    if (option->envvar != nullptr) os::unset_variable(option->envvar);
   }
 }
 
 // libpq takes a comma to separate hosts, and a socket's whole path has a limit.
 fs::path host_for(const os::TemporaryFolder& folder) {
   const std::string socket = folder.path() / ".s.PGSQL.65535";
-  const bool is_usable = socket.find(',') == std::string::npos && socket.size() < sizeof(sockaddr_un::sun_path);
+  const bool is_usable = socket.find(',') == std::string::npos && socket.size() <= os::longest_socket_path();
   return is_usable ? folder.path() : folder.plain_path();
 }
 
@@ -94,7 +91,7 @@ void PrivateCluster::start() {
 
 void PrivateCluster::stop() {
   if (!server_) return;
-  server_->signal(SIGQUIT);
+  server_->end(os::ChildProcess::Ending::quit);
   server_->finish(10s);
   server_.reset();
 }
@@ -111,7 +108,10 @@ std::string PrivateCluster::url(const std::string& database, const std::string& 
 }
 
 os::ChildProcess::Options PrivateCluster::options() const {
-  return {.account = account_, .folder = folder(), .log = folder() / "log", .signal_when_orphaned = SIGQUIT};
+  return {.account = account_,
+          .folder = folder(),
+          .log = folder() / "log",
+          .when_orphaned = os::ChildProcess::Ending::quit};
 }
 
 void PrivateCluster::fail(const std::string& what) const {

@@ -5,8 +5,8 @@
 
 #include <array>
 
+#include "base/json_reader.h"
 #include "protocol/mcp/session.h"
-#include "protocol/rpc/json_reader.h"
 #include "protocol/rpc/rpc_error.h"
 #include "protocol/stdio/line_reader.h"
 #include "tests/fuzz/target.h"
@@ -72,10 +72,10 @@ std::optional<json> check_reading(const std::string& line) {
   std::string scratch = line;
   json value;
   try {
-    protocol::read_json(scratch, value);
-  } catch (const protocol::RpcError& error) {
+    base::read_json(scratch, value);
+  } catch (const base::JsonError& error) {
     const std::string_view message = error.what();
-    const bool is_a_limit = error.code == protocol::RpcCode::invalid_request || message.find("Number") != message.npos;
+    const bool is_a_limit = error.cause == base::JsonError::Cause::too_large || message.find("Number") != message.npos;
     require(!expected || is_a_limit, "JSON is refused only for a limit", message);
     return std::nullopt;
   }

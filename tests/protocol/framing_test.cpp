@@ -1,6 +1,6 @@
 #include <cstdio>
 
-#include "protocol/rpc/json_reader.h"
+#include "base/json_reader.h"
 #include "tests/protocol/piped_server.h"
 #include "tests/support/catch.h"
 
@@ -52,13 +52,13 @@ TEST_CASE("Depth, values and length are bounded", "[protocol]") {
   const std::size_t longest = StdioOptions().max_line_bytes;
 
   PipedServer server;
-  for (const std::string& line :
-       {ping_with(nested(max_json_depth - 2)), ping_with(zeros(max_json_values - 6)), padded(longest)}) {
+  for (const std::string& line : {ping_with(nested(base::JsonLimits().depth - 2)),
+                                  ping_with(zeros(base::JsonLimits().values - 6)), padded(longest)}) {
     server.write(line + "\n");
     CHECK(code_of(server.reply()) == 0);
   }
-  check_refused_without_id({ping_with(nested(max_json_depth - 1)), std::string(200'000, '['),
-                            ping_with(zeros(max_json_values - 5)), padded(longest + 1), padded(3 * longest)},
+  check_refused_without_id({ping_with(nested(base::JsonLimits().depth - 1)), std::string(200'000, '['),
+                            ping_with(zeros(base::JsonLimits().values - 5)), padded(longest + 1), padded(3 * longest)},
                            -32600);
 }
 

@@ -1,9 +1,6 @@
 #include "tests/support/cluster_tools.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
-
-#include <csignal>
 
 #include "tests/support/database.h"
 
@@ -11,9 +8,9 @@ namespace test {
 
 os::ChildProcess::Options beside(const demo::PrivateCluster& cluster, const std::string& log_name) {
   os::ChildProcess::Options options{
-      .folder = cluster.folder(), .log = cluster.folder() / log_name, .signal_when_orphaned = SIGKILL};
+      .folder = cluster.folder(), .log = cluster.folder() / log_name, .when_orphaned = os::ChildProcess::Ending::kill};
   struct stat folder = {};
-  if (geteuid() == 0 && stat(cluster.folder().c_str(), &folder) == 0) {
+  if (os::is_root() && stat(cluster.folder().c_str(), &folder) == 0) {
     options.account = os::Account{folder.st_uid, folder.st_gid};
   }
   return options;

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <ctime>
 
+#include "base/iso_time.h"
 #include "base/json.h"
 #include "server/cli/process/terminal.h"
 
@@ -25,33 +26,11 @@ std::optional<Moment> time_ago(std::string_view text) {
   return std::nullopt;
 }
 
-std::optional<Moment> iso_time(const std::string& text) {
-  std::tm parts{};
-  const char* rest = text.c_str();
-  const auto take = [&](const char* format) {
-    const char* after = strptime(rest, format, &parts);
-    if (after != nullptr) rest = after;
-    return after != nullptr;
-  };
-  if (!take("%Y-%m-%d")) return std::nullopt;
-  milliseconds fraction{};
-  if (take("T%H:%M") || take(" %H:%M")) {
-    if (take(":%S") && take(".")) {
-      for (auto place = 100ms; *rest >= '0' && *rest <= '9'; place /= 10) fraction += (*rest++ - '0') * place;
-    }
-    take("%z");
-  }
-  const year_month_day date = year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
-  if (*rest != '\0' || !date.ok() || date.year() < 1970y) return std::nullopt;
-  return sys_days(date) + hours(parts.tm_hour) + minutes(parts.tm_min) + seconds(parts.tm_sec - parts.tm_gmtoff) +
-         fraction;
-}
-
 // Events spell their time in UTC at a fixed width, so that the texts sort as the times do.
 std::string as_in_events(const char* option, const std::string& text) {
   if (text.empty()) return {};
   std::optional<Moment> moment = time_ago(text);
-  if (!moment) moment = iso_time(text);
+  if (!moment) moment = base::parse_iso_time(text);
   if (!moment) {
     throw UsageError(
         fmt::format("{} {} is no time. Write 2026-01-31 or 2026-01-31T09:00Z, or 30m, 12h or 7d for that long ago",

@@ -1,48 +1,14 @@
 #include "server/cli/process/deployment.h"
 
-#include <poll.h>
-#include <spdlog/spdlog.h>
-#include <sys/eventfd.h>
-#include <sys/signalfd.h>
-
-#include <array>
-#include <csignal>
-#include <future>
-#include <thread>
-
 #include "embedded/catalog_yaml.h"
 #include "embedded/sql_demo_records_sql.h"
 #include "embedded/sql_demo_shop_sql.h"
 #include "policy/load/catalog_file.h"
 #include "server/admin/grants/grants.h"
-#include "server/cli/process/exit.h"
 #include "server/database/connection/connect.h"
 
 namespace cli {
 namespace {
-
-sigset_t handled_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
-  return signals;
-}
-
-os::Descriptor take_over_signals() {
-  const sigset_t signals = handled_signals();
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return os::Descriptor(signalfd(-1, &signals, SFD_CLOEXEC));
-}
-
-void give_back_signals() {
-  const sigset_t signals = handled_signals();
-  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-}
-
-int next_signal(const os::Descriptor& signals) {
-  signalfd_siginfo signal = {};
-  return read(signals.get(), &signal, sizeof signal) > 0 ? static_cast<int>(signal.ssi_signo) : SIGTERM;
-}
 
 std::unique_ptr<demo::PrivateCluster> start_demo(const Options& options, const policy::Catalog& catalog) {
   auto cluster = std::make_unique<demo::PrivateCluster>();
@@ -82,50 +48,6 @@ policy::Catalog load_catalog(const Options& options) {
 }
 
 Deployment::Deployment(const Options& options, const policy::Catalog& catalog, const Lifetime& lifetime)
-    : signals_(take_over_signals()),
-      lifetime_(lifetime),
-      parent_(getppid()),
-      demo_(options.demo ? start_demo(options, catalog) : nullptr) {}
-
-void Deployment::run(const Work& work) {
-  supervise(work, [](int) {
-    spdlog::error("stopped before the end");
-    rule_out_success();
-    return true;
-  });
-  // What is left is to print, and that may wait for ever on a reader.
-  demo_.reset();
-  give_back_signals();
-}
-
-void Deployment::run(const Work& work, const std::function<void()>& on_hangup) {
-  supervise(work, [&](int signal) {
-    if (signal == SIGHUP) on_hangup();
-    return signal != SIGHUP;
-  });
-}
-
-void Deployment::supervise(const Work& work, const std::function<bool(int signal)>& stops_on) {
-  const os::Descriptor finished(eventfd(0, EFD_CLOEXEC));
-  std::packaged_task<void(const std::stop_token&)> task(work);
-  std::future<void> outcome = task.get_future();
-  std::jthread worker([&](const std::stop_token& stop) {
-    task(stop);
-    eventfd_write(finished.get(), 1);
-  });
-
-  constexpr int tick_ms = 250;
-  std::array<pollfd, 2> events{{{finished.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
-  while (true) {
-    if (lifetime_.ends_with_parent && getppid() != parent_ && stops_on(SIGTERM)) break;
-    if (poll(events.data(), events.size(), tick_ms) <= 0) continue;
-    if (events[1].revents != 0 && stops_on(next_signal(signals_))) break;
-    if (events[0].revents != 0) break;
-  }
-  worker.request_stop();
-  if (outcome.wait_for(lifetime_.grace) == std::future_status::ready) return outcome.get();
-  demo_.reset();
-  exit_now(fine);
-}
+    : supervisor_(lifetime, [this] { demo_.reset(); }), demo_(options.demo ? start_demo(options, catalog) : nullptr) {}
 
 }  // namespace cli

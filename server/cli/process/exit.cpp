@@ -2,14 +2,11 @@
 
 #include <spdlog/spdlog.h>
 
-#include <cstdlib>
 #include <iostream>
 
+#include "base/os/this_process.h"
 #include "server/cli/process/log.h"
 #include "server/database/connection/connection.h"
-
-// Null unless LeakSanitizer is linked in. Its own check comes with exit, which _Exit skips.
-extern "C" [[gnu::weak]] void __lsan_do_leak_check();
 
 namespace cli {
 namespace {
@@ -28,8 +25,7 @@ void exit_now(ExitStatus status) {
   }
   flush_log();
   if (status == fine && !may_succeed) status = failed;
-  if (__lsan_do_leak_check != nullptr) __lsan_do_leak_check();
-  std::_Exit(status);
+  os::end_process(status);
 }
 
 }  // namespace cli

@@ -1,14 +1,13 @@
 #include "server/cli/process/log.h"
 
-#include <poll.h>
 #include <spdlog/sinks/sink.h>
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <condition_variable>
-#include <csignal>
 #include <thread>
 
+#include "base/os/signals.h"
+#include "base/os/stream.h"
 #include "server/audit/sink.h"
 #include "server/cli/process/terminal.h"
 
@@ -16,16 +15,6 @@ namespace cli {
 namespace {
 
 constexpr std::size_t max_unwritten_bytes = 1 << 20;
-
-void write_all(std::string_view text) {
-  while (!text.empty()) {
-    const ssize_t count = write(STDERR_FILENO, text.data(), text.size());
-    if (count < 0 && errno != EAGAIN && errno != EINTR) return;
-    pollfd output{STDERR_FILENO, POLLOUT, 0};
-    if (count < 0) poll(&output, 1, -1);
-    if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
-  }
-}
 
 class DroppingSink final : public spdlog::sinks::sink {
  public:
@@ -57,9 +46,7 @@ class DroppingSink final : public spdlog::sinks::sink {
 
  private:
   [[noreturn]] void write_queued() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    os::keep_signals_from_this_thread();
     std::string lines;
     std::unique_lock lock(mutex_);
     while (true) {
@@ -72,7 +59,7 @@ class DroppingSink final : public spdlog::sinks::sink {
       }
       is_writing_ = true;
       lock.unlock();
-      write_all(lines);
+      os::write_to_standard_error(lines);
       lock.lock();
       is_writing_ = false;
       emptied_.notify_all();

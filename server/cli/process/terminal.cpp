@@ -1,8 +1,6 @@
 #include "server/cli/process/terminal.h"
 
 #include <fmt/format.h>
-#include <rapidjson/encodings.h>
-#include <rapidjson/memorystream.h>
 
 #include <algorithm>
 #include <ostream>
@@ -12,7 +10,7 @@
 namespace cli {
 namespace {
 
-bool is_control(unsigned character) {
+bool is_control(char32_t character) {
   return character < 0x20 || (character >= 0x7F && character <= 0x9F) || (character >= 0x2028 && character <= 0x202E) ||
          (character >= 0x2066 && character <= 0x2069);
 }
@@ -22,18 +20,12 @@ bool is_control(unsigned character) {
 std::string printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {
-    rapidjson::MemoryStream bytes(text.data(), text.size());
-    unsigned character = 0;
-    const bool is_valid = rapidjson::UTF8<>::Decode(bytes, &character);
-    const std::size_t length = is_valid ? bytes.Tell() : 1;
-    if (!is_valid) {
-      shown += "\uFFFD";
-    } else if (is_control(character)) {
-      shown += character == '\n' ? "\\n" : character == '\t' ? "\\t" : fmt::format("\\u{:04x}", character);
+    const auto [bytes, code] = base::take_character(text);
+    if (is_control(code)) {
+      shown += code == '\n' ? "\\n" : code == '\t' ? "\\t" : fmt::format("\\u{:04x}", static_cast<unsigned>(code));
     } else {
-      shown += text.substr(0, length);
+      shown += bytes;
     }
-    text.remove_prefix(length);
   }
   return shown;
 }

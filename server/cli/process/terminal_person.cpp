@@ -1,12 +1,10 @@
 #include "server/cli/process/terminal_person.h"
 
-#include <poll.h>
-#include <unistd.h>
-
 #include <fstream>
 #include <iostream>
 #include <sstream>
 
+#include "base/os/terminal.h"
 #include "base/text.h"
 #include "server/cli/process/log.h"
 #include "server/cli/process/terminal.h"
@@ -18,7 +16,7 @@ using Answer = service::Person::Answer;
 using Clock = std::chrono::steady_clock;
 
 // On the terminal itself, since both outputs may be redirected.
-bool show(const std::string& question, const std::string& device) {
+bool show(const std::string& question, const std::filesystem::path& device) {
   flush_log();
   std::ofstream terminal(device);
   std::istringstream lines(question);
@@ -27,8 +25,7 @@ bool show(const std::string& question, const std::string& device) {
 }
 
 Answer read_answer(Clock::time_point deadline, const std::stop_token& stop) {
-  constexpr int tick_ms = 100;
-  for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, tick_ms) <= 0;) {
+  while (!os::await_typed_line(std::chrono::milliseconds(100))) {
     if (stop.stop_requested() || Clock::now() >= deadline) return Answer::none;
   }
   std::string line;
@@ -39,9 +36,9 @@ Answer read_answer(Clock::time_point deadline, const std::stop_token& stop) {
 }  // namespace
 
 service::Person person_at_terminal(const std::stop_token& stop) {
-  const char* name = ttyname(STDIN_FILENO);
-  if (name == nullptr) return {};
-  return {.ask = [device = std::string(name), stop](const std::string& question, Clock::time_point deadline) {
+  const std::optional<std::filesystem::path> terminal = os::input_terminal();
+  if (!terminal) return {};
+  return {.ask = [device = *terminal, stop](const std::string& question, Clock::time_point deadline) {
     return show(question, device) ? read_answer(deadline, stop) : Answer::none;
   }};
 }

@@ -1,4 +1,4 @@
-#include "protocol/rpc/json_reader.h"
+#include "base/json_reader.h"
 
 #include <fmt/core.h>
 #include <rapidjson/error/en.h>
@@ -10,19 +10,19 @@
 #include <vector>
 
 #include "base/utf8.h"
-#include "protocol/rpc/rpc_error.h"
 
-namespace protocol {
+namespace base {
 namespace {
 
 using nlohmann::json;
+using Cause = JsonError::Cause;
 
 constexpr std::size_t overhead_of_a_value = 160;
 
 // RapidJSON feeds this because nlohmann's own parser copies a bad token, several times over, into its error.
 class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
  public:
-  explicit Builder(json& root) : root_(root) {}
+  Builder(json& root, const JsonLimits& limits) : root_(root), limits_(limits) {}
 
   bool Null() { return add(nullptr); }
   bool Bool(bool value) { return add(value); }
@@ -45,13 +45,13 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
  private:
   // Checked once unescaped, which also catches half of a surrogate pair.
   static std::string_view checked(std::string_view text) {
-    if (!base::is_utf8(text)) throw RpcError(RpcCode::parse_error, "The message is not valid UTF-8.");
+    if (!is_utf8(text)) throw JsonError(Cause::malformed, "The message is not valid UTF-8.");
     return text;
   }
 
   json& next_slot() {
-    if (++values_ > max_json_values) {
-      throw RpcError(RpcCode::invalid_request, fmt::format("The message has more than {} values.", max_json_values));
+    if (++values_ > limits_.values) {
+      throw JsonError(Cause::too_large, fmt::format("The message has more than {} values.", limits_.values));
     }
     if (open_.empty()) return root_;
     json& parent = *open_.back();
@@ -71,8 +71,8 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   }
 
   bool open(json container) {
-    if (open_.size() == max_json_depth) {
-      throw RpcError(RpcCode::invalid_request, fmt::format("The message nests more than {} deep.", max_json_depth));
+    if (open_.size() == limits_.depth) {
+      throw JsonError(Cause::too_large, fmt::format("The message nests more than {} deep.", limits_.depth));
     }
     open_.push_back(&(next_slot() = std::move(container)));
     return true;
@@ -84,6 +84,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   }
 
   json& root_;
+  JsonLimits limits_;
   std::vector<json*> open_;
   std::string_view key_;
   std::size_t values_ = 0;
@@ -93,14 +94,14 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   // The builder stops the parser only for a number that no double can hold.
   const char* reason =
       code == rapidjson::kParseErrorTermination ? "Number out of range." : rapidjson::GetParseError_En(code);
-  throw RpcError(RpcCode::parse_error, fmt::format("Invalid JSON at byte {}: {}", offset, reason));
+  throw JsonError(Cause::malformed, fmt::format("Invalid JSON at byte {}: {}", offset, reason));
 }
 
 }  // namespace
 
-std::size_t read_json(std::string& text, json& root) {
+std::size_t read_json(std::string& text, json& root, const JsonLimits& limits) {
   constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
-  Builder builder(root);
+  Builder builder(root, limits);
   rapidjson::InsituStringStream stream(text.data());
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(stream, builder);
   if (result.IsError()) throw_syntax_error(result.Code(), result.Offset());
@@ -109,4 +110,15 @@ std::size_t read_json(std::string& text, json& root) {
   return text.size() + builder.values() * overhead_of_a_value;
 }
 
-}  // namespace protocol
+const json& member(const json& object, std::string_view key) {
+  static const json absent;
+  const auto found = object.find(key);
+  return found == object.end() ? absent : *found;
+}
+
+const std::string& text_of(const json& value) {
+  static const std::string empty;
+  return value.is_string() ? value.get_ref<const std::string&>() : empty;
+}
+
+}  // namespace base

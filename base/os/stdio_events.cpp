@@ -1,9 +1,10 @@
-#include "protocol/stdio/stdio_events.h"
+#include "base/os/stdio_events.h"
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <cerrno>
 
-namespace protocol {
+namespace os {
 namespace {
 
 constexpr std::uint32_t disarmed = EPOLLONESHOT;
@@ -11,13 +12,9 @@ constexpr std::uint32_t readable_once = EPOLLIN | EPOLLONESHOT;
 
 Descriptor always_readable() { return {eventfd(1, EFD_CLOEXEC), "eventfd"}; }
 
-[[noreturn]] void throw_system_error(const char* call) {
-  throw std::system_error(errno, std::generic_category(), call);
-}
-
 }  // namespace
 
-StdioEvents::StdioEvents(int input, int output)
+StdioEvents::StdioEvents(Handle input, Handle output)
     : epoll_(epoll_create1(EPOLL_CLOEXEC), "epoll_create1"),
       file_stand_in_(always_readable()),
       queued_call_(always_readable()),
@@ -26,11 +23,11 @@ StdioEvents::StdioEvents(int input, int output)
   // epoll refuses a regular file and /dev/null, which never make a reader wait.
   if (!watch(EPOLL_CTL_ADD, input_, readable_once, Event::input)) {
     input_ = file_stand_in_.get();
-    if (errno != EPERM || !watch(EPOLL_CTL_ADD, input_, readable_once, Event::input)) throw_system_error("epoll_ctl");
+    if (errno != EPERM || !watch(EPOLL_CTL_ADD, input_, readable_once, Event::input)) throw_last_error("epoll_ctl");
   }
   if (!watch(EPOLL_CTL_ADD, queued_call_.get(), disarmed, Event::queued_call) ||
       !watch(EPOLL_CTL_ADD, finished_.get(), disarmed, Event::finished)) {
-    throw_system_error("epoll_ctl");
+    throw_last_error("epoll_ctl");
   }
   // This fails for a file too, and no reader can close one of those.
   watch(EPOLL_CTL_ADD, output, EPOLLERR | EPOLLHUP | EPOLLONESHOT, Event::output_closed);
@@ -39,7 +36,7 @@ StdioEvents::StdioEvents(int input, int output)
 StdioEvents::Event StdioEvents::wait() {
   epoll_event ready = {};
   while (epoll_wait(epoll_.get(), &ready, 1, -1) < 0) {
-    if (errno != EINTR) throw_system_error("epoll_wait");
+    if (errno != EINTR) throw_last_error("epoll_wait");
   }
   return static_cast<Event>(ready.data.u32);
 }
@@ -52,9 +49,9 @@ void StdioEvents::announce_queued_call() {
 
 void StdioEvents::finish() { watch(EPOLL_CTL_MOD, finished_.get(), EPOLLIN, Event::finished); }
 
-bool StdioEvents::watch(int operation, int descriptor, std::uint32_t conditions, Event event) {
+bool StdioEvents::watch(int operation, Handle handle, std::uint32_t conditions, Event event) {
   epoll_event wanted = {.events = conditions, .data = {.u32 = static_cast<std::uint32_t>(event)}};
-  return epoll_ctl(epoll_.get(), operation, descriptor, &wanted) == 0;
+  return epoll_ctl(epoll_.get(), operation, handle, &wanted) == 0;
 }
 
-}  // namespace protocol
+}  // namespace os

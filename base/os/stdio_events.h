@@ -2,16 +2,16 @@
 
 #include <cstdint>
 
-#include "protocol/stdio/descriptor.h"
+#include "base/os/descriptor.h"
 
-namespace protocol {
+namespace os {
 
 // What the idle threads of the stdio transport wait for. Each event goes to one thread, but `finished` to all.
 class StdioEvents {
  public:
   enum class Event : std::uint32_t { input, queued_call, output_closed, finished };
 
-  StdioEvents(int input, int output);
+  StdioEvents(Handle input, Handle output);
 
   Event wait();
 
@@ -21,14 +21,14 @@ class StdioEvents {
   void finish();
 
  private:
-  bool watch(int operation, int descriptor, std::uint32_t conditions, Event event);
+  bool watch(int operation, Handle handle, std::uint32_t conditions, Event event);
 
   Descriptor epoll_;
   // Always readable, so each fires as soon as it is armed.
   Descriptor file_stand_in_;
   Descriptor queued_call_;
   Descriptor finished_;
-  int input_;
+  Handle input_;
 };
 
-}  // namespace protocol
+}  // namespace os

@@ -1,0 +1,62 @@
+#include "base/os/socket.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+#include <array>
+#include <cerrno>
+
+namespace os {
+namespace {
+
+Received receive_with(int flags, Handle socket, std::span<char> buffer) {
+  using State = Received::State;
+  const ssize_t count = recv(socket, buffer.data(), buffer.size(), MSG_DONTWAIT | flags);
+  if (count > 0) return {State::bytes, static_cast<std::size_t>(count)};
+  if (count == 0) return {State::ended};
+  return {errno == EAGAIN ? State::none_yet : State::failed};
+}
+
+}  // namespace
+
+Received receive(Handle socket, std::span<char> buffer) { return receive_with(0, socket, buffer); }
+
+Received peek(Handle socket, std::span<char> buffer) { return receive_with(MSG_PEEK, socket, buffer); }
+
+void stop_sending(Handle socket) { shutdown(socket, SHUT_WR); }
+
+bool await_socket(Handle socket, Readiness wanted, const Wakeup* wakeup) {
+  const short conditions = wanted == Readiness::readable ? POLLIN : POLLIN | POLLOUT;
+  std::array<pollfd, 2> events{
+      {{socket, conditions, 0}, {wakeup != nullptr ? wakeup->handle() : no_handle, POLLIN, 0}}};
+  poll(events.data(), events.size(), -1);
+  return events[1].revents == 0;
+}
+
+void detect_dead_link(Handle socket) {
+  const auto set = [&](int level, int option, int value) { setsockopt(socket, level, option, &value, sizeof value); };
+  set(SOL_SOCKET, SO_KEEPALIVE, 1);
+  set(IPPROTO_TCP, TCP_KEEPIDLE, 1);
+  set(IPPROTO_TCP, TCP_KEEPINTVL, 1);
+  set(IPPROTO_TCP, TCP_USER_TIMEOUT, 5000);
+}
+
+SocketCopy::SocketCopy(Handle socket)
+    : socket_(fcntl(socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "no descriptor is free") {}
+
+void SocketCopy::stop_receiving() const { shutdown(socket_.get(), SHUT_RD); }
+
+std::size_t longest_socket_path() { return sizeof(sockaddr_un::sun_path) - 1; }
+
+std::optional<std::uint32_t> parse_ipv4(const std::string& text) {
+  in_addr address{};
+  if (inet_pton(AF_INET, text.c_str(), &address) != 1) return std::nullopt;
+  return ntohl(address.s_addr);
+}
+
+}  // namespace os

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include "base/os/wakeup.h"
+
+namespace os {
+
+struct Received {
+  enum class State { bytes, none_yet, ended, failed };
+
+  State state;
+  std::size_t count = 0;
+};
+
+// Neither waits. `peek` leaves the bytes to be received again.
+Received receive(Handle socket, std::span<char> buffer);
+Received peek(Handle socket, std::span<char> buffer);
+
+// The peer then sees the end of the stream, and can still send.
+void stop_sending(Handle socket);
+
+enum class Readiness { readable, readable_or_writable };
+
+// Waits without limit, but may return early. False if `wakeup`, which may be null, is set.
+bool await_socket(Handle socket, Readiness wanted, const Wakeup* wakeup);
+
+// Probes the peer's host each second, so that a wait on a dead link ends after about five.
+void detect_dead_link(Handle socket);
+
+// Keeps a connection open after its owner has closed its own handle.
+class SocketCopy {
+ public:
+  // Throws std::system_error.
+  explicit SocketCopy(Handle socket);
+
+  // Ends every wait to receive on it, through any handle.
+  void stop_receiving() const;
+
+ private:
+  Descriptor socket_;
+};
+
+// In bytes, for a Unix socket.
+std::size_t longest_socket_path();
+
+// From four decimal numbers. The first is the highest byte.
+std::optional<std::uint32_t> parse_ipv4(const std::string& text);
+
+}  // namespace os

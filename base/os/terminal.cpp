@@ -1,0 +1,19 @@
+#include "base/os/terminal.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+namespace os {
+
+std::optional<std::filesystem::path> input_terminal() {
+  const char* name = ttyname(STDIN_FILENO);
+  if (name == nullptr) return std::nullopt;
+  return name;
+}
+
+bool await_typed_line(std::chrono::milliseconds longest) {
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  return poll(&input, 1, static_cast<int>(longest.count())) > 0;
+}
+
+}  // namespace os
