@@ -39,7 +39,7 @@ install_postgresql() (
 
 install_program_needs() {
   install_packages g++ cmake ninja-build jq libboost-dev libboost-filesystem-dev libcli11-dev libfmt-dev \
-    libcpp-httplib-dev libpg-query-dev libpq-dev libpqxx-dev libprotobuf-c-dev libspdlog-dev libssl-dev \
+    libcpp-httplib-dev libcurl4-openssl-dev libpg-query-dev libpq-dev libpqxx-dev libprotobuf-c-dev libspdlog-dev libssl-dev \
     libutfcpp-dev libyaml-cpp-dev nlohmann-json3-dev pkgconf rapidjson-dev
   install_postgresql
 }

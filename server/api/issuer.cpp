@@ -1,10 +1,10 @@
 #include "server/api/issuer.h"
 
-#include <httplib.h>
 #include <spdlog/spdlog.h>
 
 #include <nlohmann/json.hpp>
 
+#include "base/http_client.h"
 #include "base/json_reader.h"
 #include "base/url.h"
 
@@ -28,24 +28,21 @@ json fetch(const std::string& address, const policy::HttpSettings& settings) {
   if (!url) throw problem("it is not a URL");
   if (!url->is_secure && !url->is_loopback() && !settings.allow_plain_issuer) throw problem("it is not https");
 
-  httplib::Client client(url->origin());
-  client.set_url_encode(false);
-  client.set_connection_timeout(patience);
-  client.set_read_timeout(patience);
-  std::string body;
-  const Clock::time_point deadline = Clock::now() + 2 * patience;
-  const httplib::Result result = client.Get(url->target, [&](const char* data, std::size_t size) {
-    return body.append(data, size).size() <= max_document_bytes && Clock::now() < deadline;
-  });
-  if (!result) throw problem(httplib::to_string(result.error()));
-  if (result->status != 200) throw problem(fmt::format("status {}", result->status));
-  json document;
   try {
-    base::read_json(body, document);
+    base::Fetched response = base::fetch({.url = *url,
+                                          .max_body_bytes = max_document_bytes,
+                                          .connect_timeout = patience,
+                                          .silence_timeout = patience,
+                                          .whole_timeout = 2 * patience});
+    if (response.status != 200) throw problem(fmt::format("status {}", response.status));
+    json document;
+    base::read_json(response.body, document);
+    return document;
+  } catch (const base::FetchError& error) {
+    throw problem(error.what());
   } catch (const base::JsonError& error) {
     throw problem(error.what());
   }
-  return document;
 }
 
 // The issuer's metadata, by OpenID Connect's discovery or RFC 8414's.

@@ -94,6 +94,20 @@ TEST_CASE("the gateway's own words go to the log alone, without the key", "[agen
   CHECK_FALSE(mentions(finished.output, "bad key"));
 }
 
+TEST_CASE("a key with a line break is not sent", "[agent]") {
+  AgentShell shell({says("Hi.")}, "api_key_env: MODEL_KEY");
+  shell.options.environment["MODEL_KEY"] = "sesame\r\nX-Other: 1";
+  CHECK(shell.ask("How many customers?")["error"] == "MODEL_UNAVAILABLE");
+  CHECK(shell.gateway.requests().empty());
+}
+
+TEST_CASE("a proxy in the environment is not used", "[agent]") {
+  AgentShell shell({selects(count_customers), says("Forty.")});
+  shell.options.environment["http_proxy"] = "unknown-scheme://";
+  shell.options.environment["no_proxy"] = "none";
+  CHECK(shell.ask("How many customers?")["explanation"] == "Forty.");
+}
+
 TEST_CASE("one deadline ends a gateway that is silent or drips", "[agent]") {
   const AgentShell shell({{.pace = GENERATE(Scripted::Pace::silent, Scripted::Pace::dripping)}}, "timeout_ms: 300");
   CHECK(shell.ask("How many customers?")["error"] == "TIMEOUT");
