@@ -6,7 +6,7 @@
 
 #include "base/os/this_process.h"
 #include "server/cli/process/log.h"
-#include "server/database/connection/connection.h"
+#include "server/database/connection/canceller.h"
 
 namespace cli {
 namespace {

@@ -1,27 +1,14 @@
 #include "server/database/connection/connection.h"
 
-#include <fcntl.h>
 #include <libpq-fe.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <openssl/ssl.h>
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <sys/socket.h>
 
-#include <array>
-#include <pqxx/pqxx>
-#include <thread>
-
-#include "base/os/descriptor.h"
+#include "base/os/socket.h"
 #include "server/database/connection/failure.h"
+#include "server/database/connection/pqxx_connection.h"
 
 namespace database {
 namespace {
-
-using namespace std::chrono_literals;
-
-std::atomic<int> cancel_requests_under_way = 0;
 
 // libpq never shrinks its buffer, so a connection that has read more than this at once is not kept.
 constexpr std::size_t largest_ordinary_message = 1 << 20;
@@ -32,92 +19,16 @@ bool has_decrypted_bytes(PGconn* handle) {
   return tls != nullptr && SSL_pending(tls) > 0;
 }
 
-// A busy backend's host still answers these probes, so only a dead link ends the wait.
-void probe_the_link(int socket) {
-  const auto set = [&](int level, int option, int value) { setsockopt(socket, level, option, &value, sizeof value); };
-  set(SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(IPPROTO_TCP, TCP_KEEPIDLE, 1);
-  set(IPPROTO_TCP, TCP_KEEPINTVL, 1);
-  set(IPPROTO_TCP, TCP_USER_TIMEOUT, 5000);
-}
+// Keeps a flag set for as long as it lives.
+class RaisedFlag {
+ public:
+  explicit RaisedFlag(std::atomic<bool>& flag) : flag_(flag) { flag_ = true; }
+  RaisedFlag(const RaisedFlag&) = delete;
+  ~RaisedFlag() { flag_ = false; }
 
-}  // namespace
-
-#if PQXX_VERSION_MAJOR >= 7
-
-struct Adopted {
-  explicit Adopted(PGconn* handle) : connection(pqxx::connection::seize_raw_connection(handle)) {}
-  pqxx::connection connection;
+ private:
+  std::atomic<bool>& flag_;
 };
-
-pqxx::result execute(pqxx::nontransaction& work, const std::string& sql, const Parameters& parameters) {
-  pqxx::params bound;
-  bound.append_multi(parameters);
-  return work.exec(sql, bound);
-}
-
-#else
-
-// Release 6 cannot seize a connection, but lets a policy supply one.
-thread_local PGconn* handle_to_adopt = nullptr;
-
-struct AdoptingPolicy : pqxx::connectionpolicy {
-  using connectionpolicy::connectionpolicy;
-  handle do_startconnect(handle open) override {
-    return open != nullptr ? open : std::exchange(handle_to_adopt, nullptr);
-  }
-};
-
-struct Adopted {
-  explicit Adopted(PGconn* handle) : connection((handle_to_adopt = handle, std::string())) {
-    // It would otherwise reconnect in mid-transaction, and go on in a session that can write.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-    connection.inhibit_reactivation(true);
-#pragma GCC diagnostic pop
-  }
-  pqxx::basic_connection_base<AdoptingPolicy> connection;
-};
-
-pqxx::result execute(pqxx::nontransaction& work, const std::string& sql, const Parameters& parameters) {
-  const std::vector<const char*> bound = pointers_to(parameters);
-  return work.exec_params(sql, pqxx::prepare::make_dynamic_params(bound));
-}
-
-#endif
-
-namespace {
-
-// libpqxx reports some states by the exception's type alone.
-template <class Work>
-pqxx::result translating(Connection& connection, std::atomic<bool>& is_in_library, Work work) {
-  is_in_library = true;
-  const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> on_leaving(
-      &is_in_library, [](std::atomic<bool>* flag) { *flag = false; });
-  if (!connection.is_usable()) throw SqlFailure(connection_lost, "the connection is closed");
-  const auto fail = [](std::string state, const std::exception& error) {
-    const std::string message = error.what();
-    return SqlFailure(std::move(state), message.substr(0, message.find('\n')));
-  };
-  try {
-    pqxx::result result = work();
-    connection.count_success();
-    return result;
-  } catch (const pqxx::insufficient_privilege& error) {
-    throw fail("42501", error);
-  } catch (const pqxx::serialization_failure& error) {
-    throw fail("40001", error);
-  } catch (const pqxx::deadlock_detected& error) {
-    throw fail("40P01", error);
-  } catch (const pqxx::sql_error& error) {
-    if (!error.sqlstate().empty()) throw fail(error.sqlstate(), error);
-    connection.discard();
-    throw fail(connection_lost, error);
-  } catch (const pqxx::failure& error) {
-    connection.discard();
-    throw fail(connection_lost, error);
-  }
-}
 
 }  // namespace
 
@@ -138,43 +49,38 @@ std::vector<const char*> pointers_to(const Parameters& parameters) {
   return pointers;
 }
 
-struct Connection::Library : Adopted {
-  using Adopted::Adopted;
-};
-
-struct Connection::Canceller {
-  std::unique_ptr<PGcancel, void (*)(PGcancel*)> key;
-  // Our own copy, since libpq closes its socket when it likes, and a pooler ignores a cancel from a client that left.
-  os::Descriptor socket;
-  os::Descriptor wake{eventfd(0, EFD_CLOEXEC)};
-};
-
 Connection::Connection(PGconn* handle)
-    : handle_(handle),
-      library_(std::make_unique<Library>(handle)),
-      canceller_(new Canceller{{PQgetCancel(handle), PQfreeCancel},
-                               os::Descriptor(fcntl(PQsocket(handle), F_DUPFD_CLOEXEC, 3))}) {
+    : handle_(handle), library_(std::make_unique<PqxxConnection>(handle)), canceller_(handle) {
   const auto drop_notice = [](void* self, const PGresult* notice) {
     if (PQresultMemorySize(notice) > largest_ordinary_message) static_cast<Connection*>(self)->retire();
   };
   PQsetNoticeReceiver(handle, drop_notice, this);
-  if (canceller_->socket.get() < 0 || canceller_->wake.get() < 0) {
-    throw std::system_error(errno, std::generic_category(), "no descriptor is free");
-  }
 }
 
 Connection::~Connection() = default;
 
+template <class Work>
+void Connection::run_in_library(const Work& work) {
+  // Before the check, so that an interruption either is seen here or sees the flag.
+  const RaisedFlag in_library(is_in_library_);
+  if (!is_usable()) throw SqlFailure(connection_lost, "the connection is closed");
+  try {
+    work();
+  } catch (const SqlFailure& failure) {
+    if (failure.sqlstate == connection_lost) discard();
+    throw;
+  }
+  count_success();
+}
+
 std::vector<Row> Connection::query(const std::string& sql, const Parameters& parameters) {
-  const pqxx::result result = translating(*this, is_in_library_, [&] {
-    pqxx::nontransaction work(library_->connection);
-    return execute(work, sql, parameters);
-  });
-  return Row::all_of(result);
+  std::vector<Row> rows;
+  run_in_library([&] { rows = library_->query(sql, parameters); });
+  return rows;
 }
 
 void Connection::run_script(const std::string& sql) {
-  translating(*this, is_in_library_, [&] { return pqxx::nontransaction(library_->connection).exec(sql); });
+  run_in_library([&] { library_->run_script(sql); });
 }
 
 bool Connection::begin_pipeline() {
@@ -184,7 +90,7 @@ bool Connection::begin_pipeline() {
 bool Connection::send_pipeline() { return awaits_sync_ = PQpipelineSync(handle_) != 0; }
 
 Result Connection::next_result() {
-  const bool has_come = interruption_ == Interruption::none && await_result(canceller_->wake.get());
+  const bool has_come = interruption_ == Interruption::none && await_result(&canceller_.wakeup());
   Result result(has_come ? PQgetResult(handle_) : nullptr, PQclear);
   if (result && PQresultMemorySize(result.get()) > largest_ordinary_message) retire();
   if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) awaits_sync_ = false;
@@ -199,21 +105,19 @@ void Connection::end_pipeline() {
 bool Connection::has_unfinished_work() const { return awaits_sync_ && PQstatus(handle_) == CONNECTION_OK; }
 
 void Connection::await_unfinished_work() {
-  probe_the_link(PQsocket(handle_));
-  while (has_unfinished_work() && await_result(-1)) {
+  os::detect_dead_link(PQsocket(handle_));  // A busy backend's host still answers the probes.
+  while (has_unfinished_work() && await_result(nullptr)) {
     const Result result(PQgetResult(handle_), PQclear);
     if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) awaits_sync_ = false;
   }
 }
 
 // Returns whether PQgetResult can now be called without waiting. A lost connection is its to report.
-bool Connection::await_result(int wake) {
+bool Connection::await_result(const os::Wakeup* wakeup) {
   while (PQisBusy(handle_) != 0) {
-    const short wanted = PQflush(handle_) > 0 ? POLLIN | POLLOUT : POLLIN;
+    const auto wanted = PQflush(handle_) > 0 ? os::Readiness::readable_or_writable : os::Readiness::readable;
     if (PQisBusy(handle_) == 0) break;  // Sending reads too.
-    std::array<pollfd, 2> events{{{PQsocket(handle_), wanted, 0}, {wake, POLLIN, 0}}};
-    poll(events.data(), events.size(), has_decrypted_bytes(handle_) ? 0 : -1);
-    if (events[1].revents != 0) return false;
+    if (!has_decrypted_bytes(handle_) && !os::await_socket(PQsocket(handle_), wanted, wakeup)) return false;
     if (PQconsumeInput(handle_) != 0) continue;
     discard();
     return PQstatus(handle_) == CONNECTION_BAD;
@@ -237,18 +141,8 @@ void Connection::find_out_if_direct() {
 void Connection::interrupt(Interruption reason) {
   Interruption none = Interruption::none;
   if (!interruption_.compare_exchange_strong(none, reason)) return;
-  ++cancel_requests_under_way;
-  // On a thread of its own, because PQcancel waits without limit on a silent server.
-  std::thread([canceller = canceller_] {
-    std::array<char, 256> ignored{};
-    PQcancel(canceller->key.get(), ignored.data(), ignored.size());
-    // A backend ignores a request that comes between two statements.
-    std::this_thread::sleep_for(25ms);
-    PQcancel(canceller->key.get(), ignored.data(), ignored.size());
-    --cancel_requests_under_way;
-  }).detach();
-  eventfd_write(canceller_->wake.get(), 1);
-  if (is_in_library_) shutdown(canceller_->socket.get(), SHUT_RD);
+  canceller_.cancel();
+  if (is_in_library_) canceller_.stop_receiving();
 }
 
 bool Connection::is_usable() const {
@@ -263,10 +157,6 @@ bool Connection::is_in_the_clear() const {
 
 bool is_another_host(std::string_view address) {
   return !address.empty() && address != "::1" && !address.starts_with("127.") && !address.starts_with("::ffff:127.");
-}
-
-void wait_for_cancel_requests() {
-  for (int waits = 0; waits < 100 && cancel_requests_under_way > 0; ++waits) std::this_thread::sleep_for(3ms);
 }
 
 }  // namespace database

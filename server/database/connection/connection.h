@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "server/database/connection/canceller.h"
 #include "server/database/connection/row.h"
 
 struct pg_conn;
@@ -21,6 +22,8 @@ std::string array_of(const std::vector<std::string>& items);
 
 // Each parameter as libpq takes it: NULL is a null pointer.
 std::vector<const char*> pointers_to(const Parameters& parameters);
+
+class PqxxConnection;
 
 // One libpqxx connection. One thread uses it at a time; any thread may interrupt it.
 class Connection {
@@ -78,14 +81,13 @@ class Connection {
   void count_success() { ++successes_; }
 
  private:
-  struct Library;
-  struct Canceller;
-
-  bool await_result(int wake);
+  template <class Work>
+  void run_in_library(const Work& work);
+  bool await_result(const os::Wakeup* wakeup);
 
   pg_conn* handle_;
-  std::unique_ptr<Library> library_;
-  std::shared_ptr<const Canceller> canceller_;
+  std::unique_ptr<PqxxConnection> library_;
+  Canceller canceller_;
   std::atomic<Interruption> interruption_ = Interruption::none;
   std::atomic<bool> is_in_library_ = false;  // Whose waits only the end of the socket can break.
   bool awaits_sync_ = false;
@@ -98,8 +100,5 @@ class Connection {
 
 // Whether a server at this numeric address is on another host. A Unix socket has no address.
 bool is_another_host(std::string_view address);
-
-// Gives cancel requests that are on their way a moment to arrive. Call it before the process ends.
-void wait_for_cancel_requests();
 
 }  // namespace database

@@ -1,0 +1,51 @@
+#include "server/database/connection/canceller.h"
+
+#include <libpq-fe.h>
+#include <array>
+#include <atomic>
+#include <thread>
+
+namespace database {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::atomic<int> cancel_requests_under_way = 0;
+
+}  // namespace
+
+struct Canceller::Target {
+  explicit Target(PGconn* handle) : key(PQgetCancel(handle), PQfreeCancel), socket(PQsocket(handle)) {}
+
+  void send_request() const {
+    std::array<char, 256> ignored{};
+    PQcancel(key.get(), ignored.data(), ignored.size());
+  }
+
+  std::unique_ptr<PGcancel, void (*)(PGcancel*)> key;
+  // libpq closes its socket when it likes, and a pooler ignores a cancel from a client that has left.
+  os::SocketCopy socket;
+};
+
+Canceller::Canceller(pg_conn* handle) : target_(std::make_shared<Target>(handle)) {}
+
+void Canceller::cancel() const {
+  ++cancel_requests_under_way;
+  // On a thread of its own, because PQcancel waits without limit on a silent server.
+  std::thread([target = target_] {
+    target->send_request();
+    // A backend ignores a request that comes between two statements.
+    std::this_thread::sleep_for(25ms);
+    target->send_request();
+    --cancel_requests_under_way;
+  }).detach();
+  wakeup_.set();
+}
+
+void Canceller::stop_receiving() const { target_->socket.stop_receiving(); }
+
+void wait_for_cancel_requests() {
+  for (int waits = 0; waits < 100 && cancel_requests_under_way > 0; ++waits) std::this_thread::sleep_for(3ms);
+}
+
+}  // namespace database

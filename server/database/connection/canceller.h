@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include "base/os/socket.h"
+
+struct pg_conn;
+
+namespace database {
+
+// Stops what one connection is doing, from any thread.
+class Canceller {
+ public:
+  // Throws std::system_error.
+  explicit Canceller(pg_conn* handle);
+
+  // Asks the backend to stop, without waiting, and sets the wakeup.
+  void cancel() const;
+  const os::Wakeup& wakeup() const { return wakeup_; }
+
+  // Ends a wait that does not watch the wakeup, such as one inside libpq.
+  void stop_receiving() const;
+
+ private:
+  struct Target;
+
+  std::shared_ptr<const Target> target_;  // Shared with a request that is under way.
+  os::Wakeup wakeup_;
+};
+
+// Gives cancel requests that are on their way a moment to arrive. Call it before the process ends.
+void wait_for_cancel_requests();
+
+}  // namespace database
