@@ -6,6 +6,7 @@
 #include <csignal>
 #include <fstream>
 
+#include <unistd.h>
 #include "tests/support/catch.h"
 #include "tests/support/client.h"
 #include "tests/support/gate.h"

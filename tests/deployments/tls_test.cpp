@@ -1,6 +1,7 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
+#include <unistd.h>
 #include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
 #include "tests/support/client.h"

@@ -7,6 +7,7 @@
 #include <set>
 #include <sstream>
 
+#include <unistd.h>
 #include "server/audit/file.h"
 #include "server/database/connection/connect.h"
 #include "server/database/connection/failure.h"

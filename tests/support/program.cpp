@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 
+#include <unistd.h>
 #include "tests/support/sanitizers.h"
 
 namespace test {

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <unistd.h>
 #include <array>
 #include <vector>
 
