@@ -14,9 +14,9 @@ connection:
 limits:
   max_rows: 500
   query_timeout_ms: 5000
-  response_size_limit_bytes: 65536  # about what a model can take in at once
+  response_size_limit_bytes: 65536  # small enough for a model's context window
   max_cell_chars: 2000
-  max_cost: 1000000  # in the planner's units
+  max_cost: 1000000  # total cost, as EXPLAIN estimates it
 
 results:
   timezone: UTC
@@ -47,7 +47,7 @@ views:
       total_cents: {description: "The order's total, in cents of its currency."}
       currency: {values: [EUR, USD]}
       due_at: {description: An OPEN order is late once this has passed.}
-    joins:  # many rows here to one row there, on that view's key
+    joins:  # many-to-one, like a foreign key to the other view's key
       - {columns: [customer_id], references: agent.customers}
     examples:
       - question: What are our sales?
@@ -81,7 +81,7 @@ views:
     joins:
       - {columns: [expediente_id], references: agent.vw_expedientes_resumen}
 
-# Each query becomes a tool: the dependable way to answer what is asked every week.
+# Each query becomes a tool: the dependable way to answer frequent questions.
 queries:
   - name: find_customer
     description: Find customers by part of their name.
@@ -99,7 +99,7 @@ queries:
       WHERE customer_id = $1 AND status = 'OPEN' AND due_at < now() AND due_at >= now() - make_interval(days => $2)
       ORDER BY due_at
 
-# Off unless --allow-actions is given. Each call shows a person the preview's row, and writes only after their yes.
+# Off unless --allow-actions is given. Each call shows a person the preview's row, and writes only if they approve.
 actions:
   - name: cancel_order
     description: Cancel an open order.

@@ -1,5 +1,5 @@
--- The ledger of applied actions. Each row is written in its action's own transaction, so both are there or neither.
--- A row whose action is 'declined NAME' applied nothing: it keeps a question that got a no from being answered again.
+-- The ledger of applied actions. Each row is written in its action's transaction, so both commit or neither does.
+-- A row whose action is 'declined NAME' applied nothing: it keeps a declined approval request from being reused.
 -- `grants --action-role` prints this with the names filled in; with psql, set the variables schema, ledger and role.
 CREATE SCHEMA IF NOT EXISTS :schema;
 CREATE TABLE IF NOT EXISTS :ledger (
@@ -14,7 +14,7 @@ CREATE TABLE IF NOT EXISTS :ledger (
   PRIMARY KEY (tenant, actor, action, idempotency_key)
 );
 
--- The role can read rows, add them, and give a result to one that has none yet.
+-- The role can read rows, add them, and fill in a result that is still NULL.
 GRANT USAGE ON SCHEMA :schema TO :role;
 GRANT SELECT, INSERT (tenant, actor, action, idempotency_key, arguments, call_id), UPDATE (result) ON :ledger TO :role;
 ALTER TABLE :ledger ENABLE ROW LEVEL SECURITY;

@@ -1,4 +1,4 @@
--- The audit trail's table, and a role that can only add to it. Apply it as an administrator; twice does no harm.
+-- The audit trail's table, and a role that can only insert into it. Apply it as an administrator; it is safe to rerun.
 -- Then give the role a password, with \password audit_writer in psql.
 BEGIN;
 
@@ -28,7 +28,7 @@ CREATE TABLE IF NOT EXISTS public.audit_events (
 );
 CREATE INDEX IF NOT EXISTS time_of_audit_events ON public.audit_events ((event ->> 'time') COLLATE "C");
 
--- The grant is on one column, so the role can choose neither a row's place nor its date.
+-- The grant is on one column, so the role can choose neither a row's id nor its recorded_at.
 REVOKE ALL ON public.audit_events FROM PUBLIC, audit_writer;
 GRANT USAGE ON SCHEMA public TO audit_writer;
 GRANT INSERT (event) ON public.audit_events TO audit_writer;

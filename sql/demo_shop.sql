@@ -1,4 +1,4 @@
--- The demo's shop: two tenants, with generated rows. It is also a model of a sound set-up:
+-- The demo's shop: two tenants, with generated rows. It is also an example of a safe set-up:
 -- tables in a schema of their own, row-level security, security_invoker views, and a role with column grants.
 
 CREATE ROLE agent_ro LOGIN CONNECTION LIMIT 20;
@@ -91,7 +91,7 @@ GRANT SELECT (id, name, country, credit_limit_cents, currency) ON shop.customers
 GRANT SELECT (id, customer_id, status, total_cents, currency, created_at, due_at) ON shop.orders TO agent_ro;
 GRANT SELECT (id, order_id, carrier, weight_kg, shipped_at) ON shop.shipments TO agent_ro;
 
--- An action. It has its owner's rights, so it holds to the tenant itself, and decides by itself what may be done.
+-- An action. It runs with its owner's rights, so it must filter by tenant and enforce the business rules itself.
 CREATE FUNCTION agent.cancel_order(order_id bigint, reason text) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

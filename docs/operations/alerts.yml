@@ -12,7 +12,7 @@ groups:
           summary: Over a tenth of calls wait more than 250 ms for a database connection.
           description: Find the slow statements with `audit --top`, or raise connection.pool_size.
 
-      # A model that mends its own SQL is no incident, so its mistakes do not count.
+      # A model's mistakes in SQL are not counted, since it can fix those itself.
       - alert: McpSqlErrorRate
         expr: |
           sum by (instance) (rate(mcp_sql_calls_total{error=~"TIMEOUT|BUSY|INTERNAL|UNSAFE_SETUP|OUTCOME_UNKNOWN|.*_UNAVAILABLE"}[5m]))
