@@ -56,10 +56,19 @@ std::string_view safe_form(std::string_view character) {
   return character;
 }
 
+constexpr std::size_t longest_run = 256;
+
+// The characters beyond ASCII that start `text` and need no change. U+2028 and U+2029 start with the byte E2.
+std::string_view plain_run(std::string_view text) {
+  text = text.substr(0, longest_run);
+  const auto end = std::ranges::find_if(text, [](unsigned char byte) { return byte < 0x80 || byte == 0xE2; });
+  return well_formed_start({text.begin(), end});
+}
+
 // A result has a quote every few bytes, so this gathers its output in a buffer that needs no check for each piece.
 template <Source source>
 void append(std::string& target, std::string_view rest) {
-  constexpr std::size_t longest_step = sizeof(Word) + sizeof("\\u0000");
+  constexpr std::size_t longest_step = sizeof(Word) + longest_run;
   std::array<char, 4096> buffer;
   while (!rest.empty()) {
     char* out = buffer.data();
@@ -76,6 +85,9 @@ void append(std::string& target, std::string_view rest) {
       if (static_cast<unsigned char>(rest.front()) < 0x80) {
         out = put_ascii<source>(out, rest.front());
         rest.remove_prefix(1);
+      } else if (const std::string_view run = plain_run(rest); !run.empty()) {
+        out = put(out, run);
+        rest.remove_prefix(run.size());
       } else {
         const std::size_t length = character_length(rest);
         out = put(out, safe_form(rest.substr(0, length)));

@@ -14,6 +14,10 @@ void skip_character(std::string_view& text) { text.remove_prefix(std::max<std::s
 
 bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
 
+[[gnu::flatten]] std::string_view well_formed_start(std::string_view text) {
+  return {text.begin(), utf8::find_invalid(text.begin(), text.end())};
+}
+
 std::size_t character_length(std::string_view text) {
   // utfcpp's other ways to read one character either throw or trust their input.
   auto next = text.begin();
@@ -52,7 +56,7 @@ std::string_view first_characters(std::string_view text, std::size_t count) {
 
 std::string_view excerpt(std::string_view text) {
   if (text.size() <= longest_excerpt) return text;
-  return {text.begin(), utf8::find_invalid(text.begin(), text.begin() + longest_excerpt)};
+  return well_formed_start(text.substr(0, longest_excerpt));
 }
 
 }  // namespace base

@@ -10,6 +10,9 @@ namespace base {
 
 bool is_utf8(std::string_view text);
 
+// What comes before the first stray byte.
+std::string_view well_formed_start(std::string_view text);
+
 // The length in bytes of the character that starts `text`, which is not empty; 0 for a stray byte.
 std::size_t character_length(std::string_view text);
 

@@ -12,6 +12,14 @@ using base::JsonWriter;
 std::string as_string(std::string_view text) { return JsonWriter().string(text).take(); }
 std::string spliced(std::string_view json) { return JsonWriter().splice(json).take(); }
 
+TEST_CASE("a long run of characters beyond ASCII is checked to its end") {
+  std::string run;
+  for (int length = 0; length < 1500; ++length) {
+    run += length % 2 == 0 ? "日" : "😀";
+    REQUIRE(as_string(run + "\u2028é\xC3") == '"' + run + "\\u2028é\uFFFD\"");
+  }
+}
+
 TEST_CASE("The writer puts commas between values only", "[protocol]") {
   JsonWriter out;
   out.begin_object().key("z").string("[").key("a").begin_array().number(-1).boolean(true).splice("{}").end_array();
