@@ -29,6 +29,7 @@ embed(agent ${page})
 
 add_executable(mcp-readonly-sql server/cli/main.cpp)
 target_link_libraries(mcp-readonly-sql PRIVATE cli CLI11::CLI11)
+optimise_lightly(actions agent api admin demo cli mcp-readonly-sql)
 
 include(cmake/Package.cmake)
 

@@ -32,3 +32,10 @@ function(embed target)
   endforeach()
   target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
+
+# For code in which a call spends little time. It compiles much sooner at -O1.
+function(optimise_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()

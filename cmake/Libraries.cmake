@@ -6,10 +6,8 @@ find_package(CURL 7.84 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
-find_package(PkgConfig REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 
 # For libraries that ship no usable CMake package. Without LIBRARY, it is made of headers alone.
 function(find_plain_library target)

@@ -1,24 +1,46 @@
-# The target `tidy` runs clang-tidy on every source. A stamp stands for each clean run, and goes stale with the source's
-# object file, which is how a change to one of its headers is noticed too.
+# The target `tidy` runs clang-tidy on every unit that the build compiles: a folder's sources together, or with UNITY
+# off each source. A stamp stands for each clean run, and goes stale with the unit's object file, which is how a change
+# to any file in the unit is noticed.
 find_program(CLANG_TIDY clang-tidy-14)
 
+# Sets `unit` to the file that is compiled for `source`, and `object` to what comes of it.
+function(find_unit target source)
+  get_target_property(source_folder ${target} SOURCE_DIR)
+  get_target_property(binary_folder ${target} BINARY_DIR)
+  get_target_property(is_unity ${target} UNITY_BUILD)
+  set(objects ${binary_folder}/CMakeFiles/${target}.dir)
+  cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${source_folder} OUTPUT_VARIABLE unit)
+  cmake_path(RELATIVE_PATH unit BASE_DIRECTORY ${source_folder} OUTPUT_VARIABLE name)
+  if(is_unity)
+    get_source_file_property(group ${unit} TARGET_DIRECTORY ${target} UNITY_GROUP)
+    set(name Unity/unity_${group}_cxx.cxx)
+    set(unit ${objects}/${name})
+  endif()
+  set(object ${objects}/${name}${CMAKE_CXX_OUTPUT_EXTENSION})
+  return(PROPAGATE unit object)
+endfunction()
+
 function(add_tidy_stamps folder)
+  set(settings ${PROJECT_SOURCE_DIR}/.clang-tidy)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   list(REMOVE_ITEM targets tidy)
   foreach(target IN LISTS targets)
     get_target_property(sources ${target} SOURCES)
-    get_target_property(binary_folder ${target} BINARY_DIR)
     list(FILTER sources INCLUDE REGEX "\\.cpp$")
     foreach(source IN LISTS sources)
-      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
-      cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${folder} OUTPUT_VARIABLE name)
-      set(object ${binary_folder}/CMakeFiles/${target}.dir/${name}${CMAKE_CXX_OUTPUT_EXTENSION})
+      find_unit(${target} ${source})
+      if(unit IN_LIST units)
+        continue()
+      endif()
+      list(APPEND units ${unit})
+      cmake_path(GET unit STEM name)
       # The compiler's warnings are the build's business, and clang reads GCC's flags differently.
       add_custom_command(OUTPUT ${object}.tidy
-                         COMMAND ${CLANG_TIDY} -p ${PROJECT_BINARY_DIR} --quiet --extra-arg=-w ${source}
+                         COMMAND ${CLANG_TIDY} -p ${PROJECT_BINARY_DIR} --config-file=${settings} --quiet
+                                 --extra-arg=-w ${unit}
                          COMMAND ${CMAKE_COMMAND} -E touch ${object}.tidy
-                         DEPENDS ${object} ${PROJECT_SOURCE_DIR}/.clang-tidy
-                         COMMENT "clang-tidy ${name}" VERBATIM)
+                         DEPENDS ${object} ${settings}
+                         COMMENT "clang-tidy ${target}: ${name}" VERBATIM)
       target_sources(tidy PRIVATE ${object}.tidy)
       add_dependencies(tidy ${target})
     endforeach()

@@ -14,6 +14,12 @@ if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 
+# Linking is much of the wait after an edit. What is shipped keeps the system's linker.
+find_program(MOLD mold)
+if(MOLD AND CMAKE_BUILD_TYPE STREQUAL Dev)
+  add_link_options(-fuse-ld=mold)
+endif()
+
 option(UNITY "Compile each folder as one unit" ON)
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 

@@ -9,6 +9,10 @@ has_command() {
   command -v "$1" > /dev/null
 }
 
+is_debian() {
+  grep -qs "^$1\." /etc/debian_version
+}
+
 # Installs those of the named packages that are missing.
 install_packages() {
   local package missing=()
@@ -38,8 +42,8 @@ install_postgresql() (
 )
 
 install_program_needs() {
-  install_packages g++ cmake ninja-build jq libboost-dev libboost-filesystem-dev libcli11-dev libfmt-dev \
-    libcpp-httplib-dev libcurl4-openssl-dev libpg-query-dev libpq-dev libpqxx-dev libprotobuf-c-dev libspdlog-dev libssl-dev \
+  install_packages g++ ccache cmake ninja-build jq libboost-dev libboost-filesystem-dev libcli11-dev \
+    libcurl4-openssl-dev libfmt-dev libpg-query-dev libpq-dev libpqxx-dev libprotobuf-c-dev libspdlog-dev libssl-dev \
     libutfcpp-dev libyaml-cpp-dev nlohmann-json3-dev pkgconf rapidjson-dev
   install_postgresql
 }
@@ -54,10 +58,19 @@ install_pgbouncer() {
 
 # For the C++ tests.
 install_suite_needs() {
-  if [[ $(cat /etc/debian_version) == 12.* ]]; then install_packages catch2; else install_packages libcatch2-dev; fi
-  install_packages openssl
+  if is_debian 12; then install_packages catch2; else install_packages libcatch2-dev; fi
+  install_packages libcpp-httplib-dev openssl
   install_pgbouncer
 }
+
+# The packages of tests/clients, unless they are there and no older than their list.
+install_node_packages() (
+  has_command node || install_packages nodejs npm
+  # Debian's npm would replace a Node.js that came from elsewhere, but those bring an npm of their own.
+  has_command npm || install_packages npm
+  cd tests/clients || return
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund
+)
 
 # Where configure and build work.
 build_folder=build
@@ -69,8 +82,28 @@ configure() {
   CMAKE_GENERATOR=Ninja cmake -S . -B "$build_folder" --log-level=WARNING "$@"
 }
 
+# Every script that uses build/ configures it so, since a change of flags would compile everything again.
+# Warnings are errors only with the compilers and libraries that are known to give none.
+configure_release() {
+  local is_known=OFF
+  if [[ -z ${CXX:-} ]] && (is_debian 12 || is_debian 13); then is_known=ON; fi
+  configure -DWARNINGS_AS_ERRORS=$is_known "$@"
+}
+
 build() {
   cmake --build "$build_folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@"
+}
+
+# The program alone, which needs none of the tests' packages.
+build_program() {
+  if [[ -e $build_folder/CMakeCache.txt ]]; then configure_release; else configure_release -DBUILD_TESTING=OFF; fi
+  build --target mcp-readonly-sql
+}
+
+# Runs the C++ tests of the folders that match a pattern, side by side.
+run_suite() {
+  ctest --test-dir "$build_folder" --parallel "${CTEST_PARALLEL_LEVEL:-$(nproc)}" --output-on-failure \
+    --no-tests=error --tests-regex "$1"
 }
 
 heading() {

@@ -1,4 +1,6 @@
 find_package(Catch2 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp generator/*.cpp)
 add_library(support OBJECT ${support})
@@ -15,7 +17,28 @@ add_executable(tests ${sources})
 group_by_folder(tests)
 target_link_libraries(tests PRIVATE support paths PkgConfig::httplib Catch2::Catch2WithMain)
 add_dependencies(tests mcp-readonly-sql)
-add_test(NAME tests COMMAND tests)
+
+# A test for each folder, which picks the test cases by their files. Each starts a PostgreSQL of its own.
+function(add_folder_test folder)
+  file(GLOB files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${folder}/*_test.cpp)
+  list(TRANSFORM files REPLACE "(.*)\\.cpp" "[#\\1]~[.]")
+  list(JOIN files "," filter)
+  if(Catch2_VERSION VERSION_LESS 3)
+    set(if_none_match NoTests)
+  else()
+    set(if_none_match UnmatchedTestSpec)
+  endif()
+  add_test(NAME ${folder} COMMAND tests --filenames-as-tags --warn ${if_none_match} ${filter})
+endfunction()
+
+file(GLOB folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  add_folder_test(${folder})
+endforeach()
+# The longest start first.
+set_tests_properties(policy faults agent actions PROPERTIES COST 100)
 
 add_executable(benchmark benchmark/main.cpp)
 target_link_libraries(benchmark PRIVATE support paths)
