@@ -15,7 +15,9 @@ TEST_CASE("without the flag no action is offered, and no connection opened for o
   ActionStage stage;
   Program program({}, stage.prepare());
   program.initialize();
-  CHECK(!mentions(program.request("tools/list").dump(), "cancel_order"));
+  const std::string tools = program.request("tools/list").dump();
+  CHECK(mentions(tools, "run_select"));
+  CHECK(!mentions(tools, "cancel_order"));
   CHECK(propose(program)["error"]["code"] == -32602);
   CHECK(program.select("SELECT agent.cancel_order(5, '')")["error"] == "FUNCTION_NOT_ALLOWED");
   CHECK(stage.db.value("SELECT count(*) FROM pg_stat_activity WHERE usename = '" + stage.role + "'") == "0");

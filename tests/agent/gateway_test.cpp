@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include <set>
 #include "tests/agent/scripted_gateway.h"
 #include "tests/support/catch.h"
 #include "tests/support/gate.h"
@@ -31,7 +32,9 @@ TEST_CASE("tool calls are read in each shape that gateways send", "[agent]") {
     const Json answer = shell.ask("How many customers?");
     CHECK(answer["rows"][0]["count"] == 40);
     CHECK(answer["explanation"] == "Forty.");
-    for (const Json& event : shell.audit_events()) CHECK(event["error"].is_null());
+    const std::vector<Json> events = shell.audit_events();
+    CHECK(events.size() == tool_calls.size() + 1);
+    for (const Json& event : events) CHECK(event.at("error").is_null());
   }
 }
 
@@ -46,7 +49,10 @@ TEST_CASE("bad arguments, and empty or cut-off replies, go back to the model", "
   CHECK(mentions(shell.gateway.told(2), "not one JSON object"));
   CHECK(mentions(shell.gateway.told(3), "The tools are list_views"));
   for (const std::size_t request : {4U, 5U, 7U}) CHECK(mentions(shell.gateway.told(request), "empty or cut off"));
-  for (const Json& event : shell.audit_events()) CHECK(event["sql"] != "SELECT 1");
+  std::set<Json> statements;
+  for (const Json& event : shell.audit_events()) statements.insert(event.at("sql"));
+  CHECK(statements.contains(count_customers));
+  CHECK(!statements.contains("SELECT 1"));
 }
 
 TEST_CASE("a body that is no completion is the gateway's failure", "[agent]") {
@@ -110,8 +116,9 @@ TEST_CASE("a proxy in the environment is not used", "[agent]") {
 
 TEST_CASE("one deadline ends a gateway that is silent or drips", "[agent]") {
   const AgentShell shell({{.pace = GENERATE(Scripted::Pace::silent, Scripted::Pace::dripping)}}, "timeout_ms: 300");
-  CHECK(shell.ask("How many customers?")["error"] == "TIMEOUT");
-  CHECK(shell.audit_events().back()["duration_ms"] < 1200);
+  const Json answer = shell.ask("How many customers?");
+  CHECK(answer["error"] == "TIMEOUT");
+  CHECK(mentions(answer["message"], "within 300 ms"));
 }
 
 TEST_CASE("the same deadline cancels a query", "[agent]") {

@@ -157,7 +157,9 @@ test("over HTTP", async (t) => {
     assert.doesNotMatch(text, /my_secret|SELECT/);
     assert.equal(spawnSync("promtool", ["check", "metrics"], { input: text }).status, 0);
     const rules = await readFile(pathOf("../../docs/operations/alerts.yml"), "utf8");
-    for (const [name] of rules.matchAll(/mcp_sql_\w+/g)) assert.ok(text.includes(`\n${name}`), name);
+    const names = rules.match(/mcp_sql_\w+/g);
+    assert.ok(names, "The rules name no metric.");
+    for (const name of names) assert.ok(text.includes(`\n${name}`), name);
     await promisify(execFile)("promtool", ["test", "rules", pathOf("alerts_test.yml")]);
   });
 

@@ -41,6 +41,7 @@ test("two replicas", async (t) => {
   await t.test("serve 64 clients of two tenants with no crossed row and no call unrecorded", async (t) => {
     const times = [];
     let busy = 0;
+    const answered = new Set();
     const end = performance.now() + seconds * 1000;
     const client = async (_, number) => {
       const tenant = 1 + (number % 2);
@@ -48,11 +49,16 @@ test("two replicas", async (t) => {
       for (let turn = 0, began; (began = performance.now()) < end; turn++) {
         const result = await query(replicas[turn % 2].url, token);
         times.push(performance.now() - began);
-        if (result.error === "BUSY") busy++;
-        else assert.deepEqual(result.rows, rowsOf[tenant], JSON.stringify(result));
+        if (result.error === "BUSY") {
+          busy++;
+          continue;
+        }
+        assert.deepEqual(result.rows, rowsOf[tenant], JSON.stringify(result));
+        answered.add(`replica ${turn % 2}, tenant ${tenant}`);
       }
     };
     await Promise.all(Array.from({ length: 64 }, client));
+    assert.equal(answered.size, 4, `Each replica must answer each tenant. Answered: ${[...answered].join("; ")}`);
 
     let recorded = 0;
     for (const { folder } of replicas) {

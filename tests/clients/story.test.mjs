@@ -70,7 +70,9 @@ test("with a real issuer", { timeout: 120_000 }, async (t) => {
 
   await t.test("an action needs sql:act", async () => {
     const token = await issuer.token("tenant-1", "sql:read");
-    assert.doesNotMatch(await (await server.modern("tools/list", {}, { token })).text(), /cancel_order/);
+    const tools = await (await server.modern("tools/list", {}, { token })).text();
+    assert.match(tools, /run_select/);
+    assert.doesNotMatch(tools, /cancel_order/);
     const response = await server.modern("tools/call", { name: "cancel_order" }, { token });
     assert.equal(response.status, 403);
     assert.match(response.headers.get("www-authenticate"), /scope="sql:read sql:act"/);

@@ -128,7 +128,9 @@ test("tokens", async (t) => {
     assert.equal(await status(signer.token()), 200);
     controller.abort();
     await server.comesToUse(0);
-    assert.ok(server.events().every((event) => event.error !== "TIMEOUT"));
+    const errors = () => server.events().filter(({ actor }) => actor === "greedy").map(({ error }) => error);
+    await eventually(() => errors().includes("CANCELLED"));
+    assert.ok(!errors().includes("TIMEOUT"));
   });
 });
 

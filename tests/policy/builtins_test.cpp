@@ -87,11 +87,13 @@ TEST_CASE("the listed aggregates are those that PostgreSQL calls so") {
 
 TEST_CASE("the shapes of results agree with pg_proc") {
   const Shape row = Shape::row({{"field"}});
-  for (const test::Cells& function : rows_for(policy::builtin_functions(), R"(
+  const std::vector<test::Cells> functions = rows_for(policy::builtin_functions(), R"(
          SELECT proname, prorettype::regtype, pronargs, proargtypes[0]::regtype,
                 (SELECT string_agg(name, ', ') FROM unnest(proargnames, proargmodes) a(name, mode)
                  WHERE mode IN ('o', 'b', 't')),
-                (SELECT typtype = 'c' FROM pg_type WHERE oid = prorettype))" + from_listed_functions)) {
+                (SELECT typtype = 'c' FROM pg_type WHERE oid = prorettype))" + from_listed_functions);
+  REQUIRE(!functions.empty());
+  for (const test::Cells& function : functions) {
     const std::string& name = function[0];
     const std::string& result = function[1];
     const std::string& out_names = function[4];
