@@ -3,6 +3,7 @@
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include "base/clock.h"
 
 namespace os {
 namespace {
@@ -20,7 +21,7 @@ FileWatch::FileWatch(std::filesystem::path path)
 }
 
 bool FileWatch::poll() {
-  const auto now = std::chrono::steady_clock::now();
+  const auto now = base::Clock::now();
   if (const Stamp current = stamp(); current != latest_) {
     latest_ = current;
     latest_since_ = now;

@@ -1,6 +1,7 @@
 #include "server/actions/pending_approvals.h"
 
 #include <algorithm>
+#include "base/clock.h"
 
 namespace service {
 
@@ -10,7 +11,7 @@ PendingApprovals& PendingApprovals::of_this_process() {
 }
 
 bool PendingApprovals::add(const std::string& call_id, const Question& question) {
-  const auto now = std::chrono::steady_clock::now();
+  const auto now = base::Clock::now();
   const std::lock_guard lock(mutex_);
   std::erase_if(questions_, [&](const auto& open) { return open.first == call_id || open.second.expiry < now; });
   const auto of_actor = static_cast<std::size_t>(std::ranges::count_if(

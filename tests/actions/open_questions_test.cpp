@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "base/clock.h"
 #include "tests/support/action_stage.h"
 #include "tests/support/catch.h"
 
@@ -49,14 +50,17 @@ TEST_CASE("unanswered questions stop at the cap, and other calls are served", "[
 }
 
 TEST_CASE("all actors share a cap too, and an expired question makes room", "[actions]") {
+  base::MovableTime time;
   service::PendingApprovals questions;
-  const auto now = std::chrono::steady_clock::now();
-  const auto add = [&](const std::string& call, const std::string& actor, int hours = 1) {
+  const auto now = base::Clock::now();
+  const auto add = [&](const std::string& call, const std::string& actor, int hours = 2) {
     return questions.add(call, {{.actor = actor}, now + std::chrono::hours(hours)});
   };
   for (int i = 0; i < 63; ++i) REQUIRE(add(std::to_string(i), i < cap ? "ana" : "ben"));
   CHECK(!add("another", "ana"));
-  CHECK(add("expired", "eva", -1));
+  CHECK(add("first to expire", "eva", 1));
+  CHECK(!add("last", "eva"));
+  time.advance(std::chrono::minutes(61));
   CHECK(add("last", "eva"));
   CHECK(!add("another", "eva"));
   CHECK(add("last", "eva"));

@@ -1,7 +1,8 @@
 #include <csignal>
 #include <fstream>
-#include <thread>
 
+#include "base/clock.h"
+#include "base/os/file_watch.h"
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
@@ -132,16 +133,21 @@ TEST_CASE("A bad or missing file is logged, and leaves the catalog in force", "[
   CHECK(serving.view() == "agent.customers");
 }
 
-TEST_CASE("--watch waits for a writer that pauses", "[reload]") {
-  Serving serving;
-  std::ofstream writer(serving.file);
+TEST_CASE("a watch waits for a writer that pauses, for up to ten seconds", "[reload]") {
+  base::MovableTime time;
+  const Database database;
+  const fs::path file = database.folder() / "catalog.yaml";
+  write_file(file, catalog_of("orders"));
+  os::FileWatch watch(file);
+  std::ofstream writer(file);
   writer << catalog_of("customers") << std::flush;
-  std::this_thread::sleep_for(std::chrono::seconds(1));
-  CHECK(serving.view() == "agent.orders");
-  writer << "  - name: agent.shipments\n";
-  writer.close();
-  REQUIRE(serving.is_told());
-  CHECK(serving.view() == "agent.shipments");
+  CHECK(!watch.poll());
+  time.advance(std::chrono::seconds(1));
+  CHECK(!watch.poll());
+
+  SECTION("the writer finishes") { writer.close(); }
+  SECTION("the writer never does") { time.advance(std::chrono::seconds(9)); }
+  CHECK(watch.poll());
 }
 
 TEST_CASE("SIGHUP ends a command that does not serve", "[reload]") {

@@ -1,5 +1,6 @@
 #include "server/database/connection/pool.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
@@ -58,10 +59,19 @@ TEST_CASE("a connection left in a transaction is not lent again") {
   CHECK(backend_of(pool) != first);
 }
 
-TEST_CASE("idle connections close") {
+TEST_CASE("a connection closes after a minute of idleness, and not before") {
+  base::MovableTime time;
   test::Database db;
-  Pool pool({db.url()}, 2, 100ms);
-  while_holding(pool, 2, [&] { CHECK(db.comes_to_connections(2)); });
+  Pool pool({db.url()}, 2);
+  while_holding(pool, 2, [] {});
+  time.advance(30s);
+  const std::string used_since = backend_of(pool);
+  CHECK(db.comes_to_connections(2));
+
+  time.advance(30s);
+  CHECK(db.comes_to_connections(1));
+  CHECK(backend_of(pool) == used_since);
+  time.advance(60s);
   CHECK(db.comes_to_connections(0));
   CHECK(outcome_of(pool, patient()) == "ok");
 }

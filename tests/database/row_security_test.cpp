@@ -1,7 +1,6 @@
 #include "server/database/inspect/row_security.h"
 
-#include <thread>
-
+#include "base/clock.h"
 #include "server/database/connection/connect.h"
 #include "tests/policy/outcomes.h"
 
@@ -143,13 +142,14 @@ TEST_CASE("each call sees its own tenant, and none runs without one") {
 }
 
 TEST_CASE("a set-up that turns unsafe is noticed within five seconds") {
+  base::MovableTime time;
   test::Database db("CREATE ROLE gaps_promoted LOGIN IN ROLE agent_ro");
   test::Server by_view(db.url());
   test::Server by_role(db.url("gaps_promoted"));
   expect(by_view, "ok", {"TABLE customers"});
   expect(by_role, "ok", {"SELECT 1"});
   db.run("ALTER VIEW agent.customers RESET (security_invoker); ALTER ROLE gaps_promoted BYPASSRLS");
-  std::this_thread::sleep_for(std::chrono::seconds(5));
+  time.advance(std::chrono::seconds(5));
   expect(by_view, "UNSAFE_SETUP", {"TABLE customers"});
   expect(by_role, "UNSAFE_SETUP", {"SELECT 1"});
 }

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "base/clock.h"
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
@@ -99,6 +100,7 @@ TEST_CASE("a listed view that is missing or not granted fails alone") {
 }
 
 TEST_CASE("an altered view is noticed") {
+  base::MovableTime time;
   test::Database db;
   test::Server server(db.url());
   REQUIRE(server.outcome("SELECT 1 FROM orders, vw_tramites_estado") == "ok");
@@ -106,7 +108,8 @@ TEST_CASE("an altered view is noticed") {
   db.run(R"(
     ALTER VIEW agent.orders RESET (security_invoker);
     ALTER VIEW agent.vw_tramites_estado RENAME COLUMN tipo TO clase)");
-  CHECK(test::eventually([&] { return server.outcome("SELECT 1 FROM orders") == "UNSAFE_SETUP"; }));
+  time.advance(std::chrono::seconds(5));
+  CHECK(server.outcome("SELECT 1 FROM orders") == "UNSAFE_SETUP");
   CHECK(server.outcome("SELECT t.clase FROM vw_tramites_estado t") == "ok");
   CHECK(server.call("describe_view", {{"name", "vw_tramites_estado"}})["columns"][2]["name"] == "clase");
 }

@@ -55,7 +55,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
         if (lent.deadline > now) next = std::min(next, lent.deadline);
       }
       keeper_wakes_ = next;
-      keeper_.wait_until(lock, stop, next, [&] { return keeper_wakes_ < next; });
+      keeper_.wait_until(lock, stop, Clock::wake_time(next), [&] { return keeper_wakes_ < next; });
     }
   }
 
@@ -110,7 +110,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
         std::thread(&State::open, shared_from_this(), now).detach();
         ++opening_;
       }
-      changed_.wait_until(lock, request.stop, std::min(request.wait_until, now + retry_pause),
+      changed_.wait_until(lock, request.stop, Clock::wake_time(std::min(request.wait_until, now + retry_pause)),
                           [this, seen = changes_] { return changes_ != seen; });
     }
   }

@@ -6,11 +6,12 @@
 #include <stop_token>
 #include <thread>
 
+#include "base/clock.h"
 #include "server/database/connection/connect.h"
 
 namespace database {
 
-using Clock = std::chrono::steady_clock;
+using base::Clock;
 
 // A few connections, opened when first needed and lent in order of arrival. Thread-safe.
 class Pool {

@@ -54,7 +54,7 @@ policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const std::
   }
   if (!stale.empty()) read_views(transaction, stale, known);
   if (policy::needs_outside_facts(catalog_, known) && !(known.outside = outside_.find({}))) {
-    const Moment now = std::chrono::steady_clock::now();
+    const Moment now = base::Clock::now();
     known.outside = outside_.keep({}, read_outside_facts(transaction, catalog_.allow, types_), now);
   }
   return known;
@@ -73,7 +73,7 @@ policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const polic
 
 void FactCache::read_views(Transaction& transaction, const std::vector<const policy::View*>& views,
                            policy::DatabaseFacts& known) {
-  const Moment now = std::chrono::steady_clock::now();
+  const Moment now = base::Clock::now();
   std::vector<policy::Name> names;
   names.reserve(views.size());
   for (const policy::View* view : views) names.push_back(view->id);
@@ -121,7 +121,7 @@ void FactCache::read_views(Transaction& transaction, const std::vector<const pol
 
 bool FactCache::role_bypasses_row_security(Transaction& transaction) {
   if (const auto known = role_bypasses_.find({})) return *known;
-  const Moment now = std::chrono::steady_clock::now();
+  const Moment now = base::Clock::now();
   const auto rows =
       transaction.query("SELECT rolsuper OR rolbypassrls AS bypasses FROM pg_roles WHERE rolname = current_user");
   return *role_bypasses_.keep({}, rows.at(0).flag("bypasses"), now);

@@ -4,13 +4,14 @@
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+#include "base/clock.h"
 
 namespace database {
 
 using Moment = std::chrono::steady_clock::time_point;
 
 // Facts read before this moment are too old to use. The promise is five seconds; one is left as a margin.
-inline Moment oldest_trusted() { return std::chrono::steady_clock::now() - std::chrono::seconds(4); }
+inline Moment oldest_trusted() { return base::Clock::now() - std::chrono::seconds(4); }
 
 // Facts about the database, each with the moment that it was read. Thread-safe.
 template <class Key, class Facts>

@@ -66,7 +66,7 @@ bool are_of_one_overload(const Row& a, const Row& b) {
 std::vector<policy::AllowedFacts> read_allowed(Transaction& transaction, const char* sql,
                                                const std::vector<policy::Name>& names, TypeCache& cache) {
   if (names.empty()) return {};
-  const Moment now = std::chrono::steady_clock::now();
+  const Moment now = base::Clock::now();
   const std::vector<Row> rows = transaction.query(sql, name_arrays(names));
   std::vector<TypeId> ids;
   ids.reserve(rows.size());

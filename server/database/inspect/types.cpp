@@ -110,7 +110,7 @@ TypesById TypeCache::describe(Transaction& transaction, const std::vector<TypeId
   }
   if (missing.empty()) return types;
 
-  const Moment now = std::chrono::steady_clock::now();
+  const Moment now = base::Clock::now();
   std::map<TypeId, Definition> definitions = read_definitions(transaction, missing);
   std::vector<TypeId> part_ids;
   for (const auto& [id, definition] : definitions) {
