@@ -2,7 +2,7 @@
 
 #include "server/actions/approval_state.h"
 #include "server/audit/sink.h"
-#include "server/service/database.h"
+#include "server/service/role.h"
 #include "server/service/reply.h"
 
 namespace service {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "policy/catalog/catalog.h"
-#include "server/service/caller.h"
+#include "server/service/call.h"
 
 namespace api {
 

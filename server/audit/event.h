@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "server/service/caller.h"
+#include "server/service/call.h"
 
 namespace service {
 

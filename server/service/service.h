@@ -9,7 +9,7 @@
 #include "server/audit/event.h"
 #include "server/audit/sink.h"
 #include "server/service/alerts.h"
-#include "server/service/database.h"
+#include "server/service/role.h"
 #include "server/service/rate_limit.h"
 #include "server/service/reply.h"
 #include "server/service/tools.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/service/caller.h"
+#include "server/service/call.h"
 
 namespace cli {
 

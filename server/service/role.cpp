@@ -1,4 +1,4 @@
-#include "server/service/database.h"
+#include "server/service/role.h"
 
 #include "policy/advice/advice.h"
 #include "server/database/connection/failure.h"
