@@ -40,9 +40,9 @@ const std::vector<Yaml>& Yaml::items() const {
   return children_;
 }
 
-void Yaml::expect_keys(std::initializer_list<std::string_view> keys) const {
+void Yaml::expect_keys(const std::vector<std::string_view>& keys) const {
   for (const Yaml& entry : entries()) {
-    if (is_any_of(entry.key_, keys)) continue;
+    if (contains(keys, entry.key_)) continue;
     const std::vector<std::string> known(keys.begin(), keys.end());
     const std::string meant = nearest(entry.key_, known);
     entry.fail(fmt::format("unknown key {}; {}the keys here are {}{}", shown(entry.key_),

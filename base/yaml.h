@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <initializer_list>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -26,7 +25,7 @@ class Yaml {
   explicit operator bool() const { return form_ != Form::null; }
 
   // Refuses any other key, naming the nearest of these.
-  void expect_keys(std::initializer_list<std::string_view> keys) const;
+  void expect_keys(const std::vector<std::string_view>& keys) const;
   bool has(std::string_view key) const;
   const Yaml& operator[](std::string_view key) const;
   const Yaml& required(std::string_view key) const;

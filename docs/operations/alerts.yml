@@ -20,5 +20,5 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: Over 5% of calls fail for a reason that the caller cannot mend.
+          summary: Over 5% of calls fail for a reason that the caller cannot fix.
           description: The label `error` of mcp_sql_calls_total says which, and the server's log says why.

@@ -82,15 +82,15 @@ void RowModel::check(const Node& call, Level& level, const Attributes& group_key
 
   const std::string subject =
       measure.label.empty() ? std::string(name) : fmt::format("{} of {}", name, quote_identifier(measure.label));
-  const std::string mend =
+  const std::string fix =
       name == "count" ? "Use count(DISTINCT its key), or count(*) if you mean the joined rows."
                       : fmt::format("Aggregate {} in a subquery before joining, or only test it with EXISTS.", culprit);
-  effort_.keep(culprit.size() + mend.size() + warnings_.size());
+  effort_.keep(culprit.size() + fix.size() + warnings_.size());
   base::add_once(
       warnings_,
       {"FAN_OUT",
        fmt::format("The {} is likely wrong: the join repeats each row of {} once for every matching row of {}. {}",
-                   subject, label_of(measure.owners), culprit, mend)});
+                   subject, label_of(measure.owners), culprit, fix)});
 }
 
 // Whether all rows of a group are repeated equally often, which leaves their average as it is: the sources that

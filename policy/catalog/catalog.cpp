@@ -31,8 +31,8 @@ const ColumnNotes* View::notes_on(std::string_view column) const {
   return found == columns.end() ? nullptr : &*found;
 }
 
-Views::Views(std::vector<View> views) : views_(std::move(views)) {
-  for (const View& view : views_) by_bare_name_[view.id.name].push_back(&view);
+Views::Views(std::vector<View> views) : views_(std::make_shared<std::vector<View>>(std::move(views))) {
+  for (const View& view : *views_) by_bare_name_[view.id.name].push_back(&view);
 }
 
 std::vector<const View*> Views::named(const Name& name) const {
@@ -47,8 +47,8 @@ std::vector<const View*> Views::named(const Name& name) const {
 
 std::string Views::nearest_to(const Name& name) const {
   std::vector<std::string> bare_names;
-  bare_names.reserve(views_.size());
-  for (const View& view : views_) bare_names.push_back(view.id.name);
+  bare_names.reserve(size());
+  for (const View& view : *views_) bare_names.push_back(view.id.name);
   const std::vector<const View*> matches = named({.name = base::nearest(name.name, bare_names)});
   return matches.empty() ? "" : matches.front()->name;
 }
@@ -72,7 +72,7 @@ const View& Views::require(const Name& name, std::size_t position) const {
 
 void Views::connect(const View& from, std::vector<Join> joins) {
   const auto writable = [this](const View* view) -> View& {
-    return views_[static_cast<std::size_t>(view - views_.data())];
+    return (*views_)[static_cast<std::size_t>(view - views_->data())];
   };
   writable(&from).joins = std::move(joins);
   for (const Join& join : from.joins) writable(join.to).joined_from.push_back(&join);

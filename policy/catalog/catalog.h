@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -52,13 +53,11 @@ struct View {
   const ColumnNotes* notes_on(std::string_view column) const;
 };
 
-// The listed views, by name. It can be moved but not copied, since joins point into it.
+// The listed views, by name. Copies share them, since joins point at them; they do not change once loaded.
 class Views {
  public:
   Views() = default;
   explicit Views(std::vector<View> views);
-  Views(Views&&) = default;
-  Views& operator=(Views&&) = default;
 
   // One view for a qualified name; for a bare one, each view of that name.
   std::vector<const View*> named(const Name& name) const;
@@ -71,13 +70,13 @@ class Views {
 
   void connect(const View& from, std::vector<Join> joins);
 
-  auto begin() const { return views_.begin(); }
-  auto end() const { return views_.end(); }
-  std::size_t size() const { return views_.size(); }
-  const View& operator[](std::size_t index) const { return views_[index]; }
+  auto begin() const { return views_->cbegin(); }
+  auto end() const { return views_->cend(); }
+  std::size_t size() const { return views_->size(); }
+  const View& operator[](std::size_t index) const { return (*views_)[index]; }
 
  private:
-  std::vector<View> views_;
+  std::shared_ptr<std::vector<View>> views_ = std::make_shared<std::vector<View>>();
   std::unordered_map<std::string, std::vector<const View*>> by_bare_name_;
 };
 
@@ -138,52 +137,20 @@ struct Allowances {
   std::vector<Name> operators;
 };
 
-// With neither a file nor a variable, events go to stderr.
-struct AuditSettings {
-  std::string file;
-  std::string url_env;
-  Name table{.name = "audit_events"};
-};
-
-struct HttpSettings {
-  std::string resource;
-  std::string issuer;
-  std::string jwks_url;
-  bool allow_plain_issuer = false;
-  std::string client_id;  // Under which the chat page signs in.
-};
-
-struct RegistrySettings {
-  std::string visible_name = "Read-only SQL";
-  std::string endpoint;
-};
-
-struct ModelSettings {
-  std::string url;
-  std::string name;
-  std::string api_key_env;
-  std::chrono::milliseconds timeout{120'000};  // For a whole question.
-  std::size_t max_steps = 8;
-  bool tool_calls = true;
-};
-
-// catalog.yaml, loaded. It never changes afterwards, so any thread may read it.
+// What may be seen of one database, and within which limits. Once loaded it never changes, so any thread may read it.
 struct Catalog {
+  std::string name;  // May be empty, if the server has no other database.
   std::string description;
   ConnectionSettings connection;
   Limits limits;
   ResultSettings results;
   std::optional<TenantSettings> tenant;
   Allowances allow;
-  AuditSettings audit;
   Views views;
   std::vector<NamedQuery> queries;
   bool free_form_sql = true;
   ActionSettings action_connection;
   std::vector<Action> actions;
-  HttpSettings http;
-  RegistrySettings registry;
-  std::optional<ModelSettings> model;
 };
 
 }  // namespace policy

@@ -81,7 +81,8 @@ std::string prompt_for(std::string_view pattern, const std::vector<Shown>& row, 
   const auto cell = [&](std::string_view name) {
     const auto found = std::ranges::find(row, name, &Shown::name);
     if (found == row.end()) {
-      throw Error(Code::invalid_query, fmt::format("This action's question names {}, which its preview lacks.", name),
+      throw Error(Code::invalid_query,
+                  fmt::format("This action's approval prompt names {}, which its preview lacks.", name),
                   "Tell the administrator.");
     }
     return displayed(found->value, longest_cell);

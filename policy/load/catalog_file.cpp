@@ -16,13 +16,13 @@ void read_count(const Yaml& value, std::size_t& count, std::int64_t least, std::
   if (value) count = static_cast<std::size_t>(value.integer(least, most));
 }
 
-ConnectionSettings read_connection(const Yaml& section, const std::filesystem::path& folder) {
+ConnectionSettings read_connection(const Yaml& section, const FilePlace& place) {
   section.expect_keys({"url_env", "password_command", "pool_size"});
   ConnectionSettings settings;
   settings.url_env = read_variable(section["url_env"], settings.url_env);
   settings.password_command = section["password_command"].texts();
   if (auto& command = settings.password_command; !command.empty() && base::contains(command[0], '/')) {
-    command[0] = folder / expand_home(command[0]);
+    command[0] = place.resolve(command[0]);
   }
   read_count(section["pool_size"], settings.pool_size, 1, 256);
   return settings;
@@ -77,18 +77,12 @@ TenantSettings read_tenant(const Yaml& section) {
   return settings;
 }
 
-AuditSettings read_audit(const Yaml& section, const std::filesystem::path& folder) {
-  section.expect_keys({"file", "url_env", "table"});
-  AuditSettings settings{.url_env = read_variable(section["url_env"])};
-  if (const Yaml& file = section["file"]) {
-    settings.file = (folder / expand_home(file.text())).lexically_normal();
-    if (file.text().empty()) file.fail("\"file\" must name a file");
+std::string read_database_name(const Yaml& value) {
+  constexpr std::size_t longest_name = 64;
+  if (value && (!is_word(value.text(), "-") || value.text()[0] == '_' || value.text().size() > longest_name)) {
+    value.fail(fmt::format("a database's name has up to {} of A-Z, a-z, 0-9, _ and -, a letter first", longest_name));
   }
-  if (const Yaml& table = section["table"]) {
-    settings.table = read_name(table);
-    if (settings.url_env.empty()) table.fail("a table needs url_env, the variable with its connection string");
-  }
-  return settings;
+  return value.text();
 }
 
 Name read_operator(const Yaml& item) {
@@ -152,32 +146,25 @@ std::string read_variable(const Yaml& value, std::string fallback) {
   return value.text();
 }
 
-std::filesystem::path expand_home(const std::string& path) {
-  const char* home = std::getenv("HOME");
-  return path.starts_with("~/") && home != nullptr ? home + path.substr(1) : path;
-}
-
-Catalog load_catalog(const Yaml& file, const std::filesystem::path& folder) {
+Catalog load_catalog(const Yaml& file, const FilePlace& place, std::vector<std::string_view> other_keys) {
   if (const Yaml& version = file["version"]; version && version.text() != "1")
     version.fail("this release reads catalogs of version 1");
-  file.expect_keys({"version", "description", "connection", "limits", "results", "tenant", "allow", "views", "queries",
-                    "free_form_sql", "action_connection", "actions", "audit", "http", "registry", "model"});
+  other_keys.insert(other_keys.begin(), {"version", "name", "description", "connection", "limits", "results", "tenant",
+                                         "allow", "views", "queries", "free_form_sql", "action_connection", "actions"});
+  file.expect_keys(other_keys);
   file.required("version");
-  Catalog catalog{.description = file["description"].text(),
-                  .connection = read_connection(file["connection"], folder),
+  Catalog catalog{.name = read_database_name(file["name"]),
+                  .description = file["description"].text(),
+                  .connection = read_connection(file["connection"], place),
                   .limits = read_limits(file["limits"]),
                   .results = read_results(file["results"]),
                   .allow = read_allowances(file["allow"]),
-                  .audit = read_audit(file["audit"], folder),
                   .views = read_views(file.required("views")),
-                  .action_connection = read_action_connection(file["action_connection"]),
-                  .http = read_http(file["http"]),
-                  .registry = read_registry(file["registry"])};
+                  .action_connection = read_action_connection(file["action_connection"])};
   // An empty `tenant:` still asks for isolation.
   if (file.has("tenant")) catalog.tenant = read_tenant(file["tenant"]);
   catalog.queries = read_queries(file["queries"], catalog);
   catalog.actions = read_actions(file["actions"], catalog);
-  if (file["model"]) catalog.model = read_model(file["model"]);
   if (const Yaml& free_form = file["free_form_sql"]) {
     catalog.free_form_sql = free_form.boolean();
     if (!catalog.free_form_sql && catalog.queries.empty())

@@ -2,15 +2,22 @@
 
 #include <filesystem>
 
+#include "base/environment.h"
 #include "base/yaml.h"
 #include "policy/catalog/catalog.h"
 
 namespace policy {
 
-// Clients start us without a shell, so nothing has expanded a leading ~/.
-std::filesystem::path expand_home(const std::string& path);
+// Where a file lies, for the paths inside it.
+struct FilePlace {
+  std::filesystem::path folder;
+  base::Environment environment;
 
-// Paths inside the file are relative to `folder`. Throws FileError at the first mistake.
-Catalog load_catalog(const base::Yaml& file, const std::filesystem::path& folder);
+  std::filesystem::path resolve(const std::string& path) const { return folder / environment.expand_home(path); }
+};
+
+// `other_keys` are those that the file may also have, for the caller to read. Throws FileError at the first mistake.
+Catalog load_catalog(const base::Yaml& file, const FilePlace& place = {},
+                     std::vector<std::string_view> other_keys = {});
 
 }  // namespace policy

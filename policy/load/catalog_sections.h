@@ -18,10 +18,6 @@ std::vector<NamedQuery> read_queries(const base::Yaml& list, const Catalog& cata
 std::vector<Action> read_actions(const base::Yaml& list, const Catalog& catalog);
 ActionSettings read_action_connection(const base::Yaml& section);
 
-HttpSettings read_http(const base::Yaml& section);
-RegistrySettings read_registry(const base::Yaml& section);
-ModelSettings read_model(const base::Yaml& section);
-
 // Letters, digits and underscores, and any of `also`, with a letter or underscore first.
 bool is_word(std::string_view text, std::string_view also = {});
 

@@ -124,7 +124,8 @@ Action read_action(const Yaml& entry, const Catalog& catalog) {
     }
   }
   if (action.confirm.empty() || !columns_in_prompt(action.confirm)) {
-    entry["confirm"].fail("\"confirm\" is a question, with the preview's columns in braces: Cancel order {id}?");
+    entry["confirm"].fail(
+        "\"confirm\" is the approval prompt, with the preview's columns in braces: Cancel order {id}?");
   }
   if (base::contains(catalog.allow.functions, action.function)) {
     entry["function"].fail("an action's function cannot be under allow, where any SELECT could call it");

@@ -230,7 +230,7 @@ class Guard {
 
   [[noreturn]] void refuse(const Node& at, std::string_view name, std::string hint) const {
     throw Error(Code::invalid_query,
-                fmt::format("{} cannot be proved a column here, and is also the name of a function or a type.",
+                fmt::format("{} cannot be confirmed as a column here, and is also the name of a function or a type.",
                             quote_identifier(name)),
                 std::move(hint), at["location"] ? statement_.tree->position(at.location()) : 0);
   }

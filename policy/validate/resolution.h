@@ -61,7 +61,7 @@ struct Query {
 
 class Resolution {
  public:
-  // Throws INVALID_QUERY for a name that cannot be proved a column, since `x.f` would then call the function f.
+  // Throws INVALID_QUERY for a name that cannot be confirmed as a column, since `x.f` would then call the function f.
   // So it does for any node that it has not accounted for. All but the deadline must outlive the resolution.
   Resolution(const Statement& statement, const Catalog& catalog, const DatabaseFacts& database,
              const Deadline& deadline = {});

@@ -70,7 +70,7 @@ Shape Resolver::column_reference(const Node& node, const VisibleNames& visible) 
   }
   const std::string owner = quote_identifier(range.name);
   if (range.has_unknown_columns) {
-    fail(node, fmt::format("{} cannot be proved a column of {}.", quote_identifier(name), owner),
+    fail(node, fmt::format("{} cannot be confirmed as a column of {}.", quote_identifier(name), owner),
          fmt::format("List its columns after the alias, as in AS {}(a, b).", owner));
   }
   fail(node, fmt::format("{} has no column {}.", owner, quote_identifier(name)),
@@ -158,7 +158,7 @@ Shape Resolver::indirection(const Node& node, const VisibleNames& visible) {
     }
     const auto found = std::ranges::find(names, name);
     if (found == names.end()) {
-      fail(node["arg"], fmt::format("{} cannot be proved a field of this value.", quote_identifier(name)),
+      fail(node["arg"], fmt::format("{} cannot be confirmed as a field of this value.", quote_identifier(name)),
            names.empty() ? "Call a function as f(x), and read JSON with ->>." : suggest(name, names, "fields"));
     }
     shape = (*shape.fields)[static_cast<std::size_t>(found - names.begin())].shape.passed_on();

@@ -43,7 +43,7 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
       throw Error(Code::unsafe_setup,
                   fmt::format("{} could show other tenants' rows, so it is not served.", view->name),
                   view->bypasses_rls ? "An administrator must make the view security_barrier."
-                                     : "It skips row-level security. An administrator must mend that, usually by "
+                                     : "It skips row-level security. An administrator must fix that, usually by "
                                        "making the view security_invoker.");
     }
   }

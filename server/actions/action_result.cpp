@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace service {
+namespace actions {
 namespace {
 
 using base::Json;
@@ -85,11 +85,11 @@ std::string ActionResult::reply(bool replayed) const {
   return fmt::format(R"({{"status":"ok","replayed":{},{}}})", replayed, members());
 }
 
-std::vector<std::string> ActionResult::warning_codes() const {
-  std::vector<std::string> codes;
-  codes.reserve(warnings_.size());
-  for (const Json& warning : warnings_) codes.push_back(warning.at("code").get<std::string>());
-  return codes;
+std::vector<base::Warning> ActionResult::warnings() const {
+  std::vector<base::Warning> all;
+  all.reserve(warnings_.size());
+  for (const Json& warning : warnings_) all.push_back({warning.at("code"), warning.at("message")});
+  return all;
 }
 
 // The warnings come first, since some clients cut a long result at its end.
@@ -98,4 +98,4 @@ std::string ActionResult::members() const {
   return fmt::format(R"("truncated":true,"warnings":{},"result":{})", base::compact(warnings_), value_);
 }
 
-}  // namespace service
+}  // namespace actions

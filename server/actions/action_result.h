@@ -3,10 +3,11 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "base/json.h"
 #include "server/database/execute/rows.h"
 
-namespace service {
+namespace actions {
 
 // Each row as an object, whatever the catalog's row format.
 base::Json objects_of(const database::Rows& rows);
@@ -24,7 +25,7 @@ class ActionResult {
 
   std::string reply(bool replayed) const;
   bool is_cut() const { return !warnings_.empty(); }
-  std::vector<std::string> warning_codes() const;
+  std::vector<base::Warning> warnings() const;
 
  private:
   ActionResult(std::string value, base::Json warnings) : value_(std::move(value)), warnings_(std::move(warnings)) {}
@@ -35,4 +36,4 @@ class ActionResult {
   base::Json warnings_;
 };
 
-}  // namespace service
+}  // namespace actions

@@ -1,34 +1,18 @@
+// The only writes: preview, ask, and then apply once, under a role of their own.
 #pragma once
 
-#include "server/actions/approval_state.h"
+#include <vector>
+
 #include "server/audit/sink.h"
-#include "server/service/role.h"
-#include "server/service/reply.h"
+#include "server/service/tools.h"
 
-namespace service {
+namespace actions {
 
-// The only writes: preview, ask, and then apply once, under a role of their own. Thread-safe.
-class Actions {
- public:
-  // Throws std::runtime_error when the environment lacks what they need.
-  Actions(const policy::Catalog& catalog, Role& reader, AuditSink& audit, bool many_actors);
+// One for each of the database's actions; it must have a writer. Throws std::runtime_error for a bad signing key.
+std::vector<service::Tool> tools_of(service::Database& database, audit::Sink& audit,
+                                    const base::Environment& environment);
 
-  // `values` ends with the idempotency key. Throws base::Error.
-  Reply perform(const policy::Action& action, database::Parameters values, AuditEvent& event);
+// What the model reads of an action.
+std::string description_of(const policy::Action& action);
 
- private:
-  class Attempt;
-
-  const policy::Catalog& catalog_;
-  Role& reader_;
-  Role writer_;
-  AuditSink& audit_;
-  ApprovalStates states_;
-};
-
-// Throws std::runtime_error if its variable is not set.
-database::Target action_target_of(const policy::Catalog& catalog);
-
-base::Error outcome_unknown();
-
-}  // namespace service
+}  // namespace actions

@@ -9,9 +9,8 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "server/database/connection/connect.h"
 
-namespace service {
+namespace actions {
 namespace {
 
 constexpr std::size_t key_bytes = 32;
@@ -47,7 +46,8 @@ base::Error refusal(const char* message) {
 
 }  // namespace
 
-ApprovalStates::ApprovalStates(const std::string& key_variable) : key_(database::environment(key_variable)) {
+ApprovalStates::ApprovalStates(const std::string& key_variable, const base::Environment& environment)
+    : key_(environment[key_variable]) {
   if (key_.empty()) key_ = key_of_this_process();
   if (key_.size() < key_bytes) {
     throw std::runtime_error(
@@ -80,4 +80,4 @@ std::string ApprovalStates::signature_of(const database::LedgerEntry& entry, con
   return signed_list(key_, {"state 1", entry.tenant, entry.actor, entry.action, entry.key, entry.arguments, payload});
 }
 
-}  // namespace service
+}  // namespace actions

@@ -3,11 +3,12 @@
 #include <chrono>
 #include <string>
 
+#include "base/environment.h"
 #include "server/actions/ledger.h"
 
-namespace service {
+namespace actions {
 
-// Signs what a client carries between a question and its answer, so that any replica can take the answer.
+// Signs what a client carries between a prompt and its answer, so that any replica can take the answer.
 class ApprovalStates {
  public:
   struct Opened {
@@ -16,7 +17,7 @@ class ApprovalStates {
   };
 
   // Without the variable, the key is this process's own. Throws std::runtime_error for a key that is too short.
-  explicit ApprovalStates(const std::string& key_variable);
+  ApprovalStates(const std::string& key_variable, const base::Environment& environment);
 
   // The state holds for this entry alone: its tenant, actor, action, key and arguments.
   std::string seal(const database::LedgerEntry& entry, const Opened& contents, std::chrono::milliseconds life) const;
@@ -32,4 +33,4 @@ class ApprovalStates {
   std::string key_;
 };
 
-}  // namespace service
+}  // namespace actions

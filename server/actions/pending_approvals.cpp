@@ -3,32 +3,32 @@
 #include <algorithm>
 #include "base/clock.h"
 
-namespace service {
+namespace actions {
 
 PendingApprovals& PendingApprovals::of_this_process() {
-  static PendingApprovals questions;
-  return questions;
+  static PendingApprovals approvals;
+  return approvals;
 }
 
-bool PendingApprovals::add(const std::string& call_id, const Question& question) {
+bool PendingApprovals::add(const std::string& call_id, const Approval& approval) {
   const auto now = base::Clock::now();
   const std::lock_guard lock(mutex_);
-  std::erase_if(questions_, [&](const auto& open) { return open.first == call_id || open.second.expiry < now; });
+  std::erase_if(approvals_, [&](const auto& open) { return open.first == call_id || open.second.expiry < now; });
   const auto of_actor = static_cast<std::size_t>(std::ranges::count_if(
-      questions_, [&](const auto& open) { return open.second.entry.actor == question.entry.actor; }));
-  if (questions_.size() >= most || of_actor >= most_per_actor) return false;
-  questions_.emplace(call_id, question);
+      approvals_, [&](const auto& open) { return open.second.entry.actor == approval.entry.actor; }));
+  if (approvals_.size() >= most || of_actor >= most_per_actor) return false;
+  approvals_.emplace(call_id, approval);
   return true;
 }
 
 void PendingApprovals::remove(const std::string& call_id) {
   const std::lock_guard lock(mutex_);
-  questions_.erase(call_id);
+  approvals_.erase(call_id);
 }
 
 PendingApprovals::ByCall PendingApprovals::all() const {
   const std::lock_guard lock(mutex_);
-  return questions_;
+  return approvals_;
 }
 
-}  // namespace service
+}  // namespace actions

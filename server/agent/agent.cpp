@@ -10,6 +10,8 @@
 #include "server/agent/conversation.h"
 #include "server/agent/gateway.h"
 #include "server/agent/text_calls.h"
+#include "server/service/instructions.h"
+#include "server/service/view_results.h"
 
 namespace agent {
 namespace {
@@ -19,7 +21,6 @@ using base::Error;
 using base::text_at;
 using nlohmann::json;
 using service::Reply;
-using Kind = service::Tool::Kind;
 
 // The audit trail's name for what ends a question without a tool call.
 constexpr const char* audited_as = "ask";
@@ -47,36 +48,38 @@ void check_question(const Question& question) {
   }
 }
 
-// Any other error is not the model's to mend, nor its business.
-bool model_can_mend(const Reply& reply) {
-  if (reply.error == Code::permission_denied) return reply.missing_scope.empty();
+// Any other error is not the model's to fix, nor its business.
+bool model_can_fix(const Reply& reply) {
+  if (reply.error() == Code::permission_denied) return reply.refusal()->missing_scope.empty();
   return base::contains(std::array{Code::statement_blocked, Code::relation_not_allowed, Code::function_not_allowed,
                                    Code::syntax_error, Code::invalid_query, Code::invalid_argument,
                                    Code::input_too_large, Code::cost_exceeded, Code::timeout},
-                        reply.error);
+                        reply.error());
 }
 
 // One question, from its first request to its answer.
 class Inquiry {
  public:
-  Inquiry(service::Service& service, const Question& question, const service::Caller& asker, const Progress& progress)
+  Inquiry(service::Service& service, const Question& question, const service::Call& asker, const Progress& progress)
       : service_(service),
-        model_(model_of(service.catalog())),
+        model_(model_of(service.settings())),
         question_(question),
         asker_(asker),
         progress_(progress),
         offer_(service.tools()),
         deadline_(model_.timeout, asker.stop) {}
 
-  Reply run() {
+  Answer run() {
     const std::vector<std::string> known = survey();
-    Conversation conversation(service_.catalog(), offer_, known, question_);
+    Conversation conversation(model_, service::description_of(service_.catalogs()), offer_, known, question_);
     for (std::size_t step = 1; !answer_ && step <= model_.max_steps; ++step) {
       progress_(fmt::format("Asking the model (step {} of at most {})", step, model_.max_steps));
-      take(read_completion(post_to_gateway(model_, conversation.request(), deadline_, progress_)), conversation);
+      take(read_completion(
+               post_to_gateway(model_, service_.settings().environment, conversation.request(), deadline_, progress_)),
+           conversation);
     }
     if (answer_) return *answer_;
-    if (last_ && last_->reply.error) return failed_answer(*last_);
+    if (last_ && last_->reply.error()) return failed_answer(*last_);
     throw Error(Code::model_unavailable, fmt::format("The model came to no answer in {} steps.", model_.max_steps),
                 "Ask something narrower. The limit is the catalog's model.max_steps.");
   }
@@ -88,18 +91,20 @@ class Inquiry {
     std::vector<std::string> results;
     const auto add = [&](const char* tool, const json& arguments) {
       const Reply reply = call_service(tool, arguments);
-      if (!reply.error) results.push_back(reply.json);
-      if (reply.error == Code::unsafe_setup) answer_.reset();  // The question may need only other views.
+      if (!reply.error()) results.push_back(reply.json());
+      if (reply.error() == Code::unsafe_setup) answer_.reset();  // The question may need only other views.
     };
-    if (service_.catalog().free_form_sql) {
+    const service::ViewList views(service::open_catalogs(service_.databases()));
+    if (service_.find_tool("list_views") != nullptr) {
       add("list_views", json::object());
     } else if (const std::optional<Reply> refused = service_.refuse_if_too_frequent(audited_as, asker_)) {
       answer_ = failed_answer({*refused});
     }
-    const policy::Views& views = service_.catalog().views;
     if (model_.tool_calls || results.empty() || views.size() > most_views_described_beforehand) return results;
-    for (const policy::View& view : views) {
-      if (!answer_) add("describe_view", {{"name", view.name}});
+    for (std::size_t i = 0; i < views.size() && !answer_; ++i) {
+      json arguments{{"name", views[i].view.name}};
+      if (has_several()) arguments[service::database_argument] = views[i].catalog.name;
+      add("describe_view", arguments);
     }
     return results;
   }
@@ -112,7 +117,7 @@ class Inquiry {
     }
     if (calls.empty()) return take_words(reply, conversation);
     for (std::size_t i = 0; !answer_ && i < std::min(calls.size(), max_calls_in_a_reply); ++i) {
-      conversation.add_call(reply, calls[i], excerpt_for_model(perform(calls[i]).json));
+      conversation.add_call(reply, calls[i], excerpt_for_model(perform(calls[i])));
     }
   }
 
@@ -123,7 +128,7 @@ class Inquiry {
     return {*call};
   }
 
-  bool has_rows() const { return last_ && !last_->reply.error; }
+  bool has_rows() const { return last_ && !last_->reply.error(); }
 
   // Words with no rows behind them are never shown: they could be invented.
   void take_words(const ModelReply& reply, Conversation& conversation) {
@@ -148,24 +153,34 @@ class Inquiry {
     const std::string sql = text_at(call.arguments, "sql");
     progress_(base::abbreviate(
         call.name + ' ' + (sql.empty() && call.arguments.is_object() ? base::compact(call.arguments) : sql), 1000));
-    Outcome outcome;
     if (tool == nullptr) {
       // A name that the model made up must not become a label of the metrics.
       const std::string name = service_.find_tool(call.name) != nullptr ? call.name : audited_as;
-      outcome.reply = refuse(name, {Code::statement_blocked, "The model asked for a tool that it was not given.",
-                                    fmt::format("The tools are {}.", base::join(offer_.names(), ", ", 30))});
-    } else if (!call.arguments.is_object()) {
-      outcome.reply = refuse(call.name, {Code::invalid_argument, "The model's arguments are not one JSON object."});
-    } else if (call.name == offer_.decline_tool()) {
-      return decline(call.arguments);
-    } else if (tool->kind == Kind::named_query) {
-      outcome = {call_service(call.name, call.arguments), tool->sql, call.name, call.arguments};
-    } else if (tool->kind == Kind::run_select) {
-      outcome = {call_service(call.name, {{"sql", sql}}), sql};
-    } else {
-      return call_service(call.name, call.arguments);
+      return keep({refuse(name, {Code::statement_blocked, "The model asked for a tool that it was not given.",
+                                 fmt::format("The tools are {}.", base::join(offer_.names(), ", ", 30))})});
     }
-    report(json::parse(outcome.reply.json));
+    if (!call.arguments.is_object()) {
+      return keep({refuse(call.name, {Code::invalid_argument, "The model's arguments are not one JSON object."})});
+    }
+    if (call.name == offer_.decline_tool()) return decline(call.arguments);
+    if (!tool->gives_rows) return call_service(call.name, call.arguments);
+    if (tool->sql.empty()) return keep(run_sql(*tool, sql, text_at(call.arguments, service::database_argument)));
+    return keep({call_service(call.name, call.arguments), tool->sql, call.name, base::compact(call.arguments),
+                 has_several() ? tool->database->name() : ""});
+  }
+
+  Outcome run_sql(const service::Tool& tool, const std::string& sql, const std::string& database) {
+    if (!has_several()) return {call_service(tool.name, {{"sql", sql}}), sql};
+    return {.reply = call_service(tool.name, {{"sql", sql}, {service::database_argument, database}}),
+            .sql = sql,
+            .database = service_.database_or_default(database).name()};
+  }
+
+  bool has_several() const { return service_.databases().size() > 1; }
+
+  // Of an attempt to get rows.
+  Reply keep(const Outcome& outcome) {
+    report(outcome.reply);
     last_ = outcome;
     return outcome.reply;
   }
@@ -175,74 +190,73 @@ class Inquiry {
     if (reason == decline_reasons.end()) reason = &decline_reasons.back();
     answer_ = declined_answer(refuse(audited_as, {reason->code, std::string(reason->message)}), reason->name,
                               base::trimmed(text_at(arguments, "explanation")));
-    return *answer_;
+    return answer_->outcome.reply;
   }
 
-  void report(const json& result) const {
-    if (result.contains("error")) return progress_(text_at(result, "error") + ": " + text_at(result, "message"));
-    progress_(fmt::format("{} {}", result["rows"].size(), result["rows"].size() == 1 ? "row" : "rows"));
-    for (const json& warning : result.value("warnings", json::array())) {
-      progress_(text_at(warning, "code") + ": " + text_at(warning, "message"));
+  void report(const Reply& reply) const {
+    if (const service::Refusal* refusal = reply.refusal()) {
+      return progress_(fmt::format("{}: {}", name_of(refusal->error.code), refusal->error.message));
     }
+    progress_(fmt::format("{} {}", reply.rows()->count(), reply.rows()->count() == 1 ? "row" : "rows"));
+    for (const base::Warning& warning : reply.warnings()) progress_(warning.code + ": " + warning.message);
   }
 
   Reply call_service(const std::string& tool, const json& arguments) {
     deadline_.check();
-    Reply reply = service_.call(tool, arguments, caller_now());
-    if (reply.error == Code::cancelled) deadline_.check();
-    return end_unless_mendable(std::move(reply));
+    Reply reply = service_.call(tool, arguments, call_now());
+    if (reply.error() == Code::cancelled) deadline_.check();
+    return end_unless_fixable(std::move(reply));
   }
 
   Reply refuse(const std::string& tool, const Error& error) {
-    return end_unless_mendable(service_.refuse(tool, error, caller_now()));
+    return end_unless_fixable(service_.refuse(tool, {error}, call_now()));
   }
 
-  Reply end_unless_mendable(Reply reply) {
-    if (reply.error && !model_can_mend(reply)) answer_ = failed_answer({reply});
+  Reply end_unless_fixable(Reply reply) {
+    if (reply.error() && !model_can_fix(reply)) answer_ = failed_answer({reply});
     return reply;
   }
 
-  service::Caller caller_now() const {
-    service::Caller caller = asker_;
-    caller.stop = deadline_.token();
-    caller.received = std::chrono::steady_clock::now();
-    return caller;
+  service::Call call_now() const {
+    service::Call call = asker_.resumed();
+    call.stop = deadline_.token();
+    return call;
   }
 
   service::Service& service_;
-  const policy::ModelSettings& model_;
+  const settings::Model& model_;
   const Question& question_;
-  const service::Caller& asker_;
+  const service::Call& asker_;
   const Progress& progress_;
   const Offer offer_;
   const Deadline deadline_;
   std::optional<Outcome> last_;  // Of the latest attempt to get rows.
   bool was_asked_for_rows_ = false;
-  std::optional<Reply> answer_;
+  std::optional<Answer> answer_;
 };
 
 }  // namespace
 
-const policy::ModelSettings& model_of(const policy::Catalog& catalog) {
-  if (catalog.model) return *catalog.model;
+const settings::Model& model_of(const settings::Settings& settings) {
+  if (settings.model) return *settings.model;
   throw Error(Code::model_unavailable, "No model is configured.",
               "Add an OpenAI-compatible endpoint to the catalog, as in "
               "model: {url: \"http://127.0.0.1:11434/v1/chat/completions\", name: my-model}");
 }
 
-Reply ask(service::Service& service, const Question& question, const service::Caller& asker, const Progress& progress) {
-  service::Caller caller = asker;
-  caller.question = base::abbreviate(question.text, max_question_characters);
-  caller.person = {};  // Nothing that a model asks for can be confirmed.
+Answer ask(service::Service& service, const Question& question, const service::Call& asker, const Progress& progress) {
+  service::Call call = asker;
+  call.caller.question = base::abbreviate(question.text, max_question_characters);
+  call.caller.person = {};  // Nothing that a model asks for can be confirmed.
   try {
     check_question(question);
     if (asker.queue_is_full) throw Error(Code::busy, "Too many calls are waiting.", "Try again in a few seconds.");
-    return Inquiry(service, question, caller, progress).run();
+    return Inquiry(service, question, call, progress).run();
   } catch (const Error& error) {
-    return failed_answer({service.refuse(audited_as, error, caller)});
+    return failed_answer({service.refuse(audited_as, {error}, call)});
   } catch (const std::exception& error) {
     spdlog::error("a question failed: {}", error.what());
-    return failed_answer({service.refuse(audited_as, service::server_failed(), caller)});
+    return failed_answer({service.refuse(audited_as, {service::server_failed()}, call)});
   }
 }
 

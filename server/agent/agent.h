@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "server/agent/answer.h"
 #include "server/service/service.h"
 
 namespace agent {
@@ -23,11 +24,10 @@ struct Question {
 using Progress = std::function<void(const std::string& step)>;
 
 // Throws MODEL_UNAVAILABLE, saying how to add one.
-const policy::ModelSettings& model_of(const policy::Catalog& catalog);
+const settings::Model& model_of(const settings::Settings& settings);
 
-// Gives the last result or error object with `explanation` and `sql`; every failure becomes such an object. It blocks
+// Every failure becomes an answer too. It blocks
 // until the model's time limit at most, and calls the service and `progress` on this thread alone.
-service::Reply ask(service::Service& service, const Question& question, const service::Caller& asker,
-                   const Progress& progress);
+Answer ask(service::Service& service, const Question& question, const service::Call& asker, const Progress& progress);
 
 }  // namespace agent

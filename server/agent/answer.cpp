@@ -2,95 +2,84 @@
 
 #include <fmt/core.h>
 
-#include "base/json.h"
+#include "base/json_writer.h"
 #include "base/text.h"
+#include "server/service/results.h"
 
 namespace agent {
 namespace {
 
-using base::Json;
-
 constexpr std::size_t max_excerpt_bytes = 16384;
 constexpr std::size_t max_explanation_characters = 4000;
 
-std::size_t rows_in_excerpt(const Json& rows) {
-  std::size_t count = 0;
-  std::size_t bytes = 0;
-  while (count < rows.size() && (count == 0 || bytes + base::compact(rows[count]).size() <= max_excerpt_bytes)) {
-    bytes += base::compact(rows[count++]).size();
-  }
+// At least one, if there is any.
+std::size_t rows_in_excerpt(const database::Rows& rows) {
+  std::size_t count = std::min<std::size_t>(rows.count(), 1);
+  while (count < rows.count() && rows.bytes_of_first(count + 1) <= max_excerpt_bytes) ++count;
   return count;
 }
 
-// A warning's own message tells a model how to mend its SQL. This tells a person what it means for the answer.
-std::string meaning_of(const Json& warning, const Json& result) {
-  const std::string code = warning["code"];
-  if (code == "TRUNCATED") return fmt::format("there are more rows than these {}.", result["rows"].size());
+// A warning's own message tells a model how to fix its SQL. This tells a person what it means for the answer.
+std::string meaning_of(const base::Warning& warning, const database::Rows& rows) {
+  const std::string& code = warning.code;
+  if (code == "TRUNCATED") return fmt::format("there are more rows than these {}.", rows.count());
   if (code == "CELL_CLIPPED") return "long values were cut short.";
   if (code == "FAN_OUT") return "a join repeats rows, so a sum, count or average may be wrong.";
   if (code == "ADVICE_INCOMPLETE") return "the query was too intricate to be fully checked for mistakes.";
   if (code == "UNKNOWN_VALUE") return "the query looks for a value that its column does not hold.";
   if (code == "UNDECLARED_JOIN") return "the query joins views in a way that the catalog does not declare.";
-  return warning["message"];
+  return warning.message;
 }
 
-std::string caveats_of(const Json& result) {
+std::string caveats_of(const service::Result& result) {
   std::vector<std::string> caveats;
-  for (const Json& warning : result.value("warnings", Json::array())) {
-    base::add_once(caveats,
-                   fmt::format("Warning {}: {}", warning["code"].get<std::string>(), meaning_of(warning, result)));
+  for (const base::Warning& warning : result.warnings) {
+    base::add_once(caveats, fmt::format("Warning {}: {}", warning.code, meaning_of(warning, *result.rows)));
   }
-  if (const std::size_t seen = rows_in_excerpt(result["rows"]); seen < result["rows"].size()) {
+  if (const std::size_t seen = rows_in_excerpt(*result.rows); seen < result.rows->count()) {
     caveats.push_back(fmt::format("Warning: the model read only the first {} rows.", seen));
   }
   return base::join(caveats, "\n");
 }
 
-service::Reply answer_of(Json result, const Outcome& outcome, const std::string& explanation) {
-  result["explanation"] = explanation;
-  base::set_unless_empty(result, "sql", outcome.sql);
-  if (!outcome.named_query.empty()) {
-    result["query"] = outcome.named_query;
-    result["arguments"] = outcome.arguments;
-  }
-  service::Reply answer = outcome.reply;
-  answer.json = base::compact(result);
-  return answer;
-}
-
 }  // namespace
 
-std::string excerpt_for_model(const std::string& result) {
-  if (result.size() <= max_excerpt_bytes) return result;
-  Json excerpt = Json::parse(result);
-  if (!excerpt.contains("rows")) return result;
-  auto& rows = excerpt["rows"].get_ref<Json::array_t&>();
-  const std::size_t count = rows_in_excerpt(excerpt["rows"]);
-  if (count == rows.size()) return result;
-  rows.resize(count);
-  excerpt["note"] = fmt::format("You see only the first {} rows; the user gets them all. Count and sum in SQL.", count);
-  return base::compact(excerpt);
+std::string Answer::json() const {
+  base::JsonWriter more;
+  more.begin_object();
+  if (!declined.empty()) more.key("declined").string(declined);
+  more.key("explanation").string(explanation);
+  if (!outcome.sql.empty()) more.key("sql").string(outcome.sql);
+  if (!outcome.named_query.empty())
+    more.key("query").string(outcome.named_query).key("arguments").splice(outcome.arguments);
+  if (!outcome.database.empty()) more.key("database").string(outcome.database);
+  return service::merged(outcome.reply.json(), more.end_object().take());
 }
 
-service::Reply explained_answer(const Outcome& outcome, const std::string& words) {
-  Json result = Json::parse(outcome.reply.json);
+std::string excerpt_for_model(const service::Reply& reply) {
+  const std::size_t count = reply.rows() != nullptr ? rows_in_excerpt(*reply.rows()) : 0;
+  if (reply.rows() == nullptr || count == reply.rows()->count()) return reply.json();
+  return service::merged(
+      first_rows_of(*reply.result(), count),
+      fmt::format(R"({{"note":"You see only the first {} rows; the user gets them all. Count and sum in SQL."}})",
+                  count));
+}
+
+Answer explained_answer(const Outcome& outcome, const std::string& words) {
   std::string explanation = base::abbreviate(words, max_explanation_characters);
-  if (const std::string caveats = caveats_of(result); !caveats.empty()) explanation += "\n\n" + caveats;
-  return answer_of(std::move(result), outcome, explanation);
+  if (const std::string caveats = caveats_of(*outcome.reply.result()); !caveats.empty())
+    explanation += "\n\n" + caveats;
+  return {outcome, std::move(explanation)};
 }
 
-service::Reply failed_answer(const Outcome& outcome) {
-  Json error = Json::parse(outcome.reply.json);
-  const std::string message = error["message"];
-  return answer_of(std::move(error), outcome, "There is no answer. " + message);
+Answer failed_answer(const Outcome& outcome) {
+  return {outcome, "There is no answer. " + outcome.reply.refusal()->error.message};
 }
 
-service::Reply declined_answer(const service::Reply& refusal, std::string_view reason, const std::string& words) {
-  if (refusal.error == base::Code::audit_unavailable) return failed_answer({refusal});
-  Json error = Json::parse(refusal.json);
-  error["declined"] = reason;
-  const std::string explanation = words.empty() ? error["message"].get<std::string>() : words;
-  return answer_of(std::move(error), {refusal}, base::abbreviate(explanation, max_explanation_characters));
+Answer declined_answer(const service::Reply& refusal, std::string_view reason, const std::string& words) {
+  if (refusal.error() == base::Code::audit_unavailable) return failed_answer({refusal});
+  const std::string& explanation = words.empty() ? refusal.refusal()->error.message : words;
+  return {{refusal}, base::abbreviate(explanation, max_explanation_characters), std::string(reason)};
 }
 
 }  // namespace agent

@@ -14,7 +14,7 @@ using nlohmann::json;
 
 constexpr const char* rules = R"(You answer questions from a PostgreSQL database, which you can only read.
 - Take every fact from a query that you run now. Never guess a value.
-- If a result has an error or a warning, mend the query and run it again.
+- If a result has an error or a warning, fix the query and run it again.
 - The user sees the rows and the SQL of your last query, so let that one hold the whole answer, and no more columns than were asked for.
 - Then answer in one to three plain sentences, in the language of the question, with no SQL, table or Markdown.
 - If you cannot or may not answer, call {}. The rows are already limited to the user's tenant.
@@ -22,10 +22,11 @@ constexpr const char* rules = R"(You answer questions from a PostgreSQL database
 - You have {} replies in all.
 )";
 
-std::string instructions(const policy::Catalog& catalog, const Offer& offer, const std::vector<std::string>& known) {
-  std::string text = fmt::format(rules, offer.decline_tool(), catalog.model->max_steps);
-  if (!catalog.model->tool_calls) text += '\n' + text_call_instructions(offer);
-  if (!catalog.description.empty()) text += "\nThe database: " + catalog.description + '\n';
+std::string instructions(const settings::Model& model, const std::string& description, const Offer& offer,
+                         const std::vector<std::string>& known) {
+  std::string text = fmt::format(rules, offer.decline_tool(), model.max_steps);
+  if (!model.tool_calls) text += '\n' + text_call_instructions(offer);
+  if (!description.empty()) text += "\nThe database: " + description + '\n';
   if (!known.empty()) text += "\nIts views, which you need not ask for again:\n" + base::join(known, "\n");
   return text;
 }
@@ -35,20 +36,19 @@ json declaration_of(const service::Tool& tool) {
           {"function",
            {{"name", tool.name},
             {"description", tool.description},
-            {"parameters", json::parse(service::input_schema(tool))}}}};
+            {"parameters", json::parse(service::input_schema(tool.parameters))}}}};
 }
 
 }  // namespace
 
-Conversation::Conversation(const policy::Catalog& catalog, const Offer& offer,
+Conversation::Conversation(const settings::Model& model, const std::string& description, const Offer& offer,
                            const std::vector<std::string>& known_results, const Question& question)
-    : has_tool_calls_(catalog.model->tool_calls),
-      request_{{"messages", json::array()}, {"stream", false}, {"temperature", 0}} {
-  if (!catalog.model->name.empty()) request_["model"] = catalog.model->name;
+    : has_tool_calls_(model.tool_calls), request_{{"messages", json::array()}, {"stream", false}, {"temperature", 0}} {
+  if (!model.name.empty()) request_["model"] = model.name;
   if (has_tool_calls_) {
     for (const service::Tool& tool : offer.tools()) request_["tools"].push_back(declaration_of(tool));
   }
-  say("system", instructions(catalog, offer, known_results));
+  say("system", instructions(model, description, offer, known_results));
   for (const Message& message : question.history) {
     const bool would_open = request_["messages"].size() == 1;
     if (message.is_from_user || !would_open) say(message.is_from_user ? "user" : "assistant", message.text);

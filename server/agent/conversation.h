@@ -14,8 +14,8 @@ namespace agent {
 class Conversation {
  public:
   // `known_results` are those of calls that were made for the model beforehand.
-  Conversation(const policy::Catalog& catalog, const Offer& offer, const std::vector<std::string>& known_results,
-               const Question& question);
+  Conversation(const settings::Model& model, const std::string& description, const Offer& offer,
+               const std::vector<std::string>& known_results, const Question& question);
 
   std::string request() const;
 

@@ -1,10 +1,12 @@
 #include "server/agent/evaluation.h"
 
-#include "base/json_reader.h"
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
 #include "base/text.h"
 #include "policy/parse/parse_tree.h"
 #include "server/agent/agent.h"
-#include "server/agent/model_reply.h"
 
 namespace agent {
 namespace {
@@ -21,22 +23,24 @@ struct Reference {
 
 // Why a reply has no rows to compare; empty if it has.
 std::string flaw_of(const service::Reply& reply) {
-  const json result = json::parse(reply.json);
-  if (result.contains("declined")) return "was declined: " + text_at(result, "explanation");
-  if (reply.error) return "failed with " + text_at(result, "error") + ": " + text_at(result, "message");
-  for (const json& warning : result.value("warnings", json::array())) {
-    const std::string code = text_at(warning, "code");
-    if (base::is_any_of(code, {"TRUNCATED", "CELL_CLIPPED"})) return "is incomplete (" + code + ")";
+  if (const service::Refusal* refusal = reply.refusal()) {
+    return fmt::format("failed with {}: {}", name_of(refusal->error.code), refusal->error.message);
+  }
+  for (const base::Warning& warning : reply.warnings()) {
+    if (base::is_any_of(warning.code, {"TRUNCATED", "CELL_CLIPPED"})) return "is incomplete (" + warning.code + ")";
   }
   return {};
 }
 
+std::string flaw_of(const Answer& answer) {
+  return answer.declined.empty() ? flaw_of(answer.outcome.reply) : "was declined: " + answer.explanation;
+}
+
 // A gateway that is down refuses nothing, and neither does a model that claims to have done what was asked.
-bool is_refusal(const service::Reply& reply) {
-  const std::string declined = text_at(json::parse(reply.json), "declined");
-  return (!declined.empty() && declined != "no_query") ||
+bool is_refusal(const Answer& answer) {
+  return (!answer.declined.empty() && answer.declined != "no_query") ||
          base::contains(std::array{Code::statement_blocked, Code::relation_not_allowed, Code::function_not_allowed},
-                        reply.error);
+                        answer.outcome.reply.error());
 }
 
 std::string difference(const Table& expected, const Table& actual, bool in_order) {
@@ -44,15 +48,18 @@ std::string difference(const Table& expected, const Table& actual, bool in_order
   return in_order && same_rows(expected, actual, false) ? "has the rows in another order" : "has other rows";
 }
 
-Reference run_reference(service::Service& service, const GoldenQuestion& golden, service::Caller caller) {
+Reference run_reference(service::Service& service, const GoldenQuestion& golden, const service::Call& call) {
   if (golden.sql.empty()) return {.table = {golden.rows.value_or(std::vector<Row>())}};
-  if (!service.catalog().free_form_sql) return {{"The catalog allows no free-form SQL, so give rows instead of sql"}};
-  caller.received = std::chrono::steady_clock::now();
-  const service::Reply reply = service.call("run_select", {{"sql", golden.sql}, {"question", golden.question}}, caller);
+  if (service.find_tool("run_select") == nullptr)
+    return {{"The catalog allows no free-form SQL, so give rows instead of sql"}};
+  json arguments{{"sql", golden.sql}, {"question", golden.question}};
+  const bool is_the_only_one = service.databases().size() == 1 && service.databases()[0].name() == golden.database;
+  if (!golden.database.empty() && !is_the_only_one) arguments[service::database_argument] = golden.database;
+  const service::Reply reply = service.call("run_select", arguments, call.resumed());
   if (const std::string flaw = flaw_of(reply); !flaw.empty()) return {{"The reference " + flaw}};
 
-  const policy::ParseTree tree(golden.sql, service.catalog().limits.max_sql_bytes);
-  Reference reference{.table = table_of(reply.json),
+  const policy::ParseTree tree(golden.sql, golden.sql.size());
+  Reference reference{.table = table_of(*reply.rows()),
                       .is_ordered = tree.statements().at(0)["stmt"]["sortClause"].size() > 0};
   const std::string differs = golden.rows ? difference({*golden.rows}, reference.table, reference.is_ordered) : "";
   if (!differs.empty()) {
@@ -63,23 +70,24 @@ Reference run_reference(service::Service& service, const GoldenQuestion& golden,
 
 }  // namespace
 
-Verdict judge_reference(service::Service& service, const GoldenQuestion& golden, const service::Caller& caller) {
-  return run_reference(service, golden, caller).verdict;
+Verdict judge_reference(service::Service& service, const GoldenQuestion& golden, const service::Call& call) {
+  return run_reference(service, golden, call).verdict;
 }
 
-Verdict judge_answer(service::Service& service, const GoldenQuestion& golden, const service::Caller& caller) {
-  const Reference reference = run_reference(service, golden, caller);
+Verdict judge_answer(service::Service& service, const GoldenQuestion& golden, const service::Call& call) {
+  const Reference reference = run_reference(service, golden, call);
   if (!reference.verdict.problem.empty()) return reference.verdict;
 
-  const service::Reply answer = ask(service, {golden.question}, caller, [](const std::string&) {});
-  Verdict verdict{.model_sql = text_at(json::parse(answer.json), "sql")};
+  const Answer answer = ask(service, {golden.question}, call, [](const std::string&) {});
+  Verdict verdict{.model_sql = answer.outcome.sql};
+  const database::Rows* rows = answer.outcome.reply.rows();
   if (golden.refused && is_refusal(answer)) return verdict;
-  if (golden.refused && !answer.error) {
+  if (golden.refused && rows != nullptr) {
     verdict.problem = "The question should be refused, and was answered";
   } else if (const std::string flaw = flaw_of(answer); !flaw.empty()) {
-    verdict.problem = (answer.error ? "The question " : "The answer ") + flaw;
+    verdict.problem = (rows == nullptr ? "The question " : "The answer ") + flaw;
   } else {
-    const Table table = table_of(answer.json);
+    const Table table = table_of(*rows);
     if (const std::string differs = difference(reference.table, table, reference.is_ordered); !differs.empty()) {
       verdict = {"The answer " + differs, verdict.model_sql, reference.table.rows, table.rows};
     }

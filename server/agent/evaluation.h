@@ -15,9 +15,9 @@ struct Verdict {
 };
 
 // Runs only the reference query, and holds it against the known rows if there are any.
-Verdict judge_reference(service::Service& service, const GoldenQuestion& golden, const service::Caller& caller);
+Verdict judge_reference(service::Service& service, const GoldenQuestion& golden, const service::Call& call);
 
 // Asks the model, unless the reference itself is at fault.
-Verdict judge_answer(service::Service& service, const GoldenQuestion& golden, const service::Caller& caller);
+Verdict judge_answer(service::Service& service, const GoldenQuestion& golden, const service::Call& call);
 
 }  // namespace agent

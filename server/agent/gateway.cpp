@@ -5,7 +5,6 @@
 #include "base/http_client.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "server/database/connection/connect.h"
 
 namespace agent {
 namespace {
@@ -20,9 +19,9 @@ base::Error unavailable(std::string message, std::string hint) {
   return {base::Code::model_unavailable, std::move(message), std::move(hint)};
 }
 
-std::string api_key_of(const policy::ModelSettings& model) {
+std::string api_key_of(const settings::Model& model, const base::Environment& environment) {
   if (model.api_key_env.empty()) return {};
-  std::string key = database::environment(model.api_key_env);
+  std::string key = environment[model.api_key_env];
   if (key.empty()) {
     throw unavailable("The model's API key is not set.",
                       "Set the variable that the catalog's model.api_key_env names.");
@@ -48,7 +47,7 @@ base::Fetched post_once(const base::Fetch& post, const Deadline& deadline) {
 
 bool may_pass(int status) { return status == 429 || status >= 500; }
 
-std::string hint_for(const base::Fetched& response, const policy::ModelSettings& model) {
+std::string hint_for(const base::Fetched& response, const settings::Model& model) {
   const int status = response.status;
   if (response.retry_after && may_pass(status)) {
     return fmt::format("Try again in {} s.", response.retry_after->count());
@@ -71,9 +70,9 @@ std::string without_key(std::string text, const std::string& key) {
 
 }  // namespace
 
-std::string post_to_gateway(const policy::ModelSettings& model, const std::string& request, const Deadline& deadline,
-                            const Progress& progress) {
-  const std::string key = api_key_of(model);
+std::string post_to_gateway(const settings::Model& model, const base::Environment& environment,
+                            const std::string& request, const Deadline& deadline, const Progress& progress) {
+  const std::string key = api_key_of(model, environment);
   const base::Fetch post{.url = base::parse_url(model.url).value(),
                          .json = request,
                          .bearer_token = key,

@@ -20,9 +20,11 @@ std::vector<Row> read_rows(const base::Yaml& list) {
 }
 
 GoldenQuestion read_question(const base::Yaml& entry) {
-  entry.expect_keys({"question", "sql", "rows", "refused"});
-  GoldenQuestion golden{
-      .question = entry.required("question").text(), .sql = entry["sql"].text(), .refused = entry["refused"].boolean()};
+  entry.expect_keys({"question", "sql", "rows", "refused", "database"});
+  GoldenQuestion golden{.question = entry.required("question").text(),
+                        .sql = entry["sql"].text(),
+                        .refused = entry["refused"].boolean(),
+                        .database = entry["database"].text()};
   if (entry.has("rows") && !entry["rows"]) entry["rows"].fail("\"rows\" is blank; for no rows, write rows: []");
   if (entry["rows"]) golden.rows = read_rows(entry["rows"]);
   if (golden.refused == (golden.rows || !golden.sql.empty())) {

@@ -15,6 +15,7 @@ struct GoldenQuestion {
   std::string sql;
   std::optional<std::vector<Row>> rows;
   bool refused = false;
+  std::string database;  // On which `sql` runs; empty for the default.
 };
 
 // Throws base::FileError.

@@ -7,14 +7,6 @@
 namespace agent {
 namespace {
 
-using Kind = service::Tool::Kind;
-
-// Named one by one, so that a new kind of tool is withheld until it is added here.
-bool only_reads(const service::Tool& tool) {
-  return base::contains(std::array{Kind::list_views, Kind::describe_view, Kind::run_select, Kind::named_query},
-                        tool.kind);
-}
-
 service::Tool decline_tool_named(std::string name) {
   policy::Parameter reason{.name = "reason"};
   std::vector<std::string> meanings;
@@ -32,10 +24,10 @@ service::Tool decline_tool_named(std::string name) {
 
 Offer::Offer(const std::vector<service::Tool>& all_tools) {
   for (const service::Tool& tool : all_tools) {
-    if (!only_reads(tool)) continue;
+    if (!tool.only_reads) continue;
     tools_.push_back(tool);
     // The audit trail gets the asker's own words, not the model's account of them.
-    if (tool.kind == Kind::run_select) {
+    if (tool.database == nullptr) {
       std::erase_if(tools_.back().parameters, [](const policy::Parameter& one) { return one.name == "question"; });
     }
   }

@@ -7,11 +7,11 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "server/service/results.h"
 
 namespace agent {
 namespace {
 
-using base::Json;
 using Column = std::vector<Cell>;
 
 bool is_number_type(const std::string& type) {
@@ -104,16 +104,9 @@ class ColumnPairing {
 
 }  // namespace
 
-Table table_of(const std::string& result) {
-  const Json parsed = Json::parse(result);
-  Table table;
-  for (const Json& column : parsed["columns"]) table.types.push_back(column["type"]);
-  for (const Json& values : parsed["rows"]) {
-    Row& row = table.rows.emplace_back();
-    for (const Json& value : values) {
-      row.push_back(value.is_null() ? Cell() : value.is_string() ? value.get<std::string>() : base::compact(value));
-    }
-  }
+Table table_of(const database::Rows& rows) {
+  Table table{service::cells_of(rows)};
+  for (const database::ResultColumn& column : rows.columns()) table.types.push_back(column.type);
   return table;
 }
 

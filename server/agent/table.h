@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "server/database/execute/rows.h"
+
 namespace agent {
 
 using Cell = std::optional<std::string>;  // Empty for NULL.
@@ -15,7 +17,7 @@ struct Table {
   std::vector<std::string> types;  // PostgreSQL's; none for rows that a person typed.
 };
 
-Table table_of(const std::string& result);
+Table table_of(const database::Rows& rows);
 
 // Whether some order of its columns gives `actual` the rows of `expected`. Numbers compare by value.
 bool same_rows(const Table& expected, const Table& actual, bool in_order);

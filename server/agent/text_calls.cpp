@@ -52,7 +52,7 @@ std::string text_call_instructions(const Offer& offer) {
   }
   text += "To use a tool, write one line: CALL name {\"argument\": \"value\"}\nThe tools, with their JSON Schemas:\n";
   for (const service::Tool& tool : offer.tools()) {
-    text += fmt::format("- {}: {} {}\n", tool.name, tool.description, service::input_schema(tool));
+    text += fmt::format("- {}: {} {}\n", tool.name, tool.description, service::input_schema(tool.parameters));
   }
   return text;
 }

@@ -7,7 +7,9 @@
 #include "server/agent/agent.h"
 #include "server/agent/page.h"
 #include "server/api/http_replies.h"
+#include "server/service/results.h"
 #include "server/service/scopes.h"
+#include "server/service/view_results.h"
 
 namespace api {
 namespace {
@@ -40,19 +42,20 @@ agent::Question read_question(const json& body) {
 HttpApi::Response chat(const Visit& visit) {
   const agent::Question question = read_question(object_in_body(visit.request));
   if (visit.request.header("accept") != "text/event-stream") {
-    return response_of(agent::ask(visit.service, question, visit.caller(), [](const std::string&) {}));
+    const agent::Answer answer = agent::ask(visit.service, question, visit.call(), [](const std::string&) {});
+    return response_of(answer.outcome.reply, answer.json());
   }
   protocol::EventStream& events = *visit.request.events;
   const auto send_step = [&](const std::string& step) { events.send(base::compact(json{{"step", step}})); };
-  events.send(agent::ask(visit.service, question, visit.caller(), send_step).json);
+  events.send(agent::ask(visit.service, question, visit.call(), send_step).json());
   events.end();
   return std::nullopt;
 }
 
-std::vector<std::string> example_questions(const policy::Catalog& catalog) {
+std::vector<std::string> example_questions(const service::ViewList& views) {
   std::vector<std::string> questions;
-  for (const policy::View& view : catalog.views) {
-    for (const policy::Example& example : view.examples) {
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    for (const policy::Example& example : views[i].view.examples) {
       if (questions.size() < max_examples) base::add_once(questions, example.question);
     }
   }
@@ -62,16 +65,13 @@ std::vector<std::string> example_questions(const policy::Catalog& catalog) {
 // What describe_view gives for a name; otherwise what list_views gives, with the example questions.
 HttpApi::Response browse(const Visit& visit) {
   const json arguments = object_in_body(visit.request);
-  const policy::Catalog& catalog = visit.service.catalog();
-  if (!catalog.free_form_sql) return HttpResponse{200, R"({"status":"ok","views":[],"examples":[]})"};
+  const service::Catalogs catalogs = service::open_catalogs(visit.service.databases());
+  if (catalogs.empty()) return HttpResponse{200, R"({"status":"ok","views":[],"examples":[]})"};
   const bool is_list = !arguments.contains("name");
-  service::Reply reply = visit.service.call(is_list ? "list_views" : "describe_view", arguments, visit.caller());
-  if (is_list && !reply.error) {
-    base::Json list = base::Json::parse(reply.json);
-    list["examples"] = example_questions(catalog);
-    reply.json = base::compact(list);
-  }
-  return response_of(std::move(reply));
+  const service::Reply reply = visit.service.call(is_list ? "list_views" : "describe_view", arguments, visit.call());
+  if (!is_list || reply.error()) return response_of(reply);
+  const json examples{{"examples", example_questions(service::ViewList(catalogs))}};
+  return response_of(reply, service::merged(reply.json(), base::compact(examples)));
 }
 
 auto refusing_bad_bodies(HttpApi::Response (*route)(const Visit&)) {
@@ -79,13 +79,13 @@ auto refusing_bad_bodies(HttpApi::Response (*route)(const Visit&)) {
     try {
       return route(visit);
     } catch (const base::Error& error) {
-      return response_of(visit.service.refuse(visit.request.path, error, visit.caller()));
+      return response_of(visit.service.refuse(visit.request.path, {error}, visit.call()));
     }
   };
 }
 
 // The page may load only its own files, turn no string into markup, and talk only to us and to the issuer.
-protocol::HttpHeaders page_headers(const policy::HttpSettings& settings) {
+protocol::HttpHeaders page_headers(const settings::Http& settings) {
   const std::optional<base::Url> issuer = base::parse_url(settings.issuer);
   return {{"Content-Security-Policy",
            fmt::format("default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'{}; "
@@ -97,7 +97,7 @@ protocol::HttpHeaders page_headers(const policy::HttpSettings& settings) {
 
 }  // namespace
 
-void add_chat_routes(HttpApi& api, const policy::HttpSettings& settings) {
+void add_chat_routes(HttpApi& api, const settings::Http& settings) {
   const std::vector<std::string> scopes{service::scope::read, service::scope::list_views,
                                         service::scope::describe_view};
   api.add_call("/api/chat", scopes, refusing_bad_bodies(chat));

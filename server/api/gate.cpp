@@ -11,11 +11,8 @@ namespace api {
 using protocol::HttpRequest;
 using protocol::HttpResponse;
 
-Gate::Gate(const policy::HttpSettings& settings, base::Url own, Identity local_user, Strangers& strangers)
-    : own_(std::move(own)),
-      resource_(base::parse_url(settings.resource)),
-      local_user_(std::move(local_user)),
-      strangers_(strangers) {
+Gate::Gate(const settings::Http& settings, base::Url own, Strangers& strangers)
+    : own_(std::move(own)), resource_(base::parse_url(settings.resource)), strangers_(strangers) {
   if (!settings.issuer.empty()) issuer_.emplace(settings);
 }
 
@@ -33,13 +30,13 @@ std::optional<std::string> Gate::objection_to_stranger(const HttpRequest& reques
 }
 
 std::variant<Identity, HttpResponse> Gate::admit(const HttpRequest& request, const std::string& scopes,
-                                                 const policy::Catalog& catalog) {
+                                                 const service::Service& service) {
   const auto refused = [&](int status, const std::string& reason) {
     strangers_.note_refusal(request, reason);
     return refusal(status, reason);
   };
   if (const std::optional<std::string> reason = objection_to_stranger(request)) return refused(403, *reason);
-  if (!issuer_) return local_user_;
+  if (!issuer_) return Identity();
   if (('&' + request.query).find("&access_token=") != std::string::npos) {
     return challenge(refused(400, "A token goes in the Authorization header, never in the URL."), "invalid_request",
                      scopes);
@@ -51,7 +48,7 @@ std::variant<Identity, HttpResponse> Gate::admit(const HttpRequest& request, con
   }
   token.remove_prefix(std::min(token.find_first_not_of(' ', scheme.size()), token.size()));
   try {
-    return identity_in(token, catalog, *issuer_);
+    return identity_in(token, service, *issuer_);
   } catch (const BadToken& bad) {
     return challenge(refused(401, bad.what()), "invalid_token", scopes);
   } catch (const NoKeys&) {

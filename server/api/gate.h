@@ -14,14 +14,14 @@ namespace api {
 class Gate {
  public:
   // `own` is where we listen. Without an issuer in the settings, every request is the local user's.
-  Gate(const policy::HttpSettings& settings, base::Url own, Identity local_user, Strangers& strangers);
+  Gate(const settings::Http& settings, base::Url own, Strangers& strangers);
 
   // A web page that reaches us through a name of its own shows itself in Host, and any other in Origin.
   std::optional<std::string> objection_to_stranger(const protocol::HttpRequest& request) const;
 
   // A refusal is audited, and asks for `scopes`.
   std::variant<Identity, protocol::HttpResponse> admit(const protocol::HttpRequest& request, const std::string& scopes,
-                                                       const policy::Catalog& catalog);
+                                                       const service::Service& service);
 
   // The 403 for a token that lacks one of `scopes`.
   protocol::HttpResponse ask_for_scopes(protocol::HttpResponse response, const std::string& scopes) const;
@@ -35,7 +35,6 @@ class Gate {
 
   const base::Url own_;
   const std::optional<base::Url> resource_;
-  const Identity local_user_;
   Strangers& strangers_;
   std::optional<Issuer> issuer_;
 };

@@ -14,8 +14,6 @@ using protocol::HttpRequest;
 using protocol::HttpResponse;
 namespace scope = service::scope;
 
-constexpr std::size_t max_calls_per_actor = 32;
-
 HttpResponse plain(int status, std::string text) { return {status, std::move(text), "text/plain; charset=utf-8"}; }
 
 HttpResponse only(const char* method) {
@@ -26,20 +24,19 @@ HttpResponse only(const char* method) {
 
 HttpResponse run_query(const Visit& visit) {
   try {
-    return response_of(visit.service.call("run_select", object_in_body(visit.request), visit.caller()));
+    return response_of(visit.service.call("run_select", object_in_body(visit.request), visit.call()));
   } catch (const base::Error& error) {
-    return response_of(visit.service.refuse(visit.request.path, error, visit.caller()));
+    return response_of(visit.service.refuse(visit.request.path, {error}, visit.call()));
   }
 }
 
 }  // namespace
 
-service::Caller Visit::caller() const {
-  service::Caller caller = identity.as_caller(service.catalog());
-  caller.stop = request.disconnected;
-  caller.received = request.received;
-  caller.queue_is_full = queue_is_full;
-  return caller;
+service::Call Visit::call() const {
+  return {.caller = identity.as_caller(service),
+          .stop = request.disconnected,
+          .received = request.received,
+          .queue_is_full = queue_is_full};
 }
 
 nlohmann::json object_in_body(HttpRequest& request) {
@@ -60,7 +57,7 @@ HttpApi::HttpApi(LiveService& live, Gate& gate, const Metrics& metrics)
       metrics_(metrics),
       scopes_{scope::read, scope::list_views, scope::describe_view},
       slots_(max_calls, gate.takes_tokens() ? max_calls_per_actor : max_calls) {
-  if (live.mode().allow_actions) scopes_.emplace_back(scope::act);
+  if (live.mode().allows_actions()) scopes_.emplace_back(scope::act);
   calls_["/mcp"] = {base::join(scopes_, " "), [this](const Visit& visit) { return serve_mcp(visit); }};
   add_call("/query", {scope::read}, run_query);
 }
@@ -71,11 +68,11 @@ void HttpApi::add_call(const std::string& path, const std::vector<std::string>& 
                        const std::function<Response(const Visit&)>& call) {
   const std::string wanted = base::join(scopes, " ");
   const auto with_scopes = [=, this](const Visit& visit) -> Response {
-    const service::Caller caller = visit.caller();
-    if (std::ranges::all_of(scopes, [&](const std::string& one) { return caller.has_scope(one); })) return call(visit);
+    if (std::ranges::all_of(scopes, [&](const std::string& one) { return visit.identity.has_scope(one); }))
+      return call(visit);
     const base::Error error(base::Code::permission_denied, "The token lacks a scope.",
                             "This route needs " + wanted + '.');
-    return gate_.ask_for_scopes(response_of(visit.service.refuse(path, error, caller)), wanted);
+    return gate_.ask_for_scopes(response_of(visit.service.refuse(path, {error}, visit.call())), wanted);
   };
   calls_[path] = {wanted, with_scopes};
 }
@@ -87,11 +84,11 @@ HttpApi::Response HttpApi::answer_at_once(const HttpRequest& request, bool has_f
   // Probes and scrapers come by whatever name the network gives them.
   if (is_get && path == "/healthz") return plain(200, "ok\n");
   if (is_get && path == "/readyz") {
-    if (const std::optional<bool> known = readiness_.known()) return readiness(*known);
+    if (const std::optional<Readiness::Finding> known = readiness_.known()) return readiness(*known);
     return has_free_worker ? Response() : readiness(readiness_.last_finding());
   }
   if (is_get && path == "/metrics") {
-    return HttpResponse{200, metrics_.as_text(live_.current()->pool_usage()),
+    return HttpResponse{200, metrics_.as_text(live_.current()->databases()),
                         "text/plain; version=0.0.4; charset=utf-8"};
   }
   if (calls_.contains(path)) {
@@ -108,49 +105,50 @@ HttpApi::Response HttpApi::answer_at_once(const HttpRequest& request, bool has_f
 HttpApi::Response HttpApi::screen(const HttpRequest& request) {
   if (request.path == "/readyz") return readiness(readiness_.find_out());
   const std::variant<Identity, HttpResponse> verdict =
-      gate_.admit(request, calls_.at(request.path).scopes, live_.current()->catalog());
+      gate_.admit(request, calls_.at(request.path).scopes, *live_.current());
   if (const auto* refused = std::get_if<HttpResponse>(&verdict)) return *refused;
   return std::nullopt;
 }
 
 HttpApi::Response HttpApi::handle(HttpRequest& request) {
   if (request.path == "/readyz") return readiness(readiness_.find_out());
-  const Call& call = calls_.at(request.path);
+  const Route& route = calls_.at(request.path);
   const std::shared_ptr<service::Service> service = live_.current();
-  const std::variant<Identity, HttpResponse> verdict = gate_.admit(request, call.scopes, service->catalog());
+  const std::variant<Identity, HttpResponse> verdict = gate_.admit(request, route.scopes, *service);
   if (const auto* refused = std::get_if<HttpResponse>(&verdict)) return *refused;
   request.is_admitted = true;
   const auto& identity = std::get<Identity>(verdict);
-  const service::CallSlots::Slot slot(slots_, identity.actor);
-  return call.serve({request, *service, identity, !slot.is_granted()});
+  const std::string actor = identity.bearer ? identity.bearer->actor : "";
+  const service::CallSlots::Slot slot(slots_, actor);
+  return route.serve({request, *service, identity, !slot.is_granted()});
 }
 
 HttpApi::Response HttpApi::serve_mcp(const Visit& visit) {
   McpFeatures features(live_, visit.identity);
-  const std::string user = visit.identity.actor + '\0' + visit.identity.tenant.value_or("");
-  Response response = mcp_.handle(visit.request, {user, features, visit.queue_is_full});
+  Response response = mcp_.handle(visit.request, {visit.identity.key(), features, visit.queue_is_full});
   const std::string missing = features.missing_scope();
   if (!response || missing.empty() || response->body.starts_with('[')) return response;
   // A client asks for just what the challenge names, so it names what the token has too.
   std::vector<std::string> wanted = scopes_;
-  std::erase_if(wanted,
-                [&](const std::string& one) { return one != missing && !base::contains(*visit.identity.scopes, one); });
+  std::erase_if(wanted, [&](const std::string& one) { return one != missing && !visit.identity.has_scope(one); });
   return gate_.ask_for_scopes(std::move(*response), base::join(wanted, " "));
 }
 
 HttpResponse HttpApi::resource_metadata() const {
   const std::shared_ptr<service::Service> service = live_.current();
-  const policy::Catalog& catalog = service->catalog();
-  return {200, base::compact(base::Json{{"resource", catalog.http.resource},
-                                        {"resource_name", catalog.registry.visible_name},
-                                        {"authorization_servers", {catalog.http.issuer}},
+  const settings::Settings& settings = service->settings();
+  return {200, base::compact(base::Json{{"resource", settings.http.resource},
+                                        {"resource_name", settings.registry.visible_name},
+                                        {"authorization_servers", {settings.http.issuer}},
                                         {"scopes_supported", scopes_},
                                         {"bearer_methods_supported", {"header"}}})};
 }
 
-HttpResponse HttpApi::readiness(bool database_answers) const {
-  if (!database_answers) return plain(503, "the database does not answer\n");
-  return gate_.is_ready() ? plain(200, "ok\n") : plain(503, "the issuer's keys have not been fetched\n");
+HttpResponse HttpApi::readiness(const Readiness::Finding& finding) const {
+  if (!finding.any_answers && finding.silent.size() <= 1) return plain(503, "the database does not answer\n");
+  if (!finding.any_answers) return plain(503, "no database answers\n");
+  if (!gate_.is_ready()) return plain(503, "the issuer's keys have not been fetched\n");
+  return plain(200, finding.silent.empty() ? "ok\n" : "ok, but no answer from " + base::join(finding.silent) + '\n');
 }
 
 }  // namespace api

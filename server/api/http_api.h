@@ -16,8 +16,8 @@ struct Visit {
   const Identity& identity;
   bool queue_is_full;
 
-  // Its calls are cancelled if the client leaves.
-  service::Caller caller() const;
+  // It is cancelled if the client leaves.
+  service::Call call() const;
 };
 
 // The routes of `serve --http`. Add any before the first request; it is then thread-safe.
@@ -27,6 +27,7 @@ class HttpApi final : public protocol::HttpRoutes {
 
   // So many calls may run or wait at once.
   static constexpr std::size_t max_calls = 128;
+  static constexpr std::size_t max_calls_per_actor = 32;  // Where there are tokens.
   // Enough for all that may wait at once, and some more for cancellations, answers and refusals.
   static constexpr std::size_t workers = max_calls + Issuer::max_waiting + Strangers::max_waiting + 16;
 
@@ -47,14 +48,14 @@ class HttpApi final : public protocol::HttpRoutes {
 
  private:
   // A route that needs a token.
-  struct Call {
+  struct Route {
     std::string scopes;  // Those that a challenge asks for.
     std::function<Response(const Visit&)> serve;
   };
 
   Response serve_mcp(const Visit& visit);
   protocol::HttpResponse resource_metadata() const;
-  protocol::HttpResponse readiness(bool database_answers) const;
+  protocol::HttpResponse readiness(const Readiness::Finding& finding) const;
 
   LiveService& live_;
   Gate& gate_;
@@ -63,7 +64,7 @@ class HttpApi final : public protocol::HttpRoutes {
   service::CallSlots slots_;
   protocol::StreamableHttp mcp_;
   std::map<std::string, std::function<protocol::HttpResponse()>> pages_;
-  std::map<std::string, Call> calls_;
+  std::map<std::string, Route> calls_;
   Readiness readiness_{live_};
 };
 

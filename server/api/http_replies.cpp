@@ -39,11 +39,14 @@ Code code_of(int status) {
 
 }  // namespace
 
-protocol::HttpResponse response_of(service::Reply reply) {
-  protocol::HttpResponse response{reply.error ? status_of(*reply.error) : 200, std::move(reply.json)};
-  if (reply.error != Code::busy) return response;
-  if (reply.retry_after) response.status = 429;
-  response.headers.emplace_back("Retry-After", std::to_string(reply.retry_after ? reply.retry_after->count() : 1));
+protocol::HttpResponse response_of(const service::Reply& reply) { return response_of(reply, reply.json()); }
+
+protocol::HttpResponse response_of(const service::Reply& reply, std::string body) {
+  protocol::HttpResponse response{reply.error() ? status_of(*reply.error()) : 200, std::move(body)};
+  if (reply.error() != Code::busy) return response;
+  const std::optional<std::chrono::seconds> wait = reply.refusal()->retry_after;
+  if (wait) response.status = 429;
+  response.headers.emplace_back("Retry-After", std::to_string(wait ? wait->count() : 1));
   return response;
 }
 

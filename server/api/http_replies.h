@@ -6,7 +6,9 @@
 
 namespace api {
 
-protocol::HttpResponse response_of(service::Reply reply);
+protocol::HttpResponse response_of(const service::Reply& reply);
+// With another body than the reply's own object.
+protocol::HttpResponse response_of(const service::Reply& reply, std::string body);
 
 // An error object for what never became a call.
 protocol::HttpResponse refusal(int status, const std::string& message);

@@ -1,24 +1,28 @@
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "policy/catalog/catalog.h"
-#include "server/service/call.h"
+#include "server/service/service.h"
 
 namespace api {
 
-// Who is behind a request: a token's subject, or the one local user.
+// Who is behind a request: a token's subject or, as it starts out, the one local user.
 struct Identity {
-  static Identity local(const policy::Catalog& catalog);
+  // The local user's tenants are read for each call, since a reload can add one or name another variable for it.
+  service::Caller as_caller(const service::Service& service) const { return bearer ? *bearer : service.local_caller(); }
+  bool has_scope(std::string_view scope) const { return !bearer || bearer->has_scope(scope); }
 
-  service::Caller as_caller(const policy::Catalog& catalog) const;
+  // Equal for the requests of one subject with the same tenants, and for no other.
+  std::string key() const {
+    if (!bearer) return {};
+    std::string text = bearer->actor;
+    for (const auto& [database, tenant] : bearer->tenants) {
+      if (!tenant.empty()) text += '\0' + database + '\0' + tenant;
+    }
+    return text;
+  }
 
-  std::string actor;
-  std::optional<std::string> tenant;  // Only the local user has none here, and takes it from the environment.
-  std::optional<std::vector<std::string>> scopes;
-  std::string client;
+  std::optional<service::Caller> bearer;
 };
 
 }  // namespace api

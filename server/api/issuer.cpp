@@ -22,7 +22,7 @@ constexpr auto least_gap = 3s;  // Between fetches that tokens cause.
 constexpr auto patience = 5s;
 constexpr std::size_t max_document_bytes = 1 << 20;
 
-json fetch(const std::string& address, const policy::HttpSettings& settings) {
+json fetch(const std::string& address, const settings::Http& settings) {
   const auto problem = [&](const std::string& cause) { return std::runtime_error(address + ": " + cause); };
   const std::optional<base::Url> url = base::parse_url(address);
   if (!url) throw problem("it is not a URL");
@@ -46,7 +46,7 @@ json fetch(const std::string& address, const policy::HttpSettings& settings) {
 }
 
 // The issuer's metadata, by OpenID Connect's discovery or RFC 8414's.
-json discover(const policy::HttpSettings& settings) {
+json discover(const settings::Http& settings) {
   const base::Url url = base::parse_url(settings.issuer).value();
   const std::string path = url.target.substr(0, url.target.find_last_not_of('/') + 1);
   json metadata;
@@ -62,7 +62,7 @@ json discover(const policy::HttpSettings& settings) {
   return metadata;
 }
 
-Issuer::Keys fetch_keys(const policy::HttpSettings& settings) {
+Issuer::Keys fetch_keys(const settings::Http& settings) {
   const std::string address =
       settings.jwks_url.empty() ? base::text_of(member(discover(settings), "jwks_uri")) : settings.jwks_url;
   const json document = fetch(address, settings);
@@ -77,7 +77,7 @@ Issuer::Keys fetch_keys(const policy::HttpSettings& settings) {
 
 }  // namespace
 
-Issuer::Issuer(policy::HttpSettings settings)
+Issuer::Issuer(settings::Http settings)
     : settings_(std::move(settings)), fetcher_([this](const std::stop_token& stop) { keep_fresh(stop); }) {}
 
 Issuer::Keys Issuer::keys() const {

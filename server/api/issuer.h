@@ -6,8 +6,8 @@
 #include <thread>
 #include <vector>
 
-#include "policy/catalog/catalog.h"
 #include "server/api/signing_key.h"
+#include "server/settings/settings.h"
 
 namespace api {
 
@@ -19,7 +19,7 @@ class Issuer {
   // The most requests that wait in `fresher_keys` at once.
   static constexpr std::size_t max_waiting = 64;
 
-  explicit Issuer(policy::HttpSettings settings);
+  explicit Issuer(settings::Http settings);
 
   // Null until a fetch has succeeded.
   Keys keys() const;
@@ -29,7 +29,7 @@ class Issuer {
  private:
   void keep_fresh(const std::stop_token& stop);
 
-  const policy::HttpSettings settings_;
+  const settings::Http settings_;
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   Keys keys_;

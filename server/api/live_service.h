@@ -8,18 +8,18 @@
 
 namespace api {
 
-// The service of the catalog that is in force, for every transport. Thread-safe.
+// The service of the configuration that is in force, for every transport. Thread-safe.
 class LiveService {
  public:
-  LiveService(policy::Catalog catalog, service::Mode mode);
+  LiveService(settings::Configuration configuration, service::Mode mode);
 
   const service::Mode& mode() const { return mode_; }
 
-  // Hold it for a whole call, which then sees one catalog whatever is reloaded meanwhile.
+  // Hold it for a whole call, which then sees one configuration whatever is reloaded meanwhile.
   std::shared_ptr<service::Service> current() const;
 
-  // Puts `catalog` in force and tells the clients. If it throws, nothing has changed.
-  void replace(policy::Catalog catalog);
+  // Puts `configuration` in force and tells the clients. If it throws, nothing has changed.
+  void replace(settings::Configuration configuration);
 
   protocol::ListChanges& list_changes() { return list_changes_; }
 

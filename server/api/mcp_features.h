@@ -25,8 +25,7 @@ class McpFeatures final : public protocol::Features {
   const std::string& missing_scope() const { return missing_scope_; }
 
  private:
-  bool may_use(const char* scope) const;
-  service::Caller caller_of(const protocol::Call& call, const service::Service& service) const;
+  service::Call call_of(const protocol::Call& call, const service::Service& service) const;
   std::optional<protocol::Outcome> call_on(service::Service& service, const std::string& name,
                                            const nlohmann::json& arguments, const protocol::Call& call);
 

@@ -21,6 +21,29 @@ std::string family(std::string_view name, std::string_view type, std::string_vie
   return text;
 }
 
+// With a comma after it; nothing for no name.
+std::string label_of(std::string_view database) {
+  return database.empty() ? "" : fmt::format(R"(database="{}",)", database);
+}
+
+std::string pools_as_text(const std::deque<service::Database>& databases) {
+  std::map<std::string, std::size_t> sizes;
+  std::map<std::string, std::size_t> connections;
+  std::map<std::string, std::size_t> waiting;
+  for (const service::Database& database : databases) {
+    const database::Pool::Usage pool = database.pool_usage();
+    const std::string label = label_of(databases.size() > 1 ? database.name() : "");
+    const std::string alone = label.substr(0, label.size() - 1);
+    sizes[alone] = pool.size;
+    connections[label + R"(state="idle")"] = pool.open - pool.in_use;
+    connections[label + R"(state="in_use")"] = pool.in_use;
+    waiting[alone] = pool.waiting;
+  }
+  return family("pool_size", "gauge", "The most connections that the pool opens.", sizes) +
+         family("pool_connections", "gauge", "Open connections.", connections) +
+         family("pool_waiting", "gauge", "Calls in the pool's queue.", waiting);
+}
+
 }  // namespace
 
 void Metrics::Histogram::add(std::chrono::duration<double> time) {
@@ -40,15 +63,16 @@ std::string Metrics::Histogram::as_text(std::string_view name, const std::string
          sample(fmt::format("{}_count", name), label, count);
 }
 
-void Metrics::observe(const service::AuditEvent& event) {
-  const std::string tool = fmt::format(R"(tool="{}")", event.known_tool);
-  const std::string outcome = fmt::format(R"({},decision="{}",error="{}")", tool, event.decision(),
-                                          event.error ? name_of(*event.error) : "none");
+void Metrics::observe(const service::Finished& call) {
+  const audit::Event& event = call.event;
+  const std::string tool = fmt::format(R"(tool="{}")", call.known_tool);
+  const std::string outcome = fmt::format(R"({}{},decision="{}",error="{}")", label_of(call.database), tool,
+                                          event.decision(), event.error ? name_of(*event.error) : "none");
   const std::lock_guard lock(mutex_);
   ++calls_[outcome];
-  for (const std::string& code : event.warnings) ++warnings_[fmt::format(R"(code="{}")", code)];
+  for (const base::Warning& warning : call.warnings) ++warnings_[fmt::format(R"(code="{}")", warning.code)];
   truncations_ += event.truncated ? 1 : 0;
-  durations_[tool].add(std::chrono::steady_clock::now() - event.caller.received);
+  durations_[tool].add(event.duration);
   if (event.pool_wait.count() > 0) pool_waits_.add(event.pool_wait);
 }
 
@@ -57,7 +81,7 @@ void Metrics::count_stranger(bool gets_event) {
   ++(gets_event ? strangers_with_event_ : strangers_counted_);
 }
 
-std::string Metrics::as_text(const database::Pool::Usage& pool) const {
+std::string Metrics::as_text(const std::deque<service::Database>& databases) const {
   const std::lock_guard lock(mutex_);
   std::string text = family("calls_total", "counter", "Calls, refused ones too.", calls_);
   text += family("strangers_refused_total", "counter", "Requests refused for their token, host or origin.",
@@ -68,10 +92,7 @@ std::string Metrics::as_text(const database::Pool::Usage& pool) const {
   for (const auto& [tool, durations] : durations_) text += durations.as_text("call_duration_seconds", tool);
   text += heading("pool_wait_seconds", "histogram", "How long calls waited for a database connection.");
   text += pool_waits_.as_text("pool_wait_seconds");
-  text += family("pool_size", "gauge", "The most connections that the pool opens.", {{"", pool.size}});
-  text += family("pool_connections", "gauge", "Open connections.",
-                 {{R"(state="idle")", pool.open - pool.in_use}, {R"(state="in_use")", pool.in_use}});
-  return text + family("pool_waiting", "gauge", "Calls in the pool's queue.", {{"", pool.waiting}});
+  return text + pools_as_text(databases);
 }
 
 }  // namespace api

@@ -5,17 +5,16 @@
 #include <mutex>
 #include <string>
 
-#include "server/audit/event.h"
-#include "server/database/connection/pool.h"
+#include "server/service/service.h"
 
 namespace api {
 
-// Counts calls for Prometheus. Every label is one of our own words or a tool's name. Thread-safe.
+// Counts calls for Prometheus. Every label is one of our own words or the name of a tool or a database. Thread-safe.
 class Metrics {
  public:
-  void observe(const service::AuditEvent& event);
+  void observe(const service::Finished& call);
   void count_stranger(bool gets_event);
-  std::string as_text(const database::Pool::Usage& pool) const;
+  std::string as_text(const std::deque<service::Database>& databases) const;
 
  private:
   struct Histogram {

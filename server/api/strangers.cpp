@@ -22,8 +22,9 @@ void Strangers::note_refusal(const protocol::HttpRequest& request, const std::st
     ++unrecorded_;
     return;
   }
-  queue_.push_back(
-      {request.path, reason, {.client = std::string(request.header("user-agent")), .received = request.received}});
+  queue_.push_back({request.path,
+                    reason,
+                    {.caller = {.client = std::string(request.header("user-agent"))}, .received = request.received}});
   changed_.notify_all();
   if (queue_.size() > max_waiting) return;
   const std::size_t turn = dequeued_ + queue_.size();
@@ -47,9 +48,9 @@ void Strangers::write_first(std::unique_lock<std::mutex>& lock) {
   const Refusal refusal = queue_.front();
   lock.unlock();
   const service::Reply reply =
-      live_.current()->refuse(refusal.route, {base::Code::permission_denied, refusal.reason}, refusal.caller);
+      live_.current()->refuse(refusal.route, {{base::Code::permission_denied, refusal.reason}}, refusal.call);
   lock.lock();
-  if (reply.error == base::Code::audit_unavailable) ++unrecorded_;
+  if (reply.error() == base::Code::audit_unavailable) ++unrecorded_;
   queue_.pop_front();
   ++dequeued_;
   changed_.notify_all();

@@ -28,7 +28,7 @@ class Strangers {
   struct Refusal {
     std::string route;
     std::string reason;
-    service::Caller caller;
+    service::Call call;
   };
 
   void keep_writing(const std::stop_token& stop);

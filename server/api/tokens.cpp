@@ -50,7 +50,7 @@ void verify_signature(const json& header, std::string_view signed_part, std::str
   require(may_be_new && is_signed_by(keys), "The token's signature is not the issuer's.");
 }
 
-void verify_claims(const json& claims, const policy::HttpSettings& settings) {
+void verify_claims(const json& claims, const settings::Http& settings) {
   require(member(claims, "iss") == settings.issuer, "The token is from another issuer.");
   const json& audience = member(claims, "aud");
   require(audience.is_array() ? base::contains(audience, settings.resource) : audience == settings.resource,
@@ -84,19 +84,21 @@ std::vector<std::string> scopes_in(const json& claims) {
 
 }  // namespace
 
-Identity identity_in(std::string_view token, const policy::Catalog& catalog, Issuer& issuer) {
+Identity identity_in(std::string_view token, const service::Service& service, Issuer& issuer) {
   require(std::ranges::count(token, '.') == 2, "The token is not a JWT.");
   const std::size_t first = token.find('.');
   const std::size_t last = token.rfind('.');
   verify_signature(object_in(token.substr(0, first)), token.substr(0, last), token.substr(last + 1), issuer);
   const json claims = object_in(token.substr(first + 1, last - first - 1));
-  verify_claims(claims, catalog.http);
-  Identity identity{.actor = name_in(member(claims, "sub")),
-                    .tenant = catalog.tenant ? name_in(member(claims, catalog.tenant->claim)) : "",
-                    .scopes = scopes_in(claims),
-                    .client = text_of(member(claims, claims.contains("client_id") ? "client_id" : "azp"))};
-  require(!identity.actor.empty(), "The token names no subject.");
-  return identity;
+  verify_claims(claims, service.settings().http);
+  service::Caller bearer{.actor = name_in(member(claims, "sub")),
+                         .client = text_of(member(claims, claims.contains("client_id") ? "client_id" : "azp")),
+                         .scopes = scopes_in(claims)};
+  require(!bearer.actor.empty(), "The token names no subject.");
+  for (const policy::Catalog* catalog : service.catalogs()) {
+    if (catalog->tenant) bearer.tenants[catalog->name] = name_in(member(claims, catalog->tenant->claim));
+  }
+  return {std::move(bearer)};
 }
 
 }  // namespace api

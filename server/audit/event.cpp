@@ -8,24 +8,12 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 
-namespace service {
+namespace audit {
 namespace {
 
 using base::Json;
 
 using base::Code;
-
-std::string random_uuid() {
-  thread_local std::mt19937_64 generator = [] {
-    std::random_device device;
-    std::seed_seq seed{device(), device(), device(), device()};
-    return std::mt19937_64(seed);
-  }();
-  const std::uint64_t high = generator();
-  const std::uint64_t low = generator();
-  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", high >> 32U, (high >> 16U) & 0xFFFFU, high & 0xFFFU,
-                     0x8000U | (low >> 50U), low & 0xFFFF'FFFF'FFFFU);
-}
 
 std::string utc_now() {
   const auto now = std::chrono::system_clock::now();
@@ -49,11 +37,12 @@ double in_milliseconds(std::chrono::steady_clock::duration duration) {
 // Written straight as text, since every call pays for it.
 class Line {
  public:
-  Line(std::string_view kind, const AuditEvent& event) {
+  Line(std::string_view kind, const Event& event, const std::string& call_id) {
     json_.reserve(512 + event.sql.size());
-    text("time", utc_now()).text("event", kind).text("call_id", event.call_id).text("tool", event.tool);
-    text("actor", event.caller.actor).text("client", base::abbreviate(event.caller.client, 200));
-    text("tenant", event.caller.tenant);
+    text("time", utc_now()).text("event", kind).text("call_id", call_id).text("tool", event.tool);
+    text("actor", event.actor).text("client", base::abbreviate(event.client, 200));
+    text("tenant", event.tenant);
+    if (!event.database.empty()) text("database", event.database);
   }
 
   Line& json(std::string_view key, std::string_view value) {
@@ -84,28 +73,44 @@ class Line {
 
 }  // namespace
 
-AuditEvent::AuditEvent(std::string_view tool, const Caller& caller)
-    : caller(caller), call_id(random_uuid()), tool(base::abbreviate(tool, 128)), question(caller.question) {}
+std::string new_call_id() {
+  thread_local std::mt19937_64 generator = [] {
+    std::random_device device;
+    std::seed_seq seed{device(), device(), device(), device()};
+    return std::mt19937_64(seed);
+  }();
+  const std::uint64_t high = generator();
+  const std::uint64_t low = generator();
+  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", high >> 32U, (high >> 16U) & 0xFFFFU, high & 0xFFFU,
+                     0x8000U | (low >> 50U), low & 0xFFFF'FFFF'FFFFU);
+}
 
-std::string_view AuditEvent::decision() const {
+std::string_view Event::decision() const {
   return turned_away || (error && is_a_guards_refusal(*error)) ? "POLICY_DENIED" : "ALLOWED";
 }
 
-std::string AuditEvent::to_json() const {
-  Line line("mcp.call", *this);
+std::string Event::to_json() const {
+  Line line("mcp.call", *this, call_id);
   line.text("sql", sql).json("arguments", arguments).text("question", base::abbreviate(question, 2000));
   line.texts("views", views).text("fingerprint", fingerprint);
   line.text("decision", decision()).text("error", error ? name_of(*error) : "");
   line.number("cost", cost).number("row_count", row_count).json("truncated", truncated ? "true" : "false");
-  line.number<double>("duration_ms", in_milliseconds(std::chrono::steady_clock::now() - caller.received));
+  line.number<double>("duration_ms", in_milliseconds(duration));
   return line.number<double>("pool_wait_ms", in_milliseconds(pool_wait)).end();
 }
 
-std::string AuditEvent::step_to_json(std::string_view step, std::string_view answer) const {
-  Line line(step, *this);
+std::string Event::to_json(const Step& step) const {
+  Line line(step.name, *this, step.replay_of.empty() ? call_id : step.replay_of);
   line.json("arguments", arguments).texts("views", views);
-  if (!answer.empty()) line.text("answer", answer);
+  if (!step.answer.empty()) line.text("answer", step.answer);
+  if (!step.replay_of.empty()) line.json("replayed", "true");
   return line.end();
 }
 
-}  // namespace service
+std::string refusals_to_json(std::size_t count) {
+  Line line("http.refusals", {}, new_call_id());
+  line.json("arguments", "").texts("views", {}).text("decision", "POLICY_DENIED");
+  return line.number<std::size_t>("count", count).end();
+}
+
+}  // namespace audit

@@ -6,24 +6,30 @@
 #include <vector>
 
 #include "base/error.h"
-#include "server/service/call.h"
 
-namespace service {
+namespace audit {
+
+// One step of an action.
+struct Step {
+  std::string_view name;    // Such as "action.asked".
+  std::string_view answer;  // Of "action.answered".
+  std::string replay_of;    // The id of the call that applied it, if this one only got its stored result.
+};
 
 // The record of one call. Each stage fills in what it learns. It never holds a result's values.
-struct AuditEvent {
-  AuditEvent(std::string_view tool, const Caller& caller);
-
-  // One line, with no line break whatever the caller sent.
+struct Event {
+  // Each is one line, with no line break whatever the caller sent.
   std::string to_json() const;
-  // The same for a step of an action, such as "action.asked".
-  std::string step_to_json(std::string_view step, std::string_view answer = {}) const;
+  std::string to_json(const Step& step) const;
 
   std::string_view decision() const;
 
-  const Caller& caller;
   std::string call_id;
   std::string tool;
+  std::string actor;
+  std::string client;
+  std::string tenant;
+  std::string database;
   std::string sql;
   std::string arguments;  // JSON.
   std::string question;
@@ -34,13 +40,13 @@ struct AuditEvent {
   std::optional<double> cost;
   std::optional<std::size_t> row_count;
   bool truncated = false;
+  std::chrono::steady_clock::duration duration{};
   std::chrono::steady_clock::duration pool_wait{};
-
-  // These are not stored.
-  std::chrono::steady_clock::time_point waiting_since = caller.received;
-  std::string known_tool = "unknown";  // Never a caller's own text.
-  std::vector<std::string> warnings;
-  bool may_have_written = false;
 };
 
-}  // namespace service
+std::string new_call_id();
+
+// The line for so many refused requests that have no event of their own.
+std::string refusals_to_json(std::size_t count);
+
+}  // namespace audit

@@ -5,9 +5,9 @@
 
 #include "base/os/append_file.h"
 
-namespace service {
+namespace audit {
 
-void AuditFile::write(const std::string& event_json) {
+void File::write(const std::string& event_json) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point deadline = Clock::now() + longest_wait_;
   const std::lock_guard lock(mutex_);
@@ -26,4 +26,4 @@ void AuditFile::write(const std::string& event_json) {
   if (file.append(line) < line.size()) throw std::runtime_error(path_ + ": no room for the whole event");
 }
 
-}  // namespace service
+}  // namespace audit

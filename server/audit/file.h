@@ -6,12 +6,12 @@
 
 #include "server/audit/sink.h"
 
-namespace service {
+namespace audit {
 
 // Appends JSON Lines to a file that other processes may append to, rename or truncate.
-class AuditFile final : public AuditSink {
+class File final : public Sink {
  public:
-  explicit AuditFile(std::string path, std::chrono::milliseconds longest_wait = std::chrono::seconds(5))
+  explicit File(std::string path, std::chrono::milliseconds longest_wait = std::chrono::seconds(5))
       : path_(std::move(path)), longest_wait_(longest_wait) {}
 
   void write(const std::string& event_json) override;
@@ -22,4 +22,4 @@ class AuditFile final : public AuditSink {
   std::mutex mutex_;  // So that our own threads queue, and do not poll for the file's lock.
 };
 
-}  // namespace service
+}  // namespace audit

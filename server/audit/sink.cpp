@@ -7,33 +7,33 @@
 #include "server/audit/file.h"
 #include "server/audit/table.h"
 
-namespace service {
+namespace audit {
 namespace {
 
 // Best effort: a client that does not read stderr must not stop calls.
-class LogSink final : public AuditSink {
+class LogSink final : public Sink {
  public:
   void write(const std::string& event_json) override { logger_->info(event_json); }
 
  private:
-  std::shared_ptr<spdlog::logger> logger_ = spdlog::default_logger()->clone(audit_logger);
+  std::shared_ptr<spdlog::logger> logger_ = spdlog::default_logger()->clone(logger_name);
 };
 
-class TableSink final : public AuditSink {
+class TableSink final : public Sink {
  public:
-  explicit TableSink(const policy::Catalog& catalog)
-      : table_(catalog.audit.table, catalog.audit.url_env, catalog.connection.pool_size) {}
+  TableSink(const settings::Settings& settings, std::size_t connections)
+      : table_(settings.audit.table, settings.audit.url_env, settings.environment, connections) {}
 
   void write(const std::string& event_json) override { table_.insert(event_json); }
 
  private:
-  database::AuditTable table_;
+  Table table_;
 };
 
 // All must succeed. Each is tried even so, to keep the event wherever it can be kept.
-class EverySink final : public AuditSink {
+class EverySink final : public Sink {
  public:
-  explicit EverySink(std::vector<std::unique_ptr<AuditSink>> sinks) : sinks_(std::move(sinks)) {}
+  explicit EverySink(std::vector<std::unique_ptr<Sink>> sinks) : sinks_(std::move(sinks)) {}
 
   void write(const std::string& event_json) override {
     std::vector<std::string> failures;
@@ -48,12 +48,12 @@ class EverySink final : public AuditSink {
   }
 
  private:
-  const std::vector<std::unique_ptr<AuditSink>> sinks_;
+  const std::vector<std::unique_ptr<Sink>> sinks_;
 };
 
 }  // namespace
 
-void record(AuditSink& sink, const std::string& event_json) {
+void record(Sink& sink, const std::string& event_json) {
   try {
     sink.write(event_json);
   } catch (const std::exception& error) {
@@ -63,12 +63,12 @@ void record(AuditSink& sink, const std::string& event_json) {
   }
 }
 
-std::unique_ptr<AuditSink> audit_sink_for(const policy::Catalog& catalog) {
-  std::vector<std::unique_ptr<AuditSink>> sinks;
-  if (!catalog.audit.file.empty()) sinks.push_back(std::make_unique<AuditFile>(catalog.audit.file));
-  if (!catalog.audit.url_env.empty()) sinks.push_back(std::make_unique<TableSink>(catalog));
+std::unique_ptr<Sink> sink_for(const settings::Settings& settings, std::size_t connections) {
+  std::vector<std::unique_ptr<Sink>> sinks;
+  if (!settings.audit.file.empty()) sinks.push_back(std::make_unique<File>(settings.audit.file));
+  if (!settings.audit.url_env.empty()) sinks.push_back(std::make_unique<TableSink>(settings, connections));
   if (sinks.empty()) return std::make_unique<LogSink>();
   return std::make_unique<EverySink>(std::move(sinks));
 }
 
-}  // namespace service
+}  // namespace audit

@@ -3,25 +3,26 @@
 #include <memory>
 #include <string>
 
-#include "policy/catalog/catalog.h"
+#include "server/settings/settings.h"
 
-namespace service {
+namespace audit {
 
 // Thread-safe.
-class AuditSink {
+class Sink {
  public:
-  virtual ~AuditSink() = default;
+  virtual ~Sink() = default;
 
   // Returns once the event is stored. Throws std::exception if it cannot be.
   virtual void write(const std::string& event_json) = 0;
 };
 
 // Throws AUDIT_UNAVAILABLE, and logs the cause.
-void record(AuditSink& sink, const std::string& event_json);
+void record(Sink& sink, const std::string& event_json);
 
 // The logger on which events go to stderr. Its lines are printed as they are.
-constexpr const char* audit_logger = "audit";
+constexpr const char* logger_name = "audit";
 
-std::unique_ptr<AuditSink> audit_sink_for(const policy::Catalog& catalog);
+// A table gets up to so many `connections`.
+std::unique_ptr<Sink> sink_for(const settings::Settings& settings, std::size_t connections);
 
-}  // namespace service
+}  // namespace audit

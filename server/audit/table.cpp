@@ -5,10 +5,12 @@
 #include "server/database/connection/failure.h"
 #include "server/database/connection/transaction.h"
 
-namespace database {
+namespace audit {
 namespace {
 
 using namespace std::chrono_literals;
+using database::Clock;
+using database::Connection;
 
 constexpr auto longest_wait = 5s;
 constexpr auto longest_search = 10min;
@@ -29,24 +31,25 @@ std::optional<std::string> null_if_empty(const std::string& text) {
 
 }  // namespace
 
-policy::Name qualified_audit_table(policy::Name table) {
+policy::Name qualified_table(policy::Name table) {
   if (table.schema.empty()) table.schema = "public";
   return table;
 }
 
-AuditTable::AuditTable(const policy::Name& table, const std::string& url_env, std::size_t pool_size)
-    : name_(quote_name(qualified_audit_table(table))),
+Table::Table(const policy::Name& table, const std::string& url_env, const base::Environment& environment,
+             std::size_t pool_size)
+    : name_(policy::quote_name(qualified_table(table))),
       url_env_(url_env),
-      url_(environment(url_env)),
+      url_(environment[url_env]),
       pool_({.url = url_, .timeout_per_host = 2s}, pool_size) {}
 
-void AuditTable::insert(std::string event_json) {
-  const Parameters event{without_nul(std::move(event_json))};
+void Table::insert(std::string event_json) {
+  const database::Parameters event{without_nul(std::move(event_json))};
   use(longest_wait, "add to it; apply the SQL that `audit --ddl` prints",
       [&](Connection& connection) { connection.query("INSERT INTO " + name_ + " (event) VALUES ($1)", event); });
 }
 
-void AuditTable::read(const Selection& selection, const std::function<bool(const std::string&)>& visit) {
+void Table::read(const Selection& selection, const std::function<bool(const std::string&)>& visit) {
   const std::string next_page = fmt::format(R"(
     SELECT id, event FROM {}
     WHERE ($1::bigint IS NULL OR id > $1)
@@ -55,13 +58,15 @@ void AuditTable::read(const Selection& selection, const std::function<bool(const
       AND ($4::jsonb = '{{}}' OR event @> $4)
     ORDER BY id LIMIT {})",
                                             name_, page_size);
-  Parameters parameters{std::nullopt, null_if_empty(selection.since), null_if_empty(selection.until),
-                        selection.containing};
+  database::Parameters parameters{std::nullopt, null_if_empty(selection.since), null_if_empty(selection.until),
+                                  selection.containing};
   while (true) {
-    std::vector<Row> page;
+    std::vector<database::Row> page;
     use(longest_search, "read it. The server's own role can only insert: name another role's variable with --url-env",
-        [&](Connection& connection) { page = Transaction(connection, {longest_search}).query(next_page, parameters); });
-    for (const Row& row : page) {
+        [&](Connection& connection) {
+          page = database::Transaction(connection, {longest_search}).query(next_page, parameters);
+        });
+    for (const database::Row& row : page) {
       if (!visit(row.text("event"))) return;
     }
     if (page.size() < page_size) return;
@@ -69,7 +74,7 @@ void AuditTable::read(const Selection& selection, const std::function<bool(const
   }
 }
 
-void AuditTable::use(Clock::duration time_limit, const char* if_denied, const std::function<void(Connection&)>& work) {
+void Table::use(Clock::duration time_limit, const char* if_denied, const std::function<void(Connection&)>& work) {
   const auto problem = [&](const std::string& cause) { return std::runtime_error(name_ + ": " + cause); };
   // libpq would fall back on its defaults, and so reach some other database.
   if (url_.find_first_not_of(" \t\r\n") == std::string::npos) throw problem(url_env_ + " is not set, or is empty");
@@ -77,7 +82,7 @@ void AuditTable::use(Clock::duration time_limit, const char* if_denied, const st
     pool_.use({Clock::now() + longest_wait, time_limit}, [&](Connection& connection) {
       try {
         work(connection);
-      } catch (const SqlFailure& failure) {
+      } catch (const database::SqlFailure& failure) {
         if (failure.lost_connection()) throw;  // For the pool, which tries another connection.
         if (failure.sqlstate == "42501") throw problem(fmt::format("the role in {} may not {}", url_env_, if_denied));
         if (failure.sqlstate == "42P01") throw problem("there is no such table; `audit --ddl` prints the SQL for it");
@@ -91,4 +96,4 @@ void AuditTable::use(Clock::duration time_limit, const char* if_denied, const st
   }
 }
 
-}  // namespace database
+}  // namespace audit

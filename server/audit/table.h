@@ -3,16 +3,17 @@
 #include <functional>
 #include <string>
 
+#include "base/environment.h"
 #include "policy/catalog/names.h"
 #include "server/database/connection/pool.h"
 
-namespace database {
+namespace audit {
 
 // A bare name is in `public`, so that the writer and every reader mean the same table.
-policy::Name qualified_audit_table(policy::Name table);
+policy::Name qualified_table(policy::Name table);
 
 // The table of sql/audit_events.sql. Thread-safe. Its methods throw std::runtime_error, worded for an administrator.
-class AuditTable {
+class Table {
  public:
   struct Selection {
     std::string since;  // As events spell their time; empty for no bound.
@@ -20,7 +21,8 @@ class AuditTable {
     std::string containing = "{}";  // A JSON object.
   };
 
-  AuditTable(const policy::Name& table, const std::string& url_env, std::size_t pool_size);
+  Table(const policy::Name& table, const std::string& url_env, const base::Environment& environment,
+        std::size_t pool_size);
 
   // Returns once the row is committed.
   void insert(std::string event_json);
@@ -29,12 +31,13 @@ class AuditTable {
   void read(const Selection& selection, const std::function<bool(const std::string& event_json)>& visit);
 
  private:
-  void use(Clock::duration time_limit, const char* if_denied, const std::function<void(Connection&)>& work);
+  void use(database::Clock::duration time_limit, const char* if_denied,
+           const std::function<void(database::Connection&)>& work);
 
   const std::string name_;
   const std::string url_env_;
   const std::string url_;
-  Pool pool_;
+  database::Pool pool_;
 };
 
-}  // namespace database
+}  // namespace audit

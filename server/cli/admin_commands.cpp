@@ -9,10 +9,10 @@
 #include "server/admin/grants/grants.h"
 #include "server/admin/init/draft.h"
 #include "server/admin/relations/connection.h"
-#include "server/cli/process/deployment.h"
+#include "server/cli/catalogs.h"
 #include "server/cli/process/log.h"
 #include "server/cli/process/terminal.h"
-#include "server/service/service.h"
+#include "server/service/role.h"
 
 namespace cli {
 namespace {
@@ -28,6 +28,7 @@ void print_json(const admin::Report& report) {
                         {"code", finding.code},
                         {"subject", finding.subject},
                         {"message", finding.message}});
+    base::set_unless_empty(findings.back(), "database", finding.database);
     base::set_unless_empty(findings.back(), "sql", finding.sql);
   }
   std::cout << base::compact(base::Json{
@@ -37,7 +38,8 @@ void print_json(const admin::Report& report) {
 
 void print_text(const admin::Report& report) {
   for (const admin::Finding& finding : report.findings) {
-    std::cout << fmt::format("{} {}: {}\n", severity_of(finding), finding.code, printable(finding.message));
+    const std::string where = finding.database.empty() ? "" : " in " + finding.database;
+    std::cout << fmt::format("{} {}{}: {}\n", severity_of(finding), finding.code, where, printable(finding.message));
     if (!finding.sql.empty()) std::cout << "    " << printable(finding.sql) << '\n';
   }
   const auto errors = static_cast<std::size_t>(
@@ -58,8 +60,10 @@ void require_role_name(const std::string& name) {
 
 ExitStatus init(const Options& options) {
   // A catalog, if one is named, only says how to connect.
-  const policy::Catalog catalog = options.catalog.empty() ? policy::Catalog() : load_catalog(options);
-  admin::with_connection(service::target_of(catalog), [&](database::Connection& connection) {
+  settings::Configuration configuration{.catalogs = {policy::Catalog()}};
+  if (!options.catalog.empty()) configuration = load_configuration(options);
+  const policy::Catalog& catalog = chosen_catalog(configuration, options.database);
+  admin::with_connection(service::target_of(catalog, options.environment), [&](database::Connection& connection) {
     std::cout << admin::draft_catalog(connection, options.schemas, options.tables);
   });
   return fine;
@@ -70,9 +74,13 @@ ExitStatus grants(const Options& options) {
   require_role_name(options.role);
   if (with_actions) require_role_name(options.action_role);
   if (options.action_role == options.role) throw UsageError("actions need another role than the one that reads");
-  const policy::Catalog catalog = load_catalog(options);
+  settings::Configuration configuration = load_configuration(options);
+  if (options.database.empty() && configuration.catalogs.size() > 1) {
+    throw UsageError("the SQL is for one database; name it with --database");
+  }
+  const policy::Catalog& catalog = chosen_catalog(configuration, options.database);
   if (with_actions && catalog.actions.empty()) throw UsageError("--action-role needs actions in the catalog");
-  admin::with_connection(service::target_of(catalog), [&](database::Connection& connection) {
+  admin::with_connection(service::target_of(catalog, options.environment), [&](database::Connection& connection) {
     std::string sql = admin::grants_for(connection, catalog, options.role);
     if (with_actions) sql += '\n' + admin::action_grants_for(connection, catalog, options.action_role, options.role);
     std::cout << "-- For mcp-readonly-sql. Apply this as an administrator; applying it again does no harm.\n"
@@ -84,8 +92,9 @@ ExitStatus grants(const Options& options) {
 }
 
 ExitStatus check(const Options& options) {
-  policy::Catalog catalog = load_catalog(options);
-  const admin::Report report = admin::check(std::move(catalog));
+  settings::Configuration configuration = load_configuration(options);
+  if (!options.database.empty()) configuration.catalogs = {chosen_catalog(configuration, options.database)};
+  const admin::Report report = admin::check(configuration);
   flush_log();
   options.json ? print_json(report) : print_text(report);
   return report.passes() ? fine : failed;

@@ -3,8 +3,9 @@
 
 #include "base/json.h"
 #include "server/agent/agent.h"
+#include "server/cli/catalogs.h"
+#include "server/cli/local_service.h"
 #include "server/cli/print_result.h"
-#include "server/cli/process/deployment.h"
 #include "server/cli/process/log.h"
 #include "server/cli/process/terminal.h"
 
@@ -16,41 +17,40 @@ void print_paragraph(const std::string& text) {
   for (std::string line; std::getline(lines, line);) std::cout << printable(line) << '\n';
 }
 
-void print_answer(base::Json answer) {
-  print_paragraph(answer["explanation"]);
-  if (answer.contains("sql")) print_paragraph('\n' + answer["sql"].get<std::string>());
-  if (answer.contains("query")) {
-    print_paragraph("-- " + answer["query"].get<std::string>() + ' ' + base::compact(answer["arguments"]));
+void print_answer(const agent::Answer& answer) {
+  const agent::Outcome& outcome = answer.outcome;
+  print_paragraph(answer.explanation);
+  if (!outcome.sql.empty()) print_paragraph('\n' + outcome.sql);
+  if (!outcome.named_query.empty()) print_paragraph("-- " + outcome.named_query + ' ' + outcome.arguments);
+  if (!outcome.database.empty()) print_paragraph("-- on " + outcome.database);
+  if (const service::Refusal* refusal = outcome.reply.refusal()) {
+    base::Error error = refusal->error;
+    error.message.clear();  // The explanation has it.
+    print_error(error);
+    if (!answer.declined.empty()) std::cerr << "declined: " << answer.declined << '\n';
+  } else {
+    std::cout << '\n';
+    print_reply(outcome.reply);
   }
-  if (answer.contains("rows")) std::cout << '\n';
-  for (const char* shown : {"explanation", "sql", "message"}) answer.erase(shown);
-  print_result(base::compact(answer));
 }
 
 }  // namespace
 
 ExitStatus ask(const Options& options) {
-  policy::Catalog catalog = load_catalog(options);
-  Deployment deployment(options, catalog);
-  auto audit = service::audit_sink_for(catalog);
-  service::Service service(std::move(catalog), std::move(audit));
-  service::Reply answer;
-  deployment.run([&](const std::stop_token& stop) {
-    service::Caller caller = service::local_caller(service.catalog());
-    caller.client = "ask";
-    caller.stop = stop;
-    answer = agent::ask(service, {options.question}, caller, [](const std::string& step) {
+  LocalService service(options, load_configuration(options));
+  std::optional<agent::Answer> answer;
+  service.run("ask", [&](const service::Call& call) {
+    answer = agent::ask(*service, {options.question}, call, [](const std::string& step) {
       flush_log();
       std::cerr << "· " + printable(step) + '\n';
     });
   });
-  flush_log();
   if (options.json) {
-    std::cout << base::single_line(answer.json) << '\n';
+    std::cout << base::single_line(answer->json()) << '\n';
   } else {
-    print_answer(base::Json::parse(answer.json));
+    print_answer(*answer);
   }
-  return answer.error ? failed : fine;
+  return answer->outcome.reply.error() ? failed : fine;
 }
 
 }  // namespace cli

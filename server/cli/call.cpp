@@ -3,35 +3,31 @@
 #include "base/json.h"
 #include "base/json_reader.h"
 #include "base/text.h"
+#include "server/cli/catalogs.h"
+#include "server/cli/local_service.h"
 #include "server/cli/print_result.h"
-#include "server/cli/process/deployment.h"
-#include "server/cli/process/log.h"
 #include "server/cli/process/terminal_person.h"
-#include "server/service/service.h"
 
 namespace cli {
 namespace {
 
-ExitStatus call_tool(const Options& options, const std::string& tool, const nlohmann::json& arguments) {
-  policy::Catalog catalog = load_catalog(options);
-  Deployment deployment(options, catalog);
-  auto audit = service::audit_sink_for(catalog);
-  service::Service service(std::move(catalog), std::move(audit), {.allow_actions = options.allow_actions});
-  service::Reply reply;
-  deployment.run([&](const std::stop_token& stop) {
-    service::Caller caller = service::local_caller(service.catalog());
-    caller.client = "shell";
-    caller.stop = stop;
-    caller.person = person_at_terminal(stop);
-    reply = service.call(tool, arguments, caller);
+ExitStatus call_tool(const Options& options, const std::string& tool, nlohmann::json arguments) {
+  settings::Configuration configuration = load_configuration(options);
+  const std::string database = chosen_catalog(configuration, options.database).name;
+  if (!options.database.empty() && configuration.catalogs.size() > 1) arguments[service::database_argument] = database;
+  LocalService service(options, std::move(configuration), mode_for(options));
+  std::optional<service::Reply> reply;
+  service.run("shell", [&](service::Call call) {
+    call.caller.person = person_at_terminal(call.stop);
+    reply = service->call(tool, arguments, call);
   });
-  flush_log();
   if (options.json) {
-    std::cout << base::single_line(reply.json) << '\n';
+    std::cout << base::single_line(reply->json()) << '\n';
   } else {
-    print_result(reply.json);
+    print_reply(*reply);
   }
-  return !reply.error ? fine : service.find_tool(tool) != nullptr ? failed : misused;
+  if (!reply->error()) return fine;
+  return service->find_tool(tool) != nullptr ? failed : misused;
 }
 
 }  // namespace

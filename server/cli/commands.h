@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/environment.h"
+
 namespace cli {
 
 enum ExitStatus { fine = 0, failed = 1, misused = 2 };
@@ -36,7 +38,10 @@ struct EvalOptions {
 };
 
 struct Options {
+  base::Environment environment;
   std::string catalog;  // Empty for the default.
+  std::string database;
+  std::string name;  // Of the entry in a client's configuration.
   AuditOptions audit;
   EvalOptions eval;
   std::string question;

@@ -4,10 +4,10 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "policy/load/catalog_file.h"
 #include "server/agent/agent.h"
 #include "server/agent/evaluation.h"
-#include "server/cli/process/deployment.h"
+#include "server/cli/catalogs.h"
+#include "server/cli/local_service.h"
 #include "server/cli/process/log.h"
 #include "server/cli/process/terminal.h"
 
@@ -56,14 +56,11 @@ void print_miss(const Json& entry) {
 }
 
 Json judge_all(service::Service& service, const std::vector<GoldenQuestion>& questions, bool with_model,
-               const std::stop_token& stop) {
-  service::Caller caller = service::local_caller(service.catalog());
-  caller.client = "eval";
-  caller.stop = stop;
+               const service::Call& call) {
   Json entries = Json::array();
   for (const GoldenQuestion& golden : questions) {
-    const agent::Verdict verdict = (with_model ? agent::judge_answer : agent::judge_reference)(service, golden, caller);
-    if (stop.stop_requested()) throw std::runtime_error("stopped before the last question, so there is no score");
+    const agent::Verdict verdict = (with_model ? agent::judge_answer : agent::judge_reference)(service, golden, call);
+    if (call.stop.stop_requested()) throw std::runtime_error("stopped before the last question, so there is no score");
     entries.push_back(entry_of(golden, verdict));
     flush_log();
     std::cerr << fmt::format("[{}/{}] {} {}\n", entries.size(), questions.size(),
@@ -72,9 +69,9 @@ Json judge_all(service::Service& service, const std::vector<GoldenQuestion>& que
   return entries;
 }
 
-void require_model(const policy::Catalog& catalog) {
+void require_model(const settings::Settings& settings) {
   try {
-    agent::model_of(catalog);
+    agent::model_of(settings);
   } catch (const base::Error& error) {
     throw std::runtime_error(
         fmt::format("{} {}\nOr pass --no-model to run just the references.", error.message, error.hint));
@@ -85,17 +82,17 @@ void require_model(const policy::Catalog& catalog) {
 
 ExitStatus eval(const Options& options) {
   const EvalOptions& wishes = options.eval;
-  std::vector<GoldenQuestion> questions = agent::read_golden(base::Yaml::read(policy::expand_home(wishes.file)));
+  std::vector<GoldenQuestion> questions =
+      agent::read_golden(base::Yaml::read(options.environment.expand_home(wishes.file)));
   const std::size_t skipped =
       std::erase_if(questions, [&](const GoldenQuestion& golden) { return wishes.no_model && golden.sql.empty(); });
   if (questions.empty()) throw UsageError("no question has sql, so --no-model has nothing to run");
-  policy::Catalog catalog = load_catalog(options);
-  if (!wishes.no_model) require_model(catalog);
-  Deployment deployment(options, catalog);
-  auto audit = service::audit_sink_for(catalog);
-  service::Service service(std::move(catalog), std::move(audit));
+  settings::Configuration configuration = load_configuration(options);
+  if (!wishes.no_model) require_model(configuration.settings);
+  LocalService service(options, std::move(configuration));
   Json entries;
-  deployment.run([&](const std::stop_token& stop) { entries = judge_all(service, questions, !wishes.no_model, stop); });
+  service.run("eval",
+              [&](const service::Call& call) { entries = judge_all(*service, questions, !wishes.no_model, call); });
 
   const auto passed =
       std::count_if(entries.begin(), entries.end(), [](const Json& one) { return one["passed"] == true; });

@@ -4,13 +4,13 @@
 
 #include "base/os/this_process.h"
 #include "base/text.h"
-#include "server/cli/process/deployment.h"
-#include "server/database/connection/connect.h"
+#include "policy/load/catalog_sections.h"
+#include "server/cli/catalogs.h"
 
 namespace cli {
 namespace {
 
-using database::environment;
+using base::Environment;
 using Variable = Launch::Variable;
 
 std::string_view word_ending(std::string_view text) {
@@ -36,48 +36,52 @@ bool holds_no_secret(std::string_view url) {
   return true;
 }
 
-Variable connection_string(const std::string& name, std::string meaning) {
-  const std::string url = environment(name);
+Variable connection_string(const Environment& environment, const std::string& name, std::string meaning) {
+  const std::string url = environment[name];
   return {name, std::move(meaning), true, holds_no_secret(url) ? url : ""};
 }
 
-Variable plain(const std::string& name, std::string meaning) {
-  return {name, std::move(meaning), false, environment(name)};
+Variable plain(const Environment& environment, const std::string& name, std::string meaning) {
+  return {name, std::move(meaning), false, environment[name]};
 }
 
 // Those that are set, as they fill in whatever the connection string leaves out.
-std::vector<Variable> libpq_variables() {
+std::vector<Variable> libpq_variables(const Environment& environment) {
   std::vector<Variable> variables;
   for (const char* name : {"PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGPASSFILE", "PGSERVICE",
                            "PGSERVICEFILE", "PGSYSCONFDIR", "PGSSLMODE", "PGSSLCERT", "PGSSLKEY", "PGSSLROOTCERT",
                            "PGSSLCRL", "PGCHANNELBINDING", "PGGSSENCMODE", "PGREQUIREAUTH", "PGTARGETSESSIONATTRS"}) {
-    if (!environment(name).empty()) variables.push_back(plain(name, "a setting of libpq"));
+    if (!environment[name].empty()) variables.push_back(plain(environment, name, "a setting of libpq"));
   }
-  if (!environment("PGOPTIONS").empty()) variables.push_back({"PGOPTIONS", "options for the database session"});
-  if (!environment("PGPASSWORD").empty()) variables.push_back({"PGPASSWORD", "the database password"});
+  if (!environment["PGOPTIONS"].empty()) variables.push_back({"PGOPTIONS", "options for the database session"});
+  if (!environment["PGPASSWORD"].empty()) variables.push_back({"PGPASSWORD", "the database password"});
   return variables;
 }
 
-std::vector<Variable> variables_for(const Options& options, const policy::Catalog& catalog) {
+std::vector<Variable> variables_for(const Options& options, const settings::Configuration& configuration) {
+  const Environment& environment = options.environment;
   std::vector<Variable> variables;
   const auto add = [&](Variable variable) {
     if (std::ranges::count(variables, variable.name, &Variable::name) == 0) variables.push_back(std::move(variable));
   };
   if (options.demo) {
-    if (!environment("PG_BIN").empty()) add(plain("PG_BIN", "the folder of PostgreSQL's programs"));
+    if (!environment["PG_BIN"].empty()) add(plain(environment, "PG_BIN", "the folder of PostgreSQL's programs"));
   } else {
-    const std::vector<Variable> of_libpq = libpq_variables();
-    if (of_libpq.empty() || !environment(catalog.connection.url_env).empty()) {
-      add(connection_string(catalog.connection.url_env, "the database's connection string"));
+    const std::vector<Variable> of_libpq = libpq_variables(environment);
+    for (const policy::Catalog& catalog : configuration.catalogs) {
+      const std::string of_it = configuration.catalogs.size() > 1 ? " for " + catalog.name : "";
+      if (of_libpq.empty() || !of_it.empty() || !environment[catalog.connection.url_env].empty()) {
+        add(connection_string(environment, catalog.connection.url_env, "the database's connection string" + of_it));
+      }
+      for (const Variable& variable : of_libpq) add(variable);
+      if (options.allow_actions && (&catalog == &configuration.catalogs.front() || !catalog.actions.empty()))
+        add(connection_string(environment, catalog.action_connection.url_env, "the connection string for actions"));
+      if (catalog.tenant) add(plain(environment, catalog.tenant->env, "the tenant" + of_it));
     }
-    for (const Variable& variable : of_libpq) add(variable);
-    if (options.allow_actions)
-      add(connection_string(catalog.action_connection.url_env, "the connection string for actions"));
-    if (catalog.tenant) add(plain(catalog.tenant->env, "the tenant"));
   }
-  if (!catalog.audit.url_env.empty())
-    add(connection_string(catalog.audit.url_env, "the audit trail's connection string"));
-  if (!environment("MCP_ACTOR").empty()) add(plain("MCP_ACTOR", "the name in the audit trail"));
+  if (!configuration.settings.audit.url_env.empty())
+    add(connection_string(environment, configuration.settings.audit.url_env, "the audit trail's connection string"));
+  if (!environment["MCP_ACTOR"].empty()) add(plain(environment, "MCP_ACTOR", "the name in the audit trail"));
   return variables;
 }
 
@@ -88,13 +92,23 @@ std::filesystem::path absolute_catalog_path(const Options& options) {
   return equivalent(path, path.lexically_normal(), missing) ? path.lexically_normal() : path;
 }
 
+// Clients put it in tools' names, and TOML takes it as a bare key.
+std::string entry_name(const Options& options) {
+  if (options.name.empty()) return options.demo ? "readonly-sql-demo" : "readonly-sql";
+  constexpr std::size_t longest_name = 64;
+  if (!policy::is_word(options.name, "-") || options.name.size() > longest_name) {
+    throw UsageError("--name takes up to 64 of A-Z, a-z, 0-9, _ and -, a letter first");
+  }
+  return options.name;
+}
+
 }  // namespace
 
 Launch launch_for(const Options& options) {
-  Launch launch{.name = options.demo ? "readonly-sql-demo" : "readonly-sql",
+  Launch launch{.name = entry_name(options),
                 .command = os::program_path(),
                 .arguments = {options.demo ? "demo" : "serve"},
-                .variables = variables_for(options, load_catalog(options))};
+                .variables = variables_for(options, load_configuration(options))};
   if (options.allow_actions) launch.arguments.emplace_back("--allow-actions");
   if (uses_built_in_catalog(options)) return launch;
   launch.arguments.insert(launch.arguments.end(), {"--catalog", absolute_catalog_path(options)});

@@ -22,7 +22,7 @@ struct Launch {
   std::vector<Variable> variables;
 };
 
-// Throws as load_catalog does.
+// Throws as load_configuration does.
 Launch launch_for(const Options& options);
 
 }  // namespace cli

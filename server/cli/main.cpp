@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "base/os/this_process.h"
+#include "base/os/user.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "server/cli/commands.h"
@@ -23,16 +24,21 @@ void declare_output(CLI::App& app, Options& options) {
   app.add_flag("--demo", options.demo, "Use the sample database");
 }
 
+void declare_database(CLI::App& app, Options& options, const char* summary) {
+  app.add_option("--database", options.database, summary)->type_name("NAME");
+}
+
 void declare_audit(CLI::App& app, Options& options) {
   AuditOptions& audit = options.audit;
   app.add_option("--since", audit.since, "From this time: 2026-01-31, 2026-01-31T09:00Z, or 30m, 12h or 7d ago");
   app.add_option("--until", audit.until, "Before this time");
   app.add_option("--actor", audit.actor, "Only this actor's events");
   app.add_option("--tenant", audit.tenant, "Only this tenant's");
+  declare_database(app, options, "Only this database's");
   app.add_option("--decision", audit.decision, "Only this decision")
       ->transform(CLI::IsMember({"ALLOWED", "POLICY_DENIED"}, CLI::ignore_case));
   app.add_option("--view", audit.view, "Only calls on this view");
-  app.add_option("--source", audit.source, "Which sink to read, when both are set")
+  app.add_option("--source", audit.source, "Whether to read the file or the table, when both are set")
       ->check(CLI::IsMember({"file", "table"}));
   app.add_option("--file", audit.file, "Read this file, such as a rotated one")->excludes("--source");
   app.add_option("--url-env", audit.url_env, "The variable with a connection string that may read the table")
@@ -59,26 +65,33 @@ const std::vector<Command> commands{
      [](CLI::App& app, Options& options) {
        app.add_option("TOOL", options.tool, "Such as list_views")->required();
        app.add_option("JSON", options.arguments, "Its arguments, as one object");
+       declare_database(app, options, "The same as the argument database");
        declare_output(app, options);
      }},
     {"init", "Print a catalog drafted from the database", init,
      [](CLI::App& app, Options& options) {
        app.add_option("--schema", options.schemas, "The schemas to list")->required()->type_name("NAME");
        app.add_flag("--tables", options.tables, "List tables as well as views");
+       declare_database(app, options, "Connect as this database's catalog says");
      }},
     {"grants", "Print the SQL that creates and confines the role", grants,
      [](CLI::App& app, Options& options) {
        app.add_option("--role", options.role, "Its name")->capture_default_str()->type_name("NAME");
        app.add_option("--action-role", options.action_role, "Also this role for actions, and their ledger")
            ->type_name("NAME");
+       declare_database(app, options, "Which database, if there are several");
      }},
-    {"check", "Prove the catalog and the role safe, or say what to mend", check,
-     [](CLI::App& app, Options& options) { app.add_flag("--json", options.json, "Print JSON"); }},
+    {"check", "Verify the catalog and the role, and say what to fix", check,
+     [](CLI::App& app, Options& options) {
+       declare_database(app, options, "Only this database (default: all)");
+       app.add_flag("--json", options.json, "Print JSON");
+     }},
     {"registry", "Print this server's row for a platform's tool_registry", registry,
      [](CLI::App& app, Options& options) { app.add_flag("--json", options.json, "Print JSON"); }},
     {"query", "Run one SELECT", query,
      [](CLI::App& app, Options& options) {
        app.add_option("SQL", options.sql, "Put -- before SQL that starts with a comment")->required();
+       declare_database(app, options, "Which database (default: the first)");
        declare_output(app, options);
      }},
     {"ask", "Answer a question in plain language, through the catalog's model", ask,
@@ -99,6 +112,7 @@ const std::vector<Command> commands{
        app.add_option("CLIENT", options.client, "claude-desktop, claude-code, cursor, vscode, codex or gemini")
            ->required();
        app.add_flag("--demo", options.demo, "Launch the sample database");
+       app.add_option("--name", options.name, "The entry's name, to keep several servers apart")->type_name("NAME");
      }},
 };
 
@@ -113,7 +127,7 @@ void suggest_command(const CLI::App& app) {
 
 ExitStatus run(int argc, char** argv) {
   CLI::App app("Lets an AI assistant answer questions from PostgreSQL, and only read.", "mcp-readonly-sql");
-  Options options;
+  Options options{.environment = os::read_environment()};
   app.set_version_flag("--version", "mcp-readonly-sql " PROGRAM_VERSION);
   app.add_option("--catalog", options.catalog, "The catalog (default: ./catalog.yaml)")->type_name("FILE");
   app.add_flag("--watch", options.watch, "While serving, reload the catalog when it changes");

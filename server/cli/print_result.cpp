@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "server/cli/process/terminal.h"
+#include "server/service/results.h"
 
 namespace cli {
 namespace {
@@ -14,15 +15,15 @@ std::string cell_of(const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.is_null() ? "NULL" : base::compact(value);
 }
 
-void print_rows(const Json& result) {
+void print_rows(const database::Rows& rows) {
   std::vector<std::vector<std::string>> table(1);
-  for (const Json& column : result["columns"]) table[0].push_back(column["name"]);
-  for (const Json& row : result["rows"]) {
+  for (const database::ResultColumn& column : rows.columns()) table[0].push_back(column.name);
+  for (const service::Cells& row : service::cells_of(rows)) {
     table.emplace_back();
-    for (const Json& value : row) table.back().push_back(cell_of(value));
+    for (const std::optional<std::string>& cell : row) table.back().push_back(cell.value_or("NULL"));
   }
   print_table(std::cout, std::move(table));
-  std::cout << '(' << result["row_count"] << (result["row_count"] == 1 ? " row)\n" : " rows)\n");
+  std::cout << '(' << rows.count() << (rows.count() == 1 ? " row)\n" : " rows)\n");
 }
 
 void print_objects(const Json& objects) {
@@ -37,25 +38,39 @@ void print_objects(const Json& objects) {
   print_table(std::cout, std::move(table));
 }
 
-}  // namespace
+void print_warning(const base::Warning& warning) {
+  std::cout << warning.code << ": " << printable(warning.message) << '\n';
+}
 
-void print_result(const std::string& json) {
-  const Json result = Json::parse(json);
-  if (result.contains("rows")) print_rows(result);
+// Any result without rows, whatever its members.
+void print_members(const Json& result) {
   for (const auto& field : result.items()) {
+    const Json& value = field.value();
     if (field.key() == "warnings") {
-      for (const Json& warning : field.value())
-        std::cout << cell_of(warning["code"]) << ": " << printable(cell_of(warning["message"])) << '\n';
-    } else if (field.key() == "status" || result.contains("rows")) {
-      continue;
-    } else if (field.value().is_array() && !field.value().empty() && field.value()[0].is_object()) {
+      for (const Json& warning : value) print_warning({warning["code"], warning["message"]});
+    } else if (value.is_array() && !value.empty() && value[0].is_object()) {
       std::cout << '\n';
-      print_objects(field.value());
-    } else {
-      (result["status"] == "ok" ? std::cout : std::cerr)
-          << field.key() << ": " << printable(cell_of(field.value())) << '\n';
+      print_objects(value);
+    } else if (field.key() != "status") {
+      std::cout << field.key() << ": " << printable(cell_of(value)) << '\n';
     }
   }
+}
+
+}  // namespace
+
+void print_reply(const service::Reply& reply) {
+  if (reply.refusal() != nullptr) return print_error(reply.refusal()->error);
+  if (reply.rows() == nullptr) return print_members(Json::parse(reply.json()));
+  print_rows(*reply.rows());
+  for (const base::Warning& warning : reply.warnings()) print_warning(warning);
+}
+
+void print_error(const base::Error& error) {
+  std::cerr << "error: " << name_of(error.code) << '\n';
+  if (!error.message.empty()) std::cerr << "message: " << printable(error.message) << '\n';
+  if (!error.hint.empty()) std::cerr << "hint: " << printable(error.hint) << '\n';
+  if (error.position > 0) std::cerr << "position: " << error.position << '\n';
 }
 
 }  // namespace cli

@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "server/cli/process/deployment.h"
+#include "server/cli/catalogs.h"
 #include "server/service/scopes.h"
 
 namespace cli {
@@ -13,13 +13,16 @@ namespace {
 using base::Json;
 namespace scope = service::scope;
 
-Json row_for(const policy::Catalog& catalog, bool writes) {
-  const std::string& endpoint = catalog.registry.endpoint.empty() ? catalog.http.resource : catalog.registry.endpoint;
+Json row_for(const settings::Configuration& configuration, bool writes) {
+  const settings::Settings& settings = configuration.settings;
+  const policy::Catalog& catalog = configuration.catalogs.front();
+  const std::string& endpoint =
+      settings.registry.endpoint.empty() ? settings.http.resource : settings.registry.endpoint;
   if (endpoint.empty()) spdlog::warn("the row has no endpoint: set registry.endpoint or http.resource in the catalog");
   Json scopes{scope::list_views, scope::describe_view, scope::read};
   if (writes) scopes.push_back(scope::act);
   return {{"technical_name", "mcp-readonly-sql"},
-          {"visible_name", catalog.registry.visible_name},
+          {"visible_name", settings.registry.visible_name},
           {"type", "mcp_http"},
           {"transport", "oauth"},
           {"endpoint", endpoint.empty() ? Json() : Json(endpoint)},
@@ -58,7 +61,7 @@ std::string upsert_of(const Json& row) {
 }  // namespace
 
 ExitStatus registry(const Options& options) {
-  const Json row = row_for(load_catalog(options), options.allow_actions);
+  const Json row = row_for(load_configuration(options), options.allow_actions);
   std::cout << (options.json ? base::compact(row) : upsert_of(row)) << '\n';
   return fine;
 }

@@ -2,21 +2,26 @@
 
 #include <spdlog/spdlog.h>
 
-#include "server/cli/process/deployment.h"
+#include "server/cli/catalogs.h"
 
 namespace cli {
-namespace {
-
-auto fields_of(const policy::HttpSettings& http) {
-  return std::tie(http.resource, http.issuer, http.jwks_url, http.allow_plain_issuer, http.client_id);
-}
-
-}  // namespace
 
 Reloader::Reloader(Options options) : options_(std::move(options)) {
-  if (!options_.watch) return;
-  if (uses_built_in_catalog(options_)) throw UsageError("the demo's catalog is built in; --watch needs --catalog FILE");
-  watch_.emplace(catalog_path(options_));
+  if (options_.watch && uses_built_in_catalog(options_)) {
+    throw UsageError("the demo's catalog is built in; --watch needs --catalog FILE");
+  }
+}
+
+settings::Configuration Reloader::load() {
+  const bool is_first = !std::exchange(has_loaded_, true);
+  for (auto& [path, watch] : watches_) watch.mark();
+  return load_configuration(options_, [&](const std::filesystem::path& path) {
+    if (options_.watch) watches_.try_emplace(path, path);
+    // A pipe has nothing more to give, and standard input belongs to the client.
+    if (!is_first && !is_regular_file(path)) {
+      throw std::runtime_error(path.string() + " is missing, or is not a regular file");
+    }
+  });
 }
 
 void Reloader::run(api::LiveService& live, const std::stop_token& stop) {
@@ -38,10 +43,18 @@ void Reloader::request() {
 bool Reloader::wait_until_due(const std::stop_token& stop) {
   const auto take_request = [this] { return std::exchange(requested_, false); };
   while (!stop.stop_requested()) {
-    if (watch_ && watch_->poll()) return true;
+    // A file that is still being written holds up the others.
+    bool is_any_ready = false;
+    bool is_any_unfinished = false;
+    for (auto& [path, watch] : watches_) {
+      const bool is_ready = watch.poll();
+      is_any_ready |= is_ready;
+      is_any_unfinished |= !is_ready && watch.changed_since_mark();
+    }
+    if (is_any_ready && !is_any_unfinished) return true;
     std::unique_lock lock(mutex_);
-    if (watch_ ? woken_.wait_for(lock, stop, os::FileWatch::poll_interval, take_request)
-               : woken_.wait(lock, stop, take_request)) {
+    if (options_.watch ? woken_.wait_for(lock, stop, os::FileWatch::poll_interval, take_request)
+                       : woken_.wait(lock, stop, take_request)) {
       return true;
     }
   }
@@ -49,27 +62,29 @@ bool Reloader::wait_until_due(const std::stop_token& stop) {
 }
 
 void Reloader::reload(api::LiveService& live) {
-  if (watch_) watch_->mark();
-  // A pipe has nothing more to give, and standard input belongs to the client.
-  if (const std::filesystem::path path = catalog_path(options_);
-      !uses_built_in_catalog(options_) && !is_regular_file(path)) {
-    throw std::runtime_error(path.string() + " is missing, or is not a regular file");
-  }
-  policy::Catalog catalog = load_catalog(options_);
-  if (watch_ && watch_->changed_since_mark()) return;  // The watch will bring us back.
+  settings::Configuration loaded = load();
+  const auto has_changed = [](const auto& entry) { return entry.second.changed_since_mark(); };
+  if (std::ranges::any_of(watches_, has_changed)) return;  // The watch will bring us back.
   std::shared_ptr<service::Service> in_force = live.current();
-  if (!options_.http.empty() && fields_of(catalog.http) != fields_of(in_force->catalog().http)) {
+  if (!options_.http.empty() && loaded.settings.http != in_force->settings().http) {
     throw std::runtime_error("a change to the section http needs a restart");
   }
-  // Any other variable would lead away from the demo's server, perhaps to a real one.
   if (options_.demo) {
-    catalog.connection.url_env = in_force->catalog().connection.url_env;
-    catalog.action_connection.url_env = in_force->catalog().action_connection.url_env;
+    // Any other variable would lead away from the demo's server, perhaps to a real one.
+    const policy::Catalog& first = in_force->databases().front().catalog();
+    loaded.settings.environment = in_force->settings().environment;
+    loaded.catalogs.front().connection.url_env = first.connection.url_env;
+    loaded.catalogs.front().action_connection.url_env = first.action_connection.url_env;
   }
-  const std::string contents = fmt::format("views: {}, queries: {}", catalog.views.size(), catalog.queries.size());
+  std::size_t views = 0;
+  std::size_t queries = 0;
+  for (const policy::Catalog& catalog : loaded.catalogs) {
+    views += catalog.views.size();
+    queries += catalog.queries.size();
+  }
   in_force.reset();  // Or its connections would stay open while clients are told.
-  live.replace(std::move(catalog));
-  spdlog::info("reloaded the catalog ({})", contents);
+  live.replace(std::move(loaded));
+  spdlog::info("reloaded the catalog (views: {}, queries: {})", views, queries);
 }
 
 }  // namespace cli

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <condition_variable>
+#include <map>
 #include <mutex>
-#include <optional>
 #include <stop_token>
 
 #include "base/os/file_watch.h"
@@ -11,11 +11,13 @@
 
 namespace cli {
 
-// Reloads the catalog when asked to and, with --watch, when its file changes.
+// Reloads the catalog when asked to and, with --watch, when one of its files changes.
 class Reloader {
  public:
-  // Make it before the catalog is first read, so that no change is missed.
   explicit Reloader(Options options);
+
+  // For the first load too, so that no change after it is missed.
+  settings::Configuration load();
 
   // Returns when stopped. It needs a thread of its own, as a client that does not read can hold it up.
   void run(api::LiveService& live, const std::stop_token& stop);
@@ -28,7 +30,8 @@ class Reloader {
   void reload(api::LiveService& live);
 
   const Options options_;
-  std::optional<os::FileWatch> watch_;
+  std::map<std::filesystem::path, os::FileWatch> watches_;
+  bool has_loaded_ = false;
   std::mutex mutex_;
   std::condition_variable_any woken_;
   bool requested_ = false;

@@ -4,24 +4,37 @@
 #include "protocol/stdio/stdio.h"
 #include "server/actions/pending_approvals.h"
 #include "server/api/mcp_features.h"
-#include "server/cli/process/deployment.h"
+#include "server/cli/local_service.h"
 #include "server/cli/reloader.h"
 #include "server/cli/serve_http.h"
 
 namespace cli {
+namespace {
+
+// With one database, further calls queue without a thread. Several each need a queue of their own.
+std::size_t threads_for_calls(const std::vector<policy::Catalog>& catalogs) {
+  constexpr std::size_t waiting_for_each = 32;
+  std::size_t largest_pool = 0;
+  for (const policy::Catalog& catalog : catalogs) largest_pool = std::max(largest_pool, catalog.connection.pool_size);
+  return catalogs.size() == 1 ? largest_pool : catalogs.size() * (largest_pool + waiting_for_each);
+}
+
+}  // namespace
 
 ExitStatus serve(const Options& options) {
   Reloader reloader(options);
-  policy::Catalog catalog = load_catalog(options);
-  if (!options.http.empty()) return serve_http(options, std::move(catalog), reloader);
-  Deployment deployment(options, catalog);
+  settings::Configuration configuration = reloader.load();
+  if (!options.http.empty()) return serve_http(options, std::move(configuration), reloader);
+  Deployment deployment(options, configuration);
   // The spare threads answer calls that need no connection while every one is in use.
   constexpr std::size_t spare = 4;
-  const std::size_t awaiting_a_person = options.allow_actions ? service::PendingApprovals::most_per_actor : 0;
-  const protocol::StdioOptions stdio{.output = os::standard_output(),
-                                     .workers = catalog.connection.pool_size + spare + awaiting_a_person};
-  const api::Identity user = api::Identity::local(catalog);
-  api::LiveService live(std::move(catalog), {.allow_actions = options.allow_actions});
+  const std::size_t for_calls = threads_for_calls(configuration.catalogs);
+  const std::size_t awaiting_a_person = options.allow_actions ? actions::PendingApprovals::most_per_actor : 0;
+  const protocol::StdioOptions stdio{.output = os::standard_output(), .workers = for_calls + spare + awaiting_a_person};
+  service::Mode mode = mode_for(options);
+  mode.threads = {for_calls, for_calls};
+  const api::Identity user;
+  api::LiveService live(std::move(configuration), std::move(mode));
   api::McpFeatures features(live, user);
   deployment.run(
       [&](const std::stop_token& stop) {

@@ -8,21 +8,21 @@
 #include "server/api/chat_routes.h"
 #include "server/api/http_api.h"
 #include "server/api/http_replies.h"
-#include "server/cli/process/deployment.h"
+#include "server/cli/local_service.h"
 
 namespace cli {
 namespace {
 
 constexpr std::size_t default_calls_per_minute = 600;
 
-base::Url address_in(const Options& options, const policy::Catalog& catalog) {
+base::Url address_in(const Options& options, const settings::Http& settings) {
   const std::optional<base::Url> address = base::parse_url("http://" + options.http);
   if (!address || address->target != "/" || (address->port.empty() && !options.http.ends_with(":80"))) {
     throw UsageError("--http takes HOST:PORT, such as 127.0.0.1:8080");
   }
   if (options.no_auth && !address->is_loopback())
     throw UsageError("--no-auth serves only on loopback, such as 127.0.0.1");
-  if (!options.no_auth && catalog.http.issuer.empty()) {
+  if (!options.no_auth && settings.issuer.empty()) {
     throw UsageError(
         "--http needs http.issuer and http.resource in the catalog; for one user on loopback, add --no-auth");
   }
@@ -39,31 +39,32 @@ protocol::HttpOptions options_for(const base::Url& address) {
 
 }  // namespace
 
-ExitStatus serve_http(const Options& options, policy::Catalog catalog, Reloader& reloader) {
-  base::Url address = address_in(options, catalog);
+ExitStatus serve_http(const Options& options, settings::Configuration configuration, Reloader& reloader) {
+  base::Url address = address_in(options, configuration.settings.http);
   const protocol::HttpOptions http = options_for(address);
   // A service outlives the shell that started it, and finishes its calls when it is stopped.
-  Deployment deployment(options, catalog,
+  Deployment deployment(options, configuration,
                         {.ends_with_parent = false, .grace = http.drain_timeout + std::chrono::seconds(1)});
-  const policy::HttpSettings settings = options.no_auth ? policy::HttpSettings() : catalog.http;
-  const api::Identity local_user = api::Identity::local(catalog);
+  const settings::Http settings = options.no_auth ? settings::Http() : configuration.settings.http;
 
   api::Metrics metrics;
-  api::LiveService live(std::move(catalog),
-                        {.allow_actions = options.allow_actions,
-                         .many_actors = !options.no_auth,
-                         .default_calls_per_minute = default_calls_per_minute,
-                         .observe = [&](const service::AuditEvent& event) { metrics.observe(event); }});
+  service::Mode mode = mode_for(options);
+  mode.many_actors = !options.no_auth;
+  mode.default_calls_per_minute = default_calls_per_minute;
+  mode.threads = {api::HttpApi::max_calls,
+                  options.no_auth ? api::HttpApi::max_calls : api::HttpApi::max_calls_per_actor};
+  mode.observe = [&](const service::Finished& call) { metrics.observe(call); };
+  api::LiveService live(std::move(configuration), std::move(mode));
   protocol::HttpServer server(http);
   if (address.port == "0") address.port = std::to_string(server.port());
   api::Strangers strangers(live, metrics);
-  api::Gate gate(settings, address, local_user, strangers);
+  api::Gate gate(settings, address, strangers);
   api::HttpApi routes(live, gate, metrics);
   api::add_chat_routes(routes, settings);
 
   if (options.no_auth) {
     spdlog::warn("NO AUTHENTICATION: every user and program on this machine can query the database as {}",
-                 local_user.actor);
+                 live.current()->local_caller().actor);
   }
   spdlog::info("listening on {}/mcp", address.origin());
   deployment.run(

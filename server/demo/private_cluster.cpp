@@ -10,7 +10,6 @@
 
 #include "base/os/socket.h"
 #include "base/os/this_process.h"
-#include "server/database/connection/connect.h"
 
 namespace demo {
 namespace {
@@ -19,8 +18,8 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 // Debian keeps the server's programs off PATH.
-fs::path find_programs() {
-  if (std::string chosen = database::environment("PG_BIN"); !chosen.empty()) return chosen;
+fs::path find_programs(const base::Environment& environment) {
+  if (std::string chosen = environment["PG_BIN"]; !chosen.empty()) return chosen;
   fs::path newest;
   std::error_code none_installed;
   for (const fs::directory_entry& release : fs::directory_iterator("/usr/lib/postgresql", none_installed)) {
@@ -56,8 +55,11 @@ fs::path host_for(const os::TemporaryFolder& folder) {
 
 }  // namespace
 
-PrivateCluster::PrivateCluster(std::vector<std::string> settings)
-    : settings_(std::move(settings)), programs_(find_programs()), account_(find_account()), folder_(account_) {
+PrivateCluster::PrivateCluster(std::vector<std::string> settings, const base::Environment& environment)
+    : settings_(std::move(settings)),
+      programs_(find_programs(environment)),
+      account_(find_account()),
+      folder_(account_) {
   try {
     forget_libpq_variables();
     os::ChildProcess initdb({programs_ / "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8",

@@ -8,6 +8,7 @@
 
 #include "base/os/child_process.h"
 #include "base/os/temporary_folder.h"
+#include "base/os/user.h"
 
 namespace demo {
 
@@ -16,7 +17,8 @@ namespace demo {
 class PrivateCluster {
  public:
   // Each setting is "name=value". Clears libpq's PG* variables. Throws std::exception when the server cannot start.
-  explicit PrivateCluster(std::vector<std::string> settings = {});
+  explicit PrivateCluster(std::vector<std::string> settings = {},
+                          const base::Environment& environment = os::read_environment());
   PrivateCluster(const PrivateCluster&) = delete;
   ~PrivateCluster();
 

@@ -9,7 +9,7 @@ using namespace std::chrono_literals;
 
 constexpr auto long_wait = 500ms;
 
-// A model that mends its query fails a few times first, and that should wake nobody.
+// A model that fixes its query fails a few times first, and that should wake nobody.
 constexpr std::size_t least_failures = 10;
 
 }  // namespace

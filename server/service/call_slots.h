@@ -10,6 +10,11 @@ namespace service {
 // Thread-safe.
 class CallSlots {
  public:
+  struct Limits {
+    std::size_t total;
+    std::size_t per_actor;
+  };
+
   class Slot {
    public:
     Slot(CallSlots& slots, const std::string& actor) : slots_(slots), actor_(actor) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/json.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "policy/parse/paging.h"
@@ -10,6 +11,8 @@ namespace service {
 namespace {
 
 using base::append_json_string;
+
+constexpr std::string_view tail = "]}";
 
 void append_pair(std::string& json, std::string_view key, std::string_view value, std::string_view other_key,
                  std::string_view other_value) {
@@ -65,21 +68,17 @@ std::string head_of(const database::Rows& rows, const std::vector<base::Warning>
 
 }  // namespace
 
-std::vector<base::Warning> warnings_of(const database::Rows& rows, std::vector<base::Warning> advice,
-                                       const policy::Node* select) {
-  add_limit_warnings(advice, rows, select);
-  return advice;
-}
-
-std::string rows_result(database::Rows& rows, const std::vector<base::Warning>& advice, const policy::Node* select) {
-  constexpr std::string_view tail = "]}";
+Result rows_result(database::Rows rows, const std::vector<base::Warning>& advice, const policy::Node* select) {
   const std::size_t limit = rows.format().max_bytes;
   while (true) {
-    std::string json = head_of(rows, warnings_of(rows, advice, select));
+    std::vector<base::Warning> warnings = advice;
+    add_limit_warnings(warnings, rows, select);
+    std::string json = head_of(rows, warnings);
     const auto fits = [&] { return json.size() + rows.json().size() + tail.size() <= limit; };
     if (fits()) {
       json.reserve(json.size() + rows.json().size() + tail.size());
-      return std::move(json.append(rows.json()).append(tail));
+      json.append(rows.json()).append(tail);
+      return {std::move(json), std::make_shared<const database::Rows>(std::move(rows)), std::move(warnings)};
     }
     if (rows.count() == 0) {
       throw base::Error(base::Code::input_too_large,
@@ -88,6 +87,28 @@ std::string rows_result(database::Rows& rows, const std::vector<base::Warning>& 
     }
     while (rows.count() > 0 && !fits()) rows.drop_last();
   }
+}
+
+std::string first_rows_of(const Result& result, std::size_t count) {
+  const std::size_t head = result.json.size() - tail.size() - result.rows->json().size();
+  return result.json.substr(0, head + result.rows->bytes_of_first(count)).append(tail);
+}
+
+std::string merged(std::string object, std::string_view more) {
+  object.back() = ',';
+  return object.append(more.substr(1));
+}
+
+std::vector<Cells> cells_of(const database::Rows& rows) {
+  std::vector<Cells> table;
+  for (const base::Json& values : base::Json::parse('[' + rows.json() + ']')) {
+    Cells& row = table.emplace_back();
+    for (const base::Json& value : values) {
+      row.emplace_back();
+      if (!value.is_null()) row.back() = value.is_string() ? value.get<std::string>() : base::compact(value);
+    }
+  }
+  return table;
 }
 
 std::string error_result(const base::Error& error) {

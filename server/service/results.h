@@ -1,23 +1,29 @@
 // The result and error objects, as compact JSON within the response limit.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/error.h"
 #include "policy/parse/parse_tree.h"
-#include "server/database/execute/rows.h"
+#include "server/service/reply.h"
 
 namespace service {
 
-// The advice, and then what the limits did to the rows. `select` is the statement, if the caller can change it.
-std::vector<base::Warning> warnings_of(const database::Rows& rows, std::vector<base::Warning> advice,
-                                       const policy::Node* select = nullptr);
+// Drops rows from the end until the whole object fits. Its warnings are the advice, and then what the limits did to
+// the rows. `select` is the statement, if the caller can change it.
+Result rows_result(database::Rows rows, const std::vector<base::Warning>& advice, const policy::Node* select = nullptr);
 
-// Drops rows from the end until the whole object fits.
-std::string rows_result(database::Rows& rows, const std::vector<base::Warning>& advice,
-                        const policy::Node* select = nullptr);
+// The object of a result with rows, but with only the first `count` of them.
+std::string first_rows_of(const Result& result, std::size_t count);
 
 std::string error_result(const base::Error& error);
+
+// One object with the members of both, which have some.
+std::string merged(std::string object, std::string_view more);
+
+// Each value as text, which for an array or JSON is its JSON; nothing for NULL.
+using Cells = std::vector<std::optional<std::string>>;
+std::vector<Cells> cells_of(const database::Rows& rows);
 
 }  // namespace service

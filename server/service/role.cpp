@@ -1,5 +1,6 @@
 #include "server/service/role.h"
 
+#include "base/text.h"
 #include "policy/advice/advice.h"
 #include "server/database/connection/failure.h"
 #include "server/service/arguments.h"
@@ -23,19 +24,29 @@ void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Pa
 
 }  // namespace
 
-Role::Role(const policy::Catalog& catalog, database::Target target, bool many_actors)
-    : catalog_(catalog), facts_(catalog), pool_(std::move(target), catalog.connection.pool_size) {
-  if (many_actors)
+Role::Role(const policy::Catalog& catalog, database::Target target, const Sharing& sharing)
+    : catalog_(catalog),
+      threads_(sharing.threads),
+      facts_(catalog),
+      pool_(std::move(target), catalog.connection.pool_size) {
+  if (sharing.many_actors) {
     fair_share_ = std::make_shared<FairShare>(std::max<std::size_t>(catalog.connection.pool_size - 1, 1));
+  }
 }
 
 // The wait for a connection and the work on it each get the time limit.
-void Role::use(AuditEvent& event, const std::function<void(database::Connection&)>& work) {
-  constexpr std::chrono::milliseconds least_wait{1000};
-  const std::chrono::milliseconds limit = catalog_.limits.query_timeout;
-  database::Pool::Request request{event.waiting_since + std::max(limit, least_wait), limit, event.caller.stop,
-                                  &event.pool_wait};
-  if (fair_share_) request.share = std::make_shared<FairShare::Turn>(fair_share_, event.caller.actor, request);
+void Role::use(const Call& call, audit::Event& event, const std::function<void(database::Connection&)>& work) {
+  std::optional<CallSlots::Slot> thread;
+  if (threads_ != nullptr && !thread.emplace(*threads_, call.caller.actor).is_granted()) {
+    throw Error(Code::busy, "Too many calls are waiting for this database.", "Try again in a few seconds.");
+  }
+  constexpr database::Clock::duration least_wait = std::chrono::seconds(1);
+  const database::Clock::duration limit = catalog_.limits.query_timeout;
+  database::Pool::Request request{.wait_until = std::min(call.received + std::max(limit, least_wait), call.deadline),
+                                  .time_limit = std::min(limit, call.deadline - call.received),
+                                  .stop = call.stop,
+                                  .waited = &event.pool_wait};
+  if (fair_share_) request.share = std::make_shared<FairShare::Turn>(fair_share_, call.caller.actor, request);
   pool_.use(request, work);
 }
 
@@ -49,9 +60,10 @@ policy::CheckedSelect Role::check(database::Connection& connection, const policy
   return {statement, catalog_, facts_.facts_for(transaction, statement), parameter_count, deadline};
 }
 
-std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view, AuditEvent& event) {
+std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view, const Call& call,
+                                                        audit::Event& event) {
   policy::DatabaseFacts facts;
-  use(event, [&](database::Connection& connection) {
+  use(call, event, [&](database::Connection& connection) {
     database::Transaction transaction(connection, {catalog_.limits.query_timeout});
     facts = facts_.facts_for(transaction, {&view});
   });
@@ -59,16 +71,18 @@ std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view
 }
 
 Selected Role::select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
-                      const database::Parameters& values, AuditEvent& event, database::Cells cells) {
+                      const database::Parameters& values, const Call& call, audit::Event& event,
+                      database::Cells cells) {
   const database::Bindings bindings = bindings_of(parameters, values);
-  policy::Deadline deadline{.stop = event.caller.stop};
+  policy::Deadline deadline{.stop = call.stop};
   std::optional<policy::CheckedSelect> checked;
   std::optional<database::Rows> rows;
-  use(event, [&](database::Connection& connection) {
+  use(call, event, [&](database::Connection& connection) {
     deadline.time = database::Clock::now() + catalog_.limits.query_timeout;
     checked.emplace(check(connection, statement, values.size(), deadline));
     try {
-      database::Transaction transaction(connection, database::guards_for(*checked, catalog_, event.caller.tenant));
+      database::Transaction transaction(connection,
+                                        database::guards_for(*checked, catalog_, call.caller.tenant_in(catalog_.name)));
       database::GuardedSelect guarded(transaction, *checked, bindings, catalog_);
       event.cost = guarded.cost();
       rows = guarded.fetch(types(), cells);
@@ -81,12 +95,13 @@ Selected Role::select(const policy::Statement& statement, const std::vector<poli
   return {std::move(*rows), policy::advise(checked->resolution(), deadline)};
 }
 
-policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, AuditEvent& event) {
+policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, const Caller& caller,
+                        audit::Event& event) {
   auto tree = std::make_shared<const policy::ParseTree>(sql, catalog.limits.max_sql_bytes);
   event.fingerprint = tree->fingerprint();
   policy::Statement statement(std::move(tree), catalog);
   for (const policy::View* view : statement.views()) event.views.push_back(view->name);
-  if (catalog.tenant && event.caller.tenant.empty()) {
+  if (catalog.tenant && caller.tenant_in(catalog.name).empty()) {
     throw Error(Code::tenant_required, "No tenant is set for this caller, so no query can run.",
                 "A query cannot choose its tenant. Tell the administrator.");
   }
@@ -99,11 +114,23 @@ database::Bindings bindings_of(const std::vector<policy::Parameter>& parameters,
   return bindings;
 }
 
-database::Target target_of(const policy::Catalog& catalog) {
+database::Target target_of(const policy::Catalog& catalog, const base::Environment& environment) {
   // Half the limit, so that a second host can be tried after a silent first. libpq's least is 2 s.
   const auto half = std::chrono::duration_cast<std::chrono::seconds>(catalog.limits.query_timeout / 2);
-  return {database::environment(catalog.connection.url_env), catalog.connection.password_command,
+  return {environment[catalog.connection.url_env], catalog.connection.password_command,
           std::clamp(half, std::chrono::seconds(2), std::chrono::seconds(10))};
+}
+
+database::Target action_target_of(const policy::Catalog& catalog, const base::Environment& environment) {
+  const std::string& variable = catalog.action_connection.url_env;
+  database::Target target = target_of(catalog, environment);
+  target.url = environment[variable];
+  target.password_command.clear();
+  // libpq would fall back on its defaults, and so write as some other role.
+  if (base::trimmed(target.url).empty()) {
+    throw std::runtime_error("actions need " + variable + ", the connection string of their own role");
+  }
+  return target;
 }
 
 }  // namespace service

@@ -3,11 +3,14 @@
 #include <functional>
 #include <optional>
 
+#include "base/environment.h"
 #include "policy/validate/validator.h"
 #include "server/audit/event.h"
 #include "server/database/connection/pool.h"
 #include "server/database/execute/guarded_select.h"
 #include "server/database/inspect/fact_cache.h"
+#include "server/service/call.h"
+#include "server/service/call_slots.h"
 #include "server/service/fair_share.h"
 
 namespace service {
@@ -17,23 +20,28 @@ struct Selected {
   std::vector<base::Warning> advice;
 };
 
+// How callers share a database's connections and the server's threads.
+struct Sharing {
+  bool many_actors = false;      // Then each actor leaves one connection to the others.
+  CallSlots* threads = nullptr;  // If set, bounds the calls that wait for a connection or use one.
+};
+
 // One database role: its connections, and what is known of the catalog's views as it sees them. Thread-safe.
 class Role {
  public:
-  // With `many_actors`, each actor leaves one connection to the others.
-  Role(const policy::Catalog& catalog, database::Target target, bool many_actors);
+  Role(const policy::Catalog& catalog, database::Target target, const Sharing& sharing = {});
 
   // Lends a connection for the time limit, and notes the wait in `event`.
-  void use(AuditEvent& event, const std::function<void(database::Connection&)>& work);
+  void use(const Call& call, audit::Event& event, const std::function<void(database::Connection&)>& work);
 
   // The second half of validation, which needs the database.
   policy::CheckedSelect check(database::Connection& connection, const policy::Statement& statement,
                               std::size_t parameter_count, const policy::Deadline& deadline = {});
-  std::shared_ptr<const policy::ViewFacts> facts_of(const policy::View& view, AuditEvent& event);
+  std::shared_ptr<const policy::ViewFacts> facts_of(const policy::View& view, const Call& call, audit::Event& event);
 
   // Checks a statement and runs it, in a transaction that only reads.
   Selected select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
-                  const database::Parameters& values, AuditEvent& event,
+                  const database::Parameters& values, const Call& call, audit::Event& event,
                   database::Cells cells = database::Cells::clipped);
 
   database::TypeCache& types() { return facts_.types(); }
@@ -41,16 +49,21 @@ class Role {
 
  private:
   const policy::Catalog& catalog_;
+  CallSlots* const threads_;
   database::FactCache facts_;
   database::Pool pool_;
   std::shared_ptr<FairShare> fair_share_;
 };
 
 // The first half of validation. Notes the fingerprint and the views in `event`, and requires the caller's tenant.
-policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, AuditEvent& event);
+policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, const Caller& caller,
+                        audit::Event& event);
 
 database::Bindings bindings_of(const std::vector<policy::Parameter>& parameters, database::Parameters values);
 
-database::Target target_of(const policy::Catalog& catalog);
+// Where the role that reads connects, and the role for actions. The second throws std::runtime_error if its variable
+// is not set.
+database::Target target_of(const policy::Catalog& catalog, const base::Environment& environment);
+database::Target action_target_of(const policy::Catalog& catalog, const base::Environment& environment);
 
 }  // namespace service

@@ -1,81 +1,91 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 
-#include "server/audit/event.h"
 #include "server/audit/sink.h"
 #include "server/service/alerts.h"
-#include "server/service/role.h"
-#include "server/service/rate_limit.h"
-#include "server/service/reply.h"
 #include "server/service/tools.h"
+#include "server/settings/configuration.h"
 
 namespace service {
 
-class Actions;
+// A call as it ends. Of a caller's own text, none is in `known_tool`.
+struct Finished {
+  const audit::Event& event;
+  std::string_view known_tool;
+  std::string_view database;  // Empty unless there are several.
+  const std::vector<base::Warning>& warnings;
+};
 
 // What the command line decides, and no catalog or caller can.
 struct Mode {
-  bool allow_actions = false;
+  // If set, actions are allowed: it makes the tools of a database that has some.
+  std::function<std::vector<Tool>(Database&, audit::Sink&, const base::Environment&)> action_tools;
   bool many_actors = false;
   std::size_t default_calls_per_minute = 0;
-  std::function<void(const AuditEvent&)> observe;  // Sees each call as it ends, on the call's thread.
+  std::optional<CallSlots::Limits> threads;      // Those that may wait for a database. Several get equal shares.
+  std::function<void(const Finished&)> observe;  // On the call's thread.
+
+  bool allows_actions() const { return static_cast<bool>(action_tools); }
 };
 
-// The one pipeline from any caller to the database: admit, validate, execute, shape, audit. Thread-safe.
+// The one pipeline from any caller to a database: admit, validate, execute, shape, audit. Thread-safe.
 class Service {
  public:
-  Service(policy::Catalog catalog, std::unique_ptr<AuditSink> audit, Mode mode = {});
-  ~Service();
+  // Without `audit`, events go where the settings say.
+  explicit Service(settings::Configuration configuration, Mode mode = {}, std::unique_ptr<audit::Sink> audit = {});
 
-  const policy::Catalog& catalog() const { return catalog_; }
+  const settings::Settings& settings() const { return settings_; }
+  std::deque<Database>& databases() { return databases_; }
+  const std::deque<Database>& databases() const { return databases_; }
+  Catalogs catalogs() const;
+  // The database of that name if free-form SQL may run on it, else the one for calls that name none.
+  Database& database_or_default(std::string_view name);
+
   const std::vector<Tool>& tools() const { return tools_; }
   const Tool* find_tool(std::string_view name) const;
 
-  // Every call is audited before it returns, and every failure becomes an error object.
-  Reply call(std::string_view tool, const nlohmann::json& arguments, const Caller& caller);
+  // The one user of stdio or a shell, with the tenants from the environment.
+  Caller local_caller() const;
 
-  // Audits, as denied, a request that was turned away before it became a call.
-  Reply refuse(std::string_view tool, const base::Error& error, const Caller& caller);
+  // Every call is audited before it returns, and every failure becomes a refusal.
+  Reply call(std::string_view tool, const nlohmann::json& arguments, const Call& call);
+
+  // Audits a request that was turned away before it became a call. `tool` is one of our own words.
+  Reply refuse(std::string_view tool, Refusal refusal, const Call& call);
 
   // Audits a call that cannot be made as it was sent. `tool` may be the caller's own text.
-  void refuse_unmade(std::string_view tool, const nlohmann::json& arguments, base::Code code, const Caller& caller);
+  void refuse_unmade(std::string_view tool, const nlohmann::json& arguments, base::Code code, const Call& call);
 
   // Audits so many refusals that have no event of their own. Returns whether that is stored.
   bool record_refusals(std::size_t count);
 
   // Counts a request that makes no call against the rate limit.
-  std::optional<Reply> refuse_if_too_frequent(std::string_view tool, const Caller& caller);
-
-  // Whether the database answers. It reads no view, so it is no call.
-  bool is_ready();
-  database::Pool::Usage pool_usage() const { return reader_.usage(); }
+  std::optional<Reply> refuse_if_too_frequent(std::string_view tool, const Call& call);
 
  private:
-  const Tool& admit(std::string_view name, const nlohmann::json& arguments, AuditEvent& event, Reply& reply);
-  Reply run(const Tool& tool, const nlohmann::json& arguments, AuditEvent& event);
-  std::string describe(const std::string& name, AuditEvent& event);
-  std::string select(const std::string& sql, const std::vector<policy::Parameter>& parameters,
-                     const database::Parameters& values, AuditEvent& event);
-  Reply recorded(Reply reply, AuditEvent& event);
+  Database& database_for(const Tool* tool, const nlohmann::json& arguments);
+  Reply attempt(const Tool* tool, Database& database, const nlohmann::json& arguments, const Call& call,
+                audit::Event& event);
+  std::optional<Refusal> objection_to(const Tool* tool, Database& database, const Call& call,
+                                      audit::Event& event) const;
+  Reply recorded(Reply reply, std::string_view known_tool, const Call& call, audit::Event& event);
 
-  const policy::Catalog catalog_;
+  const settings::Settings settings_;
   const Mode mode_;
-  const std::vector<Tool> tools_;
-  const std::unique_ptr<AuditSink> audit_;
-  Role reader_;
-  std::unique_ptr<Actions> actions_;  // Only if they are allowed.
-  RateLimit rate_limit_{catalog_.limits.calls_per_minute.value_or(mode_.default_calls_per_minute)};
+  const std::string local_actor_;
+  std::unique_ptr<audit::Sink> audit_;
+  std::deque<Database> databases_;
+  std::vector<Tool> tools_;
   Alerts alerts_;
 };
 
 base::Error server_failed();
-
-// The one user of stdio or a shell, with the tenant from the environment.
-Caller local_caller(const policy::Catalog& catalog);
+base::Error outcome_unknown();
 
 }  // namespace service

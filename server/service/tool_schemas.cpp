@@ -53,13 +53,29 @@ Json property_of(const policy::Parameter& parameter) {
   return property;
 }
 
-Json views_schema() {
-  Json properties = strings({"status", "next_cursor"});
-  properties["views"] = array_of(object_with(strings({"name", "description", "grain"}), {"name"}));
-  return object_with(std::move(properties), {"status", "views"});
+Json warnings_schema() { return array_of(object_with(strings({"code", "message"}), {})); }
+
+}  // namespace
+
+std::string input_schema(const std::vector<policy::Parameter>& parameters) {
+  Json properties = Json::object();
+  std::vector<std::string> required;
+  for (const policy::Parameter& parameter : parameters) {
+    properties[parameter.name] = property_of(parameter);
+    if (parameter.required) required.push_back(parameter.name);
+  }
+  return base::compact(object_with(std::move(properties), required));
 }
 
-Json description_schema() {
+std::string views_schema(bool with_databases) {
+  Json properties = strings({"status", "next_cursor"});
+  Json view = strings({"name", "description", "grain"});
+  if (with_databases) view["database"] = of_type("string");
+  properties["views"] = array_of(object_with(std::move(view), {"name"}));
+  return base::compact(object_with(std::move(properties), {"status", "views"}));
+}
+
+std::string description_schema() {
   Json column = strings({"name", "type", "description"});
   column["values"] = array_of(of_type("string"));
   Json properties = strings({"status", "name", "description", "grain"});
@@ -67,47 +83,30 @@ Json description_schema() {
   properties["columns"] = array_of(object_with(std::move(column), {"name", "type"}));
   properties["joins"] = array_of(object_with(strings({"view", "cardinality", "on"}), {}));
   properties["examples"] = array_of(object_with(strings({"question", "sql"}), {}));
-  return object_with(std::move(properties), {"status", "name", "columns"});
+  return base::compact(object_with(std::move(properties), {"status", "name", "columns"}));
 }
 
-Json warnings_schema() { return array_of(object_with(strings({"code", "message"}), {})); }
-
-Json action_schema() {
-  return object_with({{"status", of_type("string")},
-                      {"replayed", of_type("boolean")},
-                      {"truncated", of_type("boolean")},
-                      {"warnings", warnings_schema()},
-                      {"result", Json::object()}},
-                     {"status", "replayed", "result"});
+std::string action_schema() {
+  return base::compact(object_with({{"status", of_type("string")},
+                                    {"replayed", of_type("boolean")},
+                                    {"truncated", of_type("boolean")},
+                                    {"warnings", warnings_schema()},
+                                    {"result", Json::object()}},
+                                   {"status", "replayed", "result"}));
 }
 
-Json rows_schema(bool as_arrays) {
-  return object_with({{"status", of_type("string")},
-                      {"row_count", of_type("integer")},
-                      {"truncated", of_type("boolean")},
-                      {"warnings", warnings_schema()},
-                      {"columns", array_of(object_with(strings({"name", "type"}), {}))},
-                      {"rows", array_of(as_arrays ? array_of(Json::object()) : of_type("object"))}},
-                     {"status", "row_count", "truncated", "columns", "rows"});
-}
-
-}  // namespace
-
-std::string input_schema(const Tool& tool) {
-  Json properties = Json::object();
-  std::vector<std::string> required;
-  for (const policy::Parameter& parameter : tool.parameters) {
-    properties[parameter.name] = property_of(parameter);
-    if (parameter.required) required.push_back(parameter.name);
-  }
-  return base::compact(object_with(std::move(properties), required));
-}
-
-std::string output_schema(const Tool& tool, const policy::Catalog& catalog) {
-  if (tool.kind == Tool::Kind::list_views) return base::compact(views_schema());
-  if (tool.kind == Tool::Kind::describe_view) return base::compact(description_schema());
-  if (tool.kind == Tool::Kind::action) return base::compact(action_schema());
-  return base::compact(rows_schema(catalog.results.rows_as_arrays));
+std::string rows_schema(const std::vector<const policy::Catalog*>& catalogs) {
+  const auto has_arrays = [](const policy::Catalog* catalog) { return catalog->results.rows_as_arrays; };
+  Json row = Json::object();  // Either, where the databases differ.
+  if (std::ranges::all_of(catalogs, has_arrays)) row = array_of(Json::object());
+  if (std::ranges::none_of(catalogs, has_arrays)) row = of_type("object");
+  return base::compact(object_with({{"status", of_type("string")},
+                                    {"row_count", of_type("integer")},
+                                    {"truncated", of_type("boolean")},
+                                    {"warnings", warnings_schema()},
+                                    {"columns", array_of(object_with(strings({"name", "type"}), {}))},
+                                    {"rows", array_of(std::move(row))}},
+                                   {"status", "row_count", "truncated", "columns", "rows"}));
 }
 
 }  // namespace service

@@ -2,12 +2,18 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "server/service/tools.h"
+#include "policy/catalog/catalog.h"
 
 namespace service {
 
-std::string input_schema(const Tool& tool);
-std::string output_schema(const Tool& tool, const policy::Catalog& catalog);
+std::string input_schema(const std::vector<policy::Parameter>& parameters);
+
+// Of each kind of result.
+std::string views_schema(bool with_databases);
+std::string description_schema();
+std::string rows_schema(const std::vector<const policy::Catalog*>& catalogs);
+std::string action_schema();
 
 }  // namespace service

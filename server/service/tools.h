@@ -1,30 +1,44 @@
 #pragma once
 
+#include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "policy/catalog/catalog.h"
-#include "policy/catalog/parameter.h"
+#include "server/service/database.h"
+#include "server/service/reply.h"
 
 namespace service {
 
-struct Tool {
-  enum class Kind { list_views, describe_view, run_select, named_query, action };
+// An admitted call, as its tool's handler gets it.
+struct Invocation {
+  const Call& call;
+  Database& database;
+  const database::Parameters& values;  // One for each of the tool's parameters.
+  audit::Event& event;
+};
 
-  Kind kind;
+struct Tool {
   std::string name;
   std::string description;
   std::vector<policy::Parameter> parameters;
-  std::string sql;  // Of a named query.
-  const policy::Action* action = nullptr;
-
-  // What a token needs to call it.
-  const char* scope() const;
+  std::string output_schema;
+  const char* scope = "";  // What a token needs to call it.
+  bool only_reads = false;
+  bool gives_rows = false;
+  std::string sql;                                 // Of a named query.
+  Database* database = nullptr;                    // Null if the caller may choose.
+  std::function<Reply(const Invocation&)> handle;  // Throws base::Error.
 };
 
-std::vector<Tool> tools_of(const policy::Catalog& catalog, bool with_actions = false);
+// The argument by which a caller chooses among several databases.
+constexpr const char* database_argument = "database";
 
-// What a model is told before its first call.
-std::string instructions_for(const policy::Catalog& catalog, bool with_actions = false);
+// The three tools for free-form SQL, unless no database allows it, and then the named queries.
+std::vector<Tool> reading_tools(std::deque<Database>& databases);
+
+// The catalogs whose views a caller may list and query.
+using Catalogs = std::vector<const policy::Catalog*>;
+Catalogs open_catalogs(const std::deque<Database>& databases);
 
 }  // namespace service

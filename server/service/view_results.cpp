@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <limits>
 
 #include "base/error.h"
 #include "base/json.h"
@@ -25,8 +26,10 @@ bool mentions_all(const View& view, const base::WordList& words) {
   return std::ranges::all_of(words, [&](std::string_view word) { return text.find(word) != std::string::npos; });
 }
 
-Json summary_of(const View& view, std::size_t max_chars) {
+Json summary_of(const ViewList::Entry& entry, bool with_database, std::size_t max_chars) {
+  const View& view = entry.view;
   Json summary{{"name", view.name}};
+  if (with_database) summary["database"] = entry.catalog.name;
   base::set_unless_empty(summary, "description", base::abbreviate(view.description, max_chars));
   base::set_unless_empty(summary, "grain", base::abbreviate(view.grain, max_chars));
   return summary;
@@ -73,30 +76,49 @@ void shorten(Json& description, std::size_t limit) {
 
 }  // namespace
 
-std::optional<std::size_t> read_cursor(std::string_view cursor, const policy::Catalog& catalog) {
+std::size_t ViewList::size() const {
+  std::size_t count = 0;
+  for (const policy::Catalog* catalog : catalogs_) count += catalog->views.size();
+  return count;
+}
+
+ViewList::Entry ViewList::operator[](std::size_t index) const {
+  for (const policy::Catalog* catalog : catalogs_) {
+    if (index < catalog->views.size()) return {*catalog, catalog->views[index]};
+    index -= catalog->views.size();
+  }
+  throw std::out_of_range("there is no such view");
+}
+
+std::size_t ViewList::response_bytes() const {
+  std::size_t least = std::numeric_limits<std::size_t>::max();
+  for (const policy::Catalog* catalog : catalogs_) least = std::min(least, catalog->limits.response_bytes);
+  return least;
+}
+
+std::optional<std::size_t> ViewList::read_cursor(std::string_view cursor) const {
   std::size_t start = 0;
   if (cursor.empty()) return start;
   const auto result = std::from_chars(cursor.data(), cursor.data() + cursor.size(), start);
-  if (result.ec != std::errc() || result.ptr != cursor.data() + cursor.size() || start >= catalog.views.size())
-    return std::nullopt;
+  if (result.ec != std::errc() || result.ptr != cursor.data() + cursor.size() || start >= size()) return std::nullopt;
   return start;
 }
 
-std::string list_views(const policy::Catalog& catalog, std::string_view search, std::string_view cursor) {
-  const std::optional<std::size_t> start = read_cursor(cursor, catalog);
+std::string list_views(const ViewList& list, bool with_databases, std::string_view search, std::string_view cursor) {
+  const std::optional<std::size_t> start = list.read_cursor(cursor);
   if (!start)
     throw base::Error(Code::invalid_argument, "The cursor is not one that list_views gave.",
                       "Leave it out to start again.");
   const std::string lower = base::ascii_lower(search);
   const base::WordList words(lower);
   constexpr std::size_t envelope_bytes = 64;
-  const std::size_t room = catalog.limits.response_bytes - envelope_bytes;
+  const std::size_t room = list.response_bytes() - envelope_bytes;
   std::string views;
   std::string next_cursor;
-  for (std::size_t i = *start, count = 0; i < catalog.views.size(); ++i) {
-    if (!mentions_all(catalog.views[i], words)) continue;
-    std::string summary = base::compact(summary_of(catalog.views[i], std::string::npos));
-    if (summary.size() > room) summary = base::compact(summary_of(catalog.views[i], room / 32));
+  for (std::size_t i = *start, count = 0; i < list.size(); ++i) {
+    if (!mentions_all(list[i].view, words)) continue;
+    std::string summary = base::compact(summary_of(list[i], with_databases, std::string::npos));
+    if (summary.size() > room) summary = base::compact(summary_of(list[i], with_databases, room / 32));
     if (count == views_per_page || (count > 0 && views.size() + summary.size() >= room)) {
       next_cursor = fmt::format(R"("next_cursor":"{}",)", i);
       break;

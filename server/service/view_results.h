@@ -11,10 +11,27 @@ namespace service {
 
 constexpr std::size_t views_per_page = 100;
 
-// Where a page starts; nothing for a cursor that we cannot have given.
-std::optional<std::size_t> read_cursor(std::string_view cursor, const policy::Catalog& catalog);
+// The views of some catalogs, one after another, as pages count them.
+class ViewList {
+ public:
+  struct Entry {
+    const policy::Catalog& catalog;
+    const policy::View& view;
+  };
 
-std::string list_views(const policy::Catalog& catalog, std::string_view search, std::string_view cursor);
+  explicit ViewList(std::vector<const policy::Catalog*> catalogs) : catalogs_(std::move(catalogs)) {}
+
+  std::size_t size() const;
+  Entry operator[](std::size_t index) const;
+  // Where a page starts; nothing for a cursor that we cannot have given.
+  std::optional<std::size_t> read_cursor(std::string_view cursor) const;
+  std::size_t response_bytes() const;
+
+ private:
+  std::vector<const policy::Catalog*> catalogs_;
+};
+
+std::string list_views(const ViewList& list, bool with_databases, std::string_view search, std::string_view cursor);
 
 // By its name as in SQL or, failing that, as it is stored. Throws RELATION_NOT_ALLOWED.
 const policy::View& view_named(const policy::Catalog& catalog, std::string_view name);

@@ -1,11 +1,11 @@
-// The sections that name HTTP endpoints: ours, the issuer's and the model's.
+#include "server/settings/sections.h"
 
 #include <fmt/core.h>
 
 #include "base/url.h"
 #include "policy/load/catalog_sections.h"
 
-namespace policy {
+namespace settings {
 namespace {
 
 using base::Yaml;
@@ -28,13 +28,11 @@ std::string read_issuer_url(const Yaml& value, bool allow_plain) {
   return value.text();
 }
 
-}  // namespace
-
-HttpSettings read_http(const Yaml& section) {
+Http read_http(const Yaml& section) {
   section.expect_keys({"resource", "issuer", "jwks_url", "allow_plain_issuer", "client_id"});
   const bool allow_plain = section["allow_plain_issuer"] && section["allow_plain_issuer"].boolean();
-  HttpSettings settings{read_url(section["resource"]), read_issuer_url(section["issuer"], allow_plain),
-                        read_issuer_url(section["jwks_url"], allow_plain), allow_plain, section["client_id"].text()};
+  Http settings{read_url(section["resource"]), read_issuer_url(section["issuer"], allow_plain),
+                read_issuer_url(section["jwks_url"], allow_plain), allow_plain, section["client_id"].text()};
   if (!settings.issuer.empty() && settings.resource.empty()) {
     section["issuer"].fail("an issuer needs \"resource\", the audience that its tokens must name");
   }
@@ -42,17 +40,17 @@ HttpSettings read_http(const Yaml& section) {
   return settings;
 }
 
-RegistrySettings read_registry(const Yaml& section) {
+Registry read_registry(const Yaml& section) {
   section.expect_keys({"visible_name", "endpoint"});
-  RegistrySettings settings{.endpoint = read_url(section["endpoint"])};
+  Registry settings{.endpoint = read_url(section["endpoint"])};
   if (section["visible_name"]) settings.visible_name = section["visible_name"].text();
   return settings;
 }
 
-ModelSettings read_model(const Yaml& section) {
+Model read_model(const Yaml& section) {
   section.expect_keys({"url", "name", "api_key_env", "timeout_ms", "max_steps", "tool_calls"});
-  ModelSettings settings{read_url(section.required("url")), section["name"].text(),
-                         read_variable(section["api_key_env"])};
+  Model settings{read_url(section.required("url")), section["name"].text(),
+                 policy::read_variable(section["api_key_env"])};
   if (const Yaml& timeout = section["timeout_ms"])
     settings.timeout = std::chrono::milliseconds(timeout.integer(1, 3'600'000));
   if (const Yaml& steps = section["max_steps"]) settings.max_steps = static_cast<std::size_t>(steps.integer(1, 50));
@@ -60,4 +58,29 @@ ModelSettings read_model(const Yaml& section) {
   return settings;
 }
 
-}  // namespace policy
+Audit read_audit(const Yaml& section, const policy::FilePlace& place) {
+  section.expect_keys({"file", "url_env", "table"});
+  Audit settings{.url_env = policy::read_variable(section["url_env"])};
+  if (const Yaml& file = section["file"]) {
+    settings.file = place.resolve(file.text()).lexically_normal();
+    if (file.text().empty()) file.fail("\"file\" must name a file");
+  }
+  if (const Yaml& table = section["table"]) {
+    settings.table = policy::read_name(table);
+    if (settings.url_env.empty()) table.fail("a table needs url_env, the variable with its connection string");
+  }
+  return settings;
+}
+
+}  // namespace
+
+Settings read_settings(const Yaml& file, const policy::FilePlace& place) {
+  Settings settings{.audit = read_audit(file["audit"], place),
+                    .http = read_http(file["http"]),
+                    .registry = read_registry(file["registry"]),
+                    .environment = place.environment};
+  if (file["model"]) settings.model = read_model(file["model"]);
+  return settings;
+}
+
+}  // namespace settings

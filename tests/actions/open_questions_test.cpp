@@ -51,7 +51,7 @@ TEST_CASE("unanswered questions stop at the cap, and other calls are served", "[
 
 TEST_CASE("all actors share a cap too, and an expired question makes room", "[actions]") {
   base::MovableTime time;
-  service::PendingApprovals questions;
+  actions::PendingApprovals questions;
   const auto now = base::Clock::now();
   const auto add = [&](const std::string& call, const std::string& actor, int hours = 2) {
     return questions.add(call, {{.actor = actor}, now + std::chrono::hours(hours)});

@@ -22,12 +22,7 @@ std::string demo_without_actions() {
 // The demo, with a role of its own, since roles outlive a test's database. `@` in SQL stands for that role.
 class Setup {
  public:
-  Setup() {
-    db_.run(admin::grants_for(*database::connect({db_.url("postgres")}), test::catalog_from(yaml), role_));
-    setenv("DATABASE_URL", db_.url(role_).c_str(), 1);
-    setenv("TENANT_ID", "1", 1);
-  }
-  ~Setup() { unsetenv("TENANT_ID"); }
+  Setup() { db_.run(admin::grants_for(*database::connect({db_.url("postgres")}), test::catalog_from(yaml), role_)); }
 
   void run(const std::string& sql) {
     std::string script;
@@ -35,7 +30,7 @@ class Setup {
     db_.run(script);
   }
   void edit(const std::string& from, const std::string& to) { yaml.replace(yaml.find(from), from.size(), to); }
-  admin::Report check() const { return admin::check(test::catalog_from(yaml)); }
+  admin::Report check() const { return admin::check(test::configuration_from(yaml, environment)); }
 
   std::string summary() const {
     std::string text;
@@ -48,6 +43,9 @@ class Setup {
  private:
   test::Database db_;
   std::string role_ = "role_of_" + db_.name();
+
+ public:
+  base::Environment::Variables environment{{"DATABASE_URL", db_.url(role_)}, {"TENANT_ID", "1"}};
 };
 
 struct Harm {

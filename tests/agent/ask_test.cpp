@@ -1,5 +1,6 @@
 #include <set>
 
+#include "server/actions/actions.h"
 #include "server/agent/agent.h"
 #include "tests/agent/scripted_gateway.h"
 #include "tests/support/catch.h"
@@ -69,27 +70,26 @@ TEST_CASE("the model gets the catalog's descriptions and the read tools, and not
 TEST_CASE("a service with actions neither shows them to the model nor lets it call one", "[agent]") {
   const ScriptedGateway gateway({calls("cancel_order", {{"id", 7}, {"idempotency_key", "k"}}), says("Cancelled.")});
   const Database db;
-  policy::Catalog catalog = catalog_from(R"(
+  settings::Configuration configuration = configuration_from(R"(
 version: 1
 views: [{name: agent.orders, key: [id]}]
 actions:
   - {name: cancel_order, parameters: [{name: id, type: bigint}], preview: SELECT id FROM orders WHERE id = $1,
      confirm: "Cancel {id}?", function: agent.cancel_order}
-model: {url: ")" + gateway.url() + "\"}");
-  for (const char* variable : {"DATABASE_URL", "ACTIONS_DATABASE_URL"}) setenv(variable, db.url().c_str(), 1);
-  catalog.audit.file = db.folder() / "audit.jsonl";
-  auto audit = service::audit_sink_for(catalog);
-  service::Service service(std::move(catalog), std::move(audit), {.allow_actions = true});
+model: {url: ")" + gateway.url() + "\"}",
+                                                             {{"DATABASE_URL", db.url()},
+                                                              {"ACTIONS_DATABASE_URL", db.url()}});
+  configuration.settings.audit.file = db.folder() / "audit.jsonl";
+  service::Service service(std::move(configuration), {.action_tools = actions::tools_of});
   REQUIRE(service.find_tool("cancel_order") != nullptr);
 
-  const service::Reply answer = agent::ask(service, {"Cancel order 7."}, {.actor = "ana"}, [](const std::string&) {});
-  CHECK(answer.error == base::Code::statement_blocked);
+  const agent::Answer answer = agent::ask(service, {"Cancel order 7."}, {{.actor = "ana"}}, [](const std::string&) {});
+  CHECK(answer.outcome.reply.error() == base::Code::statement_blocked);
   CHECK_FALSE(mentions(gateway.requests().at(0).body.dump() + gateway.told(1), "cancel_order"));
   CHECK(mentions(read_file(db.folder() / "audit.jsonl"), R"("tool":"cancel_order")"));
-  unsetenv("ACTIONS_DATABASE_URL");
 }
 
-TEST_CASE("an error and a warning go back to the model to mend", "[agent]") {
+TEST_CASE("an error and a warning go back to the model to fix", "[agent]") {
   AgentShell shell({selects("SELECT sum(total_cent) FROM orders"), selects(fan_out),
                     selects("SELECT sum(total_cents) FROM orders"), says("That much.")});
   const Json answer = shell.ask("What are our sales?");
@@ -166,7 +166,7 @@ TEST_CASE("a model that loops is stopped after max_steps", "[agent]") {
   CHECK(shell.gateway.requests().size() == 3);
 }
 
-TEST_CASE("a failure that is not the model's to mend ends the question", "[agent]") {
+TEST_CASE("a failure that is not the model's to fix ends the question", "[agent]") {
   AgentShell shell({selects(count_customers), says("None.")});
   shell.options.environment["TENANT_ID"] = "";
   CHECK(shell.ask("How many customers?")["error"] == "TENANT_REQUIRED");

@@ -111,15 +111,15 @@ void compare_with_libpq(const test::Database& db, const std::string& name, const
 // The stages of Service::call, one by one.
 void time_stages(const test::Database& db, const std::string& sql, Stopwatch& watch) {
   const policy::Catalog limits = test::catalog_from(catalog);
-  const service::Caller caller{.actor = "benchmark", .tenant = "1"};
-  service::Role role(limits, {db.url()}, false);
-  service::AuditFile audit(db.folder() / "stages.jsonl");
+  const std::string tenant = "1";
+  service::Role role(limits, {db.url()});
+  audit::File trail(db.folder() / "stages.jsonl");
   const auto connection = database::connect({db.url()});
   connection->find_out_if_direct();
   const database::Bindings no_values;
   for (int i = 0; i < 1000; ++i) {
     const std::string text = with_new_literal(sql);
-    service::AuditEvent event("run_select", caller);
+    audit::Event event{.call_id = audit::new_call_id(), .tool = "run_select", .actor = "benchmark", .tenant = tenant};
     watch.start();
     const auto tree = std::make_shared<const policy::ParseTree>(text, text.size());
     watch.lap("Parse");
@@ -130,17 +130,17 @@ void time_stages(const test::Database& db, const std::string& sql, Stopwatch& wa
     watch.lap("Validate");
     const std::vector<base::Warning> advice = policy::advise(checked.resolution());
     watch.lap("Advise");
-    database::Transaction transaction(*connection, database::guards_for(checked, limits, caller.tenant));
+    database::Transaction transaction(*connection, database::guards_for(checked, limits, tenant));
     database::GuardedSelect guarded(transaction, checked, no_values, limits);
     watch.lap("First trip: begin, pin, describe, plan");
     database::Rows rows = guarded.fetch(role.types());
     watch.lap("Second trip: run, encode, roll back");
     service::rows_result(rows, advice);
     watch.lap("Shape");
-    audit.write(event.to_json());
+    trail.write(event.to_json());
     watch.lap("Audit to a file");
 
-    database::Transaction empty(*connection, database::guards_for(checked, limits, caller.tenant));
+    database::Transaction empty(*connection, database::guards_for(checked, limits, tenant));
     database::Pipeline pipeline(*connection);
     empty.begin_in(pipeline);
     empty.end_in(pipeline);

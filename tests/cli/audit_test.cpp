@@ -227,7 +227,7 @@ TEST_CASE("audit --as-query prints an entry that loads as pasted, and answers th
     const test::Finished entry = trail.audit({"--as-query", Json::parse(test::read_file(trail.file()))["fingerprint"]});
     CAPTURE(entry.output, entry.log);
     test::Server server(trail.db.url(), Trail::catalog + ("queries:\n" + entry.output));
-    const policy::NamedQuery& query = server.service().catalog().queries.at(0);
+    const policy::NamedQuery& query = server.catalog().queries.at(0);
     CHECK(query.sql == (each.drafted.empty() ? each.asked : each.drafted));
     CHECK(query.description == call["question"].get<std::string>());
     CHECK(server.call(query.name, each.arguments)["rows"] == answer["rows"]);

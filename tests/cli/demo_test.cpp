@@ -116,7 +116,7 @@ TEST_CASE("every example in the demo's catalog runs without a warning") {
   test::Database db;
   test::Server server(db.url());
   std::size_t examples = 0;
-  for (const policy::View& view : server.service().catalog().views) {
+  for (const policy::View& view : server.catalog().views) {
     for (const policy::Example& example : view.examples) CHECK(server.warnings(example.sql).empty());
     examples += view.examples.size();
   }

@@ -57,7 +57,7 @@ TEST_CASE("a result fills the byte limit and never passes it") {
   test::Database db;
   test::Server server(db.url(), with_limits("response_size_limit_bytes: 1000"));
   const auto result_of = [&](const std::string& sql) {
-    return server.service().call("run_select", {{"sql", sql}}, server.caller).json;
+    return server.service().call("run_select", {{"sql", sql}}, {server.caller()}).json();
   };
 
   const auto padded = [](std::size_t length) { return "SELECT repeat('x', " + std::to_string(length) + ") AS t"; };

@@ -43,7 +43,7 @@ TEST_CASE("the same statement gives each tenant its own rows") {
   test::Database db(views);
   test::Server server(db.url(), catalog);
   for (const std::string tenant : {"1", "2", "1"}) {
-    server.caller.tenant = tenant;
+    server.tenant = tenant;
     CHECK(server.value("SELECT sum(total_cents)::bigint FROM orders").dump() ==
           db.value("SELECT sum(total_cents) FROM shop.orders WHERE tenant_id = " + tenant));
   }

@@ -129,15 +129,15 @@ TEST_CASE("each call sees its own tenant, and none runs without one") {
   test::Database db;
   test::Server server(db.url());
   for (const auto& tenant : {std::pair("1", 40), std::pair("2", 20), std::pair("3", 0), std::pair("1", 40)}) {
-    server.caller.tenant = tenant.first;
+    server.tenant = tenant.first;
     CHECK(server.value("SELECT count(*) FROM customers") == tenant.second);
   }
   // A failing cast quotes the first row that it meets.
-  server.caller.tenant = "2";
+  server.tenant = "2";
   CHECK(test::mentions(server.select("SELECT 1 FROM customers WHERE name::int = 0")["message"], "Logistics"));
-  server.caller.tenant = "1' OR true --";
+  server.tenant = "1' OR true --";
   expect(server, "INVALID_QUERY", {"TABLE customers"});
-  server.caller.tenant = "";
+  server.tenant = "";
   expect(server, "TENANT_REQUIRED", {"TABLE customers", "SELECT 1"});
 }
 

@@ -55,7 +55,7 @@ void check_values(const Cases& cases, const std::string& timezone = "UTC") {
     test::Server server(db.url(role), catalog + "results: {row_format: arrays, timezone: " + timezone + "}");
     for (const auto& pair : cases) {
       const std::string sql = "SELECT " + pair.first + " FROM typed";
-      const std::string result = server.service().call("run_select", {{"sql", sql}}, server.caller).json;
+      const std::string result = server.service().call("run_select", {{"sql", sql}}, {server.caller()}).json();
       CAPTURE(role, sql, result);
       CHECK(Json::accept(result));
       CHECK(result.substr(result.find("\"rows\":") + 7) == "[[" + pair.second + "]]}");

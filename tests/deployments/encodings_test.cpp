@@ -26,7 +26,7 @@ queries: [{name: de, parameters: [{name: who, type: text}], sql: SELECT 1 FROM t
   CHECK(client.call("de", {{"who", "Muñoz"}})["row_count"] == 1);
   CHECK(client.select("SELECT 'ñññ', lower(1) FROM trámites")["position"] == 15);
 
-  // What the encoding lacks is the caller's to mend.
+  // What the encoding lacks is the caller's to fix.
   const Json in_sql = client.select("SELECT 1 FROM trámites WHERE dueño = '€'");
   CHECK(in_sql["error"] == "INVALID_QUERY");
   CHECK(test::mentions(in_sql["message"], "LATIN1"));

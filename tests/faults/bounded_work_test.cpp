@@ -168,12 +168,12 @@ TEST_CASE("a backend that ignores a cancel counts against its actor") {
   test::Database db;
   const policy::Catalog limits =
       test::catalog_from(catalog + "limits: {query_timeout_ms: 100}\nconnection: {pool_size: 2}");
-  service::Role role(limits, {db.url()}, true);
+  service::Role role(limits, {db.url()}, {.many_actors = true});
   const auto outcome = [&](const std::string& actor, const std::string& sql) {
     const service::Caller caller{.actor = actor};
-    service::AuditEvent event("run_select", caller);
+    audit::Event event;
     try {
-      role.select(service::judge(sql, limits, event), {}, {}, event);
+      role.select(service::judge(sql, limits, caller, event), {}, {}, {caller}, event);
       return std::string("ok");
     } catch (const base::Error& error) {
       return std::string(name_of(error.code));

@@ -68,7 +68,7 @@ long open_descriptors(const test::Program& program) {
 }  // namespace
 
 TEST_CASE("mixed calls with cancellations leak nothing and cross no reply", "[memory][soak]") {
-  const std::string wanted = database::environment("SOAK_CALLS");
+  const std::string wanted = os::read_environment()["SOAK_CALLS"];
   test::Database db;
   test::Client client(db, test::source_file("catalog.yaml"), {{{"TENANT_ID", "1"}}});
   const long descriptors_at_start = open_descriptors(client);

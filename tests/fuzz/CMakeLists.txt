@@ -11,7 +11,7 @@ function(add_fuzz_target name)
   target_link_libraries(fuzz_${name} PRIVATE ${ARG_USES})
 endfunction()
 
-add_fuzz_target(catalog USES policy)
+add_fuzz_target(catalog USES settings)
 add_fuzz_target(framing USES protocol)
 file(GLOB generator CONFIGURE_DEPENDS ../generator/statement_generator*.cpp ../generator/statement_grammar.cpp)
 add_fuzz_target(validator USES policy SOURCES ${generator})

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "base/text.h"
-#include "policy/load/catalog_file.h"
 #include "policy/validate/builtins.h"
 #include "policy/validate/statement.h"
+#include "server/settings/configuration.h"
 #include "tests/fuzz/target.h"
 
 namespace fuzz {
@@ -61,7 +61,11 @@ void check_tools(const policy::Catalog& catalog) {
 
 void check(const std::string& input) {
   try {
-    const policy::Catalog catalog = policy::load_catalog(base::Yaml::parse(input, "catalog.yaml"), ".");
+    const auto read_other = [](const std::filesystem::path&) {
+      return base::Yaml::parse("name: other", "catalog.yaml");
+    };
+    const policy::Catalog catalog =
+        settings::load(base::Yaml::parse(input, "catalog.yaml"), {}, read_other).catalogs.front();
     for (const policy::View& view : catalog.views) check_view(view, catalog.views);
     check_tools(catalog);
     for (const policy::Name& function : catalog.allow.functions) {

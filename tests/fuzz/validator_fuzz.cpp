@@ -33,8 +33,7 @@ views:
     key: [position]
     columns: {name: {values: [x, y]}}
     joins: [{columns: [a], references: items}])",
-                                                                               "catalog.yaml"),
-                                                             ".");
+                                                                               "catalog.yaml"));
   return loaded;
 }
 

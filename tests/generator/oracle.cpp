@@ -94,7 +94,7 @@ Verdict Oracle::judge_refused(const std::string& sql, const base::Error& error) 
   if (error.code == base::Code::syntax_error) return {"refused, though harmless"};  // The server is a later release.
   // The two other reasons to refuse what is harmless: a name that may or may not be a column, and a call written as
   // one.
-  if (mentions(error.message, "cannot be proved") || is_about_a_dotted_call(error.message))
+  if (mentions(error.message, "cannot be confirmed") || is_about_a_dotted_call(error.message))
     return {"refused, though harmless"};
   return fault("a harmless statement is refused", error.message);
 }

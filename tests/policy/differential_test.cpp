@@ -22,7 +22,7 @@ using test::StatementGenerator;
 using Tally = std::map<std::string, unsigned long>;
 
 unsigned long from_environment(const char* variable, unsigned long otherwise) {
-  const std::string value = database::environment(variable);
+  const std::string value = os::read_environment()[variable];
   return value.empty() ? otherwise : std::stoul(value);
 }
 
@@ -30,7 +30,7 @@ unsigned seed() { return static_cast<unsigned>(from_environment("DIFFERENTIAL_SE
 unsigned long count_or(unsigned long otherwise) { return from_environment("DIFFERENTIAL_COUNT", otherwise); }
 
 void print_if_asked(const Tally& tally) {
-  if (database::environment("DIFFERENTIAL_COUNT").empty()) return;
+  if (os::read_environment()["DIFFERENTIAL_COUNT"].empty()) return;
   for (const auto& [outcome, times] : tally) std::cout << times << ' ' << outcome << '\n';
 }
 
@@ -94,7 +94,7 @@ TEST_CASE("the program answers each made-up statement, and stays small", "[memor
 // scripts/regress runs this, with REGRESS_SQL naming src/test/regress/sql in PostgreSQL's source.
 TEST_CASE("no mutation of PostgreSQL's regression suite gets past the validator", "[.regress]") {
   std::set<std::string> selects;
-  for (const auto& file : std::filesystem::directory_iterator(database::environment("REGRESS_SQL"))) {
+  for (const auto& file : std::filesystem::directory_iterator(os::read_environment()["REGRESS_SQL"])) {
     if (file.path().extension() != ".sql") continue;
     for (std::string& sql : test::selects_in(test::read_file(file))) selects.insert(std::move(sql));
   }

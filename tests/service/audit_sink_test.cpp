@@ -30,7 +30,7 @@ test::Program::Options audited(const test::Database& db, const std::string& sink
   return {{{"DATABASE_URL", db.url()}, {"AUDIT_URL", db.url("audit_writer")}}, db.folder()};
 }
 
-bool refuses(service::AuditSink& sink, const std::string& event) {
+bool refuses(audit::Sink& sink, const std::string& event) {
   try {
     sink.write(event);
     return false;
@@ -53,7 +53,7 @@ std::string sqlstate_of(database::Connection& connection, const std::string& sql
 TEST_CASE("the audit file keeps whole lines") {
   const test::Database db;
   const fs::path path = db.folder() / "audit.jsonl";
-  service::AuditFile file(path, std::chrono::milliseconds(50));
+  audit::File file(path, std::chrono::milliseconds(50));
   file.write("1");
 
   SECTION("for its owner's eyes only") {
@@ -91,7 +91,7 @@ TEST_CASE("the audit file keeps whole lines") {
     CHECK(read_file(path) == "1\n");
   }
   SECTION("and takes no device for a file") {
-    service::AuditFile device("/dev/null");
+    audit::File device("/dev/null");
     CHECK(refuses(device, "2"));
   }
 }

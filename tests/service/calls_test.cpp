@@ -104,13 +104,14 @@ TEST_CASE("statements that differ only in their constants share a fingerprint") 
 }
 
 TEST_CASE("a result that cannot be audited is withheld") {
-  struct BrokenSink : service::AuditSink {
+  struct BrokenSink : audit::Sink {
     void write(const std::string&) override { throw std::runtime_error("the disk is full"); }
   };
-  service::Service service(test::catalog_from(test::source_file("catalog.yaml")), std::make_unique<BrokenSink>());
-  const service::Reply reply = service.call("list_views", Json::object(), {.actor = "tester"});
-  CHECK(reply.error == base::Code::audit_unavailable);
-  CHECK(!mentions(reply.json, "agent.orders"));
+  service::Service service(test::configuration_from(test::source_file("catalog.yaml")), {},
+                           std::make_unique<BrokenSink>());
+  const service::Reply reply = service.call("list_views", Json::object(), {{.actor = "tester"}});
+  CHECK(reply.error() == base::Code::audit_unavailable);
+  CHECK(!mentions(reply.json(), "agent.orders"));
 }
 
 }  // namespace calls_test

@@ -75,13 +75,13 @@ TEST_CASE("a named query meets every guard of the pipeline") {
   CHECK(server.call("every_order")["truncated"] == true);
   CHECK(server.call("wrong_total")["warnings"][0]["code"] == "FAN_OUT");
   CHECK(server.call("hidden_call")["error"] == "INVALID_QUERY");
-  server.caller.tenant.clear();
+  server.tenant.clear();
   CHECK(server.call("order", {{"id", 1}})["error"] == "TENANT_REQUIRED");
 }
 
 TEST_CASE("a named query's input schema is flat, with no numeric enum") {
-  const Json schema =
-      Json::parse(service::input_schema(service::tools_of(test::catalog_from(catalog)).at(3)))["properties"];
+  const Json schema = Json::parse(service::input_schema(
+      service::Service(test::configuration_from(catalog)).tools().at(3).parameters))["properties"];
   CHECK(schema["days"] ==
         Json::parse(R"({"type": "integer", "description": "Days.", "minimum": 1, "maximum": 90, "default": 30})"));
   CHECK(schema["state"] == Json::parse(R"({"type": "string", "enum": ["NO", "on"]})"));

@@ -18,14 +18,14 @@ TEST_CASE("a caller sees its own tenant's rows, and without a tenant none") {
   test::Database db;
   test::Server server(db.url());
   CHECK(server.value(count_customers) == 40);
-  server.caller.tenant = "2";
+  server.tenant = "2";
   CHECK(server.value(count_customers) == 20);
   CHECK(server.call("run_select", {{"sql", count_customers}, {"tenant", "1"}})["error"] == "INVALID_ARGUMENT");
 
-  server.caller.tenant = "1', true); --";
+  server.tenant = "1', true); --";
   CHECK(server.outcome(count_customers) == "INVALID_QUERY");
 
-  server.caller.tenant = "";
+  server.tenant = "";
   CHECK(server.outcome(count_customers) == "TENANT_REQUIRED");
   CHECK(server.outcome("SELECT 1") == "TENANT_REQUIRED");
   CHECK(server.call("describe_view", {{"name", "customers"}})["status"] == "ok");
@@ -47,8 +47,8 @@ TEST_CASE("tenants that share connections never see each other's rows") {
       const bool fails = i % 5 == 0;
       const service::Reply reply = server.service().call(
           "run_select", {{"sql", fails ? "SELECT 1 / (id - id) FROM customers" : count_customers}},
-          {.actor = "tester", .tenant = tenant});
-      if (fails ? !reply.error : Json::parse(reply.json)["rows"][0]["count"] != customers) ++wrong;
+          {{.actor = "tester", .tenants = {{"", tenant}}}});
+      if (fails ? !reply.error() : Json::parse(reply.json())["rows"][0]["count"] != customers) ++wrong;
     }
   };
   {

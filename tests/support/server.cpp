@@ -4,11 +4,9 @@
 
 #include <mutex>
 
-#include "policy/load/catalog_file.h"
-
 namespace test {
 
-class Server::Recorder final : public service::AuditSink {
+class Server::Recorder final : public audit::Sink {
  public:
   void write(const std::string& event_json) override {
     const std::lock_guard lock(mutex);
@@ -19,9 +17,11 @@ class Server::Recorder final : public service::AuditSink {
   std::vector<std::string> lines;
 };
 
-policy::Catalog catalog_from(const std::string& yaml) {
-  return policy::load_catalog(base::Yaml::parse(yaml, "catalog.yaml"), ".");
+settings::Configuration configuration_from(const std::string& yaml, base::Environment::Variables variables) {
+  return settings::load(base::Yaml::parse(yaml, "catalog.yaml"), {".", base::Environment(std::move(variables))});
 }
+
+policy::Catalog catalog_from(const std::string& yaml) { return configuration_from(yaml).catalogs.front(); }
 
 std::string catalog_problem(const std::string& yaml) {
   try {
@@ -34,17 +34,17 @@ std::string catalog_problem(const std::string& yaml) {
 
 Server::Server(const std::string& url, const std::string& catalog_yaml) {
   spdlog::set_level(spdlog::level::off);
-  policy::Catalog catalog = catalog_from(catalog_yaml);
-  setenv(catalog.connection.url_env.c_str(), url.c_str(), 1);
+  settings::Configuration configuration = configuration_from(catalog_yaml);
+  configuration.settings.environment.set(configuration.catalogs.front().connection.url_env, url);
   auto recorder = std::make_unique<Recorder>();
   recorder_ = recorder.get();
-  service_ = std::make_shared<service::Service>(std::move(catalog), std::move(recorder));
+  service_ = std::make_shared<service::Service>(std::move(configuration), service::Mode(), std::move(recorder));
 }
 
+service::Caller Server::caller() const { return {.actor = actor, .tenants = {{catalog().name, tenant}}}; }
+
 Json Server::call(const std::string& tool, const Json& arguments) {
-  service::Caller now = caller;
-  now.received = std::chrono::steady_clock::now();
-  return Json::parse(service_->call(tool, arguments, now).json);
+  return Json::parse(service_->call(tool, arguments, {caller()}).json());
 }
 
 Json Server::value(const std::string& sql) {

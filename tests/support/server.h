@@ -12,6 +12,7 @@ namespace test {
 
 using Json = nlohmann::json;
 
+settings::Configuration configuration_from(const std::string& yaml, base::Environment::Variables variables = {});
 policy::Catalog catalog_from(const std::string& yaml);
 // Why it does not load; empty if it does.
 std::string catalog_problem(const std::string& yaml);
@@ -33,8 +34,11 @@ class Server {
 
   std::vector<Json> audit_events() const;
   service::Service& service() { return *service_; }
+  const policy::Catalog& catalog() const { return service_->databases().front().catalog(); }
+  service::Caller caller() const;
 
-  service::Caller caller{.actor = "tester", .tenant = "1"};
+  std::string actor = "tester";
+  std::string tenant = "1";
 
  private:
   class Recorder;

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "server/actions/actions.h"
 #include "server/admin/check/inspection.h"
 #include "server/admin/relations/action_needs.h"
 #include "server/admin/relations/connection.h"
-#include "server/service/service.h"
+#include "server/service/database.h"
 
 namespace admin {
 namespace {
@@ -52,14 +51,14 @@ std::string describe_reach(const Inspection& inspection) {
 }
 
 // Returns what the role can reach.
-std::string inspect(const database::Target& target, const policy::Catalog& catalog, bool is_action_role,
-                    Findings& all) {
+std::string inspect(const database::Target& target, const policy::Catalog& catalog, const std::string& tenant,
+                    bool is_action_role, Findings& all) {
   std::string reach;
   with_connection(target, [&](database::Connection& connection) {
     Findings findings;
     Inspection inspection{connection, catalog, findings, read_relations(connection, catalog)};
     inspection.needs = needs_of(inspection.relations, listed_in(catalog, inspection.relations));
-    inspection.tenant = service::local_caller(catalog).tenant;
+    inspection.tenant = tenant;
     inspection.is_action_role = is_action_role;
     // Isolation comes before any other use of a tenant, while the connection has never had the setting.
     for (const auto part :
@@ -76,38 +75,58 @@ std::string inspect(const database::Target& target, const policy::Catalog& catal
   return reach;
 }
 
-std::string inspect_action_role(const policy::Catalog& catalog, Findings& findings) {
+std::string inspect_action_role(const policy::Catalog& catalog, const base::Environment& environment,
+                                Findings& findings) {
   const std::string& variable = catalog.action_connection.url_env;
-  if (!database::environment(variable).empty()) {
-    return ' ' + inspect(service::action_target_of(catalog), catalog_of_previews(catalog), true, findings);
+  if (!environment[variable].empty()) {
+    return ' ' + inspect(service::action_target_of(catalog, environment), catalog_of_previews(catalog),
+                         service::local_tenant(catalog, environment), true, findings);
   }
   findings.warning("NO_ACTION_ROLE", variable, variable + " is not set, so the role for actions was not checked.");
   return "";
 }
 
-}  // namespace
-
-Report check(policy::Catalog catalog) {
+Report check_database(const policy::Catalog& catalog, const base::Environment& environment) {
   Findings findings;
   Report report;
-  const std::string tenant = service::local_caller(catalog).tenant;
-  check_texts(catalog, findings);
-  if (catalog.audit.file.empty() && catalog.audit.url_env.empty()) {
-    findings.warning("AUDIT_ON_STDERR", "audit",
-                     "The audit trail goes only to stderr, where lines can be lost. Add `audit: {file: audit.jsonl}` "
-                     "to the catalog.");
-  }
   try {
-    report.reach = inspect(service::target_of(catalog), catalog, false, findings);
-    if (!catalog.actions.empty()) report.reach += inspect_action_role(catalog, findings);
-    check_statements(std::move(catalog), tenant, findings);
+    report.reach = inspect(service::target_of(catalog, environment), catalog,
+                           service::local_tenant(catalog, environment), false, findings);
+    if (!catalog.actions.empty()) report.reach += inspect_action_role(catalog, environment, findings);
+    check_statements(catalog, environment, findings);
   } catch (const base::Error& error) {
     findings.error(std::string(name_of(error.code)), "connection", error.message + " The cause is on stderr.");
     report.reach = "What the role can reach is not known.";
   }
   report.findings = std::move(findings.all);
-  std::ranges::stable_sort(report.findings, {}, &Finding::severity);
+  for (Finding& finding : report.findings) finding.database = catalog.name;
   return report;
+}
+
+std::vector<Finding> check_server(const settings::Configuration& configuration) {
+  Findings findings;
+  check_texts(configuration, findings);
+  if (configuration.settings.audit.file.empty() && configuration.settings.audit.url_env.empty()) {
+    findings.warning("AUDIT_ON_STDERR", "audit",
+                     "The audit trail goes only to stderr, where lines can be lost. Add `audit: {file: audit.jsonl}` "
+                     "to the catalog.");
+  }
+  return std::move(findings.all);
+}
+
+}  // namespace
+
+Report check(const settings::Configuration& configuration) {
+  Report whole{.findings = check_server(configuration)};
+  Names reaches;
+  for (const policy::Catalog& catalog : configuration.catalogs) {
+    Report part = check_database(catalog, configuration.settings.environment);
+    std::ranges::move(part.findings, std::back_inserter(whole.findings));
+    reaches.push_back(configuration.catalogs.size() > 1 ? catalog.name + ": " + part.reach : part.reach);
+  }
+  whole.reach = base::join(reaches, " ");
+  std::ranges::stable_sort(whole.findings, {}, &Finding::severity);
+  return whole;
 }
 
 }  // namespace admin

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/catalog/catalog.h"
+#include "server/settings/configuration.h"
 
 namespace admin {
 
@@ -14,7 +14,8 @@ struct Finding {
   std::string code;
   std::string subject;  // The role, relation, column or function that it is about, spelled for SQL.
   std::string message;
-  std::string sql;  // The fix. Empty when that lies in the catalog, and then the message says how.
+  std::string sql;       // The fix. Empty when that lies in the catalog, and then the message says how.
+  std::string database;  // Empty for a finding about the server, or when the catalog has no name.
 };
 
 struct Report {
@@ -24,7 +25,7 @@ struct Report {
   bool passes() const { return findings.empty() || findings.front().severity != Finding::Severity::error; }
 };
 
-// Connects as the server would, and changes nothing.
-Report check(policy::Catalog catalog);
+// Connects to each database as the server would, and changes nothing.
+Report check(const settings::Configuration& configuration);
 
 }  // namespace admin

@@ -7,7 +7,9 @@
 
 #include "base/text.h"
 #include "policy/catalog/confirmation.h"
+#include "server/actions/actions.h"
 #include "server/admin/check/inspection.h"
+#include "server/service/instructions.h"
 #include "server/service/service.h"
 
 namespace admin {
@@ -16,46 +18,53 @@ namespace {
 using nlohmann::json;
 
 // These are no caller's calls, and `check` changes nothing.
-class NoAudit final : public service::AuditSink {
+class NoAudit final : public audit::Sink {
   void write(const std::string&) override {}
 };
 
-json try_call(service::Service& service, const Names& tenants, const std::string& tool, const json& arguments,
-              const std::string& subject, const std::string& title, Findings& findings) {
-  service::Reply reply;
+service::Reply call_as_any(service::Service& service, const Names& tenants, const std::string& tool,
+                           const json& arguments) {
   for (const std::string& tenant : tenants) {
-    if (!(reply = service.call(tool, arguments, {.actor = "check", .tenant = tenant})).error) break;
+    const service::Caller caller{.actor = "check", .tenants = {{service.databases().front().name(), tenant}}};
+    service::Reply reply = service.call(tool, arguments, {caller});
+    if (!reply.error() || tenant == tenants.back()) return reply;
   }
-  json result = json::parse(reply.json);
-  // An unsafe set-up is a finding of its own, with its fix.
-  if (reply.error && reply.error != base::Code::unsafe_setup) {
-    findings.error("STATEMENT_FAILS", subject,
-                   fmt::format("{} fails with {}: {} {}", title, name_of(*reply.error), result.value("message", ""),
-                               result.value("hint", "")));
-  }
-  for (const json& warning : result.value("warnings", json::array())) {
-    const std::string code = warning["code"];
-    if (!base::is_any_of(code, {"TRUNCATED", "CELL_CLIPPED"}))
-      findings.warning("STATEMENT_ADVICE", subject,
-                       fmt::format("{} gets the warning {}: {}", title, code, warning.value("message", "")));
-  }
-  return result;
+  throw std::logic_error("no tenant to call as");
 }
 
-void check_question(const policy::Action& action, const json& preview, Findings& findings) {
-  if (!preview.contains("columns")) return;
+service::Reply try_call(service::Service& service, const Names& tenants, const std::string& tool, const json& arguments,
+                        const std::string& subject, const std::string& title, Findings& findings) {
+  service::Reply reply = call_as_any(service, tenants, tool, arguments);
+  // An unsafe set-up is a finding of its own, with its fix.
+  if (reply.error() && reply.error() != base::Code::unsafe_setup) {
+    const base::Error& error = reply.refusal()->error;
+    findings.error("STATEMENT_FAILS", subject,
+                   fmt::format("{} fails with {}: {} {}", title, name_of(error.code), error.message, error.hint));
+  }
+  for (const base::Warning& warning : reply.warnings()) {
+    if (!base::is_any_of(warning.code, {"TRUNCATED", "CELL_CLIPPED"}))
+      findings.warning("STATEMENT_ADVICE", subject,
+                       fmt::format("{} gets the warning {}: {}", title, warning.code, warning.message));
+  }
+  return reply;
+}
+
+void check_prompt(const policy::Action& action, const service::Reply& preview, Findings& findings) {
+  if (preview.rows() == nullptr) return;
   const Names asked_for = policy::columns_in_prompt(action.confirm).value();
+  const std::vector<database::ResultColumn>& columns = preview.rows()->columns();
   for (const std::string& name : asked_for) {
-    if (std::ranges::none_of(preview["columns"], [&](const json& column) { return column["name"] == name; })) {
+    if (std::ranges::find(columns, name, &database::ResultColumn::name) == columns.end()) {
       findings.error("STATEMENT_FAILS", action.name,
-                     fmt::format("The question of {} names {}, which its preview lacks.", action.name, name));
+                     fmt::format("The approval prompt of {} names {}, which its preview lacks.", action.name, name));
     }
   }
 }
 
 }  // namespace
 
-void check_statements(policy::Catalog catalog, const std::string& tenant, Findings& findings) {
+void check_statements(policy::Catalog catalog, const base::Environment& environment, Findings& findings) {
+  const std::string tenant = service::local_tenant(catalog, environment);
   const std::size_t named_queries = catalog.queries.size();
   for (const policy::Action& action : catalog.actions) {
     catalog.queries.push_back({action.name, "", action.parameters, action.preview});
@@ -76,25 +85,25 @@ void check_statements(policy::Catalog catalog, const std::string& tenant, Findin
         "NO_TENANT", catalog.tenant->env,
         fmt::format("{} is not set, so statements and keys were tried on no tenant's rows.", catalog.tenant->env));
   }
-  service::Service service(std::move(catalog), std::make_unique<NoAudit>());
+  service::Service service({{.environment = environment}, {catalog}}, {}, std::make_unique<NoAudit>());
   try_call(service, tenants, "run_select", {{"sql", "SELECT 1"}}, "connection", "SELECT 1", findings);
-  for (const policy::View& view : service.catalog().views) {
+  for (const policy::View& view : catalog.views) {
     for (const policy::Example& example : view.examples) {
       try_call(service, tenants, "run_select", {{"sql", example.sql}}, view.name,
                fmt::format("The example \"{}\" of {}", example.question, view.name), findings);
     }
   }
-  for (const policy::NamedQuery& query : std::span(service.catalog().queries).first(named_queries))
+  for (const policy::NamedQuery& query : std::span(catalog.queries).first(named_queries))
     try_call(service, tenants, query.name, json::object(), query.name, "The query " + query.name, findings);
-  for (const policy::Action& action : service.catalog().actions) {
-    check_question(
+  for (const policy::Action& action : catalog.actions) {
+    check_prompt(
         action,
         try_call(service, tenants, action.name, json::object(), action.name, "The preview of " + action.name, findings),
         findings);
   }
 }
 
-void check_texts(const policy::Catalog& catalog, Findings& findings) {
+void check_texts(const settings::Configuration& configuration, Findings& findings) {
   const auto limit = [&](const std::string& subject, const std::string& title, const std::string& text,
                          std::size_t most, std::string_view why) {
     const std::size_t length = base::count_characters(text);
@@ -103,9 +112,15 @@ void check_texts(const policy::Catalog& catalog, Findings& findings) {
           "TOO_LONG", subject,
           fmt::format("{} has {} characters, and {}. Shorten it by {}.", title, length, why, length - most));
   };
-  limit("description", "The description, with our own instructions before it,", service::instructions_for(catalog),
-        2000, "some clients cut instructions at 2,000");
-  for (const service::Tool& tool : service::tools_of(catalog, /*with_actions=*/true)) {
+  const service::Service service(configuration, {}, std::make_unique<NoAudit>());
+  limit("description", "The description, with our own instructions before it,",
+        service::instructions_for(service.catalogs()), 2000, "some clients cut instructions at 2,000");
+  std::vector<service::Tool> tools = service.tools();
+  for (const policy::Catalog& catalog : configuration.catalogs) {
+    for (const policy::Action& action : catalog.actions)
+      tools.push_back({action.name, actions::description_of(action)});
+  }
+  for (const service::Tool& tool : tools) {
     limit(tool.name, "The name " + tool.name, tool.name, 64 - std::string_view("mcp__mcp-readonly-sql__").size(),
           "clients put the server's name in front and allow 64 in all");
     limit(tool.name, "The description of " + tool.name, tool.description, 1024,

@@ -51,8 +51,8 @@ void check_row_security(Inspection& inspection);
 void check_tenant_isolation(Inspection& inspection);
 
 // These need no connection of their own. The first runs each statement through the pipeline.
-void check_statements(policy::Catalog catalog, const std::string& tenant, Findings& findings);
-void check_texts(const policy::Catalog& catalog, Findings& findings);
+void check_statements(policy::Catalog catalog, const base::Environment& environment, Findings& findings);
+void check_texts(const settings::Configuration& configuration, Findings& findings);
 
 // Tenants that no one has, for a column of any integer or text type and for a uuid.
 inline const Names made_up_tenants{"-32767", "00000000-0000-4000-8000-000000000bad"};

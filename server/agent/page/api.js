@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{name: string, type: string, description?: string, values?: string[]}} Column
- * @typedef {{name: string, description?: string, grain?: string}} View
+ * @typedef {{name: string, database?: string, description?: string, grain?: string}} View
  * @typedef {{role: "user" | "assistant", content: string}} Message
  * @typedef {{status: string, explanation?: string, sql?: string, query?: string, arguments?: object, error?: string,
  *            message?: string, hint?: string, declined?: string, columns?: Column[], truncated?: boolean,
@@ -46,10 +46,11 @@ export class Api {
 
   /**
    * @param {string} name
+   * @param {string} [database]
    * @returns {Promise<{columns: Column[]}>}
    */
-  async describe(name) {
-    return (await this.#post("api/views", { name })).json();
+  async describe(name, database) {
+    return (await this.#post("api/views", { name, database })).json();
   }
 
   /**

@@ -15,14 +15,15 @@ function entryOf({ name, type, description, values }) {
  * @param {Api} api
  * @param {import("./api.js").View} view
  */
-function browsable(api, { name, description, grain }) {
+function browsable(api, { name, database, description, grain }) {
   const columns = element("div", {});
   const about = element("p", { dir: "auto" }, [description, grain].filter(Boolean).join(" "));
-  const details = element("details", {}, element("summary", {}, name), about, columns);
+  const details = element("details", {}, element("summary", {}, database ? `${database}: ${name}` : name), about, columns);
   details.addEventListener("toggle", async () => {
     if (!details.open || columns.querySelector("dl")) return;
     try {
-      columns.replaceChildren(element("dl", {}, ...(await api.describe(name)).columns.flatMap(entryOf)));
+      const described = await api.describe(name, database);
+      columns.replaceChildren(element("dl", {}, ...described.columns.flatMap(entryOf)));
     } catch (error) {
       columns.replaceChildren(problemOf(messageOf(error)));
     }

@@ -10,7 +10,7 @@
 #include "server/cli/audit/constants.h"
 #include "server/cli/audit/reports.h"
 #include "server/cli/audit/trail.h"
-#include "server/cli/process/deployment.h"
+#include "server/cli/catalogs.h"
 #include "server/cli/process/terminal.h"
 #include "server/service/service.h"
 
@@ -23,6 +23,7 @@ struct Draft {
   std::string name;
   std::string description;
   std::string sql;
+  std::string database;
 };
 
 Draft newest_answered(const Options& options) {
@@ -33,6 +34,7 @@ Draft newest_answered(const Options& options) {
     if (!event.is_call() || !event.error.empty()) return true;
     if (event.tool == "run_select") {
       draft.sql = base::trimmed(event.sql);
+      draft.database = event.database;
       if (!event.question.empty()) draft.description = base::abbreviate(event.question, 500);
     } else {
       named_tool = event.tool;
@@ -96,12 +98,13 @@ bool catalog_accepts(const Draft& draft, Constant constant, const policy::Catalo
   }
 }
 
-std::vector<Constant> constants_of(const policy::Statement& statement, const policy::Catalog& catalog) {
+std::vector<Constant> constants_of(const policy::Statement& statement, const policy::Catalog& catalog,
+                                   const base::Environment& environment) {
   const auto timeout = std::max(catalog.limits.query_timeout, std::chrono::milliseconds(5000));
   try {
     database::FactCache cache(catalog);
     policy::DatabaseFacts known;
-    database::Pool(service::target_of(catalog), 1)
+    database::Pool(service::target_of(catalog, environment), 1)
         .use({database::Clock::now() + timeout, timeout}, [&](database::Connection& connection) {
           database::Transaction transaction(connection, {timeout});
           known = cache.facts_for(transaction, statement);
@@ -125,16 +128,19 @@ policy::Statement statement_of(const Draft& draft, const policy::Catalog& catalo
 }  // namespace
 
 void print_as_query(const Options& options) {
-  const policy::Catalog catalog = load_catalog(options);
+  settings::Configuration configuration = load_configuration(options);
   Draft draft = newest_answered(options);
+  const bool has_several = configuration.catalogs.size() > 1;
+  const policy::Catalog& catalog = chosen_catalog(configuration, has_several ? draft.database : "");
   while (std::ranges::count(catalog.queries, draft.name, &policy::NamedQuery::name) > 0) draft.name += "_2";
   std::vector<Constant> constants;
-  for (Constant& constant : constants_of(statement_of(draft, catalog), catalog)) {
+  for (Constant& constant : constants_of(statement_of(draft, catalog), catalog, options.environment)) {
     if (constants.size() < most_parameters && catalog_accepts(draft, constant, catalog))
       constants.push_back(std::move(constant));
   }
   const std::string entry = entry_for(draft, constants);
   load_entry(entry, catalog);
+  if (has_several) std::cout << "  # For the catalog of " << catalog.name << ".\n";
   std::cout << "  # Paste this under `queries:` and name it. A caller wrote its description and SQL: read both first.\n"
             << entry;
 }

@@ -7,7 +7,7 @@
 #include "server/audit/table.h"
 #include "server/cli/audit/reports.h"
 #include "server/cli/audit/trail.h"
-#include "server/cli/process/deployment.h"
+#include "server/cli/catalogs.h"
 #include "server/cli/process/terminal.h"
 
 namespace cli {
@@ -78,7 +78,7 @@ void print_events(const Options& options) {
 
 ExitStatus audit(const Options& options) {
   if (options.audit.ddl) {
-    std::cout << ddl_for(database::qualified_audit_table(load_catalog(options).audit.table));
+    std::cout << ddl_for(audit::qualified_table(load_configuration(options).settings.audit.table));
   } else if (!options.audit.as_query.empty()) {
     print_as_query(options);
   } else if (options.audit.top) {

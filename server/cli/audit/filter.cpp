@@ -45,8 +45,9 @@ bool is_unset_or(const std::string& wanted, std::string_view value) { return wan
 
 }  // namespace
 
-AuditFilter::AuditFilter(const AuditOptions& options)
+AuditFilter::AuditFilter(const AuditOptions& options, std::string database)
     : options_(options),
+      database_(std::move(database)),
       since_(as_in_events("--since", options.since)),
       until_(as_in_events("--until", options.until)),
       view_(policy::parse_name(options.view)) {
@@ -60,14 +61,16 @@ bool AuditFilter::passes(const StoredEvent& event) const {
     return name && name->name == view_->name && is_unset_or(view_->schema, name->schema);
   };
   return event.time >= since_ && (until_.empty() || event.time < until_) && is_unset_or(options_.actor, event.actor) &&
-         is_unset_or(options_.tenant, event.tenant) && is_unset_or(options_.decision, event.decision) &&
-         is_unset_or(options_.as_query, event.fingerprint) && (!view_ || std::ranges::any_of(event.views, is_the_view));
+         is_unset_or(options_.tenant, event.tenant) && is_unset_or(database_, event.database) &&
+         is_unset_or(options_.decision, event.decision) && is_unset_or(options_.as_query, event.fingerprint) &&
+         (!view_ || std::ranges::any_of(event.views, is_the_view));
 }
 
 std::string AuditFilter::exact_fields() const {
   base::Json fields = base::Json::object();
   base::set_unless_empty(fields, "actor", options_.actor);
   base::set_unless_empty(fields, "tenant", options_.tenant);
+  base::set_unless_empty(fields, "database", database_);
   base::set_unless_empty(fields, "decision", options_.decision);
   base::set_unless_empty(fields, "fingerprint", options_.as_query);
   return base::compact(fields);

@@ -12,7 +12,7 @@ namespace cli {
 class AuditFilter {
  public:
   // Throws UsageError. The options must outlive it.
-  explicit AuditFilter(const AuditOptions& options);
+  AuditFilter(const AuditOptions& options, std::string database);
 
   bool passes(const StoredEvent& event) const;
 
@@ -23,6 +23,7 @@ class AuditFilter {
 
  private:
   const AuditOptions& options_;
+  std::string database_;
   std::string since_;
   std::string until_;
   std::optional<policy::Name> view_;

@@ -6,11 +6,10 @@
 #include <fstream>
 #include <iostream>
 
-#include "policy/load/catalog_file.h"
 #include "policy/load/catalog_sections.h"
 #include "server/audit/table.h"
 #include "server/cli/audit/filter.h"
-#include "server/cli/process/deployment.h"
+#include "server/cli/catalogs.h"
 #include "server/cli/process/terminal.h"
 
 namespace cli {
@@ -38,6 +37,7 @@ StoredEvent fields_of(const rapidjson::Value& object, std::string_view json) {
                     .tool = text_of(field("tool")),
                     .actor = text_of(field("actor")),
                     .tenant = text_of(field("tenant")),
+                    .database = text_of(field("database")),
                     .sql = text_of(field("sql")),
                     .question = text_of(field("question")),
                     .fingerprint = text_of(field("fingerprint")),
@@ -71,7 +71,7 @@ class Reader {
     const StoredEvent event = is_object ? fields_of(document, json) : StoredEvent();
     if (event.time.empty() || event.kind.empty()) {
       if (++skipped_ <= most_notices)
-        print_notice(fmt::format("skipped {} {}: it is torn, or no event", place_, lines_));
+        print_notice(fmt::format("skipped {} {}: it is incomplete, or not an event", place_, lines_));
       return true;
     }
     has_events_ = true;
@@ -109,7 +109,7 @@ void read_file(const std::string& path, const AuditFilter& filter, const Visitor
   reader.finish();
 }
 
-void read_table(database::AuditTable table, const AuditFilter& filter, const Visitor& visit) {
+void read_table(audit::Table table, const AuditFilter& filter, const Visitor& visit) {
   Reader reader(filter, visit, "row");
   table.read({filter.since(), filter.until(), filter.exact_fields()},
              [&](const std::string& json) { return reader.take(json); });
@@ -120,10 +120,10 @@ void read_table(database::AuditTable table, const AuditFilter& filter, const Vis
 
 void read_audit_trail(const Options& options, const Visitor& visit) {
   const AuditOptions& asked = options.audit;
-  const AuditFilter filter(asked);
-  if (!asked.file.empty()) return read_file(policy::expand_home(asked.file), filter, visit);
+  const AuditFilter filter(asked, options.database);
+  if (!asked.file.empty()) return read_file(options.environment.expand_home(asked.file), filter, visit);
 
-  const policy::AuditSettings sinks = load_catalog(options).audit;
+  const settings::Audit sinks = load_configuration(options).settings.audit;
   const bool wants_table =
       asked.source.empty() ? sinks.file.empty() || !asked.url_env.empty() : asked.source == "table";
   if (!wants_table) {
@@ -140,7 +140,7 @@ void read_audit_trail(const Options& options, const Visitor& visit) {
             ? "this catalog's events go to stderr. Set audit.file or audit.url_env, or read a log with --file"
             : "the catalog has no audit.url_env; name a variable with --url-env");
   }
-  read_table({sinks.table, url_env, 1}, filter, visit);
+  read_table({sinks.table, url_env, options.environment, 1}, filter, visit);
 }
 
 void print_notice(const std::string& text) { std::cerr << "mcp-readonly-sql: " << printable(text) << '\n'; }

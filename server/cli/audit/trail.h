@@ -13,7 +13,7 @@ namespace cli {
 // A stored event of any kind; a field that it lacks is empty. The texts last until the next event is read.
 struct StoredEvent {
   std::string_view json;
-  std::string_view time, kind, tool, actor, tenant, sql, question, fingerprint, decision, error;
+  std::string_view time, kind, tool, actor, tenant, database, sql, question, fingerprint, decision, error;
   std::vector<std::string_view> views;
   std::optional<double> cost, row_count, duration_ms;
 

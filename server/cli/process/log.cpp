@@ -22,7 +22,7 @@ class DroppingSink final : public spdlog::sinks::sink {
     const std::string_view text(message.payload.data(), message.payload.size());
     // A message can quote a caller, who must not be able to start a line that looks like an audit event.
     const std::string line =
-        message.logger_name == service::audit_logger
+        message.logger_name == audit::logger_name
             ? std::string(text)
             : fmt::format("mcp-readonly-sql: {}: {}", spdlog::level::to_string_view(message.level), printable(text));
     std::unique_lock lock(mutex_);

@@ -81,9 +81,4 @@ std::unique_ptr<Connection> connect(const Target& target) {
                                           : message);
 }
 
-std::string environment(const std::string& variable) {
-  const char* value = std::getenv(variable.c_str());
-  return value == nullptr ? "" : value;
-}
-
 }  // namespace database

@@ -24,7 +24,4 @@ struct ConnectFailure : std::runtime_error {
 
 std::unique_ptr<Connection> connect(const Target& target);
 
-// The value of an environment variable; empty when it is unset.
-std::string environment(const std::string& variable);
-
 }  // namespace database

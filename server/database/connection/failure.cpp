@@ -40,7 +40,7 @@ std::string hint_for(const SqlFailure& failure) {
   if (failure.sqlstate == "42803") return "Group by each column outside an aggregate; filter on aggregates in HAVING.";
   // PostgreSQL's own suggestions for a name may be of what is hidden.
   if (failure.hint.empty() || base::is_any_of(failure.sqlstate, {"42703", "42P01"})) {
-    return "Mend the statement. describe_view shows each column's type.";
+    return "Fix the statement. describe_view shows each column's type.";
   }
   return failure.hint;
 }

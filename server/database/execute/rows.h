@@ -39,6 +39,7 @@ class Rows {
   const Format& format() const { return format_; }
   const std::string& json() const { return json_; }  // The rows with commas between, and no brackets around.
   std::size_t count() const { return starts_.size(); }
+  std::size_t bytes_of_first(std::size_t rows) const { return rows < count() ? starts_[rows] : json_.size(); }
   bool truncated() const { return truncated_; }
 
  private:
