@@ -8,7 +8,7 @@
 #include "tests/support/action_stage.h"
 #include "tests/support/catch.h"
 
-namespace open_questions_test {
+namespace pending_approvals_test {
 
 using namespace test;
 
@@ -103,4 +103,4 @@ TEST_CASE("a no is final for its state, at every replica, and a new question can
   CHECK(tool_result(modern(*replica, cancellation(), ask(*program), yes))["result"] == "CANCELLED");
 }
 
-}  // namespace open_questions_test
+}  // namespace pending_approvals_test
