@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/json_writer.h"
 #include "base/text.h"
 
 namespace policy {
@@ -76,6 +77,11 @@ void Views::connect(const View& from, std::vector<Join> joins) {
   };
   writable(&from).joins = std::move(joins);
   for (const Join& join : from.joins) writable(join.to).joined_from.push_back(&join);
+}
+
+std::string TenantSettings::value_for(const std::string& tenant) const {
+  if (json_key.empty() || tenant.empty()) return tenant;
+  return base::JsonWriter().begin_object().key(json_key).string(tenant).end_object().take();
 }
 
 }  // namespace policy

@@ -129,6 +129,10 @@ struct TenantSettings {
   std::string setting = "app.tenant_id";
   std::string env = "TENANT_ID";
   std::string claim = "tenant_id";
+  std::string json_key;  // If set, the setting is a JSON object with the tenant under this key.
+
+  // What the setting is set to.
+  std::string value_for(const std::string& tenant) const;
 };
 
 struct Allowances {

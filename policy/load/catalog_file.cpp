@@ -63,7 +63,7 @@ ResultSettings read_results(const Yaml& section) {
 }
 
 TenantSettings read_tenant(const Yaml& section) {
-  section.expect_keys({"setting", "env", "claim"});
+  section.expect_keys({"setting", "env", "claim", "json_key"});
   TenantSettings settings;
   if (const Yaml& setting = section["setting"]) {
     // Without a dot it would be one of PostgreSQL's own settings, such as `role`.
@@ -74,6 +74,7 @@ TenantSettings read_tenant(const Yaml& section) {
   }
   settings.env = read_variable(section["env"], settings.env);
   if (section["claim"]) settings.claim = section["claim"].text();
+  settings.json_key = section["json_key"].text();
   return settings;
 }
 

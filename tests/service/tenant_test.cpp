@@ -31,6 +31,17 @@ TEST_CASE("a caller sees its own tenant's rows, and without a tenant none") {
   CHECK(server.call("describe_view", {{"name", "customers"}})["status"] == "ok");
 }
 
+TEST_CASE("with json_key, the setting is an object that no tenant's name can break out of") {
+  test::Database db(R"(CREATE VIEW agent.claims AS SELECT current_setting('request.jwt.claims')::jsonb AS claims;
+                       GRANT SELECT ON agent.claims TO agent_ro)");
+  test::Server server(
+      db.url(), "version: 1\ntenant: {setting: request.jwt.claims, json_key: sub}\nviews: [{name: agent.claims}]");
+  for (const char* tenant : {"7", R"(a", "role": "admin\)"}) {
+    server.tenant = tenant;
+    CHECK(server.value("TABLE claims") == Json{{"sub", tenant}});
+  }
+}
+
 TEST_CASE("on stdio the tenant comes from the environment") {
   test::Database db;
   const std::string catalog = test::source_file("catalog.yaml");

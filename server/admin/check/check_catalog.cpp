@@ -83,10 +83,10 @@ class ViewCheck {
     Names columns;
     for (const std::string& part : view_.key) columns.push_back(quote_identifier(part));
     try {
-      database::Transaction transaction(inspection_.connection,
-                                        {.timeout = catalog.limits.query_timeout,
-                                         .tenant_setting = catalog.tenant ? catalog.tenant->setting : "",
-                                         .tenant = inspection_.tenant});
+      database::Transaction transaction(
+          inspection_.connection, {.timeout = catalog.limits.query_timeout,
+                                   .tenant_setting = catalog.tenant ? catalog.tenant->setting : "",
+                                   .tenant = catalog.tenant ? catalog.tenant->value_for(inspection_.tenant) : ""});
       constexpr int sample_rows = 100'000;
       const std::string sql = fmt::format(
           "SELECT FROM (SELECT {0} FROM {1} LIMIT {2}) sample WHERE ({0}) IS NOT NULL GROUP BY {0} HAVING count(*) > 1 "

@@ -62,7 +62,7 @@ std::vector<Probe> try_as(Inspection& inspection, const std::string& tenant, con
   database::Transaction transaction(inspection.connection,
                                     {.timeout = catalog.limits.query_timeout,
                                      .tenant_setting = tenant.empty() ? "" : catalog.tenant->setting,
-                                     .tenant = tenant});
+                                     .tenant = catalog.tenant->value_for(tenant)});
   transaction.query("SAVEPOINT probe");
   std::vector<Probe> failed;
   for (const Probe& probe : probes) {

@@ -41,7 +41,7 @@ Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy
           .search_path = select.search_path(),
           .timezone = catalog.results.timezone,
           .tenant_setting = catalog.tenant ? catalog.tenant->setting : "",
-          .tenant = tenant};
+          .tenant = catalog.tenant ? catalog.tenant->value_for(tenant) : ""};
 }
 
 GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSelect& select, const Bindings& bindings,
