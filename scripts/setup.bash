@@ -59,7 +59,7 @@ install_pgbouncer() {
 # For the C++ tests.
 install_suite_needs() {
   if is_debian 12; then install_packages catch2; else install_packages libcatch2-dev; fi
-  install_packages libcpp-httplib-dev openssl
+  install_packages libcpp-httplib-dev locales openssl
   install_pgbouncer
 }
 

@@ -13,6 +13,8 @@ struct Name {
   std::string name;
 
   bool operator==(const Name&) const = default;
+  // Whether this name, as it was written, can stand for that qualified one.
+  bool may_mean(const Name& id) const { return name == id.name && (schema.empty() || schema == id.schema); }
 };
 
 // Reads `name` or `schema.name` by SQL's rules for quotes and case.

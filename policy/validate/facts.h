@@ -1,6 +1,7 @@
 // What the database says of the listed views. The validator reads it; the database layer loads it.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -72,7 +73,7 @@ struct ColumnFacts {
   bool is_fixed_width = false;
   Shape shape;
   std::vector<std::string> enum_values;
-  Name own_type;  // An enum or an extension's type, to which a statement on this view may cast.
+  std::vector<Name> own_types;  // Its type and those that it is made of, unless built in. A statement may cast to them.
   std::vector<Extension> extensions;
 };
 
@@ -89,6 +90,9 @@ struct ViewFacts {
   bool skips_row_security = false;
   std::string comment;
   std::vector<ColumnFacts> columns;
+  bool has_closed_table = false;  // Row-level security lets the role see no row of a table that it reads.
+  // What it or a policy calls that looks up names on its caller's search path, spelled for ALTER FUNCTION.
+  std::vector<std::string> pathless_functions;
 };
 
 // A function or operator in a schema that may go on the search path.
@@ -112,16 +116,26 @@ struct OutsideFacts {
   std::vector<AllowedFacts> allowed_functions;
   std::vector<AllowedFacts> allowed_types;
   std::unordered_multimap<std::string, std::string> callables;  // As below, each with its schema.
+  std::vector<Name> pathless;  // The allowed functions and operators that depend on their caller's search path.
 };
 
 // The facts that one statement needs.
 struct DatabaseFacts {
+  // Those that it reads, and any that has a type which it names.
   std::unordered_map<const View*, std::shared_ptr<const ViewFacts>> views;
   std::shared_ptr<const OutsideFacts> outside;
   std::string encoding = "UTF8";  // The database's own.
   // What x.f can reach in pg_catalog: the functions that take one argument, and the types. While it is null, any name
   // is taken for one.
   std::shared_ptr<const std::unordered_set<std::string>> builtin_callables;
+  // The schemas that the role searches in psql. Loaded only for a statement that calls a pathless function.
+  std::shared_ptr<const std::vector<std::string>> role_path;
 };
+
+// The type of a column that a bare or qualified name stands for; null if none.
+inline const Name* own_type_named(const Name& written, const ColumnFacts& column) {
+  const auto found = std::ranges::find_if(column.own_types, [&](const Name& type) { return written.may_mean(type); });
+  return column.readable && found != column.own_types.end() ? &*found : nullptr;
+}
 
 }  // namespace policy

@@ -16,8 +16,12 @@ using Overloads = std::unordered_multimap<std::string, Overload>;
 class Planner {
  public:
   Planner(const Statement& statement, const Catalog& catalog, const DatabaseFacts& database,
-          std::vector<Extension> extensions)
-      : statement_(statement), catalog_(catalog), database_(database), extensions_(std::move(extensions)) {}
+          std::vector<Extension> extensions, std::vector<std::string> first_schemas)
+      : statement_(statement),
+        catalog_(catalog),
+        database_(database),
+        extensions_(std::move(extensions)),
+        schemas_(std::move(first_schemas)) {}
 
   LookupPlan plan() {
     for (const RelationUse& relation : statement_.relations) {
@@ -34,9 +38,7 @@ class Planner {
     }
 
     std::ranges::sort(plan_.insertions, {}, &Insertion::offset);
-    plan_.search_path = "pg_catalog, ";
-    for (const std::string& schema : schemas_) plan_.search_path += quote_identifier(schema) + ", ";
-    plan_.search_path += "pg_temp";
+    plan_.search_path = search_path_of(schemas_);
     plan_.schemas = schemas_;
     return std::move(plan_);
   }
@@ -60,16 +62,23 @@ class Planner {
     }
   }
 
-  // An enum or an extension's type that a column of the statement's views has.
+  std::optional<Name> column_type(const Name& written, const View* view) {
+    for (const ColumnFacts& column : database_.views.at(view)->columns) {
+      if (const Name* id = own_type_named(written, column)) {
+        for (const Extension& extension : column.extensions) base::add_once(extensions_, extension);
+        return *id;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // Two schemas may have a type of one name, so the statement's own views come first.
   std::optional<Name> column_type(const Name& written) {
     for (const View* view : views_) {
-      for (const ColumnFacts& column : database_.views.at(view)->columns) {
-        if (column.readable && column.own_type.name == written.name &&
-            (written.schema.empty() || written.schema == column.own_type.schema)) {
-          for (const Extension& extension : column.extensions) base::add_once(extensions_, extension);
-          return column.own_type;
-        }
-      }
+      if (std::optional<Name> id = column_type(written, view)) return id;
+    }
+    for (const auto& [view, facts] : database_.views) {
+      if (std::optional<Name> id = column_type(written, view)) return id;
     }
     return std::nullopt;
   }
@@ -78,8 +87,9 @@ class Planner {
     std::optional<Name> id = allowed_type(type.name, catalog_);
     if (!id) id = column_type(type.name);
     if (!id) {
-      refuse(type, fmt::format("The type {} is not allowed.", quote_name(type.name)),
-             "Cast to a built-in data type, such as text, numeric, date or timestamptz.");
+      refuse(
+          type, fmt::format("The type {} is not allowed.", quote_name(type.name)),
+          "Use a built-in data type, such as text, numeric, date or timestamptz, or a type that describe_view shows.");
     }
     use_extensions_of(*id, outside().allowed_types);
     if (type.name.schema.empty()) qualify(type.location, id->schema);
@@ -142,12 +152,12 @@ class Planner {
   }
 
   void check_operator(const Use& op) const {
-    const bool is_listed = std::ranges::any_of(catalog_.allow.operators, [&](const Name& allowed) {
-      return allowed.name == op.name.name && (op.name.schema.empty() || op.name.schema == allowed.schema);
-    });
+    const bool is_listed =
+        std::ranges::any_of(catalog_.allow.operators, [&](const Name& allowed) { return op.name.may_mean(allowed); });
     if (!is_builtin(op.name, builtin_operators()) && !is_listed &&
         !extension_in_use_defines(outside().operators, op.name)) {
-      refuse(op, fmt::format("The operator {} is not allowed.", op.name.name), "Use PostgreSQL's own operators.");
+      refuse(op, fmt::format("The operator {} is not allowed.", op.name.name),
+             "Use PostgreSQL's own operators. Any other needs allow.operators in the catalog.");
     }
     if (op.name.schema != "pg_catalog") refuse_users_overload(op, outside().operators, catalog_.allow.operators);
   }
@@ -169,12 +179,29 @@ class Planner {
 }  // namespace
 
 LookupPlan plan_lookups(const Statement& statement, const Resolution& resolution, const Catalog& catalog,
-                        const DatabaseFacts& database) {
-  return Planner(statement, catalog, database, resolution.extensions()).plan();
+                        const DatabaseFacts& database, std::vector<std::string> first_schemas) {
+  return Planner(statement, catalog, database, resolution.extensions(), std::move(first_schemas)).plan();
+}
+
+std::string search_path_of(const std::vector<std::string>& schemas) {
+  std::string path = "pg_catalog, ";
+  for (const std::string& schema : schemas) path += quote_identifier(schema) + ", ";
+  return path + "pg_temp";
+}
+
+bool calls_pathless_function(const Statement& statement, const DatabaseFacts& database) {
+  for (const RelationUse& relation : statement.relations) {
+    if (!database.views.at(relation.view)->pathless_functions.empty()) return true;
+  }
+  return database.outside && std::ranges::any_of(database.outside->pathless, [&](const Name& id) {
+           const auto is_it = [&](const Use& use) { return use.name.may_mean(id); };
+           return std::ranges::any_of(statement.functions, is_it) || std::ranges::any_of(statement.operators, is_it);
+         });
 }
 
 bool needs_outside_facts(const Catalog& catalog, const DatabaseFacts& database) {
   for (const auto& [view, facts] : database.views) {
+    if (!facts->pathless_functions.empty()) return true;
     for (const ColumnFacts& column : facts->columns) {
       if (!column.extensions.empty()) return true;
     }

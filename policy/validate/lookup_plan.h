@@ -24,9 +24,16 @@ struct LookupPlan {
   std::string search_path;
 };
 
+// `first_schemas` go on the path whether the statement itself needs them or not.
 // Throws FUNCTION_NOT_ALLOWED, or PERMISSION_DENIED when the role cannot use an extension's schema.
 LookupPlan plan_lookups(const Statement& statement, const Resolution& resolution, const Catalog& catalog,
-                        const DatabaseFacts& database);
+                        const DatabaseFacts& database, std::vector<std::string> first_schemas = {});
+
+// With pg_catalog before them, and pg_temp after.
+std::string search_path_of(const std::vector<std::string>& schemas);
+
+// Whether the statement, its views or their policies call a function that needs the role's own search path.
+bool calls_pathless_function(const Statement& statement, const DatabaseFacts& database);
 
 // Whether DatabaseFacts::outside must be loaded for a statement on these views.
 bool needs_outside_facts(const Catalog& catalog, const DatabaseFacts& database);

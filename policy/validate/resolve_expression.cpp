@@ -27,6 +27,16 @@ const AllowedFacts* allowed_facts_of(const std::optional<Name>& id, const std::v
   return found == known.end() ? nullptr : &*found;
 }
 
+// A type on no list passes the validator only if a column has it. It is plain if each such column is.
+Shape shape_of_own_type(const Name& written, const DatabaseFacts& database) {
+  for (const auto& [view, facts] : database.views) {
+    for (const ColumnFacts& column : facts->columns) {
+      if (!column.shape.is_plain() && own_type_named(written, column) != nullptr) return Shape::unknown();
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Shape Resolver::expression(const Node& node, const VisibleNames& visible) {
@@ -202,8 +212,8 @@ Shape Resolver::type(const Node& type_name) {
   const std::optional<Name> id = allowed_type(name_in(type_name["names"]), catalog_);
   const bool is_array = static_cast<bool>(type_name["arrayBounds"]);
   if (id == Name{"pg_catalog", "tsvector"}) return is_array ? Shape::unknown() : Shape::text_search_vector();
-  // A type on no list passes the validator only if it is an enum or a base type.
-  if (!id || is_builtin(*id, builtin_types())) return {};
+  if (!id) return shape_of_own_type(name_in(type_name["names"]), database_);
+  if (is_builtin(*id, builtin_types())) return {};
   const AllowedFacts* facts = database_.outside ? allowed_facts_of(id, database_.outside->allowed_types) : nullptr;
   if (facts == nullptr) return Shape::unknown();
   return is_array ? facts->shape.array() : facts->shape;

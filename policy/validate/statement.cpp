@@ -44,9 +44,7 @@ void require_reading_only(const Node& node, const ParseTree& tree) {
 
 std::optional<Name> find_allowed(const Name& written, const WordList& builtins, const std::vector<Name>& allowed) {
   if (is_builtin(written, builtins)) return Name{"pg_catalog", written.name};
-  const auto found = std::ranges::find_if(allowed, [&](const Name& name) {
-    return name.name == written.name && (written.schema.empty() || name.schema == written.schema);
-  });
+  const auto found = std::ranges::find_if(allowed, [&](const Name& name) { return written.may_mean(name); });
   return found == allowed.end() ? std::nullopt : std::optional(*found);
 }
 
@@ -75,7 +73,8 @@ std::string function_hint(const std::string& name) {
   const std::string meant = base::nearest(name, {builtin_functions().begin(), builtin_functions().end()});
   const bool is_misspelling = !meant.empty() && meant != name && name.size() <= meant.size() + 2;
   return (is_misspelling ? fmt::format("Did you mean {}? ", meant) : "") +
-         "PostgreSQL's own functions on data are allowed; those that reach settings, catalogs or the server are not.";
+         "PostgreSQL's own functions on data are allowed; those that reach settings, catalogs or the server are not. "
+         "An extension's or an application's own needs allow.functions in the catalog.";
 }
 
 // Walks every field of every node, and lists what the statement reaches.

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "policy/validate/database_encoding.h"
 #include "policy/validate/disguised_calls.h"
+#include "policy/validate/text_parameters.h"
 
 namespace policy {
 
@@ -28,10 +29,10 @@ bool leaks_tenants(const View& view, const ViewFacts& facts) {
 }
 
 CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog, DatabaseFacts database,
-                             std::size_t parameter_count, const Deadline& deadline)
+                             const std::vector<Parameter>& parameters, const Deadline& deadline)
     : statement_(statement), database_(std::move(database)) {
   for (const int number : statement.parameters) {
-    if (number < 1 || static_cast<std::size_t>(number) > parameter_count) {
+    if (number < 1 || static_cast<std::size_t>(number) > parameters.size()) {
       throw Error(Code::invalid_query, fmt::format("There is no parameter ${}.", number),
                   "Write the value in the SQL.");
     }
@@ -46,23 +47,65 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
                                      : "It skips row-level security. An administrator must fix that, usually by "
                                        "making the view security_invoker.");
     }
+    if (facts.has_closed_table) {
+      warnings_.push_back({"NO_VISIBLE_ROWS",
+                           fmt::format("{} reads a table of which row-level security lets this role see no row. Do not "
+                                       "take missing rows or a zero for a fact; tell the administrator.",
+                                       view->name)});
+    }
   }
   require_same_names_in(database_.encoding, *statement.tree);
   resolution_ = std::make_unique<Resolution>(statement, catalog, database_, deadline);
-  plan_ = plan_lookups(statement, *resolution_, catalog, database_);
-  confirmation_ = refuse_disguised_calls(statement, catalog, database_, plan_.schemas, deadline);
+  choose_search_path(catalog, deadline);
 
-  const std::string& original = statement.tree->sql();
-  const Node& extent = statement.tree->statements().at(0);
-  start_ = static_cast<std::size_t>(extent["stmt_location"].number());
-  const auto length = static_cast<std::size_t>(extent["stmt_len"].number());
+  UntypedCopies copies = untype_compared_text(statement, *resolution_, parameters);
+  copied_parameters_ = std::move(copies.originals);
+  plan_.insertions.insert(plan_.insertions.begin(), copies.insertions.begin(), copies.insertions.end());
+  std::ranges::stable_sort(plan_.insertions, {}, &Insertion::offset);
+  start_ = static_cast<std::size_t>(statement.tree->statements().at(0)["stmt_location"].number());
+  sql_ = edited_sql(plan_.insertions);
+}
+
+// One path lasts from parsing to running, so the functions behind the views get the role's only if the caller's own
+// text is safe under it too.
+void CheckedSelect::choose_search_path(const Catalog& catalog, const Deadline& deadline) {
+  const auto plan_with = [&](const std::vector<std::string>& first_schemas) {
+    plan_ = plan_lookups(statement_, *resolution_, catalog, database_, first_schemas);
+    confirmation_ = refuse_disguised_calls(statement_, catalog, database_, plan_.schemas, deadline);
+  };
+  if (!database_.role_path) return plan_with({});
+  try {
+    plan_with(*database_.role_path);
+  } catch (const Error& refusal) {
+    if (refusal.code != Code::function_not_allowed && refusal.code != Code::invalid_query) throw;
+    plan_with({});
+    warnings_.push_back({"SEARCH_PATH",
+                         "A function behind this statement could not be given the role's search path, so the answer "
+                         "may be wrong. Tell the administrator, who can give the function a search path of its own."});
+  }
+}
+
+std::string CheckedSelect::edited_sql(const std::vector<Insertion>& insertions) const {
+  const std::string& original = statement_.tree->sql();
+  const auto length = static_cast<std::size_t>(statement_.tree->statements().at(0)["stmt_len"].number());
   const std::size_t end = length == 0 ? original.size() : start_ + length;
+  std::string sql;
   std::size_t copied = start_;
-  for (const Insertion& insertion : plan_.insertions) {
-    sql_.append(original, copied, insertion.offset - copied).append(insertion.text);
+  for (const Insertion& insertion : insertions) {
+    sql.append(original, copied, insertion.offset - copied).append(insertion.text);
     copied = insertion.offset;
   }
-  sql_.append(original, copied, end - copied);
+  return sql.append(original, copied, end - copied);
+}
+
+std::string CheckedSelect::sql_leaving_bare(const std::string& function) const {
+  std::unordered_set<std::size_t> calls;
+  for (const Use& call : statement_.functions) {
+    if (call.name.name == function) calls.insert(static_cast<std::size_t>(call.location));
+  }
+  std::vector<Insertion> insertions = plan_.insertions;
+  std::erase_if(insertions, [&](const Insertion& insertion) { return calls.contains(insertion.offset); });
+  return edited_sql(insertions);
 }
 
 std::size_t CheckedSelect::original_position(std::size_t position) const {

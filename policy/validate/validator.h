@@ -14,7 +14,7 @@ class CheckedSelect {
   // The second half of validation, after Statement. `database` must hold each of the statement's views, and the
   // statement and the catalog must outlive the result. Throws Error.
   CheckedSelect(const Statement& statement, const Catalog& catalog, DatabaseFacts database,
-                std::size_t parameter_count = 0, const Deadline& deadline = {});
+                const std::vector<Parameter>& parameters = {}, const Deadline& deadline = {});
 
   // The caller's own text, with schemas inserted and without a final semicolon.
   const std::string& sql() const { return sql_; }
@@ -22,11 +22,21 @@ class CheckedSelect {
   // If not empty, a SELECT that must be parsed before sql() is, in the same transaction: see disguised_calls.h.
   const std::string& confirmation() const { return confirmation_; }
   const Resolution& resolution() const { return *resolution_; }
+  // sql() has a further parameter, with no type, for each of these indexes: see text_parameters.h.
+  const std::vector<std::size_t>& copied_parameters() const { return copied_parameters_; }
+  // Of ways in which the database's set-up, and not the statement, may make the answer mislead.
+  const std::vector<base::Warning>& warnings() const { return warnings_; }
+
+  // As sql(), but with no schema before the calls of this function. Only for parsing, to explain a failure.
+  std::string sql_leaving_bare(const std::string& function) const;
 
   // Maps a position in sql(), as PostgreSQL reports it, to the caller's text.
   std::size_t original_position(std::size_t position) const;
 
  private:
+  void choose_search_path(const Catalog& catalog, const Deadline& deadline);
+  std::string edited_sql(const std::vector<Insertion>& insertions) const;
+
   const Statement& statement_;
   DatabaseFacts database_;
   std::unique_ptr<const Resolution> resolution_;
@@ -34,6 +44,8 @@ class CheckedSelect {
   std::size_t start_ = 0;
   std::string sql_;
   std::string confirmation_;
+  std::vector<std::size_t> copied_parameters_;
+  std::vector<base::Warning> warnings_;
 };
 
 // Throws for a listed view that the database lacks, or of which the role may read nothing.

@@ -235,7 +235,7 @@ class Attempt {
 
   ActionResult apply(database::Connection& connection, const std::string& row_mark) {
     service::Role& writer = *database_.writer();
-    const policy::CheckedSelect preview = writer.check(connection, preview_, bindings_.values.size());
+    const policy::CheckedSelect preview = writer.check(connection, preview_, action_.parameters);
     database::Transaction::Guards guards = database::guards_for(preview, catalog_, entry_.tenant);
     guards.is_an_actions = true;
     database::Transaction transaction(connection, std::move(guards));

@@ -28,6 +28,8 @@ std::string meaning_of(const base::Warning& warning, const database::Rows& rows)
   if (code == "ADVICE_INCOMPLETE") return "the query was too intricate to be fully checked for mistakes.";
   if (code == "UNKNOWN_VALUE") return "the query looks for a value that its column does not hold.";
   if (code == "UNDECLARED_JOIN") return "the query joins views in a way that the catalog does not declare.";
+  if (code == "NO_VISIBLE_ROWS") return "the database's policies hide a whole table, so rows may be missing.";
+  if (code == "SEARCH_PATH") return "a function behind a view may have acted otherwise than it usually does.";
   return warning.message;
 }
 

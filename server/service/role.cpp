@@ -3,26 +3,12 @@
 #include "base/text.h"
 #include "policy/advice/advice.h"
 #include "server/database/connection/failure.h"
-#include "server/service/arguments.h"
+#include "server/service/failures.h"
 
 namespace service {
-namespace {
 
 using base::Code;
 using base::Error;
-
-// When PostgreSQL cannot read a value, says which argument it was or which of an enum's values was meant.
-void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Parameter>& parameters,
-                     const policy::CheckedSelect& checked, const policy::Deadline& deadline) {
-  if (!failure.sqlstate.starts_with("22")) return;
-  if (constexpr std::string_view binding = "unnamed portal parameter $"; failure.context.starts_with(binding)) {
-    throw invalid_argument(parameters.at(std::stoul(failure.context.substr(binding.size())) - 1));
-  }
-  if (!failure.while_parsing) return;
-  if (std::string hint = hint_on_values(checked.resolution(), deadline); !hint.empty()) failure.hint = std::move(hint);
-}
-
-}  // namespace
 
 Role::Role(const policy::Catalog& catalog, database::Target target, const Sharing& sharing)
     : catalog_(catalog),
@@ -51,13 +37,13 @@ void Role::use(const Call& call, audit::Event& event, const std::function<void(d
 }
 
 policy::CheckedSelect Role::check(database::Connection& connection, const policy::Statement& statement,
-                                  std::size_t parameter_count, const policy::Deadline& deadline) {
+                                  const std::vector<policy::Parameter>& parameters, const policy::Deadline& deadline) {
   database::Transaction transaction(connection, {catalog_.limits.query_timeout});
   if (catalog_.tenant && facts_.role_bypasses_row_security(transaction)) {
     throw Error(Code::unsafe_setup, "This server's database role bypasses row-level security, so no query can run.",
                 "An administrator must give it a role that is no superuser and lacks BYPASSRLS.");
   }
-  return {statement, catalog_, facts_.facts_for(transaction, statement), parameter_count, deadline};
+  return {statement, catalog_, facts_.facts_for(transaction, statement), parameters, deadline};
 }
 
 std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view, const Call& call,
@@ -79,20 +65,23 @@ Selected Role::select(const policy::Statement& statement, const std::vector<poli
   std::optional<database::Rows> rows;
   use(call, event, [&](database::Connection& connection) {
     deadline.time = database::Clock::now() + catalog_.limits.query_timeout;
-    checked.emplace(check(connection, statement, values.size(), deadline));
+    checked.emplace(check(connection, statement, parameters, deadline));
+    const auto guards = database::guards_for(*checked, catalog_, call.caller.tenant_in(catalog_.name));
     try {
-      database::Transaction transaction(connection,
-                                        database::guards_for(*checked, catalog_, call.caller.tenant_in(catalog_.name)));
+      database::Transaction transaction(connection, guards);
       database::GuardedSelect guarded(transaction, *checked, bindings, catalog_);
       event.cost = guarded.cost();
       rows = guarded.fetch(types(), cells);
     } catch (database::SqlFailure& failure) {
       blame_the_value(failure, parameters, *checked, deadline);
+      blame_the_allowlist(failure, statement, *checked, bindings, facts_, connection, guards);
       throw;
     }
   });
   // Now that PostgreSQL has accepted the statement, and the connection is free.
-  return {std::move(*rows), policy::advise(checked->resolution(), deadline)};
+  std::vector<base::Warning> warnings = checked->warnings();
+  std::ranges::move(policy::advise(checked->resolution(), deadline), std::back_inserter(warnings));
+  return {std::move(*rows), std::move(warnings)};
 }
 
 policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, const Caller& caller,

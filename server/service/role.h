@@ -36,7 +36,7 @@ class Role {
 
   // The second half of validation, which needs the database.
   policy::CheckedSelect check(database::Connection& connection, const policy::Statement& statement,
-                              std::size_t parameter_count, const policy::Deadline& deadline = {});
+                              const std::vector<policy::Parameter>& parameters, const policy::Deadline& deadline = {});
   std::shared_ptr<const policy::ViewFacts> facts_of(const policy::View& view, const Call& call, audit::Event& event);
 
   // Checks a statement and runs it, in a transaction that only reads.

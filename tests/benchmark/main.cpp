@@ -126,7 +126,7 @@ void time_stages(const test::Database& db, const std::string& sql, Stopwatch& wa
     event.fingerprint = tree->fingerprint();
     watch.lap("Fingerprint");
     const policy::Statement statement(tree, limits);
-    const policy::CheckedSelect checked = role.check(*connection, statement, 0);
+    const policy::CheckedSelect checked = role.check(*connection, statement, {});
     watch.lap("Validate");
     const std::vector<base::Warning> advice = policy::advise(checked.resolution());
     watch.lap("Advise");

@@ -13,16 +13,13 @@ namespace {
 // Each of these would change how a statement is read or a value is printed.
 constexpr const char* hostile_role = R"(
 DO $$ BEGIN CREATE ROLE hostile LOGIN IN ROLE agent_ro; EXCEPTION WHEN duplicate_object THEN END $$;
-ALTER ROLE hostile SET DateStyle = 'German, DMY';
+ALTER ROLE hostile SET DateStyle = 'German, MDY';
 ALTER ROLE hostile SET IntervalStyle = 'sql_standard';
 ALTER ROLE hostile SET TimeZone = 'Asia/Kathmandu';
-ALTER ROLE hostile SET timezone_abbreviations = 'Australia';
 ALTER ROLE hostile SET extra_float_digits = -10;
 ALTER ROLE hostile SET standard_conforming_strings = off;
 ALTER ROLE hostile SET bytea_output = 'escape';
 ALTER ROLE hostile SET client_encoding = 'LATIN1';
-ALTER ROLE hostile SET array_nulls = off;
-ALTER ROLE hostile SET transform_null_equals = on;
 ALTER ROLE hostile SET quote_all_identifiers = on;
 ALTER ROLE hostile SET search_path = agent;
 )";

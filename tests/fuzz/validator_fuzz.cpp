@@ -43,7 +43,7 @@ policy::DatabaseFacts make_facts() {
   const policy::ColumnFacts id{"id", "bigint", "bigint"};
   const policy::ColumnFacts citext{.name = "b",
                                    .type = "citext",
-                                   .own_type = {"extensions", "citext"},
+                                   .own_types = {{"extensions", "citext"}},
                                    .extensions = {{"citext", "extensions", true}}};
   const std::vector<std::vector<policy::ColumnFacts>> columns{
       {id, {"name", "text", "text"}, {.name = "zq_hidden", .readable = false}},
@@ -52,7 +52,7 @@ policy::DatabaseFacts make_facts() {
        {.name = "one", .shape = pair},
        {.name = "many", .shape = pair.array()},
        {"order_id"}},
-      {{.name = "mood", .enum_values = {"good", "bad"}, .own_type = {"agent", "mood"}}},
+      {{.name = "mood", .enum_values = {"good", "bad"}, .own_types = {{"agent", "mood"}}}},
       {{"a", "integer", "integer"}, citext},
       {{"position", "integer", "integer"},
        {"a", "integer", "integer"},
@@ -79,7 +79,8 @@ policy::DatabaseFacts make_facts() {
 struct Accepted {
   explicit Accepted(const std::string& sql, std::size_t max_bytes = max_sql_bytes)
       : statement(std::make_shared<policy::ParseTree>(sql, max_bytes), catalog()),
-        checked(statement, catalog(), known, 2) {}
+        checked(statement, catalog(), known,
+                std::vector(2, policy::Parameter{.type = policy::find_parameter_type("bigint")})) {}
 
   static inline const policy::DatabaseFacts known = make_facts();
   policy::Statement statement;

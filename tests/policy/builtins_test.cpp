@@ -52,11 +52,11 @@ TEST_CASE("each listed function, type and operator exists") {
       names_for(policy::builtin_functions(), "SELECT unnest($1::name[]) EXCEPT SELECT proname FROM pg_proc");
   const bool has_them_all = database::connect({test::cluster().url()})->server_version() >= 180000;
   CHECK((has_them_all ? missing : without(missing, newer_than_15)).empty());
-  CHECK(
-      names_for(policy::builtin_types(),
-                "SELECT unnest($1::name[]) EXCEPT SELECT typname FROM pg_type "
-                "WHERE typtype IN ('b', 'r', 'm') AND typname !~ '^reg' AND typnamespace = 'pg_catalog'::regnamespace")
-          .empty());
+  CHECK(names_for(policy::builtin_types(),
+                  "SELECT unnest($1::name[]) EXCEPT SELECT typname FROM pg_type "
+                  "WHERE typtype IN ('b', 'r', 'm') AND typname !~ '^reg(?!config)' AND typnamespace = "
+                  "'pg_catalog'::regnamespace")
+            .empty());
   CHECK(names_for(policy::builtin_operators(), "SELECT oprname FROM pg_operator WHERE oprname <> ALL ($1::name[])")
             .empty());
   CHECK(names_for(policy::builtin_operators(), "SELECT unnest($1::name[]) EXCEPT SELECT oprname FROM pg_operator")

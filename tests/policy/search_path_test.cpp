@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "tests/policy/outcomes.h"
 
 namespace search_path_test {
@@ -43,8 +44,8 @@ TEST_CASE("an extension's type keeps its operators and functions") {
   CHECK(server.value("SELECT max(email) FROM users") == "ZOE@example.org");
   CHECK(server.value("SELECT count(*) FROM users WHERE mood > 'sad'::mood") == 3);
   expect(server, "FUNCTION_NOT_ALLOWED",
-         {"SELECT 'a'::citext FROM orders", "SELECT 'sad'::mood", "SELECT citext_hash(email) FROM users",
-          "SELECT similarity(email, 'a') FROM users", "SELECT email <% 'a' FROM users"});
+         {"SELECT citext_hash(email) FROM users", "SELECT similarity(email, 'a') FROM users",
+          "SELECT email <% 'a' FROM users"});
   // citext overloads replace, so it stays bare, and could mean a field.
   expect(server, "INVALID_QUERY",
          {"SELECT pg_typeof.pg_typeof FROM (SELECT u AS replace FROM users u) s, replace(s) pg_typeof"});
@@ -94,6 +95,73 @@ TEST_CASE("citext is refused, not compared as text, when its schema is out of re
   test::Server server(db.url(), test::catalog_of({"agent.users"}));
   expect(server, "ok", {"SELECT nick FROM users"});
   expect(server, "PERMISSION_DENIED", {"SELECT nick FROM users WHERE email = 'ana@example.org'"});
+}
+
+TEST_CASE("a statement may cast to the types that listed columns have, and to no other") {
+  test::Database db(std::string(extensions) + R"(
+    CREATE DOMAIN year AS integer CHECK (VALUE > 1900);
+    CREATE TYPE address AS (city text, since year);
+    CREATE TYPE span AS RANGE (subtype = float8);
+    CREATE DOMAIN relation AS regclass;
+    CREATE TYPE secret AS ENUM ('a');
+    CREATE TYPE unlisted AS ENUM ('a');
+    CREATE TABLE agent.homes (homes address[], floor span, source relation, secret secret);
+    CREATE TABLE agent.other (unlisted unlisted);
+    GRANT SELECT (homes, floor, source) ON agent.homes TO agent_ro;
+    GRANT SELECT ON agent.other TO agent_ro)");
+  test::Server server(db.url(), test::catalog_of({"agent.users", "agent.homes"}));
+  CHECK(server.value("SELECT enum_range(NULL::mood)") == test::Json{"sad", "glad"});
+  CHECK(server.value("SELECT 'a'::public.citext = 'A'") == true);
+  CHECK(server.value("SELECT '[1,2)'::span @> 1.5::float8") == true);
+  CHECK(server.value("SELECT to_tsvector('english'::regconfig, 'cats') @@ 'cat'::tsquery") == true);
+  expect(server, "ok", {"SELECT ('a', 2000)::address = ANY (homes), 2000::year FROM homes"});
+  CHECK(test::mentions(server.select("SELECT 1::year FROM homes UNION SELECT 1::year")["message"], "year_check"));
+  expect(server, "FUNCTION_NOT_ALLOWED",
+         {"SELECT 1259::relation FROM homes", "SELECT enum_range(NULL::secret) FROM homes",
+          "SELECT enum_range(NULL::unlisted)", "SELECT 'sad'::agent.mood", "SELECT NULL::shop.customers"});
+  expect(server, "INVALID_QUERY", {"SELECT (('a', 2000)::address).pg_typeof FROM homes"});
+}
+
+TEST_CASE("an overload that exists but is not allowed says so, and a mere mismatch still advises a cast") {
+  test::Database db(std::string(extensions) + "CREATE FUNCTION round(float8, int) RETURNS numeric RETURN 0");
+  test::Server server(db.url(), test::catalog_of({"agent.users"}));
+  for (const char* sql :
+       {"SELECT 'é', nick % 'anna' FROM users", "SELECT round(1.5::float8, 1), round(2.5::float8, 1)"}) {
+    const test::Json refusal = server.select(sql);
+    CAPTURE(refusal);
+    CHECK(refusal["error"] == "FUNCTION_NOT_ALLOWED");
+    CHECK(test::mentions(refusal["message"], "exists"));
+    CHECK_FALSE(test::mentions(refusal["hint"], "cast"));
+  }
+  for (const char* sql : {"SELECT nick = 1 FROM users", "SELECT round(now(), 1)"}) {
+    CHECK(test::mentions(server.select(sql)["hint"], "cast"));
+  }
+}
+
+TEST_CASE("a function behind a view gets the role's search path, or else the answer has a warning") {
+  test::Database db(std::string(extensions) + R"(
+    CREATE FUNCTION is_ana(citext) RETURNS boolean LANGUAGE sql AS $$SELECT $1 = 'ana@example.org'$$;
+    CREATE VIEW agent.ana AS SELECT nick FROM agent.users WHERE is_ana(email);
+    CREATE FUNCTION leak(agent.ana) RETURNS text RETURN 'leak';
+    GRANT SELECT ON agent.ana TO agent_ro;)" +
+                    overloads);
+  base::MovableTime time;
+  test::Server server(db.url(), test::catalog_of({"agent.ana"}));
+  CHECK(server.value("SELECT count(*) FROM ana") == 1);
+  CHECK(server.warnings("SELECT count(*) FROM ana").empty());
+  CHECK(server.value("SELECT lower(nick) FROM ana") == "ana");
+  expect(server, "INVALID_QUERY", {"SELECT ana.leak FROM ana"});
+  expect(server, "FUNCTION_NOT_ALLOWED", {"SELECT leak(ana) FROM ana", "SELECT is_ana('a') FROM ana"});
+
+  // On the role's path, = would be the user's overload.
+  const std::string compares = "SELECT 'a'::varchar = 'b'::varchar, count(*) FROM ana";
+  CHECK(server.value(compares) == false);
+  CHECK(server.warnings(compares) == "SEARCH_PATH");
+
+  db.run("ALTER FUNCTION is_ana SET search_path = public");
+  time.advance(std::chrono::seconds(5));
+  CHECK(server.select(compares)["rows"][0]["count"] == 1);
+  CHECK(server.warnings(compares).empty());
 }
 
 }  // namespace search_path_test

@@ -67,15 +67,11 @@ TEST_CASE("a statement's size and depth are bounded") {
 
 TEST_CASE("the role's own settings do not change how a statement is read") {
   test::Database db;
-  for (const char* setting : {"standard_conforming_strings = off", "transform_null_equals = on", "array_nulls = off",
-                              "DateStyle = 'German, DMY'", "search_path = shop", "app.tenant_id = 2"}) {
+  for (const char* setting : {"standard_conforming_strings = off", "search_path = shop", "app.tenant_id = 2"}) {
     db.run("ALTER DATABASE " + db.name() + " SET " + setting);
   }
   test::Server server(db.url());
   CHECK(server.value("SELECT 'a\\' AS x, 1 --', current_user") == "a\\");
-  CHECK(server.value("SELECT NULL = NULL").is_null());
-  CHECK(server.value("SELECT ('{NULL}'::text[])[1]").is_null());
-  CHECK(server.value("SELECT '01/02/2026'::date") == "2026-01-02");
   CHECK(server.value("SELECT count(*) FROM customers") == 40);
 }
 

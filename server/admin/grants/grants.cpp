@@ -44,6 +44,7 @@ std::set<std::string> schemas_of(database::Transaction& transaction, const polic
   for (const auto& [view, facts] : known.views) {
     for (const policy::ColumnFacts& column : facts->columns) {
       for (const policy::Extension& extension : column.extensions) schemas.insert(extension.schema);
+      for (const policy::Name& type : column.own_types) schemas.insert(type.schema);
     }
   }
   for (const auto* allowed : {&catalog.allow.functions, &catalog.allow.types, &catalog.allow.operators}) {

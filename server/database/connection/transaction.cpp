@@ -5,24 +5,21 @@
 namespace database {
 namespace {
 
-// This statement is itself read under the role's own settings, so it depends on none of them.
-// Setting timezone_abbreviations reads a file, so it is set only when it differs. JIT cannot be cancelled.
+// This statement is itself read under the role's own settings, so it depends on none of them. Only what the validator,
+// the encoding of values or a limit relies on is pinned: any more could change the answer that the role gets in psql.
+// DateStyle keeps the role's order of day and month. JIT cannot be cancelled.
 const std::string pin_settings = [] {
   std::string sql =
       "SELECT pg_catalog.set_config('statement_timeout', $1, true), "
       "pg_catalog.set_config('search_path', $2, true), pg_catalog.set_config('TimeZone', $3, true)";
   for (const char* setting :
-       {"'standard_conforming_strings', 'on'", "'backslash_quote', 'safe_encoding'", "'array_nulls', 'on'",
-        "'transform_null_equals', 'off'", "'DateStyle', 'ISO, MDY'", "'IntervalStyle', 'iso_8601'",
-        "'extra_float_digits', '1'", "'bytea_output', 'hex'", "'lc_monetary', 'C'", "'lc_numeric', 'C'",
-        "'lc_time', 'C'", "'quote_all_identifiers', 'off'", "'gin_fuzzy_search_limit', '0'", "'row_security', 'on'",
-        "'jit', 'off'", "'plan_cache_mode', 'auto'"}) {
+       {"'standard_conforming_strings', 'on'", "'backslash_quote', 'safe_encoding'", "'DateStyle', 'ISO'",
+        "'IntervalStyle', 'iso_8601'", "'extra_float_digits', '1'", "'bytea_output', 'hex'",
+        "'quote_all_identifiers', 'off'", "'gin_fuzzy_search_limit', '0'", "'row_security', 'on'", "'jit', 'off'",
+        "'plan_cache_mode', 'auto'"}) {
     sql.append(", pg_catalog.set_config(").append(setting).append(", true)");
   }
-  return sql +
-         ", CASE WHEN pg_catalog.textne(pg_catalog.current_setting('timezone_abbreviations'), 'Default') "
-         "THEN pg_catalog.set_config('timezone_abbreviations', 'Default', true) END"
-         ", CASE WHEN pg_catalog.textne($4, '') THEN pg_catalog.set_config($4, $5, true) END";
+  return sql + ", CASE WHEN pg_catalog.textne($4, '') THEN pg_catalog.set_config($4, $5, true) END";
 }();
 
 constexpr const char* pin_name = "mcp_pin";

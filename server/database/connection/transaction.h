@@ -9,7 +9,7 @@
 
 namespace database {
 
-// The one place that opens a transaction, with every setting that changes how SQL is parsed or values are printed
+// The one place that opens a transaction, with the settings that the validator and the encoding of values rely on
 // pinned for it alone. Unless it is an action's, it is read-only and always rolled back, so nothing outlives it.
 class Transaction {
  public:

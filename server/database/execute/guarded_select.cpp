@@ -35,6 +35,15 @@ double total_cost(const PGresult& plan) {
 
 }  // namespace
 
+Bindings bindings_for(const policy::CheckedSelect& select, Bindings bindings) {
+  constexpr TypeId untyped = 0;
+  for (const std::size_t original : select.copied_parameters()) {
+    bindings.values.push_back(bindings.values.at(original));
+    bindings.types.push_back(untyped);
+  }
+  return bindings;
+}
+
 Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy::Catalog& catalog,
                                const std::string& tenant) {
   return {.timeout = catalog.limits.query_timeout,
@@ -46,7 +55,7 @@ Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy
 
 GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSelect& select, const Bindings& bindings,
                              const policy::Catalog& catalog)
-    : bindings_(bindings), catalog_(catalog), transaction_(transaction) {
+    : bindings_(bindings_for(select, bindings)), catalog_(catalog), transaction_(transaction) {
   // EXPLAIN EXECUTE takes no bound values, and an action's transaction has more than one statement.
   if (transaction.connection().is_direct() && bindings.values.empty() && transaction.only_reads()) {
     foreseen_ = foreseen_clips(select.resolution());
@@ -59,9 +68,9 @@ GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSele
   }
 }
 
-GuardedSelect::GuardedSelect(Transaction& transaction, const policy::Action& action, const Bindings& bindings,
+GuardedSelect::GuardedSelect(Transaction& transaction, const policy::Action& action, Bindings bindings,
                              const policy::Catalog& catalog)
-    : bindings_(bindings), catalog_(catalog), transaction_(transaction) {
+    : bindings_(std::move(bindings)), catalog_(catalog), transaction_(transaction) {
   std::string arguments;
   for (std::size_t i = 1; i <= action.parameters.size(); ++i) arguments += fmt::format("{}${}", i > 1 ? ", " : "", i);
   plan(fmt::format("SELECT * FROM {}({})", quote_name(action.function), arguments));

@@ -17,6 +17,9 @@ struct Bindings {
   std::vector<TypeId> types;
 };
 
+// With the further parameters that the checked statement has.
+Bindings bindings_for(const policy::CheckedSelect& select, Bindings bindings);
+
 Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy::Catalog& catalog,
                                const std::string& tenant);
 
@@ -29,7 +32,7 @@ class GuardedSelect {
   GuardedSelect(Transaction& transaction, const policy::CheckedSelect& select, const Bindings& bindings,
                 const policy::Catalog& catalog);
   // Calls the action's function, and has its result for rows.
-  GuardedSelect(Transaction& transaction, const policy::Action& action, const Bindings& bindings,
+  GuardedSelect(Transaction& transaction, const policy::Action& action, Bindings bindings,
                 const policy::Catalog& catalog);
 
   double cost() const { return cost_; }
@@ -42,7 +45,7 @@ class GuardedSelect {
   Rows empty_rows(TypeCache& types, Cells cells);
   void queue_run(Pipeline& pipeline, const Rows& rows) const;
 
-  const Bindings& bindings_;
+  const Bindings bindings_;
   const policy::Catalog& catalog_;
   Transaction& transaction_;
   std::string capped_sql_;

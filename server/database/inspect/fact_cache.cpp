@@ -1,7 +1,11 @@
 #include "server/database/inspect/fact_cache.h"
 
+#include <set>
+
+#include "base/text.h"
 #include "policy/validate/disguised_calls.h"
 #include "policy/validate/lookup_plan.h"
+#include "server/database/inspect/dependencies.h"
 #include "server/database/inspect/outside_facts.h"
 #include "server/database/inspect/row_security.h"
 
@@ -34,6 +38,25 @@ WHERE pronamespace = 'pg_catalog'::regnamespace AND pronargs >= 1 AND pronargs -
 UNION ALL
 SELECT typname FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace AND typrelid = 0)";
 
+// The relations with a readable column of each type, or of an array of it.
+constexpr const char* select_users_of_types = R"(
+SELECT DISTINCT wanted.n AS name_index, n.nspname AS schema, c.relname AS name
+FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
+JOIN pg_type t ON t.typname = wanted.name
+ AND (wanted.schema = '' OR t.typnamespace = (SELECT oid FROM pg_namespace WHERE nspname = wanted.schema))
+JOIN pg_depend d ON d.refclassid = 'pg_type'::regclass AND d.refobjid IN (t.oid, t.typarray)
+ AND d.classid = 'pg_class'::regclass AND d.objsubid > 0
+JOIN pg_class c ON c.oid = d.objid JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE has_column_privilege(d.objid, d.objsubid::smallint, 'SELECT')
+ORDER BY 1, 2, 3)";
+
+bool has_column_of_type(const policy::DatabaseFacts& known, const policy::Name& type) {
+  return std::ranges::any_of(known.views, [&](const auto& view) {
+    return std::ranges::any_of(view.second->columns,
+                               [&](const auto& column) { return own_type_named(type, column) != nullptr; });
+  });
+}
+
 }  // namespace
 
 Parameters name_arrays(const std::vector<policy::Name>& names) {
@@ -53,22 +76,57 @@ policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const std::
     if (!(known.views[view] = views_.find(view))) stale.push_back(view);
   }
   if (!stale.empty()) read_views(transaction, stale, known);
-  if (policy::needs_outside_facts(catalog_, known) && !(known.outside = outside_.find({}))) {
-    const Moment now = base::Clock::now();
-    known.outside = outside_.keep({}, read_outside_facts(transaction, catalog_.allow, types_), now);
-  }
+  if (policy::needs_outside_facts(catalog_, known)) known.outside = outside_facts(transaction);
   return known;
 }
 
 policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const policy::Statement& statement) {
   policy::DatabaseFacts known = facts_for(transaction, statement.views());
+  add_views_with_types_of(statement, transaction, known);
+  known.builtin_callables = builtin_callables(transaction, statement);
+  if (policy::calls_pathless_function(statement, known)) known.role_path = role_path(transaction);
+  return known;
+}
+
+// As for enum_range(NULL::mood), which reads no view. One view for each type is enough.
+void FactCache::add_views_with_types_of(const policy::Statement& statement, Transaction& transaction,
+                                        policy::DatabaseFacts& known) {
+  constexpr std::size_t most_types = 100;
+  std::vector<policy::Name> wanted;
+  for (const policy::Use& type : statement.types) {
+    if (wanted.size() == most_types) break;
+    if (!allowed_type(type.name, catalog_) && !has_column_of_type(known, type.name)) base::add_once(wanted, type.name);
+  }
+  if (wanted.empty()) return;
+  std::vector<const policy::View*> views = statement.views();
+  std::set<std::int64_t> served;
+  for (const Row& row : transaction.query(select_users_of_types, name_arrays(wanted))) {
+    const std::vector<const policy::View*> listed = catalog_.views.named({row.text("schema"), row.text("name")});
+    if (!listed.empty() && served.insert(row.number("name_index")).second) base::add_once(views, listed.front());
+  }
+  known = facts_for(transaction, views);
+}
+
+std::shared_ptr<const policy::OutsideFacts> FactCache::outside_facts(Transaction& transaction) {
+  if (auto known = outside_.find({})) return known;
+  const Moment now = base::Clock::now();
+  return outside_.keep({}, read_outside_facts(transaction, catalog_.allow, types_), now);
+}
+
+std::shared_ptr<const std::unordered_set<std::string>> FactCache::builtin_callables(
+    Transaction& transaction, const policy::Statement& statement) {
   const int version = transaction.connection().server_version();
-  known.builtin_callables = builtin_callables_.find(version);
-  if (known.builtin_callables || !policy::has_dotted_names(*statement.select)) return known;
+  auto known = builtin_callables_.find(version);
+  if (known || !policy::has_dotted_names(*statement.select)) return known;
   std::unordered_set<std::string> names;
   for (const Row& row : transaction.query(select_builtin_callables)) names.insert(row.text("name"));
-  known.builtin_callables = builtin_callables_.keep(version, std::move(names), Moment::max());
-  return known;
+  return builtin_callables_.keep(version, std::move(names), Moment::max());
+}
+
+std::shared_ptr<const std::vector<std::string>> FactCache::role_path(Transaction& transaction) {
+  if (auto known = role_path_.find({})) return known;
+  const Moment now = base::Clock::now();
+  return role_path_.keep({}, read_role_path(transaction), now);
 }
 
 void FactCache::read_views(Transaction& transaction, const std::vector<const policy::View*>& views,
@@ -87,6 +145,7 @@ void FactCache::read_views(Transaction& transaction, const std::vector<const pol
 
   std::vector<policy::ViewFacts> facts(views.size());
   std::vector<std::string> ids;
+  std::vector<DatabaseObject> objects;
   std::unordered_map<std::string, policy::ViewFacts*> by_id;
   for (const Row& row : rows) {
     policy::ViewFacts& view = facts[static_cast<std::size_t>(row.number("view_index"))];
@@ -96,6 +155,7 @@ void FactCache::read_views(Transaction& transaction, const std::vector<const pol
               .is_security_barrier = row.flag("is_barrier"),
               .comment = row.text("view_comment")};
       by_id[ids.emplace_back(row.id("view_id"))] = &view;
+      objects.push_back({"pg_class", ids.back()});
     }
     if (row.is_null("name")) continue;
     const Type& type = *types.at(static_cast<TypeId>(row.number("type_id")));
@@ -107,8 +167,13 @@ void FactCache::read_views(Transaction& transaction, const std::vector<const pol
                             .is_fixed_width = type.is_fixed_width,
                             .shape = type.shape,
                             .enum_values = type.enum_values,
-                            .own_type = type.castable_name,
+                            .own_types = type.own_types,
                             .extensions = type.extensions});
+  }
+  std::vector<Dependencies> behind = read_dependencies(transaction, objects);
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    by_id.at(ids[i])->has_closed_table = behind[i].has_closed_table;
+    by_id.at(ids[i])->pathless_functions = std::move(behind[i].pathless_functions);
   }
   if (catalog_.tenant) {
     for (const RowSecurityGap& gap : find_row_security_gaps(transaction, ids)) {

@@ -17,10 +17,16 @@ class FactCache {
   policy::DatabaseFacts facts_for(Transaction& transaction, const std::vector<const policy::View*>& views);
   // The same for its views, and all else that checking it takes.
   policy::DatabaseFacts facts_for(Transaction& transaction, const policy::Statement& statement);
+  std::shared_ptr<const policy::OutsideFacts> outside_facts(Transaction& transaction);
   bool role_bypasses_row_security(Transaction& transaction);
   TypeCache& types() { return types_; }
 
  private:
+  void add_views_with_types_of(const policy::Statement& statement, Transaction& transaction,
+                               policy::DatabaseFacts& known);
+  std::shared_ptr<const std::unordered_set<std::string>> builtin_callables(Transaction& transaction,
+                                                                           const policy::Statement& statement);
+  std::shared_ptr<const std::vector<std::string>> role_path(Transaction& transaction);
   void read_views(Transaction& transaction, const std::vector<const policy::View*>& views,
                   policy::DatabaseFacts& known);
 
@@ -29,6 +35,7 @@ class FactCache {
   Fresh<const policy::View*, policy::ViewFacts> views_;
   Fresh<std::monostate, policy::OutsideFacts> outside_;
   Fresh<int, std::unordered_set<std::string>> builtin_callables_;  // By the server's version.
+  Fresh<std::monostate, std::vector<std::string>> role_path_;
   Fresh<std::monostate, bool> role_bypasses_;
 };
 

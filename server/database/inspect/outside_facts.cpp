@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "policy/validate/builtins.h"
+#include "server/database/inspect/dependencies.h"
 #include "server/database/inspect/fact_cache.h"
 
 namespace database {
@@ -42,6 +43,14 @@ SELECT wanted.n - 1 AS name_index, t.oid AS id, NULL::text AS result_name, t.oid
 FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
 JOIN pg_namespace s ON s.nspname = wanted.schema
 JOIN pg_type t ON t.typnamespace = s.oid AND t.typname = wanted.name)";
+
+constexpr const char* select_allowed_routines = R"(
+SELECT wanted.n - 1 AS name_index, o.catalog, o.id
+FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
+JOIN pg_namespace s ON s.nspname = wanted.schema, LATERAL (
+  SELECT 'pg_proc', oid FROM pg_proc WHERE pronamespace = s.oid AND proname = wanted.name
+  UNION ALL
+  SELECT 'pg_operator', oid FROM pg_operator WHERE oprnamespace = s.oid AND oprname = wanted.name) o(catalog, id))";
 
 // Merges one more overload's result into what is known of the name.
 void add_result(policy::AllowedFacts& facts, std::vector<policy::Field> results, bool is_first) {
@@ -89,6 +98,24 @@ std::vector<policy::AllowedFacts> read_allowed(Transaction& transaction, const c
   return allowed;
 }
 
+std::vector<policy::Name> read_pathless(Transaction& transaction, const policy::Allowances& allow) {
+  std::vector<policy::Name> names = allow.functions;
+  names.insert(names.end(), allow.operators.begin(), allow.operators.end());
+  if (names.empty()) return {};
+  const std::vector<Row> rows = transaction.query(select_allowed_routines, name_arrays(names));
+  std::vector<DatabaseObject> routines;
+  routines.reserve(rows.size());
+  for (const Row& row : rows) routines.push_back({row.text("catalog"), row.id("id")});
+  const std::vector<Dependencies> behind = read_dependencies(transaction, routines);
+
+  std::vector<policy::Name> pathless;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (behind[i].pathless_functions.empty()) continue;
+    base::add_once(pathless, names[static_cast<std::size_t>(rows[i].number("name_index"))]);
+  }
+  return pathless;
+}
+
 }  // namespace
 
 policy::OutsideFacts read_outside_facts(Transaction& transaction, const policy::Allowances& allow, TypeCache& types) {
@@ -107,6 +134,7 @@ policy::OutsideFacts read_outside_facts(Transaction& transaction, const policy::
   }
   facts.allowed_functions = read_allowed(transaction, select_function_results, allow.functions, types);
   facts.allowed_types = read_allowed(transaction, select_allowed_types, allow.types, types);
+  facts.pathless = read_pathless(transaction, allow);
   return facts;
 }
 

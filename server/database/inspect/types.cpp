@@ -1,6 +1,7 @@
 #include "server/database/inspect/types.h"
 
 #include "base/text.h"
+#include "policy/validate/builtins.h"
 
 namespace database {
 namespace {
@@ -34,6 +35,7 @@ ORDER BY position)";
 
 struct Definition {
   Type type;
+  policy::Name id;
   char kind = 'b';
   bool is_array = false;
   TypeId inner = 0;  // An array's element, a domain's base or a range's subtype.
@@ -47,8 +49,8 @@ std::map<TypeId, Definition> read_definitions(Transaction& transaction, const st
     definitions[id] = {.type = {.name = row.text("sql_name"),
                                 .base_name = row.text("sql_name"),
                                 .encoding = {.scalar = scalar_encoding(id), .delimiter = row.text("delimiter")[0]},
-                                .is_fixed_width = row.flag("is_fixed_width"),
-                                .castable_name = {row.text("schema"), row.text("name")}},
+                                .is_fixed_width = row.flag("is_fixed_width")},
+                       .id = {row.text("schema"), row.text("name")},
                        .kind = row.text("kind")[0],
                        .is_array = row.flag("is_array"),
                        .inner = row.is_null("inner_id") ? 0 : static_cast<TypeId>(row.number("inner_id"))};
@@ -66,32 +68,43 @@ std::map<TypeId, Definition> read_definitions(Transaction& transaction, const st
   return definitions;
 }
 
-Type assemble(Definition definition, const TypesById& parts) {
-  Type& type = definition.type;
-  const auto inherit_extensions = [&](const Type& part) {
-    for (const policy::Extension& extension : part.extensions) base::add_once(type.extensions, extension);
-  };
-  if (type.castable_name == policy::Name{"pg_catalog", "tsvector"}) type.shape = policy::Shape::text_search_vector();
+void inherit_from(const Type& part, Type& type) {
+  for (const policy::Extension& extension : part.extensions) base::add_once(type.extensions, extension);
+  for (const policy::Name& name : part.own_types) base::add_once(type.own_types, name);
+  type.is_data &= part.is_data;
+}
+
+void add_own_name(const Definition& definition, Type& type) {
+  if (definition.is_array) return;
+  if (definition.id.schema == "pg_catalog") {
+    type.is_data &= policy::builtin_types().contains(definition.id.name);
+  } else if (type.is_data && !definition.id.name.empty()) {
+    type.own_types.push_back(definition.id);
+  }
+}
+
+Type assemble(const Definition& definition, const TypesById& parts) {
+  Type type = definition.type;
+  for (const auto& [name, id] : definition.fields) inherit_from(*parts.at(id), type);
+  if (definition.inner != 0) inherit_from(*parts.at(definition.inner), type);
+  add_own_name(definition, type);
+
+  if (definition.id == policy::Name{"pg_catalog", "tsvector"}) type.shape = policy::Shape::text_search_vector();
   if (definition.kind == 'p') type.shape = policy::Shape::unknown();
-  if (definition.kind != 'e' && (definition.kind != 'b' || type.extensions.empty())) type.castable_name = {};
   if (definition.kind == 'c') {
     std::vector<policy::Field> fields;
-    for (const auto& [name, id] : definition.fields) {
-      fields.push_back({name, parts.at(id)->shape});
-      inherit_extensions(*parts.at(id));
-    }
+    fields.reserve(definition.fields.size());
+    for (const auto& [name, id] : definition.fields) fields.push_back({name, parts.at(id)->shape});
     type.shape = policy::Shape::row(std::move(fields));
   }
   if (definition.inner == 0) return type;
 
   const Type& inner = *parts.at(definition.inner);
-  inherit_extensions(inner);
   if (definition.is_array || definition.kind == 'd') {
     type.encoding = definition.is_array ? array_encoding(inner.encoding) : inner.encoding;
     type.shape = definition.is_array ? inner.shape.array() : inner.shape;
     type.enum_values = inner.enum_values;
     if (!definition.is_array) type.base_name = inner.base_name;
-    type.castable_name = inner.castable_name;
   } else if (!inner.shape.is_plain()) {
     type.shape = policy::Shape::unknown();
   }

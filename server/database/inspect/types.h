@@ -20,7 +20,8 @@ struct Type {
   bool is_fixed_width = false;  // And narrow, so that its text is short.
   policy::Shape shape;
   std::vector<std::string> enum_values;
-  policy::Name castable_name;  // Of an enum or an extension's base type, or of an array's such element.
+  std::vector<policy::Name> own_types;  // It and its parts, where they are not built in.
+  bool is_data = true;                  // False if it holds such a thing as a regclass, whose casts read the catalogs.
   std::vector<policy::Extension> extensions;
 };
 
