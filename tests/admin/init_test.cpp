@@ -74,6 +74,49 @@ TEST_CASE("init gives a view only the key that its definition proves") {
   CHECK(test::catalog_from(run_as(db, "postgres", {"init", "--schema", "S"}).output).views.size() == 6);
 }
 
+TEST_CASE("init finds the foreign keys that stand on partitions") {
+  const test::Database db(R"(
+    CREATE SCHEMA s; SET search_path = s; CREATE TABLE customer (id int PRIMARY KEY);
+    CREATE TABLE payment (month int, customer_id int) PARTITION BY LIST (month);
+    CREATE TABLE early PARTITION OF payment FOR VALUES IN (1, 2) PARTITION BY LIST (month);
+    CREATE TABLE january (customer_id int REFERENCES customer, month int); ALTER TABLE early ATTACH PARTITION january FOR VALUES IN (1);
+    CREATE TABLE february (month int, customer_id int REFERENCES customer); ALTER TABLE early ATTACH PARTITION february DEFAULT;
+    CREATE TABLE later PARTITION OF payment DEFAULT)");
+  const policy::Catalog catalog =
+      test::catalog_from(run_as(db, "postgres", {"init", "--schema", "s", "--tables"}).output);
+  CHECK(joins(catalog, "payment") == Names{"payment.customer_id = customer.id"});
+}
+
+TEST_CASE("init joins to a table and to only a few of its many views") {
+  const test::Database db(R"(
+    CREATE SCHEMA s; SET search_path = s; CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE child (t_id int REFERENCES t);
+    DO $$BEGIN FOR i IN 1..30 LOOP EXECUTE format('CREATE VIEW a%s AS TABLE t', i); END LOOP; END$$)");
+  const policy::Catalog catalog =
+      test::catalog_from(run_as(db, "postgres", {"init", "--schema", "s", "--tables"}).output);
+  CHECK(joins(catalog, "child").size() == 11);
+  CHECK(joins(catalog, "child").at(0) == "child.t_id = t.id");
+  CHECK(joins(catalog, "a9") == Names{"a9.id = t.id"});
+}
+
+TEST_CASE("init finds the tenant's setting in the functions that policies call") {
+  test::Database db(R"(
+    CREATE SCHEMA s; SET search_path = s; CREATE TABLE t (org text, data jsonb); CREATE POLICY p ON t USING (false);
+    CREATE FUNCTION claims() RETURNS jsonb RETURN nullif(current_setting('app.claims', true), '')::jsonb;
+    CREATE FUNCTION org() RETURNS text LANGUAGE plpgsql AS $$BEGIN -- it's not current_setting('old.org')
+      IF false THEN RETURN s.org(); END IF; RETURN CURRENT_SETTING ( 'app.org' ); END$$;
+    CREATE FUNCTION is_ours(org text) RETURNS bool LANGUAGE sql AS 'SELECT $1 = s.org()')");
+  const auto tenant_for = [&](const std::string& condition) {
+    db.run("ALTER POLICY p ON t USING (" + condition + ')');
+    const auto tenant = test::catalog_from(run_as(db, "postgres", {"init", "--schema", "s", "--tables"}).output).tenant;
+    return tenant ? tenant->setting + ' ' + tenant->json_key : "none";
+  };
+  CHECK(tenant_for("is_ours(org) AND data ->> 'kind' = 'a'") == "app.org ");
+  CHECK(tenant_for("org = (SELECT claims() ->> 'org_id')") == "app.claims org_id");
+  CHECK(tenant_for("org = (SELECT claims()) ->> 'org_id'") == "app.claims org_id");
+  CHECK(tenant_for("org = current_setting('app.user')::json ->> 'org'") == "app.user org");
+  CHECK(tenant_for("is_ours(claims() ->> 'org_id')") == "none");
+}
+
 TEST_CASE("any identifier survives init, grants applied twice, check and a query") {
   test::Database db(R"(
     CREATE SCHEMA "My: #1";

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/word_list.h"
 #include "server/admin/init/draft_joins.h"
+#include "server/admin/init/draft_tenant.h"
 #include "server/admin/relations/connection.h"
 
 namespace admin {
@@ -92,26 +93,20 @@ std::string entry_of(const Relation& relation, const std::vector<DraftJoin>& joi
   return yaml;
 }
 
-std::string tenant_section(const Relations& relations) {
-  constexpr std::string_view call = "current_setting('";
-  Names settings;
-  for (const auto& [id, relation] : relations.by_id) {
-    for (const Policy& policy : relation.policies) {
-      for (std::size_t at = 0; (at = policy.condition.find(call, at)) != std::string::npos;) {
-        at += call.size();
-        std::string setting = policy.condition.substr(at, policy.condition.find('\'', at) - at);
-        if (base::contains(setting, '.')) base::add_once(settings, std::move(setting));
-      }
-    }
+std::string tenant_section(const DraftTenant& tenant) {
+  if (tenant.settings.size() != 1) {
+    std::string yaml = "\n# If row-level security keeps tenants apart, name the setting that its policies read.\n";
+    if (!tenant.settings.empty()) yaml += fmt::format("# They read several: {}\n", list(tenant.settings));
+    return yaml + "# tenant: {setting: app.tenant_id, env: TENANT_ID}\n";
   }
-  if (settings.size() != 1) {
-    return "\n# If row-level security keeps tenants apart, name the setting that its policies read.\n# tenant: "
-           "{setting: app.tenant_id, env: TENANT_ID}\n";
+  std::string yaml = "\n# The tables' policies read this setting, so no query runs without a value for it.\n";
+  yaml += fmt::format("tenant:\n  setting: {}\n", scalar(tenant.settings[0]));
+  if (!tenant.json_key.empty()) yaml += fmt::format("  json_key: {}\n", scalar(tenant.json_key));
+  if (!tenant.other_keys.empty()) {
+    yaml += fmt::format("  # Only the key under json_key gets a value. Policies that read {} will find NULL.\n",
+                        list(tenant.other_keys));
   }
-  return fmt::format(
-      "\n# The tables' policies read this setting, so no query runs without a value for it.\ntenant:\n  setting: {}\n  "
-      "env: TENANT_ID\n",
-      scalar(settings[0]));
+  return yaml + "  env: TENANT_ID\n";
 }
 
 // As it is stored or, failing that, as it is spelled in SQL.
@@ -134,7 +129,8 @@ Names stored_names(database::Transaction& transaction, const Names& schemas) {
 
 }  // namespace
 
-std::string draft_catalog(database::Connection& connection, const std::vector<std::string>& schemas, bool with_tables) {
+std::string draft_catalog(database::Connection& connection, const std::vector<std::string>& schemas, bool with_tables,
+                          const Progress& progress) {
   std::vector<Id> ids;
   std::size_t unreadable = 0;
   {
@@ -150,14 +146,14 @@ std::string draft_catalog(database::Connection& connection, const std::vector<st
     }
   }
   if (ids.empty()) {
-    throw std::runtime_error(unreadable > 0 ? "this role can read nothing there; connect as one that can"
-                             : with_tables  ? "there are no views or tables there"
-                                            : "there are no views there; add --tables to list tables");
+    if (unreadable > 0) throw std::runtime_error("this role can read nothing there; connect as one that can");
+    throw std::runtime_error(with_tables ? "there are no views or tables there"
+                                         : "there are no views there; add --tables to list tables");
   }
-  const Relations relations = read_relations(connection, ids);
+  const Relations relations = read_relations(connection, ids, progress);
   const JoinFinder finder(relations, ids);
-  std::string yaml =
-      head + tenant_section(relations) + "\n# Nothing else can be queried, whatever the role may read.\n";
+  std::string yaml = head + tenant_section(find_tenant(connection, relations)) +
+                     "\n# Nothing else can be queried, whatever the role may read.\n";
   if (unreadable > 0) yaml += fmt::format("# Left out: {} that the role which drafted this cannot read.\n", unreadable);
   yaml += "views:";
   for (const Id& id : ids) yaml += entry_of(relations.by_id.at(id), finder.joins_of(relations.by_id.at(id)));

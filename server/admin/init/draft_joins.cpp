@@ -12,12 +12,21 @@ Names readable_key(const Relation& relation) {
 }
 
 JoinFinder::JoinFinder(const Relations& relations, const std::vector<Id>& listed) : relations_(relations) {
+  // A join to each of many views of one table would help nobody, and the draft would grow with their square.
+  constexpr std::size_t most_views_for_a_key = 10;
+  std::map<std::pair<Id, std::set<std::string>>, std::size_t> views_with_key;
   for (const Id& id : listed) {
     const Relation& relation = relations.by_id.at(id);
-    if (const Names key = readable_key(relation); !key.empty()) {
-      // The table itself comes first, as the one that its views refer to.
-      auto& keyed = keyed_by_[relation.column(key[0])->origin.table];
-      keyed.insert(relation.is_view() ? keyed.end() : keyed.begin(), &relation);
+    const Names key = readable_key(relation);
+    if (key.empty()) continue;
+    const Id& table = relation.column(key[0])->origin.table;
+    std::set<std::string> columns;
+    for (const std::string& part : key) columns.insert(relation.column(part)->origin.name);
+    std::vector<const Relation*>& keyed = keyed_by_[table];
+    if (!relation.is_view()) {
+      keyed.insert(keyed.begin(), &relation);
+    } else if (++views_with_key[{table, columns}] <= most_views_for_a_key) {
+      keyed.push_back(&relation);
     }
   }
 }

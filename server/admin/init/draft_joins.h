@@ -27,7 +27,8 @@ class JoinFinder {
   void follow(const Relation& relation, const Id& table, const ForeignKey& key, std::vector<DraftJoin>& joins) const;
 
   const Relations& relations_;
-  std::unordered_map<Id, std::vector<const Relation*>> keyed_by_;  // The listed relations whose key is a table's.
+  // The listed relations whose key is a table's: the table itself, then the first few of its views for each key.
+  std::unordered_map<Id, std::vector<const Relation*>> keyed_by_;
 };
 
 }  // namespace admin

@@ -8,6 +8,7 @@ namespace {
 
 constexpr const char* select_functions = R"(
 SELECT p.oid::regprocedure AS signature, has_function_privilege(p.oid, 'EXECUTE') AS is_callable,
+       has_function_privilege('public', p.oid, 'EXECUTE') AS is_public,
        p.prosecdef AND NOT EXISTS (SELECT FROM unnest(p.proconfig) setting WHERE starts_with(setting, 'search_path='))
          AS has_open_search_path,
        array_to_string(p.proargtypes, ',') = array_to_string($3::oid[], ',') AS is_exact
@@ -44,7 +45,8 @@ std::optional<ActionFunction> find_function(database::Transaction& transaction, 
   const std::vector<database::Row> rows =
       transaction.query(select_functions, {action.function.schema, action.function.name, database::array_of(types)});
   if (rows.empty() || (rows.size() > 1 && !rows[0].flag("is_exact"))) return std::nullopt;
-  return ActionFunction{rows[0].text("signature"), rows[0].flag("is_callable"), rows[0].flag("has_open_search_path")};
+  return ActionFunction{rows[0].text("signature"), rows[0].flag("is_callable"), rows[0].flag("is_public"),
+                        rows[0].flag("has_open_search_path")};
 }
 
 }  // namespace admin

@@ -14,6 +14,7 @@ policy::Catalog catalog_of_previews(const policy::Catalog& catalog);
 struct ActionFunction {
   std::string signature;
   bool is_callable = false;  // By the role that asks.
+  bool is_public = false;
   bool has_open_search_path = false;
 };
 

@@ -1,5 +1,6 @@
 #include "server/admin/relations/relations.h"
 
+#include "base/text.h"
 #include "server/admin/relations/connection.h"
 #include "server/admin/relations/definitions.h"
 #include "server/database/inspect/fact_cache.h"
@@ -17,7 +18,11 @@ SELECT c.oid AS id, n.nspname AS schema, c.relname AS name, c.relkind AS kind, c
        (SELECT option_value::boolean FROM pg_options_to_table(c.reloptions)
         WHERE option_name = 'security_barrier') IS TRUE AS is_barrier,
        c.relrowsecurity AS has_row_security, has_schema_privilege(n.oid, 'USAGE') AS schema_is_usable,
-       CASE WHEN c.relkind IN ('v', 'm') THEN pg_get_viewdef(c.oid) END AS definition
+       CASE WHEN c.relkind IN ('v', 'm') THEN pg_get_viewdef(c.oid) END AS definition,
+       (SELECT json_agg(r.oid::text) FROM pg_roles r
+        WHERE c.relrowsecurity AND r.oid = ANY ($2::oid[])
+          AND (r.rolsuper OR r.rolbypassrls OR NOT c.relforcerowsecurity AND pg_has_role(r.oid, c.relowner, 'USAGE')))
+         AS exempt_readers
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE c.oid = ANY ($1::oid[]))";
 
@@ -48,12 +53,17 @@ WHERE i.indrelid = ANY ($1::oid[]) AND i.indisunique AND i.indisvalid AND NOT i.
 ORDER BY i.indisprimary DESC, k.not_null DESC, i.indnkeyatts, i.indexrelid)";
 
 constexpr const char* select_foreign_keys = R"(
-SELECT k.conrelid AS relation, k.confrelid AS target, names.here AS columns, names.there AS target_columns
-FROM pg_constraint k, LATERAL (
+WITH RECURSIVE tree(root, part) AS (
+  SELECT id, id FROM unnest($1::oid[]) id
+  UNION ALL
+  SELECT tree.root, i.inhrelid FROM tree JOIN pg_inherits i ON i.inhparent = tree.part
+  WHERE (SELECT relispartition FROM pg_class WHERE oid = i.inhrelid))
+SELECT tree.root AS relation, k.confrelid AS target, names.here AS columns, names.there AS target_columns
+FROM tree JOIN pg_constraint k ON k.conrelid = tree.part, LATERAL (
   SELECT json_agg((SELECT attname FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = pair.here) ORDER BY n) AS here,
          json_agg((SELECT attname FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = pair.there) ORDER BY n) AS there
   FROM unnest(k.conkey, k.confkey) WITH ORDINALITY pair(here, there, n)) names
-WHERE k.conrelid = ANY ($1::oid[]) AND k.contype = 'f' AND k.conparentid = 0
+WHERE k.contype = 'f' AND k.conparentid = 0
 ORDER BY k.conkey, k.oid)";
 
 constexpr const char* select_policies = R"(
@@ -61,7 +71,11 @@ SELECT p.polrelid AS relation, p.polname AS name, p.polpermissive AS is_permissi
        pg_get_expr(p.polqual, p.polrelid) AS condition,
        (SELECT json_agg(reader::text) FROM unnest($2::oid[]) reader
         WHERE EXISTS (SELECT FROM unnest(p.polroles) r WHERE CASE WHEN r = 0 THEN true ELSE pg_has_role(reader, r, 'USAGE') END))
-         AS applies_to
+         AS applies_to,
+       (SELECT json_agg(r::regrole::text) FROM unnest(p.polroles) r WHERE r <> 0) AS roles,
+       (SELECT json_agg(named::regrole::text) FROM pg_policy sibling, unnest(sibling.polroles) named, unnest(p.polroles) r
+        WHERE sibling.polrelid = p.polrelid AND CASE WHEN r <> 0 AND named <> 0 THEN pg_has_role(named, r, 'USAGE') END)
+         AS applies_to_roles
 FROM pg_policy p WHERE p.polrelid = ANY ($1::oid[]) AND p.polcmd IN ('r', '*') AND p.polqual IS NOT NULL
 ORDER BY p.polname)";
 
@@ -86,6 +100,8 @@ constexpr const char* select_readers = R"(
 SELECT oid AS role, (oid || ARRAY(SELECT DISTINCT relowner FROM pg_class WHERE relkind = 'v'))::text AS readers
 FROM pg_roles WHERE rolname = current_user)";
 
+std::set<std::string> set_of(const Names& names) { return {names.begin(), names.end()}; }
+
 Relation relation_in(const Row& row) {
   return {.id = row.id("id"),
           .name = {row.text("schema"), row.text("name")},
@@ -96,6 +112,7 @@ Relation relation_in(const Row& row) {
           .is_barrier = row.flag("is_barrier"),
           .has_row_security = row.flag("has_row_security"),
           .schema_is_usable = row.flag("schema_is_usable"),
+          .exempt_readers = set_of(row.texts("exempt_readers")),
           .definition = row.text("definition")};
 }
 
@@ -112,10 +129,11 @@ Column column_in(const Row& row) {
 }
 
 Policy policy_in(const Row& row) {
-  const Names roles = row.texts("applies_to");
   return {.name = row.text("name"),
           .is_permissive = row.flag("is_permissive"),
-          .applies_to = {roles.begin(), roles.end()},
+          .roles = row.texts("roles"),
+          .applies_to = set_of(row.texts("applies_to")),
+          .applies_to_roles = set_of(row.texts("applies_to_roles")),
           .condition = row.text("condition")};
 }
 
@@ -123,7 +141,7 @@ class Reader {
  public:
   Reader(database::Connection& connection, Relations& relations) : connection_(connection), relations_(relations) {}
 
-  void read(std::vector<Id> wanted) {
+  void read(std::vector<Id> wanted, const Progress& progress) {
     // In small transactions, since printing a definition locks its relations.
     constexpr std::size_t batch_size = 400;
     std::set<Id> seen(wanted.begin(), wanted.end());
@@ -134,6 +152,7 @@ class Reader {
       for (const Id& behind : read_batch(database::array_of(batch))) {
         if (seen.insert(behind).second) wanted.push_back(behind);
       }
+      if (progress) progress("Reading definitions", done, wanted.size());
     }
   }
 
@@ -141,7 +160,8 @@ class Reader {
   // Returns what these read in turn.
   std::vector<Id> read_batch(const std::string& ids) {
     database::Transaction transaction(connection_, patient);
-    for (const Row& row : transaction.query(select_relations, {ids})) {
+    if (readers_.empty()) read_readers(transaction);
+    for (const Row& row : transaction.query(select_relations, {ids, readers_})) {
       Relation relation = relation_in(row);
       relations_.ids_by_name[relation.sql_name()] = relation.id;
       relations_.by_id[row.id("id")] = std::move(relation);
@@ -153,9 +173,9 @@ class Reader {
     }
     for (const Row& row : transaction.query(select_keys, {ids})) relation_of(row).keys.push_back(row.texts("columns"));
     for (const Row& row : transaction.query(select_foreign_keys, {ids})) {
-      relation_of(row).foreign_keys.push_back({row.texts("columns"), row.id("target"), row.texts("target_columns")});
+      base::add_once(relation_of(row).foreign_keys,
+                     {row.texts("columns"), row.id("target"), row.texts("target_columns")});
     }
-    if (readers_.empty()) read_readers(transaction);
     for (const Row& row : transaction.query(select_policies, {ids, readers_})) {
       relation_of(row).policies.push_back(policy_in(row));
     }
@@ -210,14 +230,14 @@ const Relation* Relations::find(const policy::View& view) const {
   return found == ids_by_name.end() ? nullptr : &by_id.at(found->second);
 }
 
-Relations read_relations(database::Connection& connection, const std::vector<Id>& ids) {
+Relations read_relations(database::Connection& connection, const std::vector<Id>& ids, const Progress& progress) {
   Relations relations;
-  Reader(connection, relations).read(ids);
+  Reader(connection, relations).read(ids, progress);
   trace_views(relations);
   return relations;
 }
 
-Relations read_relations(database::Connection& connection, const policy::Catalog& catalog) {
+Relations read_relations(database::Connection& connection, const policy::Catalog& catalog, const Progress& progress) {
   constexpr const char* select_ids = R"(
     SELECT c.oid AS id FROM unnest($1::name[], $2::name[]) wanted(schema, name)
     JOIN pg_namespace n ON n.nspname = wanted.schema
@@ -228,7 +248,7 @@ Relations read_relations(database::Connection& connection, const policy::Catalog
   for (const Row& row : database::Transaction(connection, patient).query(select_ids, database::name_arrays(names))) {
     ids.push_back(row.id("id"));
   }
-  return read_relations(connection, ids);
+  return read_relations(connection, ids, progress);
 }
 
 }  // namespace admin

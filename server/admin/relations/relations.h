@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "policy/catalog/catalog.h"
+#include "server/admin/relations/progress.h"
 #include "server/database/connection/connection.h"
 
 namespace admin {
@@ -37,12 +38,16 @@ struct ForeignKey {
   Names columns;
   Id target;
   Names target_columns;
+
+  bool operator==(const ForeignKey&) const = default;
 };
 
 struct Policy {
   std::string name;
   bool is_permissive = true;
-  std::set<Id> applies_to;  // Of our role and the owners of views.
+  Names roles;                             // Those that it names, spelled for SQL. PUBLIC is left out.
+  std::set<Id> applies_to;                 // Of our role and the owners of views.
+  std::set<std::string> applies_to_roles;  // Of the roles that the table's policies name.
   std::string condition;
   Reads reads;
   std::set<std::string> functions;
@@ -59,9 +64,10 @@ struct Relation {
   bool has_row_security = false;
   bool schema_is_usable = false;
   std::vector<Column> columns;
-  std::vector<Names> keys;  // The primary one first.
-  std::vector<ForeignKey> foreign_keys;
-  std::vector<Policy> policies;  // Those for SELECT.
+  std::vector<Names> keys;               // The primary one first.
+  std::vector<ForeignKey> foreign_keys;  // With those that stand on its partitions.
+  std::set<Id> exempt_readers;           // Of our role and the owners of views, those that its policies do not bind.
+  std::vector<Policy> policies;          // Those for SELECT.
   std::string definition;
   Reads reads;
   std::set<std::string> functions;  // Signatures of those that it calls, built-in ones aside.
@@ -79,7 +85,8 @@ struct Relations {
   const Relation* find(const policy::View& view) const;
 };
 
-Relations read_relations(database::Connection& connection, const std::vector<Id>& ids);
-Relations read_relations(database::Connection& connection, const policy::Catalog& catalog);
+Relations read_relations(database::Connection& connection, const std::vector<Id>& ids, const Progress& progress = {});
+Relations read_relations(database::Connection& connection, const policy::Catalog& catalog,
+                         const Progress& progress = {});
 
 }  // namespace admin
