@@ -11,6 +11,8 @@ std::optional<std::filesystem::path> input_terminal() {
   return name;
 }
 
+bool standard_error_is_a_terminal() { return isatty(STDERR_FILENO) != 0; }
+
 bool await_typed_line(std::chrono::milliseconds longest) {
   pollfd input{STDIN_FILENO, POLLIN, 0};
   return poll(&input, 1, static_cast<int>(longest.count())) > 0;

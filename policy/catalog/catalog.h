@@ -141,6 +141,13 @@ struct Allowances {
   std::vector<Name> operators;
 };
 
+// A finding of `check` that an administrator has weighed.
+struct AcceptedFinding {
+  std::string code;
+  std::string subject;
+  std::string reason;
+};
+
 // What may be seen of one database, and within which limits. Once loaded it never changes, so any thread may read it.
 struct Catalog {
   std::string name;  // May be empty, if the server has no other database.
@@ -155,6 +162,7 @@ struct Catalog {
   bool free_form_sql = true;
   ActionSettings action_connection;
   std::vector<Action> actions;
+  std::vector<AcceptedFinding> accepted_findings;
 };
 
 }  // namespace policy

@@ -111,6 +111,17 @@ Allowances read_allowances(const Yaml& section) {
   return allow;
 }
 
+std::vector<AcceptedFinding> read_accepted_findings(const Yaml& section) {
+  section.expect_keys({"accept"});
+  std::vector<AcceptedFinding> accepted;
+  for (const Yaml& entry : section["accept"].items()) {
+    entry.expect_keys({"code", "subject", "reason"});
+    accepted.push_back(
+        {entry.required("code").text(), entry.required("subject").text(), entry.required("reason").text()});
+  }
+  return accepted;
+}
+
 }  // namespace
 
 bool is_word(std::string_view text, std::string_view also) {
@@ -150,8 +161,9 @@ std::string read_variable(const Yaml& value, std::string fallback) {
 Catalog load_catalog(const Yaml& file, const FilePlace& place, std::vector<std::string_view> other_keys) {
   if (const Yaml& version = file["version"]; version && version.text() != "1")
     version.fail("this release reads catalogs of version 1");
-  other_keys.insert(other_keys.begin(), {"version", "name", "description", "connection", "limits", "results", "tenant",
-                                         "allow", "views", "queries", "free_form_sql", "action_connection", "actions"});
+  other_keys.insert(other_keys.begin(),
+                    {"version", "name", "description", "connection", "limits", "results", "tenant", "allow", "views",
+                     "queries", "free_form_sql", "action_connection", "actions", "check"});
   file.expect_keys(other_keys);
   file.required("version");
   Catalog catalog{.name = read_database_name(file["name"]),
@@ -166,6 +178,7 @@ Catalog load_catalog(const Yaml& file, const FilePlace& place, std::vector<std::
   if (file.has("tenant")) catalog.tenant = read_tenant(file["tenant"]);
   catalog.queries = read_queries(file["queries"], catalog);
   catalog.actions = read_actions(file["actions"], catalog);
+  catalog.accepted_findings = read_accepted_findings(file["check"]);
   if (const Yaml& free_form = file["free_form_sql"]) {
     catalog.free_form_sql = free_form.boolean();
     if (!catalog.free_form_sql && catalog.queries.empty())

@@ -15,7 +15,7 @@ std::unique_ptr<PrivateCluster> start_sample_database(settings::Configuration& c
   owner->run_script(embedded::sql_demo_shop_sql);
   owner->run_script(embedded::sql_demo_records_sql);
   if (with_actions && !catalog.actions.empty()) {
-    owner->run_script(admin::action_grants_for(*owner, catalog, "agent_rw", "agent_ro"));
+    owner->run_script(admin::action_grants_for(*owner, catalog, "agent_rw", "agent_ro").sql());
   }
   environment.set(catalog.action_connection.url_env, cluster->url("postgres", "agent_rw"));
   environment.set(catalog.connection.url_env, cluster->url("postgres", "agent_ro"));

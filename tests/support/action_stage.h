@@ -18,7 +18,8 @@ class ActionStage {
 
   // Applies the grants, and writes the catalog.
   Program::Options prepare() {
-    db.run(admin::action_grants_for(*database::connect({db.url("postgres")}), catalog_from(yaml), role, "agent_ro"));
+    db.run(
+        admin::action_grants_for(*database::connect({db.url("postgres")}), catalog_from(yaml), role, "agent_ro").sql());
     write_file(db.folder() / "catalog.yaml", yaml);
     Environment environment{{"DATABASE_URL", db.url()}, {"ACTIONS_DATABASE_URL", db.url(role)}, {"TENANT_ID", "1"}};
     environment["ACTIONS_STATE_KEY"] = state_key;

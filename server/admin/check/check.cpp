@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "server/admin/check/accepted.h"
 #include "server/admin/check/inspection.h"
 #include "server/admin/relations/action_needs.h"
 #include "server/admin/relations/connection.h"
@@ -18,10 +19,7 @@ std::string counted(std::size_t count, std::string_view thing) {
 std::string describe_reach(const Inspection& inspection) {
   if (inspection.is_superuser)
     return fmt::format("The role {} is a superuser: it can read and change everything.", inspection.role);
-  const auto found = [&](std::initializer_list<std::string_view> codes) {
-    return static_cast<std::size_t>(std::ranges::count_if(
-        inspection.findings.all, [&](const Finding& finding) { return base::is_any_of(finding.code, codes); }));
-  };
+  const Findings& findings = inspection.findings;
   Names readable;
   for (const Relation* relation : listed_in(inspection.catalog, inspection.relations)) {
     if (std::ranges::any_of(relation->columns, &Column::readable)) readable.push_back(relation->sql_name());
@@ -31,9 +29,10 @@ std::string describe_reach(const Inspection& inspection) {
   if (!inspection.needs.columns.empty())
     text += fmt::format(", the columns that they need of {} behind them",
                         counted(inspection.needs.columns.size(), "relation"));
-  text += found({"READS_MORE"}) > 0 ? ", and more, as listed above."
-                                    : ", and otherwise only what PostgreSQL's own catalogs show to every role.";
-  if (found({"WRITE_PRIVILEGE", "OWNERSHIP", "MEMBERSHIP", "ROLE_ATTRIBUTE", "ACTION_REACHABLE"}) > 0) {
+  text += findings.count({"READS_MORE"}) > 0
+              ? ", and more, as listed above."
+              : ", and otherwise only what PostgreSQL and its extensions show to every role.";
+  if (findings.count({"WRITE_PRIVILEGE", "OWNERSHIP", "MEMBERSHIP", "ROLE_ATTRIBUTE", "ACTION_REACHABLE"}) > 0) {
     text += " It can change the database.";
   } else if (inspection.is_action_role) {
     const Names functions(inspection.action_functions.begin(), inspection.action_functions.end());
@@ -42,66 +41,98 @@ std::string describe_reach(const Inspection& inspection) {
   } else {
     text += " It has no privilege to write.";
   }
-  if (const std::size_t functions = found({"DEFINER_FUNCTION"}))
+  if (const std::size_t functions = findings.count({"DEFINER_FUNCTION"}))
     text += fmt::format(" It can call {} with another role's rights.", counted(functions, "function"));
   if (!inspection.catalog.tenant) return text + " No tenant is configured.";
-  return text + (found({"BYPASSRLS", "SKIPS_ROW_SECURITY", "OPEN_POLICY", "TENANT_LEAK"}) > 0
+  return text + (findings.count({"BYPASSRLS", "SKIPS_ROW_SECURITY", "OPEN_POLICY", "TENANT_LEAK"}) > 0
                      ? " Tenants are not kept apart."
                      : " No way past the tenant's rows was found.");
 }
 
-// Returns what the role can reach.
-std::string inspect(const database::Target& target, const policy::Catalog& catalog, const std::string& tenant,
-                    bool is_action_role, Findings& all) {
-  std::string reach;
-  with_connection(target, [&](database::Connection& connection) {
-    Findings findings;
-    Inspection inspection{connection, catalog, findings, read_relations(connection, catalog)};
-    inspection.needs = needs_of(inspection.relations, listed_in(catalog, inspection.relations));
-    inspection.tenant = tenant;
-    inspection.is_action_role = is_action_role;
-    // Isolation comes before any other use of a tenant, while the connection has never had the setting.
-    for (const auto part :
-         {check_role, check_actions, check_privileges, check_row_security, check_tenant_isolation, check_catalog})
-      part(inspection);
-    if (connection.is_in_the_clear()) {
-      findings.warning(
-          "UNENCRYPTED", inspection.role,
-          "The connection to another host is not encrypted. Add sslmode=verify-full to the connection string.");
+// SQL that narrows a role would break an application that connects as it.
+void withhold_sql_from_a_shared_role(Inspection& inspection) {
+  Findings& findings = inspection.findings;
+  std::string sign = inspection.sign_of_other_use;
+  const bool can_write = findings.count({"WRITE_PRIVILEGE", "OWNERSHIP", "MEMBERSHIP", "ROLE_ATTRIBUTE", "BYPASSRLS",
+                                         "ACTION_REACHABLE", "DEFINER_FUNCTION"}) > 0;
+  if (sign.empty() && can_write && !inspection.is_set_up_for_us)
+    sign = "can do more than read, and lacks the settings that `grants` gives";
+  const auto has_sql = [](const Finding& finding) { return !finding.sql.empty(); };
+  if (sign.empty() || std::ranges::none_of(findings.all, has_sql)) return;
+  for (Finding& finding : findings.all) finding.sql.clear();
+  findings.warning(
+      "SHARED_ROLE", inspection.role,
+      fmt::format("{} {}, so an application may depend on it, and no SQL is given that would change it. {}",
+                  inspection.role, sign, use_a_new_role));
+}
+
+class DatabaseCheck {
+ public:
+  DatabaseCheck(const policy::Catalog& catalog, const base::Environment& environment, const Progress& progress)
+      : catalog_(catalog), environment_(environment), progress_(progress) {}
+
+  Report run(std::vector<Finding> of_the_server) {
+    Report report{.findings = std::move(of_the_server), .reach = "What the role can reach is not known."};
+    bool has_finished = false;
+    try {
+      std::string reach = inspect(service::target_of(catalog_, environment_), catalog_, false);
+      if (!catalog_.actions.empty()) reach += inspect_action_role();
+      check_statements(catalog_, environment_, findings_);
+      report.reach = std::move(reach);
+      has_finished = true;
+    } catch (const base::Error& error) {
+      findings_.error(std::string(name_of(error.code)), "connection", error.message + " The cause is on stderr.");
     }
-    reach = describe_reach(inspection);
-    for (Finding& finding : findings.all) all.add(std::move(finding));
-  });
-  return reach;
-}
-
-std::string inspect_action_role(const policy::Catalog& catalog, const base::Environment& environment,
-                                Findings& findings) {
-  const std::string& variable = catalog.action_connection.url_env;
-  if (!environment[variable].empty()) {
-    return ' ' + inspect(service::action_target_of(catalog, environment), catalog_of_previews(catalog),
-                         service::local_tenant(catalog, environment), true, findings);
+    for (Finding& finding : findings_.all) {
+      finding.database = catalog_.name;
+      report.findings.push_back(std::move(finding));
+    }
+    if (has_finished) set_accepted_apart(catalog_, report);
+    return report;
   }
-  findings.warning("NO_ACTION_ROLE", variable, variable + " is not set, so the role for actions was not checked.");
-  return "";
-}
 
-Report check_database(const policy::Catalog& catalog, const base::Environment& environment) {
-  Findings findings;
-  Report report;
-  try {
-    report.reach = inspect(service::target_of(catalog, environment), catalog,
-                           service::local_tenant(catalog, environment), false, findings);
-    if (!catalog.actions.empty()) report.reach += inspect_action_role(catalog, environment, findings);
-    check_statements(catalog, environment, findings);
-  } catch (const base::Error& error) {
-    findings.error(std::string(name_of(error.code)), "connection", error.message + " The cause is on stderr.");
-    report.reach = "What the role can reach is not known.";
+ private:
+  // Returns what the role can reach.
+  std::string inspect(const database::Target& target, const policy::Catalog& catalog, bool is_action_role) {
+    std::string reach;
+    with_connection(target, [&](database::Connection& connection) {
+      Findings findings;
+      const ViewReader reader(connection, catalog, progress_);
+      Inspection inspection{connection, catalog, findings, reader, read_relations(connection, catalog, progress_)};
+      inspection.needs = needs_of(inspection.relations, listed_in(catalog, inspection.relations));
+      inspection.tenant = service::local_tenant(catalog, environment_);
+      inspection.is_action_role = is_action_role;
+      // Isolation comes before any other use of a tenant, while the connection has never had the setting.
+      for (const auto part : {check_role, check_actions, check_privileges, check_row_security, check_visible_rows,
+                              check_tenant_isolation, check_catalog, check_reading, check_keys, check_settings}) {
+        part(inspection);
+      }
+      if (connection.is_in_the_clear()) {
+        findings.warning(
+            "UNENCRYPTED", inspection.role,
+            "The connection to another host is not encrypted. Add sslmode=verify-full to the connection string.");
+      }
+      withhold_sql_from_a_shared_role(inspection);
+      reach = describe_reach(inspection);
+      for (Finding& finding : findings.all) findings_.add(std::move(finding));
+    });
+    return reach;
   }
-  report.findings = std::move(findings.all);
-  for (Finding& finding : report.findings) finding.database = catalog.name;
-  return report;
-}
+
+  std::string inspect_action_role() {
+    const std::string& variable = catalog_.action_connection.url_env;
+    if (!environment_[variable].empty()) {
+      return ' ' + inspect(service::action_target_of(catalog_, environment_), catalog_of_previews(catalog_), true);
+    }
+    findings_.warning("NO_ACTION_ROLE", variable, variable + " is not set, so the role for actions was not checked.");
+    return "";
+  }
+
+  const policy::Catalog& catalog_;
+  const base::Environment& environment_;
+  const Progress& progress_;
+  Findings findings_;
+};
 
 std::vector<Finding> check_server(const settings::Configuration& configuration) {
   Findings findings;
@@ -116,12 +147,16 @@ std::vector<Finding> check_server(const settings::Configuration& configuration) 
 
 }  // namespace
 
-Report check(const settings::Configuration& configuration) {
-  Report whole{.findings = check_server(configuration)};
+Report check(const settings::Configuration& configuration, const Progress& progress) {
+  Report whole;
   Names reaches;
   for (const policy::Catalog& catalog : configuration.catalogs) {
-    Report part = check_database(catalog, configuration.settings.environment);
+    // The server's own findings go with the first catalog, which has its settings and may accept them.
+    const bool is_first = &catalog == &configuration.catalogs.front();
+    Report part = DatabaseCheck(catalog, configuration.settings.environment, progress)
+                      .run(is_first ? check_server(configuration) : std::vector<Finding>());
     std::ranges::move(part.findings, std::back_inserter(whole.findings));
+    std::ranges::move(part.accepted, std::back_inserter(whole.accepted));
     reaches.push_back(configuration.catalogs.size() > 1 ? catalog.name + ": " + part.reach : part.reach);
   }
   whole.reach = base::join(reaches, " ");

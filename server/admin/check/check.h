@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "server/admin/relations/progress.h"
 #include "server/settings/configuration.h"
 
 namespace admin {
@@ -14,18 +15,25 @@ struct Finding {
   std::string code;
   std::string subject;  // The role, relation, column or function that it is about, spelled for SQL.
   std::string message;
-  std::string sql;       // The fix. Empty when that lies in the catalog, and then the message says how.
+  // The fix, if one changes nothing for any other role. Otherwise the message says what to do.
+  std::string sql;
   std::string database;  // Empty for a finding about the server, or when the catalog has no name.
+};
+
+struct Accepted {
+  Finding finding;
+  std::string reason;
 };
 
 struct Report {
   std::vector<Finding> findings;  // Errors first.
-  std::string reach;              // In plain words, what the role can reach.
+  std::vector<Accepted> accepted;
+  std::string reach;  // In plain words, what the role can reach.
 
   bool passes() const { return findings.empty() || findings.front().severity != Finding::Severity::error; }
 };
 
 // Connects to each database as the server would, and changes nothing.
-Report check(const settings::Configuration& configuration);
+Report check(const settings::Configuration& configuration, const Progress& progress = {});
 
 }  // namespace admin

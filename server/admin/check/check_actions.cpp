@@ -44,42 +44,38 @@ void try_planning(Inspection& inspection, const policy::Action& action) {
   }
 }
 
-// Without a policy for it the role would see no row, and every action would end in ROW_CHANGED.
-void check_policies_apply(Inspection& inspection) {
-  for (const Relation* root : listed_in(inspection.catalog, inspection.relations)) {
-    walk_behind(inspection.relations, *root, [&](const Relation& relation, const Id& reader) {
-      const auto admits = [&](const Policy& policy) {
-        return policy.is_permissive && policy.applies_to.contains(reader);
-      };
-      if (relation.has_row_security && reader == inspection.relations.role &&
-          std::ranges::none_of(relation.policies, admits)) {
-        inspection.findings.error(
-            "ACTION_SETUP", relation.sql_name(),
-            fmt::format("No policy on {} lets {} see a row. Add that role to the tenant's policy.", relation.sql_name(),
-                        inspection.role));
-      }
-      return relation.kind == 'v';
-    });
+void check_out_of_reach(Inspection& inspection, const ActionFunction& function) {
+  if (!function.is_callable || inspection.is_superuser) return;
+  const std::string& name = function.signature;
+  const std::string message =
+      fmt::format("{} can call {}, which only the role for actions should.", inspection.role, name);
+  const auto revoke_from = [&](const std::string& roles) {
+    return fmt::format("REVOKE EXECUTE ON FUNCTION {} FROM {};", name, roles);
+  };
+  if (function.is_public) {
+    inspection.findings.error("ACTION_REACHABLE", name,
+                              message + as_a_choice(takes_from_public, revoke_from("PUBLIC, " + inspection.role)));
+  } else {
+    inspection.findings.error("ACTION_REACHABLE", name, message, revoke_from(inspection.role));
   }
 }
 
 void check_function(Inspection& inspection, const policy::Action& action, const ActionFunction& function) {
-  Findings& findings = inspection.findings;
   const std::string& name = function.signature;
   if (function.has_open_search_path) {
-    findings.warning("DEFINER_FUNCTION", name, name + " is SECURITY DEFINER, and leaves its search_path to the caller.",
-                     fmt::format("ALTER FUNCTION {} SET search_path = pg_catalog, pg_temp;", name));
+    inspection.findings.warning(
+        "DEFINER_FUNCTION", name,
+        name + " is SECURITY DEFINER, and leaves its search_path to the caller." +
+            as_a_choice("breaks it for every caller if its body names a table without its schema",
+                        fmt::format("ALTER FUNCTION {} SET search_path = pg_catalog, pg_temp;", name)));
   }
   if (!inspection.is_action_role) {
-    if (!function.is_callable || inspection.is_superuser) return;
-    findings.error("ACTION_REACHABLE", name,
-                   fmt::format("{} can call {}, which only the role for actions should.", inspection.role, name),
-                   fmt::format("REVOKE EXECUTE ON FUNCTION {} FROM PUBLIC, {};", name, inspection.role));
+    check_out_of_reach(inspection, function);
   } else if (function.is_callable) {
     try_planning(inspection, action);
   } else {
-    findings.error("ACTION_SETUP", name, fmt::format("{} cannot call {}.", inspection.role, name),
-                   fmt::format("GRANT EXECUTE ON FUNCTION {} TO {};", name, inspection.role));
+    inspection.findings.error("ACTION_SETUP", name, fmt::format("{} cannot call {}.", inspection.role, name),
+                              fmt::format("GRANT EXECUTE ON FUNCTION {} TO {};", name, inspection.role));
   }
 }
 
@@ -100,9 +96,7 @@ void check_actions(Inspection& inspection) {
           fmt::format("No one function {} takes the parameters of {}.", quote_name(action.function), action.name));
     }
   }
-  if (!inspection.is_action_role) return;
-  check_ledger(inspection);
-  check_policies_apply(inspection);
+  if (inspection.is_action_role) check_ledger(inspection);
 }
 
 }  // namespace admin

@@ -4,8 +4,6 @@
 
 #include "base/text.h"
 #include "server/admin/check/inspection.h"
-#include "server/database/connection/failure.h"
-#include "server/database/connection/transaction.h"
 
 namespace admin {
 namespace {
@@ -25,17 +23,18 @@ class ViewCheck {
                                  fmt::format("GRANT USAGE ON SCHEMA {} TO {};", schema, inspection_.role));
     }
     if (!relation_.columns.empty() && std::ranges::none_of(relation_.columns, &Column::readable)) {
-      inspection_.findings.error("MISSING_GRANT", view_.name,
-                                 fmt::format("{} cannot read {}.", inspection_.role, view_.name),
-                                 grant_columns(relation_, {}, inspection_.role));
+      inspection_.findings.error(
+          "MISSING_GRANT", view_.name,
+          fmt::format("{} cannot read {}. `grants` prints all that it needs.", inspection_.role, view_.name),
+          grant_columns(relation_, {}, inspection_.role));
       return;
     }
     for (const policy::ColumnNotes& notes : view_.columns) {
-      if (has_all({notes.name}, "columns")) check_values(notes, *relation_.column(notes.name));
+      if (check_names({notes.name}, "columns")) check_values(notes, *relation_.column(notes.name));
     }
-    if (has_all(view_.key, "key") && !view_.key.empty()) check_key();
+    check_names(view_.key, "key");
     for (const policy::Join& join : view_.joins) {
-      if (has_all(join.columns, "joins")) check_join(join);
+      if (check_names(join.columns, "joins")) check_join(join);
     }
   }
 
@@ -44,7 +43,8 @@ class ViewCheck {
     inspection_.findings.error("CATALOG_MISMATCH", view_.name, view_.name + ": " + message);
   }
 
-  bool has_all(const Names& columns, std::string_view where) {
+  // Returns whether the role can read them all.
+  bool check_names(const Names& columns, std::string_view where) {
     Names readable;
     for (const Column& column : relation_.columns) {
       if (column.readable) readable.push_back(column.name);
@@ -69,39 +69,6 @@ class ViewCheck {
         "VALUES_DIFFER", view_.name + '.' + quote_identifier(column.name),
         fmt::format("{}: the database also allows {} in {}. Add them to its values if they can appear.", view_.name,
                     base::join(unlisted, ", ", 10), column.name));
-  }
-
-  // Where no constraint proves the key, the rows can still disprove it.
-  void check_key() {
-    const auto is_within = [&](const Names& key) {
-      return std::ranges::all_of(key, [&](const std::string& part) { return base::contains(view_.key, part); });
-    };
-    const policy::Catalog& catalog = inspection_.catalog;
-    if (std::ranges::any_of(relation_.keys, is_within) ||
-        (catalog.tenant && (inspection_.tenant.empty() || inspection_.bypasses_row_security)))
-      return;
-    Names columns;
-    for (const std::string& part : view_.key) columns.push_back(quote_identifier(part));
-    try {
-      database::Transaction transaction(
-          inspection_.connection, {.timeout = catalog.limits.query_timeout,
-                                   .tenant_setting = catalog.tenant ? catalog.tenant->setting : "",
-                                   .tenant = catalog.tenant ? catalog.tenant->value_for(inspection_.tenant) : ""});
-      constexpr int sample_rows = 100'000;
-      const std::string sql = fmt::format(
-          "SELECT FROM (SELECT {0} FROM {1} LIMIT {2}) sample WHERE ({0}) IS NOT NULL GROUP BY {0} HAVING count(*) > 1 "
-          "LIMIT 1",
-          base::join(columns), view_.name, sample_rows);
-      if (!transaction.query(sql).empty())
-        mismatch(
-            fmt::format("several rows share one value of the key [{}]. Correct the catalog.", base::join(view_.key)));
-    } catch (const database::SqlFailure& failure) {
-      if (failure.lost_connection()) throw;
-      inspection_.findings.warning(
-          "KEY_UNPROVEN", view_.name,
-          fmt::format("{}: no constraint proves its key, and trying it on the rows failed (SQLSTATE {}).", view_.name,
-                      failure.sqlstate));
-    }
   }
 
   void check_join(const policy::Join& join) {

@@ -13,11 +13,14 @@ namespace {
 using database::Row;
 
 constexpr const char* select_role = R"(
-SELECT quote_ident(rolname) AS name, rolsuper AS is_superuser, oid = 10 AS is_first_role, rolbypassrls AS bypassrls,
+SELECT quote_ident(rolname) AS sql_name, rolname AS name, rolsuper AS is_superuser, rolbypassrls AS bypassrls,
        rolcreaterole AS createrole, rolcreatedb AS createdb, rolreplication AS replication,
        (SELECT reset_val <> '0' FROM pg_settings WHERE name = 'statement_timeout') AS has_statement_timeout,
        (SELECT reset_val <> '0' FROM pg_settings WHERE name = 'idle_in_transaction_session_timeout') AS has_idle_timeout,
-       (SELECT reset_val = 'on' FROM pg_settings WHERE name = 'default_transaction_read_only') AS is_read_only
+       (SELECT reset_val = 'on' FROM pg_settings WHERE name = 'default_transaction_read_only') AS is_read_only,
+       rolconnlimit >= 0 AS has_connection_limit,
+       EXISTS (SELECT FROM pg_auth_members m
+               WHERE m.roleid = pg_roles.oid AND NOT m.admin_option) AS has_members
 FROM pg_roles WHERE rolname = session_user)";
 
 // MEMBER covers both inheritance and SET ROLE.
@@ -64,40 +67,65 @@ void check_attributes(Inspection& inspection, const Row& row) {
   }
 }
 
+bool has_limits_of_grants(const Row& me) {
+  return me.flag("has_connection_limit") && me.flag("has_statement_timeout") && me.flag("has_idle_timeout");
+}
+
+void check_memberships(Inspection& inspection, database::Transaction& transaction) {
+  const std::string& role = inspection.role;
+  for (const Row& row : transaction.query(fmt::format(fmt::runtime(select_memberships), revoke_membership))) {
+    const std::string group = row.text("name");
+    if (const std::string powers = row.text("powers"); !powers.empty()) {
+      inspection.findings.error("MEMBERSHIP", group,
+                                fmt::format("{} is a member of {}, which has {}.", role, group, powers),
+                                row.text("leave_group"));
+    }
+    if (row.flag("reads_all")) {
+      inspection.findings.warning("READS_MORE", group, role + " can read every table, as a member of pg_read_all_data.",
+                                  row.text("leave_group"));
+    }
+  }
+}
+
+void check_ownership(Inspection& inspection, database::Transaction& transaction) {
+  for (const Row& row : transaction.query(fmt::format(fmt::runtime(select_owned), revoke_membership))) {
+    const std::string owner = row.text("owner");
+    std::string objects = row.text("first_names");
+    if (const std::int64_t more = row.number("total") - 5; more > 0) objects += fmt::format(" and {} more", more);
+    if (row.flag("is_ours")) {
+      inspection.sign_of_other_use = "owns objects";
+      inspection.findings.error(
+          "OWNERSHIP", owner,
+          fmt::format("{} owns {}. An owner can alter or drop them. {}", owner, objects, use_a_new_role));
+    } else {
+      inspection.findings.error("OWNERSHIP", owner,
+                                fmt::format("{} is a member of {}, which owns {}. An owner can alter or drop them.",
+                                            inspection.role, owner, objects),
+                                row.text("leave_group"));
+    }
+  }
+}
+
 }  // namespace
 
 void check_role(Inspection& inspection) {
   database::Transaction transaction(inspection.connection, patient);
   const Row me = transaction.query(select_role).at(0);
-  const std::string& role = inspection.role = me.text("name");
+  inspection.role = me.text("sql_name");
+  inspection.role_name = me.text("name");
   inspection.is_superuser = me.flag("is_superuser");
   inspection.bypasses_row_security = me.flag("is_superuser") || me.flag("bypassrls");
-  Findings& findings = inspection.findings;
+  inspection.is_set_up_for_us = inspection.is_action_role ? has_limits_of_grants(me) : me.flag("is_read_only");
+  if (me.flag("has_members")) inspection.sign_of_other_use = "has other roles as members";
   if (inspection.is_superuser) {
-    // The cluster's first role must stay a superuser.
-    return findings.error("SUPERUSER", role,
-                          role + " is a superuser. Connect as a role of the server's own; `grants` prints one.",
-                          me.flag("is_first_role") ? "" : fmt::format("ALTER ROLE {} NOSUPERUSER;", role));
+    inspection.sign_of_other_use = "is a superuser";
+    inspection.findings.error("SUPERUSER", inspection.role,
+                              fmt::format("{} is a superuser. {}", inspection.role, use_a_new_role));
+    return;
   }
   check_attributes(inspection, me);
-  for (const Row& row : transaction.query(fmt::format(fmt::runtime(select_memberships), revoke_membership))) {
-    if (!row.text("powers").empty())
-      findings.error("MEMBERSHIP", role,
-                     fmt::format("{} is a member of {}, which has {}.", role, row.text("name"), row.text("powers")),
-                     row.text("leave_group"));
-    if (row.flag("reads_all"))
-      findings.warning("READS_MORE", role, role + " can read every table, as a member of pg_read_all_data.",
-                       row.text("leave_group"));
-  }
-  for (const Row& row : transaction.query(fmt::format(fmt::runtime(select_owned), revoke_membership))) {
-    const std::string objects =
-        row.text("first_names") + (row.number("total") > 5 ? fmt::format(" and {} more", row.number("total") - 5) : "");
-    findings.error(
-        "OWNERSHIP", role,
-        fmt::format("{} {}owns {}. An owner can alter or drop them.", role,
-                    row.flag("is_ours") ? "" : "is a member of " + row.text("owner") + ", which ", objects),
-        row.flag("is_ours") ? fmt::format("REASSIGN OWNED BY {} TO CURRENT_USER;", role) : row.text("leave_group"));
-  }
+  check_memberships(inspection, transaction);
+  check_ownership(inspection, transaction);
 }
 
 }  // namespace admin

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "server/admin/check/inspection.h"
+#include "server/admin/check/tenant_policy.h"
 #include "server/admin/relations/connection.h"
 #include "server/admin/relations/definitions.h"
 #include "server/database/inspect/row_security.h"
@@ -30,50 +30,61 @@ std::string set_invoker(const Inspection& inspection, const std::string& name) {
   return sql;
 }
 
-void report_gap(Inspection& inspection, const database::RowSecurityGap& gap) {
-  constexpr const char* or_exempt =
-      "If it is meant for every tenant, give it `bypasses_rls: true`; else remove it from the catalog.";
-  std::string how;
-  std::string sql;
+std::string enable_row_security(const std::string& table) {
+  return as_a_choice("hides the table's rows from every role that has no policy on it",
+                     fmt::format("ALTER TABLE {} ENABLE ROW LEVEL SECURITY;", table));
+}
+
+// Every fix here changes what other roles see, so none is a finding's `sql`.
+std::string cause_and_fix(const Inspection& inspection, const database::RowSecurityGap& gap) {
   switch (gap.cause) {
     case Cause::owner_rights:
-      how = fmt::format("{} reads it with its owner's rights, as it is not security_invoker.", gap.through);
-      sql = set_invoker(inspection, gap.through);
-      break;
+      if (inspection.connection.server_version() < 150000) {
+        return gap.through +
+               " reads it with its owner's rights, and security_invoker needs PostgreSQL 15. List the table itself, or "
+               "a view whose owner the policies bind.";
+      }
+      return gap.through + " reads it with its owner's rights, as it is not security_invoker." +
+             as_a_choice("makes every role that reads the view need rights on what lies behind it",
+                         set_invoker(inspection, gap.through));
     case Cause::own_rights:
-      if (inspection.bypasses_row_security) return;
-      how = "the role has its owner's rights.";
-      sql = fmt::format("ALTER TABLE {} FORCE ROW LEVEL SECURITY;", gap.table);
-      break;
+      return fmt::format("the role has its owner's rights. {}", use_a_new_role);
     case Cause::stored_rows:
-      how = fmt::format("a materialized view stores its rows. {}", or_exempt);
-      break;
+      return "a materialized view stores its rows. If it is meant for every tenant, give it `bypasses_rls: true`; else "
+             "remove it from the catalog.";
     case Cause::inheritance:
-      how = fmt::format("it reads the parent or partition {}, which needs policies of its own.", gap.through);
-      sql = fmt::format("ALTER TABLE {} ENABLE ROW LEVEL SECURITY;", gap.through);
-      break;
+      return fmt::format("it reads the parent or partition {}, which needs policies of its own.{}", gap.through,
+                         enable_row_security(gap.through));
     case Cause::definer_function:
-      how = "that function is SECURITY DEFINER.";
-      sql = fmt::format("ALTER FUNCTION {} SECURITY INVOKER;", gap.table);
-      break;
+      return "that function is SECURITY DEFINER." +
+             as_a_choice("makes it run with each caller's own rights",
+                         fmt::format("ALTER FUNCTION {} SECURITY INVOKER;", gap.table));
   }
+  throw std::logic_error("a gap of an unknown cause");
+}
+
+Finding::Severity error_with_tenants(const Inspection& inspection) {
+  return inspection.catalog.tenant ? Finding::Severity::error : Finding::Severity::warning;
+}
+
+void report_gap(Inspection& inspection, const database::RowSecurityGap& gap) {
+  if (gap.cause == Cause::own_rights && inspection.bypasses_row_security) return;
+  const std::string view = inspection.relations.by_id.at(gap.relation_id).sql_name();
   inspection.known_to_leak.insert(gap.relation_id);
-  inspection.findings.add({inspection.catalog.tenant ? Finding::Severity::error : Finding::Severity::warning,
-                           "SKIPS_ROW_SECURITY", inspection.relations.by_id.at(gap.relation_id).sql_name(),
-                           fmt::format("{} skips row-level security at {}: {}",
-                                       inspection.relations.by_id.at(gap.relation_id).sql_name(), gap.table, how),
-                           sql});
+  inspection.findings.add(
+      {error_with_tenants(inspection), "SKIPS_ROW_SECURITY", view,
+       fmt::format("{} skips row-level security at {}: {}", view, gap.table, cause_and_fix(inspection, gap))});
 }
 
 void check_policies(Inspection& inspection, const Relation& table, const Id& reader) {
+  if (table.policies.empty()) return;
+  const std::string name = table.sql_name();
   if (!table.has_row_security) {
-    if (table.policies.empty()) return;
     inspection.known_to_leak.insert(table.id);
-    return inspection.findings.add(
-        {inspection.catalog.tenant ? Finding::Severity::error : Finding::Severity::warning, "OPEN_POLICY",
-         table.sql_name(),
-         table.sql_name() + " has policies, but row-level security is off, so every row gets through.",
-         fmt::format("ALTER TABLE {} ENABLE ROW LEVEL SECURITY;", table.sql_name())});
+    inspection.findings.add({error_with_tenants(inspection), "OPEN_POLICY", name,
+                             name + " has policies, but row-level security is off, so every row gets through." +
+                                 enable_row_security(name)});
+    return;
   }
   const auto restricts = [&](const Policy& policy) {
     return !policy.is_permissive && policy.applies_to.contains(reader) && !is_always_true(policy.condition);
@@ -83,21 +94,22 @@ void check_policies(Inspection& inspection, const Relation& table, const Id& rea
     if (!policy.is_permissive || !policy.applies_to.contains(reader) || !is_always_true(policy.condition)) continue;
     inspection.known_to_leak.insert(table.id);
     inspection.findings.error(
-        "OPEN_POLICY", table.sql_name(),
-        fmt::format(
-            "The policy {} on {} lets every row through. If that is meant, give its views `bypasses_rls: true`.",
-            policy.name, table.sql_name()),
-        fmt::format("DROP POLICY {} ON {};", policy::quote_identifier(policy.name), table.sql_name()));
+        "OPEN_POLICY", name,
+        fmt::format("The policy {} on {} lets every row through. If that is meant, list this finding under "
+                    "`check.accept`; if not, give {} a restrictive policy.",
+                    policy.name, name, inspection.role),
+        reader == inspection.relations.role ? create_tenant_policy(inspection, table, PolicyKind::restrictive) : "");
   }
 }
 
 void check_barriers(Inspection& inspection, const policy::View& view, const Relation& root) {
   if (inspection.catalog.tenant && view.bypasses_rls && root.kind == 'v' && !root.is_barrier) {
     inspection.known_to_leak.insert(root.id);
-    return inspection.findings.error(
+    inspection.findings.error(
         "SKIPS_ROW_SECURITY", view.name,
         view.name + " has bypasses_rls, but is not security_barrier: a failing cast could quote another tenant's row.",
         set_barrier(root));
+    return;
   }
   walk_behind(inspection.relations, root, [&](const Relation& relation, const Id&) {
     if (relation.kind != 'v' || relation.is_barrier) return false;
@@ -116,6 +128,7 @@ void check_barriers(Inspection& inspection, const policy::View& view, const Rela
 
 void check_row_security(Inspection& inspection) {
   std::vector<Id> bound;
+  std::set<std::pair<Id, Id>> seen;  // Many views may stand on one table.
   for (const policy::View& view : inspection.catalog.views) {
     const Relation* root = inspection.relations.find(view);
     if (root == nullptr) continue;
@@ -123,6 +136,7 @@ void check_row_security(Inspection& inspection) {
     if (view.bypasses_rls) continue;
     bound.push_back(root->id);
     walk_behind(inspection.relations, *root, [&](const Relation& relation, const Id& reader) {
+      if (!seen.emplace(relation.id, reader).second) return false;
       if (!inspection.is_superuser) check_policies(inspection, relation, reader);
       return relation.kind == 'v';
     });

@@ -1,44 +1,31 @@
 // The parts of `check`, and what they share.
 #pragma once
 
-#include "server/admin/check/check.h"
+#include "server/admin/check/findings.h"
+#include "server/admin/check/view_reader.h"
 #include "server/admin/relations/needs.h"
 #include "server/database/connection/connection.h"
 
 namespace admin {
 
-class Findings {
- public:
-  void error(std::string code, std::string subject, std::string message, std::string sql = {}) {
-    add({Finding::Severity::error, std::move(code), std::move(subject), std::move(message), std::move(sql)});
-  }
-  void warning(std::string code, std::string subject, std::string message, std::string sql = {}) {
-    add({Finding::Severity::warning, std::move(code), std::move(subject), std::move(message), std::move(sql)});
-  }
-  void add(Finding finding) {
-    if (messages_.insert(finding.message).second) all.push_back(std::move(finding));
-  }
-
-  std::vector<Finding> all;
-
- private:
-  std::set<std::string> messages_;
-};
-
 struct Inspection {
   database::Connection& connection;
   const policy::Catalog& catalog;
   Findings& findings;
+  const ViewReader& reader;
   Relations relations;
   Needs needs;
   std::string tenant;  // From the environment; may be empty.
   std::string role;    // Spelled for SQL.
+  std::string role_name;
   bool is_action_role = false;
   std::set<std::string> action_functions;
   std::string ledger;  // Spelled for SQL; only for the role for actions.
   bool is_superuser = false;
   bool bypasses_row_security = false;
-  std::set<Id> known_to_leak;  // Listed views and tables whose row-level security has a finding.
+  bool is_set_up_for_us = false;  // It has the settings that `grants` gives.
+  std::string sign_of_other_use;  // Why it may be an application's role, such as "owns objects".
+  std::set<Id> known_to_leak;     // Listed views and tables whose row-level security has a finding.
 };
 
 // Sets the role's own fields of the inspection, so it comes first.
@@ -48,7 +35,12 @@ void check_actions(Inspection& inspection);
 void check_privileges(Inspection& inspection);
 void check_catalog(Inspection& inspection);
 void check_row_security(Inspection& inspection);
+void check_visible_rows(Inspection& inspection);
 void check_tenant_isolation(Inspection& inspection);
+// These come after the catalog's part, which finds the grants that are missing.
+void check_reading(Inspection& inspection);
+void check_keys(Inspection& inspection);
+void check_settings(Inspection& inspection);
 
 // These need no connection of their own. The first runs each statement through the pipeline.
 void check_statements(policy::Catalog catalog, const base::Environment& environment, Findings& findings);
@@ -56,6 +48,9 @@ void check_texts(const settings::Configuration& configuration, Findings& finding
 
 // Tenants that no one has, for a column of any integer or text type and for a uuid.
 inline const Names made_up_tenants{"-32767", "00000000-0000-4000-8000-000000000bad"};
+
+constexpr std::string_view use_a_new_role = "Give this server a role of its own: `grants --role NAME` prints the SQL.";
+constexpr std::string_view takes_from_public = "takes the privilege from every role that has it only through PUBLIC";
 
 // The SQL that cuts our role off from the role `other.oid`, as an expression of a query.
 constexpr const char* revoke_membership = R"(

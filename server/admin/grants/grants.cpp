@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "embedded/sql_action_ledger_sql.h"
+#include "server/admin/grants/authorities.h"
 #include "server/admin/relations/action_needs.h"
 #include "server/admin/relations/connection.h"
 #include "server/admin/relations/needs.h"
@@ -24,12 +25,9 @@ WHERE p.proacl IS NOT NULL AND NOT has_function_privilege('public', p.oid, 'EXEC
 ORDER BY p.oid::regprocedure::text)";
 
 std::string create_role(const std::string& name) {
-  const std::string body = fmt::format(
-      "BEGIN\n  IF NOT EXISTS (SELECT FROM pg_catalog.pg_roles WHERE rolname = {}) THEN CREATE ROLE {}; END IF;\nEND",
-      policy::quote_literal(name), quote_identifier(name));
-  std::string tag = "$role$";
-  while (body.find(tag) != std::string::npos) tag.insert(1, "_");
-  return fmt::format("DO {0}{1}{0};\n", tag, body);
+  return do_block(
+      fmt::format("  IF NOT EXISTS (SELECT FROM pg_catalog.pg_roles WHERE rolname = {}) THEN CREATE ROLE {}; END IF;\n",
+                  policy::quote_literal(name), quote_identifier(name)));
 }
 
 // Those of the views, of their columns' own types and of what is allowed.
@@ -54,40 +52,6 @@ std::set<std::string> schemas_of(database::Transaction& transaction, const polic
   return schemas;
 }
 
-// A login role with timeouts, which can read just this catalog.
-std::string reading_role(database::Connection& connection, const policy::Catalog& catalog,
-                         const std::string& role_name) {
-  const Relations relations = read_relations(connection, catalog);
-  for (const policy::View& view : catalog.views) {
-    if (relations.find(view) == nullptr)
-      throw std::runtime_error(view.name + " is in the catalog, but not in this database");
-  }
-  const Needs needs = needs_of(relations, listed_in(catalog, relations));
-  database::Transaction transaction(connection, patient);
-  const std::string role = quote_identifier(role_name);
-  constexpr std::size_t servers = 5;
-
-  std::string sql = create_role(role_name);
-  sql += fmt::format("ALTER ROLE {} LOGIN CONNECTION LIMIT {};  -- the pools of {} servers\n", role,
-                     servers * catalog.connection.pool_size, servers);
-  sql += fmt::format("{}\n{}\n", set_statement_timeout(catalog, role), set_idle_timeout(catalog, role));
-  sql += fmt::format("GRANT CONNECT ON DATABASE {} TO {};\n",
-                     quote_identifier(transaction.query("SELECT current_database() AS name").at(0).text("name")), role);
-  for (const std::string& schema : schemas_of(transaction, catalog))
-    sql += fmt::format("GRANT USAGE ON SCHEMA {} TO {};\n", quote_identifier(schema), role);
-  for (const policy::View& view : catalog.views) sql += fmt::format("GRANT SELECT ON {} TO {};\n", view.name, role);
-
-  if (!needs.columns.empty())
-    sql += "\n-- What security_invoker views and row-level security policies read with the role's own rights.\n";
-  for (const auto& [id, columns] : needs.columns) sql += grant_columns(relations.by_id.at(id), columns, role) + '\n';
-  database::Parameters functions = database::name_arrays(catalog.allow.functions);
-  functions.emplace_back(database::array_of({needs.functions.begin(), needs.functions.end()}));
-  for (const database::Row& row : transaction.query(select_restricted_functions, functions)) {
-    sql += fmt::format("GRANT EXECUTE ON FUNCTION {} TO {};\n", row.text("signature"), role);
-  }
-  return sql;
-}
-
 // Fills in the psql variables of sql/action_ledger.sql, and leaves out the comment that explains them.
 std::string ledger_for(const policy::Name& ledger, const std::string& role) {
   const std::map<std::string_view, std::string> variables{
@@ -102,6 +66,125 @@ std::string ledger_for(const policy::Name& ledger, const std::string& role) {
   return sql.append(rest);
 }
 
+// Writes the SQL for one role.
+class RoleGrants {
+ public:
+  RoleGrants(database::Connection& connection, const policy::Catalog& catalog, const std::string& role_name)
+      : catalog_(catalog),
+        role_name_(role_name),
+        role_(quote_identifier(role_name)),
+        relations_(read_relations(connection, catalog)),
+        needs_(needs_of(relations_, listed_in(catalog, relations_))),
+        transaction_(connection, patient),
+        authorities_(transaction_, role_name) {
+    for (const policy::View& view : catalog.views) {
+      if (relations_.find(view) == nullptr) {
+        throw std::runtime_error(view.name + " is in the catalog, but not in this database");
+      }
+    }
+  }
+
+  GrantScript for_reading() {
+    script_.comment("The role that reads.");
+    add_login(fmt::format("ALTER ROLE {} SET default_transaction_read_only = on;\n", role_));
+    add_reading();
+    return script_;
+  }
+
+  GrantScript for_actions(const std::string& reader_name) {
+    script_.comment("The role for actions reads what their previews read.");
+    add_login("");
+    add_reading();
+    script_.comment("It alone may call their functions.");
+    for (const policy::Action& action : catalog_.actions) add_action(action, quote_identifier(reader_name));
+    script_.comment("The ledger makes a retry harmless.");
+    const policy::Name& ledger = catalog_.action_connection.ledger;
+    script_.add(authorities_.over_the_ledger(ledger), ledger_for(ledger, role_));
+    return script_;
+  }
+
+ private:
+  void add_login(const std::string& more_settings) {
+    constexpr std::size_t servers = 5;
+    std::string sql = create_role(role_name_);
+    sql += fmt::format("ALTER ROLE {} LOGIN CONNECTION LIMIT {};  -- the pools of {} servers\n", role_,
+                       servers * catalog_.connection.pool_size, servers);
+    sql += fmt::format("{}\n{}\n", set_statement_timeout(catalog_, role_), set_idle_timeout(catalog_, role_));
+    script_.add(authorities_.over_the_role(), sql + more_settings);
+  }
+
+  void add_reading() {
+    const std::string database = transaction_.query("SELECT current_database() AS name").at(0).text("name");
+    add_access(authorities_.over_the_database(database), "CONNECT ON DATABASE " + quote_identifier(database));
+    add_schemas(schemas_of(transaction_, catalog_));
+    add_relations();
+    add_functions();
+  }
+
+  // PUBLIC often has these, and then it is no reason to call on another administrator.
+  void add_access(Authorities::Object object, const std::string& privilege) {
+    if (object.is_held && !object.authority.is_ours) return;
+    if (object.is_held) object.authority.test.clear();
+    script_.add(object.authority, fmt::format("GRANT {} TO {};\n", privilege, role_));
+  }
+
+  void add_schemas(const std::set<std::string>& names) {
+    for (const auto& [name, schema] : authorities_.over_schemas(names))
+      add_access(schema, "USAGE ON SCHEMA " + quote_identifier(name));
+  }
+
+  void add_relations() {
+    const std::map<Id, Authorities::Object> objects = authorities_.over_relations(relations_);
+    for (const Relation* listed : listed_in(catalog_, relations_)) {
+      const Authorities::Object& object = objects.at(listed->id);
+      if (object.is_held_in_part) {
+        script_.note(
+            fmt::format("{} may read only some columns of {}. That is left as it is.", role_, listed->sql_name()));
+      } else {
+        script_.add(object.authority, grant_columns(*listed, {}, role_) + '\n');
+      }
+    }
+    if (needs_.columns.empty()) return;
+    script_.comment("What security_invoker views and row-level security policies read with the role's own rights.");
+    for (const auto& [id, columns] : needs_.columns) {
+      script_.add(objects.at(id).authority, grant_columns(relations_.by_id.at(id), columns, role_) + '\n');
+    }
+  }
+
+  void add_functions() {
+    database::Parameters wanted = database::name_arrays(catalog_.allow.functions);
+    wanted.emplace_back(database::array_of({needs_.functions.begin(), needs_.functions.end()}));
+    std::set<std::string> signatures;
+    for (const database::Row& row : transaction_.query(select_restricted_functions, wanted))
+      signatures.insert(row.text("signature"));
+    for (const auto& [signature, function] : authorities_.over_functions(signatures)) {
+      script_.add(function.authority, fmt::format("GRANT EXECUTE ON FUNCTION {} TO {};\n", signature, role_));
+    }
+  }
+
+  void add_action(const policy::Action& action, const std::string& reader) {
+    const std::optional<ActionFunction> function = find_function(transaction_, action);
+    if (!function) {
+      throw std::runtime_error(fmt::format("no one function {} in this database takes the parameters of {}",
+                                           quote_name(action.function), action.name));
+    }
+    const std::string& signature = function->signature;
+    add_schemas({action.function.schema});
+    script_.add(authorities_.over_functions({signature}).at(signature).authority,
+                fmt::format("REVOKE EXECUTE ON FUNCTION {0} FROM PUBLIC, {1};\nGRANT EXECUTE ON FUNCTION {0} TO {2};\n",
+                            signature, reader, role_));
+  }
+
+  const policy::Catalog& catalog_;
+  const std::string role_name_;
+  const std::string role_;  // Spelled for SQL.
+  const Relations relations_;
+  const Needs needs_;
+  database::Transaction transaction_;
+  Authorities authorities_;
+  GrantScript script_;
+};
+
 }  // namespace
 
 std::string set_statement_timeout(const policy::Catalog& catalog, const std::string& role) {
@@ -113,30 +196,14 @@ std::string set_idle_timeout(const policy::Catalog& catalog, const std::string& 
                      catalog.limits.query_timeout.count() + 5000);
 }
 
-std::string grants_for(database::Connection& connection, const policy::Catalog& catalog, const std::string& role_name) {
-  return "-- The role that reads.\n" + reading_role(connection, catalog, role_name) +
-         fmt::format("ALTER ROLE {} SET default_transaction_read_only = on;\n", quote_identifier(role_name));
+GrantScript grants_for(database::Connection& connection, const policy::Catalog& catalog, const std::string& role_name) {
+  return RoleGrants(connection, catalog, role_name).for_reading();
 }
 
-std::string action_grants_for(database::Connection& connection, const policy::Catalog& catalog,
+GrantScript action_grants_for(database::Connection& connection, const policy::Catalog& catalog,
                               const std::string& role_name, const std::string& reader_name) {
-  const std::string role = quote_identifier(role_name);
-  std::string sql = "-- The role for actions reads what their previews read,\n" +
-                    reading_role(connection, catalog_of_previews(catalog), role_name) +
-                    "\n-- and alone may call their functions.\n";
-  database::Transaction transaction(connection, patient);
-  for (const policy::Action& action : catalog.actions) {
-    const std::optional<ActionFunction> function = find_function(transaction, action);
-    if (!function) {
-      throw std::runtime_error(fmt::format("no one function {} in this database takes the parameters of {}",
-                                           quote_name(action.function), action.name));
-    }
-    sql += fmt::format(
-        "GRANT USAGE ON SCHEMA {0} TO {2};\nREVOKE EXECUTE ON FUNCTION {1} FROM PUBLIC, {3};\nGRANT EXECUTE ON "
-        "FUNCTION {1} TO {2};\n",
-        quote_identifier(action.function.schema), function->signature, role, quote_identifier(reader_name));
-  }
-  return sql + "\n-- The ledger makes a retry harmless.\n" + ledger_for(catalog.action_connection.ledger, role);
+  const policy::Catalog previews = catalog_of_previews(catalog);
+  return RoleGrants(connection, previews, role_name).for_actions(reader_name);
 }
 
 }  // namespace admin

@@ -1,0 +1,16 @@
+// Policies that hold our role, and no other, to its tenant's rows.
+#pragma once
+
+#include "server/admin/check/inspection.h"
+
+namespace admin {
+
+// The column that says whose a row is, going by its name. Null if there is none.
+const Column* tenant_column(const Relation& table, const policy::TenantSettings& tenant);
+
+enum class PolicyKind { permissive, restrictive };
+
+// Empty without a tenant, or when the table has no such column.
+std::string create_tenant_policy(const Inspection& inspection, const Relation& table, PolicyKind kind);
+
+}  // namespace admin

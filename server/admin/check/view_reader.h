@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "policy/validate/validator.h"
+#include "server/admin/relations/relations.h"
+#include "server/database/execute/probes.h"
+
+namespace admin {
+
+// A statement of ours about a listed view.
+struct ViewProbe {
+  const policy::View* view;
+  std::string sql;
+};
+
+// Reads the listed views as a caller's statement would: after the validator, and under the settings that it chooses.
+class ViewReader {
+ public:
+  // A SELECT of every column that the role may read.
+  struct Select {
+    policy::DatabaseFacts known;
+    std::optional<policy::Statement> statement;
+    std::optional<policy::CheckedSelect> checked;  // If the validator refuses that, one of no column, or else none.
+    std::optional<base::Error> refusal;
+  };
+
+  ViewReader(database::Connection& connection, const policy::Catalog& catalog, Progress progress);
+
+  const Select& select_of(const policy::View& view) const { return selects_.at(&view); }
+
+  // Gives a result for each probe, in order. Each view must have a checked SELECT. Without a tenant, none is set.
+  std::vector<database::ProbeResult> run(std::string_view step, const std::vector<ViewProbe>& probes,
+                                         const std::string& tenant, std::chrono::milliseconds timeout) const;
+
+ private:
+  database::Connection& connection_;
+  const policy::Catalog& catalog_;
+  Progress progress_;
+  std::map<const policy::View*, Select> selects_;
+};
+
+}  // namespace admin
