@@ -109,8 +109,8 @@ const WordList& builtin_types() {
   static const WordList list(R"(
     bit bool box bpchar bytea char cidr circle date datemultirange daterange float4 float8 inet int2 int4 int4multirange
     int4range int8 int8multirange int8range interval json jsonb jsonpath line lseg macaddr macaddr8 money name numeric
-    nummultirange numrange path point polygon regconfig text time timestamp timestamptz timetz tsmultirange tsquery
-    tsrange tstzmultirange tstzrange tsvector uuid varbit varchar)");
+    nummultirange numrange path point polygon text time timestamp timestamptz timetz tsmultirange tsquery tsrange
+    tstzmultirange tstzrange tsvector uuid varbit varchar)");
   return list;
 }
 
@@ -119,6 +119,13 @@ const WordList& builtin_operators() {
     !! !~ !~* !~~ !~~* # ## #- #> #>> % & && &< &<| &> * *< *<= *<> *= *> *>= + - -> ->> -|- / < <-> << <<= <<| <= <> <@
     <^ = > >= >> >>= >^ ? ?# ?& ?- ?-| ?| ?|| @ @-@ @> @? @@ @@@ ^ ^@ | |&> |/ |>> || ||/ ~ ~* ~<=~ ~<~ ~= ~>=~ ~>~ ~~
     ~~*)");
+  return list;
+}
+
+const WordList& text_search_functions() {
+  static const WordList list(R"(
+    json_to_tsvector jsonb_to_tsvector phraseto_tsquery plainto_tsquery to_tsquery to_tsvector ts_headline
+    websearch_to_tsquery)");
   return list;
 }
 

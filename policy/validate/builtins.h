@@ -13,6 +13,8 @@ const base::WordList& builtin_functions();
 const base::WordList& builtin_aggregates();
 const base::WordList& builtin_types();
 const base::WordList& builtin_operators();
+// Those whose first argument may be a text search configuration.
+const base::WordList& text_search_functions();
 
 // What later releases parse as syntax, and earlier ones as a function's name.
 const base::WordList& json_keywords();

@@ -98,7 +98,8 @@ struct ViewFacts {
 // A function or operator in a schema that may go on the search path.
 struct Overload {
   std::string schema;
-  std::string extension;  // Empty for a user's own.
+  std::string extension;        // Empty for a user's own.
+  bool takes_own_type = false;  // One that is not built in.
 };
 
 // A function or type under `allow`.

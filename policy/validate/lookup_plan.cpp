@@ -28,6 +28,9 @@ class Planner {
       if (!(*relation.node)["schemaname"]) qualify(relation.node->location(), relation.view->id.schema);
     }
     for (const Use& type : statement_.types) plan_type(type);
+    for (const Use& type : statement_.search_configurations) {
+      if (type.name.schema.empty()) qualify(type.location, "pg_catalog");
+    }
     choose_schemas();
     for (const Use& function : statement_.functions) plan_function(function);
     for (const Use& op : statement_.operators) check_operator(op);
@@ -62,30 +65,32 @@ class Planner {
     }
   }
 
-  std::optional<Name> column_type(const Name& written, const View* view) {
-    for (const ColumnFacts& column : database_.views.at(view)->columns) {
-      if (const Name* id = own_type_named(written, column)) {
-        for (const Extension& extension : column.extensions) base::add_once(extensions_, extension);
-        return *id;
-      }
+  void add_column_types(const Name& written, const ViewFacts& view, std::vector<Name>& found) {
+    for (const ColumnFacts& column : view.columns) {
+      const Name* id = own_type_named(written, column);
+      if (id == nullptr || base::contains(found, *id)) continue;
+      found.push_back(*id);
+      for (const Extension& extension : column.extensions) base::add_once(extensions_, extension);
     }
-    return std::nullopt;
   }
 
-  // Two schemas may have a type of one name, so the statement's own views come first.
-  std::optional<Name> column_type(const Name& written) {
-    for (const View* view : views_) {
-      if (std::optional<Name> id = column_type(written, view)) return id;
+  // A type that a column has: of the statement's own views, or else of another listed one.
+  std::optional<Name> column_type(const Use& type) {
+    std::vector<Name> found;
+    for (const View* view : views_) add_column_types(type.name, *database_.views.at(view), found);
+    if (found.empty()) {
+      for (const auto& [view, facts] : database_.views) add_column_types(type.name, *facts, found);
     }
-    for (const auto& [view, facts] : database_.views) {
-      if (std::optional<Name> id = column_type(written, view)) return id;
+    if (found.size() > 1) {
+      refuse(type, fmt::format("Several types are named {}.", quote_name(type.name)),
+             fmt::format("Add the schema, as in {}.", quote_name(found.front())));
     }
-    return std::nullopt;
+    return found.empty() ? std::nullopt : std::optional(found.front());
   }
 
   void plan_type(const Use& type) {
     std::optional<Name> id = allowed_type(type.name, catalog_);
-    if (!id) id = column_type(type.name);
+    if (!id) id = column_type(type);
     if (!id) {
       refuse(
           type, fmt::format("The type {} is not allowed.", quote_name(type.name)),

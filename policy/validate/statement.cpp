@@ -110,7 +110,7 @@ class Survey {
     if (node.is("RangeVar")) return note_relation(node);
     if (node.kind().starts_with("Json")) statement_.has_json_syntax = true;
     if (node.is("FuncCall")) return note_function(node);
-    if (node.is("TypeName")) return statement_.types.push_back({name_in(node["names"]), node.location()});
+    if (node.is("TypeName")) return note_type(node);
     if (node.is("RangeFunction")) return note_parallel_unnests(node);
     if (node.is("ParamRef")) statement_.parameters.insert(node["number"].number());
     if (node.is("SQLValueFunction")) require_clock(node);
@@ -155,7 +155,17 @@ class Survey {
     if (!allowed_function(name, catalog_)) {
       refuse(fmt::format("The function {} is not allowed.", quote_name(name)), call, function_hint(name.name));
     }
+    const bool takes_configuration = is_builtin(name, text_search_functions()) && call["args"].size() > 1;
     if (!base::contains(parallel_unnests_, &call)) statement_.functions.push_back({std::move(name), call.location()});
+    if (takes_configuration) configuration_types_.insert(&call["args"].at(0)["typeName"]);
+  }
+
+  // A regconfig that could be turned back into text would list the names of hidden configurations.
+  void note_type(const Node& type) {
+    Use use{name_in(type["names"]), type.location()};
+    const bool is_configuration =
+        configuration_types_.contains(&type) && use.name.may_mean({"pg_catalog", "regconfig"});
+    (is_configuration ? statement_.search_configurations : statement_.types).push_back(std::move(use));
   }
 
   // PostgreSQL looks up implied operators by name on the search path, just like written ones.
@@ -212,6 +222,7 @@ class Survey {
   const Catalog& catalog_;
   std::vector<const Node*> ctes_;
   std::vector<const Node*> parallel_unnests_;
+  std::set<const Node*> configuration_types_;
 };
 
 }  // namespace

@@ -37,6 +37,7 @@ struct Statement {
   std::unordered_map<const Node*, const Node*> cte_of;   // RangeVar to CommonTableExpr.
   std::vector<Use> functions;
   std::vector<Use> types;
+  std::vector<Use> search_configurations;  // Casts to regconfig, where they are allowed.
   std::vector<Use> operators;
   std::set<int> parameters;
   bool has_json_syntax = false;  // Such as JSON_VALUE(…), which an older server takes for a call by name.

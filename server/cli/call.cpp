@@ -11,11 +11,22 @@
 namespace cli {
 namespace {
 
+void choose_database(const service::Service& service, const std::string& name, const std::string& database,
+                     nlohmann::json& arguments) {
+  const service::Tool* tool = service.find_tool(name);
+  if (tool == nullptr || service.databases().size() == 1) return;
+  if (tool->database == nullptr) {
+    arguments[service::database_argument] = database;
+  } else if (tool->database->name() != database) {
+    throw UsageError(name + " belongs to the database " + tool->database->name());
+  }
+}
+
 ExitStatus call_tool(const Options& options, const std::string& tool, nlohmann::json arguments) {
   settings::Configuration configuration = load_configuration(options);
   const std::string database = chosen_catalog(configuration, options.database).name;
-  if (!options.database.empty() && configuration.catalogs.size() > 1) arguments[service::database_argument] = database;
   LocalService service(options, std::move(configuration), mode_for(options));
+  if (!options.database.empty()) choose_database(*service, tool, database, arguments);
   std::optional<service::Reply> reply;
   service.run("shell", [&](service::Call call) {
     call.caller.person = person_at_terminal(call.stop);

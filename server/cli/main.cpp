@@ -65,7 +65,7 @@ const std::vector<Command> commands{
      [](CLI::App& app, Options& options) {
        app.add_option("TOOL", options.tool, "Such as list_views")->required();
        app.add_option("JSON", options.arguments, "Its arguments, as one object");
-       declare_database(app, options, "The same as the argument database");
+       declare_database(app, options, "Which database, for a tool that takes one");
        declare_output(app, options);
      }},
     {"init", "Print a catalog drafted from the database", init,

@@ -20,6 +20,20 @@ const policy::Use* use_at(std::size_t position, const std::vector<policy::Use>& 
   return found == uses.end() ? nullptr : &*found;
 }
 
+// Parsing reads literals, and for a user's own type that can run their functions.
+std::vector<std::string> schemas_safe_to_parse_on(const std::string& name, bool is_function,
+                                                  const policy::OutsideFacts& outside) {
+  std::vector<std::string> schemas;
+  const auto [first, last] = (is_function ? outside.functions : outside.operators).equal_range(name);
+  for (auto overload = first; overload != last; ++overload) base::add_once(schemas, overload->second.schema);
+  for (const auto* overloads : {&outside.functions, &outside.operators}) {
+    for (const auto& [any_name, overload] : *overloads) {
+      if (overload.extension.empty() && overload.takes_own_type) std::erase(schemas, overload.schema);
+    }
+  }
+  return schemas;
+}
+
 bool finds_every_function(database::Transaction& transaction, const std::string& sql,
                           const database::Bindings& bindings) {
   try {
@@ -64,9 +78,7 @@ void blame_the_allowlist(const database::SqlFailure& failure, const policy::Stat
   std::vector<std::string> schemas;
   {
     database::Transaction reading(connection, {guards.timeout});
-    const auto outside = facts.outside_facts(reading);
-    const auto [first, last] = (call != nullptr ? outside->functions : outside->operators).equal_range(use->name.name);
-    for (auto overload = first; overload != last; ++overload) base::add_once(schemas, overload->second.schema);
+    schemas = schemas_safe_to_parse_on(use->name.name, call != nullptr, *facts.outside_facts(reading));
   }
   if (schemas.empty()) return;
   guards.search_path += ", " + policy::search_path_of(schemas);

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/json.h"
+#include "base/json_reader.h"
 #include "base/os/user.h"
 #include "base/text.h"
 #include "server/service/arguments.h"
@@ -28,13 +29,14 @@ Database::Options options_for(const Mode& mode, std::size_t databases) {
   return options;
 }
 
-audit::Event event_for(std::string_view tool, const Database& database, const Caller& caller) {
+// `database` is null for a request that is about no one database.
+audit::Event event_for(std::string_view tool, const Database* database, const Caller& caller) {
   return {.call_id = audit::new_call_id(),
           .tool = base::abbreviate(tool, 128),
           .actor = caller.actor,
           .client = caller.client,
-          .tenant = caller.tenant_in(database.name()),
-          .database = database.name(),
+          .tenant = database != nullptr ? caller.tenant_in(database->name()) : "",
+          .database = database != nullptr ? database->name() : "",
           .question = caller.question};
 }
 
@@ -119,15 +121,19 @@ Caller Service::local_caller() const {
 }
 
 // A name that is no choice is refused with the other arguments.
-Database& Service::database_for(const Tool* tool, const nlohmann::json& arguments) {
-  if (tool != nullptr && tool->database != nullptr) return *tool->database;
-  const auto named = arguments.find(database_argument);
-  return database_or_default(named != arguments.end() && named->is_string() ? named->get<std::string>() : "");
+Database* Service::database_for(const Tool* tool, const nlohmann::json& arguments) {
+  if (databases_.size() == 1) return &databases_.front();
+  if (tool == nullptr) return nullptr;
+  if (tool->database != nullptr) return tool->database;
+  const nlohmann::json& named = base::member(arguments, database_argument);
+  if (named.is_null()) return tool->spans_databases ? nullptr : &database_or_default("");
+  Database& database = database_or_default(base::text_of(named));
+  return database.name() == named ? &database : nullptr;
 }
 
 Reply Service::call(std::string_view tool, const nlohmann::json& arguments, const Call& call) {
   const Tool* known = find_tool(tool);
-  Database& database = database_for(known, arguments);
+  Database* database = database_for(known, arguments);
   audit::Event event = event_for(tool, database, call.caller);
   Reply reply = attempt(known, database, arguments, call, event);
   // The prompt is on record, and the call ends with the retry that answers it.
@@ -135,12 +141,14 @@ Reply Service::call(std::string_view tool, const nlohmann::json& arguments, cons
   return recorded(std::move(reply), known != nullptr ? tool : unknown_tool, call, event);
 }
 
-Reply Service::attempt(const Tool* tool, Database& database, const nlohmann::json& arguments, const Call& call,
+Reply Service::attempt(const Tool* tool, Database* chosen, const nlohmann::json& arguments, const Call& call,
                        audit::Event& event) {
+  // A call on no one database falls under the limits of the first.
+  Database& database = chosen != nullptr ? *chosen : database_or_default("");
   try {
     record_arguments(event, arguments, database.catalog());
     if (std::optional<Refusal> objection = objection_to(tool, database, call, event)) return std::move(*objection);
-    return tool->handle({call, database, read_arguments(tool->parameters, arguments), event});
+    return tool->handle({call, database, read_arguments(tool->parameters, arguments), event, chosen != nullptr});
   } catch (const Error& error) {
     return Refusal{error};
   } catch (const std::exception& error) {
@@ -172,8 +180,7 @@ std::optional<Refusal> Service::objection_to(const Tool* tool, Database& databas
 }
 
 Reply Service::refuse(std::string_view tool, Refusal refusal, const Call& call) {
-  audit::Event event = event_for(tool, database_or_default(""), call.caller);
-  if (databases_.size() > 1) event.database.clear();
+  audit::Event event = event_for(tool, database_for(nullptr, {}), call.caller);
   // These end a question to the model, and are no guard's doing.
   event.turned_away = !base::contains(
       std::array{Code::model_unavailable, Code::timeout, Code::cancelled, Code::invalid_argument, Code::internal},
@@ -183,10 +190,10 @@ Reply Service::refuse(std::string_view tool, Refusal refusal, const Call& call) 
 
 void Service::refuse_unmade(std::string_view tool, const nlohmann::json& arguments, Code code, const Call& call) {
   const Tool* known = find_tool(tool);
-  const Database& database = database_for(known, arguments);
+  const Database* database = database_for(known, arguments);
   audit::Event event = event_for(tool, database, call.caller);
   try {
-    record_arguments(event, arguments, database.catalog());
+    record_arguments(event, arguments, (database != nullptr ? *database : databases_.front()).catalog());
   } catch (const Error& too_large) {
     code = too_large.code;
   }

@@ -69,8 +69,9 @@ class Service {
   std::optional<Reply> refuse_if_too_frequent(std::string_view tool, const Call& call);
 
  private:
-  Database& database_for(const Tool* tool, const nlohmann::json& arguments);
-  Reply attempt(const Tool* tool, Database& database, const nlohmann::json& arguments, const Call& call,
+  // Null for a request that is about no one of several databases.
+  Database* database_for(const Tool* tool, const nlohmann::json& arguments);
+  Reply attempt(const Tool* tool, Database* chosen, const nlohmann::json& arguments, const Call& call,
                 audit::Event& event);
   std::optional<Refusal> objection_to(const Tool* tool, Database& database, const Call& call,
                                       audit::Event& event) const;

@@ -12,9 +12,7 @@ namespace {
 
 Tool list_views_tool(const Catalogs& catalogs, bool has_several) {
   const auto handle = [=](const Invocation& given) -> Reply {
-    const bool has_chosen = has_several && given.values.back().has_value();
-    const ViewList views(has_chosen ? Catalogs{&given.database.catalog()} : catalogs);
-    if (!has_chosen && has_several) given.event.database.clear();
+    const ViewList views(given.is_for_one_database ? Catalogs{&given.database.catalog()} : catalogs);
     return Result{list_views(views, has_several, given.values[0].value_or(""), given.values[1].value_or(""))};
   };
   return {
@@ -28,6 +26,7 @@ Tool list_views_tool(const Catalogs& catalogs, bool has_several) {
       .output_schema = views_schema(has_several),
       .scope = scope::list_views,
       .only_reads = true,
+      .spans_databases = true,
       .handle = handle};
 }
 
@@ -107,7 +106,7 @@ std::vector<Tool> free_form_tools(const Catalogs& catalogs, bool has_several) {
   std::vector<Tool> tools{list_views_tool(catalogs, has_several), describe_view_tool(), run_select_tool(catalogs)};
   if (!has_several) return tools;
   for (Tool& tool : tools) {
-    tool.parameters.push_back(database_parameter(catalogs, &tool == &tools.front() ? "all" : catalogs.front()->name));
+    tool.parameters.push_back(database_parameter(catalogs, tool.spans_databases ? "all" : catalogs.front()->name));
   }
   return tools;
 }

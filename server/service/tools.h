@@ -16,6 +16,7 @@ struct Invocation {
   Database& database;
   const database::Parameters& values;  // One for each of the tool's parameters.
   audit::Event& event;
+  bool is_for_one_database = true;  // False for a tool that spans them, when the caller named none.
 };
 
 struct Tool {
@@ -26,6 +27,7 @@ struct Tool {
   const char* scope = "";  // What a token needs to call it.
   bool only_reads = false;
   bool gives_rows = false;
+  bool spans_databases = false;                    // Unless the caller names one.
   std::string sql;                                 // Of a named query.
   Database* database = nullptr;                    // Null if the caller may choose.
   std::function<Reply(const Invocation&)> handle;  // Throws base::Error.

@@ -136,6 +136,12 @@ TEST_CASE("the commands know of several databases") {
   CHECK(both.run({"query", "SELECT count(*) FROM customers"}).status == 0);
   CHECK(mentions(both.run({"query", "--database", "stat", "SELECT 1"}).log, "the catalog has shop, stats"));
 
+  CHECK(both.run({"call", "last_visit", "--database", "stats"}).status == 0);
+  CHECK(mentions(both.run({"call", "last_visit", "--database", "shop"}).log, "belongs to the database stats"));
+  both.run({"call", "list_views"});
+  both.run({"call", "run_select", R"({"sql": "SELECT 1", "database": "nope"})"});
+  CHECK(std::ranges::count(both.run({"audit", "--json", "--tenant", "1"}).output, '\n') == 1);
+
   const std::string events = both.run({"audit", "--json", "--database", "stats"}).output;
   CHECK(mentions(events, R"("database":"stats")"));
   CHECK_FALSE(mentions(events, "customers"));

@@ -12,6 +12,11 @@ TEST_CASE("a call warns just when no policy could let the role see a row") {
       {"CREATE POLICY p ON todos AS RESTRICTIVE USING (true)", true},
       {"CREATE POLICY p ON todos USING (false)", true},
       {everyone + "CREATE POLICY p ON todos AS RESTRICTIVE TO agent_ro USING (false)", true},
+      {"CREATE POLICY p ON todos USING (id IN (TABLE members))", true},
+      {"CREATE POLICY p ON todos USING (id IN (SELECT all_members()))", true},
+      {"CREATE POLICY p ON todos USING (id > 0 OR id IN (TABLE members))", false},
+      {"CREATE POLICY p ON todos USING (id NOT IN (TABLE members))", false},
+      {everyone + "CREATE POLICY p ON todos USING (id IN (TABLE members))", false},
       {everyone, false},
       {everyone + "CREATE POLICY p ON todos USING (false)", false},
       {"CREATE POLICY p ON todos FOR SELECT TO agent_ro USING (true)", false},
@@ -19,7 +24,9 @@ TEST_CASE("a call warns just when no policy could let the role see a row") {
       {"ALTER TABLE todos OWNER TO agent_ro, FORCE ROW LEVEL SECURITY", true},
       {"ALTER TABLE todos DISABLE ROW LEVEL SECURITY", false},
   };
-  test::Database db;
+  test::Database db(R"(CREATE TABLE members AS SELECT 1 AS id; ALTER TABLE members ENABLE ROW LEVEL SECURITY;
+                       CREATE FUNCTION all_members() RETURNS SETOF int BEGIN ATOMIC TABLE members; END;
+                       GRANT SELECT ON members TO agent_ro)");
   for (const auto& set_up : set_ups) {
     CAPTURE(set_up.first);
     db.run(R"(DROP TABLE IF EXISTS todos CASCADE; CREATE TABLE todos AS SELECT 1 AS id;

@@ -125,6 +125,12 @@ const std::vector<std::pair<std::string, std::string>> with_parameter{
     {"SELECT plan = $1, count(*) FROM people p GROUP BY p.plan = $1", "paid"},
     {"SELECT concat($1, id) FROM people WHERE code = $1", "ab  "},
     {"SELECT id FROM people WHERE city = $1", "Köln"},
+    {"SELECT id FROM people WHERE split_part(email::text, '@', 1) = $1 OR email = $1", "ANA@example.org"},
+    {"SELECT coalesce(code, $1), count(*) FROM people GROUP BY 1 HAVING coalesce(code, $1) = 'ab'", "ab"},
+    {"SELECT id FROM people WHERE $1 IN (born, code, email)", "cd"},
+    {"SELECT id FROM people WHERE ROW($1::text, id) = ANY (ARRAY[ROW(born, id)])", "01/02/2000"},
+    {"WITH p(e) AS (SELECT email FROM people) SELECT count(*) FROM (TABLE p) q WHERE e = $1", "ANA@example.org"},
+    {"SELECT count(*) FROM people HAVING max(email) = $1", "zoe@example.org"},
 };
 
 std::string with_literal(std::string sql, const std::string& value) {

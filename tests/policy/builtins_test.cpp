@@ -54,7 +54,7 @@ TEST_CASE("each listed function, type and operator exists") {
   CHECK((has_them_all ? missing : without(missing, newer_than_15)).empty());
   CHECK(names_for(policy::builtin_types(),
                   "SELECT unnest($1::name[]) EXCEPT SELECT typname FROM pg_type "
-                  "WHERE typtype IN ('b', 'r', 'm') AND typname !~ '^reg(?!config)' AND typnamespace = "
+                  "WHERE typtype IN ('b', 'r', 'm') AND typname !~ '^reg' AND typnamespace = "
                   "'pg_catalog'::regnamespace")
             .empty());
   CHECK(names_for(policy::builtin_operators(), "SELECT oprname FROM pg_operator WHERE oprname <> ALL ($1::name[])")

@@ -103,11 +103,15 @@ TEST_CASE("a statement may cast to the types that listed columns have, and to no
     CREATE TYPE address AS (city text, since year);
     CREATE TYPE span AS RANGE (subtype = float8);
     CREATE DOMAIN relation AS regclass;
+    CREATE FUNCTION is_known(text) RETURNS boolean SECURITY DEFINER RETURN true;
+    CREATE DOMAIN ssn AS text CHECK (is_known(VALUE));
+    CREATE DOMAIN amount AS integer;
+    CREATE DOMAIN agent.amount AS numeric;
     CREATE TYPE secret AS ENUM ('a');
     CREATE TYPE unlisted AS ENUM ('a');
-    CREATE TABLE agent.homes (homes address[], floor span, source relation, secret secret);
+    CREATE TABLE agent.homes (homes address[], floor span, source relation, secret secret, ssns ssn[], a amount, b agent.amount);
     CREATE TABLE agent.other (unlisted unlisted);
-    GRANT SELECT (homes, floor, source) ON agent.homes TO agent_ro;
+    GRANT SELECT (homes, floor, source, ssns, a, b) ON agent.homes TO agent_ro;
     GRANT SELECT ON agent.other TO agent_ro)");
   test::Server server(db.url(), test::catalog_of({"agent.users", "agent.homes"}));
   CHECK(server.value("SELECT enum_range(NULL::mood)") == test::Json{"sad", "glad"});
@@ -115,9 +119,13 @@ TEST_CASE("a statement may cast to the types that listed columns have, and to no
   CHECK(server.value("SELECT '[1,2)'::span @> 1.5::float8") == true);
   CHECK(server.value("SELECT to_tsvector('english'::regconfig, 'cats') @@ 'cat'::tsquery") == true);
   expect(server, "ok", {"SELECT ('a', 2000)::address = ANY (homes), 2000::year FROM homes"});
-  CHECK(test::mentions(server.select("SELECT 1::year FROM homes UNION SELECT 1::year")["message"], "year_check"));
+  CHECK(server.value("SELECT 1.5::agent.amount") == "1.5");
+  CHECK(server.select("SELECT 1::year, count(*) FROM homes")["message"] ==
+        "A value was cast to a domain whose constraint it breaks.");
   expect(server, "FUNCTION_NOT_ALLOWED",
-         {"SELECT 1259::relation FROM homes", "SELECT enum_range(NULL::secret) FROM homes",
+         {"SELECT 1259::relation FROM homes", "SELECT '1'::ssn FROM homes", "SELECT 1.5::amount",
+          "SELECT 3748::regconfig", "SELECT to_tsvector(3748::regconfig::text)",
+          "SELECT to_tsvector('simple', 3748::regconfig::text)", "SELECT enum_range(NULL::secret) FROM homes",
           "SELECT enum_range(NULL::unlisted)", "SELECT 'sad'::agent.mood", "SELECT NULL::shop.customers"});
   expect(server, "INVALID_QUERY", {"SELECT (('a', 2000)::address).pg_typeof FROM homes"});
 }
@@ -136,6 +144,11 @@ TEST_CASE("an overload that exists but is not allowed says so, and a mere mismat
   for (const char* sql : {"SELECT nick = 1 FROM users", "SELECT round(now(), 1)"}) {
     CHECK(test::mentions(server.select(sql)["hint"], "cast"));
   }
+
+  // Looking for this one would run its domain's check on the literal.
+  db.run("CREATE DOMAIN d AS int CHECK (1 / VALUE > 0); CREATE FUNCTION abs(d[], int) RETURNS int RETURN 0");
+  test::Server later(db.url(), test::catalog_of({"agent.users"}));
+  expect(later, "INVALID_QUERY", {"SELECT abs('{1}', 1)"});
 }
 
 TEST_CASE("a function behind a view gets the role's search path, or else the answer has a warning") {
@@ -143,6 +156,7 @@ TEST_CASE("a function behind a view gets the role's search path, or else the ans
     CREATE FUNCTION is_ana(citext) RETURNS boolean LANGUAGE sql AS $$SELECT $1 = 'ana@example.org'$$;
     CREATE VIEW agent.ana AS SELECT nick FROM agent.users WHERE is_ana(email);
     CREATE FUNCTION leak(agent.ana) RETURNS text RETURN 'leak';
+    CREATE FUNCTION format_type(oid, text) RETURNS text RETURN 'overload';
     GRANT SELECT ON agent.ana TO agent_ro;)" +
                     overloads);
   base::MovableTime time;
@@ -150,6 +164,7 @@ TEST_CASE("a function behind a view gets the role's search path, or else the ans
   CHECK(server.value("SELECT count(*) FROM ana") == 1);
   CHECK(server.warnings("SELECT count(*) FROM ana").empty());
   CHECK(server.value("SELECT lower(nick) FROM ana") == "ana");
+  CHECK(server.select("SELECT point(1, 2) FROM ana")["columns"][0]["type"] == "point");
   expect(server, "INVALID_QUERY", {"SELECT ana.leak FROM ana"});
   expect(server, "FUNCTION_NOT_ALLOWED", {"SELECT leak(ana) FROM ana", "SELECT is_ana('a') FROM ana"});
 

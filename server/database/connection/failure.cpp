@@ -28,7 +28,7 @@ bool is_safe_to_show(const SqlFailure& failure) {
   if (!failure.of_callers_sql || !arose_in_the_statement(failure.context)) return false;
   if (failure.sqlstate == "42P17") return false;  // Names a table whose policy or rule refers to itself.
   const std::string_view category = std::string_view(failure.sqlstate).substr(0, 2);
-  if (base::is_any_of(category, {"21", "22", "23", "54"})) return true;
+  if (base::is_any_of(category, {"21", "22", "54"})) return true;
   if (category == "0A") return failure.context.empty();
   return category == "42" &&
          (failure.while_parsing || base::is_any_of(failure.sqlstate, {"42601", "42804", "42883", "42P22"}));
@@ -67,6 +67,10 @@ Error explain(const SqlFailure& failure) {
   if (!failure.of_callers_sql) {
     return {Code::internal, "The database refused this server's own settings or queries.",
             "Tell the administrator; the cause is in the server's log."};
+  }
+  if (state.starts_with("23")) {
+    return {Code::invalid_query, "A value was cast to a domain whose constraint it breaks.",
+            "If the statement has such a cast, use the domain's base type. Otherwise tell the administrator."};
   }
   return {Code::invalid_query, fmt::format("The database could not run the statement (SQLSTATE {}).", state),
           "The cause lies behind a view, and is in the server's log. Use another view, or tell the administrator."};

@@ -64,4 +64,14 @@ std::vector<Row> Transaction::query(const std::string& sql, const Parameters& pa
   return connection_.query(sql, parameters);
 }
 
+std::vector<Row> Transaction::query_on_pinned_path(const std::string& sql, const Parameters& parameters) {
+  constexpr const char* set_path = "SELECT pg_catalog.set_config('search_path', $1, true)";
+  const std::string pinned = Guards().search_path;
+  if (guards_.search_path == pinned) return query(sql, parameters);
+  query(set_path, {pinned});
+  std::vector<Row> rows = query(sql, parameters);
+  query(set_path, {guards_.search_path});
+  return rows;
+}
+
 }  // namespace database

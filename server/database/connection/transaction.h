@@ -40,6 +40,8 @@ class Transaction {
 
   // One of our own queries.
   std::vector<Row> query(const std::string& sql, const Parameters& parameters = {});
+  // The same, where the caller's search path could lead a name in it to a user's overload.
+  std::vector<Row> query_on_pinned_path(const std::string& sql, const Parameters& parameters);
 
  private:
   Connection& connection_;

@@ -8,6 +8,7 @@ namespace database {
 namespace {
 
 // `reader` is the role whose rights apply: a view's owner or, for security_invoker, the session's role.
+// `gives_rows` holds where an empty table would empty the view: behind a policy, only if it leaves no other way in.
 // A function with a search path of its own passes that on, so nothing behind it matters. Compiled code that reads the
 // database, as crosstab does, is stable. A policy's text is not asked for, as that would lock its table.
 constexpr const char* select_dependencies = R"(
@@ -15,21 +16,24 @@ WITH RECURSIVE me AS (SELECT oid FROM pg_roles WHERE rolname = current_user),
 reach(root, class, id, reader, gives_rows) AS (
   SELECT n - 1, class::oid, id, (TABLE me), true FROM unnest($1::regclass[], $2::oid[]) WITH ORDINALITY o(class, id, n)
   UNION
-  SELECT r.root, next.refclassid, next.refobjid, part.reader, r.gives_rows AND part.class = 'pg_rewrite'::regclass
+  SELECT r.root, next.refclassid, next.refobjid, part.reader, r.gives_rows AND part.gives_rows
   FROM reach r, LATERAL (
     SELECT 'pg_rewrite'::regclass::oid, w.oid,
            CASE WHEN (SELECT option_value::boolean FROM pg_options_to_table(c.reloptions)
-                      WHERE option_name = 'security_invoker') THEN (TABLE me) ELSE c.relowner END
+                      WHERE option_name = 'security_invoker') THEN (TABLE me) ELSE c.relowner END, true
     FROM pg_class c JOIN pg_rewrite w ON w.ev_class = c.oid AND w.ev_type = '1'
     WHERE r.class = 'pg_class'::regclass AND c.oid = r.id AND c.relkind = 'v'
     UNION ALL
-    SELECT 'pg_policy'::regclass, p.oid, r.reader FROM pg_class c JOIN pg_policy p ON p.polrelid = c.oid
+    SELECT 'pg_policy'::regclass, p.oid, r.reader, p.polqual::text !~ ':boolop (or|not)' AND (NOT p.polpermissive OR
+           (SELECT count(*) = 1 FROM pg_policy p WHERE p.polrelid = c.oid AND p.polpermissive AND {applies}))
+    FROM pg_class c JOIN pg_policy p ON p.polrelid = c.oid
     WHERE r.class = 'pg_class'::regclass AND c.oid = r.id AND {binds} AND {applies}
     UNION ALL
-    SELECT r.class, r.id, r.reader
-    WHERE r.class = 'pg_operator'::regclass
-       OR r.class = 'pg_proc'::regclass AND (SELECT {lacks_path} FROM pg_proc f WHERE f.oid = r.id)
-    OFFSET 0) part(class, id, reader), LATERAL (
+    SELECT r.class, r.id, r.reader, false WHERE r.class = 'pg_operator'::regclass
+    UNION ALL
+    SELECT r.class, r.id, CASE WHEN f.prosecdef THEN f.proowner ELSE (TABLE me) END, f.proretset
+    FROM pg_proc f WHERE r.class = 'pg_proc'::regclass AND f.oid = r.id AND {lacks_path}
+    OFFSET 0) part(class, id, reader, gives_rows), LATERAL (
     SELECT refclassid, refobjid FROM pg_depend
     WHERE classid = part.class AND objid = part.id AND deptype = 'n'
       AND refclassid IN ('pg_class'::regclass, 'pg_proc'::regclass, 'pg_operator'::regclass) OFFSET 0) next)

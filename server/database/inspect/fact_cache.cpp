@@ -40,8 +40,8 @@ SELECT typname FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace AND 
 
 // The relations with a readable column of each type, or of an array of it.
 constexpr const char* select_users_of_types = R"(
-SELECT DISTINCT wanted.n AS name_index, n.nspname AS schema, c.relname AS name
-FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
+SELECT DISTINCT t.oid AS type_id, n.nspname AS schema, c.relname AS name
+FROM unnest($1::name[], $2::name[]) wanted(schema, name)
 JOIN pg_type t ON t.typname = wanted.name
  AND (wanted.schema = '' OR t.typnamespace = (SELECT oid FROM pg_namespace WHERE nspname = wanted.schema))
 JOIN pg_depend d ON d.refclassid = 'pg_type'::regclass AND d.refobjid IN (t.oid, t.typarray)
@@ -102,7 +102,7 @@ void FactCache::add_views_with_types_of(const policy::Statement& statement, Tran
   std::set<std::int64_t> served;
   for (const Row& row : transaction.query(select_users_of_types, name_arrays(wanted))) {
     const std::vector<const policy::View*> listed = catalog_.views.named({row.text("schema"), row.text("name")});
-    if (!listed.empty() && served.insert(row.number("name_index")).second) base::add_once(views, listed.front());
+    if (!listed.empty() && served.insert(row.number("type_id")).second) base::add_once(views, listed.front());
   }
   known = facts_for(transaction, views);
 }

@@ -11,12 +11,14 @@ namespace {
 // Ids from 16384 belong to what was created after initdb.
 constexpr const char* select_overloads = R"(
 SELECT o.class = 'pg_operator'::regclass AS is_operator, o.name, n.nspname AS schema,
+       16384 <= ANY (o.types) AS takes_own_type,
        (SELECT e.extname FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
         WHERE d.classid = o.class AND d.objid = o.oid AND d.deptype = 'e') AS extension
-FROM (SELECT 'pg_operator'::regclass, oid, oprname, oprnamespace FROM pg_operator WHERE oid >= 16384
+FROM (SELECT 'pg_operator'::regclass, oid, oprname, oprnamespace, ARRAY[oprleft, oprright]
+      FROM pg_operator WHERE oid >= 16384
       UNION ALL
-      SELECT 'pg_proc'::regclass, oid, proname, pronamespace FROM pg_proc WHERE oid >= 16384 AND proname = ANY ($1::name[])
-     ) o(class, oid, name, namespace)
+      SELECT 'pg_proc'::regclass, oid, proname, pronamespace, proargtypes::oid[]
+      FROM pg_proc WHERE oid >= 16384 AND proname = ANY ($1::name[])) o(class, oid, name, namespace, types)
 JOIN pg_namespace n ON n.oid = o.namespace)";
 
 // Without the array type that each table has.
@@ -127,7 +129,8 @@ policy::OutsideFacts read_outside_facts(Transaction& transaction, const policy::
   policy::OutsideFacts facts;
   for (const Row& row : transaction.query(select_overloads, {builtin_names})) {
     auto& overloads = row.flag("is_operator") ? facts.operators : facts.functions;
-    overloads.emplace(row.text("name"), policy::Overload{row.text("schema"), row.text("extension")});
+    overloads.emplace(row.text("name"),
+                      policy::Overload{row.text("schema"), row.text("extension"), row.flag("takes_own_type")});
   }
   for (const Row& row : transaction.query(select_callables)) {
     facts.callables.emplace(row.text("name"), row.text("schema"));

@@ -18,7 +18,8 @@ SELECT t.oid AS id, format_type(t.oid, NULL) AS sql_name, t.typtype AS kind, t.t
 FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace
 WHERE t.oid = ANY ($1::oid[]))";
 
-// Enums' values, composite types' fields, and the extension that a type belongs to.
+// Enums' values, composite types' fields, the extension that a type belongs to, and domains' checks that reach a
+// user's own objects.
 constexpr const char* select_members = R"(
 SELECT enumtypid AS id, 'value' AS kind, enumlabel::text AS name, NULL::oid AS field_type, NULL::name AS schema,
        NULL::boolean AS schema_is_usable, enumsortorder AS position
@@ -31,6 +32,11 @@ UNION ALL
 SELECT d.objid, 'extension', e.extname, NULL, n.nspname, has_schema_privilege(n.oid, 'USAGE'), 0
 FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid JOIN pg_namespace n ON n.oid = e.extnamespace
 WHERE d.classid = 'pg_type'::regclass AND d.objid = ANY ($1::oid[]) AND d.deptype = 'e'
+UNION ALL
+SELECT c.contypid, 'own_check', c.conname, NULL, NULL, NULL, 0
+FROM pg_constraint c JOIN pg_depend d ON d.classid = 'pg_constraint'::regclass AND d.objid = c.oid AND d.deptype = 'n'
+WHERE c.contypid = ANY ($1::oid[])
+  AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = d.refclassid AND objid = d.refobjid AND deptype = 'e')
 ORDER BY position)";
 
 struct Definition {
@@ -44,7 +50,7 @@ struct Definition {
 
 std::map<TypeId, Definition> read_definitions(Transaction& transaction, const std::vector<std::string>& ids) {
   std::map<TypeId, Definition> definitions;
-  for (const Row& row : transaction.query(select_types, {array_of(ids)})) {
+  for (const Row& row : transaction.query_on_pinned_path(select_types, {array_of(ids)})) {
     const auto id = static_cast<TypeId>(row.number("id"));
     definitions[id] = {.type = {.name = row.text("sql_name"),
                                 .base_name = row.text("sql_name"),
@@ -56,12 +62,13 @@ std::map<TypeId, Definition> read_definitions(Transaction& transaction, const st
                        .inner = row.is_null("inner_id") ? 0 : static_cast<TypeId>(row.number("inner_id"))};
   }
   if (definitions.empty() || definitions.rbegin()->first < first_changeable_type) return definitions;
-  for (const Row& row : transaction.query(select_members, {array_of(ids)})) {
+  for (const Row& row : transaction.query_on_pinned_path(select_members, {array_of(ids)})) {
     Definition& definition = definitions[static_cast<TypeId>(row.number("id"))];
     const std::string kind = row.text("kind");
     const std::string name = row.text("name");
     if (kind == "value") definition.type.enum_values.push_back(name);
     if (kind == "field") definition.fields.emplace_back(name, static_cast<TypeId>(row.number("field_type")));
+    if (kind == "own_check") definition.type.is_data = false;
     if (kind == "extension")
       definition.type.extensions.push_back({name, row.text("schema"), row.flag("schema_is_usable")});
   }

@@ -21,7 +21,8 @@ struct Type {
   policy::Shape shape;
   std::vector<std::string> enum_values;
   std::vector<policy::Name> own_types;  // It and its parts, where they are not built in.
-  bool is_data = true;                  // False if it holds such a thing as a regclass, whose casts read the catalogs.
+  // False if a cast to it would do more than convert: read the catalogs, as regclass does, or run a user's function.
+  bool is_data = true;
   std::vector<policy::Extension> extensions;
 };
 
