@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/placeholder.h"
 
 namespace actions {
 namespace {
@@ -48,6 +49,7 @@ base::Error refusal(const char* message) {
 
 ApprovalStates::ApprovalStates(const std::string& key_variable, const base::Environment& environment)
     : key_(environment[key_variable]) {
+  if (base::is_placeholder(key_)) throw std::runtime_error(base::unfilled(key_variable));
   if (key_.empty()) key_ = key_of_this_process();
   if (key_.size() < key_bytes) {
     throw std::runtime_error(

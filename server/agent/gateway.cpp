@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/http_client.h"
+#include "base/placeholder.h"
 #include "base/text.h"
 #include "base/url.h"
 
@@ -26,6 +27,8 @@ std::string api_key_of(const settings::Model& model, const base::Environment& en
     throw unavailable("The model's API key is not set.",
                       "Set the variable that the catalog's model.api_key_env names.");
   }
+  if (base::is_placeholder(key))
+    throw unavailable(base::unfilled(model.api_key_env) + '.', "Set it to the model's API key.");
   return key;
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/os/socket.h"
 #include "base/os/this_process.h"
+#include "base/placeholder.h"
 
 namespace demo {
 namespace {
@@ -19,6 +20,7 @@ using namespace std::chrono_literals;
 
 // Debian keeps the server's programs off PATH.
 fs::path find_programs(const base::Environment& environment) {
+  if (base::is_placeholder(environment["PG_BIN"])) throw std::runtime_error(base::unfilled("PG_BIN"));
   if (std::string chosen = environment["PG_BIN"]; !chosen.empty()) return chosen;
   fs::path newest;
   std::error_code none_installed;

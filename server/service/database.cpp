@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "base/placeholder.h"
+
 namespace service {
 
 Database::Database(policy::Catalog catalog, const base::Environment& environment, const Options& options)
@@ -40,7 +42,8 @@ bool Database::is_ready(Call::Clock::time_point deadline) {
 }
 
 std::string local_tenant(const policy::Catalog& catalog, const base::Environment& environment) {
-  return catalog.tenant ? environment[catalog.tenant->env] : "";
+  const std::string tenant = catalog.tenant ? environment[catalog.tenant->env] : "";
+  return base::is_placeholder(tenant) ? "" : tenant;
 }
 
 }  // namespace service

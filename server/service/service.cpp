@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/json_reader.h"
 #include "base/os/user.h"
+#include "base/placeholder.h"
 #include "base/text.h"
 #include "server/service/arguments.h"
 
@@ -18,6 +19,7 @@ constexpr const char* unknown_tool = "unknown";
 
 std::string local_actor_in(const base::Environment& environment) {
   const std::string named = environment["MCP_ACTOR"];
+  if (base::is_placeholder(named)) throw std::runtime_error(base::unfilled("MCP_ACTOR"));
   return named.empty() ? os::user_name() : named;
 }
 

@@ -94,6 +94,8 @@ TEST_CASE("retries are bounded, and none is made that cannot help", "[agent]") {
 TEST_CASE("the gateway's own words go to the log alone, without the key", "[agent]") {
   AgentShell shell({{R"({"error": "bad key sesame"})", 401}}, "api_key_env: MODEL_KEY");
   CHECK(mentions(shell.ask("How many customers?")["message"], "API key is not set"));
+  shell.options.environment["MODEL_KEY"] = "${MODEL_KEY}";
+  CHECK(mentions(shell.ask("How many customers?")["message"], "MODEL_KEY holds a placeholder"));
   shell.options.environment["MODEL_KEY"] = "sesame";
   const Finished finished = shell.run({"ask", "--json", "How many customers?"});
   CHECK(mentions(finished.log, "bad key [key]"));
