@@ -108,6 +108,7 @@ struct ConnectionSettings {
   std::string url_env = "DATABASE_URL";
   std::vector<std::string> password_command;
   std::size_t pool_size = 4;
+  std::optional<std::chrono::milliseconds> connect_timeout;
 };
 
 struct Limits {

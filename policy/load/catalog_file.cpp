@@ -17,7 +17,7 @@ void read_count(const Yaml& value, std::size_t& count, std::int64_t least, std::
 }
 
 ConnectionSettings read_connection(const Yaml& section, const FilePlace& place) {
-  section.expect_keys({"url_env", "password_command", "pool_size"});
+  section.expect_keys({"url_env", "password_command", "pool_size", "connect_timeout_ms"});
   ConnectionSettings settings;
   settings.url_env = read_variable(section["url_env"], settings.url_env);
   settings.password_command = section["password_command"].texts();
@@ -25,6 +25,9 @@ ConnectionSettings read_connection(const Yaml& section, const FilePlace& place) 
     command[0] = place.resolve(command[0]);
   }
   read_count(section["pool_size"], settings.pool_size, 1, 256);
+  if (const Yaml& timeout = section["connect_timeout_ms"]) {
+    settings.connect_timeout = std::chrono::milliseconds(timeout.integer(1, 3'600'000));
+  }
   return settings;
 }
 

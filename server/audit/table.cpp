@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/placeholder.h"
 #include "server/database/connection/failure.h"
 #include "server/database/connection/transaction.h"
 
@@ -41,7 +42,7 @@ Table::Table(const policy::Name& table, const std::string& url_env, const base::
     : name_(policy::quote_name(qualified_table(table))),
       url_env_(url_env),
       url_(environment[url_env]),
-      pool_({.url = url_, .timeout_per_host = 2s}, pool_size) {}
+      pool_({.url = url_, .variable = url_env}, pool_size) {}
 
 void Table::insert(std::string event_json) {
   const database::Parameters event{without_nul(std::move(event_json))};
@@ -78,6 +79,7 @@ void Table::use(Clock::duration time_limit, const char* if_denied, const std::fu
   const auto problem = [&](const std::string& cause) { return std::runtime_error(name_ + ": " + cause); };
   // libpq would fall back on its defaults, and so reach some other database.
   if (url_.find_first_not_of(" \t\r\n") == std::string::npos) throw problem(url_env_ + " is not set, or is empty");
+  if (base::is_placeholder(url_)) throw problem(base::unfilled(url_env_));
   try {
     pool_.use({Clock::now() + longest_wait, time_limit}, [&](Connection& connection) {
       try {

@@ -48,9 +48,10 @@ Variable plain(const Environment& environment, const std::string& name, std::str
 // Those that are set, as they fill in whatever the connection string leaves out.
 std::vector<Variable> libpq_variables(const Environment& environment) {
   std::vector<Variable> variables;
-  for (const char* name : {"PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGPASSFILE", "PGSERVICE",
-                           "PGSERVICEFILE", "PGSYSCONFDIR", "PGSSLMODE", "PGSSLCERT", "PGSSLKEY", "PGSSLROOTCERT",
-                           "PGSSLCRL", "PGCHANNELBINDING", "PGGSSENCMODE", "PGREQUIREAUTH", "PGTARGETSESSIONATTRS"}) {
+  for (const char* name :
+       {"PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGPASSFILE", "PGSERVICE", "PGSERVICEFILE",
+        "PGSYSCONFDIR", "PGSSLMODE", "PGSSLCERT", "PGSSLKEY", "PGSSLROOTCERT", "PGSSLCRL", "PGCHANNELBINDING",
+        "PGGSSENCMODE", "PGREQUIREAUTH", "PGTARGETSESSIONATTRS", "PGCONNECT_TIMEOUT"}) {
     if (!environment[name].empty()) variables.push_back(plain(environment, name, "a setting of libpq"));
   }
   if (!environment["PGOPTIONS"].empty()) variables.push_back({"PGOPTIONS", "options for the database session"});

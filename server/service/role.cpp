@@ -1,5 +1,6 @@
 #include "server/service/role.h"
 
+#include "base/placeholder.h"
 #include "base/text.h"
 #include "policy/advice/advice.h"
 #include "server/database/connection/failure.h"
@@ -20,7 +21,7 @@ Role::Role(const policy::Catalog& catalog, database::Target target, const Sharin
   }
 }
 
-// The wait for a connection and the work on it each get the time limit.
+// The wait for a free connection and the work on it each get the time limit. Connecting has a limit of its own.
 void Role::use(const Call& call, audit::Event& event, const std::function<void(database::Connection&)>& work) {
   std::optional<CallSlots::Slot> thread;
   if (threads_ != nullptr && !thread.emplace(*threads_, call.caller.actor).is_granted()) {
@@ -31,7 +32,8 @@ void Role::use(const Call& call, audit::Event& event, const std::function<void(d
   database::Pool::Request request{.wait_until = std::min(call.received + std::max(limit, least_wait), call.deadline),
                                   .time_limit = std::min(limit, call.deadline - call.received),
                                   .stop = call.stop,
-                                  .waited = &event.pool_wait};
+                                  .waited = &event.pool_wait,
+                                  .deadline = call.deadline};
   if (fair_share_) request.share = std::make_shared<FairShare::Turn>(fair_share_, call.caller.actor, request);
   pool_.use(request, work);
 }
@@ -91,8 +93,10 @@ policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, 
   policy::Statement statement(std::move(tree), catalog);
   for (const policy::View* view : statement.views()) event.views.push_back(view->name);
   if (catalog.tenant && caller.tenant_in(catalog.name).empty()) {
-    throw Error(Code::tenant_required, "No tenant is set for this caller, so no query can run.",
-                "A query cannot choose its tenant. Tell the administrator.");
+    std::string hint = "A query cannot choose its tenant. Tell the administrator";
+    // A caller with scopes has a token, which is where its tenant comes from.
+    if (!caller.scopes) hint += " that " + catalog.tenant->env + " is unset, empty or an unfilled placeholder";
+    throw Error(Code::tenant_required, "No tenant is set for this caller, so no query can run.", hint + '.');
   }
   return statement;
 }
@@ -104,17 +108,22 @@ database::Bindings bindings_of(const std::vector<policy::Parameter>& parameters,
 }
 
 database::Target target_of(const policy::Catalog& catalog, const base::Environment& environment) {
-  // Half the limit, so that a second host can be tried after a silent first. libpq's least is 2 s.
+  // Where there is another host to try, a silent one gets half the limit. libpq's least is 2 s.
   const auto half = std::chrono::duration_cast<std::chrono::seconds>(catalog.limits.query_timeout / 2);
-  return {environment[catalog.connection.url_env], catalog.connection.password_command,
-          std::clamp(half, std::chrono::seconds(2), std::chrono::seconds(10))};
+  return {.url = environment[catalog.connection.url_env],
+          .password_command = catalog.connection.password_command,
+          .variable = catalog.connection.url_env,
+          .connect_timeout = catalog.connection.connect_timeout,
+          .timeout_per_host = std::clamp(half, std::chrono::seconds(2), std::chrono::seconds(10))};
 }
 
 database::Target action_target_of(const policy::Catalog& catalog, const base::Environment& environment) {
   const std::string& variable = catalog.action_connection.url_env;
   database::Target target = target_of(catalog, environment);
   target.url = environment[variable];
+  target.variable = variable;
   target.password_command.clear();
+  if (base::is_placeholder(target.url)) throw std::runtime_error(base::unfilled(variable));
   // libpq would fall back on its defaults, and so write as some other role.
   if (base::trimmed(target.url).empty()) {
     throw std::runtime_error("actions need " + variable + ", the connection string of their own role");

@@ -62,7 +62,7 @@ policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, 
 database::Bindings bindings_of(const std::vector<policy::Parameter>& parameters, database::Parameters values);
 
 // Where the role that reads connects, and the role for actions. The second throws std::runtime_error if its variable
-// is not set.
+// is not set, or not filled in.
 database::Target target_of(const policy::Catalog& catalog, const base::Environment& environment);
 database::Target action_target_of(const policy::Catalog& catalog, const base::Environment& environment);
 

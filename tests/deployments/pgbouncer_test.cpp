@@ -18,7 +18,7 @@ namespace {
 
 class PgBouncer {
  public:
-  explicit PgBouncer(const test::Database& db) : url_(db.url() + " port=6432") {
+  explicit PgBouncer(const test::Database& db, const std::string& settings = "") : url_(db.url() + " port=6432") {
     const std::filesystem::path& folder = test::cluster().folder();
     test::write_file(folder / "pgbouncer.users", "\"agent_ro\" \"\"\n");
     test::write_file(folder / "pgbouncer.ini", fmt::format(R"(
@@ -31,8 +31,9 @@ auth_type = trust
 auth_file = pgbouncer.users
 pool_mode = transaction
 default_pool_size = 1
+{1}
 )",
-                                                           folder.string()));
+                                                           folder.string(), settings));
     // Debian keeps it off an ordinary user's PATH.
     const char* program = std::filesystem::exists("/usr/sbin/pgbouncer") ? "/usr/sbin/pgbouncer" : "pgbouncer";
     process_.emplace(std::vector<std::string>{program, "pgbouncer.ini"},
@@ -137,6 +138,59 @@ TEST_CASE_METHOD(Pooled, "behind PgBouncer, tenants that share a backend get onl
     REQUIRE(test::tool_result(second.receive())["rows"][0]["id"] == 41);
   }
   CHECK(db.comes_to_connections(1));
+}
+
+TEST_CASE("a PgBouncer with no backend free is BUSY") {
+  test::Database db;
+  Gate gate(db);
+  const PgBouncer bouncer(db, "query_wait_timeout = 1");
+  test::Client client(db.folder(), bouncer.url(), test::gate_catalog());
+  // An open connection hears of it in a pipeline, and a new one in its first query.
+  if (GENERATE(true, false)) REQUIRE(client.outcome("SELECT 1") == "ok");
+
+  const auto neighbour = database::connect({bouncer.url()});
+  neighbour->run_script("BEGIN");
+  CHECK(client.outcome("SELECT 1") == "BUSY");
+  CHECK(client.comes_to_log("query_wait_timeout"));
+  neighbour->run_script("COMMIT");
+  CHECK(client.outcome("SELECT 1") == "ok");
+}
+
+TEST_CASE_METHOD(Pooled, "behind PgBouncer, a slow statement is a TIMEOUT, and a wait in its queue is not") {
+  test::Client client(db.folder(), bouncer.url(), test::gate_catalog("limits: {query_timeout_ms: 1000}"));
+  CHECK(client.outcome(Gate::query) == "TIMEOUT");
+  REQUIRE(client.outcome("SELECT 1") == "ok");
+
+  neighbour->run_script("BEGIN");
+  CHECK(client.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
+  neighbour->run_script("COMMIT");
+  CHECK(client.outcome("SELECT 1") == "ok");
+}
+
+TEST_CASE("a PgBouncer that takes no more clients is BUSY") {
+  test::Database db;
+  Gate gate(db);
+  const PgBouncer bouncer(db, "max_client_conn = 1");
+  auto neighbour = database::connect({bouncer.url()});
+  test::Client client(db.folder(), bouncer.url(), test::gate_catalog("limits: {query_timeout_ms: 1000}"));
+  CHECK(client.outcome("SELECT 1") == "BUSY");
+  CHECK(client.comes_to_log("no more connections allowed"));
+  neighbour.reset();
+  CHECK(client.outcome("SELECT 1") == "ok");
+}
+
+TEST_CASE("a PgBouncer that cannot log in to the database is DATABASE_UNAVAILABLE") {
+  test::Database db;
+  Gate gate(db);
+  const PgBouncer bouncer(db);
+  test::Client client(db.folder(), bouncer.url(), test::gate_catalog("limits: {query_timeout_ms: 1500}"));
+  REQUIRE(client.outcome("SELECT 1") == "ok");
+
+  database::connect({test::cluster().url()})->run_script("ALTER DATABASE " + db.name() + " ALLOW_CONNECTIONS false");
+  db.run(
+      "SELECT pg_terminate_backend(pid, 20000) FROM pg_stat_activity "
+      "WHERE datname = current_database() AND usename = 'agent_ro'");
+  for (int i = 0; i < 2; ++i) CHECK(client.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
 }
 
 }  // namespace pgbouncer_test

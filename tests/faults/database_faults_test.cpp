@@ -80,7 +80,7 @@ TEST_CASE("the database accepts a connection and stays silent") {
   test::Database db;
   test::Proxy proxy(db);
   proxy.fall_silent();
-  test::Client client(db.folder(), proxy.url(), impatient_catalog);
+  test::Client client(db.folder(), proxy.url(), gate_catalog("connection: {connect_timeout_ms: 1000}"));
   CHECK(client.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
   CHECK(client.comes_to_log("timeout expired"));
 
@@ -98,7 +98,7 @@ TEST_CASE("the database goes silent mid-query") {
   REQUIRE(gate.comes_to_hold(1));
 
   proxy.fall_silent();
-  CHECK(client.next_outcome() == "TIMEOUT");
+  CHECK(client.next_outcome() == "DATABASE_UNAVAILABLE");
   // No request to cancel gets through, so the backend must stop by itself.
   CHECK(gate.comes_to_hold(0));
 
@@ -120,22 +120,60 @@ TEST_CASE("a call to a database that went silent ends at the catalog's limit, an
   time.advance(long_limit - 1min);
   CHECK(outcome.wait_for(50ms) == std::future_status::timeout);
   time.advance(1min);
-  CHECK(outcome.wait_for(20s) == std::future_status::ready);
+  CHECK(test::eventually([&] {
+    time.advance(1s);  // The server gets a moment more, to show that it is there.
+    return outcome.wait_for(10ms) == std::future_status::ready;
+  }));
   proxy.resume();
   gate.open();
-  CHECK(outcome.get() == "TIMEOUT");
+  CHECK(outcome.get() == "DATABASE_UNAVAILABLE");
 }
 
-TEST_CASE("the wait for a database that never answers ends at the catalog's limit") {
+TEST_CASE("a firewall has dropped the idle connection") {
+  base::MovableTime time;
+  test::Database db;
+  Gate gate(db);
+  test::Proxy proxy(db);
+  test::Server server(proxy.url(), impatient_catalog);
+  CHECK(server.outcome("SELECT 1") == "ok");
+
+  proxy.forget_connections();
+  time.advance(30s);
+  CHECK(server.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
+  CHECK(server.outcome("SELECT 1") == "ok");
+}
+
+TEST_CASE("a FATAL of any state, as a pooler may send, is a lost connection") {
+  test::Database db;
+  Gate gate(db);
+  test::Proxy proxy(db, {"57P01", "XX000"});
+  test::Client client(db.folder(), proxy.url(), gate_catalog());
+  const std::string terminate =
+      "SELECT pg_terminate_backend(pid, 20000) FROM pg_stat_activity "
+      "WHERE datname = current_database() AND usename = 'agent_ro'";
+  client.send_select(Gate::query);
+  REQUIRE(gate.comes_to_hold(1));
+  db.run(terminate);
+  CHECK(client.next_outcome() == "DATABASE_UNAVAILABLE");
+  CHECK(client.comes_to_log("XX000"));
+
+  CHECK(client.outcome("SELECT 1") == "ok");
+  db.run(terminate);
+  CHECK(client.outcome("SELECT 1") == "ok");
+}
+
+TEST_CASE("the wait for a database that never answers ends at connect_timeout_ms, and not before") {
   base::MovableTime time;
   test::Database db;
   test::Proxy proxy(db);
   proxy.fall_silent();
-  test::Server server(proxy.url() + " connect_timeout=600", patient_catalog);
+  test::Server server(proxy.url(), gate_catalog("connection: {connect_timeout_ms: 600000}"));
   auto outcome = std::async(std::launch::async, [&] { return server.outcome("SELECT 1"); });
   CHECK(outcome.wait_for(200ms) == std::future_status::timeout);
 
-  time.advance(long_limit + 1min);
+  time.advance(long_limit - 1min);
+  CHECK(outcome.wait_for(50ms) == std::future_status::timeout);
+  time.advance(2min);
   CHECK(outcome.wait_for(20s) == std::future_status::ready);
   proxy.resume();
   CHECK(outcome.get() == "DATABASE_UNAVAILABLE");

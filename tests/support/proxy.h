@@ -12,20 +12,29 @@ namespace test {
 // Stands between the program and a test's database, on a Unix socket in that database's folder.
 class Proxy {
  public:
-  explicit Proxy(const Database& db);
+  // Bytes from the server, and as many to pass on in their place.
+  struct Rewrite {
+    std::string from, to;
+  };
+
+  explicit Proxy(const Database& db, Rewrite rewrite = {});
 
   const std::string& url() const { return url_; }
 
   // Like a broken network: connections still open and none closes, but no byte gets through.
   void fall_silent() { is_silent_ = true; }
   void resume() { is_silent_ = false; }
+  // Like a firewall that has dropped them: those that are open now stay silent, and new ones work.
+  void forget_connections() { is_to_forget_ = true; }
 
  private:
-  void relay(const std::stop_token& stop) const;
+  void relay(const std::stop_token& stop);
 
   std::string url_;
+  Rewrite rewrite_;
   os::Descriptor listener_;
   std::atomic<bool> is_silent_ = false;
+  std::atomic<bool> is_to_forget_ = false;
   std::jthread thread_;
 };
 

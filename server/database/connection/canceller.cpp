@@ -17,14 +17,15 @@ std::atomic<int> cancel_requests_under_way = 0;
 struct Canceller::Target {
   explicit Target(PGconn* handle) : key(PQgetCancel(handle), PQfreeCancel), socket(PQsocket(handle)) {}
 
-  void send_request() const {
+  void send_request() {
     std::array<char, 256> ignored{};
-    PQcancel(key.get(), ignored.data(), ignored.size());
+    if (PQcancel(key.get(), ignored.data(), ignored.size()) != 0) was_heard = true;
   }
 
   std::unique_ptr<PGcancel, void (*)(PGcancel*)> key;
   // libpq closes its socket when it likes, and a pooler ignores a cancel from a client that has left.
   os::SocketCopy socket;
+  std::atomic<bool> was_heard = false;
 };
 
 Canceller::Canceller(pg_conn* handle) : target_(std::make_shared<Target>(handle)) {}
@@ -41,6 +42,8 @@ void Canceller::cancel() const {
   }).detach();
   wakeup_.set();
 }
+
+bool Canceller::was_heard() const { return target_->was_heard; }
 
 void Canceller::stop_receiving() const { target_->socket.stop_receiving(); }
 

@@ -15,6 +15,8 @@ class Canceller {
 
   // Asks the backend to stop, without waiting, and sets the wakeup.
   void cancel() const;
+  // Whether a server has taken the request.
+  bool was_heard() const;
   const os::Wakeup& wakeup() const { return wakeup_; }
 
   // Ends a wait that does not watch the wakeup, such as one inside libpq.
@@ -23,7 +25,7 @@ class Canceller {
  private:
   struct Target;
 
-  std::shared_ptr<const Target> target_;  // Shared with a request that is under way.
+  std::shared_ptr<Target> target_;  // Shared with a request that is under way.
   os::Wakeup wakeup_;
 };
 

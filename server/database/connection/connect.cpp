@@ -1,39 +1,34 @@
 #include "server/database/connection/connect.h"
 
+#include <fmt/core.h>
 #include <libpq-fe.h>
 
+#include <algorithm>
 #include <cstdlib>
-#include <map>
 
 #include "base/os/child_process.h"
+#include "base/placeholder.h"
+#include "server/database/connection/connection_string.h"
 
 namespace database {
 namespace {
 
-using Options = std::map<std::string, std::string>;
+using Handle = std::unique_ptr<PGconn, void (*)(PGconn*)>;
 
-constexpr std::string_view encoding_advice =
-    "libpq's own message is withheld, as it may quote the password. In a URI, write a password's @ as %40, / as %2F, "
-    "% as %25 and a space as %20; in key=value form, put it in single quotes";
+constexpr int oldest_supported_release = 14;
+constexpr std::chrono::seconds time_to_wake{10};
 
-Options parse(const std::string& url) {
-  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> parsed(PQconninfoParse(url.c_str(), nullptr),
-                                                                              PQconninfoFree);
-  if (!parsed) throw ConnectFailure("the connection string is malformed; " + std::string(encoding_advice));
-  Options options;
-  for (const PQconninfoOption* option = parsed.get(); option->keyword != nullptr; ++option) {
-    if (option->val != nullptr) options[option->keyword] = option->val;
-  }
-  return options;
+SetupFailure bad_string(const Target& target, const std::string& problem) {
+  return SetupFailure(
+      fmt::format("The connection string{} {}.", target.variable.empty() ? "" : " in " + target.variable, problem));
 }
 
-// An unescaped @ or / in a URI's password still parses, with pieces of it in the host, port or database.
-bool password_may_have_spilled(const Options& options) {
-  for (const auto& [keyword, value] : options) {
-    if (keyword == "port" && value.find_first_not_of("0123456789,") != std::string::npos) return true;
-    if (keyword != "user" && keyword != "password" && value.find('@') != std::string::npos) return true;
-  }
-  return false;
+ConnectionOptions options_of(const Target& target) {
+  if (base::is_placeholder(target.url)) throw SetupFailure(base::unfilled(target.variable) + '.');
+  std::optional<ConnectionOptions> options = parse_connection_string(target.url);
+  if (!options) throw bad_string(target, why_unreadable(target.url));
+  if (has_list_for_host(*options)) throw bad_string(target, why_misread(target.url, *options));
+  return std::move(*options);
 }
 
 std::string run_password_command(const std::vector<std::string>& command) {
@@ -47,21 +42,8 @@ std::string run_password_command(const std::vector<std::string>& command) {
   return result.output.substr(0, result.output.find_first_of("\r\n"));
 }
 
-}  // namespace
-
-bool ConnectFailure::is_connection_limit() const {
-  const std::string_view message = what();
-  return message.find("too many c") != std::string_view::npos ||
-         message.find("connection slots") != std::string_view::npos;
-}
-
-std::unique_ptr<Connection> connect(const Target& target) {
-  Options options = parse(target.url);
-  options.emplace("connect_timeout", std::to_string(target.timeout_per_host.count()));
-  options.emplace("fallback_application_name", "mcp-readonly-sql");
-  options["client_encoding"] = "UTF8";
-  if (!target.password_command.empty()) options["password"] = run_password_command(target.password_command);
-
+// `start` is PQconnectdbParams or PQconnectStartParams.
+Handle handle_for(const ConnectionOptions& options, PGconn* (*start)(const char* const*, const char* const*, int)) {
   std::vector<const char*> keywords;
   std::vector<const char*> values;
   for (const auto& [keyword, value] : options) {
@@ -69,12 +51,69 @@ std::unique_ptr<Connection> connect(const Target& target) {
     values.push_back(value.c_str());
   }
   keywords.push_back(nullptr);
-  std::unique_ptr<PGconn, void (*)(PGconn*)> handle(PQconnectdbParams(keywords.data(), values.data(), 0), PQfinish);
-  if (PQstatus(handle.get()) == CONNECTION_OK) return std::make_unique<Connection>(handle.release());
-  if (password_may_have_spilled(options)) {
-    throw ConnectFailure("the connection string has a stray @ or a port that is no number; " +
-                         std::string(encoding_advice));
+  return {start(keywords.data(), values.data(), 0), PQfinish};
+}
+
+// With what the service file and the PG* variables add. libpq tells that only of a connection, so this starts one that
+// an invalid option stops before it reaches any host.
+ConnectionOptions in_effect(ConnectionOptions options) {
+  options["target_session_attrs"] = "invalid";
+  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> all(
+      PQconninfo(handle_for(options, PQconnectStartParams).get()), PQconninfoFree);
+  for (const PQconninfoOption* option = all.get(); option != nullptr && option->keyword != nullptr; ++option) {
+    if (option->val == nullptr) continue;
+    const char* inherited = option->envvar == nullptr ? nullptr : std::getenv(option->envvar);
+    if (inherited != nullptr && base::is_placeholder(inherited) && !options.contains(option->keyword)) {
+      throw SetupFailure(base::unfilled(option->envvar) + '.');
+    }
+    options[option->keyword] = option->val;
   }
+  return options;
+}
+
+// libpq gives each host this long, in whole seconds. A silent host must leave time for the next.
+std::chrono::seconds timeout_for_each(const Target& target, const std::string& hosts) {
+  const auto count = std::ranges::count(hosts, ',') + 1;
+  if (!target.connect_timeout) return count == 1 ? time_to_wake : target.timeout_per_host;
+  return std::max(std::chrono::ceil<std::chrono::seconds>(*target.connect_timeout / count), std::chrono::seconds(1));
+}
+
+void refuse_if_too_old(const PGconn* handle) {
+  const int version = PQserverVersion(handle);
+  if (version / 10000 >= oldest_supported_release) return;
+  const int minor = version >= 100000 ? version % 10000 : version / 100 % 100;
+  throw SetupFailure(fmt::format("The database runs PostgreSQL {}.{}, and this server needs PostgreSQL {} or later.",
+                                 version / 10000, minor, oldest_supported_release));
+}
+
+}  // namespace
+
+std::unique_ptr<Connection> connect(const Target& target) {
+  const ConnectionOptions written = options_of(target);
+  ConnectionOptions options = written;
+  options.emplace("fallback_application_name", "mcp-readonly-sql");
+  options["client_encoding"] = "UTF8";
+  if (!target.password_command.empty()) options["password"] = run_password_command(target.password_command);
+
+  ConnectionOptions effective = in_effect(options);
+  // An older libpq looks for a file of that name, and unless sslmode demands one, goes on without verifying.
+  if (effective["sslrootcert"] == "system" && PQlibVersion() < 160000) {
+    throw SetupFailure(
+        fmt::format("sslrootcert=system needs libpq 16, and this is libpq {}. Write sslmode=verify-full, and for "
+                    "sslrootcert the file of trusted certificates, such as /etc/ssl/certs/ca-certificates.crt.",
+                    PQlibVersion() / 10000));
+  }
+  if (target.connect_timeout || effective["connect_timeout"].empty()) {
+    const std::string hosts = effective[effective["host"].empty() ? "hostaddr" : "host"];
+    options["connect_timeout"] = std::to_string(timeout_for_each(target, hosts).count());
+  }
+
+  Handle handle = handle_for(options, PQconnectdbParams);
+  if (PQstatus(handle.get()) == CONNECTION_OK) {
+    refuse_if_too_old(handle.get());
+    return std::make_unique<Connection>(handle.release());
+  }
+  if (const std::string problem = why_misread(target.url, written); !problem.empty()) throw bad_string(target, problem);
   std::string message = PQerrorMessage(handle.get());
   message.erase(message.find_last_not_of('\n') + 1);
   throw ConnectFailure(target.url.empty() ? message + " (no connection string is set, so libpq used its defaults)"

@@ -3,6 +3,8 @@
 #include <libpq-fe.h>
 #include <openssl/ssl.h>
 
+#include <array>
+
 #include "base/os/socket.h"
 #include "server/database/connection/failure.h"
 #include "server/database/connection/pqxx_connection.h"
@@ -68,7 +70,10 @@ void Connection::run_in_library(const Work& work) {
     work();
   } catch (const SqlFailure& failure) {
     if (failure.sqlstate == connection_lost) discard();
-    throw;
+    if (PQstatus(handle_) == CONNECTION_OK) throw;
+    // libpqxx 6 has a message of its own by then, in place of the server's last words.
+    const std::string last_words = PQerrorMessage(handle_);
+    throw SqlFailure(connection_lost, last_words.substr(0, last_words.find('\n')));
   }
   count_success();
 }
@@ -143,6 +148,11 @@ void Connection::interrupt(Interruption reason) {
   if (!interruption_.compare_exchange_strong(none, reason)) return;
   canceller_.cancel();
   if (is_in_library_) canceller_.stop_receiving();
+}
+
+bool Connection::has_unread_answer() const {
+  std::array<char, 1> byte{};
+  return os::peek(PQsocket(handle_), byte).state == os::Received::State::bytes;
 }
 
 bool Connection::is_usable() const {

@@ -57,6 +57,9 @@ class Connection {
   // The connection is of no use afterwards, so a late cancel cannot hit another call.
   void interrupt(Interruption reason);
   Interruption interruption() const { return interruption_; }
+  // The signs, after an interruption, that the server is there. The first comes even if the backend works on.
+  bool cancel_was_heard() const { return canceller_.was_heard(); }
+  bool has_unread_answer() const;
 
   // Discarding ends its use at once; retiring lets the call finish, but keeps it out of the pool.
   void discard() { is_discarded_ = true; }

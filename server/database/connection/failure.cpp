@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "base/text.h"
@@ -47,14 +49,20 @@ std::string hint_for(const SqlFailure& failure) {
 
 }  // namespace
 
+bool tells_of_crowding(std::string_view message) {
+  constexpr std::array signs{"too many c", "connection slots", "no more connections allowed", "query_wait_timeout"};
+  return std::ranges::any_of(signs, [&](const char* sign) { return message.find(sign) != std::string_view::npos; });
+}
+
 Error explain(const SqlFailure& failure) {
   const std::string& state = failure.sqlstate;
   if (state == "57014" || state == "55P03" || state == "25P04") return timed_out();
-  if (state != "42501" && is_safe_to_show(failure)) {
+  if (state != "42501" && !failure.is_fatal && is_safe_to_show(failure)) {
     return {state.starts_with("54") ? Code::input_too_large : Code::invalid_query, failure.what(), hint_for(failure),
             failure.position};
   }
   spdlog::warn("PostgreSQL reported {}: {}", state, failure.what());
+  if (failure.lost_connection() && tells_of_crowding(failure.what())) return busy();
   if (failure.lost_connection() || state.starts_with("40") || state.starts_with("58")) return unavailable();
   if (state.starts_with("53")) {
     return {Code::database_unavailable, "The database ran short of memory or disk.",
@@ -81,6 +89,8 @@ Error timed_out() {
           "Filter on a key or a short range of dates, and join fewer views. If it is simple already, a view may be "
           "locked: try again later."};
 }
+
+Error busy() { return {Code::busy, "Every database connection is in use.", "Try again in a few seconds."}; }
 
 Error unavailable() {
   return {Code::database_unavailable, "The database cannot be reached, or broke off the call.",

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include "base/error.h"
 
@@ -13,7 +14,7 @@ struct SqlFailure : std::runtime_error {
       : runtime_error(message), sqlstate(std::move(sqlstate)) {}
 
   bool lost_connection() const {
-    return sqlstate.starts_with("08") || sqlstate.starts_with("57P") || sqlstate == "25P03";
+    return is_fatal || sqlstate.starts_with("08") || sqlstate.starts_with("57P") || sqlstate == "25P03";
   }
 
   std::string sqlstate;
@@ -23,14 +24,19 @@ struct SqlFailure : std::runtime_error {
   bool of_callers_sql = false;
   bool while_parsing = false;
   bool is_raised = false;  // By a RAISE in PL/pgSQL.
+  bool is_fatal = false;   // It ended the session. A pooler's own may have any state.
 };
 
 constexpr const char* connection_lost = "08006";
+
+// Whether PostgreSQL or a pooler says, on refusing or ending a session, that it has no connection to spare.
+bool tells_of_crowding(std::string_view message);
 
 // What the caller is told. What is withheld goes to the log.
 base::Error explain(const SqlFailure& failure);
 
 base::Error timed_out();
+base::Error busy();
 base::Error unavailable();
 base::Error cancelled();
 

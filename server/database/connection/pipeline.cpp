@@ -16,6 +16,11 @@ std::string field_of(const PGresult* result, int code) {
   return text == nullptr ? "" : base::abbreviate(text, 400);
 }
 
+// A pooler may send only the field that PostgreSQL translates.
+bool is_fatal(const PGresult* result) {
+  return field_of(result, PG_DIAG_SEVERITY_NONLOCALIZED) == "FATAL" || field_of(result, PG_DIAG_SEVERITY) == "FATAL";
+}
+
 }  // namespace
 
 Pipeline::Pipeline(Connection& connection) : connection_(connection) {
@@ -113,11 +118,12 @@ void Pipeline::fail(const PGresult* result, Step step) {
   // What follows a failure is skipped.
   if (std::ranges::count(steps_, Step::forget) > 0) connection_.prepared_names().emplace_back(name_to_forget_);
   // The backend's prepared names are not what we took them to be.
-  if (state == "26000" || state == "42P05") connection_.discard();
+  if (state == "26000" || state == "42P05" || is_fatal(result)) connection_.discard();
   SqlFailure failure(state, field_of(result, PG_DIAG_MESSAGE_PRIMARY));
   failure.hint = field_of(result, PG_DIAG_MESSAGE_HINT);
   failure.context = field_of(result, PG_DIAG_CONTEXT);
   failure.is_raised = field_of(result, PG_DIAG_SOURCE_FUNCTION) == "exec_stmt_raise";
+  failure.is_fatal = is_fatal(result);
   failure.of_callers_sql = step != Step::own && step != Step::forget;
   failure.while_parsing = step == Step::parse || step == Step::confirm;
   if (step == Step::parse)

@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <utility>
 
 #include "server/database/connection/failure.h"
 
@@ -14,23 +15,48 @@ namespace database {
 using namespace std::chrono_literals;
 using Interruption = Connection::Interruption;
 
+namespace {
+
+// Far longer than a server that is there takes over a trifle.
+constexpr Clock::duration time_to_answer = 1s;
+
+// Tells a slow statement from a dead link, once the call has been interrupted.
+bool server_is_there(const Connection& connection, const Pool::Request& request, bool has_made_progress) {
+  // A pooler takes a request to cancel even while it has no backend for the statement.
+  const bool may_be_queued = !connection.is_direct() && connection.has_unfinished_work() && !has_made_progress;
+  const Clock::time_point end = std::min(Clock::now() + time_to_answer, request.deadline);
+  while (!connection.has_unread_answer() && (may_be_queued || !connection.cancel_was_heard())) {
+    if (Clock::now() >= end || request.stop.stop_requested()) return false;
+    std::this_thread::sleep_for(2ms);
+  }
+  return true;
+}
+
+}  // namespace
+
 class Pool::State : public std::enable_shared_from_this<State> {
  public:
   State(Target target, std::size_t size, Clock::duration idle_limit)
       : target_(std::move(target)), size_(size), idle_limit_(idle_limit) {}
 
+  struct Idle {
+    std::unique_ptr<Connection> connection;
+    Clock::time_point since;
+  };
+
   // A connection for as long as this lives.
   class Lease {
    public:
-    Lease(State& pool, const Request& request) : pool_(pool), request_(request), connection_(pool.take(request)) {}
+    Lease(State& pool, const Request& request) : pool_(pool), request_(request), taken_(pool.take(request)) {}
     Lease(const Lease&) = delete;
-    ~Lease() { pool_.give_back(std::move(connection_), request_.share); }
-    Connection& operator*() const { return *connection_; }
+    ~Lease() { pool_.give_back(std::move(taken_.connection), request_.share); }
+    Connection& operator*() const { return *taken_.connection; }
+    bool has_rested() const { return Clock::now() > taken_.since + 1s; }
 
    private:
     State& pool_;
     const Request& request_;
-    std::unique_ptr<Connection> connection_;
+    Idle taken_;
   };
 
   Usage usage() {
@@ -60,17 +86,12 @@ class Pool::State : public std::enable_shared_from_this<State> {
   }
 
  private:
-  struct Idle {
-    std::unique_ptr<Connection> connection;
-    Clock::time_point since;
-  };
-
   struct Lent {
     Connection* connection;
     Clock::time_point deadline;
   };
 
-  std::unique_ptr<Connection> take(const Request& request) {
+  Idle take(const Request& request) {
     const Clock::time_point began = Clock::now();
     std::unique_lock lock(mutex_);
     waiting_.push_back(&request);
@@ -80,58 +101,73 @@ class Pool::State : public std::enable_shared_from_this<State> {
     if (!waiting_.empty()) announce();
     if (refusal) throw base::Error(*refusal);
 
-    std::unique_ptr<Connection> connection = std::move(idle_.back().connection);
+    Idle taken = std::move(idle_.back());
     idle_.pop_back();
-    lent_.push_back({connection.get(), Clock::now() + request.time_limit});
+    lent_.push_back({taken.connection.get(), Clock::now() + request.time_limit});
     if (lent_.back().deadline < keeper_wakes_) {
       keeper_wakes_ = lent_.back().deadline;
       keeper_.notify_one();
     }
-    return connection;
+    return taken;
   }
 
   std::optional<base::Error> wait_for_turn(const Request& request, Clock::time_point began,
                                            std::unique_lock<std::mutex>& lock) {
-    for (Clock::time_point now = Clock::now();; now = Clock::now()) {
+    const std::size_t failures_before = failures_;
+    Clock::duration connecting{};  // Spent with no connection open and one on its way, as while the database wakes.
+    for (Clock::time_point now = Clock::now();;) {
       if (request.stop.stop_requested()) return cancelled();
       const auto place = static_cast<std::size_t>(std::ranges::find(waiting_, &request) - waiting_.begin());
       if (place < idle_.size()) return std::nullopt;
 
       // While some connections work, or the role is only at its limit, waiting can still succeed.
       const bool is_crowded = in_use() > 0 || !idle_.empty() || at_connection_limit_;
-      if (!is_crowded && opening_ == 0 && failed_attempt_began_ >= began) return unavailable();
-      if (now >= request.wait_until) {
-        if (!is_crowded) return unavailable();
-        return base::Error(base::Code::busy, "Every database connection is in use.", "Try again in a few seconds.");
+      if (!is_crowded) {
+        if (opening_ == 0 && failed_attempt_began_ >= began) return unreachable_;
+        if (failures_ != failures_before && now >= request.wait_until) return unreachable_;
+        if (target_.connect_timeout && connecting >= *target_.connect_timeout) return unavailable();
       }
+      if (now - connecting >= request.wait_until || now >= request.deadline) return is_crowded ? busy() : unavailable();
+
       const bool may_try = is_crowded ? now >= failed_attempt_began_ + retry_pause : failed_attempt_began_ < began;
       if (may_try && place >= idle_.size() + opening_ && idle_.size() + in_use() + opening_ < size_) {
         // On a thread of its own, so that a silent server or a slow password command cannot outlast the wait.
         std::thread(&State::open, shared_from_this(), now).detach();
         ++opening_;
       }
-      changed_.wait_until(lock, request.stop, Clock::wake_time(std::min(request.wait_until, now + retry_pause)),
+      const bool is_connecting = !is_crowded && opening_ > 0;
+      Clock::time_point next = std::min(now + retry_pause, request.deadline);
+      if (!is_connecting) next = std::min(next, request.wait_until + connecting);
+      changed_.wait_until(lock, request.stop, Clock::wake_time(next),
                           [this, seen = changes_] { return changes_ != seen; });
+      const Clock::time_point before = std::exchange(now, Clock::now());
+      if (is_connecting) connecting += now - before;
     }
   }
 
   void open(Clock::time_point began) {
     std::unique_ptr<Connection> connection;
-    std::optional<ConnectFailure> failure;
+    std::string cause;
+    base::Error for_callers = unavailable();
     try {
       connection = connect(target_);
+    } catch (const SetupFailure& failure) {
+      cause = failure.what();
+      for_callers = {base::Code::database_unavailable, cause, "Tell the administrator. Trying again will not help."};
     } catch (const std::exception& error) {
-      failure.emplace(error.what());
+      cause = error.what();
     }
     const std::lock_guard lock(mutex_);
     --opening_;
-    at_connection_limit_ = failure && failure->is_connection_limit();
+    at_connection_limit_ = tells_of_crowding(cause);
     if (connection) {
       idle_.push_back({std::move(connection), Clock::now()});
     } else {
+      ++failures_;
+      unreachable_ = std::move(for_callers);
       failed_attempt_began_ = std::max(failed_attempt_began_, began);
       if (began > last_logged_ + 1s) {
-        spdlog::error("cannot connect to the database: {}", failure->what());
+        spdlog::error("cannot connect to the database: {}", cause);
         last_logged_ = began;
       }
     }
@@ -179,6 +215,8 @@ class Pool::State : public std::enable_shared_from_this<State> {
   std::vector<Lent> lent_;
   std::size_t opening_ = 0;
   std::size_t closing_ = 0;
+  std::size_t failures_ = 0;
+  base::Error unreachable_ = unavailable();  // What callers are told of the last failure.
   Clock::time_point failed_attempt_began_;
   Clock::time_point last_logged_;
   bool at_connection_limit_ = false;
@@ -200,18 +238,29 @@ void Pool::use(const Request& request, const std::function<void(Connection&)>& w
     Connection& connection = *lease;
     const std::stop_callback on_stop(request.stop, [&] { connection.interrupt(Interruption::cancelled); });
     const std::size_t successes = connection.successes();
+    std::optional<std::size_t> successes_before_work;
     try {
+      // A firewall may have dropped the link meanwhile, or a pooler have no backend free. The work is not to blame.
+      if (successes > 0 && lease.has_rested()) connection.query("SELECT");
       connection.find_out_if_direct();
+      successes_before_work = connection.successes();
       return work(connection);
     } catch (const SqlFailure& failure) {
       if (connection.interruption() == Interruption::cancelled) throw cancelled();
       if (connection.interruption() == Interruption::timed_out) {
+        const bool was_ignored = !successes_before_work && request.time_limit >= time_to_answer;
+        const bool has_made_progress = connection.successes() > successes_before_work.value_or(successes);
+        const bool is_silent = was_ignored || !server_is_there(connection, request, has_made_progress);
         // If the server has gone silent, so have the others.
-        if (connection.successes() == successes) state_->close_idle();
-        throw timed_out();
+        if (is_silent) state_->close_idle();
+        if (request.stop.stop_requested()) throw cancelled();
+        if (!is_silent) throw timed_out();
+        spdlog::error("the database does not answer on an open connection");
+        throw unavailable();
       }
       if (!failure.lost_connection()) throw explain(failure);
       connection.discard();
+      if (tells_of_crowding(failure.what())) throw explain(failure);
       state_->close_idle();
       if (connection.successes() != successes || successes == 0) throw explain(failure);
     }

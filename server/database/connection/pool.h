@@ -17,11 +17,12 @@ using base::Clock;
 class Pool {
  public:
   struct Request {
-    Clock::time_point wait_until;
-    Clock::duration time_limit;  // Counts from when the connection is lent.
+    Clock::time_point wait_until;  // For a free connection. It moves by the time spent on opening the first.
+    Clock::duration time_limit;    // Counts from when the connection is lent.
     std::stop_token stop;
     Clock::duration* waited = nullptr;
     std::shared_ptr<void> share;  // Kept for as long as the connection counts, which can be past the call.
+    Clock::time_point deadline = Clock::time_point::max();  // Ends every wait, and does not move.
   };
 
   struct Usage {
