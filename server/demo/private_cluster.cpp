@@ -82,8 +82,8 @@ PrivateCluster::~PrivateCluster() { stop(); }
 
 void PrivateCluster::start() {
   // The socket's folder is named from the data's, so that no character of TMPDIR can matter.
-  std::vector<std::string> command{programs_ / "postgres", "-D", "data", "-k", "..", "-p", "5432", "-F",
-                                   "--listen_addresses="};
+  std::vector<std::string> command{
+      programs_ / "postgres", "-D", "data", "-k", "..", "-p", "5432", "-F", "--listen_addresses=", "--timezone=UTC"};
   for (const std::string& setting : settings_) command.push_back("--" + setting);
   server_ = std::make_unique<os::ChildProcess>(command, options());
   const auto deadline = std::chrono::steady_clock::now() + 60s;
