@@ -12,6 +12,7 @@ namespace {
 
 using database::Row;
 
+// A member with ADMIN OPTION, such as the role's creator, is its administrator and no sign of another use.
 constexpr const char* select_role = R"(
 SELECT quote_ident(rolname) AS sql_name, rolname AS name, rolsuper AS is_superuser, rolbypassrls AS bypassrls,
        rolcreaterole AS createrole, rolcreatedb AS createdb, rolreplication AS replication,
@@ -20,7 +21,7 @@ SELECT quote_ident(rolname) AS sql_name, rolname AS name, rolsuper AS is_superus
        (SELECT reset_val = 'on' FROM pg_settings WHERE name = 'default_transaction_read_only') AS is_read_only,
        rolconnlimit >= 0 AS has_connection_limit,
        EXISTS (SELECT FROM pg_auth_members m
-               WHERE m.roleid = pg_roles.oid AND NOT m.admin_option) AS has_members
+               WHERE m.roleid = pg_roles.oid GROUP BY m.member HAVING NOT bool_or(m.admin_option)) AS has_members
 FROM pg_roles WHERE rolname = session_user)";
 
 // MEMBER covers both inheritance and SET ROLE.
