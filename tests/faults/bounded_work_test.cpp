@@ -117,7 +117,7 @@ TEST_CASE("validation ends at the deadline, and when it is cancelled") {
   const Parsed parsed("SELECT 1");
   const auto outcome = [&](const policy::Deadline& deadline) {
     try {
-      policy::CheckedSelect(parsed.statement, parsed.views, {}, {}, deadline);
+      const policy::CheckedSelect checked(parsed.statement, parsed.views, {}, {}, deadline);
       return std::string("ok");
     } catch (const base::Error& error) {
       return std::string(name_of(error.code));

@@ -130,8 +130,8 @@ Grammar refusals() {
       {"misplaced",
        {"{DEFAULT|$1|$1.{name}|$0[1]|ARRAY[]|UNIQUE ({query})|({query})|({query}).{name}}",
         "{{aggregate}|{window_function} OVER {window}|GROUPING({column})|row_number() OVER {name}}",
-        "{count|sum|unnest|text|substring|overlay}({|*|DISTINCT {value}|VARIADIC {value}|a => {value}|{value}, "
-        "{value}})",
+        "{count|sum|unnest|text|substring|overlay}({|*|DISTINCT {value}|VARIADIC {value}|a => {value}})",
+        "{count|sum|unnest|text|substring|overlay}({value}, {value})",
         "{column}{.*.a|.a.b.c|[1].{name}|[:].*|.{name}({value})}", "({value}).*",
         "{value}::{{name}|a.b.c|numeric({value})|varchar(0)}", "{name}({value}{| ORDER BY 1}) '1'",
         "{value} {+|OPERATOR(a.b.+)|OVERLAPS|AND|IN} ({value}, {value})", "{integer} {operator} ANY ({array})",

@@ -39,7 +39,7 @@ class Stage {
     try {
       const policy::CheckedSelect checked(statement, catalog_, known);
       database::Transaction transaction(*connection_, database::guards_for(checked, catalog_, "1"));
-      database::GuardedSelect(transaction, checked, {}, catalog_);
+      const database::GuardedSelect planned(transaction, checked, {}, catalog_);
       return "planned";
     } catch (const base::Error& error) {
       return "refused: " + error.message;

@@ -47,7 +47,9 @@ TEST_CASE("only the source files of base/os include the system's headers") {
       if (file.extension() == ".cpp" && file.parent_path() == root / "base" / "os") {
         found_in_os += system_headers_in(file).size();
       } else if (file.extension() == ".cpp" || file.extension() == ".h") {
-        CHECK(system_headers_in(file) == std::vector<std::string>());
+        const std::vector<std::string> headers = system_headers_in(file);
+        CAPTURE(headers);
+        CHECK(headers.empty());
       }
     }
   }
