@@ -106,6 +106,7 @@ struct ActionSettings {
 
 struct ConnectionSettings {
   std::string url_env = "DATABASE_URL";
+  bool needs_url = false;  // Then an empty variable is an error, and does not mean libpq's defaults.
   std::vector<std::string> password_command;
   std::size_t pool_size = 4;
   std::optional<std::chrono::milliseconds> connect_timeout;

@@ -113,6 +113,7 @@ database::Target target_of(const policy::Catalog& catalog, const base::Environme
   return {.url = environment[catalog.connection.url_env],
           .password_command = catalog.connection.password_command,
           .variable = catalog.connection.url_env,
+          .needs_url = catalog.connection.needs_url,
           .connect_timeout = catalog.connection.connect_timeout,
           .timeout_per_host = std::clamp(half, std::chrono::seconds(2), std::chrono::seconds(10))};
 }

@@ -46,6 +46,7 @@ policy::Catalog load_further_catalog(const Yaml& file, const policy::FilePlace& 
   for (const std::string_view key : keys_of_the_server) {
     if (file.has(key)) file[key].fail(fmt::format("\"{}\" belongs in the first catalog, which lists this one", key));
   }
+  catalog.connection.needs_url = true;  // The defaults may lead to the first database.
   return catalog;
 }
 

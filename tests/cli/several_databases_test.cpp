@@ -92,6 +92,16 @@ TEST_CASE("a database that is down costs the other nothing") {
   CHECK(program->call("list_views")["views"].size() == 2);
 }
 
+TEST_CASE("a further database whose variable is empty does not fall back on libpq's defaults") {
+  TwoDatabases both;
+  both.options.environment["STATS_URL"] = "";
+  both.options.environment.insert(
+      {{"PGHOST", cluster().folder()}, {"PGUSER", "agent_ro"}, {"PGDATABASE", both.stats.name()}});
+  const Json refusal = both.serve()->call("last_visit");
+  CHECK(refusal["error"] == "DATABASE_UNAVAILABLE");
+  CHECK(mentions(refusal.dump(), "STATS_URL is not set"));
+}
+
 TEST_CASE("calls that wait for a silent database leave threads to the other") {
   TwoDatabases both;
   Proxy proxy(both.stats);

@@ -8,6 +8,7 @@
 
 #include "base/os/child_process.h"
 #include "base/placeholder.h"
+#include "base/text.h"
 #include "server/database/connection/connection_string.h"
 
 namespace database {
@@ -25,6 +26,8 @@ SetupFailure bad_string(const Target& target, const std::string& problem) {
 
 ConnectionOptions options_of(const Target& target) {
   if (base::is_placeholder(target.url)) throw SetupFailure(base::unfilled(target.variable) + '.');
+  if (target.needs_url && base::trimmed(target.url).empty())
+    throw SetupFailure(target.variable + " is not set, or is empty.");
   std::optional<ConnectionOptions> options = parse_connection_string(target.url);
   if (!options) throw bad_string(target, why_unreadable(target.url));
   if (has_list_for_host(*options)) throw bad_string(target, why_misread(target.url, *options));

@@ -15,6 +15,7 @@ struct Target {
   std::string url;  // A URI or key=value string; when empty, libpq follows its PG* variables.
   std::vector<std::string> password_command;
   std::string variable;  // Where the string came from, for messages.
+  bool needs_url = false;
   // For all the hosts together. When set, it overrides libpq's connect_timeout.
   std::optional<std::chrono::milliseconds> connect_timeout;
   // For each of several hosts, when no timeout is set here or for libpq.
@@ -26,7 +27,7 @@ struct ConnectFailure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// One that only the administrator can mend. Its message is a sentence that a caller may see.
+// One that only the administrator can fix. Its message is a sentence that a caller may see.
 struct SetupFailure : ConnectFailure {
   using ConnectFailure::ConnectFailure;
 };
