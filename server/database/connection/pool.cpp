@@ -17,7 +17,7 @@ using Interruption = Connection::Interruption;
 
 namespace {
 
-// Far longer than a server that is there takes over a trifle.
+// Far longer than a live server takes to answer an empty query or a cancel.
 constexpr Clock::duration time_to_answer = 1s;
 
 // Tells a slow statement from a dead link, once the call has been interrupted.
@@ -51,7 +51,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
     Lease(const Lease&) = delete;
     ~Lease() { pool_.give_back(std::move(taken_.connection), request_.share); }
     Connection& operator*() const { return *taken_.connection; }
-    bool has_rested() const { return Clock::now() > taken_.since + 1s; }
+    bool has_been_idle() const { return Clock::now() > taken_.since + 1s; }
 
    private:
     State& pool_;
@@ -69,7 +69,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
     idle_.clear();
   }
 
-  // Interrupts what has run too long, and closes what has rested too long.
+  // Interrupts what has run too long, and closes what has been idle too long.
   void keep(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     while (!stop.stop_requested()) {
@@ -241,7 +241,7 @@ void Pool::use(const Request& request, const std::function<void(Connection&)>& w
     std::optional<std::size_t> successes_before_work;
     try {
       // A firewall may have dropped the link meanwhile, or a pooler have no backend free. The work is not to blame.
-      if (successes > 0 && lease.has_rested()) connection.query("SELECT");
+      if (successes > 0 && lease.has_been_idle()) connection.query("SELECT");
       connection.find_out_if_direct();
       successes_before_work = connection.successes();
       return work(connection);
