@@ -92,6 +92,7 @@ Verdict Oracle::judge_refused(const std::string& sql, const base::Error& error) 
   if (!forbidden) return {"refused, and invalid"};
   if (!forbidden->empty()) return {"refused, and forbidden"};
   if (error.code == base::Code::syntax_error) return {"refused, though harmless"};  // The server is a later release.
+  if (mentions(error.message, "FOR SHARE lock rows")) return {"refused, though harmless"};  // It names no table.
   // The two other reasons to refuse what is harmless: a name that may or may not be a column, and a call written as
   // one.
   if (mentions(error.message, "cannot be confirmed") || is_about_a_dotted_call(error.message))
