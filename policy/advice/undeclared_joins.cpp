@@ -26,7 +26,7 @@ std::set<ViewColumn> referenced_by(const Origin& origin) {
     if (!reached.insert(next).second) continue;
     for (const Join& join : next.first->joins) {
       for (std::size_t i = 0; i < join.columns.size(); ++i) {
-        if (join.columns[i] == next.second) pending.emplace_back(join.to, join.to->key[i]);
+        if (join.columns[i] == next.second) pending.emplace_back(join.to, join.to_columns[i]);
       }
     }
   }

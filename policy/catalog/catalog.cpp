@@ -12,8 +12,9 @@ using base::Code;
 using base::Error;
 
 bool Join::is_one_to_one() const {
-  return !from->key.empty() &&
-         std::ranges::all_of(from->key, [&](const std::string& part) { return base::contains(columns, part); });
+  return std::ranges::any_of(from->keys(), [&](const std::vector<std::string>& key) {
+    return std::ranges::all_of(key, [&](const std::string& part) { return base::contains(columns, part); });
+  });
 }
 
 std::string Join::condition() const {
@@ -22,7 +23,7 @@ std::string Join::condition() const {
   std::vector<std::string> equalities;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     equalities.push_back(
-        fmt::format("{}.{} = {}.{}", here, quote_identifier(columns[i]), there, quote_identifier(to->key[i])));
+        fmt::format("{}.{} = {}.{}", here, quote_identifier(columns[i]), there, quote_identifier(to_columns[i])));
   }
   return base::join(equalities, " AND ");
 }
@@ -30,6 +31,21 @@ std::string Join::condition() const {
 const ColumnNotes* View::notes_on(std::string_view column) const {
   const auto found = std::ranges::find(columns, column, &ColumnNotes::name);
   return found == columns.end() ? nullptr : &*found;
+}
+
+const Mask* View::mask_on(std::string_view column) const {
+  const auto found = std::ranges::find(masks, column, &Mask::column);
+  return found == masks.end() ? nullptr : &*found;
+}
+
+bool View::shows(std::string_view column) const {
+  return (!show || base::contains(*show, column)) && !base::contains(hide, column);
+}
+
+std::vector<std::vector<std::string>> View::keys() const {
+  std::vector<std::vector<std::string>> all = unique;
+  if (!key.empty()) all.insert(all.begin(), key);
+  return all;
 }
 
 Views::Views(std::vector<View> views) : views_(std::make_shared<std::vector<View>>(std::move(views))) {

@@ -20,13 +20,20 @@ struct ColumnNotes {
   std::string name;
   std::string description;
   std::vector<std::string> values;
+  std::string unit_column;  // Says in which unit, such as a currency, each of its values is.
 };
 
-// Many rows of `from` point, by `columns`, at the key of one row of `to`.
+struct Mask {
+  std::string column;
+  std::string expression;  // Over the relation's own columns. Empty for a keyed hash.
+};
+
+// Many rows of `from` point, by `columns`, at one row of `to`.
 struct Join {
   std::vector<std::string> columns;
   const View* from = nullptr;
   const View* to = nullptr;
+  std::vector<std::string> to_columns;  // One of the keys of `to`.
 
   bool is_one_to_one() const;
   // As in "orders.customer_id = customers.id".
@@ -44,13 +51,23 @@ struct View {
   std::string description;
   std::string grain;
   std::vector<std::string> key;
+  std::vector<std::vector<std::string>> unique;  // Further keys.
   bool bypasses_rls = false;
+  std::string sql;    // If set, the view exists only here.
+  std::string where;  // If set, other rows do not exist.
+  std::optional<std::vector<std::string>> show;
+  std::vector<std::string> hide;
+  std::vector<Mask> masks;
   std::vector<ColumnNotes> columns;
   std::vector<Join> joins;
   std::vector<const Join*> joined_from;
   std::vector<Example> examples;
 
   const ColumnNotes* notes_on(std::string_view column) const;
+  const Mask* mask_on(std::string_view column) const;
+  bool shows(std::string_view column) const;
+  // The key, if there is one, and then those under `unique`.
+  std::vector<std::vector<std::string>> keys() const;
 };
 
 // The listed views, by name. Copies share them, since joins point at them; they do not change once loaded.
@@ -87,6 +104,18 @@ struct NamedQuery {
   std::string sql;
 };
 
+// An aggregate over one view, or else a formula over other metrics.
+struct Metric {
+  std::string name;
+  std::string description;
+  const View* view = nullptr;
+  std::string sql;
+  std::string formula;
+  std::string time;
+  std::vector<std::string> always_by;
+  std::optional<std::vector<std::string>> dimensions;
+};
+
 // A write: one stored function, called after a person has approved the row that `preview` gives.
 struct Action {
   std::string name;
@@ -110,6 +139,7 @@ struct ConnectionSettings {
   std::vector<std::string> password_command;
   std::size_t pool_size = 4;
   std::optional<std::chrono::milliseconds> connect_timeout;
+  std::chrono::milliseconds idle_timeout{600'000};  // Of the last idle connection.
 };
 
 struct Limits {
@@ -160,6 +190,9 @@ struct Catalog {
   std::optional<TenantSettings> tenant;
   Allowances allow;
   Views views;
+  std::string mask_key_env;
+  std::vector<std::string> exclude;  // Patterns of the relations that are left out on purpose.
+  std::vector<Metric> metrics;
   std::vector<NamedQuery> queries;
   bool free_form_sql = true;
   ActionSettings action_connection;

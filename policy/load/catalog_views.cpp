@@ -20,7 +20,7 @@ std::vector<std::string> read_columns(const Yaml& list) {
 }
 
 View read_view(const Yaml& entry) {
-  entry.expect_keys({"name", "description", "grain", "key", "bypasses_rls", "columns", "joins", "examples"});
+  entry.expect_keys({"name", "description", "grain", "key", "unique", "bypasses_rls", "columns", "joins", "examples"});
   View view{.id = read_name(entry.required("name")),
             .description = entry["description"].text(),
             .grain = entry["grain"].text(),
@@ -28,9 +28,14 @@ View read_view(const Yaml& entry) {
             .bypasses_rls = entry["bypasses_rls"].boolean()};
   if (view.id.schema.empty()) view.id.schema = "public";
   view.name = quote_name(view.id);
+  for (const Yaml& key : entry["unique"].items()) {
+    view.unique.push_back(read_columns(key));
+    if (view.unique.back().empty()) key.fail("\"unique\" is a list of keys, each a list of columns: [[email]]");
+  }
   for (const Yaml& column : entry["columns"].entries()) {
-    column.expect_keys({"description", "values"});
-    view.columns.push_back({column.key(), column["description"].text(), column["values"].texts()});
+    column.expect_keys({"description", "values", "unit_column"});
+    view.columns.push_back(
+        {column.key(), column["description"].text(), column["values"].texts(), column["unit_column"].text()});
   }
   for (const Yaml& example : entry["examples"].items()) {
     example.expect_keys({"question", "sql"});
@@ -52,12 +57,19 @@ const View& read_target(const Yaml& reference, const Views& views) {
 }
 
 Join read_join(const Yaml& entry, const View& from, const Views& views) {
-  entry.expect_keys({"columns", "references"});
+  entry.expect_keys({"columns", "references", "to"});
   Join join{read_columns(entry.required("columns")), &from, &read_target(entry.required("references"), views)};
-  if (join.to->key.empty()) entry.fail(fmt::format("a join needs the key of {}; give that view a key", join.to->name));
-  if (join.columns.size() != join.to->key.size()) {
+  join.to_columns = entry["to"] ? read_columns(entry["to"]) : join.to->key;
+  if (join.to_columns.empty())
+    entry.fail(fmt::format("a join needs the key of {}; give that view a key", join.to->name));
+  const auto is_target = [&](const auto& key) { return std::ranges::is_permutation(key, join.to_columns); };
+  if (std::ranges::none_of(join.to->keys(), is_target)) {
+    entry["to"].fail(fmt::format("[{}] is not a key of {}; if it is unique, list it under that view's \"unique\"",
+                                 base::join(join.to_columns), join.to->name));
+  }
+  if (join.columns.size() != join.to_columns.size()) {
     entry.fail(fmt::format("the join needs one column for each in the key of {}: [{}]", join.to->name,
-                           base::join(join.to->key)));
+                           base::join(join.to_columns)));
   }
   return join;
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -75,6 +77,8 @@ struct ColumnFacts {
   std::vector<std::string> enum_values;
   std::vector<Name> own_types;  // Its type and those that it is made of, unless built in. A statement may cast to them.
   std::vector<Extension> extensions;
+  bool is_not_null = false;  // By a constraint, which a view's column never has.
+  bool is_indexed = false;   // It leads an index that covers every row.
 };
 
 // What a column can hold: an enum's values, else those that the catalog lists.
@@ -93,6 +97,7 @@ struct ViewFacts {
   bool has_closed_table = false;  // Row-level security lets the role see no row of a table that it reads.
   // What it or a policy calls that looks up names on its caller's search path, spelled for ALTER FUNCTION.
   std::vector<std::string> pathless_functions;
+  std::optional<std::int64_t> estimated_rows;  // Of a table that has been analysed.
 };
 
 // A function or operator in a schema that may go on the search path.

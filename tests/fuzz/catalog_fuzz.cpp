@@ -29,7 +29,7 @@ void check_view(const policy::View& view, const policy::Views& views) {
               view.id.name.starts_with(relation["relname"].text()),
           "PostgreSQL reads a view's spelling as we do", view.name);
   for (const policy::Join& join : view.joins) {
-    require(!join.columns.empty() && join.columns.size() == join.to->key.size(), "a join meets a key", view.name);
+    require(!join.columns.empty() && join.columns.size() == join.to_columns.size(), "a join meets a key", view.name);
     require(base::contains(join.to->joined_from, &join), "a join is known at both ends", view.name);
   }
 }

@@ -74,7 +74,7 @@ class ViewCheck {
   void check_join(const policy::Join& join) {
     const Relation* target = inspection_.relations.find(*join.to);
     for (std::size_t i = 0; target != nullptr && i < join.columns.size(); ++i) {
-      const Column* there = target->column(join.to->key[i]);
+      const Column* there = target->column(join.to_columns[i]);
       if (there == nullptr || there->category == relation_.column(join.columns[i])->category) continue;
       mismatch(fmt::format("the join {} compares different kinds of type. Correct the catalog.", join.condition()));
     }

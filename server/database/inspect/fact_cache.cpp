@@ -18,10 +18,13 @@ SELECT wanted.n - 1 AS view_index, c.oid AS view_id, c.relkind = 'v' AS is_plain
        a.attname AS name, a.atttypid AS type_id, format_type(a.atttypid, a.atttypmod) AS type,
        (SELECT description FROM pg_description
         WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = a.attnum) AS comment,
-       has_column_privilege(c.oid, a.attnum, 'SELECT') IS TRUE AS is_readable
+       has_column_privilege(c.oid, a.attnum, 'SELECT') IS TRUE AS is_readable,
+       a.attnotnull AS is_not_null, c.estimated_rows,
+       EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indkey[0] = a.attnum AND indisvalid AND indpred IS NULL)
+         AS is_indexed
 FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
 CROSS JOIN LATERAL (
-  SELECT c.oid, c.relkind,
+  SELECT c.oid, c.relkind, CASE WHEN c.reltuples >= 0 THEN c.reltuples::bigint END AS estimated_rows,
          (SELECT option_value::boolean FROM pg_options_to_table(c.reloptions)
           WHERE option_name = 'security_barrier') AS is_barrier,
          (SELECT description FROM pg_description
@@ -154,6 +157,7 @@ void FactCache::read_views(Transaction& transaction, const std::vector<const pol
               .is_plain_view = row.flag("is_plain_view"),
               .is_security_barrier = row.flag("is_barrier"),
               .comment = row.text("view_comment")};
+      if (!row.is_null("estimated_rows")) view.estimated_rows = row.number("estimated_rows");
       by_id[ids.emplace_back(row.id("view_id"))] = &view;
       objects.push_back({"pg_class", ids.back()});
     }
@@ -168,7 +172,9 @@ void FactCache::read_views(Transaction& transaction, const std::vector<const pol
                             .shape = type.shape,
                             .enum_values = type.enum_values,
                             .own_types = type.own_types,
-                            .extensions = type.extensions});
+                            .extensions = type.extensions,
+                            .is_not_null = row.flag("is_not_null"),
+                            .is_indexed = row.flag("is_indexed")});
   }
   std::vector<Dependencies> behind = read_dependencies(transaction, objects);
   for (std::size_t i = 0; i < ids.size(); ++i) {
