@@ -50,12 +50,17 @@ policy::CheckedSelect Role::check(database::Connection& connection, const policy
 
 std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view, const Call& call,
                                                         audit::Event& event) {
+  return facts_of(std::vector{&view}, call, event).views.at(&view);
+}
+
+policy::DatabaseFacts Role::facts_of(const std::vector<const policy::View*>& views, const Call& call,
+                                     audit::Event& event) {
   policy::DatabaseFacts facts;
   use(call, event, [&](database::Connection& connection) {
     database::Transaction transaction(connection, {catalog_.limits.query_timeout});
-    facts = facts_.facts_for(transaction, {&view});
+    facts = facts_.facts_for(transaction, views);
   });
-  return facts.views.at(&view);
+  return facts;
 }
 
 Selected Role::select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,

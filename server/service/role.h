@@ -38,6 +38,7 @@ class Role {
   policy::CheckedSelect check(database::Connection& connection, const policy::Statement& statement,
                               const std::vector<policy::Parameter>& parameters, const policy::Deadline& deadline = {});
   std::shared_ptr<const policy::ViewFacts> facts_of(const policy::View& view, const Call& call, audit::Event& event);
+  policy::DatabaseFacts facts_of(const std::vector<const policy::View*>& views, const Call& call, audit::Event& event);
 
   // Checks a statement and runs it, in a transaction that only reads.
   Selected select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
