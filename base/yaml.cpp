@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/json.h"
 #include "base/text.h"
 
 namespace base {
@@ -79,6 +80,12 @@ std::vector<std::string> Yaml::texts() const {
   return texts;
 }
 
+std::vector<std::string> Yaml::one_or_more_texts() const {
+  std::vector<std::string> all = form_ == Form::scalar ? std::vector{text_} : texts();
+  if (*this && (all.empty() || contains(all, ""))) fail(subject() + " must be text, or a list of texts, and not empty");
+  return all;
+}
+
 bool Yaml::boolean() const {
   const std::string word = ascii_lower(text());
   if (is_any_of(word, {"true", "yes", "on"})) return true;
@@ -101,6 +108,20 @@ double Yaml::positive_number() const {
     fail(fmt::format("{} must be a number above 0, with no unit or separator; found {}", subject(), shown(text_)));
   }
   return number;
+}
+
+std::string Yaml::as_json() const {
+  if (form_ == Form::null) return "null";
+  if (form_ == Form::scalar) {
+    const Json typed = Json::parse(ascii_lower(text_), nullptr, false);
+    return compact(is_plain_ && (typed.is_number() || typed.is_boolean()) ? typed : Json(text_));
+  }
+  std::vector<std::string> parts;
+  parts.reserve(children_.size());
+  for (const Yaml& child : children_) {
+    parts.push_back((form_ == Form::map ? compact(Json(child.key_)) + ':' : "") + child.as_json());
+  }
+  return form_ == Form::map ? '{' + join(parts, ",") + '}' : '[' + join(parts, ",") + ']';
 }
 
 }  // namespace base

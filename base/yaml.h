@@ -35,9 +35,13 @@ class Yaml {
   const std::string& key() const { return key_; }
   const std::string& text() const;
   std::vector<std::string> texts() const;
+  // Text alone, or a list of texts. Neither the list nor a text may be empty.
+  std::vector<std::string> one_or_more_texts() const;
   bool boolean() const;
   std::int64_t integer(std::int64_t least, std::int64_t most) const;
   double positive_number() const;
+  // As JSON text. A scalar is a string unless it is unquoted and spells a number, true or false.
+  std::string as_json() const;
 
   [[noreturn]] void fail(const std::string& problem) const;
 
@@ -48,6 +52,7 @@ class Yaml {
   std::string subject() const;
 
   Form form_ = Form::null;
+  bool is_plain_ = false;  // A scalar with no quotes or tag.
   std::string key_;
   std::string text_;
   std::vector<Yaml> children_;

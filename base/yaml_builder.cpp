@@ -70,6 +70,7 @@ class YamlBuilder final : public YAML::EventHandler {
     if (!is_utf8(text)) value.fail("this text is not UTF-8; save the file as UTF-8");
     if (text.find('\0') != std::string::npos) value.fail("this text holds a NUL character");
     value.text_ = text;
+    value.is_plain_ = tag == "?";
     if (!open_.empty() && !open_.back().key) open_.back().key_is_merge = text == "<<" && tag == "?";
     add(std::move(value), anchor);
   }

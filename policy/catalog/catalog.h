@@ -160,8 +160,8 @@ struct ResultSettings {
 struct TenantSettings {
   std::string setting = "app.tenant_id";
   std::string env = "TENANT_ID";
-  std::string claim = "tenant_id";
-  std::string json_key;  // If set, the setting is a JSON object with the tenant under this key.
+  std::vector<std::string> claim{"tenant_id"};  // A path through the token's claims.
+  std::string json_key;                         // If set, the setting is a JSON object with the tenant under this key.
 
   // What the setting is set to.
   std::string value_for(const std::string& tenant) const;

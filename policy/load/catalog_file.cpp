@@ -76,7 +76,7 @@ TenantSettings read_tenant(const Yaml& section) {
     settings.setting = setting.text();
   }
   settings.env = read_variable(section["env"], settings.env);
-  if (section["claim"]) settings.claim = section["claim"].text();
+  if (section["claim"]) settings.claim = section["claim"].one_or_more_texts();
   settings.json_key = section["json_key"].text();
   return settings;
 }

@@ -27,7 +27,7 @@ bool would_carry_tenant(const std::string& name, const Catalog& catalog) {
   if (!catalog.tenant) return false;
   const std::string stem = stem_of(name);
   return stem != "id" && base::is_any_of(stem, {"tenant", stem_of(catalog.tenant->setting),
-                                                stem_of(catalog.tenant->env), stem_of(catalog.tenant->claim)});
+                                                stem_of(catalog.tenant->env), stem_of(catalog.tenant->claim.back())});
 }
 
 std::string read_value(const Yaml& value, const Parameter& parameter) {

@@ -70,6 +70,12 @@ std::string name_in(const json& claim) {
   return base::contains(text_of(claim), '\0') ? "" : text_of(claim);
 }
 
+const json& claim_at(const json& claims, const std::vector<std::string>& path) {
+  const json* claim = &claims;
+  for (const std::string& name : path) claim = &member(*claim, name);
+  return *claim;
+}
+
 std::vector<std::string> scopes_in(const json& claims) {
   std::vector<std::string> scopes;
   for (const char* name : {"scope", "scp"}) {
@@ -96,7 +102,7 @@ Identity identity_in(std::string_view token, const service::Service& service, Is
                          .scopes = scopes_in(claims)};
   require(!bearer.actor.empty(), "The token names no subject.");
   for (const policy::Catalog* catalog : service.catalogs()) {
-    if (catalog->tenant) bearer.tenants[catalog->name] = name_in(member(claims, catalog->tenant->claim));
+    if (catalog->tenant) bearer.tenants[catalog->name] = name_in(claim_at(claims, catalog->tenant->claim));
   }
   return {std::move(bearer)};
 }

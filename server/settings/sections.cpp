@@ -48,13 +48,23 @@ Registry read_registry(const Yaml& section) {
 }
 
 Model read_model(const Yaml& section) {
-  section.expect_keys({"url", "name", "api_key_env", "timeout_ms", "max_steps", "tool_calls"});
+  section.expect_keys({"url", "name", "api_key_env", "timeout_ms", "max_steps", "tool_calls", "request",
+                       "api_key_header", "excerpt_bytes"});
   Model settings{read_url(section.required("url")), section["name"].text(),
                  policy::read_variable(section["api_key_env"])};
   if (const Yaml& timeout = section["timeout_ms"])
     settings.timeout = std::chrono::milliseconds(timeout.integer(1, 3'600'000));
   if (const Yaml& steps = section["max_steps"]) settings.max_steps = static_cast<std::size_t>(steps.integer(1, 50));
   if (const Yaml& tool_calls = section["tool_calls"]) settings.tool_calls = tool_calls.boolean();
+  if (!section["request"].entries().empty()) settings.request = section["request"].as_json();
+  if (const Yaml& header = section["api_key_header"]) {
+    if (!policy::is_word(header.text(), "-"))
+      header.fail("\"api_key_header\" must be a header's name, such as api-key");
+    settings.api_key_header = header.text();
+  }
+  if (const Yaml& bytes = section["excerpt_bytes"]) {
+    settings.excerpt_bytes = static_cast<std::size_t>(bytes.integer(256, 1'048'576));
+  }
   return settings;
 }
 
