@@ -17,7 +17,7 @@ void read_count(const Yaml& value, std::size_t& count, std::int64_t least, std::
 }
 
 ConnectionSettings read_connection(const Yaml& section, const FilePlace& place) {
-  section.expect_keys({"url_env", "password_command", "pool_size", "connect_timeout_ms"});
+  section.expect_keys({"url_env", "password_command", "pool_size", "connect_timeout_ms", "idle_timeout_ms"});
   ConnectionSettings settings;
   settings.url_env = read_variable(section["url_env"], settings.url_env);
   settings.password_command = section["password_command"].texts();
@@ -27,6 +27,9 @@ ConnectionSettings read_connection(const Yaml& section, const FilePlace& place) 
   read_count(section["pool_size"], settings.pool_size, 1, 256);
   if (const Yaml& timeout = section["connect_timeout_ms"]) {
     settings.connect_timeout = std::chrono::milliseconds(timeout.integer(1, 3'600'000));
+  }
+  if (const Yaml& timeout = section["idle_timeout_ms"]) {
+    settings.idle_timeout = std::chrono::milliseconds(timeout.integer(1, 86'400'000));
   }
   return settings;
 }
@@ -166,7 +169,7 @@ Catalog load_catalog(const Yaml& file, const FilePlace& place, std::vector<std::
     version.fail("this release reads catalogs of version 1");
   other_keys.insert(other_keys.begin(),
                     {"version", "name", "description", "connection", "limits", "results", "tenant", "allow", "views",
-                     "queries", "free_form_sql", "action_connection", "actions", "check"});
+                     "mask_key_env", "exclude", "queries", "free_form_sql", "action_connection", "actions", "check"});
   file.expect_keys(other_keys);
   file.required("version");
   Catalog catalog{.name = read_database_name(file["name"]),
@@ -176,6 +179,8 @@ Catalog load_catalog(const Yaml& file, const FilePlace& place, std::vector<std::
                   .results = read_results(file["results"]),
                   .allow = read_allowances(file["allow"]),
                   .views = read_views(file.required("views")),
+                  .mask_key_env = read_variable(file["mask_key_env"]),
+                  .exclude = file["exclude"].texts(),
                   .action_connection = read_action_connection(file["action_connection"])};
   // An empty `tenant:` still asks for isolation.
   if (file.has("tenant")) catalog.tenant = read_tenant(file["tenant"]);

@@ -19,8 +19,32 @@ std::vector<std::string> read_columns(const Yaml& list) {
   return columns;
 }
 
+// A rule that was begun and left empty is a mistake: read as no rule, it would show what was meant to be kept back.
+const Yaml& rule(const Yaml& value, std::string_view wanted) {
+  if (!value) value.fail(fmt::format("\"{}\" is empty; it takes {}", value.key(), wanted));
+  return value;
+}
+
+std::string read_sql(const Yaml& value, std::string_view wanted) {
+  std::string sql = base::trimmed(value.text());
+  if (sql.empty()) value.fail(fmt::format("\"{}\" is empty; it takes {}", value.key(), wanted));
+  return sql;
+}
+
+void read_rules(const Yaml& entry, View& view) {
+  if (entry.has("sql")) view.sql = read_sql(entry["sql"], "one SELECT");
+  if (entry.has("where")) view.where = read_sql(entry["where"], "a SQL condition");
+  if (entry.has("show")) view.show = read_columns(rule(entry["show"], "a list of columns"));
+  view.hide = read_columns(entry["hide"]);
+  for (const Yaml& mask : entry["mask"].entries()) {
+    std::string expression = read_sql(mask, "hash, or a SQL expression");
+    view.masks.push_back({mask.key(), expression == "hash" ? "" : std::move(expression)});
+  }
+}
+
 View read_view(const Yaml& entry) {
-  entry.expect_keys({"name", "description", "grain", "key", "unique", "bypasses_rls", "columns", "joins", "examples"});
+  entry.expect_keys({"name", "description", "grain", "key", "unique", "bypasses_rls", "sql", "where", "show", "hide",
+                     "mask", "columns", "joins", "examples"});
   View view{.id = read_name(entry.required("name")),
             .description = entry["description"].text(),
             .grain = entry["grain"].text(),
@@ -28,6 +52,7 @@ View read_view(const Yaml& entry) {
             .bypasses_rls = entry["bypasses_rls"].boolean()};
   if (view.id.schema.empty()) view.id.schema = "public";
   view.name = quote_name(view.id);
+  read_rules(entry, view);
   for (const Yaml& key : entry["unique"].items()) {
     view.unique.push_back(read_columns(key));
     if (view.unique.back().empty()) key.fail("\"unique\" is a list of keys, each a list of columns: [[email]]");
