@@ -11,6 +11,7 @@
 #include "embedded/server_agent_page_index_html.h"
 #include "embedded/server_agent_page_main_js.h"
 #include "embedded/server_agent_page_sign_in_js.h"
+#include "embedded/server_agent_page_storage_js.h"
 #include "embedded/server_agent_page_style_css.h"
 #include "embedded/server_agent_page_views_js.h"
 
@@ -31,6 +32,7 @@ std::vector<PageFile> page_files() {
       {"/page/grid.js", script, embedded::server_agent_page_grid_js},
       {"/page/main.js", script, embedded::server_agent_page_main_js},
       {"/page/sign_in.js", script, embedded::server_agent_page_sign_in_js},
+      {"/page/storage.js", script, embedded::server_agent_page_storage_js},
       {"/page/views.js", script, embedded::server_agent_page_views_js},
   };
 }

@@ -2,6 +2,7 @@ import { Api } from "./api.js";
 import { Chat } from "./chat.js";
 import { byId, messageOf } from "./dom.js";
 import { beginSignIn, finishSignIn } from "./sign_in.js";
+import * as storage from "./storage.js";
 import { showViews } from "./views.js";
 
 /** @param {unknown} error */
@@ -23,6 +24,7 @@ async function start() {
   const token = settings.issuer ? await finishSignIn(settings).catch(showProblem) : "";
   if (settings.issuer && !token) return offerSignIn();
 
+  if (!settings.issuer) storage.openFor("the local user");
   const api = new Api(token ?? "", offerSignIn);
   const chat = new Chat(api);
   chat.offer(await showViews(api));
