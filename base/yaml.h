@@ -15,6 +15,9 @@ struct FileError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Throws FileError if it cannot be read, or is larger.
+std::string read_file(const std::filesystem::path& file, std::size_t most_mebibytes = 8);
+
 // A YAML value that knows where it was written. Each accessor throws FileError when the value is of another form.
 // Scalars stay the text that was typed. An absent value, like a null one, is false and reads as empty.
 class Yaml {
@@ -32,6 +35,7 @@ class Yaml {
   const std::vector<Yaml>& entries() const;
   const std::vector<Yaml>& items() const;
 
+  int line() const { return line_; }  // From 1. In a map, that of its key.
   const std::string& key() const { return key_; }
   const std::string& text() const;
   std::vector<std::string> texts() const;

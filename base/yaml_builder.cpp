@@ -20,7 +20,6 @@
 namespace base {
 namespace {
 
-constexpr std::size_t max_file_bytes = 8 << 20;
 constexpr std::size_t max_expanded_bytes = 64 << 20;
 constexpr std::size_t max_depth = 32;
 
@@ -190,7 +189,10 @@ Yaml Yaml::parse(const std::string& text, const std::string& file_name) {
   return builder.take();
 }
 
-Yaml Yaml::read(const std::filesystem::path& file) {
+Yaml Yaml::read(const std::filesystem::path& file) { return parse(read_file(file), file.string()); }
+
+std::string read_file(const std::filesystem::path& file, std::size_t most_mebibytes) {
+  const std::size_t max_file_bytes = most_mebibytes << 20;
   std::ifstream stream(file, std::ios::binary);
   std::string text;
   for (std::string block(1 << 16, '\0'); stream && text.size() <= max_file_bytes;) {
@@ -198,12 +200,12 @@ Yaml Yaml::read(const std::filesystem::path& file) {
     text.append(block, 0, static_cast<std::size_t>(stream.gcount()));
   }
   if (text.size() > max_file_bytes) {
-    throw FileError(fmt::format("{}: the file is larger than {} MiB", file.string(), max_file_bytes >> 20));
+    throw FileError(fmt::format("{}: the file is larger than {} MiB", file.string(), most_mebibytes));
   }
   if (!stream.eof()) {
     throw FileError(fmt::format("{}: cannot read it: {}", file.string(), std::generic_category().message(errno)));
   }
-  return parse(text, file.string());
+  return text;
 }
 
 }  // namespace base

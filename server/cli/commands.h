@@ -56,7 +56,11 @@ struct Options {
   std::string arguments = "{}";
   std::string sql;
   std::vector<std::string> schemas;
+  std::vector<std::string> exclude;
   bool tables = false;
+  bool automatic = false;  // No catalog is read: one is drafted.
+  bool update = false;
+  std::string dbt_manifest;
   std::string role = "agent_ro";
   std::string action_role;
 };

@@ -28,6 +28,21 @@ void declare_database(CLI::App& app, Options& options, const char* summary) {
   app.add_option("--database", options.database, summary)->type_name("NAME");
 }
 
+void declare_selection(CLI::App& app, Options& options, const std::string& when = "With --auto, ") {
+  app.add_option("--schema", options.schemas, when + "list only these schemas")->type_name("NAME");
+  app.add_option("--exclude", options.exclude, when + "leave out what matches, as in '*_migrations' or 'audit.*'")
+      ->type_name("PATTERN");
+}
+
+void declare_init(CLI::App& app, Options& options) {
+  declare_selection(app, options, "In the draft, ");
+  app.add_flag("--tables", options.tables, "With --schema, list tables as well as views");
+  app.add_option("--dbt", options.dbt_manifest, "Also read dbt's manifest.json")->type_name("MANIFEST");
+  app.add_flag("--update", options.update, "Print the catalog again, with what is new as comments")
+      ->excludes("--exclude");
+  declare_database(app, options, "Connect as this database's catalog says");
+}
+
 void declare_audit(CLI::App& app, Options& options) {
   AuditOptions& audit = options.audit;
   app.add_option("--since", audit.since, "From this time: 2026-01-31, 2026-01-31T09:00Z, or 30m, 12h or 7d ago");
@@ -58,7 +73,8 @@ ExitStatus demo(const Options& options) {
 }
 
 const std::vector<Command> commands{
-    {"serve", "Speak MCP on standard input and output (the default), or over HTTP", serve, [](CLI::App&, Options&) {}},
+    {"serve", "Speak MCP on standard input and output (the default), or over HTTP", serve,
+     [](CLI::App& app, Options& options) { declare_selection(app, options); }},
     {"demo", "Serve a private PostgreSQL with sample data", demo, [](CLI::App&, Options&) {}},
     {"audit", "Search and summarise the audit trail", audit, declare_audit},
     {"call", "Call one tool", call,
@@ -66,14 +82,10 @@ const std::vector<Command> commands{
        app.add_option("TOOL", options.tool, "Such as list_views")->required();
        app.add_option("JSON", options.arguments, "Its arguments, as one object");
        declare_database(app, options, "Which database, for a tool that takes one");
+       declare_selection(app, options);
        declare_output(app, options);
      }},
-    {"init", "Print a catalog drafted from the database", init,
-     [](CLI::App& app, Options& options) {
-       app.add_option("--schema", options.schemas, "The schemas to list")->required()->type_name("NAME");
-       app.add_flag("--tables", options.tables, "List tables as well as views");
-       declare_database(app, options, "Connect as this database's catalog says");
-     }},
+    {"init", "Print a catalog drafted from the database", init, declare_init},
     {"grants", "Print the SQL that creates and confines the role", grants,
      [](CLI::App& app, Options& options) {
        app.add_option("--role", options.role, "Its name")->capture_default_str()->type_name("NAME");
@@ -92,6 +104,7 @@ const std::vector<Command> commands{
      [](CLI::App& app, Options& options) {
        app.add_option("SQL", options.sql, "Put -- before SQL that starts with a comment")->required();
        declare_database(app, options, "Which database (default: the first)");
+       declare_selection(app, options);
        declare_output(app, options);
      }},
     {"ask", "Answer a question in plain language, through the catalog's model", ask,
@@ -112,6 +125,7 @@ const std::vector<Command> commands{
        app.add_option("CLIENT", options.client, "claude-desktop, claude-code, cursor, vscode, codex or gemini")
            ->required();
        app.add_flag("--demo", options.demo, "Launch the sample database");
+       declare_selection(app, options);
        app.add_option("--name", options.name, "The entry's name, to keep several servers apart")->type_name("NAME");
      }},
 };
@@ -130,6 +144,7 @@ ExitStatus run(int argc, char** argv) {
   Options options{.environment = os::read_environment()};
   app.set_version_flag("--version", "mcp-readonly-sql " PROGRAM_VERSION);
   app.add_option("--catalog", options.catalog, "The catalog (default: ./catalog.yaml)")->type_name("FILE");
+  app.add_flag("--auto", options.automatic, "Need no catalog: serve what `init` would draft")->excludes("--catalog");
   app.add_flag("--watch", options.watch, "While serving, reload the catalog when it changes");
   app.add_option("--http", options.http, "Serve over HTTP")->type_name("HOST:PORT");
   app.add_flag("--no-auth", options.no_auth, "With --http on loopback, serve one user without tokens")->needs("--http");
