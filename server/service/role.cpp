@@ -88,7 +88,7 @@ Selected Role::select(const policy::Statement& statement, const std::vector<poli
   // Now that PostgreSQL has accepted the statement, and the connection is free.
   std::vector<base::Warning> warnings = checked->warnings();
   std::ranges::move(policy::advise(checked->resolution(), deadline), std::back_inserter(warnings));
-  return {std::move(*rows), std::move(warnings)};
+  return {std::move(*rows), std::move(warnings), std::make_shared<const policy::CheckedSelect>(std::move(*checked))};
 }
 
 policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, const Caller& caller,

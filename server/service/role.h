@@ -18,6 +18,7 @@ namespace service {
 struct Selected {
   database::Rows rows;
   std::vector<base::Warning> advice;
+  std::shared_ptr<const policy::CheckedSelect> checked;  // What was run. It points into the statement.
 };
 
 // How callers share a database's connections and the server's threads.
