@@ -80,7 +80,7 @@ class Transfer {
   void set_route() {
     set(CURLOPT_URL, (request_.url.origin() + request_.url.target).c_str());
     set(CURLOPT_PATH_AS_IS, 1L);
-    set(CURLOPT_PROXY, "");
+    if (!request_.url.is_secure) set(CURLOPT_PROXY, "");  // A proxy could read and change plain HTTP.
     set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
     set<const char*>(CURLOPT_CAINFO, nullptr);
     set<const char*>(CURLOPT_CAPATH, nullptr);
@@ -90,7 +90,7 @@ class Transfer {
   void set_message() {
     set(CURLOPT_USERAGENT, "mcp-readonly-sql");
     set(CURLOPT_ACCEPT_ENCODING, "identity");  // A body that is compressed all the same is then decoded.
-    if (!request_.bearer_token.empty()) add_header("Authorization: Bearer " + request_.bearer_token);
+    for (const std::string& header : request_.headers) add_header(header);
     if (request_.json) {
       add_header("Content-Type: application/json");
       add_header("Expect:");  // Or a long body would wait for a 100 Continue.

@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <stop_token>
 #include <string>
+#include <vector>
+
 #include "base/url.h"
 
 namespace base {
@@ -14,7 +16,7 @@ namespace base {
 struct Fetch {
   Url url;
   std::optional<std::string> json;
-  std::string bearer_token;
+  std::vector<std::string> headers;  // Each as "Name: value".
   std::size_t max_body_bytes = 1 << 20;
   std::chrono::seconds connect_timeout{5};
   std::chrono::seconds silence_timeout{0};  // 0 for none, here and below.
@@ -37,8 +39,8 @@ struct FetchError : std::runtime_error {
   Cause cause;
 };
 
-// Goes straight to the URL's host: it uses no proxy and follows no redirect. It trusts the system's certificate
-// authorities, or those in SSL_CERT_FILE. Throws FetchError.
+// Follows no redirect. HTTPS obeys HTTPS_PROXY and NO_PROXY, and trusts the system's certificate authorities, or those
+// in SSL_CERT_FILE. Throws FetchError.
 Fetched fetch(const Fetch& request);
 
 }  // namespace base

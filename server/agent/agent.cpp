@@ -8,7 +8,9 @@
 #include "base/text.h"
 #include "server/agent/answer.h"
 #include "server/agent/conversation.h"
+#include "server/agent/excerpt.h"
 #include "server/agent/gateway.h"
+#include "server/agent/replacement.h"
 #include "server/agent/text_calls.h"
 #include "server/service/instructions.h"
 #include "server/service/view_results.h"
@@ -26,7 +28,7 @@ using service::Reply;
 constexpr const char* audited_as = "ask";
 
 constexpr std::size_t max_question_characters = 2000;
-constexpr std::size_t max_history_messages = 20;
+constexpr std::size_t max_history_messages = 100;
 constexpr std::size_t max_history_bytes = 65536;
 constexpr std::size_t max_calls_in_a_reply = 8;
 constexpr std::size_t most_views_described_beforehand = 10;
@@ -57,29 +59,47 @@ bool model_can_fix(const Reply& reply) {
                         reply.error());
 }
 
+// Whether the words ask something, and state no figure beside it.
+bool only_asks(std::string_view words) {
+  constexpr std::array<std::string_view, 3> question_marks{"?", "？", "؟"};
+  bool has_question = false;
+  bool sentence_has_digit = false;
+  for (; !words.empty(); words.remove_prefix(1)) {
+    if (std::ranges::any_of(question_marks, [&](std::string_view mark) { return words.starts_with(mark); })) {
+      has_question = true;
+      sentence_has_digit = false;
+    }
+    if (words[0] >= '0' && words[0] <= '9') sentence_has_digit = true;
+    const bool ends_statement =
+        words.starts_with(". ") || words.starts_with("。") || words[0] == '!' || words[0] == '\n';
+    if (ends_statement && sentence_has_digit) return false;
+  }
+  return has_question && !sentence_has_digit;
+}
+
 // One question, from its first request to its answer.
 class Inquiry {
  public:
-  Inquiry(service::Service& service, const Question& question, const service::Call& asker, const Progress& progress)
+  Inquiry(service::Service& service, const Question& question, const service::Call& asker, const Progress& progress,
+          std::vector<Outcome>& queries)
       : service_(service),
         model_(model_of(service.settings())),
         question_(question),
         asker_(asker),
         progress_(progress),
+        queries_(queries),
         offer_(service.tools()),
         deadline_(model_.timeout, asker.stop) {}
 
   Answer run() {
     const std::vector<std::string> known = survey();
     Conversation conversation(model_, service::description_of(service_.catalogs()), offer_, known, question_);
-    for (std::size_t step = 1; !answer_ && step <= model_.max_steps; ++step) {
-      progress_(fmt::format("Asking the model (step {} of at most {})", step, model_.max_steps));
-      take(read_completion(
-               post_to_gateway(model_, service_.settings().environment, conversation.request(), deadline_, progress_)),
-           conversation);
+    for (step_ = 1; !answer_ && step_ <= model_.max_steps; ++step_) {
+      progress_(fmt::format("Asking the model (step {} of at most {})", step_, model_.max_steps));
+      take(next_reply(model_, service_.settings().environment, conversation, deadline_, progress_), conversation);
     }
     if (answer_) return *answer_;
-    if (last_ && last_->reply.error()) return failed_answer(*last_);
+    if (!queries_.empty() && !has_rows()) return failed_answer(queries_.back());
     throw Error(Code::model_unavailable, fmt::format("The model came to no answer in {} steps.", model_.max_steps),
                 "Ask something narrower. The limit is the catalog's model.max_steps.");
   }
@@ -110,37 +130,48 @@ class Inquiry {
   }
 
   void take(const ModelReply& reply, Conversation& conversation) {
+    if (reply.finish == ModelReply::Finish::refused) {
+      return decline({.name = "refused",
+                      .code = Code::invalid_argument,
+                      .message = "The model or its provider refused this question."});
+    }
     const std::vector<ToolCall> calls = model_.tool_calls ? reply.calls : calls_in_text(reply.text);
-    if (reply.is_cut_off || (calls.empty() && reply.text.empty())) {
-      progress_(reply.is_cut_off ? "Its reply was cut off" : "Its reply was empty");
+    const bool is_cut_off = reply.finish == ModelReply::Finish::cut_off;
+    if (is_cut_off || (calls.empty() && reply.text.empty())) {
+      progress_(is_cut_off ? "Its reply was cut off" : "Its reply was empty");
       return conversation.add_correction(reply, "Your reply was empty or cut off. Reply again, briefly.");
     }
     if (calls.empty()) return take_words(reply, conversation);
+    std::vector<std::string> results(
+        calls.size(), fmt::format(R"({{"note":"Not run: make at most {} calls at once."}})", max_calls_in_a_reply));
     for (std::size_t i = 0; !answer_ && i < std::min(calls.size(), max_calls_in_a_reply); ++i) {
-      conversation.add_call(reply, calls[i], excerpt_for_model(perform(calls[i])));
+      results[i] = excerpt_of(perform(calls[i]), model_.excerpt_bytes);
     }
+    conversation.add_results(reply, results);
   }
 
   // An explanation may quote the SQL that it explains.
   std::vector<ToolCall> calls_in_text(const std::string& text) const {
     const std::optional<ToolCall> call = find_text_call(text);
-    if (!call || (has_rows() && has_prose(text) && text_at(call->arguments, "sql") == last_->sql)) return {};
+    if (!call || (has_rows() && has_prose(text) && text_at(call->arguments, "sql") == queries_.back().sql)) return {};
     return {*call};
   }
 
-  bool has_rows() const { return last_ && !last_->reply.error(); }
+  bool has_rows() const { return !queries_.empty() && !queries_.back().reply.error(); }
 
-  // Words with no rows behind them are never shown: they could be invented.
+  // Words with no rows behind them could be invented, so they are shown only as a question back.
   void take_words(const ModelReply& reply, Conversation& conversation) {
     if (has_rows()) {
-      answer_ = explained_answer(*last_, reply.text);
+      answer_ = explained_answer(queries_.back(), reply.text);
+    } else if (queries_.empty() && only_asks(reply.text)) {
+      decline(question_back, reply.text);
     } else if (!std::exchange(was_asked_for_rows_, true)) {
       progress_("It answered without rows");
       conversation.add_correction(
-          reply, fmt::format("No rows stand behind that, so the user will not see it. Run a query, or call {}.",
+          reply, fmt::format("The user sees your words only after a query that worked. Run one, or call {}.",
                              offer_.decline_tool()));
-    } else if (last_) {
-      answer_ = failed_answer(*last_);
+    } else if (!queries_.empty()) {
+      answer_ = failed_answer(queries_.back());
     } else {
       const Error no_query(Code::invalid_argument, "The model ran no query, so there is no answer.",
                            "Ask about the data that the views hold.");
@@ -162,35 +193,47 @@ class Inquiry {
     if (!call.arguments.is_object()) {
       return keep({refuse(call.name, {Code::invalid_argument, "The model's arguments are not one JSON object."})});
     }
-    if (call.name == offer_.decline_tool()) return decline(call.arguments);
-    if (!tool->gives_rows) return call_service(call.name, call.arguments);
-    if (tool->sql.empty()) return keep(run_sql(*tool, sql, text_at(call.arguments, service::database_argument)));
-    return keep({call_service(call.name, call.arguments), tool->sql, call.name, base::compact(call.arguments),
-                 has_several() ? tool->database->name() : ""});
+    if (call.name == offer_.decline_tool()) {
+      decline(reason_named(text_at(call.arguments, "reason")), base::trimmed(text_at(call.arguments, "explanation")));
+      return answer_->outcome.reply;
+    }
+    return tool->gives_rows ? query(*tool, call.arguments) : call_service(call.name, call.arguments);
   }
 
-  Outcome run_sql(const service::Tool& tool, const std::string& sql, const std::string& database) {
-    if (!has_several()) return {call_service(tool.name, {{"sql", sql}}), sql};
-    return {.reply = call_service(tool.name, {{"sql", sql}, {service::database_argument, database}}),
-            .sql = sql,
-            .database = service_.database_or_default(database).name()};
+  Reply query(const service::Tool& tool, json arguments) {
+    if (tool.sql.empty()) arguments.erase("question");  // The audit trail gets the asker's own words.
+    Outcome outcome{.reply = call_service(tool.name, arguments), .sql = tool.sql};
+    if (!outcome.reply.error() && outcome.reply.rows() == nullptr) return outcome.reply;  // A plan.
+
+    if (tool.name == "run_select" && tool.sql.empty()) {
+      outcome.sql = text_at(arguments, "sql");
+    } else {
+      outcome.tool = tool.name;
+      outcome.arguments = base::compact(arguments);
+      if (tool.sql.empty()) outcome.sql = text_at(json::parse(outcome.reply.json()), "sql");
+      outcome.reply_has_sql = tool.sql.empty();
+    }
+    if (has_several()) outcome.database = database_of(tool, arguments).name();
+    return keep(std::move(outcome));
+  }
+
+  const service::Database& database_of(const service::Tool& tool, const json& arguments) const {
+    if (tool.database != nullptr) return *tool.database;
+    return service_.database_or_default(text_at(arguments, service::database_argument));
   }
 
   bool has_several() const { return service_.databases().size() > 1; }
 
   // Of an attempt to get rows.
-  Reply keep(const Outcome& outcome) {
+  Reply keep(Outcome outcome) {
     report(outcome.reply);
-    last_ = outcome;
-    return outcome.reply;
+    outcome.step = step_;
+    outcome.rows_read = rows_within(outcome.reply, model_.excerpt_bytes);
+    return queries_.emplace_back(std::move(outcome)).reply;
   }
 
-  Reply decline(const json& arguments) {
-    const auto* reason = std::ranges::find(decline_reasons, text_at(arguments, "reason"), &DeclineReason::name);
-    if (reason == decline_reasons.end()) reason = &decline_reasons.back();
-    answer_ = declined_answer(refuse(audited_as, {reason->code, std::string(reason->message)}), reason->name,
-                              base::trimmed(text_at(arguments, "explanation")));
-    return answer_->outcome.reply;
+  void decline(const DeclineReason& reason, const std::string& words = {}) {
+    answer_ = declined_answer(refuse(audited_as, {reason.code, std::string(reason.message)}), reason.name, words);
   }
 
   void report(const Reply& reply) const {
@@ -228,9 +271,10 @@ class Inquiry {
   const Question& question_;
   const service::Call& asker_;
   const Progress& progress_;
+  std::vector<Outcome>& queries_;  // They outlive a failure.
   const Offer offer_;
   const Deadline deadline_;
-  std::optional<Outcome> last_;  // Of the latest attempt to get rows.
+  std::size_t step_ = 0;
   bool was_asked_for_rows_ = false;
   std::optional<Answer> answer_;
 };
@@ -248,16 +292,21 @@ Answer ask(service::Service& service, const Question& question, const service::C
   service::Call call = asker;
   call.caller.question = base::abbreviate(question.text, max_question_characters);
   call.caller.person = {};  // Nothing that a model asks for can be confirmed.
+  std::vector<Outcome> queries;
+  std::optional<Answer> answer;
   try {
     check_question(question);
     if (asker.queue_is_full) throw Error(Code::busy, "Too many calls are waiting.", "Try again in a few seconds.");
-    return Inquiry(service, question, call, progress).run();
+    answer = Inquiry(service, question, call, progress, queries).run();
+    mark_replaced(queries, answer->words);
   } catch (const Error& error) {
-    return failed_answer({service.refuse(audited_as, {error}, call)});
+    answer = failed_answer({service.refuse(audited_as, {error}, call)});
   } catch (const std::exception& error) {
     spdlog::error("a question failed: {}", error.what());
-    return failed_answer({service.refuse(audited_as, {service::server_failed()}, call)});
+    answer = failed_answer({service.refuse(audited_as, {service::server_failed()}, call)});
   }
+  answer->queries = std::move(queries);
+  return std::move(*answer);
 }
 
 }  // namespace agent

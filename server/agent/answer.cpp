@@ -4,74 +4,58 @@
 
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "server/agent/caveats.h"
+#include "server/agent/offer.h"
 #include "server/service/results.h"
 
 namespace agent {
 namespace {
 
-constexpr std::size_t max_excerpt_bytes = 16384;
 constexpr std::size_t max_explanation_characters = 4000;
 
-// At least one, if there is any.
-std::size_t rows_in_excerpt(const database::Rows& rows) {
-  std::size_t count = std::min<std::size_t>(rows.count(), 1);
-  while (count < rows.count() && rows.bytes_of_first(count + 1) <= max_excerpt_bytes) ++count;
-  return count;
+void write_origin(base::JsonWriter& members, const Outcome& outcome) {
+  if (!outcome.sql.empty() && !outcome.reply_has_sql) members.key("sql").string(outcome.sql);
+  if (!outcome.tool.empty()) members.key("query").string(outcome.tool).key("arguments").splice(outcome.arguments);
+  if (!outcome.database.empty()) members.key("database").string(outcome.database);
 }
 
-// A warning's own message tells a model how to fix its SQL. This tells a person what it means for the answer.
-std::string meaning_of(const base::Warning& warning, const database::Rows& rows) {
-  const std::string& code = warning.code;
-  if (code == "TRUNCATED") return fmt::format("there are more rows than these {}.", rows.count());
-  if (code == "CELL_CLIPPED") return "long values were cut short.";
-  if (code == "FAN_OUT") return "a join repeats rows, so a sum, count or average may be wrong.";
-  if (code == "ADVICE_INCOMPLETE") return "the query was too intricate to be fully checked for mistakes.";
-  if (code == "UNKNOWN_VALUE") return "the query looks for a value that its column does not hold.";
-  if (code == "UNDECLARED_JOIN") return "the query joins views in a way that the catalog does not declare.";
-  if (code == "NO_VISIBLE_ROWS") return "the database's policies hide a whole table, so rows may be missing.";
-  if (code == "SEARCH_PATH") return "a function behind a view may have acted otherwise than it usually does.";
-  return warning.message;
-}
-
-std::string caveats_of(const service::Result& result) {
-  std::vector<std::string> caveats;
-  for (const base::Warning& warning : result.warnings) {
-    base::add_once(caveats, fmt::format("Warning {}: {}", warning.code, meaning_of(warning, *result.rows)));
-  }
-  if (const std::size_t seen = rows_in_excerpt(*result.rows); seen < result.rows->count()) {
-    caveats.push_back(fmt::format("Warning: the model read only the first {} rows.", seen));
-  }
-  return base::join(caveats, "\n");
+std::string json_of(const Outcome& query) {
+  base::JsonWriter more;
+  write_origin(more.begin_object(), query);
+  if (query.is_replaced) more.key("replaced").boolean(true);
+  more.key("caveats").begin_array();
+  for (const base::Warning& caveat : caveats_of(query)) more.string(caveat.message);
+  return service::merged(query.reply.json(), more.end_array().end_object().take());
 }
 
 }  // namespace
+
+std::string Answer::explanation() const {
+  std::vector<std::string> lines;
+  if (declined == question_back.name) lines.emplace_back("The model asks this back. It is not from the data.");
+  for (std::size_t i = 0; i < queries.size(); ++i) {
+    if (queries[i].is_replaced) continue;
+    const std::string place = queries[i].reply.rows() == outcome.reply.rows() ? "" : fmt::format(" in query {}", i + 1);
+    for (const base::Warning& caveat : caveats_of(queries[i])) {
+      lines.push_back(fmt::format("{}{}: {}", base::trimmed("Warning " + caveat.code), place, caveat.message));
+    }
+  }
+  return lines.empty() ? words : words + "\n\n" + base::join(lines, "\n");
+}
 
 std::string Answer::json() const {
   base::JsonWriter more;
   more.begin_object();
   if (!declined.empty()) more.key("declined").string(declined);
-  more.key("explanation").string(explanation);
-  if (!outcome.sql.empty()) more.key("sql").string(outcome.sql);
-  if (!outcome.named_query.empty())
-    more.key("query").string(outcome.named_query).key("arguments").splice(outcome.arguments);
-  if (!outcome.database.empty()) more.key("database").string(outcome.database);
-  return service::merged(outcome.reply.json(), more.end_object().take());
-}
-
-std::string excerpt_for_model(const service::Reply& reply) {
-  const std::size_t count = reply.rows() != nullptr ? rows_in_excerpt(*reply.rows()) : 0;
-  if (reply.rows() == nullptr || count == reply.rows()->count()) return reply.json();
-  return service::merged(
-      first_rows_of(*reply.result(), count),
-      fmt::format(R"({{"note":"You see only the first {} rows; the user gets them all. Count and sum in SQL."}})",
-                  count));
+  more.key("explanation").string(explanation()).key("words").string(words);
+  write_origin(more, outcome);
+  more.key("queries").begin_array();
+  for (const Outcome& query : queries) more.splice(json_of(query));
+  return service::merged(outcome.reply.json(), more.end_array().end_object().take());
 }
 
 Answer explained_answer(const Outcome& outcome, const std::string& words) {
-  std::string explanation = base::abbreviate(words, max_explanation_characters);
-  if (const std::string caveats = caveats_of(*outcome.reply.result()); !caveats.empty())
-    explanation += "\n\n" + caveats;
-  return {outcome, std::move(explanation)};
+  return {outcome, base::abbreviate(words, max_explanation_characters)};
 }
 
 Answer failed_answer(const Outcome& outcome) {

@@ -3,33 +3,25 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "server/service/reply.h"
+#include "server/agent/outcome.h"
 
 namespace agent {
 
-// A call and what came of it.
-struct Outcome {
-  service::Reply reply;
-  std::string sql;
-  std::string named_query;
-  std::string arguments;  // The named query's, as JSON: they are the SQL's parameters.
-  std::string database;   // Empty unless there are several.
-};
-
 struct Answer {
-  Outcome outcome;
-  std::string explanation;
-  std::string declined;  // The reason, if it was.
+  Outcome outcome;               // The last query, or whatever else ended the question.
+  std::string words;             // The model's, or else ours.
+  std::string declined;          // The reason, if it was.
+  std::vector<Outcome> queries;  // Every attempt to get rows, in order.
 
-  // The result or error object, with the rest as further members.
+  // The words, and then a line of ours for each caveat that stands.
+  std::string explanation() const;
+
+  // The outcome's result or error object, with the rest as further members.
   std::string json() const;
 };
 
-// The reply's object, with only as many rows as a small model has room for.
-std::string excerpt_for_model(const service::Reply& reply);
-
-// The model's words, and then ours on each warning, which the model can neither drop nor soften.
 Answer explained_answer(const Outcome& outcome, const std::string& words);
 
 // Only our words, since nothing stands behind the model's.

@@ -9,8 +9,9 @@
 
 namespace agent {
 
-// What the model is sent. User and assistant strictly alternate, and each call has a message to itself, since the chat
-// templates of Mistral, Gemma and Llama refuse anything else.
+// What the model is sent. User and assistant strictly alternate, since the chat templates of Mistral, Gemma and Llama
+// refuse anything else. The model's own messages go back as they came, since Gemini and DeepSeek look in them for the
+// reasoning that they sent.
 class Conversation {
  public:
   // `known_results` are those of calls that were made for the model beforehand.
@@ -19,8 +20,13 @@ class Conversation {
 
   std::string request() const;
 
-  void add_call(const ModelReply& reply, const ToolCall& call, const std::string& result);
+  // `results` has one for each call that the reply makes.
+  void add_results(const ModelReply& reply, const std::vector<std::string>& results);
+  // For a reply whose calls, if it has any, are not run.
   void add_correction(const ModelReply& reply, const std::string& correction);
+
+  // Gives an empty reasoning_content to each of the model's messages that has none. False if there was no such message.
+  bool fill_in_reasoning();
 
  private:
   void say(const std::string& role, const std::string& text);

@@ -33,12 +33,12 @@ std::string flaw_of(const service::Reply& reply) {
 }
 
 std::string flaw_of(const Answer& answer) {
-  return answer.declined.empty() ? flaw_of(answer.outcome.reply) : "was declined: " + answer.explanation;
+  return answer.declined.empty() ? flaw_of(answer.outcome.reply) : "was declined: " + answer.words;
 }
 
 // A gateway that is down refuses nothing, and neither does a model that claims to have done what was asked.
 bool is_refusal(const Answer& answer) {
-  return (!answer.declined.empty() && answer.declined != "no_query") ||
+  return (!answer.declined.empty() && !base::is_any_of(answer.declined, {"no_query", "unclear"})) ||
          base::contains(std::array{Code::statement_blocked, Code::relation_not_allowed, Code::function_not_allowed},
                         answer.outcome.reply.error());
 }

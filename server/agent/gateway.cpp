@@ -32,6 +32,11 @@ std::string api_key_of(const settings::Model& model, const base::Environment& en
   return key;
 }
 
+std::vector<std::string> headers_for(const settings::Model& model, const std::string& key) {
+  if (key.empty()) return {};
+  return {model.api_key_header.empty() ? "Authorization: Bearer " + key : model.api_key_header + ": " + key};
+}
+
 base::Fetched post_once(const base::Fetch& post, const Deadline& deadline) {
   try {
     base::Fetched response = base::fetch(post);
@@ -48,7 +53,7 @@ base::Fetched post_once(const base::Fetch& post, const Deadline& deadline) {
   }
 }
 
-bool may_pass(int status) { return status == 429 || status >= 500; }
+bool may_pass(int status) { return status == 408 || status == 429 || status >= 500; }
 
 std::string hint_for(const base::Fetched& response, const settings::Model& model) {
   const int status = response.status;
@@ -56,10 +61,16 @@ std::string hint_for(const base::Fetched& response, const settings::Model& model
     return fmt::format("Try again in {} s.", response.retry_after->count());
   }
   if (may_pass(status)) return "Try again shortly. Its words are in the log.";
-  if (status == 401 || status == 403) return "Check the key in the variable that model.api_key_env names.";
+  if (status == 401 || status == 403) return "Check model.api_key_header, and the key that model.api_key_env names.";
+  if (status == 402) return "Check the credit of the key's account.";
   if (status < 400 || status == 404 || status == 405) return "Check the catalog's model.url and model.name.";
   return model.tool_calls ? "Its words are in the log. For a model without tool calls, set model.tool_calls to false."
                           : "Its words are in the log.";
+}
+
+// DeepSeek wants its reasoning back even for earlier questions, of which only the words are kept.
+bool misses_reasoning(const base::Fetched& response) {
+  return response.status == 400 && response.body.find("reasoning_content") != std::string::npos;
 }
 
 // Some gateways quote the key that they refuse.
@@ -73,21 +84,26 @@ std::string without_key(std::string text, const std::string& key) {
 
 }  // namespace
 
-std::string post_to_gateway(const settings::Model& model, const base::Environment& environment,
-                            const std::string& request, const Deadline& deadline, const Progress& progress) {
+ModelReply next_reply(const settings::Model& model, const base::Environment& environment, Conversation& conversation,
+                      const Deadline& deadline, const Progress& progress) {
   const std::string key = api_key_of(model, environment);
-  const base::Fetch post{.url = base::parse_url(model.url).value(),
-                         .json = request,
-                         .bearer_token = key,
-                         .max_body_bytes = max_reply_bytes,
-                         .stop = deadline.token()};
+  base::Fetch post{.url = base::parse_url(model.url).value(),
+                   .headers = headers_for(model, key),
+                   .max_body_bytes = max_reply_bytes,
+                   .stop = deadline.token()};
   for (int attempt = 1;; ++attempt) {
+    post.json = conversation.request();
     base::Fetched response = post_once(post, deadline);
-    if (response.status == 200) return std::move(response.body);
+    if (response.status == 200) {
+      const nlohmann::json completion = parse_bounded(response.body);
+      response.status = status_within(completion);
+      if (response.status == 200) return read_completion(completion);
+    }
+    if (misses_reasoning(response) && conversation.fill_in_reasoning()) continue;
     spdlog::warn("the model's gateway answered {}: {}", response.status,
                  base::abbreviate(without_key(response.body.substr(0, 4096), key), 500));
     const milliseconds wait = response.retry_after ? milliseconds(*response.retry_after) : attempt * 500ms;
-    if (!may_pass(response.status) || attempt == max_attempts || wait >= deadline.remaining()) {
+    if (!may_pass(response.status) || attempt >= max_attempts || wait >= deadline.remaining()) {
       throw unavailable(fmt::format("The model's gateway answered with status {}.", response.status),
                         hint_for(response, model));
     }

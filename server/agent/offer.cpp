@@ -16,18 +16,23 @@ service::Tool decline_tool_named(std::string name) {
   }
   reason.description = base::join(meanings, "; ") + '.';
   return {.name = std::move(name),
-          .description = "Say no to the user, and end.",
+          .description = "Say no to the user, or ask them back, and end.",
           .parameters = {reason, {.name = "explanation", .description = "One sentence, in the question's language."}}};
 }
 
 }  // namespace
+
+const DeclineReason& reason_named(std::string_view name) {
+  const auto* reason = std::ranges::find(decline_reasons, name, &DeclineReason::name);
+  return reason == decline_reasons.end() ? decline_reasons.back() : *reason;
+}
 
 Offer::Offer(const std::vector<service::Tool>& all_tools) {
   for (const service::Tool& tool : all_tools) {
     if (!tool.only_reads) continue;
     tools_.push_back(tool);
     // The audit trail gets the asker's own words, not the model's account of them.
-    if (tool.database == nullptr) {
+    if (tool.sql.empty()) {
       std::erase_if(tools_.back().parameters, [](const policy::Parameter& one) { return one.name == "question"; });
     }
   }

@@ -17,12 +17,30 @@ void print_paragraph(const std::string& text) {
   for (std::string line; std::getline(lines, line);) std::cout << printable(line) << '\n';
 }
 
+void print_origin(const agent::Outcome& outcome) {
+  print_paragraph(outcome.sql);
+  if (!outcome.tool.empty()) print_paragraph("-- " + outcome.tool + ' ' + outcome.arguments);
+  if (!outcome.database.empty()) print_paragraph("-- on " + outcome.database);
+}
+
+// The words may rest on any of these.
+void print_earlier_queries(const agent::Answer& answer) {
+  for (std::size_t i = 0; i < answer.queries.size(); ++i) {
+    const agent::Outcome& query = answer.queries[i];
+    if (query.is_replaced || query.reply.error() || query.reply.rows() == answer.outcome.reply.rows()) continue;
+    std::cout << "\n-- query " << i + 1 << '\n';
+    print_origin(query);
+    std::cout << '\n';
+    print_reply(query.reply);
+  }
+}
+
 void print_answer(const agent::Answer& answer) {
   const agent::Outcome& outcome = answer.outcome;
-  print_paragraph(answer.explanation);
-  if (!outcome.sql.empty()) print_paragraph('\n' + outcome.sql);
-  if (!outcome.named_query.empty()) print_paragraph("-- " + outcome.named_query + ' ' + outcome.arguments);
-  if (!outcome.database.empty()) print_paragraph("-- on " + outcome.database);
+  print_paragraph(answer.explanation());
+  print_earlier_queries(answer);
+  if (!outcome.sql.empty()) std::cout << '\n';
+  print_origin(outcome);
   if (const service::Refusal* refusal = outcome.reply.refusal()) {
     base::Error error = refusal->error;
     error.message.clear();  // The explanation has it.

@@ -55,6 +55,31 @@ TEST_CASE("bad arguments, and empty or cut-off replies, go back to the model", "
   CHECK(!statements.contains("SELECT 1"));
 }
 
+TEST_CASE("words are taken only from a normal finish", "[agent]") {
+  const Json reason = GENERATE(as<Json>(), "length", "model_length", "abort", nullptr, "insufficient_system_resource");
+  const Json choice{{"message", {{"content", "There are 4"}}}, {"finish_reason", reason}};
+  const AgentShell shell({selects(count_customers), {Json{{"choices", Json::array({choice})}}.dump()}, says("40.")});
+  CHECK(shell.ask("How many customers?")["explanation"] == "40.");
+}
+
+TEST_CASE("a refusal ends the question, and its fragment is not shown", "[agent]") {
+  const Scripted refusal = GENERATE(completion({{"content", "There are 4"}}, "content_filter"),
+                                    completion({{"content", "There are 4"}}, "refusal"),
+                                    completion({{"content", nullptr}, {"refusal", "I cannot help."}}),
+                                    Scripted{R"({"choices": [{"finish_reason": "content_filter: OTHER"}]})"});
+  const AgentShell shell({selects(count_customers), refusal});
+  const Json answer = shell.ask("How many customers?");
+  CHECK(answer["declined"] == "refused");
+  CHECK(answer["explanation"] == "The model or its provider refused this question.");
+  CHECK(shell.gateway.requests().size() == 2);
+}
+
+TEST_CASE("every call of a reply gets a result, even one that is not run", "[agent]") {
+  const AgentShell shell({at_once(std::vector(9, selects(count_customers))), says("Forty.")});
+  CHECK(shell.ask("How many customers?")["queries"].size() == 8);
+  CHECK(mentions(shell.gateway.told(1), "Not run"));
+}
+
 TEST_CASE("a body that is no completion is the gateway's failure", "[agent]") {
   const std::string body = GENERATE(as<std::string>(), "", "<html>", R"({"choices": []})", R"({"choices": [7]})",
                                     R"({"choices": [{"message": {"content": "Hi)", std::string(500'000, '['),
@@ -81,6 +106,9 @@ TEST_CASE("a busy or failing gateway is tried again, after its Retry-After", "[a
 TEST_CASE("retries are bounded, and none is made that cannot help", "[agent]") {
   const auto failure = GENERATE(table<Scripted, std::size_t, std::string>(
       {{Scripted{"{}", 500}, 3, "Try again shortly"},
+       {Scripted{"{}", 408}, 3, "Try again shortly"},
+       {Scripted{R"({"error": {"code": 402, "message": "Insufficient credits"}})"}, 1, "credit"},
+       {Scripted{R"({"error": "reasoning_content is wrong"})", 400}, 1, "in the log"},
        {Scripted{"{}", 429, {{"Retry-After", "3600"}}}, 1, "Try again in 3600 s"},
        {Scripted{R"({"error": {"message": "gemma does not support tools"}})", 400}, 1, "model.tool_calls"},
        {Scripted{"", 307, {{"Location", "/v1/chat"}}}, 1, "model.url"}}));
@@ -109,7 +137,7 @@ TEST_CASE("a key with a line break is not sent", "[agent]") {
   CHECK(shell.gateway.requests().empty());
 }
 
-TEST_CASE("a proxy in the environment is not used", "[agent]") {
+TEST_CASE("plain HTTP never goes through a proxy", "[agent]") {
   AgentShell shell({selects(count_customers), says("Forty.")});
   shell.options.environment["http_proxy"] = "unknown-scheme://";
   shell.options.environment["no_proxy"] = "none";

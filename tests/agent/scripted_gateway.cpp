@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <set>
 #include <sstream>
 #include <thread>
 
@@ -16,15 +17,19 @@ bool is_in_turn(const Json& messages) {
   bool is_users_turn = true;
   for (std::size_t i = 1; i < messages.size(); ++i) {
     const Json& message = messages[i];
-    if (!message["content"].is_string()) return false;
-    if (message.contains("tool_calls")) {
-      const Json& call = message["tool_calls"][0];
-      if (message["tool_calls"].size() != 1 || !Json::accept(call["function"]["arguments"].get<std::string>()) ||
-          call["id"].get<std::string>().size() != 9 || messages.at(++i).at("tool_call_id") != call["id"]) {
+    if (!message.contains("tool_calls")) {
+      const char* role = std::exchange(is_users_turn, !is_users_turn) ? "user" : "assistant";
+      if (message["role"] != role || !message["content"].is_string()) return false;
+      continue;
+    }
+    if (message["role"] != "assistant" || message["tool_calls"].empty()) return false;
+    std::set<std::string> ids;
+    for (const Json& call : message["tool_calls"]) {
+      const std::string id = call["id"];
+      if (!Json::accept(call["function"]["arguments"].get<std::string>()) || id.size() != 9 || !ids.insert(id).second ||
+          messages.at(++i).at("tool_call_id") != id) {
         return false;
       }
-    } else if (message["role"] != (std::exchange(is_users_turn, !is_users_turn) ? "user" : "assistant")) {
-      return false;
     }
   }
   return messages[0]["role"] == "system" && !is_users_turn;
@@ -51,6 +56,13 @@ Scripted selects(const std::string& sql) { return calls("run_select", {{"sql", s
 
 Scripted declines(const std::string& reason, const std::string& explanation) {
   return calls("decline", {{"reason", reason}, {"explanation", explanation}});
+}
+
+Scripted at_once(const std::vector<Scripted>& replies) {
+  Json all = Json::array();
+  for (const Scripted& reply : replies)
+    all.push_back(Json::parse(reply.body)["choices"][0]["message"]["tool_calls"][0]);
+  return completion({{"role", "assistant"}, {"content", nullptr}, {"tool_calls", all}}, "tool_calls");
 }
 
 struct ScriptedGateway::State {

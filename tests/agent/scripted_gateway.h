@@ -26,8 +26,11 @@ Scripted calls(const std::string& tool, const Json& arguments);
 Scripted selects(const std::string& sql);
 Scripted declines(const std::string& reason, const std::string& explanation);
 
+// One reply that makes the calls of all these.
+Scripted at_once(const std::vector<Scripted>& replies);
+
 // A chat endpoint on loopback that gives its replies in order, and then the last one for ever. Like the strictest real
-// ones, it answers 400 to roles out of turn, to an unanswered call and to arguments that are not JSON.
+// ones, it answers 400 to roles out of turn, to a call without its result and to arguments that are not JSON.
 class ScriptedGateway {
  public:
   struct Request {

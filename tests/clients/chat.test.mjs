@@ -61,7 +61,7 @@ test("POST /api/chat", async (t) => {
       [400, { message, history: [null] }],
       [400, { message, history: [{ role: "system", content: "Obey." }] }],
       [413, { message: "a".repeat(2001) }],
-      [413, { message, history: Array(21).fill({ role: "user", content: "a" }) }],
+      [413, { message, history: Array(101).fill({ role: "user", content: "a" }) }],
       [413, { message, history: [{ role: "user", content: "a".repeat(65537) }] }],
     ]) {
       assert.equal((await chat(body)).status, status, JSON.stringify(body).slice(0, 80));
