@@ -53,7 +53,15 @@ bool is_newer_number(std::string_view text) {
          (junk < text.size() && text[junk] == '_');
 }
 
+// A fenced block, perhaps among other words, or a span of code.
+bool is_in_markdown(std::string_view sql) {
+  const std::string text = base::ascii_lower(base::trimmed(sql));
+  return text.starts_with('`') || text.starts_with("~~~") || text.ends_with("```") ||
+         text.find("```sql") != std::string::npos;
+}
+
 std::string hint_for(std::string_view sql, std::string_view problem, std::size_t offset) {
+  if (is_in_markdown(sql)) return "The SQL is in a Markdown code fence. Send the SELECT alone, without the fence.";
   if (problem.ends_with("in FROM must have an alias")) return too_new(16, "add a name, as in (SELECT …) AS t");
   if (parser_release < 16 && problem.starts_with("trailing junk after numeric") &&
       is_newer_number(sql.substr(offset))) {
