@@ -71,6 +71,7 @@ std::string views_schema(bool with_databases) {
   Json properties = strings({"status", "next_cursor"});
   Json view = strings({"name", "description", "grain"});
   if (with_databases) view["database"] = of_type("string");
+  for (const char* list : {"matches", "columns"}) view[list] = array_of(of_type("string"));
   properties["views"] = array_of(object_with(std::move(view), {"name"}));
   return base::compact(object_with(std::move(properties), {"status", "views"}));
 }
@@ -78,7 +79,9 @@ std::string views_schema(bool with_databases) {
 std::string description_schema() {
   Json column = strings({"name", "type", "description"});
   column["values"] = array_of(of_type("string"));
+  for (const char* flag : {"nullable", "indexed"}) column[flag] = of_type("boolean");
   Json properties = strings({"status", "name", "description", "grain"});
+  properties["estimated_rows"] = of_type("integer");
   properties["key"] = array_of(of_type("string"));
   properties["columns"] = array_of(object_with(std::move(column), {"name", "type"}));
   properties["joins"] = array_of(object_with(strings({"view", "cardinality", "on"}), {}));

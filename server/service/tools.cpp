@@ -2,26 +2,44 @@
 
 #include <fmt/core.h>
 
+#include "server/service/instructions.h"
 #include "server/service/results.h"
 #include "server/service/scopes.h"
 #include "server/service/tool_schemas.h"
-#include "server/service/view_results.h"
+#include "server/service/views/description.h"
+#include "server/service/views/listing.h"
 
 namespace service {
 namespace {
 
-Tool list_views_tool(const Catalogs& catalogs, bool has_several) {
+Tool list_views_tool(const std::vector<Database*>& databases, bool has_several) {
   const auto handle = [=](const Invocation& given) -> Reply {
-    const ViewList views(given.is_for_one_database ? Catalogs{&given.database.catalog()} : catalogs);
-    return Result{list_views(views, has_several, given.values[0].value_or(""), given.values[1].value_or(""))};
+    const ListRequest request{.search = given.values[0].value_or(""),
+                              .cursor = given.values[2].value_or(""),
+                              .with_columns = given.values[1].has_value(),
+                              .with_databases = has_several,
+                              .may_describe = given.call.caller.has_scope(scope::describe_view)};
+    if (request.with_columns && !request.may_describe) {
+      given.event.turned_away = true;
+      return Refusal{{base::Code::permission_denied, fmt::format("The token lacks the scope {}.", scope::describe_view),
+                      "Sign in again with that scope, or leave out detail."},
+                     scope::describe_view};
+    }
+    return Result{list_views(given.is_for_one_database ? std::vector{&given.database} : databases, request, given.call,
+                             given.event)};
   };
   return {
       .name = "list_views",
       .description =
-          "Step 1: list the views that can be queried, with what one row of each stands for. Then call describe_view.",
+          "Start here: list the views that can be queried. With detail \"columns\", one call gives a small database "
+          "whole, ready for run_select. In a large one, add search.",
       .parameters = {{.name = "search",
-                      .description = "Only views whose name or description has all these words.",
+                      .description = "A word or two, sought in names, columns, comments and values. Best first.",
                       .required = false},
+                     {.name = "detail",
+                      .description = "Adds columns, keys, values and joins.",
+                      .required = false,
+                      .choices = {"columns"}},
                      {.name = "cursor", .description = "The next_cursor of the page before.", .required = false}},
       .output_schema = views_schema(has_several),
       .scope = scope::list_views,
@@ -37,12 +55,12 @@ Tool describe_view_tool() {
     given.event.views = {view.name};
     const auto facts = given.database.reader().facts_of(view, given.call, given.event);
     policy::require_readable(view, *facts);
-    return Result{describe_view(catalog, view, *facts)};
+    return Result{describe_view({catalog, view, facts})};
   };
   return {.name = "describe_view",
           .description =
-              "Step 2: get a view's columns, types, values, key, joins and examples. Do this for each view "
-              "before you use it in run_select.",
+              "Get one view in full: what its columns mean, their types, values and indexes, and its key, joins, size "
+              "and examples.",
           .parameters = {{.name = "name", .description = "A name from list_views."}},
           .output_schema = description_schema(),
           .scope = scope::describe_view,
@@ -61,9 +79,9 @@ Tool run_select_tool(const Catalogs& catalogs) {
   for (const policy::Catalog* catalog : catalogs) max_rows = std::max(max_rows, catalog->limits.max_rows);
   return {.name = "run_select",
           .description = fmt::format(
-              "Step 3: run one PostgreSQL SELECT on the listed views. It cannot write. At most {} rows come back, so "
-              "count and sum in SQL. Heed truncated and warnings before you answer. Exact decimals come as strings.",
-              max_rows),
+              "Run one PostgreSQL SELECT on the listed views. It cannot write. At most {} rows come back, so "
+              "count and sum in SQL. Heed truncated and warnings before you answer. Exact decimals come as strings.{}",
+              max_rows, further_functions(catalogs)),
           .parameters = {{.name = "sql", .description = "Exactly one SELECT."},
                          {.name = "question",
                           .description = "The user's question, for the audit trail.",
@@ -102,8 +120,15 @@ policy::Parameter database_parameter(const Catalogs& catalogs, const std::string
   return parameter;
 }
 
-std::vector<Tool> free_form_tools(const Catalogs& catalogs, bool has_several) {
-  std::vector<Tool> tools{list_views_tool(catalogs, has_several), describe_view_tool(), run_select_tool(catalogs)};
+std::vector<Tool> free_form_tools(std::deque<Database>& databases) {
+  const Catalogs catalogs = open_catalogs(databases);
+  if (catalogs.empty()) return {};
+  std::vector<Database*> open;
+  for (Database& database : databases) {
+    if (database.catalog().free_form_sql) open.push_back(&database);
+  }
+  const bool has_several = databases.size() > 1;
+  std::vector<Tool> tools{list_views_tool(open, has_several), describe_view_tool(), run_select_tool(catalogs)};
   if (!has_several) return tools;
   for (Tool& tool : tools) {
     tool.parameters.push_back(database_parameter(catalogs, tool.spans_databases ? "all" : catalogs.front()->name));
@@ -122,8 +147,7 @@ Catalogs open_catalogs(const std::deque<Database>& databases) {
 }
 
 std::vector<Tool> reading_tools(std::deque<Database>& databases) {
-  const Catalogs open = open_catalogs(databases);
-  std::vector<Tool> tools = open.empty() ? std::vector<Tool>() : free_form_tools(open, databases.size() > 1);
+  std::vector<Tool> tools = free_form_tools(databases);
   for (Database& database : databases) {
     for (const policy::NamedQuery& query : database.catalog().queries)
       tools.push_back(named_query_tool(query, database));

@@ -1,4 +1,3 @@
-// The results of list_views and describe_view, as compact JSON within the response limit.
 #pragma once
 
 #include <optional>
@@ -30,12 +29,5 @@ class ViewList {
  private:
   std::vector<const policy::Catalog*> catalogs_;
 };
-
-std::string list_views(const ViewList& list, bool with_databases, std::string_view search, std::string_view cursor);
-
-// By its name as in SQL or, failing that, as it is stored. Throws RELATION_NOT_ALLOWED.
-const policy::View& view_named(const policy::Catalog& catalog, std::string_view name);
-
-std::string describe_view(const policy::Catalog& catalog, const policy::View& view, const policy::ViewFacts& facts);
 
 }  // namespace service

@@ -41,13 +41,13 @@ TEST_CASE("list_views pages and searches 5,000 views") {
   const std::vector<std::string> names = all_pages(server, "");
   CHECK(names.size() == 5000);
   CHECK(std::set(names.begin(), names.end()).size() == 5000);
+  CHECK(db.comes_to_connections(0));
   CHECK(all_pages(server, "parcels LATE").size() == 250);
   CHECK(all_pages(server, "v4999") == std::vector<std::string>{"agent.v4999"});
   CHECK(all_pages(server, "parcels stock").empty());
   for (const char* cursor : {"5000", "-1", "1x", "99999999999999999999999"}) {
     CHECK(server.call("list_views", {{"cursor", cursor}})["error"] == "INVALID_ARGUMENT");
   }
-  CHECK(db.comes_to_connections(0));
   CHECK(server.value("SELECT n FROM v4999") == 7);
 }
 
