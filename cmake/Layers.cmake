@@ -33,6 +33,19 @@ function(embed target)
   target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
+# Builds files into `target` as one table: embedded::NAME in "embedded/NAME.h" has each file's name and content.
+function(embed_table target name)
+  set(rows "")
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file FILENAME file_name)
+    file(READ ${file} content)
+    string(APPEND rows "{\"${file_name}\", R\"embedded(${content})embedded\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded_table.h.in ${PROJECT_BINARY_DIR}/generated/embedded/${name}.h @ONLY)
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()
+
 # For code in which a call spends little time. It compiles much sooner at -O1.
 function(optimise_lightly)
   foreach(target IN LISTS ARGN)

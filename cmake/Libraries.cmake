@@ -25,3 +25,7 @@ find_plain_library(pg_query HEADER pg_query.h LIBRARY pg_query)
 find_plain_library(pqxx HEADER pqxx/pqxx LIBRARY pqxx)
 find_plain_library(rapidjson HEADER rapidjson/reader.h)
 find_plain_library(utfcpp HEADER utf8cpp/utf8.h)
+
+# For the chat page: the UMD builds of Chart.js 3 and marked 4.
+find_file(CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js REQUIRED)
+find_file(MARKED_JS marked.umd.min.js PATH_SUFFIXES share/javascript/marked REQUIRED)
