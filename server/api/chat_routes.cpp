@@ -1,14 +1,10 @@
 #include "server/api/chat_routes.h"
 
-#include <fmt/core.h>
-
 #include "base/json.h"
 #include "base/text.h"
 #include "server/agent/agent.h"
-#include "server/agent/page.h"
 #include "server/api/http_replies.h"
 #include "server/service/results.h"
-#include "server/service/scopes.h"
 #include "server/service/view_results.h"
 
 namespace api {
@@ -84,35 +80,11 @@ auto refusing_bad_bodies(HttpApi::Response (*route)(const Visit&)) {
   };
 }
 
-// The page may load only its own files, turn no string into markup, and talk only to us and to the issuer.
-protocol::HttpHeaders page_headers(const settings::Http& settings) {
-  const std::optional<base::Url> issuer = base::parse_url(settings.issuer);
-  return {{"Content-Security-Policy",
-           fmt::format("default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'{}; "
-                       "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-                       "require-trusted-types-for 'script'; trusted-types 'none'",
-                       issuer ? ' ' + issuer->origin() : "")},
-          {"Referrer-Policy", "strict-origin"}};  // The address holds the authorization code for a moment.
-}
-
 }  // namespace
 
-void add_chat_routes(HttpApi& api, const settings::Http& settings) {
-  const std::vector<std::string> scopes{service::scope::read, service::scope::list_views,
-                                        service::scope::describe_view};
-  api.add_call("/api/chat", scopes, refusing_bad_bodies(chat));
-  api.add_call("/api/views", scopes, refusing_bad_bodies(browse));
-
-  std::vector<agent::PageFile> files = agent::page_files();
-  const json sign_in{{"issuer", settings.issuer},
-                     {"client_id", settings.client_id},
-                     {"resource", settings.resource},
-                     {"scope", base::join(scopes, " ")}};
-  files.push_back({"/page/settings.json", "application/json", base::compact(sign_in)});
-  for (const agent::PageFile& file : files) {
-    const HttpResponse response{200, file.content, file.content_type, page_headers(settings)};
-    api.add_page(file.path, [response] { return response; });
-  }
+void add_chat_routes(HttpApi& api) {
+  api.add_call("/api/chat", reading_scopes(), refusing_bad_bodies(chat));
+  api.add_call("/api/views", reading_scopes(), refusing_bad_bodies(browse));
 }
 
 }  // namespace api

@@ -1,11 +1,10 @@
 #pragma once
 
 #include "server/api/http_api.h"
-#include "server/settings/settings.h"
 
 namespace api {
 
-// POST /api/chat, and the chat page with the routes that only it uses.
-void add_chat_routes(HttpApi& api, const settings::Http& settings);
+// POST /api/chat and POST /api/views.
+void add_chat_routes(HttpApi& api);
 
 }  // namespace api

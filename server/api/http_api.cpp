@@ -1,5 +1,7 @@
 #include "server/api/http_api.h"
 
+#include <spdlog/spdlog.h>
+
 #include "base/json.h"
 #include "base/json_reader.h"
 #include "base/text.h"
@@ -20,6 +22,10 @@ HttpResponse only(const char* method) {
   HttpResponse response = refusal(405, std::string("This route takes only ") + method + '.');
   response.headers.emplace_back("Allow", method);
   return response;
+}
+
+void log_missing_scope(std::string_view path, std::string_view scope) {
+  spdlog::info("refused a request to {}: The token lacks the scope {}.", path, scope);
 }
 
 HttpResponse run_query(const Visit& visit) {
@@ -55,26 +61,27 @@ HttpApi::HttpApi(LiveService& live, Gate& gate, const Metrics& metrics)
     : live_(live),
       gate_(gate),
       metrics_(metrics),
-      scopes_{scope::read, scope::list_views, scope::describe_view},
+      scopes_(reading_scopes()),
       slots_(max_calls, gate.takes_tokens() ? max_calls_per_actor : max_calls) {
   if (live.mode().allows_actions()) scopes_.emplace_back(scope::act);
-  calls_["/mcp"] = {base::join(scopes_, " "), [this](const Visit& visit) { return serve_mcp(visit); }};
+  calls_["/mcp"] = {scopes_, [this](const Visit& visit) { return serve_mcp(visit); }};
   add_call("/query", {scope::read}, run_query);
 }
 
 void HttpApi::add_page(const std::string& path, std::function<HttpResponse()> page) { pages_[path] = std::move(page); }
 
-void HttpApi::add_call(const std::string& path, const std::vector<std::string>& scopes,
+void HttpApi::add_call(const std::string& path, const Scopes& scopes,
                        const std::function<Response(const Visit&)>& call) {
-  const std::string wanted = base::join(scopes, " ");
   const auto with_scopes = [=, this](const Visit& visit) -> Response {
-    if (std::ranges::all_of(scopes, [&](const std::string& one) { return visit.identity.has_scope(one); }))
-      return call(visit);
-    const base::Error error(base::Code::permission_denied, "The token lacks a scope.",
-                            "This route needs " + wanted + '.');
-    return gate_.ask_for_scopes(response_of(visit.service.refuse(path, {error}, visit.call())), wanted);
+    const auto missing =
+        std::ranges::find_if_not(scopes, [&](const std::string& one) { return visit.identity.has_scope(one); });
+    if (missing == scopes.end()) return call(visit);
+    log_missing_scope(path, *missing);
+    const base::Error error(base::Code::permission_denied, "The token lacks the scope " + *missing + '.',
+                            "This route needs " + base::join(scopes, " ") + '.');
+    return gate_.ask_for_scopes(response_of(visit.service.refuse(path, {error}, visit.call(), error.message)), scopes);
   };
-  calls_[path] = {wanted, with_scopes};
+  calls_[path] = {scopes, with_scopes};
 }
 
 // All but calls, and a probe that has to ask the database.
@@ -98,7 +105,7 @@ HttpApi::Response HttpApi::answer_at_once(const HttpRequest& request, bool has_f
   }
   if (const std::optional<std::string> reason = gate_.objection_to_stranger(request)) return refusal(403, *reason);
   if (const auto page = pages_.find(path); page != pages_.end()) return is_get ? page->second() : only("GET");
-  if (is_get && gate_.takes_tokens() && path.starts_with(metadata_path)) return resource_metadata();
+  if (is_get && gate_.issuer() && path.starts_with(metadata_path)) return resource_metadata();
   return refusal(404, "There is no such route. MCP is at /mcp.");
 }
 
@@ -127,11 +134,12 @@ HttpApi::Response HttpApi::serve_mcp(const Visit& visit) {
   McpFeatures features(live_, visit.identity);
   Response response = mcp_.handle(visit.request, {visit.identity.key(), features, visit.queue_is_full});
   const std::string missing = features.missing_scope();
+  if (!missing.empty()) log_missing_scope("/mcp", missing);
   if (!response || missing.empty() || response->body.starts_with('[')) return response;
   // A client asks for just what the challenge names, so it names what the token has too.
-  std::vector<std::string> wanted = scopes_;
+  Scopes wanted = scopes_;
   std::erase_if(wanted, [&](const std::string& one) { return one != missing && !visit.identity.has_scope(one); });
-  return gate_.ask_for_scopes(std::move(*response), base::join(wanted, " "));
+  return gate_.ask_for_scopes(std::move(*response), wanted);
 }
 
 HttpResponse HttpApi::resource_metadata() const {
@@ -140,7 +148,7 @@ HttpResponse HttpApi::resource_metadata() const {
   return {200, base::compact(base::Json{{"resource", settings.http.resource},
                                         {"resource_name", settings.registry.visible_name},
                                         {"authorization_servers", {settings.http.issuer}},
-                                        {"scopes_supported", scopes_},
+                                        {"scopes_supported", gate_.as_at_the_issuer(scopes_)},
                                         {"bearer_methods_supported", {"header"}}})};
 }
 

@@ -36,8 +36,7 @@ class HttpApi final : public protocol::HttpRoutes {
   // A GET that needs no token.
   void add_page(const std::string& path, std::function<protocol::HttpResponse()> page);
   // A POST that needs a token with all of `scopes`.
-  void add_call(const std::string& path, const std::vector<std::string>& scopes,
-                const std::function<Response(const Visit&)>& call);
+  void add_call(const std::string& path, const Scopes& scopes, const std::function<Response(const Visit&)>& call);
 
   Response answer_at_once(const protocol::HttpRequest& request, bool has_free_worker) override;
   Response screen(const protocol::HttpRequest& request) override;
@@ -49,7 +48,7 @@ class HttpApi final : public protocol::HttpRoutes {
  private:
   // A route that needs a token.
   struct Route {
-    std::string scopes;  // Those that a challenge asks for.
+    Scopes scopes;  // Those that a challenge asks for.
     std::function<Response(const Visit&)> serve;
   };
 
@@ -60,7 +59,7 @@ class HttpApi final : public protocol::HttpRoutes {
   LiveService& live_;
   Gate& gate_;
   const Metrics& metrics_;
-  std::vector<std::string> scopes_;
+  Scopes scopes_;
   service::CallSlots slots_;
   protocol::StreamableHttp mcp_;
   std::map<std::string, std::function<protocol::HttpResponse()>> pages_;

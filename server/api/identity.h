@@ -2,9 +2,14 @@
 
 #include <optional>
 
+#include "server/service/scopes.h"
 #include "server/service/service.h"
 
 namespace api {
+
+inline std::vector<std::string> reading_scopes() {
+  return {service::scope::read, service::scope::list_views, service::scope::describe_view};
+}
 
 // Who is behind a request: a token's subject or, as it starts out, the one local user.
 struct Identity {

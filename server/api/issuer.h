@@ -26,13 +26,20 @@ class Issuer {
   // The same, after a short wait for a new fetch, unless one was asked for a moment ago.
   Keys fresher_keys();
 
+  // The origins that a page must reach to sign in: the issuer's, and its token endpoint's once that is known.
+  std::vector<std::string> origins() const;
+
  private:
   void keep_fresh(const std::stop_token& stop);
+  // Reads the issuer's metadata. Notes its token endpoint, and returns the URL of its keys.
+  std::string discover(const std::stop_token& stop);
+  void discover_for_the_page(const std::stop_token& stop);
 
   const settings::Http settings_;
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   Keys keys_;
+  std::string token_origin_;
   bool is_fetching_ = true;
   std::size_t waiting_ = 0;
   std::chrono::steady_clock::time_point next_wish_;

@@ -1,5 +1,7 @@
 #include "server/api/strangers.h"
 
+#include <spdlog/spdlog.h>
+
 namespace api {
 namespace {
 
@@ -22,6 +24,7 @@ void Strangers::note_refusal(const protocol::HttpRequest& request, const std::st
     ++unrecorded_;
     return;
   }
+  spdlog::info("refused a request to {}: {}", request.path, reason);
   queue_.push_back({request.path,
                     reason,
                     {.caller = {.client = std::string(request.header("user-agent"))}, .received = request.received}});
@@ -47,8 +50,8 @@ void Strangers::keep_writing(const std::stop_token& stop) {
 void Strangers::write_first(std::unique_lock<std::mutex>& lock) {
   const Refusal refusal = queue_.front();
   lock.unlock();
-  const service::Reply reply =
-      live_.current()->refuse(refusal.route, {{base::Code::permission_denied, refusal.reason}}, refusal.call);
+  const service::Reply reply = live_.current()->refuse(refusal.route, {{base::Code::permission_denied, refusal.reason}},
+                                                       refusal.call, refusal.reason);
   lock.lock();
   if (reply.error() == base::Code::audit_unavailable) ++unrecorded_;
   queue_.pop_front();

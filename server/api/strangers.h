@@ -11,8 +11,8 @@
 
 namespace api {
 
-// Audits the refusals of requests that have no known caller. Anyone can cause these, so past a rate they are only
-// counted, and a thread of its own does the writing. Thread-safe.
+// Logs and audits the refusals of requests that have no known caller. Anyone can cause these, so past a rate they are
+// only counted, and a thread of its own does the writing. Thread-safe.
 class Strangers {
  public:
   static constexpr std::size_t events_per_minute = 60;

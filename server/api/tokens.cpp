@@ -50,14 +50,30 @@ void verify_signature(const json& header, std::string_view signed_part, std::str
   require(may_be_new && is_signed_by(keys), "The token's signature is not the issuer's.");
 }
 
+// A token must name this server. Cognito's have no `aud`, and then name a client, which must be configured as well.
+void verify_audience(const json& claims, const settings::Http& settings) {
+  const auto is_ours = [&](const json& name) {
+    return settings.audiences.empty() ? name == settings.resource : base::contains(settings.audiences, text_of(name));
+  };
+  const json& audience = member(claims, "aud");
+  if (audience.is_null()) {
+    require(base::contains(settings.audiences, text_of(member(claims, "client_id"))),
+            "The token has no audience, and no client_id that http.audience names.");
+  } else {
+    require(audience.is_array() ? std::any_of(audience.begin(), audience.end(), is_ours) : is_ours(audience),
+            "The token is for another audience.");
+  }
+  // Its ID tokens have that client as their audience.
+  require(member(claims, "token_use") != "id", "The token is an ID token, not an access token.");
+}
+
 void verify_claims(const json& claims, const settings::Http& settings) {
   require(member(claims, "iss") == settings.issuer, "The token is from another issuer.");
-  const json& audience = member(claims, "aud");
-  require(audience.is_array() ? base::contains(audience, settings.resource) : audience == settings.resource,
-          "The token is for another audience.");
+  verify_audience(claims, settings);
   const double now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
   const json& expiry = member(claims, "exp");
-  require(expiry.is_number() && now < expiry.get<double>(), "The token has expired, or has no expiry.");
+  require(expiry.is_number(), "The token has no expiry.");
+  require(now < expiry.get<double>(), "The token has expired.");
   const json& start = member(claims, "nbf");
   require(start.is_null() || (start.is_number() && start.get<double>() <= now + early_seconds),
           "The token is not valid yet.");
@@ -76,15 +92,31 @@ const json& claim_at(const json& claims, const std::vector<std::string>& path) {
   return *claim;
 }
 
-std::vector<std::string> scopes_in(const json& claims) {
-  std::vector<std::string> scopes;
-  for (const char* name : {"scope", "scp"}) {
-    const json& claim = member(claims, name);
-    std::istringstream words(text_of(claim));
-    for (std::string word; words >> word;) scopes.push_back(word);
-    if (!claim.is_array()) continue;
-    for (const json& item : claim) scopes.push_back(text_of(item));
+// Of several tenants, none is chosen.
+std::string tenant_in(const json& claim) { return name_in(claim.is_array() && claim.size() == 1 ? claim[0] : claim); }
+
+// As RFC 9068, OpenID Connect, Okta and Entra's first version call it.
+std::string client_in(const json& claims) {
+  for (const char* name : {"client_id", "azp", "cid", "appid"}) {
+    if (claims.contains(name)) return text_of(claims[name]);
   }
+  return {};
+}
+
+std::vector<std::string> scopes_in(const json& claims, const settings::Http& settings) {
+  std::vector<std::string> scopes;
+  const auto add = [&](const std::string& scope) {
+    scopes.push_back(scope.substr(scope.starts_with(settings.scope_prefix) ? settings.scope_prefix.size() : 0));
+  };
+  const auto add_all = [&](const json& claim) {
+    std::istringstream words(text_of(claim));
+    for (std::string word; words >> word;) add(word);
+    if (!claim.is_array()) return;
+    for (const json& item : claim) add(text_of(item));
+  };
+  add_all(member(claims, "scope"));
+  add_all(member(claims, "scp"));
+  if (!settings.scope_claim.empty()) add_all(claim_at(claims, settings.scope_claim));
   return scopes;
 }
 
@@ -98,11 +130,11 @@ Identity identity_in(std::string_view token, const service::Service& service, Is
   const json claims = object_in(token.substr(first + 1, last - first - 1));
   verify_claims(claims, service.settings().http);
   service::Caller bearer{.actor = name_in(member(claims, "sub")),
-                         .client = text_of(member(claims, claims.contains("client_id") ? "client_id" : "azp")),
-                         .scopes = scopes_in(claims)};
+                         .client = client_in(claims),
+                         .scopes = scopes_in(claims, service.settings().http)};
   require(!bearer.actor.empty(), "The token names no subject.");
   for (const policy::Catalog* catalog : service.catalogs()) {
-    if (catalog->tenant) bearer.tenants[catalog->name] = name_in(claim_at(claims, catalog->tenant->claim));
+    if (catalog->tenant) bearer.tenants[catalog->name] = tenant_in(claim_at(claims, catalog->tenant->claim));
   }
   return {std::move(bearer)};
 }

@@ -16,7 +16,7 @@ struct BadToken : std::runtime_error {
 // The issuer's keys have never been fetched, so no token can be judged.
 struct NoKeys : std::exception {};
 
-// Verifies a JSON Web Token against the settings' issuer and resource. Throws either of the above.
+// Verifies a JSON Web Token against the settings' issuer and audience. Throws either of the above.
 Identity identity_in(std::string_view token, const service::Service& service, Issuer& issuer);
 
 }  // namespace api

@@ -94,6 +94,7 @@ std::string Event::to_json() const {
   line.text("sql", sql).json("arguments", arguments).text("question", base::abbreviate(question, 2000));
   line.texts("views", views).text("fingerprint", fingerprint);
   line.text("decision", decision()).text("error", error ? name_of(*error) : "");
+  if (!reason.empty()) line.text("reason", reason);
   line.number("cost", cost).number("row_count", row_count).json("truncated", truncated ? "true" : "false");
   line.number<double>("duration_ms", in_milliseconds(duration));
   return line.number<double>("pool_wait_ms", in_milliseconds(pool_wait)).end();

@@ -36,6 +36,7 @@ struct Event {
   std::vector<std::string> views;
   std::string fingerprint;
   std::optional<base::Code> error;
+  std::string reason;        // Why the request, or its token, was not let in.
   bool turned_away = false;  // By one of our guards, with a code that the database can cause too.
   std::optional<double> cost;
   std::optional<std::size_t> row_count;

@@ -1,6 +1,7 @@
 // One function for each command, each in a file of its own. They return the exit status.
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -37,13 +38,25 @@ struct EvalOptions {
   double min_score = 1;
 };
 
+struct TokenOptions {
+  enum class Verb { create, list, revoke };
+
+  Verb verb = Verb::list;
+  std::string actor;
+  std::optional<std::string> tenant;
+  std::vector<std::string> scopes;
+  int days = 90;
+};
+
 struct Options {
   base::Environment environment;
   std::string catalog;  // Empty for the default.
   std::string database;
-  std::string name;  // Of the entry in a client's configuration.
+  std::string name;                // Of the entry in a client's configuration.
+  std::optional<std::string> url;  // Of a server that the client reaches over HTTP.
   AuditOptions audit;
   EvalOptions eval;
+  TokenOptions token;
   std::string question;
   bool demo = false;
   bool json = false;
@@ -76,5 +89,6 @@ ExitStatus config(const Options& options);
 ExitStatus ask(const Options& options);
 ExitStatus eval(const Options& options);
 ExitStatus registry(const Options& options);
+ExitStatus token(const Options& options);
 
 }  // namespace cli

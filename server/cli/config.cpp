@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "server/cli/launch.h"
 #include "server/cli/process/terminal.h"
+#include "server/cli/remote.h"
 
 namespace cli {
 namespace {
@@ -42,19 +43,28 @@ std::string for_claude_code(const Launch& launch) { return mcp_servers(server_en
 std::string for_cursor(const Launch& launch) { return mcp_servers(server_entry(launch, typed, from_environment)); }
 std::string for_gemini(const Launch& launch) { return mcp_servers(server_entry(launch, untyped, as_in_a_shell)); }
 
-std::string for_vscode(const Launch& launch) {
-  Json inputs = Json::array();
-  Json file = {{"servers", server_entry(launch, typed, [&](const Variable& variable) {
-                  if (!variable.is_secret) return from_environment(variable);
-                  const std::string id = launch.name + '-' + variable.name;
-                  inputs.push_back({{"type", "promptString"},
-                                    {"id", id},
-                                    {"description", variable.name + ": " + variable.meaning},
-                                    {"password", true}});
-                  return "${input:" + id + '}';
-                })}};
+// VS Code prompts for a secret that is listed among its inputs.
+std::string as_input(const std::string& server, const Variable& variable, Json& inputs) {
+  const std::string id = server + '-' + variable.name;
+  inputs.push_back({{"type", "promptString"},
+                    {"id", id},
+                    {"description", variable.name + ": " + variable.meaning},
+                    {"password", true}});
+  return "${input:" + id + '}';
+}
+
+std::string vscode_file(const Json& servers, const Json& inputs) {
+  Json file = {{"servers", servers}};
   base::set_unless_empty(file, "inputs", inputs);
   return file.dump(2);
+}
+
+std::string for_vscode(const Launch& launch) {
+  Json inputs = Json::array();
+  const Json servers = server_entry(launch, typed, [&](const Variable& variable) {
+    return variable.is_secret ? as_input(launch.name, variable, inputs) : from_environment(variable);
+  });
+  return vscode_file(servers, inputs);
 }
 
 // Without control characters, JSON's strings and arrays are TOML's too.
@@ -67,12 +77,53 @@ std::string for_codex(const Launch& launch) {
   return table + "startup_timeout_sec = 60";  // The demo can outlast the default of 10.
 }
 
+template <class Spell>
+Json remote_entry(const Remote& remote, Json entry, const Spell& spell) {
+  if (remote.token) entry["headers"]["Authorization"] = "Bearer " + spell(*remote.token);
+  return {{remote.name, entry}};
+}
+
+// Its file can only launch programs, so it launches a bridge, which expands the header. On Windows it splits an
+// argument at a space.
+std::string remote_for_claude_desktop(const Remote& remote) {
+  Json entry = {{"command", "npx"}, {"args", {"-y", "mcp-remote", remote.url}}};
+  if (remote.is_exposed) entry["args"].push_back("--allow-http");
+  if (remote.token) {
+    entry["args"].insert(entry["args"].end(), {"--header", "Authorization:${AUTH_HEADER}"});
+    entry["env"]["AUTH_HEADER"] = "Bearer <" + remote.token->name + '>';
+  }
+  return mcp_servers({{remote.name, entry}});
+}
+
+std::string remote_for_claude_code(const Remote& remote) {
+  return mcp_servers(remote_entry(remote, {{"type", "http"}, {"url", remote.url}}, as_in_a_shell));
+}
+std::string remote_for_cursor(const Remote& remote) {
+  return mcp_servers(remote_entry(remote, {{"url", remote.url}}, from_environment));
+}
+std::string remote_for_gemini(const Remote& remote) {
+  return mcp_servers(remote_entry(remote, {{"httpUrl", remote.url}}, as_in_a_shell));
+}
+
+std::string remote_for_vscode(const Remote& remote) {
+  Json inputs = Json::array();
+  const Json servers = remote_entry(remote, {{"type", "http"}, {"url", remote.url}},
+                                    [&](const Variable& token) { return as_input(remote.name, token, inputs); });
+  return vscode_file(servers, inputs);
+}
+
+std::string remote_for_codex(const Remote& remote) {
+  const std::string table = fmt::format("[mcp_servers.{}]\nurl = {}", remote.name, Json(remote.url).dump());
+  return remote.token ? table + "\nbearer_token_env_var = " + Json(remote.token->name).dump() : table;
+}
+
 struct Client {
   enum class Values { from_environment, secrets_prompted, written_out };
 
   std::string_view name;
   std::array<std::string_view, 2> other_spellings;  // As `squeeze` leaves them.
   std::string (*format)(const Launch&);
+  std::string (*format_remote)(const Remote&);
   std::string_view place;
   std::string_view expands;  // What starts a variable, even inside a path.
   Values values = Values::from_environment;
@@ -82,21 +133,29 @@ constexpr std::array<Client, 6> clients = {{
     {"claude-desktop",
      {"desktop", "claudeapp"},
      for_claude_desktop,
+     remote_for_claude_desktop,
      "claude_desktop_config.json (Settings > Developer > Edit Config), and restart Claude Desktop",
      "",
      Client::Values::written_out},
-    {"claude-code", {"claudecli"}, for_claude_code, ".mcp.json in the project's folder", "${"},
-    {"cursor", {"cursoride"}, for_cursor, "~/.cursor/mcp.json, or .cursor/mcp.json for one project", "${"},
+    {"claude-code", {"claudecli"}, for_claude_code, remote_for_claude_code, ".mcp.json in the project's folder", "${"},
+    {"cursor",
+     {"cursoride"},
+     for_cursor,
+     remote_for_cursor,
+     "~/.cursor/mcp.json, or .cursor/mcp.json for one project",
+     "${"},
     {"vscode",
      {"visualstudiocode", "copilot"},
      for_vscode,
+     remote_for_vscode,
      ".vscode/mcp.json, or the file that \"MCP: Open User Configuration\" opens",
      "${",
      Client::Values::secrets_prompted},
-    {"codex", {"codexcli", "openaicodex"}, for_codex, "~/.codex/config.toml", ""},
+    {"codex", {"codexcli", "openaicodex"}, for_codex, remote_for_codex, "~/.codex/config.toml", ""},
     {"gemini",
      {"geminicli", "googlegemini"},
      for_gemini,
+     remote_for_gemini,
      "~/.gemini/settings.json, or .gemini/settings.json for one project",
      "$"},
 }};
@@ -140,17 +199,40 @@ void explain(const Variable& variable, const Client& client) {
   }
 }
 
-}  // namespace
-
-ExitStatus config(const Options& options) {
-  const Client& client = client_named(options.client);
-  const Launch launch = launch_for(options);
+void print_launch(const Launch& launch, const Client& client) {
   require_writable(launch.command, client);
   for (const std::string& argument : launch.arguments) require_writable(argument, client);
 
   std::cout << client.format(launch) << std::endl;
   std::cerr << "Merge this into " << client.place << ".\n";
   for (const Variable& variable : launch.variables) explain(variable, client);
+}
+
+void print_remote(const Remote& remote, const Client& client) {
+  std::cout << client.format_remote(remote) << std::endl;
+  std::cerr << "Merge this into " << client.place << ".\n";
+  const bool has_bridge = client.values == Client::Values::written_out;
+  if (has_bridge) std::cerr << "It connects through mcp-remote, a package on npm, and so needs Node.js.\n";
+  if (!remote.token) {
+    std::cerr << "The client will sign in at the catalog's issuer.\n";
+  } else if (has_bridge) {
+    std::cerr << fmt::format("Replace <{}> with {}.\n", remote.token->name, remote.token->meaning);
+  } else {
+    explain(*remote.token, client);
+  }
+  if (remote.is_exposed)
+    std::cerr << "Over http://, anyone on the way can read the token and the rows. Use https://.\n";
+}
+
+}  // namespace
+
+ExitStatus config(const Options& options) {
+  const Client& client = client_named(options.client);
+  if (options.url) {
+    print_remote(remote_for(options), client);
+  } else {
+    print_launch(launch_for(options), client);
+  }
   return fine;
 }
 

@@ -93,6 +93,8 @@ std::filesystem::path absolute_catalog_path(const Options& options) {
   return equivalent(path, path.lexically_normal(), missing) ? path.lexically_normal() : path;
 }
 
+}  // namespace
+
 // Clients put it in tools' names, and TOML takes it as a bare key.
 std::string entry_name(const Options& options) {
   if (options.name.empty()) return options.demo ? "readonly-sql-demo" : "readonly-sql";
@@ -102,8 +104,6 @@ std::string entry_name(const Options& options) {
   }
   return options.name;
 }
-
-}  // namespace
 
 Launch launch_for(const Options& options) {
   Launch launch{.name = entry_name(options),

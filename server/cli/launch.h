@@ -22,6 +22,9 @@ struct Launch {
   std::vector<Variable> variables;
 };
 
+// Of the server in a client's configuration. Throws UsageError.
+std::string entry_name(const Options& options);
+
 // Throws as load_configuration does.
 Launch launch_for(const Options& options);
 

@@ -8,6 +8,7 @@
 #include "server/cli/commands.h"
 #include "server/cli/process/exit.h"
 #include "server/cli/process/log.h"
+#include "server/cli/unused_flags.h"
 
 namespace cli {
 namespace {
@@ -66,6 +67,27 @@ void declare_audit(CLI::App& app, Options& options) {
   app.add_flag("--json", options.json, "Print JSON");
 }
 
+void declare_token(CLI::App& app, Options& options) {
+  using Verb = TokenOptions::Verb;
+  TokenOptions& token = options.token;
+  const auto add = [&](Verb verb, const char* name, const char* summary) {
+    return app.add_subcommand(name, summary)->callback([&token, verb] { token.verb = verb; });
+  };
+  app.require_subcommand(1);
+  CLI::App* create = add(Verb::create, "create", "Print a new token, and store its hash");
+  create->add_option("--actor", token.actor, "Whose it is, for the limits and the audit trail")
+      ->required()
+      ->type_name("NAME");
+  create->add_option("--tenant", token.tenant, "Whose rows it may see");
+  create->add_option("--scope", token.scopes, "What it allows (default: the three read scopes)");
+  create->add_option("--days", token.days, "How long it lasts")->capture_default_str()->check(CLI::Range(1, 3650));
+  add(Verb::list, "list", "Print who has tokens, and until when")->add_flag("--json", options.json, "Print JSON");
+  add(Verb::revoke, "revoke", "Remove every token of an actor")
+      ->add_option("--actor", token.actor, "Whose")
+      ->required()
+      ->type_name("NAME");
+}
+
 ExitStatus demo(const Options& options) {
   Options on_demo = options;
   on_demo.demo = true;
@@ -120,14 +142,16 @@ const std::vector<Command> commands{
            ->check(CLI::Range(0.0, 1.0));
        declare_output(app, options);
      }},
-    {"config", "Print the launch configuration for an MCP client", config,
+    {"config", "Print the configuration for an MCP client", config,
      [](CLI::App& app, Options& options) {
        app.add_option("CLIENT", options.client, "claude-desktop, claude-code, cursor, vscode, codex or gemini")
            ->required();
        app.add_flag("--demo", options.demo, "Launch the sample database");
        declare_selection(app, options);
        app.add_option("--name", options.name, "The entry's name, to keep several servers apart")->type_name("NAME");
+       app.add_option("--url", options.url, "Connect to the server at this URL, and launch none")->type_name("URL");
      }},
+    {"token", "Create, list and revoke tokens for HTTP, with no issuer", token, declare_token},
 };
 
 void suggest_command(const CLI::App& app) {
@@ -137,6 +161,17 @@ void suggest_command(const CLI::App& app) {
   for (const Command& command : commands) names.emplace_back(command.name);
   const std::string meant = base::nearest(app.remaining().front(), names);
   if (!meant.empty()) std::cerr << "Did you mean " << meant << "?\n";
+}
+
+std::vector<std::string> flags_given(const CLI::App& app) {
+  std::vector<std::string> flags;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->count() > 0 && option->nonpositional()) flags.push_back(option->get_name());
+  }
+  for (const CLI::App* command : app.get_subcommands()) {
+    for (std::string& flag : flags_given(*command)) flags.push_back(std::move(flag));
+  }
+  return flags;
 }
 
 ExitStatus run(int argc, char** argv) {
@@ -160,7 +195,9 @@ ExitStatus run(int argc, char** argv) {
     return misused;
   }
   for (const Command& command : commands) {
-    if (app.got_subcommand(command.name)) return command.run(options);
+    if (!app.got_subcommand(command.name)) continue;
+    warn_of_unused_flags(command.name, flags_given(app), options);
+    return command.run(options);
   }
   return serve(options);
 }

@@ -8,6 +8,7 @@
 #include "server/api/chat_routes.h"
 #include "server/api/http_api.h"
 #include "server/api/http_replies.h"
+#include "server/api/page_routes.h"
 #include "server/cli/local_service.h"
 
 namespace cli {
@@ -22,9 +23,10 @@ base::Url address_in(const Options& options, const settings::Http& settings) {
   }
   if (options.no_auth && !address->is_loopback())
     throw UsageError("--no-auth serves only on loopback, such as 127.0.0.1");
-  if (!options.no_auth && settings.issuer.empty()) {
+  if (!options.no_auth && !settings.takes_tokens()) {
     throw UsageError(
-        "--http needs http.issuer and http.resource in the catalog; for one user on loopback, add --no-auth");
+        "--http needs http.token_env, http.tokens_file or http.issuer in the catalog; for one user on loopback, add "
+        "--no-auth");
   }
   return *address;
 }
@@ -58,9 +60,10 @@ ExitStatus serve_http(const Options& options, settings::Configuration configurat
   protocol::HttpServer server(http);
   if (address.port == "0") address.port = std::to_string(server.port());
   api::Strangers strangers(live, metrics);
-  api::Gate gate(settings, address, strangers);
+  api::Gate gate(settings, options.environment, address, strangers);
   api::HttpApi routes(live, gate, metrics);
-  api::add_chat_routes(routes, settings);
+  api::add_chat_routes(routes);
+  api::add_page_routes(routes, gate, settings);
 
   if (options.no_auth) {
     spdlog::warn("NO AUTHENTICATION: every user and program on this machine can query the database as {}",

@@ -171,8 +171,8 @@ std::optional<Refusal> Service::objection_to(const Tool* tool, Database& databas
   }
   if (!call.caller.has_scope(tool->scope)) {
     event.turned_away = true;
-    return Refusal{{Code::permission_denied, fmt::format("The token lacks the scope {}.", tool->scope),
-                    "Sign in again with that scope, or use another tool."},
+    event.reason = fmt::format("The token lacks the scope {}.", tool->scope);
+    return Refusal{{Code::permission_denied, event.reason, "Sign in again with that scope, or use another tool."},
                    tool->scope};
   }
   if (call.queue_is_full) return Refusal{{Code::busy, "Too many calls are waiting.", "Try again in a few seconds."}};
@@ -181,8 +181,9 @@ std::optional<Refusal> Service::objection_to(const Tool* tool, Database& databas
   return refusal;
 }
 
-Reply Service::refuse(std::string_view tool, Refusal refusal, const Call& call) {
+Reply Service::refuse(std::string_view tool, Refusal refusal, const Call& call, std::string reason) {
   audit::Event event = event_for(tool, database_for(nullptr, {}), call.caller);
+  event.reason = std::move(reason);
   // These end a question to the model, and are no guard's doing.
   event.turned_away = !base::contains(
       std::array{Code::model_unavailable, Code::timeout, Code::cancelled, Code::invalid_argument, Code::internal},

@@ -56,8 +56,8 @@ class Service {
   // Every call is audited before it returns, and every failure becomes a refusal.
   Reply call(std::string_view tool, const nlohmann::json& arguments, const Call& call);
 
-  // Audits a request that was turned away before it became a call. `tool` is one of our own words.
-  Reply refuse(std::string_view tool, Refusal refusal, const Call& call);
+  // Audits a request that was turned away before it became a call. `tool` and `reason` are our own words.
+  Reply refuse(std::string_view tool, Refusal refusal, const Call& call, std::string reason = {});
 
   // Audits a call that cannot be made as it was sent. `tool` may be the caller's own text.
   void refuse_unmade(std::string_view tool, const nlohmann::json& arguments, base::Code code, const Call& call);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/url.h"
 #include "policy/load/catalog_sections.h"
 
@@ -28,15 +30,40 @@ std::string read_issuer_url(const Yaml& value, bool allow_plain) {
   return value.text();
 }
 
-Http read_http(const Yaml& section) {
-  section.expect_keys({"resource", "issuer", "jwks_url", "allow_plain_issuer", "client_id"});
-  const bool allow_plain = section["allow_plain_issuer"] && section["allow_plain_issuer"].boolean();
-  Http settings{read_url(section["resource"]), read_issuer_url(section["issuer"], allow_plain),
-                read_issuer_url(section["jwks_url"], allow_plain), allow_plain, section["client_id"].text()};
-  if (!settings.issuer.empty() && settings.resource.empty()) {
-    section["issuer"].fail("an issuer needs \"resource\", the audience that its tokens must name");
+// The characters that RFC 6749 allows in a scope. They also need no escape in a header.
+std::string read_scope_prefix(const Yaml& value) {
+  if (std::ranges::any_of(value.text(), [](char c) { return c <= ' ' || c > '~' || c == '"' || c == '\\'; })) {
+    value.fail("\"scope_prefix\" must be ASCII with no space, quote or backslash, such as api://sql/");
   }
-  if (settings.issuer.empty() && !settings.jwks_url.empty()) section["jwks_url"].fail("\"jwks_url\" needs \"issuer\"");
+  return value.text();
+}
+
+std::string read_file_name(const Yaml& value, const policy::FilePlace& place) {
+  if (!value) return {};
+  if (value.text().empty()) value.fail(fmt::format("\"{}\" must name a file", value.key()));
+  return place.resolve(value.text()).lexically_normal();
+}
+
+Http read_http(const Yaml& section, const policy::FilePlace& place) {
+  section.expect_keys({"resource", "issuer", "jwks_url", "allow_plain_issuer", "client_id", "audience", "scope_prefix",
+                       "scope_claim", "token_env", "tokens_file"});
+  const bool allow_plain = section["allow_plain_issuer"] && section["allow_plain_issuer"].boolean();
+  Http settings{.resource = read_url(section["resource"]),
+                .issuer = read_issuer_url(section["issuer"], allow_plain),
+                .jwks_url = read_issuer_url(section["jwks_url"], allow_plain),
+                .allow_plain_issuer = allow_plain,
+                .client_id = section["client_id"].text(),
+                .audiences = section["audience"].one_or_more_texts(),
+                .scope_prefix = read_scope_prefix(section["scope_prefix"]),
+                .scope_claim = section["scope_claim"].one_or_more_texts(),
+                .token_env = policy::read_variable(section["token_env"]),
+                .tokens_file = read_file_name(section["tokens_file"], place)};
+  if (!settings.issuer.empty() && settings.resource.empty()) {
+    section["issuer"].fail("an issuer needs \"resource\", the public URL of /mcp, which is by default the audience");
+  }
+  for (const char* key : {"jwks_url", "audience", "scope_prefix", "scope_claim"}) {
+    if (settings.issuer.empty() && section[key]) section[key].fail(fmt::format("\"{}\" needs \"issuer\"", key));
+  }
   return settings;
 }
 
@@ -70,11 +97,7 @@ Model read_model(const Yaml& section) {
 
 Audit read_audit(const Yaml& section, const policy::FilePlace& place) {
   section.expect_keys({"file", "url_env", "table"});
-  Audit settings{.url_env = policy::read_variable(section["url_env"])};
-  if (const Yaml& file = section["file"]) {
-    settings.file = place.resolve(file.text()).lexically_normal();
-    if (file.text().empty()) file.fail("\"file\" must name a file");
-  }
+  Audit settings{.file = read_file_name(section["file"], place), .url_env = policy::read_variable(section["url_env"])};
   if (const Yaml& table = section["table"]) {
     settings.table = policy::read_name(table);
     if (settings.url_env.empty()) table.fail("a table needs url_env, the variable with its connection string");
@@ -86,7 +109,7 @@ Audit read_audit(const Yaml& section, const policy::FilePlace& place) {
 
 Settings read_settings(const Yaml& file, const policy::FilePlace& place) {
   Settings settings{.audit = read_audit(file["audit"], place),
-                    .http = read_http(file["http"]),
+                    .http = read_http(file["http"], place),
                     .registry = read_registry(file["registry"]),
                     .environment = place.environment};
   if (file["model"]) settings.model = read_model(file["model"]);

@@ -106,8 +106,8 @@ test("tokens", async (t) => {
       const result = await toolResult(await server.modern("tools/call", select("SELECT min(id) FROM customers"), options));
       return result.error ?? result.rows[0].min;
     };
-    assert.deepEqual([await first("1"), await first(2)], [1, 41]);
-    for (const claim of [undefined, "", ["1"], 1.5, "1\u00002"]) assert.equal(await first(claim), "TENANT_REQUIRED");
+    assert.deepEqual([await first("1"), await first(2), await first(["2"])], [1, 41, 41]);
+    for (const claim of [undefined, "", [], ["1", "2"], [["1"]], 1.5, "1\u00002"]) assert.equal(await first(claim), "TENANT_REQUIRED");
   });
 
   await t.test("bind a session to its user", async () => {

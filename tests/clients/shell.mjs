@@ -1,0 +1,23 @@
+// The program's commands, as from a shell.
+import { execFile } from "node:child_process";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import process from "node:process";
+
+import { command } from "./demo.mjs";
+
+export const run = (args, cwd, env = {}) =>
+  new Promise((resolve) => {
+    execFile(command, args, { cwd, env: { ...process.env, ...env } }, (error, stdout, stderr) =>
+      resolve({ status: error ? error.code : 0, stdout, stderr }),
+    );
+  });
+
+// It has a catalog.yaml if `catalog` is given. `t` is the test that it ends with.
+export async function folderWith(t, catalog) {
+  const folder = await mkdtemp(join(tmpdir(), "shell-"));
+  t.after(() => rm(folder, { recursive: true }));
+  if (catalog) await writeFile(join(folder, "catalog.yaml"), catalog);
+  return folder;
+}
