@@ -14,7 +14,7 @@ connection:
 limits:
   max_rows: 500
   query_timeout_ms: 5000
-  response_size_limit_bytes: 65536  # small enough for a model's context window
+  response_size_limit_bytes: 32768  # some clients cut a larger result
   max_cell_chars: 2000
   max_cost: 1000000  # total cost, as EXPLAIN estimates it
 

@@ -6,9 +6,12 @@
 #include <iostream>
 
 #include "base/os/terminal.h"
+#include "base/text.h"
 #include "server/admin/check/check.h"
+#include "server/admin/dbt/manifest.h"
 #include "server/admin/grants/grants.h"
 #include "server/admin/init/draft.h"
+#include "server/admin/init/update.h"
 #include "server/admin/relations/connection.h"
 #include "server/cli/catalogs.h"
 #include "server/cli/check_report.h"
@@ -34,16 +37,48 @@ void require_role_name(const std::string& name) {
   }
 }
 
+// Without the options that are init's own.
+Options for_loading(Options options) {
+  options.schemas.clear();
+  options.exclude.clear();
+  return options;
+}
+
+std::string drafted(const Options& options, const admin::Selection& selection, const admin::DbtManifest* dbt) {
+  // A catalog, if one is named, only says how to connect.
+  settings::Configuration configuration{.catalogs = {policy::Catalog()}};
+  if (!options.catalog.empty()) configuration = load_configuration(for_loading(options));
+  const policy::Catalog& catalog = chosen_catalog(configuration, options.database);
+  std::string yaml;
+  admin::with_connection(service::target_of(catalog, options.environment), [&](database::Connection& connection) {
+    yaml = admin::draft_catalog(connection, selection, dbt, progress_on_a_terminal()).yaml;
+  });
+  return yaml;
+}
+
+std::string updated(const Options& options, const admin::Selection& selection, const admin::DbtManifest* dbt) {
+  std::vector<std::filesystem::path> files;  // One for each catalog.
+  settings::Configuration configuration =
+      load_configuration(for_loading(options), [&](const std::filesystem::path& file) { files.push_back(file); });
+  const policy::Catalog& catalog = chosen_catalog(configuration, options.database);
+  const std::filesystem::path& file = files.at(static_cast<std::size_t>(&catalog - configuration.catalogs.data()));
+  if (!is_regular_file(file)) throw UsageError("--update needs the catalog in a regular file");
+  std::string text = base::read_file(file);
+  if (base::contains(text, '\0')) throw base::FileError(file.string() + ": save the file as UTF-8 to update it");
+  admin::with_connection(service::target_of(catalog, options.environment), [&](database::Connection& connection) {
+    text = admin::updated_catalog(connection, catalog, text, selection, dbt, progress_on_a_terminal());
+  });
+  return text;
+}
+
 }  // namespace
 
 ExitStatus init(const Options& options) {
-  // A catalog, if one is named, only says how to connect.
-  settings::Configuration configuration{.catalogs = {policy::Catalog()}};
-  if (!options.catalog.empty()) configuration = load_configuration(options);
-  const policy::Catalog& catalog = chosen_catalog(configuration, options.database);
-  admin::with_connection(service::target_of(catalog, options.environment), [&](database::Connection& connection) {
-    std::cout << admin::draft_catalog(connection, options.schemas, options.tables, progress_on_a_terminal());
-  });
+  if (options.automatic) throw UsageError("init needs no --auto: without --schema, it prints what --auto serves");
+  std::optional<admin::DbtManifest> dbt;
+  if (!options.dbt_manifest.empty()) dbt.emplace(options.environment.expand_home(options.dbt_manifest));
+  const admin::Selection selection{options.schemas, options.tables, options.exclude};
+  std::cout << (options.update ? updated : drafted)(options, selection, dbt ? &*dbt : nullptr);
   return fine;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "embedded/catalog_yaml.h"
+#include "server/cli/automatic.h"
 #include "server/cli/process/terminal.h"
 
 namespace cli {
@@ -14,12 +15,18 @@ std::filesystem::path catalog_path(const Options& options) {
 
 settings::Configuration load_configuration(const Options& options,
                                            const std::function<void(const std::filesystem::path&)>& before_reading) {
+  check_automatic_options(options);
+  if (options.automatic) return automatic_configuration(options);
   if (uses_built_in_catalog(options)) {
     return settings::load(base::Yaml::parse(embedded::catalog_yaml, "the demo's catalog"), {".", options.environment});
   }
   const auto read = [&](const std::filesystem::path& path) {
     if (before_reading) before_reading(path);
     base::Yaml file = base::Yaml::read(path);
+    if (!file) {
+      file.fail(
+          "the file is empty, as a failed `init > FILE` leaves it; run init again and read its message, or try --auto");
+    }
     // A client may start us in any folder, and a catalog that merely lies there must not run a program.
     const base::Yaml& command = file["connection"]["password_command"];
     if (options.catalog.empty() && !command.texts().empty()) {
@@ -29,9 +36,13 @@ settings::Configuration load_configuration(const Options& options,
   };
   const std::filesystem::path path = catalog_path(options);
   if (options.catalog.empty() && !exists(path)) {
-    throw UsageError("there is no catalog.yaml here; name one with --catalog, or try the command demo");
+    throw UsageError(
+        "there is no catalog.yaml here; name one with --catalog, draft one with `init > catalog.yaml`, "
+        "go without by adding --auto, or try the command demo");
   }
   const base::Yaml first = read(path);
+  if (first.has("views") && !first["views"])
+    first["views"].fail("\"views\" is required, and lists nothing; `init` drafts it");
   settings::Configuration loaded = settings::load(first, {absolute(path).parent_path(), options.environment}, read);
   // The others would be real ones.
   if (options.demo && loaded.catalogs.size() > 1) first["databases"].fail("the demo has only one database");

@@ -5,6 +5,7 @@
 #include "base/os/this_process.h"
 #include "base/text.h"
 #include "policy/load/catalog_sections.h"
+#include "server/cli/automatic.h"
 #include "server/cli/catalogs.h"
 
 namespace cli {
@@ -86,6 +87,15 @@ std::vector<Variable> variables_for(const Options& options, const settings::Conf
   return variables;
 }
 
+// Nothing connects here, so whether --auto will draft a tenant shows only in its variable.
+settings::Configuration configuration_to_launch(const Options& options) {
+  if (!options.automatic) return load_configuration(options);
+  check_automatic_options(options);
+  policy::Catalog catalog;
+  if (!options.environment[policy::TenantSettings().env].empty()) catalog.tenant.emplace();
+  return {.catalogs = {catalog}};
+}
+
 // Links are kept, as one may be swapped later.
 std::filesystem::path absolute_catalog_path(const Options& options) {
   const std::filesystem::path path = absolute(catalog_path(options));
@@ -109,9 +119,13 @@ Launch launch_for(const Options& options) {
   Launch launch{.name = entry_name(options),
                 .command = os::program_path(),
                 .arguments = {options.demo ? "demo" : "serve"},
-                .variables = variables_for(options, load_configuration(options))};
+                .variables = variables_for(options, configuration_to_launch(options))};
   if (options.allow_actions) launch.arguments.emplace_back("--allow-actions");
   if (uses_built_in_catalog(options)) return launch;
+  if (options.automatic) {
+    std::ranges::move(automatic_arguments(options), std::back_inserter(launch.arguments));
+    return launch;
+  }
   launch.arguments.insert(launch.arguments.end(), {"--catalog", absolute_catalog_path(options)});
   if (options.watch) launch.arguments.emplace_back("--watch");
   return launch;

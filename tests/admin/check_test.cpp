@@ -3,8 +3,8 @@
 #include "server/admin/grants/grants.h"
 #include "server/database/connection/connect.h"
 #include "tests/admin/choice.h"
+#include "tests/admin/site.h"
 #include "tests/support/catch.h"
-#include "tests/support/program.h"
 
 namespace check_test {
 
@@ -33,7 +33,11 @@ class Setup {
     db_.run(script);
   }
   void edit(const std::string& from, const std::string& to) { yaml.replace(yaml.find(from), from.size(), to); }
-  admin::Report check() const { return admin::check(test::configuration_from(yaml, environment)); }
+  admin::Report check() const {
+    admin::Report report = admin::check(test::configuration_from(yaml, environment));
+    std::erase_if(report.findings, [](const admin::Finding& finding) { return test::is_about_upkeep(finding.code); });
+    return report;
+  }
 
   std::string summary() const {
     std::string text;

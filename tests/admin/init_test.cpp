@@ -1,25 +1,17 @@
+#include "tests/admin/drafts.h"
 #include "tests/support/catch.h"
-#include "tests/support/program.h"
 
 namespace init_test {
 
+using test::joins_in;
 using test::mentions;
-using Names = std::vector<std::string>;
+using test::Names;
+using test::view_in;
 
 namespace {
 
 test::Finished run_as(const test::Database& db, const std::string& role, const Names& arguments) {
   return test::run(arguments, {{{"DATABASE_URL", db.url(role)}, {"TENANT_ID", "1"}}, db.folder()});
-}
-
-const policy::View& view(const policy::Catalog& catalog, const std::string& name) {
-  return catalog.views.require({.name = name});
-}
-
-Names joins(const policy::Catalog& catalog, const std::string& name) {
-  Names conditions;
-  for (const policy::Join& join : view(catalog, name).joins) conditions.push_back(join.condition());
-  return conditions;
 }
 
 }  // namespace
@@ -30,12 +22,12 @@ TEST_CASE("init drafts keys, joins and values through views, for a role that can
   REQUIRE(drafted.status == 0);
   const policy::Catalog catalog = test::catalog_from(drafted.output);
   CHECK(catalog.views.size() == 5);
-  CHECK(catalog.limits.response_bytes == 65536);
+  CHECK(catalog.limits.response_bytes == 32768);
   CHECK(catalog.tenant->setting == "app.tenant_id");
-  CHECK(view(catalog, "vw_expedientes_resumen").key == Names{"id"});
-  CHECK(joins(catalog, "shipments") == Names{"shipments.order_id = orders.id"});
-  CHECK(view(catalog, "orders").notes_on("status")->values == Names{"OPEN", "SHIPPED", "DELIVERED", "CANCELLED"});
-  CHECK(view(catalog, "shipments").notes_on("weight_kg")->description == "Weight with packaging, in kilograms.");
+  CHECK(view_in(catalog, "vw_expedientes_resumen").key == Names{"id"});
+  CHECK(joins_in(catalog, "shipments") == Names{"shipments.order_id = orders.id"});
+  CHECK(view_in(catalog, "orders").notes_on("status")->values == Names{"OPEN", "SHIPPED", "DELIVERED", "CANCELLED"});
+  CHECK(view_in(catalog, "shipments").notes_on("weight_kg")->description == "Weight with packaging, in kilograms.");
   CHECK_FALSE(mentions(drafted.output, "card_number"));
 }
 
@@ -57,20 +49,21 @@ TEST_CASE("init gives a view only the key that its definition proves") {
   const policy::Catalog catalog = test::catalog_from(drafted.output);
   CHECK(catalog.views.named({.name = "parts"}).size() == 1);
   CHECK(catalog.views.named({.name = "part1"}).empty());
-  CHECK(view(catalog, "to_one").key == Names{"child_id"});
-  CHECK(view(catalog, "repeated").key.empty());
-  CHECK(view(catalog, "spread").key.empty());
-  CHECK(view(catalog, "grouped").key == Names{"v"});
-  CHECK(view(catalog, "by_code").key == Names{"code"});
-  CHECK(view(catalog, "layered").key == Names{"k"});
-  CHECK(joins(catalog, "child") == Names{"child.pa = parent.a AND child.pb = parent.b"});
-  CHECK(joins(catalog, "layered") == Names{"layered.k = child.id"});
-  CHECK(view(catalog, "parent").notes_on("m")->values == Names{"glad", "NO"});
-  CHECK(view(catalog, "parent").notes_on("z")->values == Names{"S", "M"});
-  CHECK(view(catalog, "repeated").notes_on("v")->values == Names{"007", "on"});
-  CHECK(view(catalog, "child").notes_on("n")->values == Names{"-1", "0", "1"});
-  CHECK(view(catalog, "child").notes_on("free") == nullptr);
-  CHECK(mentions(drafted.output, "# password_hash may be a secret"));
+  CHECK(view_in(catalog, "to_one").key == Names{"child_id"});
+  CHECK(view_in(catalog, "repeated").key.empty());
+  CHECK(view_in(catalog, "spread").key.empty());
+  CHECK(view_in(catalog, "grouped").key == Names{"v"});
+  CHECK(view_in(catalog, "by_code").key == Names{"code"});
+  CHECK(view_in(catalog, "layered").key == Names{"k"});
+  CHECK(joins_in(catalog, "child") == Names{"child.pa = parent.a AND child.pb = parent.b"});
+  CHECK(joins_in(catalog, "layered") == Names{"layered.k = child.id"});
+  CHECK(view_in(catalog, "parent").notes_on("m")->values == Names{"glad", "NO"});
+  CHECK(view_in(catalog, "parent").notes_on("z")->values == Names{"S", "M"});
+  CHECK(view_in(catalog, "repeated").notes_on("v")->values == Names{"007", "on"});
+  CHECK(view_in(catalog, "child").notes_on("n")->values == Names{"-1", "0", "1"});
+  CHECK(view_in(catalog, "child").notes_on("free") == nullptr);
+  CHECK(view_in(catalog, "parent").hide == Names{"password_hash"});
+  CHECK(view_in(catalog, "parent").unique == std::vector<Names>{{"code"}});
   CHECK(test::catalog_from(run_as(db, "postgres", {"init", "--schema", "S"}).output).views.size() == 6);
 }
 
@@ -84,7 +77,7 @@ TEST_CASE("init finds the foreign keys that stand on partitions") {
     CREATE TABLE later PARTITION OF payment DEFAULT)");
   const policy::Catalog catalog =
       test::catalog_from(run_as(db, "postgres", {"init", "--schema", "s", "--tables"}).output);
-  CHECK(joins(catalog, "payment") == Names{"payment.customer_id = customer.id"});
+  CHECK(joins_in(catalog, "payment") == Names{"payment.customer_id = customer.id"});
 }
 
 TEST_CASE("init joins to a table and to only a few of its many views") {
@@ -93,9 +86,9 @@ TEST_CASE("init joins to a table and to only a few of its many views") {
     DO $$BEGIN FOR i IN 1..30 LOOP EXECUTE format('CREATE VIEW a%s AS TABLE t', i); END LOOP; END$$)");
   const policy::Catalog catalog =
       test::catalog_from(run_as(db, "postgres", {"init", "--schema", "s", "--tables"}).output);
-  CHECK(joins(catalog, "child").size() == 11);
-  CHECK(joins(catalog, "child").at(0) == "child.t_id = t.id");
-  CHECK(joins(catalog, "a9") == Names{"a9.id = t.id"});
+  CHECK(joins_in(catalog, "child").size() == 11);
+  CHECK(joins_in(catalog, "child").at(0) == "child.t_id = t.id");
+  CHECK(joins_in(catalog, "a9") == Names{"a9.id = t.id"});
 }
 
 TEST_CASE("init finds the tenant's setting in the functions that policies call") {
@@ -158,7 +151,7 @@ TEST_CASE("grants gives just what the catalog's views read") {
   const test::Finished query = run_as(db, "granted", {"query", "SELECT count(*) FROM orders, outer_view"});
   CAPTURE(query.output, query.log);
   CHECK(query.status == 0);
-  CHECK(test::Json::parse(run_as(db, "granted", {"check", "--json"}).output)["findings"] == test::Json::array());
+  CHECK(test::of_the_set_up(test::Json::parse(run_as(db, "granted", {"check", "--json"}).output)["findings"]).empty());
 }
 
 TEST_CASE("init and grants say why they print nothing") {
@@ -167,7 +160,7 @@ TEST_CASE("init and grants say why they print nothing") {
   CHECK(misspelt.status == 1);
   CHECK(mentions(misspelt.log, "did you mean agent?"));
   CHECK(mentions(run_as(db, "postgres", {"init", "--schema", "shop"}).log, "add --tables"));
-  CHECK(run_as(db, "postgres", {"init"}).status == 2);
+  CHECK(mentions(run_as(db, "postgres", {"init", "--exclude", "*"}).log, "narrow --exclude"));
   test::write_file(db.folder() / "catalog.yaml", "version: 1\nviews: [{name: agent.gone}]");
   const test::Finished missing = run_as(db, "postgres", {"grants"});
   CHECK(missing.output.empty());

@@ -47,7 +47,7 @@ TEST_CASE("an open policy is narrowed for our role alone, or accepted") {
     CHECK(checked.status == 0);
     CHECK(mentions(checked.output, "accepted OPEN_POLICY for public.prices: Prices are public."));
     const Json report = Json::parse(site.run_as("@ro", {"check", "--json"}).output);
-    CHECK(report["findings"] == Json::array());
+    CHECK(test::of_the_set_up(report["findings"]).empty());
     CHECK(report["accepted"][0]["reason"] == "Prices are public.");
     site.sql("GRANT UPDATE ON prices TO @ro");
     CHECK(site.summary() == "WRITE_PRIVILEGE public.prices");
@@ -86,7 +86,7 @@ TEST_CASE("check groups many findings of one kind") {
   site.apply_grants();
   site.write_catalog(site.run_as("postgres", {"init", "--schema", "s"}).output);
   const std::string text = site.run_as("@ro", {"check"}).output;
-  CHECK(std::ranges::count(text, '\n') < 20);
+  CHECK(std::ranges::count(text, '\n') < 40);
   CHECK(mentions(text, "error MISSING_GRANT: 296 more"));
   site.apply_fixes();
   CHECK(site.summary() == "AUDIT_ON_STDERR audit");

@@ -1,8 +1,22 @@
 #pragma once
 
+#include "base/text.h"
 #include "tests/support/program.h"
 
 namespace test {
+
+// A short catalog always gets these findings, for what it leaves unsaid.
+inline bool is_about_upkeep(const std::string& code) {
+  return code.starts_with("NEW_") || base::is_any_of(code, {"NO_KEY", "NO_JOIN", "RESPONSE_LIMIT"});
+}
+
+inline Json of_the_set_up(const Json& findings) {
+  Json kept = Json::array();
+  for (const Json& finding : findings) {
+    if (!is_about_upkeep(finding.at("code"))) kept.push_back(finding);
+  }
+  return kept;
+}
 
 // A database as a user has it, and the real program to set it up with. Roles outlive a test's database, so `@` in
 // SQL, in a role's name and in arguments stands for a prefix of this test's own.
@@ -26,7 +40,8 @@ class Site {
   }
 
   void apply_grants() { db.run(run_as("postgres", {"grants", "--role", "@ro"}).output); }
-  Json findings(const std::string& role = "@ro") const {
+  Json findings(const std::string& role = "@ro") const { return of_the_set_up(all_findings(role)); }
+  Json all_findings(const std::string& role = "@ro") const {
     return Json::parse(run_as(role, {"check", "--json"}).output).at("findings");
   }
   // As in "OPEN_POLICY public.prices", with commas between.

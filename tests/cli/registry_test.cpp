@@ -18,7 +18,7 @@ TEST_CASE("registry prints a row that loads into the table, and updates it", "[r
   CHECK(stored() == Json::array({row}));
   CHECK(row["visible_name"] == "Ana's \\ SQL");
   CHECK(row["risk_level"] == "READ_ONLY");
-  CHECK(row["response_size_limit_bytes"] == 65536);
+  CHECK(row["response_size_limit_bytes"] == 32768);
 
   db.run(run({"registry", "--allow-actions"}, options).output);
   Json writing = row;

@@ -103,8 +103,9 @@ class DatabaseCheck {
       inspection.tenant = service::local_tenant(catalog, environment_);
       inspection.is_action_role = is_action_role;
       // Isolation comes before any other use of a tenant, while the connection has never had the setting.
-      for (const auto part : {check_role, check_actions, check_privileges, check_row_security, check_visible_rows,
-                              check_tenant_isolation, check_catalog, check_reading, check_keys, check_settings}) {
+      for (const auto part :
+           {check_role, check_actions, check_privileges, check_row_security, check_visible_rows, check_tenant_isolation,
+            check_catalog, check_reading, check_keys, check_joins, check_settings, check_upkeep}) {
         part(inspection);
       }
       if (connection.is_in_the_clear()) {

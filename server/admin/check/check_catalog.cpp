@@ -31,8 +31,11 @@ class ViewCheck {
     }
     for (const policy::ColumnNotes& notes : view_.columns) {
       if (check_names({notes.name}, "columns")) check_values(notes, *relation_.column(notes.name));
+      if (!notes.unit_column.empty()) check_names({notes.unit_column}, "unit_column");
     }
     check_names(view_.key, "key");
+    // A join's `to` is one of these keys.
+    for (const Names& key : view_.unique) check_names(key, "unique");
     for (const policy::Join& join : view_.joins) {
       if (check_names(join.columns, "joins")) check_join(join);
     }

@@ -47,23 +47,22 @@ void report_refusal(Inspection& inspection, const policy::View& view, const View
       fmt::format("The server refuses to read {}: {} {}", view.name, select.refusal->message, select.refusal->hint));
 }
 
-bool needs_trying(const policy::View& view, const Relation& relation) {
+bool needs_trying(const Names& claimed, const Relation& relation) {
   const auto is_readable = [&](const std::string& name) {
     const Column* column = relation.column(name);
     return column != nullptr && column->readable;
   };
   const auto is_within = [&](const Names& key) {
-    return std::ranges::all_of(key, [&](const std::string& part) { return base::contains(view.key, part); });
+    return std::ranges::all_of(key, [&](const std::string& part) { return base::contains(claimed, part); });
   };
-  return !view.key.empty() && std::ranges::all_of(view.key, is_readable) &&
-         std::ranges::none_of(relation.keys, is_within);
+  return std::ranges::all_of(claimed, is_readable) && std::ranges::none_of(relation.keys, is_within);
 }
 
-std::string select_repeated_key(const policy::View& view) {
+std::string select_repeated_key(const policy::View& view, const Names& key) {
   constexpr int sample_rows = 100'000;
   Names columns;
-  columns.reserve(view.key.size());
-  for (const std::string& part : view.key) columns.push_back(policy::quote_identifier(part));
+  columns.reserve(key.size());
+  for (const std::string& part : key) columns.push_back(policy::quote_identifier(part));
   return fmt::format(
       "SELECT FROM (SELECT {0} FROM {1} LIMIT {2}) sample WHERE ({0}) IS NOT NULL GROUP BY {0} "
       "HAVING pg_catalog.count(*) OPERATOR(pg_catalog.>) 1 LIMIT 1",
@@ -103,14 +102,22 @@ void check_reading(Inspection& inspection) {
   }
 }
 
+bool can_sample_rows(const Inspection& inspection) {
+  return !is_refused_by_the_server(inspection) && !(inspection.catalog.tenant && inspection.tenant.empty());
+}
+
 // Where no constraint proves a key, the rows can still disprove it.
 void check_keys(Inspection& inspection) {
-  if (is_refused_by_the_server(inspection) || (inspection.catalog.tenant && inspection.tenant.empty())) return;
+  if (!can_sample_rows(inspection)) return;
   std::vector<ViewProbe> probes;
+  std::vector<Names> keys;  // Of each probe.
   for (const policy::View& view : inspection.catalog.views) {
     const Relation* relation = inspection.relations.find(view);
-    if (relation != nullptr && inspection.reader.select_of(view).checked && needs_trying(view, *relation)) {
-      probes.push_back({&view, select_repeated_key(view)});
+    if (relation == nullptr || !inspection.reader.select_of(view).checked) continue;
+    for (Names& key : view.keys()) {
+      if (!needs_trying(key, *relation)) continue;
+      probes.push_back({&view, select_repeated_key(view, key)});
+      keys.push_back(std::move(key));
     }
   }
   const std::vector<database::ProbeResult> results =
@@ -125,7 +132,7 @@ void check_keys(Inspection& inspection) {
     } else if (results[i].has_rows) {
       inspection.findings.error("CATALOG_MISMATCH", view.name,
                                 fmt::format("{}: several rows share one value of the key [{}]. Correct the catalog.",
-                                            view.name, base::join(view.key)));
+                                            view.name, base::join(keys[i])));
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
+#include "base/placeholder.h"
 #include "base/text.h"
 #include "policy/catalog/confirmation.h"
 #include "server/actions/actions.h"
@@ -81,9 +82,11 @@ void check_statements(policy::Catalog catalog, const base::Environment& environm
   Names tenants{tenant};
   if (catalog.tenant && tenant.empty()) {
     tenants = made_up_tenants;
+    const std::string& variable = catalog.tenant->env;
     findings.warning(
-        "NO_TENANT", catalog.tenant->env,
-        fmt::format("{} is not set, so statements and keys were tried on no tenant's rows.", catalog.tenant->env));
+        "NO_TENANT", variable,
+        fmt::format("{} {}, so statements, keys and joins were tried on no tenant's rows.", variable,
+                    base::is_placeholder(environment[variable]) ? "holds an unfilled placeholder" : "is not set"));
   }
   service::Service service({{.environment = environment}, {catalog}}, {}, std::make_unique<NoAudit>());
   try_call(service, tenants, "run_select", {{"sql", "SELECT 1"}}, "connection", "SELECT 1", findings);

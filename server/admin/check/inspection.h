@@ -40,11 +40,16 @@ void check_tenant_isolation(Inspection& inspection);
 // These come after the catalog's part, which finds the grants that are missing.
 void check_reading(Inspection& inspection);
 void check_keys(Inspection& inspection);
+void check_joins(Inspection& inspection);
+void check_upkeep(Inspection& inspection);
 void check_settings(Inspection& inspection);
 
 // These need no connection of their own. The first runs each statement through the pipeline.
 void check_statements(policy::Catalog catalog, const base::Environment& environment, Findings& findings);
 void check_texts(const settings::Configuration& configuration, Findings& findings);
+
+// Whether the rows that a caller would get can be sampled: with a tenant, only as a real one and under its policies.
+bool can_sample_rows(const Inspection& inspection);
 
 // Tenants that no one has, for a column of any integer or text type and for a uuid.
 inline const Names made_up_tenants{"-32767", "00000000-0000-4000-8000-000000000bad"};

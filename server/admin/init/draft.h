@@ -1,16 +1,24 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "server/admin/relations/progress.h"
-#include "server/database/connection/connection.h"
+#include "server/admin/init/listing.h"
 
 namespace admin {
 
-// A commented catalog of the views in these schemas, and of their tables if asked.
-// Throws std::runtime_error when a schema is missing or there is nothing to list.
-std::string draft_catalog(database::Connection& connection, const std::vector<std::string>& schemas, bool with_tables,
-                          const Progress& progress = {});
+class DbtManifest;
+
+// Gemini CLI cuts a tool's result at 40,000 characters.
+constexpr std::size_t drafted_response_bytes = 32768;
+
+struct Draft {
+  std::string yaml;  // A commented catalog.
+  Names hidden;      // The likely secrets, each as relation.column.
+  Names unguarded;   // The tables whose row-level security does not bind the role that drafted it.
+};
+
+// `dbt` may be null. Throws std::runtime_error when a schema is missing or there is nothing to list.
+Draft draft_catalog(database::Connection& connection, const Selection& selection, const DbtManifest* dbt = nullptr,
+                    const Progress& progress = {});
 
 }  // namespace admin

@@ -137,6 +137,17 @@ Names values_listed_by(const std::string& condition) {
   return add_listed_values(select_of(*parse("SELECT WHERE " + condition))["whereClause"], values) ? values : Names();
 }
 
+std::pair<std::string, Names> texts_listed_by(const std::string& condition) {
+  const auto tree = parse("SELECT WHERE " + condition);
+  const Node& in = select_of(*tree)["whereClause"];
+  if (in["kind"].text() != "AEXPR_IN" || in["name"].last_name() != "=" || !in["lexpr"].is("ColumnRef")) return {};
+  Names texts;
+  for (const Node& item : in["rexpr"]["items"]) {
+    if (!item["sval"] || !add_constant(item, texts)) return {};
+  }
+  return {std::string(in["lexpr"]["fields"].last_name()), texts};
+}
+
 bool is_always_true(const std::string& condition) {
   return holds_always(select_of(*parse("SELECT WHERE " + condition))["whereClause"]);
 }

@@ -17,6 +17,9 @@ bool filters_rows(const Relation& view);
 // The values of a CHECK such as `status IN ('a', 'b')`; none for any other condition.
 Names values_listed_by(const std::string& condition);
 
+// Of a condition that a person wrote as `status IN ('a', 'b')`, the column and the texts; else nothing.
+std::pair<std::string, Names> texts_listed_by(const std::string& condition);
+
 bool is_always_true(const std::string& condition);
 
 }  // namespace admin

@@ -32,6 +32,7 @@ SELECT a.attrelid AS relation, a.attname AS name,
        (SELECT description FROM pg_description
         WHERE objoid = a.attrelid AND classoid = 'pg_class'::regclass AND objsubid = a.attnum) AS comment,
        has_column_privilege(a.attrelid, a.attnum, 'SELECT') AS is_readable, t.typcategory AS category,
+       CASE WHEN t.typtype = 'd' THEN (SELECT typname FROM pg_type WHERE oid = t.typbasetype) ELSE t.typname END AS type,
        CASE WHEN t.typcategory = 'E' THEN
          (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid IN (t.oid, t.typbasetype))
        END AS enum_values,
@@ -121,6 +122,7 @@ Column column_in(const Row& row) {
                 .comment = row.text("comment"),
                 .readable = row.flag("is_readable"),
                 .category = row.text("category")[0],
+                .type = row.text("type"),
                 .values = row.texts("enum_values")};
   for (const std::string& check : row.texts("checks")) {
     if (Names listed = values_listed_by(check); !listed.empty()) column.values = std::move(listed);
@@ -144,13 +146,14 @@ class Reader {
   void read(std::vector<Id> wanted, const Progress& progress) {
     // In small transactions, since printing a definition locks its relations.
     constexpr std::size_t batch_size = 400;
+    std::erase_if(wanted, [&](const Id& id) { return relations_.by_id.contains(id); });
     std::set<Id> seen(wanted.begin(), wanted.end());
     for (std::size_t done = 0; done < wanted.size();) {
       const auto first = wanted.begin() + static_cast<long>(done);
       const std::vector<Id> batch(first, first + static_cast<long>(std::min(batch_size, wanted.size() - done)));
       done += batch.size();
       for (const Id& behind : read_batch(database::array_of(batch))) {
-        if (seen.insert(behind).second) wanted.push_back(behind);
+        if (!relations_.by_id.contains(behind) && seen.insert(behind).second) wanted.push_back(behind);
       }
       if (progress) progress("Reading definitions", done, wanted.size());
     }
@@ -232,9 +235,14 @@ const Relation* Relations::find(const policy::View& view) const {
 
 Relations read_relations(database::Connection& connection, const std::vector<Id>& ids, const Progress& progress) {
   Relations relations;
-  Reader(connection, relations).read(ids, progress);
-  trace_views(relations);
+  add_relations(connection, ids, relations, progress);
   return relations;
+}
+
+void add_relations(database::Connection& connection, std::vector<Id> ids, Relations& relations,
+                   const Progress& progress) {
+  Reader(connection, relations).read(std::move(ids), progress);
+  trace_views(relations);
 }
 
 Relations read_relations(database::Connection& connection, const policy::Catalog& catalog, const Progress& progress) {

@@ -30,6 +30,7 @@ struct Column {
   std::string comment;
   bool readable = false;
   char category = 'U';  // pg_type's.
+  std::string type;     // The name in pg_type, or of a domain's base type.
   Names values;
   TableColumn origin;  // Empty for a computed column.
 };
@@ -88,5 +89,8 @@ struct Relations {
 Relations read_relations(database::Connection& connection, const std::vector<Id>& ids, const Progress& progress = {});
 Relations read_relations(database::Connection& connection, const policy::Catalog& catalog,
                          const Progress& progress = {});
+// Reads more into them. What they hold already stays as it is.
+void add_relations(database::Connection& connection, std::vector<Id> ids, Relations& relations,
+                   const Progress& progress = {});
 
 }  // namespace admin

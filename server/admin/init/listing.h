@@ -1,0 +1,27 @@
+// Which relations a catalog could list.
+#pragma once
+
+#include "server/admin/relations/relations.h"
+
+namespace admin {
+
+struct Selection {
+  Names schemas;  // As typed. None means every schema, with its tables.
+  bool with_tables = false;
+  Names exclude;
+};
+
+struct Listable {
+  Id id;
+  policy::Name name;
+  bool is_view = false;
+  bool is_readable = false;
+};
+
+// In order of name. Throws std::runtime_error when a schema is missing.
+std::vector<Listable> list_relations(database::Connection& connection, const Selection& selection);
+
+// A pattern has * for any text. With a dot it is matched against schema.name, and else the name.
+bool is_excluded(const policy::Name& name, const Names& patterns);
+
+}  // namespace admin

@@ -1,0 +1,96 @@
+#include "server/admin/init/secrets.h"
+
+#include "base/text.h"
+#include "server/admin/init/words.h"
+
+namespace admin {
+namespace {
+
+// A flag, a time or a choice from a list, such as password_changed_at, only tells of a secret.
+bool can_hold_a_secret(const Column& column) {
+  return !base::contains(std::string_view("BDTE"), column.category) && column.values.empty();
+}
+
+bool names_a_secret_number(const Words& words) {
+  static const base::WordList whole("pin otp cvv cvc ssn iban");
+  static const base::WordList parts("cardnumber creditcardno socialsecurity passcode");
+  return words.has(whole) || words.holds(parts) || words.last() == "password" || words.last() == "secret";
+}
+
+bool names_a_secret_text(const Words& words) {
+  static const base::WordList whole(
+      "pwd pass secret secrets token tokens jwt salt hash hashed digest totp encrypted crypted ciphertext dsn cookie "
+      "cookies mnemonic");
+  static const base::WordList parts(
+      "password passwd passphrase contraseña credential apikey privatekey privkey accesskey secretkey signingkey "
+      "encryptionkey licensekey sessionkey authkey sessiondata backupcode recoverycode resetcode verificationcode "
+      "authcode authorizationcode connectionstring databaseurl webhookurl securityanswer");
+  return words.has(whole) || words.holds(parts) || words.last().ends_with("token") ||
+         words.last().ends_with("secret") || words.joined() == "creditcard";
+}
+
+// As api_keys.value is: the table's name says what the column's does not.
+bool is_the_content_of_a_secret(const Words& table, const Words& words, const Column& column) {
+  static const base::WordList secrets(
+      "key keys apikey apikeys token tokens accesstoken refreshtoken secret secrets credential credentials password "
+      "passwords session sessions otp otps");
+  static const base::WordList contents("value key code data content body payload raw plaintext sess sid");
+  if (!secrets.contains(table.last())) return false;
+  if (contents.contains(words.last())) return true;
+  return table.last().starts_with("session") && column.category == 'S' &&
+         base::is_any_of(words.joined(), {"id", "sessionid"});
+}
+
+}  // namespace
+
+SecretFinder::SecretFinder(const Relations& relations) : relations_(relations) {
+  for (const auto& [id, relation] : relations.by_id) things_.emplace(Words(relation.name.name).last());
+}
+
+const Names& SecretFinder::secrets_of(const Relation& relation) {
+  const auto [found, is_new] = found_.try_emplace(relation.id);
+  Names& secrets = found->second;
+  if (!is_new) return secrets;
+  const bool may_compute_one = reads_one(relation);
+  const auto comes_from_one = [&](const Column& column) {
+    if (column.origin.table.empty()) return may_compute_one && can_hold_a_secret(column) && column.category != 'N';
+    return relation.is_view() &&
+           base::contains(secrets_of(relations_.by_id.at(column.origin.table)), column.origin.name);
+  };
+  for (const Column& column : relation.columns) {
+    if (is_named_as_one(relation, column) || comes_from_one(column)) secrets.push_back(column.name);
+  }
+  return secrets;
+}
+
+bool SecretFinder::is_named_as_one(const Relation& relation, const Column& column) const {
+  static const base::WordList about_one("id ids type kind count status scope scopes algorithm attempts length");
+  if (!can_hold_a_secret(column)) return false;
+  const Words words(column.name);
+  if (column.category != 'N' && is_the_content_of_a_secret(Words(relation.name.name), words, column)) return true;
+  if (about_one.contains(words.last())) return false;
+  if (names_a_secret_number(words)) return true;
+  return column.category != 'N' && (names_a_secret_text(words) || is_a_secret_key(relation, column));
+}
+
+// stripe_key is one. customer_key, beside a table of customers, is a warehouse's way to say customer_id.
+bool SecretFinder::is_a_secret_key(const Relation& relation, const Column& column) const {
+  static const base::WordList harmless(
+      "sort cache idempotency public foreign primary surrogate natural unique business partition group date lookup "
+      "translation object storage file meta config setting option row record");
+  const Words words(column.name);
+  if (words.size() < 2 || words.last() != "key" || harmless.contains(words.last(1))) return false;
+  const auto has_it = [&](const ForeignKey& key) { return base::contains(key.columns, column.name); };
+  if (std::ranges::any_of(relation.foreign_keys, has_it)) return false;
+  return std::ranges::none_of(with_plurals(std::string(words.last(1))),
+                              [&](const std::string& thing) { return things_.contains(thing); });
+}
+
+bool SecretFinder::reads_one(const Relation& view) {
+  return std::ranges::any_of(view.reads, [&](const auto& read) {
+    return std::ranges::any_of(secrets_of(relations_.by_id.at(read.first)),
+                               [&](const std::string& secret) { return read.second.contains(secret); });
+  });
+}
+
+}  // namespace admin
