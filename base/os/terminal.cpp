@@ -11,6 +11,8 @@ std::optional<std::filesystem::path> input_terminal() {
   return name;
 }
 
+bool standard_output_is_a_terminal() { return isatty(STDOUT_FILENO) != 0; }
+
 bool standard_error_is_a_terminal() { return isatty(STDERR_FILENO) != 0; }
 
 bool await_typed_line(std::chrono::milliseconds longest) {

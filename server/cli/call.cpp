@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "server/cli/catalogs.h"
 #include "server/cli/local_service.h"
+#include "server/cli/print_csv.h"
 #include "server/cli/print_result.h"
 #include "server/cli/process/terminal_person.h"
 
@@ -34,6 +35,8 @@ ExitStatus call_tool(const Options& options, const std::string& tool, nlohmann::
   });
   if (options.json) {
     std::cout << base::single_line(reply->json()) << '\n';
+  } else if (options.csv) {
+    print_csv(*reply);
   } else {
     print_reply(*reply);
   }

@@ -60,6 +60,7 @@ struct Options {
   std::string question;
   bool demo = false;
   bool json = false;
+  bool csv = false;
   bool watch = false;
   std::string http;
   bool no_auth = false;

@@ -128,6 +128,7 @@ const std::vector<Command> commands{
        declare_database(app, options, "Which database (default: the first)");
        declare_selection(app, options);
        declare_output(app, options);
+       app.add_flag("--csv", options.csv, "Print the rows as CSV")->excludes("--json");
      }},
     {"ask", "Answer a question in plain language, through the catalog's model", ask,
      [](CLI::App& app, Options& options) {
