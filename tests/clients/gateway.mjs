@@ -8,8 +8,10 @@ const calls = (name, args) => ({
   tool_calls: [{ id: "call_1", type: "function", function: { name, arguments: JSON.stringify(args) } }],
 });
 
-// The replies to one question, in order.
-export const answers = (sql, words) => [calls("run_select", { sql }), { content: words }];
+// The replies to one question, in order. A promise in place of one holds it back.
+export const answers = (sql, words) => [...[sql].flat().map((sql) => calls("run_select", { sql })), { content: words }];
+export const asksBack = (words) => [{ content: words }];
+export const usesTool = (name, args, words) => [calls(name, args), { content: words }];
 export const declines = (reason, explanation) => [calls("decline", { reason, explanation })];
 export const staysSilent = [];
 
@@ -22,7 +24,7 @@ export async function startGateway(t, script) {
     const asked = messages.findLastIndex(({ role }) => role === "user");
     const replies = script[messages[asked].content];
     if (!replies) return response.writeHead(404).end();
-    const message = replies[messages.slice(asked).filter(({ role }) => role === "tool").length];
+    const message = await replies[messages.slice(asked).filter(({ role }) => role === "tool").length];
     if (message) return response.end(JSON.stringify({ choices: [{ message, finish_reason: "stop" }] }));
     gateway.waiting++;
     response.on("close", () => gateway.waiting--);

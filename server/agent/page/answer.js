@@ -1,52 +1,12 @@
-import { chartOf } from "./chart.js";
-import { downloadCsv } from "./csv.js";
 import { element } from "./dom.js";
-import { gridOf } from "./grid.js";
+import { inPlainWords } from "./failures.js";
+import { renderMarkdown } from "./markdown.js";
+import { countOf, renderQuery } from "./query.js";
 
-/** @typedef {import("./api.js").Answer} Answer */
-
-/** @param {import("./grid.js").Grid} grid */
-function tableOf({ columns, rows }) {
-  const alignment = columns.map(({ isNumber }) => (isNumber ? "number" : ""));
-  const head = columns.map(({ name }, i) => element("th", { className: alignment[i] }, name));
-  const body = element("tbody", {});
-  for (const row of rows) {
-    const cells = row.map((text, i) =>
-      element("td", { className: `${alignment[i]} ${text === null ? "null" : ""}`, dir: "auto" }, text ?? "NULL"),
-    );
-    body.append(element("tr", {}, ...cells));
-  }
-  const table = element("table", {}, element("thead", {}, element("tr", {}, ...head)), body);
-  // It takes the focus so that a keyboard can scroll it.
-  return element("div", { className: "rows", tabIndex: 0, role: "region", ariaLabel: "Rows" }, table);
-}
-
-/** @param {Answer} answer */
-function rowsOf(answer) {
-  if (!answer.rows) return [];
-  const grid = gridOf(answer);
-  const count = `${grid.rows.length} ${grid.rows.length === 1 ? "row" : "rows"}`;
-  // The file leaves the page without its warning, so its name carries it.
-  const fileName = answer.truncated ? `answer-first-${grid.rows.length}-rows.csv` : "answer.csv";
-  return [
-    ...chartOf(grid),
-    tableOf(grid),
-    element(
-      "div",
-      { className: "beneath-rows" },
-      element("span", { className: "quiet" }, answer.truncated ? `The first ${count}` : count),
-      element("button", { onclick: () => downloadCsv(grid, fileName) }, "Download CSV"),
-    ),
-  ];
-}
-
-/** @param {Answer} answer */
-function sqlOf(answer) {
-  if (!answer.sql) return [];
-  const call = answer.query ? `\n-- ${answer.query} ${JSON.stringify(answer.arguments)}` : "";
-  const sql = element("pre", {}, answer.sql.trim() + call);
-  return [element("details", { open: true }, element("summary", {}, "SQL"), sql)];
-}
+/**
+ * @typedef {import("./query.js").Query} Query
+ * @typedef {{words?: string, declined?: string, error?: string, message?: string, hint?: string, queries?: Query[]}} Answer
+ */
 
 /** @param {string} text */
 export function problemOf(text) {
@@ -54,22 +14,62 @@ export function problemOf(text) {
 }
 
 /**
+ * @param {Query} query
+ * @param {string} heading
+ */
+function warningOf({ caveats }, heading) {
+  if (caveats.length === 0) return [];
+  const sentences = caveats.map((caveat) => caveat[0].toUpperCase() + caveat.slice(1)).join(" ");
+  return [element("p", { className: "warning", role: "note" }, element("strong", {}, heading), ` ${sentences}`)];
+}
+
+/** @param {Query} query */
+function stateOf(query) {
+  if (query.error) return "failed";
+  const note = query.replaced ? "replaced" : query.caveats.length > 0 && "has a warning";
+  return [query.rows && countOf(query).toLowerCase(), note].filter(Boolean).join(", ");
+}
+
+/**
+ * The last one with rows is open, and its warning is already above the words.
+ * @param {Query[]} queries
+ * @param {string} question
+ */
+function queriesOf(queries, question) {
+  if (queries.length === 1 && !queries[0].error) return renderQuery(queries[0], question);
+  const main = queries.findLast(({ error }) => !error);
+  return queries.map((query, i) => {
+    const summary = element("summary", {}, `Query ${i + 1}: `, element("span", { className: "quiet" }, stateOf(query)));
+    const details = element("details", { className: "query", open: query === main }, summary);
+    const fill = () => details.append(...(query === main ? [] : warningOf(query, "Warning:")), ...renderQuery(query, question));
+    if (query === main) fill();
+    else details.addEventListener("toggle", fill, { once: true });
+    return details;
+  });
+}
+
+/** @param {Answer} answer */
+function wordsOf({ words = "", declined, error, message, hint, queries }) {
+  if (error && !declined) {
+    if (queries?.at(-1)?.error === error) return [problemOf(inPlainWords(error))];
+    const cause = element("p", {}, [`${error}:`, message, hint].filter(Boolean).join(" "));
+    const details = element("details", { className: "quiet" }, element("summary", {}, "For your administrator"), cause);
+    return [problemOf(inPlainWords(error)), details];
+  }
+  const explanation = element("div", { className: "explanation", dir: "auto" }, ...renderMarkdown(words));
+  const note = declined === "unclear" ? "The model asks this back. It is not from the data." : "Not answered. Nothing was changed.";
+  return declined ? [explanation, element("p", { className: "quiet" }, note)] : [explanation];
+}
+
+/**
  * @param {Answer} answer
+ * @param {string} question
  * @returns {HTMLElement[]}
  */
-export function renderAnswer(answer) {
-  const explanation = answer.explanation ?? answer.message ?? "";
-  if (answer.error && !answer.declined) {
-    return [problemOf([explanation, answer.hint, `(${answer.error})`].filter(Boolean).join(" ")), ...sqlOf(answer)];
-  }
-  const warnings = (answer.warnings ?? []).map(({ code, message }) =>
-    element("p", { className: "warning", role: "note" }, element("strong", {}, code), ` ${message}`),
+export function renderAnswer(answer, question) {
+  const { queries = [] } = answer;
+  const warnings = queries.flatMap((query, i) =>
+    query.replaced ? [] : warningOf(query, queries.length > 1 ? `Warning on query ${i + 1}:` : "Warning:"),
   );
-  return [
-    element("p", { className: "explanation", dir: "auto" }, explanation),
-    ...(answer.declined ? [element("p", { className: "quiet" }, "Not answered. Nothing was changed.")] : []),
-    ...warnings,
-    ...rowsOf(answer),
-    ...sqlOf(answer),
-  ];
+  return [...warnings, ...wordsOf(answer), ...queriesOf(queries, question)];
 }

@@ -1,33 +1,59 @@
 import { problemOf, renderAnswer } from "./answer.js";
+import { releaseCharts } from "./chart.js";
+import { Composer } from "./composer.js";
 import { byId, element, messageOf } from "./dom.js";
+import { essentialsOf, historyOf, loadConversation, saveConversation } from "./turns.js";
 
-// These keep the history within the server's limit of bytes in any script.
-const rememberedMessages = 8;
-const rememberedCharacters = 2000;
+/** @typedef {import("./turns.js").Turn} Turn */
 
-const input = /** @type {HTMLTextAreaElement} */ (byId("question"));
+/** @param {string} question */
+function appendCard(question) {
+  const card = element("div", { className: "card" }, element("h2", { dir: "auto" }, question));
+  byId("turns").append(element("article", {}, card));
+  return card;
+}
+
+/** An answer never moves the page. If it arrives out of sight, a button leads to it. @param {HTMLElement} card */
+function announce(card) {
+  const button = byId("new-answer");
+  button.onclick = () => card.scrollIntoView();
+  const watch = new IntersectionObserver(
+    (changes) => {
+      button.hidden = !card.isConnected || changes.some(({ isIntersecting }) => isIntersecting);
+      if (button.hidden) watch.disconnect();
+    },
+    { rootMargin: "0px 0px -25% 0px" }, // What lies lower is behind the composer, or nearly.
+  );
+  watch.observe(card);
+  return watch;
+}
 
 export class Chat {
   #api;
-  /** @type {import("./api.js").Message[]} */
-  #history = [];
+  #composer;
+  /** @type {Turn[]} */
+  #turns;
   /** @type {AbortController | null} */
   #running = null;
+  /** @type {IntersectionObserver | null} */
+  #announcement = null;
 
   /** @param {import("./api.js").Api} api */
   constructor(api) {
     this.#api = api;
-    byId("composer").addEventListener("submit", (event) => this.#submit(event));
-    input.addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && !event.shiftKey && !event.isComposing) this.#submit(event);
+    this.#composer = new Composer({
+      ask: (question) => this.#ask(question),
+      stop: () => this.#running?.abort(),
+      edit: () => saveConversation(this.#turns, this.#composer.draft),
     });
-    byId("stop").addEventListener("click", () => this.#running?.abort());
-    document.addEventListener("keydown", (event) => {
-      if (event.key === "Escape") this.#running?.abort();
-    });
-    byId("start-over").addEventListener("click", () => this.#startOver());
-    byId("composer").hidden = false;
-    input.focus();
+    byId("start-over").onclick = () => this.#startOver();
+
+    const { turns, draft } = loadConversation();
+    this.#turns = turns;
+    this.#composer.draft = draft;
+    for (const turn of turns) appendCard(turn.question).append(...this.#endOf(turn));
+    this.#update();
+    byId("turns").lastElementChild?.scrollIntoView();
   }
 
   /** @param {string[]} questions */
@@ -36,67 +62,70 @@ export class Chat {
       element("li", {}, element("button", { dir: "auto", onclick: () => this.#ask(question) }, question)),
     );
     byId("example-list").replaceChildren(...items);
-    this.#showState();
+    this.#update();
   }
 
-  /** @param {Event} event */
-  #submit(event) {
-    event.preventDefault();
-    const message = input.value.trim();
-    if (message === "" || this.#running) return;
-    input.value = "";
-    this.#ask(message);
-  }
-
-  /** @param {string} message */
-  async #ask(message) {
-    const step = element("p", { className: "quiet", role: "status" }, "Asking…");
-    const turn = element("article", { className: "card" }, element("h2", { dir: "auto" }, message), step);
-    byId("turns").append(turn);
+  /** @param {string} question */
+  async #ask(question) {
+    if (this.#running) return;
+    const { history, forgotten } = historyOf(this.#turns);
+    /** @type {Turn} */
+    const turn = { question };
+    this.#turns.push(turn);
     const running = (this.#running = new AbortController());
-    this.#showState();
-    input.focus();
-    turn.scrollIntoView();
+
+    const step = element("p", { className: "quiet", role: "status" }, "Asking…");
+    const card = appendCard(question);
+    if (forgotten > 0) {
+      const first = forgotten === 1 ? "question" : `${forgotten} questions`;
+      card.append(element("p", { className: "quiet" }, `This conversation is long, so the model no longer sees its first ${first}.`));
+    }
+    card.append(step);
+    this.#endAnnouncement();
+    this.#update();
+    this.#composer.focus();
+    card.scrollIntoView();
+
     try {
-      const question = { message, history: this.#history };
-      const answer = await this.#api.ask(question, (text) => step.replaceChildren(text), running.signal);
-      step.replaceWith(...renderAnswer(answer));
-      if (answer.status === "ok") this.#remember(message, `${answer.explanation}\nSQL used: ${answer.sql}`);
-      else if (!answer.declined) input.value ||= message;
+      const onStep = (/** @type {string} */ text) => step.replaceChildren(text);
+      turn.answer = essentialsOf(await this.#api.ask({ message: question, history }, onStep, running.signal));
     } catch (error) {
-      if (running.signal.aborted) step.replaceChildren("Stopped.");
-      else step.replaceWith(problemOf(messageOf(error)));
-      input.value ||= message;
+      if (!running.signal.aborted) turn.problem = messageOf(error);
     }
     this.#running = null;
-    this.#showState();
-    turn.scrollIntoView();
+    if (card.isConnected) {
+      step.replaceWith(...this.#endOf(turn));
+      this.#announcement = announce(card);
+    }
+    this.#update();
   }
 
-  /**
-   * @param {string} question
-   * @param {string} answer
-   */
-  #remember(question, answer) {
-    const content = [...answer].slice(0, rememberedCharacters).join("");
-    this.#history.push({ role: "user", content: question }, { role: "assistant", content });
-    this.#history = this.#history.slice(-rememberedMessages);
+  /** @param {Turn} turn */
+  #endOf({ question, answer, problem }) {
+    const again = element("button", { className: "again", onclick: () => this.#ask(question) }, "Ask again");
+    if (!answer) return [problem ? problemOf(problem) : element("p", { className: "quiet" }, "Stopped."), again];
+    return [...renderAnswer(answer, question), ...(answer.error && !answer.declined ? [again] : [])];
+  }
+
+  #endAnnouncement() {
+    this.#announcement?.disconnect();
+    byId("new-answer").hidden = true;
   }
 
   #startOver() {
     this.#running?.abort();
-    this.#history = [];
+    this.#turns = [];
+    releaseCharts(byId("turns"));
     byId("turns").replaceChildren();
-    this.#showState();
-    input.focus();
+    this.#endAnnouncement();
+    this.#update();
+    this.#composer.focus();
   }
 
-  #showState() {
-    const hasTurns = byId("turns").hasChildNodes();
-    if (document.activeElement === byId("stop")) input.focus();
-    byId("ask").hidden = this.#running !== null;
-    byId("stop").hidden = this.#running === null;
-    byId("start-over").hidden = !hasTurns;
-    byId("examples").hidden = hasTurns || !byId("example-list").hasChildNodes();
+  #update() {
+    this.#composer.busy = this.#running !== null;
+    byId("start-over").hidden = this.#turns.length === 0;
+    byId("examples").hidden = this.#turns.length > 0 || !byId("example-list").hasChildNodes();
+    saveConversation(this.#turns, this.#composer.draft);
   }
 }

@@ -17,7 +17,7 @@ function field(text, isNumber) {
 export function downloadCsv({ columns, rows }, fileName) {
   const lines = [
     columns.map(({ name }) => field(name, false)),
-    ...rows.map((row) => row.map((text, i) => field(text, columns[i].isNumber))),
+    ...rows.map((row) => row.map((text, i) => field(text, columns[i].kind === "number"))),
   ];
   const byteOrderMark = "\uFEFF"; // Without it, Excel does not read UTF-8.
   const file = new Blob([byteOrderMark, ...lines.map((fields) => `${fields.join(",")}\r\n`)], { type: "text/csv" });

@@ -4,7 +4,7 @@
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {{className?: string, dir?: "auto", tabIndex?: number, role?: string, ariaLabel?: string, open?: boolean,
- *          onclick?: () => void}} properties
+ *          title?: string, start?: number, selected?: boolean, onclick?: () => void, onchange?: () => void}} properties
  * @param {...(Node | string)} children
  */
 export function element(tag, properties, ...children) {

@@ -31,6 +31,10 @@ function browsable(api, { name, database, description, grain }) {
   return details;
 }
 
+// On a narrow screen the panel covers the conversation, so it is shown only on request.
+const toggle = byId("show-views");
+toggle.onclick = () => (toggle.ariaExpanded = String(toggle.ariaExpanded !== "true"));
+
 /**
  * Adds a page of views to the side panel.
  * @param {Api} api
@@ -40,7 +44,7 @@ export async function showViews(api, cursor = "") {
   const { views, next_cursor, examples } = await api.views(cursor);
   const list = byId("view-list");
   list.append(...views.map((view) => browsable(api, view)));
-  byId("views").hidden = !list.hasChildNodes();
+  byId("views").hidden = toggle.hidden = !list.hasChildNodes();
   const more = byId("more-views");
   more.hidden = !next_cursor;
   more.onclick = () => {
