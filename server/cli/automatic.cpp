@@ -12,10 +12,10 @@ namespace {
 
 std::string summary_of(const admin::Draft& draft, const policy::Catalog& catalog) {
   constexpr std::size_t most_named = 8;
-  std::string text = fmt::format("--auto lists {} tables and views, and hides ", catalog.views.size());
-  text += draft.hidden.empty()
-              ? "no column, as none looks like a secret."
-              : fmt::format("{} likely secrets ({}).", draft.hidden.size(), base::join(draft.hidden, ", ", most_named));
+  std::string text = fmt::format("--auto lists {} of the tables and views, and hides ", catalog.views.size());
+  text += draft.hidden.empty() ? "no column, as none looks like a secret."
+                               : fmt::format("{} of their columns as likely secrets ({}).", draft.hidden.size(),
+                                             base::join(draft.hidden, ", ", most_named));
   if (!draft.unguarded.empty()) {
     text += fmt::format(" Row-level security does not bind this role on {}, so {}.",
                         base::join(draft.unguarded, ", ", most_named),
