@@ -48,7 +48,7 @@ TEST_CASE("init --dbt takes descriptions, and keys, joins and values from tests"
       generic_test("unique", "ref('clients')", {{"column_name", "login"}}, {{"severity", "WARN"}}),
       generic_test("unique", "ref('clients')", {{"column_name", "nick || login"}}),
       generic_test("accepted_values", "ref('clients')", {{"column_name", "level"}, {"values", {1, 2}}}),
-      generic_test("unique", "source('raw', 'codes')", {{"column_name", "code"}}),
+      generic_test("accepted_values", "source('raw', 'codes')", {{"column_name", "code"}, {"values", {"a"}}}),
       generic_test("unique_combination_of_columns", "ref('visits')", {{"combination_of_columns", {"who", "day"}}}),
       generic_test("relationships", "ref('visits')",
                    {{"column_name", "who"}, {"to", R"(ref("shop", "clients"))"}, {"field", "nr"}}),
@@ -66,6 +66,7 @@ TEST_CASE("init --dbt takes descriptions, and keys, joins and values from tests"
   CHECK(people.notes_on("nr")->description == "Their number.");
   CHECK(people.keys() == std::vector<Names>{{"nr"}, {"email"}});
   CHECK(people.notes_on("level")->values == Names{"1", "2"});
+  CHECK(view_in(catalog, "raw_codes").notes_on("code")->values == Names{"a"});
   CHECK(view_in(catalog, "above").key == Names{"nr"});
   CHECK(view_in(catalog, "visits").key == Names{"who", "day"});
   const Names joins = joins_in(catalog, "visits");
@@ -80,7 +81,7 @@ TEST_CASE("init --dbt takes keys, joins and values from constraints") {
   const Json of_b = Json::parse(R"json({
     "constraints": [{"type": "foreign_key", "columns": ["q", "p"], "to": "ref('a')", "to_columns": ["y", "x"]},
                     {"type": "check", "expression": "s in ('on', 'off')"}, {"type": "check", "expression": "r not in ('')"}],
-    "columns": {"r": {"name": "r", "constraints": [{"type": "foreign_key", "expression": "public.a (z)"}]}}})json");
+    "columns": {"r": {"name": "r", "constraints": [{"type": "foreign_key", "expression": "a (z)"}]}}})json");
   const policy::Catalog catalog =
       catalog_from(init_with(site, manifest_of({model("a", of_a), model("b", of_b)}).dump()).output);
   CHECK(view_in(catalog, "a").keys() == std::vector<Names>{{"x", "y"}, {"z"}});

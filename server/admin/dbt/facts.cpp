@@ -102,6 +102,10 @@ class DbtFacts {
       std::ranges::stable_sort(keys, {}, rank);
       for (DbtKey& key : keys) base::add_once(relation->keys, std::move(key.columns));
     }
+    // Sources often have no tests of their own.
+    for (auto& [relation, columns] : pointed_at_) {
+      if (relation->keys.empty()) relation->keys.push_back(std::move(columns));
+    }
   }
 
  private:
@@ -147,12 +151,14 @@ class DbtFacts {
     if (target == nullptr) return;
     ForeignKey key{columns_of(relation, names), target->id, columns_of(*target, to_names)};
     if (key.columns.empty() || key.columns.size() != key.target_columns.size()) return;
+    pointed_at_.emplace(target, key.target_columns);
     base::add_once(relation.foreign_keys, std::move(key));
   }
 
   const DbtManifest& manifest_;
   Relations& relations_;
   std::map<Relation*, std::vector<DbtKey>> keys_;
+  std::map<Relation*, Names> pointed_at_;
   std::set<std::pair<Id, std::string>> not_null_;
 };
 

@@ -27,7 +27,7 @@ Reference quoted_arguments(std::string_view call) {
   return texts;
 }
 
-Reference parse_reference(std::string_view text) {
+Reference parse_reference(std::string_view text, const std::string& default_schema) {
   for (const std::string_view function : {"source(", "ref("}) {
     const std::size_t call = text.find(function);
     if (call == std::string_view::npos) continue;
@@ -39,7 +39,7 @@ Reference parse_reference(std::string_view text) {
   // The database's name may come first.
   if (std::ranges::count(text, '.') == 2) text.remove_prefix(text.find('.') + 1);
   const policy::Name name = policy::parse_name(base::trimmed(text)).value_or(policy::Name());
-  return {"relation", name.schema, name.name};
+  return {"relation", name.schema.empty() ? default_schema : name.schema, name.name};
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ void DbtManifest::add_model(const std::string& id, const nlohmann::json& node) {
 }
 
 const DbtManifest::Model* DbtManifest::model_named(const std::string& reference, const nlohmann::json& user) const {
-  const Reference parsed = parse_reference(reference);
+  const Reference parsed = parse_reference(reference, text_at(user, "schema"));
   const auto [first, end] = ids_by_reference_.equal_range(parsed);
   if (first == end) return nullptr;
   if (std::next(first) == end || parsed[0] == "relation") return &models_.at(first->second);
