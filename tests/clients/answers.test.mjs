@@ -40,6 +40,11 @@ test("an answer", async (t) => {
     await photograph(page, "markdown");
   });
 
+  await t.test("is still shown when its Markdown is nested absurdly", async () => {
+    const turn = await shows("Deep?", answers("SELECT 1", `${">".repeat(3900)} One.`));
+    assert.match(await turn.locator(".explanation").textContent(), /One\.$/);
+  });
+
   await t.test("charts the measure that was asked about, and any other on request", async () => {
     const monthly = values("month, sales, orders", "(date '2026-02-01', 20, 2), (date '2026-01-01', 10, 1)");
     const turn = await rowsFor(monthly, "What are the sales by month?");
@@ -67,6 +72,8 @@ test("an answer", async (t) => {
     const [days] = await charts(page);
     assert.deepEqual([days.type, days.labels[0], days.series.orders.length], ["line", "Jan 1, 2026", 32]);
     await photograph(page, "days");
+    await rowsFor(values("day, orders", "(date '2026-01-01', 1), ('2026-01-02', 2), ('2026-12-31', 3)"));
+    assert.deepEqual((await charts(page))[0].labels, ["Jan 1, 2026", "Dec 31, 2026"]);
   });
 
   await t.test("groups bars by a second label", async () => {
@@ -105,6 +112,14 @@ test("an answer", async (t) => {
       ...["infinity", "0.50", "0.006666667", "infinity", "infinity", "2026", "50", "9,007,199,254,740,993"],
     ]);
     assert.match((await download(page, turn)).text, /\r\n"2026-09-01T00:00:00\+00:00",10051\.89000+,/);
+  });
+
+  await t.test("takes a date for a period only when the query says so", async () => {
+    const day = "date '2026-01-01'";
+    const turn = await rowsFor(
+      `SELECT ${day} AS due, ${day} AS month, ${day} AS quarter, ${day} AS year WHERE date_trunc('year', now()) < now()`,
+    );
+    assert.deepEqual(await turn.locator("td").allTextContents(), ["Jan 1, 2026", "Jan 2026", "Q1 2026", "2026"]);
   });
 
   await t.test("puts a single value where the eye starts", async () => {

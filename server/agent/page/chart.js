@@ -21,15 +21,27 @@ function valueScale(values) {
   return { beginAtZero: true, ticks: { maxRotation: 0, maxTicksLimit: 6, precision: areWhole ? 0 : undefined } };
 }
 
-/** Only the times in the rows are labelled, and a gap between them keeps its width. @param {Panel} panel */
+/** Only times in the rows are labelled, and a gap between them keeps its width. @param {Panel} panel */
 function timeScale({ places }) {
   const labels = new Map(places.map(({ position, label }) => [position, label]));
+  const labelPixels = 8 * Math.max(...places.map(({ label }) => label.length)) + 32;
+  // Chart.js would skip labels as if they were evenly spaced.
+  const spaceOut = (/** @type {{min: number, max: number, chart: {width: number}, ticks: {value: number}[]}} */ axis) => {
+    const gap = ((axis.max - axis.min) * labelPixels) / axis.chart.width;
+    axis.ticks = [];
+    let next = -Infinity;
+    for (const value of labels.keys()) {
+      if (value < next) continue;
+      axis.ticks.push({ value });
+      next = value + gap;
+    }
+  };
   return {
     type: "linear",
     bounds: "data",
     grid: { display: false },
-    afterBuildTicks: (/** @type {{ticks: object[]}} */ axis) => (axis.ticks = [...labels.keys()].map((value) => ({ value }))),
-    ticks: { maxRotation: 0, autoSkipPadding: 16, callback: (/** @type {number} */ value) => labels.get(value) },
+    afterBuildTicks: spaceOut,
+    ticks: { maxRotation: 0, autoSkip: false, callback: (/** @type {number} */ value) => labels.get(value) },
   };
 }
 

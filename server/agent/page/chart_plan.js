@@ -28,7 +28,8 @@ function grouped(rows, columns) {
   const groups = new Map();
   for (const row of rows) {
     const key = JSON.stringify(columns.map((i) => row[i]));
-    groups.set(key, [...(groups.get(key) ?? []), row]);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)?.push(row);
   }
   return [...groups.values()];
 }

@@ -64,11 +64,12 @@ export const monthOf = dateFormat({ month: "short" });
  * @returns {(date: Date) => string}
  */
 function periodFormat(dates, name, sql) {
+  const [selected] = sql.split(/\bwhere\b/i);
   /** @type {(period: string, months: number) => boolean} */
   const are = (period, months) =>
     dates.every((date) => date.getUTCDate() === 1 && date.getUTCMonth() % months === 0) &&
-    (name.toLowerCase().includes(period) ||
-      new RegExp(`date_trunc\\s*\\(\\s*'${period}'`, "i").test(sql) ||
+    (name.toLowerCase().endsWith(period) ||
+      new RegExp(`date_trunc\\s*\\(\\s*'${period}'`, "i").test(selected) ||
       (period === "month" && new Set(dates.map(Number)).size >= 3));
   if (are("quarter", 3)) return (date) => `Q${date.getUTCMonth() / 3 + 1} ${date.getUTCFullYear()}`;
   if (are("year", 12) && !/month/i.test(name)) return dateFormat({});

@@ -74,5 +74,9 @@ function nodesOf(tokens = []) {
 
 /** @param {string} text */
 export function renderMarkdown(text) {
-  return nodesOf(marked.lexer(text, { gfm: true, breaks: true, mangle: false }));
+  try {
+    return nodesOf(marked.lexer(text, { gfm: true, breaks: true, mangle: false }));
+  } catch {
+    return [element("p", {}, text)]; // Nested too deeply to parse.
+  }
 }
