@@ -1,15 +1,14 @@
 #include "policy/parse/tree_growth.h"
 
-#include <pg_query.h>
 #include <pg_query/pg_query.pb-c.h>
 
 #include <algorithm>
 #include <array>
-#include <span>
 #include <vector>
 
 #include "base/text.h"
 #include "policy/parse/syntax_error.h"
+#include "policy/parse/tokens.h"
 
 namespace policy {
 namespace {
@@ -17,23 +16,10 @@ namespace {
 using base::Code;
 using base::Error;
 
-// Without comments. Empty for text that cannot be scanned, for which the parser writes no tree either.
 std::vector<int> tokens_of(const std::string& sql) {
-  const PgQueryScanResult scanned = pg_query_scan(sql.c_str());
-  const bool is_scanned = scanned.error == nullptr;
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(scanned.pbuf.data);
-  PgQuery__ScanResult* result = is_scanned ? pg_query__scan_result__unpack(nullptr, scanned.pbuf.len, bytes) : nullptr;
-  pg_query_free_scan_result(scanned);
-  if (!is_scanned) return {};
-  if (result == nullptr) throw std::bad_alloc();
-
-  std::vector<int> tokens;
-  for (const PgQuery__ScanToken* each : std::span(result->tokens, result->n_tokens)) {
-    const bool is_comment = each->token == PG_QUERY__TOKEN__SQL_COMMENT || each->token == PG_QUERY__TOKEN__C_COMMENT;
-    if (!is_comment) tokens.push_back(each->token);
-  }
-  pg_query__scan_result__free_unpacked(result, nullptr);
-  return tokens;
+  std::vector<int> kinds;
+  std::ranges::transform(scan(sql), std::back_inserter(kinds), &Token::kind);
+  return kinds;
 }
 
 // UPDATE, then SET, and then (…) = where an assignment can start. A token of one character is that character.

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace policy {
+
+struct Token {
+  int kind;  // One of libpg_query's PG_QUERY__TOKEN__ values. That of a single character is the character.
+  std::size_t start;
+  std::size_t end;
+};
+
+// Without comments. Empty for text that cannot be scanned, for which the parser writes no tree either.
+std::vector<Token> scan(const std::string& sql);
+
+}  // namespace policy
