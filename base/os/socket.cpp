@@ -8,8 +8,10 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 
 namespace os {
 namespace {
@@ -30,11 +32,12 @@ Received peek(Handle socket, std::span<char> buffer) { return receive_with(MSG_P
 
 void stop_sending(Handle socket) { shutdown(socket, SHUT_WR); }
 
-bool await_socket(Handle socket, Readiness wanted, const Wakeup* wakeup) {
+bool await_socket(Handle socket, Readiness wanted, const Wakeup* wakeup, std::chrono::steady_clock::time_point until) {
   const short conditions = wanted == Readiness::readable ? POLLIN : POLLIN | POLLOUT;
   std::array<pollfd, 2> events{
       {{socket, conditions, 0}, {wakeup != nullptr ? wakeup->handle() : no_handle, POLLIN, 0}}};
-  poll(events.data(), events.size(), -1);
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(until - std::chrono::steady_clock::now());
+  poll(events.data(), events.size(), static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT_MAX)));
   return events[1].revents == 0;
 }
 
@@ -48,8 +51,6 @@ void detect_dead_link(Handle socket) {
 
 SocketCopy::SocketCopy(Handle socket)
     : socket_(fcntl(socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "no descriptor is free") {}
-
-void SocketCopy::stop_receiving() const { shutdown(socket_.get(), SHUT_RD); }
 
 std::size_t longest_socket_path() { return sizeof(sockaddr_un::sun_path) - 1; }
 

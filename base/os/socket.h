@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -25,8 +26,8 @@ void stop_sending(Handle socket);
 
 enum class Readiness { readable, readable_or_writable };
 
-// Waits without limit, but may return early. False if `wakeup`, which may be null, is set.
-bool await_socket(Handle socket, Readiness wanted, const Wakeup* wakeup);
+// May return early. False if `wakeup`, which may be null, is set.
+bool await_socket(Handle socket, Readiness wanted, const Wakeup* wakeup, std::chrono::steady_clock::time_point until);
 
 // Probes the peer's host each second, so that a wait on a dead link ends after about five.
 void detect_dead_link(Handle socket);
@@ -36,9 +37,6 @@ class SocketCopy {
  public:
   // Throws std::system_error.
   explicit SocketCopy(Handle socket);
-
-  // Ends every wait to receive on it, through any handle.
-  void stop_receiving() const;
 
  private:
   Descriptor socket_;

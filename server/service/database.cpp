@@ -31,7 +31,7 @@ bool Database::is_ready(Call::Clock::time_point deadline) {
   if (pool_usage().waiting > 0) probe.deadline = std::min(deadline, probe.received + std::chrono::milliseconds(500));
   audit::Event unrecorded;
   try {
-    reader_.use(probe, unrecorded, [](database::Connection& connection) { connection.query("SELECT"); });
+    reader_.use(probe, unrecorded, [](database::Connection& connection) { connection.ping(); });
     return true;
   } catch (const base::Error& error) {
     return error.code == base::Code::busy && pool_usage().in_use > pool_usage().interrupted;

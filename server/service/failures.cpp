@@ -39,9 +39,8 @@ bool finds_every_function(database::Transaction& transaction, const std::string&
   try {
     database::Pipeline pipeline(transaction.connection());
     transaction.begin_in(pipeline);
-    pipeline.queue_description(sql, bindings.types);
-    pipeline.send();
-    pipeline.next();
+    pipeline.queue_parse("", sql, {.author = database::Author::caller}, bindings.types);
+    pipeline.run();
     return true;
   } catch (const database::SqlFailure& failure) {
     if (failure.lost_connection()) throw;

@@ -11,11 +11,24 @@ namespace service {
 using base::Code;
 using base::Error;
 
+// One statement on its way to the database, over all attempts.
+struct Role::Request {
+  const policy::Statement& statement;
+  const std::vector<policy::Parameter>& parameters;
+  const database::Bindings bindings;
+  const Call& call;
+  audit::Event& event;
+  policy::Deadline deadline{.stop = call.stop};
+  std::optional<database::Moment> doubted_at;  // When the facts that were held proved wrong.
+  bool was_misforeseen = false;
+  std::shared_ptr<const policy::CheckedSelect> checked;
+};
+
 Role::Role(const policy::Catalog& catalog, database::Target target, const Sharing& sharing)
     : catalog_(catalog),
       threads_(sharing.threads),
       facts_(catalog),
-      pool_(std::move(target), catalog.connection.pool_size) {
+      pool_(std::move(target), catalog.connection.pool_size, catalog.connection.idle_timeout) {
   if (sharing.many_actors) {
     fair_share_ = std::make_shared<FairShare>(std::max<std::size_t>(catalog.connection.pool_size - 1, 1));
   }
@@ -41,11 +54,17 @@ void Role::use(const Call& call, audit::Event& event, const std::function<void(d
 policy::CheckedSelect Role::check(database::Connection& connection, const policy::Statement& statement,
                                   const std::vector<policy::Parameter>& parameters, const policy::Deadline& deadline) {
   database::Transaction transaction(connection, {catalog_.limits.query_timeout});
-  if (catalog_.tenant && facts_.role_bypasses_row_security(transaction)) {
+  return check_with(facts_.read_for(transaction, statement), statement, parameters, deadline);
+}
+
+policy::CheckedSelect Role::check_with(const database::Known& known, const policy::Statement& statement,
+                                       const std::vector<policy::Parameter>& parameters,
+                                       const policy::Deadline& deadline) const {
+  if (known.role_bypasses_row_security) {
     throw Error(Code::unsafe_setup, "This server's database role bypasses row-level security, so no query can run.",
                 "An administrator must give it a role that is no superuser and lacks BYPASSRLS.");
   }
-  return {statement, catalog_, facts_.facts_for(transaction, statement), parameters, deadline};
+  return {statement, catalog_, known.facts, parameters, deadline};
 }
 
 std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view, const Call& call,
@@ -66,29 +85,83 @@ policy::DatabaseFacts Role::facts_of(const std::vector<const policy::View*>& vie
 Selected Role::select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
                       const database::Parameters& values, const Call& call, audit::Event& event,
                       database::Cells cells) {
-  const database::Bindings bindings = bindings_of(parameters, values);
-  policy::Deadline deadline{.stop = call.stop};
-  std::optional<policy::CheckedSelect> checked;
+  Request request{statement, parameters, bindings_of(parameters, values), call, event};
   std::optional<database::Rows> rows;
-  use(call, event, [&](database::Connection& connection) {
-    deadline.time = database::Clock::now() + catalog_.limits.query_timeout;
-    checked.emplace(check(connection, statement, parameters, deadline));
-    const auto guards = database::guards_for(*checked, catalog_, call.caller.tenant_in(catalog_.name));
-    try {
-      database::Transaction transaction(connection, guards);
-      database::GuardedSelect guarded(transaction, *checked, bindings, catalog_);
-      event.cost = guarded.cost();
-      rows = guarded.fetch(types(), cells);
-    } catch (database::SqlFailure& failure) {
-      blame_the_value(failure, parameters, *checked, deadline);
-      blame_the_allowlist(failure, statement, *checked, bindings, facts_, connection, guards);
-      throw;
-    }
+  check_and_send(request, [&](database::GuardedSelect& guarded, database::Strategy strategy) {
+    rows = guarded.fetch(types(), cells, strategy);
   });
   // Now that PostgreSQL has accepted the statement, and the connection is free.
-  std::vector<base::Warning> warnings = checked->warnings();
-  std::ranges::move(policy::advise(checked->resolution(), deadline), std::back_inserter(warnings));
-  return {std::move(*rows), std::move(warnings), std::make_shared<const policy::CheckedSelect>(std::move(*checked))};
+  std::vector<base::Warning> warnings = request.checked->warnings();
+  std::ranges::move(policy::advise(request.checked->resolution(), request.deadline), std::back_inserter(warnings));
+  return {std::move(*rows), std::move(warnings), request.checked};
+}
+
+std::string Role::plan(const policy::Statement& statement, const Call& call, audit::Event& event,
+                       const std::vector<policy::Parameter>& parameters, const database::Parameters& values) {
+  Request request{statement, parameters, bindings_of(parameters, values), call, event};
+  std::string json;
+  check_and_send(request, [&](database::GuardedSelect& guarded, database::Strategy) { json = guarded.explain(); });
+  return json;
+}
+
+// Neither surprise can come twice: facts that were just read need no proof, and stepwise nothing is foreseen.
+void Role::check_and_send(Request& request, const Send& send) {
+  const auto work = [&](database::Connection& connection) {
+    try {
+      attempt(request, connection, send);
+    } catch (const database::FactsChanged&) {
+      request.doubted_at = database::Clock::now();
+      attempt(request, connection, send);
+    }
+  };
+  try {
+    use(request.call, request.event, work);
+  } catch (const database::Misforeseen&) {
+    request.doubted_at = database::Clock::now();
+    request.was_misforeseen = true;
+    Call rest = request.call.resumed();
+    rest.deadline = std::min(rest.deadline, request.deadline.time);
+    use(rest, request.event, work);
+  }
+}
+
+void Role::attempt(Request& request, database::Connection& connection, const Send& send) {
+  request.deadline.time = connection.deadline();
+  const database::Known known = check_with_held_facts(request, connection);
+  const policy::CheckedSelect& checked = *request.checked;
+  auto guards = database::guards_for(checked, catalog_, request.call.caller.tenant_in(catalog_.name));
+  guards.may_pin_session = true;
+  try {
+    database::Transaction transaction(connection, guards);
+    database::GuardedSelect guarded(transaction, checked, request.bindings, catalog_, known);
+    guarded.report_cost_to(request.event.cost);
+    send(guarded, request.was_misforeseen ? database::Strategy::stepwise : guarded.quickest_strategy());
+  } catch (database::SqlFailure& failure) {
+    blame_the_value(failure, request.parameters, checked, request.deadline);
+    blame_the_allowlist(failure, request.statement, checked, request.bindings, facts_, connection, guards);
+    throw;
+  }
+}
+
+// Old facts are good enough to accept a statement, since their proof goes ahead of it. They never refuse one.
+database::Known Role::check_with_held_facts(Request& request, database::Connection& connection) {
+  const auto check = [&](const database::Known& known) {
+    request.checked = std::make_shared<const policy::CheckedSelect>(
+        check_with(known, request.statement, request.parameters, request.deadline));
+  };
+  if (auto held = request.doubted_at ? std::nullopt : facts_.held_for(request.statement, connection)) {
+    try {
+      check(*held);
+      return std::move(*held);
+    } catch (const Error&) {
+      if (held->proof.is_empty()) throw;
+    }
+  }
+  database::Transaction transaction(connection, {catalog_.limits.query_timeout});
+  database::Known read =
+      facts_.read_for(transaction, request.statement, request.doubted_at.value_or(database::oldest_trusted()));
+  check(read);
+  return read;
 }
 
 policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, const Caller& caller,

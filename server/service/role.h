@@ -12,6 +12,7 @@
 #include "server/service/call.h"
 #include "server/service/call_slots.h"
 #include "server/service/fair_share.h"
+#include "server/service/read_ahead.h"
 
 namespace service {
 
@@ -41,20 +42,37 @@ class Role {
   std::shared_ptr<const policy::ViewFacts> facts_of(const policy::View& view, const Call& call, audit::Event& event);
   policy::DatabaseFacts facts_of(const std::vector<const policy::View*>& views, const Call& call, audit::Event& event);
 
-  // Checks a statement and runs it, in a transaction that only reads.
+  // Checks a statement and runs it, in a transaction that only reads. COST_EXCEEDED is a database::TooDear.
   Selected select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
                   const database::Parameters& values, const Call& call, audit::Event& event,
                   database::Cells cells = database::Cells::clipped);
 
+  // Checks it likewise, but only plans it, and gives PostgreSQL's EXPLAIN (FORMAT JSON, VERBOSE). That names what is
+  // hidden, so it is not for a caller to see.
+  std::string plan(const policy::Statement& statement, const Call& call, audit::Event& event,
+                   const std::vector<policy::Parameter>& parameters = {}, const database::Parameters& values = {});
+
+  ReadAhead& read_ahead() { return read_ahead_; }
   database::TypeCache& types() { return facts_.types(); }
   database::Pool::Usage usage() const { return pool_.usage(); }
 
  private:
+  struct Request;
+  using Send = std::function<void(database::GuardedSelect&, database::Strategy)>;
+
+  void check_and_send(Request& request, const Send& send);
+  void attempt(Request& request, database::Connection& connection, const Send& send);
+  database::Known check_with_held_facts(Request& request, database::Connection& connection);
+  policy::CheckedSelect check_with(const database::Known& known, const policy::Statement& statement,
+                                   const std::vector<policy::Parameter>& parameters,
+                                   const policy::Deadline& deadline) const;
+
   const policy::Catalog& catalog_;
   CallSlots* const threads_;
   database::FactCache facts_;
   database::Pool pool_;
   std::shared_ptr<FairShare> fair_share_;
+  ReadAhead read_ahead_{catalog_, pool_, facts_};
 };
 
 // The first half of validation. Notes the fingerprint and the views in `event`, and requires the caller's tenant.

@@ -25,8 +25,11 @@ Tool list_views_tool(const std::vector<Database*>& databases, bool has_several) 
                       "Sign in again with that scope, or leave out detail."},
                      scope::describe_view};
     }
-    return Result{list_views(given.is_for_one_database ? std::vector{&given.database} : databases, request, given.call,
-                             given.event)};
+    const std::vector<Database*> asked = given.is_for_one_database ? std::vector{&given.database} : databases;
+    Result result{list_views(asked, request, given.call, given.event)};
+    for (Database* database : asked) database->reader().read_ahead().start();
+    for (Database* database : asked) database->reader().read_ahead().await();
+    return result;
   };
   return {
       .name = "list_views",
@@ -55,6 +58,7 @@ Tool describe_view_tool() {
     given.event.views = {view.name};
     const auto facts = given.database.reader().facts_of(view, given.call, given.event);
     policy::require_readable(view, *facts);
+    given.database.reader().read_ahead().await();
     return Result{describe_view({catalog, view, facts})};
   };
   return {.name = "describe_view",

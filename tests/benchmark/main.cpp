@@ -115,7 +115,6 @@ void time_stages(const test::Database& db, const std::string& sql, Stopwatch& wa
   service::Role role(limits, {db.url()});
   audit::File trail(db.folder() / "stages.jsonl");
   const auto connection = database::connect({db.url()});
-  connection->find_out_if_direct();
   const database::Bindings no_values;
   for (int i = 0; i < 1000; ++i) {
     const std::string text = with_new_literal(sql);
@@ -130,22 +129,22 @@ void time_stages(const test::Database& db, const std::string& sql, Stopwatch& wa
     watch.lap("Validate");
     const std::vector<base::Warning> advice = policy::advise(checked.resolution());
     watch.lap("Advise");
-    database::Transaction transaction(*connection, database::guards_for(checked, limits, tenant));
+    database::Transaction::Guards guards = database::guards_for(checked, limits, tenant);
+    guards.may_pin_session = true;
+    database::Transaction transaction(*connection, guards);
     database::GuardedSelect guarded(transaction, checked, no_values, limits);
-    watch.lap("First trip: begin, pin, describe, plan");
-    database::Rows rows = guarded.fetch(role.types());
-    watch.lap("Second trip: run, encode, roll back");
+    database::Rows rows = guarded.fetch(role.types(), database::Cells::clipped, guarded.quickest_strategy());
+    watch.lap("The round trip: begin, describe, plan, gate, run, encode, roll back");
     service::rows_result(rows, advice);
     watch.lap("Shape");
     trail.write(event.to_json());
     watch.lap("Audit to a file");
 
-    database::Transaction empty(*connection, database::guards_for(checked, limits, tenant));
+    database::Transaction empty(*connection, guards);
     database::Pipeline pipeline(*connection);
     empty.begin_in(pipeline);
     empty.end_in(pipeline);
-    pipeline.send();
-    pipeline.next();
+    pipeline.run();
     watch.lap("An empty guarded transaction, for comparison");
   }
 }

@@ -59,10 +59,10 @@ TEST_CASE("a connection left in a transaction is not lent again") {
   CHECK(backend_of(pool) != first);
 }
 
-TEST_CASE("a connection closes after a minute of idleness, and not before") {
+TEST_CASE("a spare connection closes after a minute of idleness, and the last one at its own limit") {
   base::MovableTime time;
   test::Database db;
-  Pool pool({db.url()}, 2);
+  Pool pool({db.url()}, 2, 10min);
   while_holding(pool, 2, [] {});
   time.advance(30s);
   const std::string used_since = backend_of(pool);
@@ -71,7 +71,9 @@ TEST_CASE("a connection closes after a minute of idleness, and not before") {
   time.advance(30s);
   CHECK(db.comes_to_connections(1));
   CHECK(backend_of(pool) == used_since);
-  time.advance(60s);
+  time.advance(9min);
+  CHECK(backend_of(pool) == used_since);
+  time.advance(10min);
   CHECK(db.comes_to_connections(0));
   CHECK(outcome_of(pool, patient()) == "ok");
 }

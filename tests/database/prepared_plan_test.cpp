@@ -19,6 +19,7 @@ version: 1
 tenant: {}
 limits: {max_cell_chars: 10, max_cost: 5000}
 views: [{name: agent.prepared}, {name: agent.changing}, {name: agent.orders}]
+queries: [{name: plans, parameters: [{name: name, type: text}], sql: SELECT * FROM prepared WHERE name = $1}]
 )";
 
 }  // namespace
@@ -35,7 +36,7 @@ TEST_CASE("a call's plan is explained, run, and then forgotten however the call 
     CAPTURE(sql);
     CHECK(server.outcome(sql) == outcome);
     CHECK(server.value("SELECT uses FROM prepared WHERE name = 'mcp_plan'") == 2);
-    CHECK(server.select("SELECT * FROM prepared WHERE name = 'mcp_plan'")["row_count"] == 0);
+    CHECK(server.call("plans", {{"name", "mcp_plan"}})["row_count"] == 0);
   }
 }
 

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 
+#include "base/clock.h"
 #include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
 #include "tests/support/client.h"
 #include "tests/support/cluster_tools.h"
 #include "tests/support/gate.h"
+#include "tests/support/proxy.h"
 
 namespace pgbouncer_test {
 
@@ -69,9 +71,9 @@ struct Pooled {
   std::unique_ptr<database::Connection> neighbour = database::connect({bouncer.url()});
 };
 
-// All that one client of a backend could leave for the next.
+// All that one client of a backend could leave for the next. PL/pgSQL adds its own settings when it is loaded.
 constexpr const char* select_session_state = R"(
-  SELECT name || '=' || setting FROM pg_settings
+  SELECT name || '=' || setting FROM pg_settings WHERE name NOT LIKE 'plpgsql.%'
   UNION ALL SELECT 'tenant ' || coalesce(current_setting('app.tenant_id', true), '')
   UNION ALL SELECT 'prepared ' || name FROM pg_prepared_statements
   UNION ALL SELECT 'cursor ' || name FROM pg_cursors WHERE name <> ''
@@ -110,6 +112,20 @@ TEST_CASE_METHOD(Pooled, "behind PgBouncer, no call leaves anything for the next
   CHECK(gate.comes_to_hold(0));
   CHECK(test::rows(*neighbour, select_session_state) == state);
   CHECK(client.outcome("SELECT 1") == "ok");
+}
+
+TEST_CASE_METHOD(Pooled, "behind PgBouncer, a call takes one round trip") {
+  base::MovableTime time;
+  test::Proxy proxy(db, {}, 6432);
+  test::Server server(proxy.url(), catalog);
+  REQUIRE(server.outcome("SELECT 1") == "ok");
+  for (const int pause : {0, 6, 70}) {
+    time.advance(std::chrono::seconds(pause));
+    proxy.take_round_trips();
+    CHECK(server.value(select_first_customer) == 1);
+    CHECK(server.call("share", {{"n", 4}})["rows"][0]["share"] == 25);
+    CHECK(proxy.take_round_trips() == 2);
+  }
 }
 
 TEST_CASE_METHOD(Pooled, "behind PgBouncer, what another client left changes no answer") {

@@ -139,8 +139,13 @@ TEST_CASE("a firewall has dropped the idle connection") {
 
   proxy.forget_connections();
   time.advance(30s);
-  CHECK(server.outcome("SELECT 1") == "DATABASE_UNAVAILABLE");
   CHECK(server.outcome("SELECT 1") == "ok");
+
+  // A statement that is slow, on a link that is alive, is not sent twice.
+  time.advance(30s);
+  proxy.take_round_trips();
+  CHECK(server.outcome(Gate::query) == "TIMEOUT");
+  CHECK(proxy.take_round_trips() == 1);
 }
 
 TEST_CASE("a FATAL of any state, as a pooler may send, is a lost connection") {

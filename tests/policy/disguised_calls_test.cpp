@@ -39,7 +39,7 @@ class Stage {
     try {
       const policy::CheckedSelect checked(statement, catalog_, known);
       database::Transaction transaction(*connection_, database::guards_for(checked, catalog_, "1"));
-      const database::GuardedSelect planned(transaction, checked, {}, catalog_);
+      database::GuardedSelect(transaction, checked, {}, catalog_).explain();
       return "planned";
     } catch (const base::Error& error) {
       return "refused: " + error.message;

@@ -34,6 +34,7 @@ bool eventually(const std::function<bool()>& holds) {
 
 std::vector<Cells> rows(database::Connection& connection, const std::string& query,
                         const database::Parameters& parameters) {
+  connection.end_pipeline();
   const database::Result result(PQexecParams(connection.handle(), query.c_str(), static_cast<int>(parameters.size()),
                                              nullptr, database::pointers_to(parameters).data(), nullptr, nullptr, 0),
                                 PQclear);

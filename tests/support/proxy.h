@@ -17,7 +17,7 @@ class Proxy {
     std::string from, to;
   };
 
-  explicit Proxy(const Database& db, Rewrite rewrite = {});
+  explicit Proxy(const Database& db, Rewrite rewrite = {}, int server_port = 5432);
 
   const std::string& url() const { return url_; }
 
@@ -27,12 +27,17 @@ class Proxy {
   // Like a firewall that has dropped them: those that are open now stay silent, and new ones work.
   void forget_connections() { is_to_forget_ = true; }
 
+  // How often, since this was last asked, a client has asked for answers. Connecting does not count.
+  int take_round_trips() { return round_trips_.exchange(0); }
+
  private:
   void relay(const std::stop_token& stop);
 
   std::string url_;
   Rewrite rewrite_;
+  int server_port_;
   os::Descriptor listener_;
+  std::atomic<int> round_trips_ = 0;
   std::atomic<bool> is_silent_ = false;
   std::atomic<bool> is_to_forget_ = false;
   std::jthread thread_;

@@ -5,7 +5,7 @@
 namespace admin {
 
 void with_connection(const database::Target& target, const std::function<void(database::Connection&)>& work) {
-  database::Pool(target, 1).use({database::Clock::now() + std::chrono::seconds(40), std::chrono::hours(1)}, work);
+  database::Pool(target, 1).use({.wait_until = database::Clock::now() + std::chrono::seconds(40)}, work);
 }
 
 }  // namespace admin

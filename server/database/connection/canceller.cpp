@@ -45,8 +45,6 @@ void Canceller::cancel() const {
 
 bool Canceller::was_heard() const { return target_->was_heard; }
 
-void Canceller::stop_receiving() const { target_->socket.stop_receiving(); }
-
 void wait_for_cancel_requests() {
   for (int waits = 0; waits < 100 && cancel_requests_under_way > 0; ++waits) std::this_thread::sleep_for(3ms);
 }

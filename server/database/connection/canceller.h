@@ -19,9 +19,6 @@ class Canceller {
   bool was_heard() const;
   const os::Wakeup& wakeup() const { return wakeup_; }
 
-  // Ends a wait that does not watch the wakeup, such as one inside libpq.
-  void stop_receiving() const;
-
  private:
   struct Target;
 

@@ -111,6 +111,9 @@ std::unique_ptr<Connection> connect(const Target& target) {
     options["connect_timeout"] = std::to_string(timeout_for_each(target, hosts).count());
   }
 
+  // Firewalls forget a silent connection after a few minutes.
+  if (effective["keepalives_idle"].empty()) options["keepalives_idle"] = "60";
+
   Handle handle = handle_for(options, PQconnectdbParams);
   if (PQstatus(handle.get()) == CONNECTION_OK) {
     refuse_if_too_old(handle.get());

@@ -7,6 +7,7 @@
 
 #include "base/os/socket.h"
 #include "server/database/connection/failure.h"
+#include "server/database/connection/pipeline.h"
 #include "server/database/connection/pqxx_connection.h"
 
 namespace database {
@@ -20,17 +21,6 @@ bool has_decrypted_bytes(PGconn* handle) {
   const auto* tls = static_cast<const SSL*>(PQsslStruct(handle, "OpenSSL"));
   return tls != nullptr && SSL_pending(tls) > 0;
 }
-
-// Keeps a flag set for as long as it lives.
-class RaisedFlag {
- public:
-  explicit RaisedFlag(std::atomic<bool>& flag) : flag_(flag) { flag_ = true; }
-  RaisedFlag(const RaisedFlag&) = delete;
-  ~RaisedFlag() { flag_ = false; }
-
- private:
-  std::atomic<bool>& flag_;
-};
 
 }  // namespace
 
@@ -53,18 +43,19 @@ std::vector<const char*> pointers_to(const Parameters& parameters) {
 
 Connection::Connection(PGconn* handle)
     : handle_(handle), library_(std::make_unique<PqxxConnection>(handle)), canceller_(handle) {
-  const auto drop_notice = [](void* self, const PGresult* notice) {
-    if (PQresultMemorySize(notice) > largest_ordinary_message) static_cast<Connection*>(self)->retire();
+  const auto receive_notice = [](void* self, const PGresult* notice) {
+    Connection& connection = *static_cast<Connection*>(self);
+    if (PQresultMemorySize(notice) > largest_ordinary_message) connection.retire();
+    if (connection.on_notice_) connection.on_notice_(*notice);
   };
-  PQsetNoticeReceiver(handle, drop_notice, this);
+  PQsetNoticeReceiver(handle, receive_notice, this);
 }
 
 Connection::~Connection() = default;
 
 template <class Work>
 void Connection::run_in_library(const Work& work) {
-  // Before the check, so that an interruption either is seen here or sees the flag.
-  const RaisedFlag in_library(is_in_library_);
+  end_pipeline();
   if (!is_usable()) throw SqlFailure(connection_lost, "the connection is closed");
   try {
     work();
@@ -79,8 +70,16 @@ void Connection::run_in_library(const Work& work) {
 }
 
 std::vector<Row> Connection::query(const std::string& sql, const Parameters& parameters) {
+  // It may write, so it must not go down a link that might be given up, and then be sent again.
+  if (is_in_doubt()) ping();
   std::vector<Row> rows;
-  run_in_library([&] { rows = library_->query(sql, parameters); });
+  if (deadline_ == Clock::time_point::max()) {
+    run_in_library([&] { rows = library_->query(sql, parameters); });
+  } else {
+    Pipeline pipeline(*this);  // libpqxx waits without limit.
+    pipeline.queue(sql, parameters, {.on_result = Pipeline::store_in(rows)});
+    pipeline.run();
+  }
   return rows;
 }
 
@@ -88,46 +87,82 @@ void Connection::run_script(const std::string& sql) {
   run_in_library([&] { library_->run_script(sql); });
 }
 
+void Connection::ping() {
+  Pipeline pipeline(*this);
+  pipeline.queue("SELECT");
+  pipeline.run();
+}
+
+void Connection::send_rollback() {
+  const bool is_sent = begin_pipeline() &&
+                       PQsendQueryParams(handle_, "ROLLBACK", 0, nullptr, nullptr, nullptr, nullptr, 0) != 0 &&
+                       send_pipeline() && PQflush(handle_) == 0;
+  if (!is_sent) discard();
+}
+
 bool Connection::begin_pipeline() {
   return is_usable() && PQsetnonblocking(handle_, 1) == 0 && PQenterPipelineMode(handle_) != 0;
 }
 
-bool Connection::send_pipeline() { return awaits_sync_ = PQpipelineSync(handle_) != 0; }
+bool Connection::send_pipeline() {
+  if (PQpipelineSync(handle_) == 0) return false;
+  ++unanswered_pipelines_;
+  return true;
+}
+
+void Connection::skip_earlier_pipelines() {
+  while (unanswered_pipelines_ > 1 && is_usable()) next_result();
+}
 
 Result Connection::next_result() {
-  const bool has_come = interruption_ == Interruption::none && await_result(&canceller_.wakeup());
-  Result result(has_come ? PQgetResult(handle_) : nullptr, PQclear);
+  const Clock::time_point deadline = std::min(deadline_, answer_due_.value_or(deadline_));
+  if (interruption_ != Interruption::none || !await_result(&canceller_.wakeup(), deadline)) return {nullptr, PQclear};
+  Result result = take_result();
   if (result && PQresultMemorySize(result.get()) > largest_ordinary_message) retire();
-  if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) awaits_sync_ = false;
+  return result;
+}
+
+Result Connection::take_result() {
+  Result result(PQgetResult(handle_), PQclear);
+  if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) --unanswered_pipelines_;
   return result;
 }
 
 void Connection::end_pipeline() {
-  while (awaits_sync_ && is_usable()) next_result();
+  while (unanswered_pipelines_ > 0 && is_usable()) next_result();
   if (!is_usable() || PQexitPipelineMode(handle_) == 0 || PQsetnonblocking(handle_, 0) != 0) discard();
 }
 
-bool Connection::has_unfinished_work() const { return awaits_sync_ && PQstatus(handle_) == CONNECTION_OK; }
+bool Connection::has_unfinished_work() const { return unanswered_pipelines_ > 0 && PQstatus(handle_) == CONNECTION_OK; }
 
 void Connection::await_unfinished_work() {
   os::detect_dead_link(PQsocket(handle_));  // A busy backend's host still answers the probes.
-  while (has_unfinished_work() && await_result(nullptr)) {
-    const Result result(PQgetResult(handle_), PQclear);
-    if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) awaits_sync_ = false;
-  }
+  while (has_unfinished_work() && await_result(nullptr, Clock::time_point::max())) take_result();
 }
 
 // Returns whether PQgetResult can now be called without waiting. A lost connection is its to report.
-bool Connection::await_result(const os::Wakeup* wakeup) {
+bool Connection::await_result(const os::Wakeup* wakeup, Clock::time_point deadline) {
   while (PQisBusy(handle_) != 0) {
     const auto wanted = PQflush(handle_) > 0 ? os::Readiness::readable_or_writable : os::Readiness::readable;
     if (PQisBusy(handle_) == 0) break;  // Sending reads too.
-    if (!has_decrypted_bytes(handle_) && !os::await_socket(PQsocket(handle_), wanted, wakeup)) return false;
+    if (Clock::now() >= deadline) {
+      interrupt(Interruption::timed_out);
+      return false;
+    }
+    if (!has_decrypted_bytes(handle_) &&
+        !os::await_socket(PQsocket(handle_), wanted, wakeup, Clock::wake_time(deadline))) {
+      return false;
+    }
     if (PQconsumeInput(handle_) != 0) continue;
     discard();
     return PQstatus(handle_) == CONNECTION_BAD;
   }
   return true;
+}
+
+void Connection::count_success() {
+  ++successes_;
+  answer_due_.reset();
 }
 
 int Connection::server_version() const { return PQserverVersion(handle_); }
@@ -137,17 +172,9 @@ std::string_view Connection::encoding() const {
   return name != nullptr ? name : "SQL_ASCII";
 }
 
-// A pooler must make up the process id that it hands out, since cancel requests come to it.
-void Connection::find_out_if_direct() {
-  if (is_direct_) return;
-  is_direct_ = query("SELECT pg_catalog.pg_backend_pid() AS pid").at(0).number("pid") == PQbackendPID(handle_);
-}
-
 void Connection::interrupt(Interruption reason) {
   Interruption none = Interruption::none;
-  if (!interruption_.compare_exchange_strong(none, reason)) return;
-  canceller_.cancel();
-  if (is_in_library_) canceller_.stop_receiving();
+  if (interruption_.compare_exchange_strong(none, reason)) canceller_.cancel();
 }
 
 bool Connection::has_unread_answer() const {
@@ -159,7 +186,9 @@ bool Connection::is_usable() const {
   return !is_discarded_ && interruption_ == Interruption::none && PQstatus(handle_) == CONNECTION_OK;
 }
 
-bool Connection::is_in_transaction() const { return PQtransactionStatus(handle_) != PQTRANS_IDLE; }
+bool Connection::is_in_transaction() const {
+  return unanswered_pipelines_ == 0 && PQtransactionStatus(handle_) != PQTRANS_IDLE;
+}
 
 bool Connection::is_in_the_clear() const {
   return is_another_host(PQhostaddr(handle_)) && PQsslInUse(handle_) == 0 && PQgssEncInUse(handle_) == 0;

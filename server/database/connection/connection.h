@@ -1,20 +1,21 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/clock.h"
 #include "server/database/connection/canceller.h"
 #include "server/database/connection/row.h"
 
 struct pg_conn;
-struct pg_result;
 
 namespace database {
 
-using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
+using base::Clock;
 using Parameters = std::vector<std::optional<std::string>>;
 
 // The text form of an array, to bind as a parameter.
@@ -25,6 +26,17 @@ std::vector<const char*> pointers_to(const Parameters& parameters);
 
 class PqxxConnection;
 
+// What is known of a connection's backend, and what we have left there. Transaction keeps it up to date.
+struct Backend {
+  bool was_asked = false;
+  // With no pooler between, it is this connection's alone. Only then may anything outlast a transaction.
+  bool is_direct = false;
+  bool has_plpgsql = true;
+  Parameters pins;  // The settings that hold for its whole session.
+  bool has_prepared_setter = false;
+  bool has_prepared_plan = false;
+};
+
 // One libpqxx connection. One thread uses it at a time; any thread may interrupt it.
 class Connection {
  public:
@@ -34,19 +46,31 @@ class Connection {
   explicit Connection(pg_conn* handle);
   ~Connection();
 
-  // One statement of our own, over the extended protocol. Throws SqlFailure.
-  std::vector<Row> query(const std::string& sql, const Parameters& parameters = {});
-  // Several, for loading a script.
-  void run_script(const std::string& sql);
+  // Each wait from now on ends at this moment, by interrupting the connection.
+  void set_deadline(Clock::time_point deadline) { deadline_ = deadline; }
+  Clock::time_point deadline() const { return deadline_; }
+  // For a connection that may have died unnoticed: waits end at `answer_due` until a statement has succeeded.
+  void doubt(Clock::time_point answer_due) { answer_due_ = answer_due; }
+  bool is_in_doubt() const { return answer_due_.has_value(); }
 
-  // For what libpqxx lacks: pipelines, Describe, rows one at a time, and where an error is.
+  // One statement of our own, over the extended protocol. These three throw SqlFailure.
+  std::vector<Row> query(const std::string& sql, const Parameters& parameters = {});
+  // Several, for loading a script. It takes no notice of the deadline.
+  void run_script(const std::string& sql);
+  void ping();
+  // Does not wait for the answer, which is skipped when the connection is next used.
+  void send_rollback();
+
+  // For what libpqxx lacks: pipelines, deadlines, Describe, rows one at a time, and where an error is.
   pg_conn* handle() const { return handle_; }
 
   // For Pipeline. The first two return whether they succeeded. A result is null once the connection is interrupted.
   bool begin_pipeline();
   bool send_pipeline();
+  void skip_earlier_pipelines();
   Result next_result();
   void end_pipeline();
+  void on_notice(std::function<void(const pg_result&)> handler) { on_notice_ = std::move(handler); }
 
   // Whether the backend may still be working on a pipeline that was interrupted. Some functions ignore a cancel.
   bool has_unfinished_work() const;
@@ -66,38 +90,37 @@ class Connection {
   void retire() { is_retired_ = true; }
   bool is_usable() const;
   bool can_be_lent_again() const { return is_usable() && !is_retired_ && !is_in_transaction(); }
-  bool is_in_transaction() const;
+  bool is_in_transaction() const;  // False once a rollback has been sent.
   // Whether it crosses a network without encryption.
   bool is_in_the_clear() const;
   // The database's, such as UTF8.
   std::string_view encoding() const;
   int server_version() const;
 
-  // Whether the backend is this connection's alone, with no pooler between: only then may a statement get a name.
-  // False until the server has been asked.
-  bool is_direct() const { return is_direct_.value_or(false); }
-  void find_out_if_direct();
-  std::vector<std::string_view>& prepared_names() { return prepared_names_; }
+  Backend& backend() { return backend_; }
+  const Backend& backend() const { return backend_; }
 
   // How many statements have succeeded on it.
   std::size_t successes() const { return successes_; }
-  void count_success() { ++successes_; }
+  void count_success();
 
  private:
   template <class Work>
   void run_in_library(const Work& work);
-  bool await_result(const os::Wakeup* wakeup);
+  bool await_result(const os::Wakeup* wakeup, Clock::time_point deadline);
+  Result take_result();
 
   pg_conn* handle_;
   std::unique_ptr<PqxxConnection> library_;
   Canceller canceller_;
   std::atomic<Interruption> interruption_ = Interruption::none;
-  std::atomic<bool> is_in_library_ = false;  // Whose waits only the end of the socket can break.
-  bool awaits_sync_ = false;
+  Clock::time_point deadline_ = Clock::time_point::max();
+  std::optional<Clock::time_point> answer_due_;
+  std::function<void(const pg_result&)> on_notice_;
+  int unanswered_pipelines_ = 0;
   bool is_discarded_ = false;
   bool is_retired_ = false;
-  std::optional<bool> is_direct_;
-  std::vector<std::string_view> prepared_names_;
+  Backend backend_;
   std::size_t successes_ = 0;
 };
 

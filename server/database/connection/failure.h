@@ -20,7 +20,8 @@ struct SqlFailure : std::runtime_error {
   std::string sqlstate;
   std::string hint;
   std::string context;
-  std::size_t position = 0;
+  std::size_t position_in_sent_sql = 0;
+  std::size_t position = 0;  // In the caller's own text.
   bool of_callers_sql = false;
   bool while_parsing = false;
   bool is_raised = false;  // By a RAISE in PL/pgSQL.

@@ -1,53 +1,61 @@
 #pragma once
 
-#include <deque>
-#include <memory>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "server/database/connection/connection.h"
+#include "server/database/connection/failure.h"
 
 namespace database {
 
 using TypeId = unsigned int;
 
-// Statements that share one round trip, over the extended protocol. Queue them, call send(), then read their results
-// in order. What is left unread is dropped at the end.
+// Whose words a statement has, which decides what a caller may be told of its failure.
+enum class Author { ourselves, caller };
+
+// What is done with the answer to one statement of a pipeline.
+struct Step {
+  Author author = Author::ourselves;
+  std::function<void(Result)> on_result;
+  std::function<void(const pg_result&)> on_row;  // If set, rows come here one at a time, and are not kept.
+  std::function<void(SqlFailure&)> on_failure;   // May amend the failure, or throw something else in its place.
+};
+
+// Statements that share one round trip, over the extended protocol. After one fails, PostgreSQL skips the rest.
 class Pipeline {
  public:
   explicit Pipeline(Connection& connection);
   Pipeline(const Pipeline&) = delete;
   ~Pipeline();
 
-  // A statement of our own, of which only a failure is reported.
-  void queue_own(const std::string& sql, const Parameters& parameters = {});
-  // Parses a statement on a caller's behalf. If that fails, nothing after it is even parsed.
-  void queue_confirmation(const std::string& sql);
-  // Parses a caller's statement without running it. Its result has the columns.
-  void queue_description(const std::string& sql, const std::vector<TypeId>& types);
-  void queue(const std::string& sql, const Parameters& parameters, const std::vector<TypeId>& types);
-  // For a direct connection, on which the names last until they are forgotten. Each must be a literal.
-  void queue_preparing(const char* name, const std::string& sql);
-  void queue_own_prepared(const char* name, const Parameters& parameters);
-  void queue_prepared(const char* name);
-  void queue_forgetting(const char* name);
-  // Makes the first statement, which must be the only one queued yet, give one result for each row.
-  void read_row_by_row();
-  void send();
+  void queue(const std::string& sql, const Parameters& parameters = {}, Step step = {},
+             const std::vector<TypeId>& types = {});
+  // Only on a direct connection may a statement have a name. An empty one lasts until the next statement.
+  void queue_parse(const char* name, const std::string& sql, Step step, const std::vector<TypeId>& types = {});
+  void queue_describe(const char* name, Step step);
+  void queue_prepared(const char* name, const Parameters& parameters = {}, Step step = {});
+  // Calls this once all that is queued so far has succeeded.
+  void then(std::function<void()> action);
 
-  // Throws SqlFailure.
-  Result next();
+  // Sends them, and hands each answer to its step. Throws SqlFailure, or whatever a step throws.
+  void run();
+  // For a step to call. The connection is given up, and run() returns.
+  void abandon();
+
+  static std::function<void(Result)> store_in(std::vector<Row>& rows);
 
  private:
-  enum class Step { own, confirm, parse, prepare, forget, callers };
-
   void queued(int succeeded, Step step);
-  [[noreturn]] void fail(const pg_result* result, Step step);
+  void read_answer_to(const Step& step);
+  [[noreturn]] void fail(const pg_result* result, const Step& step);
 
   Connection& connection_;
-  std::deque<Step> steps_;
-  std::deque<const char*> names_to_prepare_;
-  const char* name_to_forget_ = nullptr;
+  std::vector<Step> steps_;
+  bool is_abandoned_ = false;
 };
+
+// The error that a result holds.
+SqlFailure failure_in(const pg_result& result);
 
 }  // namespace database

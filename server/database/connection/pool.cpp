@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -20,10 +21,14 @@ namespace {
 // Far longer than a live server takes to answer an empty query or a cancel.
 constexpr Clock::duration time_to_answer = 1s;
 
+bool is_dead_link(const Connection& connection) {
+  return connection.is_in_doubt() && connection.interruption() == Interruption::timed_out;
+}
+
 // Tells a slow statement from a dead link, once the call has been interrupted.
 bool server_is_there(const Connection& connection, const Pool::Request& request, bool has_made_progress) {
   // A pooler takes a request to cancel even while it has no backend for the statement.
-  const bool may_be_queued = !connection.is_direct() && connection.has_unfinished_work() && !has_made_progress;
+  const bool may_be_queued = !connection.backend().is_direct && connection.has_unfinished_work() && !has_made_progress;
   const Clock::time_point end = std::min(Clock::now() + time_to_answer, request.deadline);
   while (!connection.has_unread_answer() && (may_be_queued || !connection.cancel_was_heard())) {
     if (Clock::now() >= end || request.stop.stop_requested()) return false;
@@ -51,7 +56,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
     Lease(const Lease&) = delete;
     ~Lease() { pool_.give_back(std::move(taken_.connection), request_.share); }
     Connection& operator*() const { return *taken_.connection; }
-    bool has_been_idle() const { return Clock::now() > taken_.since + 1s; }
+    Clock::time_point idle_since() const { return taken_.since; }
 
    private:
     State& pool_;
@@ -69,27 +74,27 @@ class Pool::State : public std::enable_shared_from_this<State> {
     idle_.clear();
   }
 
-  // Interrupts what has run too long, and closes what has been idle too long.
-  void keep(const std::stop_token& stop) {
+  void close_when_idle(const std::stop_token& stop) {
+    std::condition_variable_any sleeper;
     std::unique_lock lock(mutex_);
     while (!stop.stop_requested()) {
-      const Clock::time_point now = Clock::now();
-      std::erase_if(idle_, [&](const Idle& idle) { return idle.since + idle_limit_ <= now; });
-      Clock::time_point next = (idle_.empty() ? now : idle_.front().since) + idle_limit_;
-      for (const Lent& lent : lent_) {
-        if (lent.deadline <= now) lent.connection->interrupt(Interruption::timed_out);
-        if (lent.deadline > now) next = std::min(next, lent.deadline);
-      }
-      keeper_wakes_ = next;
-      keeper_.wait_until(lock, stop, Clock::wake_time(next), [&] { return keeper_wakes_ < next; });
+      while (!idle_.empty() && next_closing() <= Clock::now()) idle_.erase(idle_.begin());
+      Clock::time_point next = Clock::now() + std::max<Clock::duration>(spare_limit(), 100ms);
+      if (!idle_.empty()) next = std::min(next, next_closing());
+      sleeper.wait_until(lock, stop, Clock::wake_time(next), [] { return false; });
     }
   }
 
+  // How long a live server may take to show that it is there. Connecting took at least a round trip.
+  Clock::duration patience() const { return std::max(time_to_answer, time_to_connect_.load()); }
+
  private:
-  struct Lent {
-    Connection* connection;
-    Clock::time_point deadline;
-  };
+  Clock::duration spare_limit() const { return std::min<Clock::duration>(idle_limit_, 1min); }
+
+  // Of the connection that has been idle the longest.
+  Clock::time_point next_closing() const {
+    return idle_.front().since + (idle_.size() + lent_ == 1 ? idle_limit_ : spare_limit());
+  }
 
   Idle take(const Request& request) {
     const Clock::time_point began = Clock::now();
@@ -103,11 +108,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
 
     Idle taken = std::move(idle_.back());
     idle_.pop_back();
-    lent_.push_back({taken.connection.get(), Clock::now() + request.time_limit});
-    if (lent_.back().deadline < keeper_wakes_) {
-      keeper_wakes_ = lent_.back().deadline;
-      keeper_.notify_one();
-    }
+    ++lent_;
     return taken;
   }
 
@@ -162,6 +163,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
     at_connection_limit_ = tells_of_crowding(cause);
     if (connection) {
       idle_.push_back({std::move(connection), Clock::now()});
+      time_to_connect_ = Clock::now() - began;
     } else {
       ++failures_;
       unreachable_ = std::move(for_callers);
@@ -176,10 +178,10 @@ class Pool::State : public std::enable_shared_from_this<State> {
 
   void give_back(std::unique_ptr<Connection> connection, const std::shared_ptr<void>& share) {
     const std::lock_guard lock(mutex_);
-    std::erase_if(lent_, [&](const Lent& lent) { return lent.connection == connection.get(); });
+    --lent_;
     if (connection->can_be_lent_again()) {
       idle_.push_back({std::move(connection), Clock::now()});
-    } else if (connection->has_unfinished_work()) {
+    } else if (connection->has_unfinished_work() && !is_dead_link(*connection)) {
       std::thread(&State::close_when_finished, shared_from_this(), std::move(connection), share).detach();
       ++closing_;
     }
@@ -194,7 +196,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
     announce();
   }
 
-  std::size_t in_use() const { return lent_.size() + closing_; }
+  std::size_t in_use() const { return lent_ + closing_; }
 
   void announce() {
     ++changes_;
@@ -212,21 +214,20 @@ class Pool::State : public std::enable_shared_from_this<State> {
   std::size_t changes_ = 0;
   std::deque<const Request*> waiting_;
   std::vector<Idle> idle_;  // Lent from the back, so that spare ones age and close.
-  std::vector<Lent> lent_;
+  std::size_t lent_ = 0;
   std::size_t opening_ = 0;
   std::size_t closing_ = 0;
   std::size_t failures_ = 0;
   base::Error unreachable_ = unavailable();  // What callers are told of the last failure.
   Clock::time_point failed_attempt_began_;
   Clock::time_point last_logged_;
+  std::atomic<Clock::duration> time_to_connect_{};
   bool at_connection_limit_ = false;
-  std::condition_variable_any keeper_;
-  Clock::time_point keeper_wakes_;
 };
 
 Pool::Pool(Target target, std::size_t size, Clock::duration idle_limit)
     : state_(std::make_shared<State>(std::move(target), size, idle_limit)),
-      keeper_([this](const std::stop_token& stop) { state_->keep(stop); }) {}
+      idle_closer_([this](const std::stop_token& stop) { state_->close_when_idle(stop); }) {}
 
 Pool::~Pool() { state_->close_idle(); }
 
@@ -238,23 +239,23 @@ void Pool::use(const Request& request, const std::function<void(Connection&)>& w
     Connection& connection = *lease;
     const std::stop_callback on_stop(request.stop, [&] { connection.interrupt(Interruption::cancelled); });
     const std::size_t successes = connection.successes();
-    std::optional<std::size_t> successes_before_work;
+    const Clock::time_point now = Clock::now();
+    connection.set_deadline(request.time_limit ? std::min(now + *request.time_limit, request.deadline)
+                                               : request.deadline);
+    // A firewall may have dropped the link meanwhile.
+    if (successes > 0 && now > lease.idle_since() + 1s) connection.doubt(now + state_->patience());
     try {
-      // A firewall may have dropped the link meanwhile, or a pooler have no backend free. The work is not to blame.
-      if (successes > 0 && lease.has_been_idle()) connection.query("SELECT");
-      connection.find_out_if_direct();
-      successes_before_work = connection.successes();
       return work(connection);
     } catch (const SqlFailure& failure) {
       if (connection.interruption() == Interruption::cancelled) throw cancelled();
       if (connection.interruption() == Interruption::timed_out) {
-        const bool was_ignored = !successes_before_work && request.time_limit >= time_to_answer;
-        const bool has_made_progress = connection.successes() > successes_before_work.value_or(successes);
-        const bool is_silent = was_ignored || !server_is_there(connection, request, has_made_progress);
+        const bool is_silent =
+            is_dead_link(connection) || !server_is_there(connection, request, connection.successes() > successes);
         // If the server has gone silent, so have the others.
         if (is_silent) state_->close_idle();
         if (request.stop.stop_requested()) throw cancelled();
         if (!is_silent) throw timed_out();
+        if (is_dead_link(connection)) continue;
         spdlog::error("the database does not answer on an open connection");
         throw unavailable();
       }

@@ -3,22 +3,20 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <thread>
 
-#include "base/clock.h"
 #include "server/database/connection/connect.h"
 
 namespace database {
-
-using base::Clock;
 
 // A few connections, opened when first needed and lent in order of arrival. Thread-safe.
 class Pool {
  public:
   struct Request {
     Clock::time_point wait_until;  // For a free connection. It moves by the time spent on opening the first.
-    Clock::duration time_limit;    // Counts from when the connection is lent.
+    std::optional<Clock::duration> time_limit;  // Counts from when the connection is lent.
     std::stop_token stop;
     Clock::duration* waited = nullptr;
     std::shared_ptr<void> share;  // Kept for as long as the connection counts, which can be past the call.
@@ -30,6 +28,7 @@ class Pool {
     std::size_t interrupted;  // Of those in use, the ones whose call has ended and whose backend has not answered.
   };
 
+  // The last idle connection closes after `idle_limit`, and the others after a minute at most.
   Pool(Target target, std::size_t size, Clock::duration idle_limit = std::chrono::minutes(1));
   ~Pool();
 
@@ -44,7 +43,7 @@ class Pool {
   class State;
 
   std::shared_ptr<State> state_;  // Shared with threads that are still connecting or closing.
-  std::jthread keeper_;
+  std::jthread idle_closer_;
 };
 
 }  // namespace database

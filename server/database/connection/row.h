@@ -5,17 +5,24 @@
 #include <string>
 #include <vector>
 
+struct pg_result;
+
 namespace pqxx {
 class result;
 }
 
 namespace database {
 
+using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
+
 // A row of one of our own queries, read by column name. An unknown column, or one of another type, throws
 // std::logic_error, so that a slip in a name can never read as "false".
 class Row {
  public:
+  class Table;
+
   static std::vector<Row> all_of(const pqxx::result& result);
+  static std::vector<Row> all_of(Result result);
 
   bool is_null(const std::string& column) const;
 
@@ -29,9 +36,10 @@ class Row {
   std::int64_t number(const std::string& column) const;
 
  private:
-  Row(std::shared_ptr<const pqxx::result> result, int index) : result_(std::move(result)), index_(index) {}
+  Row(std::shared_ptr<const Table> table, int index) : table_(std::move(table)), index_(index) {}
+  static std::vector<Row> all_of(const std::shared_ptr<const Table>& table, int count);
 
-  std::shared_ptr<const pqxx::result> result_;
+  std::shared_ptr<const Table> table_;
   int index_;
 };
 

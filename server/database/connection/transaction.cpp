@@ -1,6 +1,7 @@
 #include "server/database/connection/transaction.h"
 
-#include "server/database/connection/failure.h"
+#include <fmt/core.h>
+#include <libpq-fe.h>
 
 namespace database {
 namespace {
@@ -8,70 +9,107 @@ namespace {
 // This statement is itself read under the role's own settings, so it depends on none of them. Only what the validator,
 // the encoding of values or a limit relies on is pinned: any more could change the answer that the role gets in psql.
 // DateStyle keeps the role's order of day and month. JIT cannot be cancelled.
-const std::string pin_settings = [] {
-  std::string sql =
-      "SELECT pg_catalog.set_config('statement_timeout', $1, true), "
-      "pg_catalog.set_config('search_path', $2, true), pg_catalog.set_config('TimeZone', $3, true)";
+std::string pinning_sql(bool is_local) {
+  std::string sql;
   for (const char* setting :
-       {"'standard_conforming_strings', 'on'", "'backslash_quote', 'safe_encoding'", "'DateStyle', 'ISO'",
-        "'IntervalStyle', 'iso_8601'", "'extra_float_digits', '1'", "'bytea_output', 'hex'",
-        "'quote_all_identifiers', 'off'", "'gin_fuzzy_search_limit', '0'", "'row_security', 'on'", "'jit', 'off'",
-        "'plan_cache_mode', 'auto'"}) {
-    sql.append(", pg_catalog.set_config(").append(setting).append(", true)");
+       {"'statement_timeout', $1", "'search_path', $2", "'TimeZone', $3", "'standard_conforming_strings', 'on'",
+        "'backslash_quote', 'safe_encoding'", "'DateStyle', 'ISO'", "'IntervalStyle', 'iso_8601'",
+        "'extra_float_digits', '1'", "'bytea_output', 'hex'", "'quote_all_identifiers', 'off'",
+        "'gin_fuzzy_search_limit', '0'", "'row_security', 'on'", "'jit', 'off'", "'plan_cache_mode', 'auto'"}) {
+    sql += fmt::format("{} pg_catalog.set_config({}, {})", sql.empty() ? "SELECT" : ",", setting, is_local);
   }
-  return sql + ", CASE WHEN pg_catalog.textne($4, '') THEN pg_catalog.set_config($4, $5, true) END";
-}();
+  return sql;
+}
 
-constexpr const char* pin_name = "mcp_pin";
+const std::string pin_for_transaction = pinning_sql(true);
+const std::string pin_for_session = pinning_sql(false);
+
+constexpr const char* set_locally = "SELECT pg_catalog.set_config($1, $2, true)";
+constexpr const char* set_locally_name = "mcp_set";
+
+constexpr const char* select_backend = R"(
+SELECT pg_catalog.pg_backend_pid() AS pid,
+       EXISTS (SELECT FROM pg_catalog.pg_language WHERE pg_catalog.nameeq(lanname, 'plpgsql')
+               AND pg_catalog.has_language_privilege(oid, 'USAGE')) AS has_plpgsql)";
 
 }  // namespace
 
-Transaction::~Transaction() {
-  if (!has_begun_ || !connection_.is_usable() || !connection_.is_in_transaction()) return;
-  try {
-    connection_.query("ROLLBACK");
-  } catch (const SqlFailure&) {
-    connection_.discard();
+void Transaction::begin_in(Pipeline& pipeline) {
+  if (std::exchange(has_begun_, true)) return;
+  Backend& backend = connection_.backend();
+  const Parameters pins{std::to_string(guards_.timeout.count()), guards_.search_path, guards_.timezone};
+  const bool pins_session = guards_.may_pin_session && only_reads() && backend.is_direct;
+  if (pins_session && backend.pins != pins) pin_session(pipeline, pins);
+  // An action must not act on a row that has changed since it compared its preview.
+  pipeline.queue(only_reads() ? "BEGIN READ ONLY" : "BEGIN ISOLATION LEVEL REPEATABLE READ READ WRITE");
+  if (!pins_session) pipeline.queue(pin_for_transaction, pins);
+  if (!guards_.tenant_setting.empty()) set_tenant(pipeline);
+  if (!backend.was_asked) ask_about_backend(pipeline);
+  if (backend.has_prepared_plan) {
+    pipeline.queue(std::string("DEALLOCATE ") + plan_name);
+    pipeline.then([&backend] { backend.has_prepared_plan = false; });
   }
 }
 
-void Transaction::begin_in(Pipeline& pipeline) {
-  if (std::exchange(has_begun_, true)) return;
-  // An action must not act on a row that has changed since it compared its preview.
-  pipeline.queue_own(guards_.is_an_actions ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ WRITE" : "BEGIN READ ONLY");
-  pipeline.queue_forgetting(plan_name);
-  const Parameters values{std::to_string(guards_.timeout.count()), guards_.search_path, guards_.timezone,
-                          guards_.tenant_setting, guards_.tenant};
-  if (!connection_.is_direct()) return pipeline.queue_own(pin_settings, values);
-  // Parsing it takes three times as long as running it.
-  pipeline.queue_preparing(pin_name, pin_settings);
-  pipeline.queue_own_prepared(pin_name, values);
+// A rollback undoes whatever a function sets, so these stay as they are.
+void Transaction::pin_session(Pipeline& pipeline, const Parameters& pins) const {
+  Backend& backend = connection_.backend();
+  backend.pins.clear();
+  pipeline.queue("BEGIN READ ONLY");
+  pipeline.queue(pin_for_session, pins);
+  pipeline.queue("COMMIT");
+  pipeline.then([&backend, pins] { backend.pins = pins; });
 }
 
-void Transaction::end_in(Pipeline& pipeline) const {
-  if (guards_.is_an_actions) return;
-  pipeline.queue_own("ROLLBACK");
-  pipeline.queue_forgetting(plan_name);
+void Transaction::set_tenant(Pipeline& pipeline) const {
+  Backend& backend = connection_.backend();
+  const Parameters tenant{guards_.tenant_setting, guards_.tenant};
+  if (!backend.is_direct) return pipeline.queue(set_locally, tenant);
+  if (!backend.has_prepared_setter) {
+    pipeline.queue_parse(set_locally_name, set_locally, {});
+    pipeline.then([&backend] { backend.has_prepared_setter = true; });
+  }
+  pipeline.queue_prepared(set_locally_name, tenant);
+}
+
+// A pooler must make up the process id that it hands out, since cancel requests come to it.
+void Transaction::ask_about_backend(Pipeline& pipeline) const {
+  const auto note = [&connection = connection_](Result result) {
+    const Row row = Row::all_of(std::move(result)).at(0);
+    connection.backend() = {.was_asked = true,
+                            .is_direct = row.number("pid") == PQbackendPID(connection.handle()),
+                            .has_plpgsql = row.flag("has_plpgsql")};
+  };
+  pipeline.queue(select_backend, {}, {.on_result = note});
+}
+
+void Transaction::end_in(Pipeline& pipeline) {
+  if (!only_reads()) return;
+  pipeline.queue("ROLLBACK");
+  pipeline.then([this] { has_begun_ = false; });
+}
+
+void Transaction::roll_back() {
+  if (std::exchange(has_begun_, false) && connection_.is_usable() && connection_.is_in_transaction()) {
+    connection_.send_rollback();
+  }
+}
+
+void Transaction::on_pinned_path(Pipeline& pipeline, const std::function<void()>& queue_queries) const {
+  const std::string pinned = Guards().search_path;
+  if (guards_.search_path == pinned) return queue_queries();
+  pipeline.queue(set_locally, {"search_path", pinned});
+  queue_queries();
+  pipeline.queue(set_locally, {"search_path", guards_.search_path});
 }
 
 std::vector<Row> Transaction::query(const std::string& sql, const Parameters& parameters) {
   if (!has_begun_) {
     Pipeline pipeline(connection_);
     begin_in(pipeline);
-    pipeline.send();
-    pipeline.next();
+    pipeline.run();
   }
   return connection_.query(sql, parameters);
-}
-
-std::vector<Row> Transaction::query_on_pinned_path(const std::string& sql, const Parameters& parameters) {
-  constexpr const char* set_path = "SELECT pg_catalog.set_config('search_path', $1, true)";
-  const std::string pinned = Guards().search_path;
-  if (guards_.search_path == pinned) return query(sql, parameters);
-  query(set_path, {pinned});
-  std::vector<Row> rows = query(sql, parameters);
-  query(set_path, {guards_.search_path});
-  return rows;
 }
 
 }  // namespace database

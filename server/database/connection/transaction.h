@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,7 +11,7 @@
 namespace database {
 
 // The one place that opens a transaction, with the settings that the validator and the encoding of values rely on
-// pinned for it alone. Unless it is an action's, it is read-only and always rolled back, so nothing outlives it.
+// pinned. Unless it is an action's, it is read-only and always rolled back, so nothing that it does outlives it.
 class Transaction {
  public:
   struct Guards {
@@ -20,30 +21,38 @@ class Transaction {
     std::string tenant_setting;  // Empty without a tenant.
     std::string tenant;
     bool is_an_actions = false;
+    // For a connection on which nothing is ever committed. If it is direct, all but the tenant is then set just once.
+    bool may_pin_session = false;
   };
 
-  // The name under which one statement may be prepared. It is forgotten at the end or, after a failure, at the
-  // start of the next transaction.
+  // The name under which one statement may be prepared. The next transaction starts by forgetting it.
   static constexpr const char* plan_name = "mcp_plan";
 
   // Nothing is sent before the first statement.
   Transaction(Connection& connection, Guards guards) : connection_(connection), guards_(std::move(guards)) {}
   Transaction(const Transaction&) = delete;
-  ~Transaction();
+  ~Transaction() { roll_back(); }
 
   Connection& connection() const { return connection_; }
   bool only_reads() const { return !guards_.is_an_actions; }
 
-  // To save round trips, these queue the transaction's start, and a read's end, around a caller's statements.
+  // To save round trips, these queue the transaction's start, and a read's end, around other statements.
+  // Once it has ended, the next statement begins it anew.
   void begin_in(Pipeline& pipeline);
-  void end_in(Pipeline& pipeline) const;
+  void end_in(Pipeline& pipeline);
+  void roll_back();
+
+  // For queries of our own, in which the caller's search path could lead a name to a user's overload.
+  void on_pinned_path(Pipeline& pipeline, const std::function<void()>& queue_queries) const;
 
   // One of our own queries.
   std::vector<Row> query(const std::string& sql, const Parameters& parameters = {});
-  // The same, where the caller's search path could lead a name in it to a user's overload.
-  std::vector<Row> query_on_pinned_path(const std::string& sql, const Parameters& parameters);
 
  private:
+  void pin_session(Pipeline& pipeline, const Parameters& pins) const;
+  void set_tenant(Pipeline& pipeline) const;
+  void ask_about_backend(Pipeline& pipeline) const;
+
   Connection& connection_;
   Guards guards_;
   bool has_begun_ = false;

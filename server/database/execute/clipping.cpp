@@ -4,9 +4,6 @@
 
 #include <algorithm>
 
-#include "policy/advice/origins.h"
-#include "policy/parse/expressions.h"
-
 namespace database {
 namespace {
 
@@ -25,21 +22,24 @@ std::string start_of(std::size_t column, std::size_t characters, std::string_vie
       column, 4 * (characters + 1));
 }
 
+// Only a view's column that is passed on as it is has a type that is known.
+bool is_fixed_width(const policy::Resolution& resolution, const policy::Query& query, std::size_t position) {
+  if (query.left != nullptr || query.has_unknown_outputs || position >= query.outputs.size()) return false;
+  const policy::Output& output = query.outputs[position];
+  const policy::Column* column =
+      output.expression != nullptr ? resolution.column_of(*output.expression) : output.column;
+  if (column == nullptr) return false;
+  if (column->facts != nullptr) return column->facts->is_fixed_width;
+  return column->source->query != nullptr && is_fixed_width(resolution, *column->source->query, column->position);
+}
+
 }  // namespace
 
 std::optional<Clips> foreseen_clips(const policy::Resolution& resolution) {
   const policy::Query& root = resolution.root();
-  const policy::Node& targets = (*root.node)["targetList"];
-  if (!targets ||
-      std::ranges::any_of(targets, [](const policy::Node& target) { return ends_in_star(target["val"]); })) {
-    return std::nullopt;
-  }
-  policy::Origins origins(resolution);
-  Clips clips;
-  for (const policy::Node& target : targets) {
-    const policy::Origin origin = origins.of(resolution.column_of(target["val"]));
-    clips.push_back(!origin || !origin.column->is_fixed_width);
-  }
+  if (root.has_unknown_outputs) return std::nullopt;
+  Clips clips(root.outputs.size());
+  for (std::size_t i = 0; i < clips.size(); ++i) clips[i] = !is_fixed_width(resolution, root, i);
   return clips;
 }
 

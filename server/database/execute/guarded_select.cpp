@@ -4,39 +4,28 @@
 #include <libpq-fe.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <limits>
 
-#include "server/database/connection/failure.h"
+#include "policy/parse/placeholders.h"
 
 namespace database {
 namespace {
 
-// Past the limits, reading on for this long is cheaper than a new connection.
-constexpr std::size_t max_skipped_bytes = 8 << 20;
+constexpr TypeId untyped = 0;
 
-// Stands for a cost that overflowed: PostgreSQL then prints Infinity or NaN, and NaN is above no limit.
-constexpr double highest_cost = std::numeric_limits<double>::max();
+std::string call_of(const policy::Action& action) {
+  std::string arguments;
+  for (std::size_t i = 1; i <= action.parameters.size(); ++i) arguments += fmt::format("{}${}", i > 1 ? ", " : "", i);
+  return fmt::format("SELECT * FROM {}({})", quote_name(action.function), arguments);
+}
 
-// From the line of our own LIMIT, such as "Limit  (cost=0.29..8.31 rows=1 width=4)". Only clipping stands above it.
-double total_cost(const PGresult& plan) {
-  for (int row = 0; row < std::min(PQntuples(&plan), 2); ++row) {
-    const std::string_view line = PQgetvalue(&plan, row, 0);
-    const std::size_t dots = line.find("..", line.find("Limit  (cost="));
-    double cost = 0;
-    if (dots != std::string_view::npos &&
-        std::from_chars(line.data() + dots + 2, line.data() + line.size(), cost).ec == std::errc()) {
-      return std::isfinite(cost) ? cost : highest_cost;
-    }
-  }
-  throw SqlFailure("XX000", "the plan shows no cost");
+// Whether each column that may be long is clipped.
+bool covers(const Clips& clips, const std::vector<bool>& long_columns) {
+  return std::ranges::equal(clips, long_columns, [](bool is_clipped, bool is_long) { return is_clipped || !is_long; });
 }
 
 }  // namespace
 
 Bindings bindings_for(const policy::CheckedSelect& select, Bindings bindings) {
-  constexpr TypeId untyped = 0;
   for (const std::size_t original : select.copied_parameters()) {
     bindings.values.push_back(bindings.values.at(original));
     bindings.types.push_back(untyped);
@@ -54,102 +43,159 @@ Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy
 }
 
 GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSelect& select, const Bindings& bindings,
-                             const policy::Catalog& catalog)
-    : bindings_(bindings_for(select, bindings)), catalog_(catalog), transaction_(transaction) {
-  // EXPLAIN EXECUTE takes no bound values, and an action's transaction has more than one statement.
-  if (transaction.connection().is_direct() && bindings.values.empty() && transaction.only_reads()) {
-    foreseen_ = foreseen_clips(select.resolution());
-  }
-  try {
-    plan(select.sql(), select.confirmation());
-  } catch (SqlFailure& failure) {
-    failure.position = select.original_position(failure.position);
-    throw;
-  }
-}
+                             const policy::Catalog& catalog, const Known& known)
+    : transaction_(transaction),
+      catalog_(catalog),
+      select_(&select),
+      known_(known),
+      sql_(select.sql()),
+      bindings_(bindings_for(select, bindings)),
+      foreseen_(foreseen_clips(select.resolution())) {}
 
 GuardedSelect::GuardedSelect(Transaction& transaction, const policy::Action& action, Bindings bindings,
                              const policy::Catalog& catalog)
-    : bindings_(std::move(bindings)), catalog_(catalog), transaction_(transaction) {
-  std::string arguments;
-  for (std::size_t i = 1; i <= action.parameters.size(); ++i) arguments += fmt::format("{}${}", i > 1 ? ", " : "", i);
-  plan(fmt::format("SELECT * FROM {}({})", quote_name(action.function), arguments));
+    : transaction_(transaction),
+      catalog_(catalog),
+      known_(nothing_known),
+      sql_(call_of(action)),
+      bindings_(std::move(bindings)) {}
+
+Strategy GuardedSelect::quickest_strategy() const {
+  const Backend& backend = transaction_.connection().backend();
+  if (!foreseen_ || !backend.has_plpgsql || !transaction_.only_reads()) return Strategy::stepwise;
+  // EXPLAIN EXECUTE takes no bound values.
+  return backend.is_direct && bindings_.values.empty() ? Strategy::shared_plan : Strategy::planned_twice;
 }
 
-void GuardedSelect::plan(const std::string& sql, const std::string& confirmation) {
-  // The line break ends a final comment. One row past the limit shows whether there are more.
-  capped_sql_ = fmt::format("SELECT * FROM ({}\n) q LIMIT {}", sql, catalog_.limits.max_rows + 1);
-  Pipeline pipeline(transaction_.connection());
-  transaction_.begin_in(pipeline);
-  if (!confirmation.empty()) pipeline.queue_confirmation(confirmation);
-  pipeline.queue_description(sql, bindings_.types);
-  if (foreseen_) {
-    const auto long_columns = static_cast<std::size_t>(std::ranges::count(*foreseen_, true));
-    prepared_sql_ = clipping_sql(capped_sql_, *foreseen_, longest_cell(catalog_.limits, long_columns),
-                                 transaction_.connection().encoding());
-    pipeline.queue_preparing(Transaction::plan_name, prepared_sql_);
-    pipeline.queue(std::string("EXPLAIN EXECUTE ") + Transaction::plan_name, {}, {});
-  } else {
-    pipeline.queue("EXPLAIN " + capped_sql_, bindings_.values, bindings_.types);
+Rows GuardedSelect::fetch(TypeCache& types, Cells cells, Strategy strategy) {
+  try {
+    if (strategy != Strategy::stepwise) return fetch_at_once(strategy, types, cells);
+  } catch (const GateFailed&) {
+    // Outside PL/pgSQL, the same failure comes in words that can be judged and shown.
+    if (!transaction_.connection().is_usable()) throw Misforeseen();
+    transaction_.roll_back();
   }
-  pipeline.send();
-  const Result description = pipeline.next();
-  for (int i = 0; i < PQnfields(description.get()); ++i) {
-    names_.emplace_back(PQfname(description.get(), i));
-    type_ids_.push_back(PQftype(description.get(), i));
-  }
-  cost_ = total_cost(*pipeline.next());
+  return fetch_stepwise(types, cells);
 }
 
-Rows GuardedSelect::fetch(TypeCache& types, Cells cells) {
-  if (cost_ > catalog_.limits.max_cost) {
-    throw base::Error(
-        base::Code::cost_exceeded,
-        fmt::format("The plan would cost {:.15g}; the limit is {:.0f}.", std::round(cost_), catalog_.limits.max_cost),
-        "Add a filter on a key or a range of dates, give every join a condition, or aggregate before joining.");
-  }
-  Rows rows = empty_rows(types, cells);
-  Pipeline pipeline(transaction_.connection());
-  queue_run(pipeline, rows);
-  pipeline.read_row_by_row();
-  transaction_.end_in(pipeline);
-  pipeline.send();
-  std::size_t skipped_bytes = 0;
-  for (Result row = pipeline.next(); PQresultStatus(row.get()) == PGRES_SINGLE_TUPLE; row = pipeline.next()) {
-    // An action's function must be left to finish.
-    if (!rows.add(*row) && transaction_.only_reads() &&
-        (skipped_bytes += PQresultMemorySize(row.get())) > max_skipped_bytes) {
-      transaction_.connection().interrupt(Connection::Interruption::cancelled);
-      break;
+Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cells) {
+  Connection& connection = transaction_.connection();
+  const Clips& clips = foreseen_.value();
+  const Rows::Format format = format_for(clips, cells);
+  const std::string sql = clipped_sql(clips, format);
+  ResultReader reader(known_.types, types);
+  CostGate gate(catalog_.limits.max_cost, *cost_);
+  {
+    Pipeline pipeline(connection);
+    queue_start(pipeline, [&](Result description) {
+      reader.take_description(*description, connection);
+      if (covers(clips, reader.long_columns())) return reader.start(format);
+      pipeline.abandon();
+      throw Misforeseen();
+    });
+    if (strategy == Strategy::shared_plan) {
+      pipeline.queue_parse(Transaction::plan_name, sql, {.author = Author::caller});
+      pipeline.then([&] { connection.backend().has_prepared_plan = true; });
+      gate.queue_for_prepared(pipeline, connection, Transaction::plan_name, std::ranges::count(clips, true) > 0);
+      pipeline.queue_prepared(Transaction::plan_name, {}, reading_rows(pipeline, reader));
+    } else {
+      gate.queue_for_text(pipeline, connection, capped_sql_with_values(types));
+      pipeline.queue(sql, bindings_.values, reading_rows(pipeline, reader), bindings_.types);
     }
+    transaction_.end_in(pipeline);
+    pipeline.run();
   }
-  return rows;
+  if (reader.awaits_types() && !connection.is_usable()) throw Misforeseen();
+  return reader.finish(transaction_);
 }
 
-Rows GuardedSelect::empty_rows(TypeCache& types, Cells cells) {
-  const TypesById known = types.describe(transaction_, type_ids_);
-  std::vector<ResultColumn> columns;
-  std::size_t unbounded = 0;
-  for (std::size_t i = 0; i < names_.size(); ++i) {
-    const Type& type = *known.at(type_ids_[i]);
-    columns.push_back({names_[i], type.name, type.encoding, type.is_fixed_width});
-    unbounded += type.is_fixed_width ? 0 : 1;
+Rows GuardedSelect::fetch_stepwise(TypeCache& types, Cells cells) {
+  Connection& connection = transaction_.connection();
+  ResultReader reader(known_.types, types);
+  {
+    Pipeline pipeline(connection);
+    queue_start(pipeline, [&](Result description) { reader.take_description(*description, connection); });
+    const auto read_cost = [&](Result plan) { *cost_ = cost_of_limit(PQgetvalue(plan.get(), 0, 0)); };
+    pipeline.queue("EXPLAIN " + capped_sql(), bindings_.values, {.author = Author::caller, .on_result = read_cost},
+                   bindings_.types);
+    pipeline.run();
   }
+  const std::optional<double> cost = *cost_;
+  if (!cost) throw SqlFailure("XX000", "the plan shows no cost");
+  if (*cost > catalog_.limits.max_cost) throw TooDear(*cost, catalog_.limits.max_cost);
+
+  reader.find_types(transaction_);
+  const Clips clips = reader.long_columns();
+  const Rows::Format format = format_for(clips, cells);
+  reader.start(format);
+  Pipeline pipeline(connection);
+  pipeline.queue(clipped_sql(clips, format), bindings_.values, reading_rows(pipeline, reader), bindings_.types);
+  transaction_.end_in(pipeline);
+  pipeline.run();
+  return reader.finish(transaction_);
+}
+
+std::string GuardedSelect::explain() {
+  std::string json;
+  Pipeline pipeline(transaction_.connection());
+  queue_start(pipeline, nullptr);
+  const auto read_plan = [&](Result plan) { json = PQgetvalue(plan.get(), 0, 0); };
+  pipeline.queue("EXPLAIN (FORMAT JSON, VERBOSE) " + capped_sql(), bindings_.values,
+                 {.author = Author::caller, .on_result = read_plan}, bindings_.types);
+  transaction_.end_in(pipeline);
+  pipeline.run();
+  *cost_ = cost_of_json_plan(json);
+  return json;
+}
+
+// The statement is first parsed just as it is. That gives its columns, and the position of any mistake.
+void GuardedSelect::queue_start(Pipeline& pipeline, std::function<void(Result)> on_description) {
+  transaction_.begin_in(pipeline);
+  known_.proof.queue_in(pipeline, transaction_);
+  if (select_ != nullptr && !select_->confirmation().empty()) {
+    const auto blame_parsing = [](SqlFailure& failure) { failure.while_parsing = true; };
+    pipeline.queue_parse("", select_->confirmation(), {.author = Author::caller, .on_failure = blame_parsing});
+  }
+  const auto locate = [this](SqlFailure& failure) {
+    failure.while_parsing = true;
+    if (select_ != nullptr) failure.position = select_->original_position(failure.position_in_sent_sql);
+  };
+  pipeline.queue_parse("", sql_, {.author = Author::caller, .on_failure = locate}, bindings_.types);
+  pipeline.queue_describe("", {.author = Author::caller, .on_result = std::move(on_description)});
+}
+
+Step GuardedSelect::reading_rows(Pipeline& pipeline, ResultReader& reader) const {
+  return {.author = Author::caller, .on_row = [&](const PGresult& row) {
+            // An action's function must be left to finish.
+            if (!reader.take_row(row) && transaction_.only_reads()) pipeline.abandon();
+          }};
+}
+
+Rows::Format GuardedSelect::format_for(const Clips& clips, Cells cells) const {
   const policy::Limits& limits = catalog_.limits;
-  const std::size_t cell_chars = cells == Cells::whole ? limits.response_bytes : longest_cell(limits, unbounded);
-  return {std::move(columns), {limits.max_rows, limits.response_bytes, cell_chars, catalog_.results.rows_as_arrays}};
+  const auto long_columns = static_cast<std::size_t>(std::ranges::count(clips, true));
+  const std::size_t cell_chars = cells == Cells::whole ? limits.response_bytes : longest_cell(limits, long_columns);
+  return {limits.max_rows, limits.response_bytes, cell_chars, catalog_.results.rows_as_arrays};
 }
 
-// The prepared statement serves if it is just what the real types call for.
-void GuardedSelect::queue_run(Pipeline& pipeline, const Rows& rows) const {
-  Clips clips;
-  for (const ResultColumn& column : rows.columns()) {
-    clips.push_back(!column.is_fixed_width || (foreseen_ && foreseen_->at(clips.size())));
+// The line break ends a final comment. One row past the limit shows whether there are more.
+std::string GuardedSelect::capped_sql() const {
+  return fmt::format("SELECT * FROM ({}\n) q LIMIT {}", sql_, catalog_.limits.max_rows + 1);
+}
+
+// Only for the gate to plan. What runs has its values bound.
+std::string GuardedSelect::capped_sql_with_values(const TypeCache& types) const {
+  std::vector<std::string> constants;
+  for (std::size_t i = 0; i < bindings_.values.size(); ++i) {
+    constants.push_back(bindings_.values[i] ? policy::quote_literal(*bindings_.values[i]) : "NULL");
+    if (bindings_.types[i] == untyped) continue;
+    constants.back() += "::" + types.find(transaction_.connection(), bindings_.types[i])->name;
   }
-  const std::string sql =
-      clipping_sql(capped_sql_, clips, rows.format().max_cell_chars, transaction_.connection().encoding());
-  if (sql == prepared_sql_) return pipeline.queue_prepared(Transaction::plan_name);
-  pipeline.queue(sql, bindings_.values, bindings_.types);
+  return policy::with_placeholders_replaced(capped_sql(), constants);
+}
+
+std::string GuardedSelect::clipped_sql(const Clips& clips, const Rows::Format& format) const {
+  return clipping_sql(capped_sql(), clips, format.max_cell_chars, transaction_.connection().encoding());
 }
 
 }  // namespace database

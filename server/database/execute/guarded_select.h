@@ -4,8 +4,9 @@
 
 #include "policy/validate/validator.h"
 #include "server/database/execute/clipping.h"
-#include "server/database/execute/rows.h"
-#include "server/database/inspect/types.h"
+#include "server/database/execute/cost_gate.h"
+#include "server/database/execute/result_reader.h"
+#include "server/database/inspect/fact_cache.h"
 
 namespace database {
 
@@ -23,37 +24,60 @@ Bindings bindings_for(const policy::CheckedSelect& select, Bindings bindings);
 Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy::Catalog& catalog,
                                const std::string& tenant);
 
-// Runs a checked statement in two round trips. The first opens the transaction, and learns the columns and the cost.
-// The second reads the rows, capped and clipped by the database, and rolls back. Both throw SqlFailure.
-// Where the clipping can be foreseen, the first prepares the statement, so that the plan that it judged is the one run.
+// How a statement's cost is checked before it runs.
+enum class Strategy {
+  shared_plan,    // One round trip. It is prepared, and the plan that passes the gate is the one that runs.
+  planned_twice,  // One round trip. The gate plans its text, for lack of a name that a pooler would keep.
+  stepwise,       // Two. The first brings the columns and the cost, and the second the rows.
+};
+
+// The statement's columns are not what they were taken for, so it was given up, and its connection with it.
+struct Misforeseen : std::exception {};
+
+// Runs a checked statement, with its rows capped and clipped by the database.
 class GuardedSelect {
  public:
-  // The transaction must have the statement's guards.
+  // The transaction must have the statement's guards. If `known` has a proof, that goes before anything of the
+  // caller's.
   GuardedSelect(Transaction& transaction, const policy::CheckedSelect& select, const Bindings& bindings,
-                const policy::Catalog& catalog);
+                const policy::Catalog& catalog, const Known& known = nothing_known);
   // Calls the action's function, and has its result for rows.
   GuardedSelect(Transaction& transaction, const policy::Action& action, Bindings bindings,
                 const policy::Catalog& catalog);
+  GuardedSelect(const GuardedSelect&) = delete;
 
-  double cost() const { return cost_; }
+  Strategy quickest_strategy() const;
 
-  // Throws COST_EXCEEDED, without running the statement.
-  Rows fetch(TypeCache& types, Cells cells = Cells::clipped);
+  // Throws SqlFailure, TooDear without running the statement, FactsChanged and, unless stepwise, Misforeseen.
+  Rows fetch(TypeCache& types, Cells cells = Cells::clipped, Strategy strategy = Strategy::stepwise);
+
+  // PostgreSQL's EXPLAIN (FORMAT JSON, VERBOSE). Runs nothing, and throws SqlFailure or FactsChanged.
+  std::string explain();
+
+  // The plan's cost is put there as soon as it is known, even if the statement then fails.
+  void report_cost_to(std::optional<double>& cost) { cost_ = &cost; }
 
  private:
-  void plan(const std::string& sql, const std::string& confirmation = {});
-  Rows empty_rows(TypeCache& types, Cells cells);
-  void queue_run(Pipeline& pipeline, const Rows& rows) const;
+  static inline const Known nothing_known;
 
-  const Bindings bindings_;
-  const policy::Catalog& catalog_;
+  Rows fetch_at_once(Strategy strategy, TypeCache& types, Cells cells);
+  Rows fetch_stepwise(TypeCache& types, Cells cells);
+  void queue_start(Pipeline& pipeline, std::function<void(Result)> on_description);
+  Step reading_rows(Pipeline& pipeline, ResultReader& reader) const;
+  Rows::Format format_for(const Clips& clips, Cells cells) const;
+  std::string capped_sql() const;
+  std::string capped_sql_with_values(const TypeCache& types) const;
+  std::string clipped_sql(const Clips& clips, const Rows::Format& format) const;
+
   Transaction& transaction_;
-  std::string capped_sql_;
-  std::optional<Clips> foreseen_;
-  std::string prepared_sql_;
-  std::vector<std::string> names_;
-  std::vector<TypeId> type_ids_;
-  double cost_ = 0;
+  const policy::Catalog& catalog_;
+  const policy::CheckedSelect* select_ = nullptr;  // Null for an action's function.
+  const Known& known_;
+  const std::string sql_;
+  const Bindings bindings_;
+  const std::optional<Clips> foreseen_;
+  std::optional<double> unreported_cost_;
+  std::optional<double>* cost_ = &unreported_cost_;
 };
 
 }  // namespace database

@@ -2,25 +2,12 @@
 
 #include <libpq-fe.h>
 
-#include "base/text.h"
-
 namespace database {
 namespace {
 
 [[noreturn]] void give_up(Connection& connection) {
   connection.discard();
   throw SqlFailure(connection_lost, "the connection was lost");
-}
-
-SqlFailure failure_in(const PGresult& result) {
-  const auto field = [&](int code) {
-    const char* text = PQresultErrorField(&result, code);
-    return text != nullptr ? base::abbreviate(text, 400) : "";
-  };
-  const std::string state = field(PG_DIAG_SQLSTATE);
-  SqlFailure failure(state.empty() ? connection_lost : state, field(PG_DIAG_MESSAGE_PRIMARY));
-  failure.context = field(PG_DIAG_CONTEXT);
-  return failure;
 }
 
 // After a failure PostgreSQL skips to the next Sync, so each probe has one of its own.

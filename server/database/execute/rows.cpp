@@ -1,7 +1,5 @@
 #include "server/database/execute/rows.h"
 
-#include <libpq-fe.h>
-
 #include <unordered_map>
 
 #include "base/json_writer.h"
@@ -35,19 +33,18 @@ Rows::Rows(std::vector<ResultColumn> columns, const Format& format) : columns_(s
   }
 }
 
-bool Rows::add(const PGresult& row) {
+bool Rows::add(const Cells& cells) {
   truncated_ |= count() == format_.max_rows;
   if (truncated_) return false;
   starts_.push_back(json_.size());
   if (count() > 1) json_ += ',';
   json_ += format_.as_arrays ? '[' : '{';
   for (std::size_t i = 0; i < columns_.size() && json_.size() <= format_.max_bytes; ++i) {
-    const int field = static_cast<int>(i);
     json_ += prefixes_[i];
-    if (PQgetisnull(&row, 0, field) != 0) {
-      json_ += "null";
+    if (cells[i]) {
+      add_cell(*cells[i], columns_[i]);
     } else {
-      add_cell({PQgetvalue(&row, 0, field), static_cast<std::size_t>(PQgetlength(&row, 0, field))}, columns_[i]);
+      json_ += "null";
     }
   }
   json_ += format_.as_arrays ? ']' : '}';

@@ -6,8 +6,6 @@
 
 #include "server/database/execute/values.h"
 
-struct pg_result;
-
 namespace database {
 
 struct ResultColumn {
@@ -28,12 +26,15 @@ class Rows {
     bool as_arrays;
   };
 
+  using Cells = std::vector<std::optional<std::string_view>>;
+
   // Gives each repeated column name a suffix.
   Rows(std::vector<ResultColumn> columns, const Format& format);
 
-  // Takes a result of one row. Returns false, and counts the result as truncated, if the row does not fit.
-  bool add(const pg_result& row);
+  // Returns false, and counts the result as truncated, if the row does not fit.
+  bool add(const Cells& cells);
   void drop_last();
+  void mark_truncated() { truncated_ = true; }
 
   const std::vector<ResultColumn>& columns() const { return columns_; }
   const Format& format() const { return format_; }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/text.h"
-
 namespace database {
 namespace {
 
@@ -14,7 +12,7 @@ namespace {
 constexpr const char* select_dependencies = R"(
 WITH RECURSIVE me AS (SELECT oid FROM pg_roles WHERE rolname = current_user),
 reach(root, class, id, reader, gives_rows) AS (
-  SELECT n - 1, class::oid, id, (TABLE me), true FROM unnest($1::regclass[], $2::oid[]) WITH ORDINALITY o(class, id, n)
+  SELECT subject, class::oid, id, (TABLE me), true FROM ({seed}) seed
   UNION
   SELECT r.root, next.refclassid, next.refobjid, part.reader, r.gives_rows AND part.gives_rows
   FROM reach r, LATERAL (
@@ -37,7 +35,7 @@ reach(root, class, id, reader, gives_rows) AS (
     SELECT refclassid, refobjid FROM pg_depend
     WHERE classid = part.class AND objid = part.id AND deptype = 'n'
       AND refclassid IN ('pg_class'::regclass, 'pg_proc'::regclass, 'pg_operator'::regclass) OFFSET 0) next)
-SELECT r.root, f.oid::regprocedure::text AS function
+SELECT r.root AS subject, f.oid::regprocedure::text AS function
 FROM reach r, LATERAL (SELECT * FROM pg_proc WHERE r.class = 'pg_proc'::regclass AND oid = r.id OFFSET 0) f
 WHERE {lacks_path} AND f.prosqlbody IS NULL AND f.prokind <> 'a'
   AND (SELECT lanname <> 'internal' AND (lanname <> 'c' OR f.provolatile = 's') FROM pg_language WHERE oid = f.prolang)
@@ -47,7 +45,7 @@ FROM reach r, LATERAL (SELECT * FROM pg_class WHERE r.class = 'pg_class'::regcla
 WHERE r.gives_rows AND {binds}
   AND (SELECT bool_or(p.polpermissive AND NOT {is_false}) AND bool_and(p.polpermissive OR NOT {is_false})
        FROM pg_policy p WHERE p.polrelid = c.oid AND p.polqual IS NOT NULL AND {applies}) IS NOT TRUE
-ORDER BY root, function)";
+ORDER BY subject, function)";
 
 // Whether the row-level security of the table c holds for r.reader.
 constexpr const char* binds_reader = R"(
@@ -63,45 +61,12 @@ constexpr const char* policy_is_false = R"((p.polqual::text LIKE '{CONST %:const
 constexpr const char* function_lacks_path =
     "NOT EXISTS (SELECT FROM unnest(f.proconfig) s WHERE s LIKE 'search_path=%')";
 
-// The setting as a new session has it, whatever this transaction or a pooler's other clients have set. $user stays,
-// since inside a SECURITY DEFINER function it is the owner.
-constexpr const char* select_role_path = R"sql(
-SELECT entry.schema
-FROM pg_settings s, regexp_matches(s.reset_val, '"((?:[^"]|"")*)"|([^,\s]+)', 'g') WITH ORDINALITY m(parts, n),
-     LATERAL (SELECT coalesce(replace(parts[1], '""', '"'), lower(parts[2]))::name) written(schema),
-     LATERAL (SELECT written.schema UNION SELECT current_user WHERE written.schema = '$user') entry(schema)
-WHERE s.name = 'search_path' AND entry.schema NOT IN ('', 'pg_catalog', 'pg_temp')
-ORDER BY m.n, entry.schema <> written.schema)sql";
-
 }  // namespace
 
-std::vector<Dependencies> read_dependencies(Transaction& transaction, const std::vector<DatabaseObject>& objects) {
-  static const std::string sql =
-      fmt::format(select_dependencies, fmt::arg("binds", binds_reader), fmt::arg("applies", applies_to_reader),
-                  fmt::arg("is_false", policy_is_false), fmt::arg("lacks_path", function_lacks_path));
-  std::vector<Dependencies> found(objects.size());
-  if (objects.empty()) return found;
-  std::vector<std::string> catalogs;
-  std::vector<std::string> ids;
-  for (const DatabaseObject& object : objects) {
-    catalogs.push_back(object.catalog);
-    ids.push_back(object.id);
-  }
-  for (const Row& row : transaction.query(sql, {array_of(catalogs), array_of(ids)})) {
-    Dependencies& of_root = found.at(static_cast<std::size_t>(row.number("root")));
-    if (row.is_null("function")) {
-      of_root.has_closed_table = true;
-    } else {
-      of_root.pathless_functions.push_back(row.text("function"));
-    }
-  }
-  return found;
-}
-
-std::vector<std::string> read_role_path(Transaction& transaction) {
-  std::vector<std::string> schemas;
-  for (const Row& row : transaction.query(select_role_path)) base::add_once(schemas, row.text("schema"));
-  return schemas;
+std::string select_dependencies_of(std::string_view seed) {
+  return fmt::format(select_dependencies, fmt::arg("seed", seed), fmt::arg("binds", binds_reader),
+                     fmt::arg("applies", applies_to_reader), fmt::arg("is_false", policy_is_false),
+                     fmt::arg("lacks_path", function_lacks_path));
 }
 
 }  // namespace database

@@ -2,26 +2,13 @@
 #pragma once
 
 #include <string>
-#include <vector>
-
-#include "server/database/connection/transaction.h"
+#include <string_view>
 
 namespace database {
 
-struct DatabaseObject {
-  std::string catalog;  // pg_class, pg_proc or pg_operator.
-  std::string id;
-};
-
-struct Dependencies {
-  bool has_closed_table = false;
-  std::vector<std::string> pathless_functions;
-};
-
-// One for each object. Follows views, policies, operators and SQL-standard function bodies to any depth.
-std::vector<Dependencies> read_dependencies(Transaction& transaction, const std::vector<DatabaseObject>& objects);
-
-// The schemas that the role searches in a session of its own, but for pg_catalog and pg_temp.
-std::vector<std::string> read_role_path(Transaction& transaction);
+// Follows views, policies, operators and SQL-standard function bodies to any depth, from the objects that `seed` lists
+// by subject, class and id. A row has the subject and a `function` that lacks a search path of its own. Where that is
+// NULL, the subject reads a table of which row-level security lets the role see no row.
+std::string select_dependencies_of(std::string_view seed);
 
 }  // namespace database

@@ -3,55 +3,24 @@
 #include <set>
 
 #include "base/text.h"
-#include "policy/validate/disguised_calls.h"
+#include "policy/validate/builtins.h"
 #include "policy/validate/lookup_plan.h"
-#include "server/database/inspect/dependencies.h"
 #include "server/database/inspect/outside_facts.h"
-#include "server/database/inspect/row_security.h"
+#include "server/database/inspect/role_facts.h"
+#include "server/database/inspect/view_facts.h"
 
 namespace database {
 namespace {
 
-constexpr const char* select_columns = R"(
-SELECT wanted.n - 1 AS view_index, c.oid AS view_id, c.relkind = 'v' AS is_plain_view,
-       coalesce(c.is_barrier, false) AS is_barrier, c.comment AS view_comment,
-       a.attname AS name, a.atttypid AS type_id, format_type(a.atttypid, a.atttypmod) AS type,
-       (SELECT description FROM pg_description
-        WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = a.attnum) AS comment,
-       has_column_privilege(c.oid, a.attnum, 'SELECT') IS TRUE AS is_readable,
-       a.attnotnull AS is_not_null, c.estimated_rows,
-       EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indkey[0] = a.attnum AND indisvalid AND indpred IS NULL)
-         AS is_indexed
-FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
-CROSS JOIN LATERAL (
-  SELECT c.oid, c.relkind, CASE WHEN c.reltuples >= 0 THEN c.reltuples::bigint END AS estimated_rows,
-         (SELECT option_value::boolean FROM pg_options_to_table(c.reloptions)
-          WHERE option_name = 'security_barrier') AS is_barrier,
-         (SELECT description FROM pg_description
-          WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = 0) AS comment
-  FROM pg_class c
-  WHERE c.relname = wanted.name AND c.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = wanted.schema)
-    AND c.relkind IN ('r', 'p', 'f', 'v', 'm') OFFSET 0) c
-LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
-ORDER BY wanted.n, a.attnum)";
+// Reading this many views along with the first one takes a few milliseconds.
+constexpr std::size_t largest_small_catalog = 64;
 
 constexpr const char* select_builtin_callables = R"(
-SELECT proname AS name FROM pg_proc
-WHERE pronamespace = 'pg_catalog'::regnamespace AND pronargs >= 1 AND pronargs - pronargdefaults <= 1
-UNION ALL
-SELECT typname FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace AND typrelid = 0)";
-
-// The relations with a readable column of each type, or of an array of it.
-constexpr const char* select_users_of_types = R"(
-SELECT DISTINCT t.oid AS type_id, n.nspname AS schema, c.relname AS name
-FROM unnest($1::name[], $2::name[]) wanted(schema, name)
-JOIN pg_type t ON t.typname = wanted.name
- AND (wanted.schema = '' OR t.typnamespace = (SELECT oid FROM pg_namespace WHERE nspname = wanted.schema))
-JOIN pg_depend d ON d.refclassid = 'pg_type'::regclass AND d.refobjid IN (t.oid, t.typarray)
- AND d.classid = 'pg_class'::regclass AND d.objsubid > 0
-JOIN pg_class c ON c.oid = d.objid JOIN pg_namespace n ON n.oid = c.relnamespace
-WHERE has_column_privilege(d.objid, d.objsubid::smallint, 'SELECT')
-ORDER BY 1, 2, 3)";
+SELECT json_agg(name) AS names FROM (
+  SELECT proname FROM pg_proc
+  WHERE pronamespace = 'pg_catalog'::regnamespace AND pronargs >= 1 AND pronargs - pronargdefaults <= 1
+  UNION ALL
+  SELECT typname FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace AND typrelid = 0) callable(name))";
 
 bool has_column_of_type(const policy::DatabaseFacts& known, const policy::Name& type) {
   return std::ranges::any_of(known.views, [&](const auto& view) {
@@ -63,139 +32,169 @@ bool has_column_of_type(const policy::DatabaseFacts& known, const policy::Name& 
 }  // namespace
 
 Parameters name_arrays(const std::vector<policy::Name>& names) {
-  std::vector<std::string> schemas;
-  std::vector<std::string> bare_names;
-  for (const policy::Name& name : names) {
-    schemas.push_back(name.schema);
-    bare_names.push_back(name.name);
-  }
-  return {array_of(schemas), array_of(bare_names)};
+  Parameters arrays = subject_arrays(names);
+  arrays.pop_back();
+  return arrays;
 }
 
-policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const std::vector<const policy::View*>& views) {
-  policy::DatabaseFacts known{.encoding = std::string(transaction.connection().encoding())};
-  std::vector<const policy::View*> stale;
-  for (const policy::View* view : views) {
-    if (!(known.views[view] = views_.find(view))) stale.push_back(view);
+// Takes facts from what is held, and notes which were missing or old.
+class FactCache::Gathering {
+ public:
+  Gathering(const FactCache& cache, const Connection& connection, Moment oldest) : oldest_(oldest) {
+    known.facts.encoding = connection.encoding();
+    known.facts.builtin_callables = cache.builtin_callables_.find(connection.server_version());
+    lacks_some = !known.facts.builtin_callables;
   }
-  if (!stale.empty()) read_views(transaction, stale, known);
-  if (policy::needs_outside_facts(catalog_, known)) known.outside = outside_facts(transaction);
-  return known;
+
+  // Null if nothing is held.
+  template <class Facts>
+  std::shared_ptr<const Facts> take(Topic& topic, const policy::Name& subject = {}) {
+    const std::shared_ptr<const Reading> reading = topic.find(subject);
+    const bool is_old = reading && (trusts_proofs ? reading->proved_at.load() : reading->read_at) < oldest_;
+    if (!reading || is_old) to_read[&topic].push_back(subject);
+    if (is_old) known.proof.add(topic, reading);
+    lacks_some |= !reading;
+    if (!reading) return nullptr;
+    known.types.insert(reading->types.begin(), reading->types.end());
+    return std::static_pointer_cast<const Facts>(reading->facts);
+  }
+
+  Known known;
+  Subjects to_read;
+  bool lacks_some = false;
+  bool trusts_proofs = true;  // They leave out a table's size.
+
+ private:
+  const Moment oldest_;
+};
+
+FactCache::FactCache(const policy::Catalog& catalog)
+    : catalog_(catalog),
+      views_(topic_of_views(catalog.tenant.has_value())),
+      type_users_(topic_of_type_users()),
+      outside_(topic_of_outside(catalog.allow)),
+      bypassing_(topic_of_bypassing()),
+      role_path_(topic_of_role_path()) {}
+
+std::optional<Known> FactCache::held_for(const policy::Statement& statement, const Connection& connection) {
+  Gathering gathering(*this, connection, oldest_trusted());
+  gather_statement(statement, gathering);
+  if (gathering.lacks_some) return std::nullopt;
+  return std::move(gathering.known);
+}
+
+Known FactCache::read_for(Transaction& transaction, const policy::Statement& statement, Moment oldest) {
+  return complete(transaction, oldest, [&](Gathering& gathering) { gather_statement(statement, gathering); });
 }
 
 policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const policy::Statement& statement) {
-  policy::DatabaseFacts known = facts_for(transaction, statement.views());
-  add_views_with_types_of(statement, transaction, known);
-  known.builtin_callables = builtin_callables(transaction, statement);
-  if (policy::calls_pathless_function(statement, known)) known.role_path = role_path(transaction);
-  return known;
+  return read_for(transaction, statement).facts;
+}
+
+policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const std::vector<const policy::View*>& views) {
+  const auto gather = [&](Gathering& gathering) {
+    gathering.trusts_proofs = false;
+    gather_views(views, gathering);
+    if (needs_outside_facts(catalog_, gathering.known.facts)) {
+      gathering.known.facts.outside = gathering.take<policy::OutsideFacts>(outside_);
+    }
+  };
+  return complete(transaction, oldest_trusted(), gather).facts;
+}
+
+std::shared_ptr<const policy::OutsideFacts> FactCache::outside_facts(Transaction& transaction) {
+  const auto gather = [&](Gathering& gathering) {
+    gathering.known.facts.outside = gathering.take<policy::OutsideFacts>(outside_);
+  };
+  return complete(transaction, oldest_trusted(), gather).facts.outside;
+}
+
+void FactCache::gather_views(const std::vector<const policy::View*>& views, Gathering& gathering) {
+  std::unordered_set<const policy::View*> seen;
+  for (const policy::View* view : views) {
+    if (gathering.known.facts.views.contains(view) || !seen.insert(view).second) continue;
+    if (auto facts = gathering.take<policy::ViewFacts>(views_, view->id)) {
+      gathering.known.facts.views.emplace(view, std::move(facts));
+    }
+  }
+}
+
+void FactCache::gather_statement(const policy::Statement& statement, Gathering& gathering) {
+  policy::DatabaseFacts& facts = gathering.known.facts;
+  if (catalog_.tenant) {
+    const auto bypasses = gathering.take<bool>(bypassing_);
+    gathering.known.role_bypasses_row_security = !bypasses || *bypasses;
+  }
+  gather_views(statement.views(), gathering);
+  const bool has_views = !gathering.lacks_some;
+  if (has_views) gather_views(views_with_types_of(statement, gathering), gathering);
+  if (needs_outside_facts(catalog_, facts)) facts.outside = gathering.take<policy::OutsideFacts>(outside_);
+  if (has_views && calls_pathless_function(statement, facts)) {
+    facts.role_path = gathering.take<std::vector<std::string>>(role_path_);
+  }
 }
 
 // As for enum_range(NULL::mood), which reads no view. One view for each type is enough.
-void FactCache::add_views_with_types_of(const policy::Statement& statement, Transaction& transaction,
-                                        policy::DatabaseFacts& known) {
+std::vector<const policy::View*> FactCache::views_with_types_of(const policy::Statement& statement,
+                                                                Gathering& gathering) {
   constexpr std::size_t most_types = 100;
   std::vector<policy::Name> wanted;
   for (const policy::Use& type : statement.types) {
     if (wanted.size() == most_types) break;
-    if (!allowed_type(type.name, catalog_) && !has_column_of_type(known, type.name)) base::add_once(wanted, type.name);
+    if (allowed_type(type.name, catalog_) || has_column_of_type(gathering.known.facts, type.name)) continue;
+    base::add_once(wanted, type.name);
   }
-  if (wanted.empty()) return;
-  std::vector<const policy::View*> views = statement.views();
-  std::set<std::int64_t> served;
-  for (const Row& row : transaction.query(select_users_of_types, name_arrays(wanted))) {
-    const std::vector<const policy::View*> listed = catalog_.views.named({row.text("schema"), row.text("name")});
-    if (!listed.empty() && served.insert(row.number("type_id")).second) base::add_once(views, listed.front());
-  }
-  known = facts_for(transaction, views);
-}
-
-std::shared_ptr<const policy::OutsideFacts> FactCache::outside_facts(Transaction& transaction) {
-  if (auto known = outside_.find({})) return known;
-  const Moment now = base::Clock::now();
-  return outside_.keep({}, read_outside_facts(transaction, catalog_.allow, types_), now);
-}
-
-std::shared_ptr<const std::unordered_set<std::string>> FactCache::builtin_callables(
-    Transaction& transaction, const policy::Statement& statement) {
-  const int version = transaction.connection().server_version();
-  auto known = builtin_callables_.find(version);
-  if (known || !policy::has_dotted_names(*statement.select)) return known;
-  std::unordered_set<std::string> names;
-  for (const Row& row : transaction.query(select_builtin_callables)) names.insert(row.text("name"));
-  return builtin_callables_.keep(version, std::move(names), Moment::max());
-}
-
-std::shared_ptr<const std::vector<std::string>> FactCache::role_path(Transaction& transaction) {
-  if (auto known = role_path_.find({})) return known;
-  const Moment now = base::Clock::now();
-  return role_path_.keep({}, read_role_path(transaction), now);
-}
-
-void FactCache::read_views(Transaction& transaction, const std::vector<const policy::View*>& views,
-                           policy::DatabaseFacts& known) {
-  const Moment now = base::Clock::now();
-  std::vector<policy::Name> names;
-  names.reserve(views.size());
-  for (const policy::View* view : views) names.push_back(view->id);
-  const std::vector<Row> rows = transaction.query(select_columns, name_arrays(names));
-
-  std::vector<TypeId> type_ids;
-  for (const Row& row : rows) {
-    if (!row.is_null("name")) type_ids.push_back(static_cast<TypeId>(row.number("type_id")));
-  }
-  const TypesById types = types_.describe(transaction, type_ids, now);
-
-  std::vector<policy::ViewFacts> facts(views.size());
-  std::vector<std::string> ids;
-  std::vector<DatabaseObject> objects;
-  std::unordered_map<std::string, policy::ViewFacts*> by_id;
-  for (const Row& row : rows) {
-    policy::ViewFacts& view = facts[static_cast<std::size_t>(row.number("view_index"))];
-    if (!view.exists) {
-      view = {.exists = true,
-              .is_plain_view = row.flag("is_plain_view"),
-              .is_security_barrier = row.flag("is_barrier"),
-              .comment = row.text("view_comment")};
-      if (!row.is_null("estimated_rows")) view.estimated_rows = row.number("estimated_rows");
-      by_id[ids.emplace_back(row.id("view_id"))] = &view;
-      objects.push_back({"pg_class", ids.back()});
-    }
-    if (row.is_null("name")) continue;
-    const Type& type = *types.at(static_cast<TypeId>(row.number("type_id")));
-    view.columns.push_back({.name = row.text("name"),
-                            .type = row.text("type"),
-                            .base_type = type.base_name,
-                            .comment = row.text("comment"),
-                            .readable = row.flag("is_readable"),
-                            .is_fixed_width = type.is_fixed_width,
-                            .shape = type.shape,
-                            .enum_values = type.enum_values,
-                            .own_types = type.own_types,
-                            .extensions = type.extensions,
-                            .is_not_null = row.flag("is_not_null"),
-                            .is_indexed = row.flag("is_indexed")});
-  }
-  std::vector<Dependencies> behind = read_dependencies(transaction, objects);
-  for (std::size_t i = 0; i < ids.size(); ++i) {
-    by_id.at(ids[i])->has_closed_table = behind[i].has_closed_table;
-    by_id.at(ids[i])->pathless_functions = std::move(behind[i].pathless_functions);
-  }
-  if (catalog_.tenant) {
-    for (const RowSecurityGap& gap : find_row_security_gaps(transaction, ids)) {
-      by_id.at(gap.relation_id)->skips_row_security = true;
+  std::vector<const policy::View*> views;
+  std::set<TypeId> served;
+  for (const policy::Name& name : wanted) {
+    const auto users = gathering.take<std::vector<TypeUser>>(type_users_, name);
+    if (!users) continue;
+    for (const TypeUser& user : *users) {
+      const std::vector<const policy::View*> listed = catalog_.views.named(user.relation);
+      if (!listed.empty() && served.insert(user.type).second) views.push_back(listed.front());
     }
   }
-  for (std::size_t i = 0; i < views.size(); ++i)
-    known.views[views[i]] = views_.keep(views[i], std::move(facts[i]), now);
+  return views;
 }
 
-bool FactCache::role_bypasses_row_security(Transaction& transaction) {
-  if (const auto known = role_bypasses_.find({})) return *known;
-  const Moment now = base::Clock::now();
-  const auto rows =
-      transaction.query("SELECT rolsuper OR rolbypassrls AS bypasses FROM pg_roles WHERE rolname = current_user");
-  return *role_bypasses_.keep({}, rows.at(0).flag("bypasses"), now);
+Known FactCache::complete(Transaction& transaction, Moment oldest, const std::function<void(Gathering&)>& gather) {
+  while (true) {
+    Gathering gathering(*this, transaction.connection(), oldest);
+    gather(gathering);
+    if (!gathering.lacks_some && gathering.to_read.empty()) return std::move(gathering.known);
+    read(transaction, std::move(gathering.to_read));
+  }
+}
+
+void FactCache::read(Transaction& transaction, Subjects wanted) {
+  Connection& connection = transaction.connection();
+  const bool is_first = !builtin_callables_.find(connection.server_version());
+  if (is_first) add_likely_needs(wanted);
+  const Moment now = Clock::now();
+  std::unordered_map<Topic*, Answers> answers;
+  std::vector<Row> callables;
+  Pipeline pipeline(connection);
+  transaction.begin_in(pipeline);
+  transaction.on_pinned_path(pipeline, [&] {
+    types_.queue_builtin_if_unknown(pipeline, connection);
+    if (is_first) pipeline.queue(select_builtin_callables, {}, {.on_result = Pipeline::store_in(callables)});
+    for (const auto& [topic, subjects] : wanted) topic->queue_reading(pipeline, subjects, answers[topic]);
+  });
+  transaction.end_in(pipeline);
+  pipeline.run();
+
+  for (const auto& [topic, subjects] : wanted) topic->keep(subjects, answers[topic], *types_.builtin(connection), now);
+  if (!is_first) return;
+  const std::vector<std::string> names = callables.at(0).texts("names");
+  builtin_callables_.keep(connection.server_version(), {names.begin(), names.end()}, Moment::max());
+}
+
+// So that later statements need no round trip for their facts.
+void FactCache::add_likely_needs(Subjects& wanted) {
+  for (Topic* topic : {&outside_, &role_path_}) wanted[topic] = {policy::Name()};
+  if (catalog_.tenant) wanted[&bypassing_] = {policy::Name()};
+  if (catalog_.views.size() > largest_small_catalog) return;
+  for (const policy::View& view : catalog_.views) base::add_once(wanted[&views_], view.id);
 }
 
 }  // namespace database

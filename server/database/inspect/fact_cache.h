@@ -1,42 +1,61 @@
 #pragma once
 
-#include <variant>
+#include <optional>
 
 #include "policy/validate/facts.h"
 #include "policy/validate/statement.h"
-#include "server/database/inspect/types.h"
+#include "server/database/inspect/topic.h"
+#include "server/database/inspect/type_cache.h"
 
 namespace database {
 
-// What the database says of the catalog's views and of the role. Each fact is read when first needed, so a call costs
-// the same however many views are listed, and is read again when it is a few seconds old. Thread-safe.
+// All that checking and running one statement takes.
+struct Known {
+  policy::DatabaseFacts facts;
+  bool role_bypasses_row_security = false;  // Looked at only with a tenant.
+  TypesById types;                          // Those of its columns that are not built in.
+  Proof proof;
+};
+
+// What the database says of the catalog's views and of the role. It is never asked unless a call needs it, and a call
+// costs the same however many views are listed. Thread-safe.
 class FactCache {
  public:
-  explicit FactCache(const policy::Catalog& catalog) : catalog_(catalog) {}
+  explicit FactCache(const policy::Catalog& catalog);
 
-  policy::DatabaseFacts facts_for(Transaction& transaction, const std::vector<const policy::View*>& views);
-  // The same for its views, and all else that checking it takes.
+  // Asks nothing, and so has nothing if a fact was never read. What is a few seconds old comes with a proof to send.
+  std::optional<Known> held_for(const policy::Statement& statement, const Connection& connection);
+
+  // These read what is missing or old, in one round trip unless one fact shows that another is needed.
+  // A transaction that only reads ends with it.
+  Known read_for(Transaction& transaction, const policy::Statement& statement, Moment oldest = oldest_trusted());
   policy::DatabaseFacts facts_for(Transaction& transaction, const policy::Statement& statement);
+  policy::DatabaseFacts facts_for(Transaction& transaction, const std::vector<const policy::View*>& views);
   std::shared_ptr<const policy::OutsideFacts> outside_facts(Transaction& transaction);
-  bool role_bypasses_row_security(Transaction& transaction);
+
+  // Whether nothing was ever read about it.
+  bool lacks(const policy::View& view) const { return views_.find(view.id) == nullptr; }
   TypeCache& types() { return types_; }
 
  private:
-  void add_views_with_types_of(const policy::Statement& statement, Transaction& transaction,
-                               policy::DatabaseFacts& known);
-  std::shared_ptr<const std::unordered_set<std::string>> builtin_callables(Transaction& transaction,
-                                                                           const policy::Statement& statement);
-  std::shared_ptr<const std::vector<std::string>> role_path(Transaction& transaction);
-  void read_views(Transaction& transaction, const std::vector<const policy::View*>& views,
-                  policy::DatabaseFacts& known);
+  class Gathering;
+  using Subjects = std::unordered_map<Topic*, std::vector<policy::Name>>;
+
+  void gather_views(const std::vector<const policy::View*>& views, Gathering& gathering);
+  void gather_statement(const policy::Statement& statement, Gathering& gathering);
+  std::vector<const policy::View*> views_with_types_of(const policy::Statement& statement, Gathering& gathering);
+  Known complete(Transaction& transaction, Moment oldest, const std::function<void(Gathering&)>& gather);
+  void read(Transaction& transaction, Subjects wanted);
+  void add_likely_needs(Subjects& wanted);
 
   const policy::Catalog& catalog_;
   TypeCache types_;
-  Fresh<const policy::View*, policy::ViewFacts> views_;
-  Fresh<std::monostate, policy::OutsideFacts> outside_;
   Fresh<int, std::unordered_set<std::string>> builtin_callables_;  // By the server's version.
-  Fresh<std::monostate, std::vector<std::string>> role_path_;
-  Fresh<std::monostate, bool> role_bypasses_;
+  Topic views_;
+  Topic type_users_;
+  Topic outside_;
+  Topic bypassing_;
+  Topic role_path_;
 };
 
 // Two parameters, of schemas and of names, for unnest($1::name[], $2::name[]).

@@ -1,16 +1,17 @@
 #include "server/database/inspect/outside_facts.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "policy/validate/builtins.h"
 #include "server/database/inspect/dependencies.h"
-#include "server/database/inspect/fact_cache.h"
 
 namespace database {
 namespace {
 
 // Ids from 16384 belong to what was created after initdb.
 constexpr const char* select_overloads = R"(
-SELECT o.class = 'pg_operator'::regclass AS is_operator, o.name, n.nspname AS schema,
+SELECT o.oid AS id, o.class = 'pg_operator'::regclass AS is_operator, o.name, n.nspname AS schema,
        16384 <= ANY (o.types) AS takes_own_type,
        (SELECT e.extname FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
         WHERE d.classid = o.class AND d.objid = o.oid AND d.deptype = 'e') AS extension
@@ -32,27 +33,68 @@ JOIN pg_namespace n ON n.oid = c.namespace)";
 
 // A row for each OUT parameter, or one for the result.
 constexpr const char* select_function_results = R"(
-SELECT wanted.n - 1 AS name_index, p.oid AS id, a.name AS result_name, coalesce(a.type, p.prorettype) AS type_id
-FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
+SELECT wanted.schema, wanted.name, p.oid AS id, a.n AS position, a.name AS result_name,
+       coalesce(a.type, p.prorettype) AS type_id
+FROM unnest($1::name[], $2::name[], $3::text[]) wanted(schema, name, subject)
 JOIN pg_namespace s ON s.nspname = wanted.schema
 JOIN pg_proc p ON p.pronamespace = s.oid AND p.proname = wanted.name
 LEFT JOIN LATERAL unnest(p.proargnames, p.proallargtypes, p.proargmodes) WITH ORDINALITY a(name, type, mode, n)
   ON a.mode IN ('o', 'b', 't')
-ORDER BY name_index, id, a.n)";
+ORDER BY wanted.schema, wanted.name, id, a.n)";
 
 constexpr const char* select_allowed_types = R"(
-SELECT wanted.n - 1 AS name_index, t.oid AS id, NULL::text AS result_name, t.oid AS type_id
-FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
+SELECT wanted.schema, wanted.name, t.oid AS id, NULL::text AS result_name, t.oid AS type_id
+FROM unnest($1::name[], $2::name[], $3::text[]) wanted(schema, name, subject)
 JOIN pg_namespace s ON s.nspname = wanted.schema
 JOIN pg_type t ON t.typnamespace = s.oid AND t.typname = wanted.name)";
 
 constexpr const char* select_allowed_routines = R"(
-SELECT wanted.n - 1 AS name_index, o.catalog, o.id
-FROM unnest($1::name[], $2::name[]) WITH ORDINALITY wanted(schema, name, n)
+SELECT wanted.subject, o.class, o.id
+FROM unnest($1::name[], $2::name[], $3::text[]) wanted(schema, name, subject)
 JOIN pg_namespace s ON s.nspname = wanted.schema, LATERAL (
-  SELECT 'pg_proc', oid FROM pg_proc WHERE pronamespace = s.oid AND proname = wanted.name
+  SELECT 'pg_proc'::regclass, oid FROM pg_proc WHERE pronamespace = s.oid AND proname = wanted.name
   UNION ALL
-  SELECT 'pg_operator', oid FROM pg_operator WHERE oprnamespace = s.oid AND oprname = wanted.name) o(catalog, id))";
+  SELECT 'pg_operator'::regclass, oid FROM pg_operator WHERE oprnamespace = s.oid AND oprname = wanted.name) o(class, id))";
+
+// Where each query's answer stands. The first two are all, unless something is allowed.
+enum OutsideAnswer : std::size_t {
+  of_overloads,
+  of_callables,
+  of_functions,
+  of_function_types,
+  of_allowed_types,
+  of_their_parts,
+  of_routines
+};
+
+// A name that is listed twice would give rows whose digests cancel out.
+std::vector<policy::Name> each_once(std::initializer_list<const std::vector<policy::Name>*> lists) {
+  std::vector<policy::Name> names;
+  for (const std::vector<policy::Name>* list : lists) {
+    for (const policy::Name& name : *list) base::add_once(names, name);
+  }
+  return names;
+}
+
+std::vector<FactQuery> queries_about_outside(const policy::Allowances& allow) {
+  static const std::string builtin_names = [] {
+    std::vector<std::string> names(policy::builtin_functions().begin(), policy::builtin_functions().end());
+    for (const std::string_view keyword : policy::json_keywords()) names.emplace_back(keyword);
+    return array_of(names);
+  }();
+  std::vector<FactQuery> queries{{select_overloads, {builtin_names}}, {select_callables}};
+  if (allow.functions.empty() && allow.types.empty() && allow.operators.empty()) return queries;
+  for (const auto& [sql, names] :
+       {std::pair(select_function_results, &allow.functions), std::pair(select_allowed_types, &allow.types)}) {
+    const Parameters wanted = subject_arrays(each_once({names}));
+    queries.push_back({sql, wanted});
+    queries.push_back(
+        {select_types_behind(fmt::format("SELECT 0 AS subject, type_id AS id FROM ({}) a", sql)), wanted});
+  }
+  queries.push_back({select_dependencies_of(select_allowed_routines),
+                     subject_arrays(each_once({&allow.functions, &allow.operators}))});
+  return queries;
+}
 
 // Merges one more overload's result into what is known of the name.
 void add_result(policy::AllowedFacts& facts, std::vector<policy::Field> results, bool is_first) {
@@ -70,28 +112,16 @@ void add_result(policy::AllowedFacts& facts, std::vector<policy::Field> results,
   }
 }
 
-bool are_of_one_overload(const Row& a, const Row& b) {
-  return a.number("name_index") == b.number("name_index") && a.id("id") == b.id("id");
-}
-
-std::vector<policy::AllowedFacts> read_allowed(Transaction& transaction, const char* sql,
-                                               const std::vector<policy::Name>& names, TypeCache& cache) {
-  if (names.empty()) return {};
-  const Moment now = base::Clock::now();
-  const std::vector<Row> rows = transaction.query(sql, name_arrays(names));
-  std::vector<TypeId> ids;
-  ids.reserve(rows.size());
-  for (const Row& row : rows) ids.push_back(static_cast<TypeId>(row.number("type_id")));
-  const TypesById types = cache.describe(transaction, ids, now);
-
+std::vector<policy::AllowedFacts> allowed_in(const std::vector<Row>& rows, const TypesById& types,
+                                             const TypesById& builtin_types) {
   std::vector<policy::AllowedFacts> allowed;
   for (std::size_t i = 0; i < rows.size();) {
-    const policy::Name& name = names[static_cast<std::size_t>(rows[i].number("name_index"))];
+    const policy::Name name{rows[i].text("schema"), rows[i].text("name")};
     const bool is_first = allowed.empty() || allowed.back().id != name;
     if (is_first) allowed.push_back({name});
     std::vector<policy::Field> results;
-    for (const Row& first = rows[i]; i < rows.size() && are_of_one_overload(rows[i], first); ++i) {
-      const Type& type = *types.at(ids[i]);
+    for (const std::string overload = rows[i].id("id"); i < rows.size() && rows[i].id("id") == overload; ++i) {
+      const Type& type = type_of(static_cast<TypeId>(rows[i].number("type_id")), types, builtin_types);
       results.push_back({rows[i].text("result_name"), type.shape});
       for (const policy::Extension& extension : type.extensions) base::add_once(allowed.back().extensions, extension);
     }
@@ -100,45 +130,37 @@ std::vector<policy::AllowedFacts> read_allowed(Transaction& transaction, const c
   return allowed;
 }
 
-std::vector<policy::Name> read_pathless(Transaction& transaction, const policy::Allowances& allow) {
-  std::vector<policy::Name> names = allow.functions;
-  names.insert(names.end(), allow.operators.begin(), allow.operators.end());
-  if (names.empty()) return {};
-  const std::vector<Row> rows = transaction.query(select_allowed_routines, name_arrays(names));
-  std::vector<DatabaseObject> routines;
-  routines.reserve(rows.size());
-  for (const Row& row : rows) routines.push_back({row.text("catalog"), row.id("id")});
-  const std::vector<Dependencies> behind = read_dependencies(transaction, routines);
-
-  std::vector<policy::Name> pathless;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (behind[i].pathless_functions.empty()) continue;
-    base::add_once(pathless, names[static_cast<std::size_t>(rows[i].number("name_index"))]);
-  }
-  return pathless;
-}
-
-}  // namespace
-
-policy::OutsideFacts read_outside_facts(Transaction& transaction, const policy::Allowances& allow, TypeCache& types) {
-  static const std::string builtin_names = [] {
-    std::vector<std::string> names(policy::builtin_functions().begin(), policy::builtin_functions().end());
-    for (const std::string_view keyword : policy::json_keywords()) names.emplace_back(keyword);
-    return array_of(names);
-  }();
+void read_outside(const policy::Allowances& allow, const Answers& answers, const TypesById& builtin_types,
+                  Reading& reading) {
   policy::OutsideFacts facts;
-  for (const Row& row : transaction.query(select_overloads, {builtin_names})) {
+  for (const Row& row : answers[of_overloads]) {
     auto& overloads = row.flag("is_operator") ? facts.operators : facts.functions;
     overloads.emplace(row.text("name"),
                       policy::Overload{row.text("schema"), row.text("extension"), row.flag("takes_own_type")});
   }
-  for (const Row& row : transaction.query(select_callables)) {
-    facts.callables.emplace(row.text("name"), row.text("schema"));
+  for (const Row& row : answers[of_callables]) facts.callables.emplace(row.text("name"), row.text("schema"));
+  if (answers.size() > of_functions) {
+    reading.types = types_from(answers[of_function_types], builtin_types);
+    reading.types.merge(types_from(answers[of_their_parts], builtin_types));
+    facts.allowed_functions = allowed_in(answers[of_functions], reading.types, builtin_types);
+    facts.allowed_types = allowed_in(answers[of_allowed_types], reading.types, builtin_types);
+    for (const policy::Name& name : each_once({&allow.functions, &allow.operators})) {
+      const auto is_behind_it = [subject = quote_name(name)](const Row& row) {
+        return row.text("subject") == subject && !row.is_null("function");
+      };
+      if (std::ranges::any_of(answers[of_routines], is_behind_it)) facts.pathless.push_back(name);
+    }
   }
-  facts.allowed_functions = read_allowed(transaction, select_function_results, allow.functions, types);
-  facts.allowed_types = read_allowed(transaction, select_allowed_types, allow.types, types);
-  facts.pathless = read_pathless(transaction, allow);
-  return facts;
+  reading.facts = std::make_shared<const policy::OutsideFacts>(std::move(facts));
+}
+
+}  // namespace
+
+Topic topic_of_outside(const policy::Allowances& allow) {
+  return {[&allow](const std::vector<policy::Name>&) { return queries_about_outside(allow); },
+          [&allow](const Answers& answers, const TypesById& builtin_types, Reading& reading) {
+            read_outside(allow, answers, builtin_types, reading);
+          }};
 }
 
 }  // namespace database

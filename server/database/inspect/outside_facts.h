@@ -1,10 +1,10 @@
 #pragma once
 
-#include "policy/validate/facts.h"
-#include "server/database/inspect/types.h"
+#include "server/database/inspect/topic.h"
 
 namespace database {
 
-policy::OutsideFacts read_outside_facts(Transaction& transaction, const policy::Allowances& allow, TypeCache& types);
+// It has one subject, whose facts are policy::OutsideFacts. `allow` must outlive it.
+Topic topic_of_outside(const policy::Allowances& allow);
 
 }  // namespace database

@@ -1,5 +1,7 @@
 #include "server/database/inspect/row_security.h"
 
+#include <fmt/core.h>
+
 #include <map>
 
 namespace database {
@@ -10,7 +12,7 @@ namespace {
 constexpr const char* select_gaps = R"(
 WITH RECURSIVE me AS (SELECT oid FROM pg_roles WHERE rolname = current_user),
 reach(root, relation, through, reader, stored, inherited) AS (
-  SELECT id, id, id, (TABLE me), false, false FROM unnest($1::oid[]) id
+  SELECT subject, id, id, (TABLE me), false, false FROM ({}) seed
   UNION
   SELECT r.root, next.relation, CASE WHEN r.inherited THEN r.through ELSE c.oid END,
          CASE WHEN c.relkind <> 'v' THEN r.reader
@@ -24,7 +26,7 @@ reach(root, relation, through, reader, stored, inherited) AS (
     UNION ALL SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid
     UNION ALL SELECT inhrelid FROM pg_inherits WHERE inhparent = c.oid
     OFFSET 0) next(relation))
-SELECT r.root AS relation_id,
+SELECT r.root AS subject,
        CASE WHEN r.stored THEN 'stored_rows' WHEN r.inherited THEN 'inheritance'
             WHEN r.reader = (TABLE me) THEN 'own_rights' ELSE 'owner_rights' END AS cause,
        r.relation::regclass::text AS source, r.through::regclass::text AS through
@@ -41,7 +43,7 @@ FROM reach r, LATERAL (
 WHERE (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE oid = f.proowner)
    OR EXISTS (SELECT FROM pg_class c
               WHERE c.relrowsecurity AND NOT c.relforcerowsecurity AND pg_has_role(f.proowner, c.relowner, 'USAGE'))
-ORDER BY relation_id, cause, source, through)";
+ORDER BY subject, cause, source, through)";
 
 RowSecurityGap::Cause cause_named(const std::string& name) {
   using enum RowSecurityGap::Cause;
@@ -55,11 +57,14 @@ RowSecurityGap::Cause cause_named(const std::string& name) {
 
 }  // namespace
 
+std::string select_row_security_gaps_of(std::string_view seed) { return fmt::format(select_gaps, seed); }
+
 std::vector<RowSecurityGap> find_row_security_gaps(Transaction& transaction,
                                                    const std::vector<std::string>& relation_ids) {
   std::vector<RowSecurityGap> gaps;
-  for (const Row& row : transaction.query(select_gaps, {array_of(relation_ids)})) {
-    gaps.push_back({row.id("relation_id"), cause_named(row.text("cause")), row.text("source"), row.text("through")});
+  const std::string sql = select_row_security_gaps_of("SELECT id AS subject, id FROM unnest($1::oid[]) id");
+  for (const Row& row : transaction.query(sql, {array_of(relation_ids)})) {
+    gaps.push_back({row.id("subject"), cause_named(row.text("cause")), row.text("source"), row.text("through")});
   }
   return gaps;
 }

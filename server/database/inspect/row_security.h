@@ -23,6 +23,9 @@ struct RowSecurityGap {
   std::string through;
 };
 
+// A row for each gap behind the relations that `seed` lists by subject and id.
+std::string select_row_security_gaps_of(std::string_view seed);
+
 // Looks behind each of these relations, to any depth.
 std::vector<RowSecurityGap> find_row_security_gaps(Transaction& transaction,
                                                    const std::vector<std::string>& relation_ids);

@@ -3,12 +3,12 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "policy/validate/facts.h"
-#include "server/database/connection/transaction.h"
+#include "server/database/connection/pipeline.h"
 #include "server/database/execute/values.h"
-#include "server/database/inspect/fresh.h"
 
 namespace database {
 
@@ -28,14 +28,15 @@ struct Type {
 
 using TypesById = std::map<TypeId, std::shared_ptr<const Type>>;
 
-// Thread-safe.
-class TypeCache {
- public:
-  // Has an entry for each id. Reads those that are not known since `oldest`.
-  TypesById describe(Transaction& transaction, const std::vector<TypeId>& ids, Moment oldest = oldest_trusted());
+// The types that PostgreSQL comes with, which never change.
+std::string select_builtin_types();
+// Those that `seed` lists by subject and id, with their parts and arrays, but without the built-in ones.
+std::string select_types_behind(std::string_view seed);
 
- private:
-  Fresh<TypeId, Type> known_;
-};
+// From the rows of either.
+TypesById types_from(const std::vector<Row>& rows, const TypesById& builtin = {});
+
+// One that is in neither was dropped meanwhile, and reads as text.
+const Type& type_of(TypeId id, const TypesById& own, const TypesById& builtin);
 
 }  // namespace database

@@ -1,0 +1,47 @@
+// Has the database itself compare a plan's cost with the limit. Above it the gate raises an error, and PostgreSQL
+// skips the rest of the pipeline, so the statement can be sent along with its check.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/error.h"
+#include "server/database/connection/pipeline.h"
+
+namespace database {
+
+// COST_EXCEEDED.
+struct TooDear : base::Error {
+  TooDear(double cost, double limit);
+
+  double cost;
+};
+
+// From the start of a line of EXPLAIN, such as "Limit  (cost=0.29..8.31 rows=1 width=4)"; nothing for another step.
+std::optional<double> cost_of_limit(std::string_view line);
+// Of the top step of EXPLAIN (FORMAT JSON).
+std::optional<double> cost_of_json_plan(std::string_view json);
+
+// Thrown out of a pipeline whose gate came to no verdict, as when planning fails or there is no PL/pgSQL.
+// Nothing that was queued after the gate has run.
+struct GateFailed : std::exception {};
+
+// Each of its gates throws TooDear or GateFailed out of the pipeline, which it must outlive.
+class CostGate {
+ public:
+  // `cost` is set as soon as it is known.
+  CostGate(double limit, std::optional<double>& cost) : limit_(limit), cost_(cost) {}
+
+  // The plan must start with our LIMIT, or with one step above it if `is_clipped`.
+  void queue_for_prepared(Pipeline& pipeline, Connection& connection, const char* name, bool is_clipped);
+  // For a statement that starts with our LIMIT and has no parameters.
+  void queue_for_text(Pipeline& pipeline, Connection& connection, const std::string& sql);
+
+ private:
+  void queue(Pipeline& pipeline, Connection& connection, const std::string& explain, bool skips_a_line);
+
+  const double limit_;
+  std::optional<double>& cost_;
+};
+
+}  // namespace database

@@ -1,0 +1,41 @@
+#include "server/database/inspect/role_facts.h"
+
+#include "base/text.h"
+
+namespace database {
+namespace {
+
+constexpr const char* select_bypassing =
+    "SELECT rolsuper OR rolbypassrls AS bypasses FROM pg_roles WHERE rolname = current_user";
+
+// The setting as a new session has it, whatever we or a pooler's other clients have set. $user stays, since inside a
+// SECURITY DEFINER function it is the owner.
+constexpr const char* select_role_path = R"sql(
+SELECT m.n AS position, entry.schema
+FROM pg_settings s, regexp_matches(s.reset_val, '"((?:[^"]|"")*)"|([^,\s]+)', 'g') WITH ORDINALITY m(parts, n),
+     LATERAL (SELECT coalesce(replace(parts[1], '""', '"'), lower(parts[2]))::name) written(schema),
+     LATERAL (SELECT written.schema UNION SELECT current_user WHERE written.schema = '$user') entry(schema)
+WHERE s.name = 'search_path' AND entry.schema NOT IN ('', 'pg_catalog', 'pg_temp')
+ORDER BY m.n, entry.schema <> written.schema)sql";
+
+Topic::Ask asking(const char* sql) {
+  return [sql](const std::vector<policy::Name>&) { return std::vector<FactQuery>{{sql}}; };
+}
+
+}  // namespace
+
+Topic topic_of_bypassing() {
+  return {asking(select_bypassing), [](const Answers& answers, const TypesById&, Reading& reading) {
+            reading.facts = std::make_shared<const bool>(answers[0].at(0).flag("bypasses"));
+          }};
+}
+
+Topic topic_of_role_path() {
+  return {asking(select_role_path), [](const Answers& answers, const TypesById&, Reading& reading) {
+            std::vector<std::string> schemas;
+            for (const Row& row : answers[0]) base::add_once(schemas, row.text("schema"));
+            reading.facts = std::make_shared<const std::vector<std::string>>(std::move(schemas));
+          }};
+}
+
+}  // namespace database

@@ -1,0 +1,127 @@
+#include "server/database/inspect/view_facts.h"
+
+#include <fmt/core.h>
+
+#include "server/database/inspect/dependencies.h"
+#include "server/database/inspect/row_security.h"
+
+namespace database {
+namespace {
+
+constexpr const char* select_relations = R"(
+SELECT wanted.subject, 'pg_class'::regclass AS class, c.*
+FROM unnest($1::name[], $2::name[], $3::text[]) wanted(schema, name, subject), LATERAL (
+  SELECT oid AS id, relkind, reloptions, reltuples FROM pg_class
+  WHERE relname = wanted.name AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = wanted.schema)
+    AND relkind IN ('r', 'p', 'f', 'v', 'm') OFFSET 0) c)";
+
+// The row of position 0 is the relation's own. Each is looked up by its key, however large the system catalogs are.
+constexpr const char* select_columns = R"(
+SELECT c.subject, a.position, c.relkind = 'v' AS is_plain_view,
+       a.position = 0 AND (SELECT option_value::boolean FROM pg_options_to_table(c.reloptions)
+                           WHERE option_name = 'security_barrier') IS TRUE AS is_barrier,
+       (SELECT description FROM pg_description
+        WHERE objoid = c.id AND classoid = 'pg_class'::regclass AND objsubid = a.position) AS comment,
+       a.name, a.type_id, format_type(a.type_id, a.modifier) AS type, a.is_not_null,
+       has_column_privilege(c.id, a.position, 'SELECT') IS TRUE AS is_readable,
+       EXISTS (SELECT FROM pg_index WHERE indrelid = c.id AND indkey[0] = a.position AND indisvalid AND indpred IS NULL
+               OFFSET 0) AS is_indexed
+FROM ({}) c, LATERAL (
+  SELECT attnum, attname, atttypid, atttypmod, attnotnull FROM pg_attribute
+  WHERE attrelid = c.id AND attnum > 0 AND NOT attisdropped
+  UNION ALL SELECT 0::smallint, NULL, NULL, NULL, NULL OFFSET 0) a(position, name, type_id, modifier, is_not_null)
+ORDER BY a.position)";
+
+constexpr const char* select_column_types = R"(
+SELECT c.subject, unnest(ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = c.id AND attnum > 0)) AS id FROM ({}) c)";
+
+constexpr const char* select_sizes = "SELECT subject, reltuples::bigint AS estimate FROM ({}) c WHERE reltuples >= 0";
+
+constexpr const char* select_users_of_types = R"(
+SELECT DISTINCT wanted.subject, t.oid AS type_id, n.nspname AS schema, c.relname AS name
+FROM unnest($1::name[], $2::name[], $3::text[]) wanted(schema, name, subject)
+JOIN pg_type t ON t.typname = wanted.name
+ AND (wanted.schema = '' OR t.typnamespace = (SELECT oid FROM pg_namespace WHERE nspname = wanted.schema))
+JOIN pg_depend d ON d.refclassid = 'pg_type'::regclass AND d.refobjid IN (t.oid, t.typarray)
+ AND d.classid = 'pg_class'::regclass AND d.objsubid > 0
+JOIN pg_class c ON c.oid = d.objid JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE has_column_privilege(d.objid, d.objsubid::smallint, 'SELECT')
+ORDER BY 2, 3, 4)";
+
+// Where each query's answer stands. The last is asked only with a tenant.
+enum ViewAnswer : std::size_t { of_columns, of_types, of_sizes, of_dependencies, of_gaps };
+
+std::vector<FactQuery> queries_about_views(const std::vector<policy::Name>& names, bool has_tenant) {
+  const Parameters wanted = subject_arrays(names);
+  std::vector<FactQuery> queries{{fmt::format(select_columns, select_relations), wanted},
+                                 {select_types_behind(fmt::format(select_column_types, select_relations)), wanted},
+                                 {fmt::format(select_sizes, select_relations), wanted, false},
+                                 {select_dependencies_of(select_relations), wanted}};
+  if (has_tenant) queries.push_back({select_row_security_gaps_of(select_relations), wanted});
+  return queries;
+}
+
+policy::ColumnFacts column_in(const Row& row, const Type& type) {
+  return {.name = row.text("name"),
+          .type = row.text("type"),
+          .base_type = type.base_name,
+          .comment = row.text("comment"),
+          .readable = row.flag("is_readable"),
+          .is_fixed_width = type.is_fixed_width,
+          .shape = type.shape,
+          .enum_values = type.enum_values,
+          .own_types = type.own_types,
+          .extensions = type.extensions,
+          .is_not_null = row.flag("is_not_null"),
+          .is_indexed = row.flag("is_indexed")};
+}
+
+void read_view(const Answers& answers, const TypesById& builtin_types, Reading& reading) {
+  reading.types = types_from(answers[of_types], builtin_types);
+  policy::ViewFacts view;
+  for (const Row& row : answers[of_columns]) {
+    if (row.number("position") == 0) {
+      view.exists = true;
+      view.is_plain_view = row.flag("is_plain_view");
+      view.is_security_barrier = row.flag("is_barrier");
+      view.comment = row.text("comment");
+    } else {
+      const auto type = static_cast<TypeId>(row.number("type_id"));
+      view.columns.push_back(column_in(row, type_of(type, reading.types, builtin_types)));
+    }
+  }
+  for (const Row& row : answers[of_sizes]) view.estimated_rows = row.number("estimate");
+  for (const Row& row : answers[of_dependencies]) {
+    if (row.is_null("function")) {
+      view.has_closed_table = true;
+    } else {
+      view.pathless_functions.push_back(row.text("function"));
+    }
+  }
+  view.skips_row_security = answers.size() > of_gaps && !answers[of_gaps].empty();
+  reading.facts = std::make_shared<const policy::ViewFacts>(std::move(view));
+}
+
+void read_type_users(const Answers& answers, const TypesById& /*builtin_types*/, Reading& reading) {
+  std::vector<TypeUser> users;
+  for (const Row& row : answers[0]) {
+    users.push_back({static_cast<TypeId>(row.number("type_id")), {row.text("schema"), row.text("name")}});
+  }
+  reading.facts = std::make_shared<const std::vector<TypeUser>>(std::move(users));
+}
+
+}  // namespace
+
+Topic topic_of_views(bool has_tenant) {
+  return {[=](const std::vector<policy::Name>& names) { return queries_about_views(names, has_tenant); }, read_view};
+}
+
+Topic topic_of_type_users() {
+  constexpr std::size_t capacity = 1000;
+  const auto ask = [](const std::vector<policy::Name>& names) {
+    return std::vector<FactQuery>{{select_users_of_types, subject_arrays(names)}};
+  };
+  return {ask, read_type_users, capacity};
+}
+
+}  // namespace database

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "server/database/inspect/topic.h"
+
+namespace database {
+
+// The subjects are relations, and the facts are policy::ViewFacts.
+Topic topic_of_views(bool has_tenant);
+
+// The subjects are types, as a statement names them. The facts are a std::vector of TypeUser.
+Topic topic_of_type_users();
+
+// A relation with a readable column of a type, or of an array of it.
+struct TypeUser {
+  TypeId type;
+  policy::Name relation;
+};
+
+}  // namespace database

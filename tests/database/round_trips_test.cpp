@@ -1,0 +1,203 @@
+// A call costs one round trip, and no guard is the weaker for it.
+
+#include <fmt/core.h>
+
+#include "base/clock.h"
+#include "tests/support/catch.h"
+#include "tests/support/proxy.h"
+#include "tests/support/server.h"
+
+namespace round_trips_test {
+
+using namespace std::chrono_literals;
+using test::Json;
+
+namespace {
+
+constexpr const char* schema = R"(
+  CREATE EXTENSION citext;
+  CREATE TYPE mood AS ENUM ('calm', 'cross');
+  CREATE TABLE notes AS SELECT n AS id, 'calm'::mood AS mood, ('Tag ' || n)::citext AS tag FROM generate_series(1, 9000) n;
+  CREATE INDEX ON notes (tag);
+  ANALYZE notes;
+  CREATE FUNCTION held(n integer) RETURNS integer LANGUAGE sql SET search_path = pg_catalog
+    AS 'SELECT pg_advisory_lock_shared(7); SELECT n';
+  CREATE VIEW telltale AS SELECT held(1) AS ran;
+  GRANT SELECT ON notes, telltale TO agent_ro)";
+
+std::string catalog_with(const std::string& more_views = "") {
+  return R"(
+version: 1
+tenant: {}
+limits: {max_cost: 3000, query_timeout_ms: 60000}
+queries:
+  - {name: tagged, parameters: [{name: tag, type: text}], sql: "SELECT id, '$1' AS sign FROM notes WHERE tag = $1"}
+  - name: pairs
+    parameters: [{name: below, type: integer, required: false}]
+    sql: SELECT count(*) FROM notes a, notes b, telltale WHERE a.id < $1 AND b.id < $1 AND a.id < b.id * ran
+views:)" +
+         more_views +
+         R"(
+  - {name: agent.customers}
+  - {name: agent.orders}
+  - {name: public.notes}
+  - {name: public.telltale})";
+}
+
+struct Counted {
+  explicit Counted(const std::string& more_views = "") : server(proxy.url(), catalog_with(more_views)) {}
+
+  int trips_of(const std::string& tool, const Json& arguments) {
+    proxy.take_round_trips();
+    reply = server.call(tool, arguments);
+    CAPTURE(reply);
+    CHECK(!reply.contains("error"));
+    return proxy.take_round_trips();
+  }
+  int trips_of(const std::string& sql) { return trips_of("run_select", {{"sql", sql}}); }
+
+  // The lock outlives a rollback, so it shows that the view was read.
+  bool has_run() { return db.value("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'") != "0"; }
+
+  base::MovableTime time;
+  test::Database db{schema};
+  test::Proxy proxy{db};
+  test::Server server;
+  Json reply;
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Counted, "after the first call, each takes one round trip however long the pause") {
+  CHECK(db.comes_to_connections(0));
+  CHECK(trips_of("SELECT id FROM orders WHERE id = 7") == 2);
+  const std::chrono::seconds pause = GENERATE(0s, 6s, 70s, 590s);
+  for (const char* sql :
+       {"SELECT * FROM customers WHERE id = 2", "SELECT status, count(*) FROM orders WHERE id < 90 GROUP BY 1",
+        "SELECT upper(c.name), o.id FROM orders o JOIN customers c ON c.id = o.customer_id WHERE o.id = 3",
+        "SELECT array_agg(mood), max(tag) FROM notes WHERE tag = 'TAG 1'", "VALUES (1, point(1, 2)), (2, NULL)",
+        "SELECT 1 UNION SELECT 2.5", "SELECT FROM orders LIMIT 1", "TABLE orders"}) {
+    CAPTURE(sql, pause.count());
+    time.advance(pause);
+    CHECK(trips_of(sql) == 1);
+  }
+  time.advance(pause);
+  CHECK(trips_of("tagged", {{"tag", "TAG 12"}}) == 1);
+  CHECK(reply["rows"] == Json::parse(R"([{"id": 12, "sign": "$1"}])"));
+  CHECK(trips_of("tagged", {{"tag", R"(\'); SELECT 1; $$ --)"}}) >= 1);
+  CHECK(reply["row_count"] == 0);
+}
+
+TEST_CASE("after list_views or describe_view, the first statement takes one round trip") {
+  std::string many_views;
+  for (int n = GENERATE(0, 300); n > 0; --n) many_views += fmt::format("\n  - {{name: public.view_{}}}", n);
+  Counted counted(many_views);
+  if (GENERATE(true, false)) {
+    counted.server.call("list_views");
+  } else {
+    counted.server.call("describe_view", {{"name", "orders"}});
+  }
+  counted.server.service().databases().front().reader().read_ahead().await(1min);
+  counted.time.advance(10s);
+  CHECK(counted.trips_of("SELECT n.tag FROM notes n, customers c WHERE n.id = c.id") == 1);
+}
+
+TEST_CASE_METHOD(Counted, "an idle database is asked nothing, and its last connection closes at idle_timeout_ms") {
+  trips_of("SELECT 1");
+  time.advance(590s);
+  CHECK(db.comes_to_connections(1));
+  time.advance(11s);
+  CHECK(db.comes_to_connections(0));
+  CHECK(proxy.take_round_trips() == 0);
+  CHECK(trips_of("SELECT id FROM orders WHERE id = 7") == 1);
+}
+
+TEST_CASE_METHOD(Counted, "a statement that costs too much is stopped by the database before it runs") {
+  const bool has_plpgsql = GENERATE(true, false);
+  if (!has_plpgsql) db.run("REVOKE USAGE ON LANGUAGE plpgsql FROM PUBLIC");
+  trips_of("SELECT 1");
+  CHECK(trips_of("SELECT id FROM orders WHERE id = 7") == (has_plpgsql ? 1 : 2));
+
+  const Json refusal = server.select("SELECT count(*) FROM notes a, notes b, telltale WHERE a.id < b.id * ran");
+  CHECK(refusal["error"] == "COST_EXCEEDED");
+  CHECK(server.audit_events().back()["cost"] > 3000);
+  CHECK(server.call("pairs", {{"below", 9000}})["error"] == "COST_EXCEEDED");
+  CHECK(!has_run());
+
+  // No verdict is kept.
+  CHECK(trips_of("pairs", {{"below", 3}}) == (has_plpgsql ? 1 : 2));
+  CHECK(reply["rows"][0]["count"] == 1);
+  CHECK(has_run());
+  CHECK(server.audit_events().back()["cost"] < 3000);
+  CHECK(server.call("pairs", {{"below", 9000}})["error"] == "COST_EXCEEDED");
+}
+
+TEST_CASE_METHOD(Counted, "the gate's cost is that of EXPLAIN, and its absence changes no answer") {
+  const std::string sql = "SELECT tag, mood FROM notes";
+  trips_of(sql);
+  const Json gated = reply["rows"];
+  const Json cost = server.audit_events().back()["cost"];
+  db.run(GENERATE("REVOKE USAGE ON LANGUAGE plpgsql FROM PUBLIC", "DROP EXTENSION plpgsql CASCADE"));
+  CHECK(trips_of(sql) > 1);
+  CHECK(reply["rows"] == gated);
+  CHECK(server.audit_events().back()["cost"] == cost);
+}
+
+TEST_CASE_METHOD(Counted, "nothing of the caller's runs on old facts that no longer hold") {
+  const std::string sql = "SELECT ran, (SELECT count(*) FROM orders) FROM telltale";
+  REQUIRE(server.outcome("SELECT count(*) FROM orders") == "ok");
+  db.run(GENERATE("ALTER VIEW agent.orders SET (security_invoker = off)", "ALTER ROLE agent_ro BYPASSRLS"));
+  time.advance(5s);
+  const std::string outcome = server.outcome(sql);
+  db.run("ALTER ROLE agent_ro NOBYPASSRLS");
+  CHECK(outcome == "UNSAFE_SETUP");
+  CHECK(!has_run());
+}
+
+TEST_CASE_METHOD(Counted, "a change to the schema costs round trips once, and never an answer") {
+  const auto after = [&](const std::string& change, const std::string& sql) {
+    CAPTURE(change);
+    db.run(change);
+    time.advance(5s);
+    CHECK(trips_of(sql) > 1);
+    time.advance(5s);
+    CHECK(trips_of(sql) == 1);
+    return reply;
+  };
+  trips_of("SELECT 1");
+  CHECK(after("ALTER TABLE notes ADD extra int DEFAULT 4", "SELECT extra FROM notes LIMIT 1")["rows"][0]["extra"] == 4);
+  CHECK(after("ALTER TABLE notes DROP extra", "SELECT * FROM notes LIMIT 1")["columns"].size() == 3);
+  CHECK(after("ALTER TYPE mood RENAME TO temper", "SELECT mood FROM notes LIMIT 1")["columns"][0]["type"] ==
+        "public.temper");
+
+  db.run("CREATE FUNCTION public.max(varchar) RETURNS text LANGUAGE sql AS 'SELECT 1::text'");
+  time.advance(5s);
+  CHECK(server.outcome("SELECT max(tag) FROM notes") == "FUNCTION_NOT_ALLOWED");
+
+  // New statistics are no change.
+  db.run("DELETE FROM notes WHERE id > 100; ANALYZE notes");
+  time.advance(5s);
+  CHECK(trips_of("SELECT count(*) FROM notes") == 1);
+}
+
+TEST_CASE_METHOD(Counted, "a star gives the columns of the moment, even before the facts are old") {
+  trips_of("SELECT * FROM notes LIMIT 1");
+  db.run("ALTER TABLE notes ADD extra text DEFAULT 'new'");
+  CHECK(server.select("SELECT * FROM notes LIMIT 1")["rows"][0]["extra"] == "new");
+  db.run("ALTER TABLE notes DROP extra, DROP tag CASCADE");
+  CHECK(server.select("SELECT * FROM notes LIMIT 1")["columns"].size() == 2);
+}
+
+TEST_CASE_METHOD(Counted, "rows of a type that no listed column has wait for its description") {
+  trips_of("SELECT 1");
+  const std::string sql = "SELECT ARRAY[n] AS whole FROM notes n WHERE id < 600 ORDER BY id";
+  CHECK(trips_of(sql) > 1);
+  const Json first = reply;
+  CHECK(first["columns"][0]["type"] == "public.notes[]");
+  CHECK(first["rows"][0]["whole"][0] == R"x((1,calm,"Tag 1"))x");
+  CHECK(first["truncated"] == true);
+  CHECK(trips_of(sql) == 1);
+  CHECK(reply == first);
+}
+
+}  // namespace round_trips_test
