@@ -14,6 +14,7 @@
 
 namespace policy {
 
+struct Rules;
 struct View;
 
 struct ColumnNotes {
@@ -58,6 +59,7 @@ struct View {
   std::optional<std::vector<std::string>> show;
   std::vector<std::string> hide;
   std::vector<Mask> masks;
+  std::shared_ptr<const Rules> rules;  // The five above, ready for use. The loader sets it if it has_rules().
   std::vector<ColumnNotes> columns;
   std::vector<Join> joins;
   std::vector<const Join*> joined_from;
@@ -66,6 +68,8 @@ struct View {
   const ColumnNotes* notes_on(std::string_view column) const;
   const Mask* mask_on(std::string_view column) const;
   bool shows(std::string_view column) const;
+  bool has_rules() const { return show || !hide.empty() || !masks.empty() || filters_rows(); }
+  bool filters_rows() const { return !sql.empty() || !where.empty(); }
   // The key, if there is one, and then those under `unique`.
   std::vector<std::vector<std::string>> keys() const;
 };
@@ -191,6 +195,7 @@ struct Catalog {
   Allowances allow;
   Views views;
   std::string mask_key_env;
+  std::string mask_key;              // That variable's value; empty if it is not set.
   std::vector<std::string> exclude;  // Patterns of the relations that are left out on purpose.
   std::vector<Metric> metrics;
   std::vector<NamedQuery> queries;

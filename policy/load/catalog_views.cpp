@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "policy/load/catalog_sections.h"
+#include "policy/rewrite/rules.h"
 
 namespace policy {
 namespace {
@@ -20,26 +21,73 @@ std::vector<std::string> read_columns(const Yaml& list) {
 }
 
 // A rule that was begun and left empty is a mistake: read as no rule, it would show what was meant to be kept back.
-const Yaml& rule(const Yaml& value, std::string_view wanted) {
-  if (!value) value.fail(fmt::format("\"{}\" is empty; it takes {}", value.key(), wanted));
-  return value;
+[[noreturn]] void fail_as_empty(const Yaml& rule, std::string_view wanted) {
+  rule.fail(fmt::format("\"{}\" is empty; it takes {}", rule.key(), wanted));
 }
 
 std::string read_sql(const Yaml& value, std::string_view wanted) {
   std::string sql = base::trimmed(value.text());
-  if (sql.empty()) value.fail(fmt::format("\"{}\" is empty; it takes {}", value.key(), wanted));
+  if (sql.empty()) fail_as_empty(value, wanted);
   return sql;
 }
 
 void read_rules(const Yaml& entry, View& view) {
   if (entry.has("sql")) view.sql = read_sql(entry["sql"], "one SELECT");
   if (entry.has("where")) view.where = read_sql(entry["where"], "a SQL condition");
-  if (entry.has("show")) view.show = read_columns(rule(entry["show"], "a list of columns"));
+  if (entry.has("show")) {
+    if (!entry["show"]) fail_as_empty(entry["show"], "a list of columns");
+    view.show = read_columns(entry["show"]);
+  }
   view.hide = read_columns(entry["hide"]);
   for (const Yaml& mask : entry["mask"].entries()) {
     std::string expression = read_sql(mask, "hash, or a SQL expression");
-    view.masks.push_back({mask.key(), expression == "hash" ? "" : std::move(expression)});
+    view.masks.push_back({mask.key(), base::ascii_lower(expression) == "hash" ? "" : std::move(expression)});
   }
+}
+
+void validate_rules(const Yaml& entry, View& view, RuleReader& reader, const Allowances& allow) {
+  const auto validate = [&](const Yaml& value, std::string& sql, auto read) {
+    try {
+      if (!sql.empty()) sql = (reader.*read)(sql);
+    } catch (const base::Error& error) {
+      value.fail(base::trimmed(fmt::format("{}: {} {}", name_of(error.code), error.message, error.hint)));
+    }
+  };
+  validate(entry["sql"], view.sql, &RuleReader::read_select);
+  validate(entry["where"], view.where, &RuleReader::read_expression);
+  for (Mask& mask : view.masks) validate(entry["mask"][mask.column], mask.expression, &RuleReader::read_expression);
+  if (hashes(view) && base::contains(allow.functions, Name{"pg_catalog", "current_setting"})) {
+    entry["mask"].fail("a hash mask cannot keep its key secret while allow.functions has current_setting");
+  }
+}
+
+// Whether the columns are there, and tell rows apart as well as they did without the rules.
+bool keeps_identity(const View& view, const std::vector<std::string>& columns) {
+  return std::ranges::all_of(columns, [&](const std::string& column) {
+    const Mask* mask = view.mask_on(column);
+    return view.shows(column) && (mask == nullptr || mask->expression.empty());
+  });
+}
+
+// A token equals only a token.
+bool survives_the_rules(const Join& join) {
+  const auto are_alike = [&](const std::string& here, const std::string& there) {
+    return (join.from->mask_on(here) == nullptr) == (join.to->mask_on(there) == nullptr);
+  };
+  return keeps_identity(*join.from, join.columns) && keeps_identity(*join.to, join.to_columns) &&
+         std::ranges::equal(join.columns, join.to_columns, are_alike);
+}
+
+// Without what would name a hidden column, or is no longer true of a masked one.
+View as_shown(View view) {
+  if (!keeps_identity(view, view.key)) view.key.clear();
+  std::erase_if(view.unique, [&](const auto& key) { return !keeps_identity(view, key); });
+  std::erase_if(view.columns, [&](const ColumnNotes& notes) { return !view.shows(notes.name); });
+  for (ColumnNotes& notes : view.columns) {
+    if (view.mask_on(notes.name) != nullptr) notes.values.clear();
+    if (!view.shows(notes.unit_column)) notes.unit_column.clear();
+  }
+  return view;
 }
 
 View read_view(const Yaml& entry) {
@@ -101,17 +149,28 @@ Join read_join(const Yaml& entry, const View& from, const Views& views) {
 
 }  // namespace
 
-Views read_views(const Yaml& list) {
+Views read_views(const Yaml& list, const Catalog& catalog) {
   std::vector<View> listed;
   std::unordered_set<std::string> names;
   for (const Yaml& entry : list.items()) {
     listed.push_back(read_view(entry));
     if (!names.insert(listed.back().name).second) entry.fail(listed.back().name + " is listed twice");
   }
+  RuleReader reader(catalog, listed);
+  for (std::size_t i = 0; i < listed.size(); ++i) validate_rules(list.items()[i], listed[i], reader, catalog.allow);
+  reader.finish();
+
+  // Joins are read against the keys as they were written.
+  const Views written(listed);
+  for (View& view : listed) view = as_shown(std::move(view));
   Views views(std::move(listed));
   for (std::size_t i = 0; i < views.size(); ++i) {
     std::vector<Join> joins;
-    for (const Yaml& entry : list.items()[i]["joins"].items()) joins.push_back(read_join(entry, views[i], views));
+    for (const Yaml& entry : list.items()[i]["joins"].items()) {
+      Join join = read_join(entry, views[i], written);
+      join.to = &views.require(join.to->id);
+      if (survives_the_rules(join)) joins.push_back(std::move(join));
+    }
     views.connect(views[i], std::move(joins));
   }
   return views;

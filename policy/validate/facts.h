@@ -15,6 +15,7 @@
 namespace policy {
 
 struct Field;
+struct Governed;
 
 // Enough of a value's type to tell whether `(value).name` selects a field or calls a function.
 struct Shape {
@@ -79,6 +80,8 @@ struct ColumnFacts {
   std::vector<Extension> extensions;
   bool is_not_null = false;  // By a constraint, which a view's column never has.
   bool is_indexed = false;   // It leads an index that covers every row.
+  bool is_in_primary_key = false;
+  bool has_own_collation = false;
 };
 
 // What a column can hold: an enum's values, else those that the catalog lists.
@@ -98,6 +101,7 @@ struct ViewFacts {
   // What it or a policy calls that looks up names on its caller's search path, spelled for ALTER FUNCTION.
   std::vector<std::string> pathless_functions;
   std::optional<std::int64_t> estimated_rows;  // Of a table that has been analysed.
+  std::shared_ptr<const Governed> governed;    // Of a view with rules, which all the above already obeys.
 };
 
 // A function or operator in a schema that may go on the search path.

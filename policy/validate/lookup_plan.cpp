@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "policy/rewrite/governed.h"
 #include "policy/validate/builtins.h"
 
 namespace policy {
@@ -196,7 +197,8 @@ std::string search_path_of(const std::vector<std::string>& schemas) {
 
 bool calls_pathless_function(const Statement& statement, const DatabaseFacts& database) {
   for (const RelationUse& relation : statement.relations) {
-    if (!database.views.at(relation.view)->pathless_functions.empty()) return true;
+    const ViewFacts& facts = *database.views.at(relation.view);
+    if (!facts.pathless_functions.empty() || (facts.governed && facts.governed->needs_role_path)) return true;
   }
   return database.outside && std::ranges::any_of(database.outside->pathless, [&](const Name& id) {
            const auto is_it = [&](const Use& use) { return use.name.may_mean(id); };

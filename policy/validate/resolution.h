@@ -74,9 +74,14 @@ class Resolution {
 
   // What a ColumnRef means; null for a whole row, and for a bare name among columns that are not known.
   const Column* column_of(const Node& reference) const { return find(columns_by_node_, reference); }
+  // The view with rules that a ColumnRef names before a dot, or as a whole row; else null.
+  const Source* governed_owner_of(const Node& reference) const { return find(owners_by_node_, reference); }
   // The output that an item of GROUP BY, ORDER BY or DISTINCT ON names by alias or number, if it does.
   const Output* output_of(const Node& item) const { return find(outputs_by_node_, item); }
 
+  const std::deque<Query>& queries() const { return queries_; }
+  // The views' columns that the statement reads, by any means. They may repeat.
+  const std::vector<const Column*>& used_columns() const { return used_columns_; }
   // The extensions whose types the columns in use have.
   const std::vector<Extension>& extensions() const { return extensions_; }
 
@@ -98,7 +103,9 @@ class Resolution {
   std::deque<FromItem> items_;
   ByNode<Query> queries_by_node_;
   ByNode<Column> columns_by_node_;
+  ByNode<Source> owners_by_node_;
   ByNode<Output> outputs_by_node_;
+  std::vector<const Column*> used_columns_;
   std::vector<Extension> extensions_;
 };
 

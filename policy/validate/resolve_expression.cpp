@@ -113,7 +113,7 @@ Shape Resolver::bind(const Node& reference, const Binding& binding) {
   return binding.column->shape;
 }
 
-const Range& Resolver::range_of(const Node& reference, const VisibleNames& visible) const {
+const Range& Resolver::range_of(const Node& reference, const VisibleNames& visible) {
   const Node& fields = reference["fields"];
   if (fields.size() > 3) fail(reference, "A column's name has too many parts.", "Write view.column.");
   const std::string_view name = fields.at(fields.size() - 2).string();
@@ -122,10 +122,16 @@ const Range& Resolver::range_of(const Node& reference, const VisibleNames& visib
     fail(reference, fmt::format("Nothing in FROM is named {} at this point.", quote_identifier(name)),
          suggest(name, visible.range_names(), "names"));
   }
+  note_owner(reference, *range);
   return *range;
 }
 
+void Resolver::note_owner(const Node& reference, const Range& range) {
+  if (range.governed != nullptr) resolution_.owners_by_node_[&reference] = range.governed;
+}
+
 Shape Resolver::whole_row(const Node& reference, const Range& range) {
+  note_owner(reference, range);
   use_every_column(reference, range);
   if (range.has_unknown_columns || range.whole == Range::Whole::unknown) return Shape::unknown();
   if (range.whole == Range::Whole::first_column) return range.columns[0].column->shape;
@@ -231,6 +237,7 @@ const AllowedFacts* Resolver::allowed_facts(const Node& call) const {
 
 void Resolver::use(const Column& column) {
   if (column.facts == nullptr) return;
+  resolution_.used_columns_.push_back(&column);
   for (const Extension& extension : column.facts->extensions) base::add_once(resolution_.extensions_, extension);
 }
 

@@ -79,7 +79,8 @@ class Resolver {
   // Expressions
   Shape expression(const Node& node, const VisibleNames& visible);
   Shape column_reference(const Node& node, const VisibleNames& visible);
-  const Range& range_of(const Node& reference, const VisibleNames& visible) const;
+  const Range& range_of(const Node& reference, const VisibleNames& visible);
+  void note_owner(const Node& reference, const Range& range);
   Shape bare_name(const Node& node, const VisibleNames& visible);
   Shape bind(const Node& reference, const Binding& binding);
   Shape whole_row(const Node& reference, const Range& range);

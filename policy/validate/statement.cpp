@@ -140,6 +140,7 @@ class Survey {
         matches.size() == 1 ? matches[0] : &catalog_.views.require(name, statement_.tree->position(node.location()));
     statement_.relations.push_back({view, &node});
     statement_.view_of[&node] = view;
+    statement_.has_rules |= view->has_rules();
   }
 
   void note_parallel_unnests(const Node& range) {

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "policy/rewrite/rewritten.h"
+#include "policy/rewrite/rules.h"
 #include "policy/validate/database_encoding.h"
 #include "policy/validate/disguised_calls.h"
 #include "policy/validate/text_parameters.h"
@@ -14,6 +16,8 @@ using base::Error;
 
 void require_readable(const View& view, const ViewFacts& facts) {
   constexpr const char* hint = "Use another view, and tell the administrator.";
+  if (view.has_rules() && !facts.governed) throw std::logic_error("the facts of " + view.name + " ignore its rules");
+  if (facts.governed && facts.governed->refusal) throw Error(*facts.governed->refusal);
   if (!facts.exists) {
     throw Error(Code::invalid_query, view.name + " is listed in the catalog, but is missing from the database.", hint);
   }
@@ -24,6 +28,7 @@ void require_readable(const View& view, const ViewFacts& facts) {
 }
 
 bool leaks_tenants(const View& view, const ViewFacts& facts) {
+  if (view.has_rules()) return !facts.governed || facts.governed->leaks_tenants;
   // Without a barrier, a caller's failing cast can run before the view's own filter and quote another tenant's row.
   return view.bypasses_rls ? facts.is_plain_view && !facts.is_security_barrier : facts.skips_row_security;
 }
@@ -57,6 +62,10 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
   require_same_names_in(database_.encoding, *statement.tree);
   resolution_ = std::make_unique<Resolution>(statement, catalog, database_, deadline);
   choose_search_path(catalog, deadline);
+  if (statement.has_rules) {
+    apply_rules(catalog, parameters, deadline);
+    return;
+  }
 
   UntypedCopies copies = untype_compared_text(statement, *resolution_, parameters);
   copied_parameters_ = std::move(copies.originals);
@@ -64,6 +73,32 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
   std::ranges::stable_sort(plan_.insertions, {}, &Insertion::offset);
   start_ = static_cast<std::size_t>(statement.tree->statements().at(0)["stmt_location"].number());
   sql_ = edited_sql(plan_.insertions);
+}
+
+void CheckedSelect::apply_rules(const Catalog& catalog, const std::vector<Parameter>& parameters,
+                                const Deadline& deadline) {
+  rewritten_ =
+      std::make_shared<Rewritten>(Original{statement_, *resolution_, catalog, database_, parameters, deadline});
+  const CheckedSelect& checked = rewritten_->checked();
+  sql_ = checked.sql();
+  plan_.search_path = checked.search_path();
+  confirmation_ = rewritten_->confirmation();
+  copied_parameters_ = checked.copied_parameters();
+  for (const base::Warning& warning : checked.warnings()) {
+    // The others would name the relations behind the rules, and were given for the views already.
+    if (warning.code == "SEARCH_PATH") base::add_once(warnings_, warning);
+  }
+}
+
+bool CheckedSelect::needs_mask_key() const {
+  return rewritten_ &&
+         std::ranges::any_of(statement_.relations, [](const RelationUse& use) { return hashes(*use.view); });
+}
+
+bool CheckedSelect::may_quote_hidden_values() const {
+  return rewritten_ && std::ranges::any_of(statement_.relations, [](const RelationUse& use) {
+           return use.view->filters_rows() || !use.view->masks.empty();
+         });
 }
 
 // One path lasts from parsing to running, so the functions behind the views get the role's only if the caller's own
@@ -99,6 +134,7 @@ std::string CheckedSelect::edited_sql(const std::vector<Insertion>& insertions) 
 }
 
 std::string CheckedSelect::sql_leaving_bare(const std::string& function) const {
+  if (rewritten_) return rewritten_->checked().sql_leaving_bare(function);
   std::unordered_set<std::size_t> calls;
   for (const Use& call : statement_.functions) {
     if (call.name.name == function) calls.insert(static_cast<std::size_t>(call.location));
@@ -110,6 +146,7 @@ std::string CheckedSelect::sql_leaving_bare(const std::string& function) const {
 
 std::size_t CheckedSelect::original_position(std::size_t position) const {
   if (position == 0) return 0;
+  if (rewritten_) return rewritten_->original_position(rewritten_->checked().original_position(position));
   std::size_t offset = start_ + base::first_characters(sql_, position - 1).size();
   for (const Insertion& insertion : plan_.insertions) {
     if (offset <= insertion.offset) break;

@@ -8,6 +8,8 @@
 
 namespace policy {
 
+class Rewritten;
+
 // Proof that a statement passed the validator. The database layer runs no caller's SQL in any other form.
 class CheckedSelect {
  public:
@@ -16,25 +18,31 @@ class CheckedSelect {
   CheckedSelect(const Statement& statement, const Catalog& catalog, DatabaseFacts database,
                 const std::vector<Parameter>& parameters = {}, const Deadline& deadline = {});
 
-  // The caller's own text, with schemas inserted and without a final semicolon.
+  // The caller's own text, with schemas inserted, a subquery for each view with rules, and no final semicolon.
   const std::string& sql() const { return sql_; }
   const std::string& search_path() const { return plan_.search_path; }
   // If not empty, a SELECT that must be parsed before sql() is, in the same transaction: see disguised_calls.h.
   const std::string& confirmation() const { return confirmation_; }
+  // Of the caller's own statement.
   const Resolution& resolution() const { return *resolution_; }
   // sql() has a further parameter, with no type, for each of these indexes: see text_parameters.h.
   const std::vector<std::size_t>& copied_parameters() const { return copied_parameters_; }
   // Of ways in which the database's set-up, and not the statement, may make the answer mislead.
   const std::vector<base::Warning>& warnings() const { return warnings_; }
+  // Whether sql() hashes a column: see mask_key.h.
+  bool needs_mask_key() const;
+  // Whether sql() holds a mask, a `where` or a `sql`, whose errors can quote what the caller may not see.
+  bool may_quote_hidden_values() const;
 
   // As sql(), but with no schema before the calls of this function. Only for parsing, to explain a failure.
   std::string sql_leaving_bare(const std::string& function) const;
 
-  // Maps a position in sql(), as PostgreSQL reports it, to the caller's text.
+  // Maps a position in sql(), as PostgreSQL reports it, to the caller's text. One within a view's rules gives 0.
   std::size_t original_position(std::size_t position) const;
 
  private:
   void choose_search_path(const Catalog& catalog, const Deadline& deadline);
+  void apply_rules(const Catalog& catalog, const std::vector<Parameter>& parameters, const Deadline& deadline);
   std::string edited_sql(const std::vector<Insertion>& insertions) const;
 
   const Statement& statement_;
@@ -46,9 +54,11 @@ class CheckedSelect {
   std::string confirmation_;
   std::vector<std::size_t> copied_parameters_;
   std::vector<base::Warning> warnings_;
+  std::shared_ptr<const Rewritten> rewritten_;
 };
 
-// Throws for a listed view that the database lacks, or of which the role may read nothing.
+// Throws for a listed view that the database lacks, of which the role may read nothing, or whose rules do not
+// fit it.
 void require_readable(const View& view, const ViewFacts& facts);
 
 // Whether reading this view could show one tenant the rows of another.

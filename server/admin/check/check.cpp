@@ -7,6 +7,7 @@
 #include "server/admin/check/inspection.h"
 #include "server/admin/relations/action_needs.h"
 #include "server/admin/relations/connection.h"
+#include "server/admin/relations/rule_needs.h"
 #include "server/service/database.h"
 
 namespace admin {
@@ -21,14 +22,16 @@ std::string describe_reach(const Inspection& inspection) {
     return fmt::format("The role {} is a superuser: it can read and change everything.", inspection.role);
   const Findings& findings = inspection.findings;
   Names readable;
-  for (const Relation* relation : listed_in(inspection.catalog, inspection.relations)) {
-    if (std::ranges::any_of(relation->columns, &Column::readable)) readable.push_back(relation->sql_name());
+  std::size_t behind = inspection.needs.columns.size();
+  for (const policy::View& view : inspection.catalog.views) {
+    const policy::ViewFacts& facts = *inspection.reader.select_of(view).known.views.at(&view);
+    if (std::ranges::any_of(facts.columns, &policy::ColumnFacts::readable)) readable.push_back(view.name);
+    if (const Relation* relation = inspection.relations.find(view))
+      behind -= inspection.needs.columns.count(relation->id);
   }
   std::string text = fmt::format("The role {} can read {} of the catalog ({})", inspection.role,
                                  counted(readable.size(), "view"), base::join(readable, ", ", 8));
-  if (!inspection.needs.columns.empty())
-    text += fmt::format(", the columns that they need of {} behind them",
-                        counted(inspection.needs.columns.size(), "relation"));
+  if (behind > 0) text += fmt::format(", the columns that they need of {} behind them", counted(behind, "relation"));
   text += findings.count({"READS_MORE"}) > 0
               ? ", and more, as listed above."
               : ", and otherwise only what PostgreSQL and its extensions show to every role.";
@@ -77,6 +80,7 @@ class DatabaseCheck {
     try {
       std::string reach = inspect(service::target_of(catalog_, environment_), catalog_, false);
       if (!catalog_.actions.empty()) reach += inspect_action_role();
+      check_mask_key(catalog_, environment_, findings_);
       check_statements(catalog_, environment_, findings_);
       report.reach = std::move(reach);
       has_finished = true;
@@ -99,13 +103,13 @@ class DatabaseCheck {
       Findings findings;
       const ViewReader reader(connection, catalog, progress_);
       Inspection inspection{connection, catalog, findings, reader, read_relations(connection, catalog, progress_)};
-      inspection.needs = needs_of(inspection.relations, listed_in(catalog, inspection.relations));
+      inspection.needs = needs_of_catalog(connection, catalog, inspection.relations);
       inspection.tenant = service::local_tenant(catalog, environment_);
       inspection.is_action_role = is_action_role;
       // Isolation comes before any other use of a tenant, while the connection has never had the setting.
       for (const auto part :
            {check_role, check_actions, check_privileges, check_row_security, check_visible_rows, check_tenant_isolation,
-            check_catalog, check_reading, check_keys, check_joins, check_settings, check_upkeep}) {
+            check_catalog, check_rules, check_reading, check_keys, check_joins, check_settings, check_upkeep}) {
         part(inspection);
       }
       if (connection.is_in_the_clear()) {

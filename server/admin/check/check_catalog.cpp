@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "server/admin/check/inspection.h"
+#include "server/admin/relations/rule_needs.h"
 
 namespace admin {
 namespace {
@@ -16,22 +17,21 @@ class ViewCheck {
       : inspection_(inspection), view_(view), relation_(relation) {}
 
   void run() {
-    if (!relation_.schema_is_usable) {
-      const std::string schema = quote_identifier(view_.id.schema);
-      inspection_.findings.error("MISSING_GRANT", schema,
-                                 fmt::format("{} cannot use the schema {}.", inspection_.role, schema),
-                                 fmt::format("GRANT USAGE ON SCHEMA {} TO {};", schema, inspection_.role));
-    }
     if (!relation_.columns.empty() && std::ranges::none_of(relation_.columns, &Column::readable)) {
+      const auto needed = inspection_.needs.columns.find(relation_.id);
+      const bool is_whole = needed == inspection_.needs.columns.end();
       inspection_.findings.error(
           "MISSING_GRANT", view_.name,
           fmt::format("{} cannot read {}. `grants` prints all that it needs.", inspection_.role, view_.name),
-          grant_columns(relation_, {}, inspection_.role));
+          grant_columns(relation_, is_whole ? std::set<std::string>() : needed->second, inspection_.role));
       return;
     }
     for (const policy::ColumnNotes& notes : view_.columns) {
       if (check_names({notes.name}, "columns")) check_values(notes, *relation_.column(notes.name));
       if (!notes.unit_column.empty()) check_names({notes.unit_column}, "unit_column");
+    }
+    for (const std::string& name : view_.show.value_or(Names())) {
+      if (relation_.column(name) == nullptr) check_names({name}, "show");
     }
     check_names(view_.key, "key");
     // A join's `to` is one of these keys.
@@ -76,7 +76,7 @@ class ViewCheck {
 
   void check_join(const policy::Join& join) {
     const Relation* target = inspection_.relations.find(*join.to);
-    for (std::size_t i = 0; target != nullptr && i < join.columns.size(); ++i) {
+    for (std::size_t i = 0; target != nullptr && view_.sql.empty() && i < join.columns.size(); ++i) {
       const Column* there = target->column(join.to_columns[i]);
       if (there == nullptr || there->category == relation_.column(join.columns[i])->category) continue;
       mismatch(fmt::format("the join {} compares different kinds of type. Correct the catalog.", join.condition()));
@@ -88,21 +88,45 @@ class ViewCheck {
   const Relation& relation_;
 };
 
+void check_schema(Inspection& inspection, const Relation& relation) {
+  if (relation.schema_is_usable) return;
+  const std::string schema = quote_identifier(relation.name.schema);
+  inspection.findings.error("MISSING_GRANT", schema,
+                            fmt::format("{} cannot use the schema {}.", inspection.role, schema),
+                            fmt::format("GRANT USAGE ON SCHEMA {} TO {};", schema, inspection.role));
+}
+
+// A view that exists only in the catalog has the columns that its `sql` gives, once its rules fit.
+void check_defined_view(Inspection& inspection, const policy::View& view) {
+  Relation defined;
+  for (const policy::ColumnFacts& column : inspection.reader.select_of(view).known.views.at(&view)->columns) {
+    defined.columns.push_back({.name = column.name, .readable = true});
+  }
+  if (!defined.columns.empty()) ViewCheck(inspection, view, defined).run();
+}
+
 }  // namespace
 
 void check_catalog(Inspection& inspection) {
+  for (const Relation* relation : read_by(inspection.catalog, inspection.relations))
+    check_schema(inspection, *relation);
   for (const policy::View& view : inspection.catalog.views) {
     if (const Relation* relation = inspection.relations.find(view)) {
       ViewCheck(inspection, view, *relation).run();
+    } else if (!view.sql.empty()) {
+      check_defined_view(inspection, view);
     } else {
       inspection.findings.error("CATALOG_MISMATCH", view.name,
                                 view.name + " is not in the database. Create it, or remove it from the catalog.");
     }
   }
+  const std::vector<const Relation*> listed = listed_in(inspection.catalog, inspection.relations);
   for (const auto& [id, columns] : inspection.needs.columns) {
     const Relation& relation = inspection.relations.by_id.at(id);
     if (std::ranges::all_of(columns, [&](const std::string& name) { return relation.column(name)->readable; }))
       continue;
+    const bool is_listed = base::contains(listed, &relation);
+    if (is_listed && std::ranges::none_of(relation.columns, &Column::readable)) continue;  // It has its finding.
     inspection.findings.error("MISSING_GRANT", relation.sql_name(),
                               fmt::format("A listed view or its policy reads columns of {} that {} cannot.",
                                           relation.sql_name(), inspection.role),

@@ -167,8 +167,10 @@ bool serves_an_action(const Inspection& inspection, const Grant& grant) {
 
 void check_privileges(Inspection& inspection) {
   if (inspection.is_superuser) return;
-  std::set<Id> listed;
-  for (const Relation* relation : listed_in(inspection.catalog, inspection.relations)) listed.insert(relation->id);
+  std::set<Id> listed;  // And needed whole.
+  for (const Relation* relation : listed_in(inspection.catalog, inspection.relations)) {
+    if (!inspection.needs.columns.contains(relation->id)) listed.insert(relation->id);
+  }
   for (const Grant& grant : read_grants(inspection.connection)) {
     if (serves_an_action(inspection, grant)) continue;
     if (grant.is_select) {

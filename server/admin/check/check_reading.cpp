@@ -47,26 +47,28 @@ void report_refusal(Inspection& inspection, const policy::View& view, const View
       fmt::format("The server refuses to read {}: {} {}", view.name, select.refusal->message, select.refusal->hint));
 }
 
-bool needs_trying(const Names& claimed, const Relation& relation) {
+// `relation` is null for a view that exists only in the catalog.
+bool needs_trying(const Names& claimed, const policy::ViewFacts& facts, const Relation* relation) {
   const auto is_readable = [&](const std::string& name) {
-    const Column* column = relation.column(name);
-    return column != nullptr && column->readable;
+    const auto column = std::ranges::find(facts.columns, name, &policy::ColumnFacts::name);
+    return column != facts.columns.end() && column->readable;
   };
   const auto is_within = [&](const Names& key) {
     return std::ranges::all_of(key, [&](const std::string& part) { return base::contains(claimed, part); });
   };
-  return std::ranges::all_of(claimed, is_readable) && std::ranges::none_of(relation.keys, is_within);
+  return std::ranges::all_of(claimed, is_readable) &&
+         (relation == nullptr || std::ranges::none_of(relation->keys, is_within));
 }
 
-std::string select_repeated_key(const policy::View& view, const Names& key) {
+std::string select_repeated_key(const std::string& rows, const Names& key) {
   constexpr int sample_rows = 100'000;
   Names columns;
   columns.reserve(key.size());
   for (const std::string& part : key) columns.push_back(policy::quote_identifier(part));
   return fmt::format(
-      "SELECT FROM (SELECT {0} FROM {1} LIMIT {2}) sample WHERE ({0}) IS NOT NULL GROUP BY {0} "
+      "SELECT FROM (SELECT {0} FROM {1} v LIMIT {2}) sample WHERE ({0}) IS NOT NULL GROUP BY {0} "
       "HAVING pg_catalog.count(*) OPERATOR(pg_catalog.>) 1 LIMIT 1",
-      base::join(columns), view.name, sample_rows);
+      base::join(columns), rows, sample_rows);
 }
 
 }  // namespace
@@ -113,10 +115,11 @@ void check_keys(Inspection& inspection) {
   std::vector<Names> keys;  // Of each probe.
   for (const policy::View& view : inspection.catalog.views) {
     const Relation* relation = inspection.relations.find(view);
-    if (relation == nullptr || !inspection.reader.select_of(view).checked) continue;
+    const ViewReader::Select& select = inspection.reader.select_of(view);
+    if (!select.checked) continue;
     for (Names& key : view.keys()) {
-      if (!needs_trying(key, *relation)) continue;
-      probes.push_back({&view, select_repeated_key(view, key)});
+      if (!needs_trying(key, *select.known.views.at(&view), relation)) continue;
+      probes.push_back({&view, select_repeated_key(inspection.reader.rows_of(view), key)});
       keys.push_back(std::move(key));
     }
   }

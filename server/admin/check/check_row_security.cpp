@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "server/admin/check/tenant_policy.h"
 #include "server/admin/relations/connection.h"
 #include "server/admin/relations/definitions.h"
+#include "server/admin/relations/rule_needs.h"
 #include "server/database/inspect/row_security.h"
 
 namespace admin {
@@ -129,17 +131,21 @@ void check_barriers(Inspection& inspection, const policy::View& view, const Rela
 void check_row_security(Inspection& inspection) {
   std::vector<Id> bound;
   std::set<std::pair<Id, Id>> seen;  // Many views may stand on one table.
-  for (const policy::View& view : inspection.catalog.views) {
-    const Relation* root = inspection.relations.find(view);
-    if (root == nullptr) continue;
-    check_barriers(inspection, view, *root);
-    if (view.bypasses_rls) continue;
-    bound.push_back(root->id);
-    walk_behind(inspection.relations, *root, [&](const Relation& relation, const Id& reader) {
+  const auto check_bound = [&](const Relation& root) {
+    base::add_once(bound, root.id);
+    walk_behind(inspection.relations, root, [&](const Relation& relation, const Id& reader) {
       if (!seen.emplace(relation.id, reader).second) return false;
       if (!inspection.is_superuser) check_policies(inspection, relation, reader);
       return relation.kind == 'v';
     });
+  };
+  for (const policy::View& view : inspection.catalog.views) {
+    for (const Relation* relation : bound_behind_rules(view, inspection.relations)) check_bound(*relation);
+    const Relation* root = inspection.relations.find(view);
+    if (root == nullptr) continue;
+    // A `where` puts a barrier of its own around a view.
+    if (view.where.empty()) check_barriers(inspection, view, *root);
+    if (!view.bypasses_rls) check_bound(*root);
   }
   database::Transaction transaction(inspection.connection, patient);
   for (const database::RowSecurityGap& gap : database::find_row_security_gaps(transaction, bound))

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "server/admin/check/tenant_policy.h"
 #include "server/admin/relations/policy_settings.h"
+#include "server/admin/relations/rule_needs.h"
 
 namespace admin {
 namespace {
@@ -119,7 +120,7 @@ class VisibleRows {
 
 void check_visible_rows(Inspection& inspection) {
   VisibleRows check(inspection);
-  for (const Relation* root : listed_in(inspection.catalog, inspection.relations)) {
+  for (const Relation* root : read_by(inspection.catalog, inspection.relations)) {
     check.visit(*root, inspection.relations.role, false);
   }
 }

@@ -38,6 +38,7 @@ void check_row_security(Inspection& inspection);
 void check_visible_rows(Inspection& inspection);
 void check_tenant_isolation(Inspection& inspection);
 // These come after the catalog's part, which finds the grants that are missing.
+void check_rules(Inspection& inspection);
 void check_reading(Inspection& inspection);
 void check_keys(Inspection& inspection);
 void check_joins(Inspection& inspection);
@@ -46,6 +47,7 @@ void check_settings(Inspection& inspection);
 
 // These need no connection of their own. The first runs each statement through the pipeline.
 void check_statements(policy::Catalog catalog, const base::Environment& environment, Findings& findings);
+void check_mask_key(const policy::Catalog& catalog, const base::Environment& environment, Findings& findings);
 void check_texts(const settings::Configuration& configuration, Findings& findings);
 
 // Whether the rows that a caller would get can be sampled: with a tenant, only as a real one and under its policies.

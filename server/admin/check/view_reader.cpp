@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "policy/rewrite/mask_key.h"
 #include "server/admin/relations/connection.h"
 #include "server/database/execute/guarded_select.h"
 #include "server/database/inspect/fact_cache.h"
@@ -66,6 +67,10 @@ ViewReader::ViewReader(database::Connection& connection, const policy::Catalog& 
   }
 }
 
+std::string ViewReader::rows_of(const policy::View& view) const {
+  return view.has_rules() ? '(' + select_of(view).checked.value().sql() + ')' : view.name;
+}
+
 std::vector<database::ProbeResult> ViewReader::run(std::string_view step, const std::vector<ViewProbe>& probes,
                                                    const std::string& tenant, std::chrono::milliseconds timeout) const {
   const auto checked_for = [&](std::size_t index) -> const policy::CheckedSelect& {
@@ -81,6 +86,7 @@ std::vector<database::ProbeResult> ViewReader::run(std::string_view step, const 
     database::Transaction::Guards guards = database::guards_for(checked_for(indexes[0]), catalog_, tenant);
     guards.timeout = timeout;
     guards.timezone = patient.timezone;  // A wrong one is no fault of a view's.
+    guards.mask_key = policy::mask_key_of(catalog_);
     if (tenant.empty()) guards.tenant_setting.clear();
     for (const auto batch : batches_of(indexes)) {
       Names statements;

@@ -29,6 +29,8 @@ class ViewReader {
   ViewReader(database::Connection& connection, const policy::Catalog& catalog, Progress progress);
 
   const Select& select_of(const policy::View& view) const { return selects_.at(&view); }
+  // What stands for the view in a probe's FROM, before an alias. It must have a checked SELECT.
+  std::string rows_of(const policy::View& view) const;
 
   // Gives a result for each probe, in order. Each view must have a checked SELECT. Without a tenant, none is set.
   std::vector<database::ProbeResult> run(std::string_view step, const std::vector<ViewProbe>& probes,

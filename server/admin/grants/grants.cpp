@@ -6,10 +6,11 @@
 
 #include "base/text.h"
 #include "embedded/sql_action_ledger_sql.h"
+#include "policy/rewrite/governed.h"
 #include "server/admin/grants/authorities.h"
 #include "server/admin/relations/action_needs.h"
 #include "server/admin/relations/connection.h"
-#include "server/admin/relations/needs.h"
+#include "server/admin/relations/rule_needs.h"
 #include "server/database/inspect/fact_cache.h"
 
 namespace admin {
@@ -30,17 +31,20 @@ std::string create_role(const std::string& name) {
                   policy::quote_literal(name), quote_identifier(name)));
 }
 
-// Those of the views, of their columns' own types and of what is allowed.
-std::set<std::string> schemas_of(database::Transaction& transaction, const policy::Catalog& catalog) {
+// Those of the relations that are read, of their needed columns' own types and of what is allowed.
+std::set<std::string> schemas_of(database::Transaction& transaction, const policy::Catalog& catalog,
+                                 const Relations& relations, const Needs& needs) {
   std::set<std::string> schemas;
   std::vector<const policy::View*> views;
-  for (const policy::View& view : catalog.views) {
-    views.push_back(&view);
-    schemas.insert(view.id.schema);
-  }
-  const policy::DatabaseFacts known = database::FactCache(catalog).facts_for(transaction, views);
-  for (const auto& [view, facts] : known.views) {
+  views.reserve(catalog.views.size());
+  for (const policy::View& view : catalog.views) views.push_back(&view);
+  const policy::DatabaseFacts known =
+      database::FactCache(catalog).facts_for(transaction, policy::relations_behind(views));
+  for (const auto& [relation, facts] : known.views) {
+    schemas.insert(relation->id.schema);
+    const auto needed = needs.columns.find(relations.find(*relation)->id);
     for (const policy::ColumnFacts& column : facts->columns) {
+      if (needed != needs.columns.end() && !needed->second.contains(column.name)) continue;
       for (const policy::Extension& extension : column.extensions) schemas.insert(extension.schema);
       for (const policy::Name& type : column.own_types) schemas.insert(type.schema);
     }
@@ -74,12 +78,13 @@ class RoleGrants {
         role_name_(role_name),
         role_(quote_identifier(role_name)),
         relations_(read_relations(connection, catalog)),
-        needs_(needs_of(relations_, listed_in(catalog, relations_))),
+        needs_(needs_of_catalog(connection, catalog, relations_)),
         transaction_(connection, patient),
         authorities_(transaction_, role_name) {
     for (const policy::View& view : catalog.views) {
-      if (relations_.find(view) == nullptr) {
-        throw std::runtime_error(view.name + " is in the catalog, but not in this database");
+      for (const policy::View* relation : policy::relations_behind({&view})) {
+        if (relations_.find(*relation) != nullptr) continue;
+        throw std::runtime_error(relation->name + " is in the catalog, but not in this database");
       }
     }
   }
@@ -116,7 +121,7 @@ class RoleGrants {
   void add_reading() {
     const std::string database = transaction_.query("SELECT current_database() AS name").at(0).text("name");
     add_access(authorities_.over_the_database(database), "CONNECT ON DATABASE " + quote_identifier(database));
-    add_schemas(schemas_of(transaction_, catalog_));
+    add_schemas(schemas_of(transaction_, catalog_, relations_, needs_));
     add_relations();
     add_functions();
   }
@@ -135,20 +140,34 @@ class RoleGrants {
 
   void add_relations() {
     const std::map<Id, Authorities::Object> objects = authorities_.over_relations(relations_);
+    Reads behind = needs_.columns;
     for (const Relation* listed : listed_in(catalog_, relations_)) {
       const Authorities::Object& object = objects.at(listed->id);
-      if (object.is_held_in_part) {
+      if (const auto needed = behind.extract(listed->id)) {
+        add_columns(*listed, needed.mapped(), object);
+      } else if (object.is_held_in_part) {
         script_.note(
             fmt::format("{} may read only some columns of {}. That is left as it is.", role_, listed->sql_name()));
       } else {
         script_.add(object.authority, grant_columns(*listed, {}, role_) + '\n');
       }
     }
-    if (needs_.columns.empty()) return;
-    script_.comment("What security_invoker views and row-level security policies read with the role's own rights.");
-    for (const auto& [id, columns] : needs_.columns) {
+    if (behind.empty()) return;
+    script_.comment(
+        "What security_invoker views, row-level security policies and the catalog's rules read with the role's own "
+        "rights.");
+    for (const auto& [id, columns] : behind) {
       script_.add(objects.at(id).authority, grant_columns(relations_.by_id.at(id), columns, role_) + '\n');
     }
+  }
+
+  void add_columns(const Relation& listed, const std::set<std::string>& columns, const Authorities::Object& object) {
+    if (object.is_held && columns.size() < listed.columns.size()) {
+      script_.note(
+          fmt::format("{} may already read all of {}, hidden columns too. `check` prints the SQL that narrows that.",
+                      role_, listed.sql_name()));
+    }
+    script_.add(object.authority, grant_columns(listed, columns, role_) + '\n');
   }
 
   void add_functions() {

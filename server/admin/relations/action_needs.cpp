@@ -27,8 +27,17 @@ policy::Catalog catalog_of_previews(const policy::Catalog& catalog) {
   }
   std::vector<policy::View> views;
   views.reserve(read.size());
-  for (const policy::View* view : read)
-    views.push_back({.id = view->id, .name = view->name, .bypasses_rls = view->bypasses_rls});
+  for (const policy::View* view : read) {
+    views.push_back({.id = view->id,
+                     .name = view->name,
+                     .bypasses_rls = view->bypasses_rls,
+                     .sql = view->sql,
+                     .where = view->where,
+                     .show = view->show,
+                     .hide = view->hide,
+                     .masks = view->masks,
+                     .rules = view->rules});
+  }
   return {.connection = catalog.connection,
           .limits = catalog.limits,
           .tenant = catalog.tenant,

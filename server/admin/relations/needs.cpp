@@ -38,8 +38,11 @@ class Collector {
 
 }  // namespace
 
-Needs needs_of(const Relations& relations, const std::vector<const Relation*>& listed, const Relation* as_invoker) {
+Needs needs_of(const Relations& relations, const std::vector<const Relation*>& listed, const Relation* as_invoker,
+               const Reads& in_part) {
   Collector collector(relations, as_invoker);
+  collector.needs.columns = in_part;
+  for (const auto& [id, columns] : in_part) collector.visit(relations.by_id.at(id), true);
   for (const Relation* relation : listed) collector.visit(*relation, true);
   // To count a relation's rows takes a grant on some column.
   for (auto& [id, columns] : collector.needs.columns) {

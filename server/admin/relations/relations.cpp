@@ -1,6 +1,7 @@
 #include "server/admin/relations/relations.h"
 
 #include "base/text.h"
+#include "policy/rewrite/governed.h"
 #include "server/admin/relations/connection.h"
 #include "server/admin/relations/definitions.h"
 #include "server/database/inspect/fact_cache.h"
@@ -229,6 +230,7 @@ const Column* Relation::column(std::string_view wanted) const {
 }
 
 const Relation* Relations::find(const policy::View& view) const {
+  if (!view.sql.empty()) return nullptr;
   const auto found = ids_by_name.find(view.name);
   return found == ids_by_name.end() ? nullptr : &by_id.at(found->second);
 }
@@ -247,11 +249,13 @@ void add_relations(database::Connection& connection, std::vector<Id> ids, Relati
 
 Relations read_relations(database::Connection& connection, const policy::Catalog& catalog, const Progress& progress) {
   constexpr const char* select_ids = R"(
-    SELECT c.oid AS id FROM unnest($1::name[], $2::name[]) wanted(schema, name)
+    SELECT DISTINCT c.oid AS id FROM unnest($1::name[], $2::name[]) wanted(schema, name)
     JOIN pg_namespace n ON n.nspname = wanted.schema
     JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = wanted.name AND c.relkind IN ('r', 'p', 'f', 'v', 'm'))";
   std::vector<policy::Name> names;
-  for (const policy::View& view : catalog.views) names.push_back(view.id);
+  for (const policy::View& view : catalog.views) {
+    for (const policy::View* relation : policy::relations_behind({&view})) names.push_back(relation->id);
+  }
   std::vector<Id> ids;
   for (const Row& row : database::Transaction(connection, patient).query(select_ids, database::name_arrays(names))) {
     ids.push_back(row.id("id"));

@@ -83,6 +83,7 @@ struct Relations {
   std::map<Id, Relation> by_id;
   std::map<std::string, Id> ids_by_name;
 
+  // Null for a view that is missing, or that exists only in the catalog.
   const Relation* find(const policy::View& view) const;
 };
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 
+#include "policy/rewrite/mask_key.h"
+
 namespace database {
 namespace {
 
@@ -44,6 +46,7 @@ void Transaction::begin_in(Pipeline& pipeline) {
   pipeline.queue(only_reads() ? "BEGIN READ ONLY" : "BEGIN ISOLATION LEVEL REPEATABLE READ READ WRITE");
   if (!pins_session) pipeline.queue(pin_for_transaction, pins);
   if (!guards_.tenant_setting.empty()) set_tenant(pipeline);
+  if (!guards_.mask_key.empty()) pipeline.queue(set_locally, {policy::mask_key_setting, guards_.mask_key});
   if (!backend.was_asked) ask_about_backend(pipeline);
   if (backend.has_prepared_plan) {
     pipeline.queue(std::string("DEALLOCATE ") + plan_name);

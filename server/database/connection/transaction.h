@@ -20,6 +20,7 @@ class Transaction {
     std::string timezone = "UTC";
     std::string tenant_setting;  // Empty without a tenant.
     std::string tenant;
+    std::string mask_key;  // Empty unless a statement hashes a column.
     bool is_an_actions = false;
     // For a connection on which nothing is ever committed. If it is direct, all but the tenant is then set just once.
     bool may_pin_session = false;

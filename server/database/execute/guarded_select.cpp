@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "policy/parse/placeholders.h"
+#include "policy/rewrite/mask_key.h"
+#include "server/database/execute/withheld_values.h"
 
 namespace database {
 namespace {
@@ -39,7 +41,8 @@ Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy
           .search_path = select.search_path(),
           .timezone = catalog.results.timezone,
           .tenant_setting = catalog.tenant ? catalog.tenant->setting : "",
-          .tenant = catalog.tenant ? catalog.tenant->value_for(tenant) : ""};
+          .tenant = catalog.tenant ? catalog.tenant->value_for(tenant) : "",
+          .mask_key = select.needs_mask_key() ? policy::mask_key_of(catalog) : ""};
 }
 
 GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSelect& select, const Bindings& bindings,
@@ -103,7 +106,7 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
       pipeline.queue(sql, bindings_.values, reading_rows(pipeline, reader), bindings_.types);
     }
     transaction_.end_in(pipeline);
-    pipeline.run();
+    run(pipeline);
   }
   if (reader.awaits_types() && !connection.is_usable()) throw Misforeseen();
   return reader.finish(transaction_);
@@ -118,7 +121,7 @@ Rows GuardedSelect::fetch_stepwise(TypeCache& types, Cells cells) {
     const auto read_cost = [&](Result plan) { *cost_ = cost_of_limit(PQgetvalue(plan.get(), 0, 0)); };
     pipeline.queue("EXPLAIN " + capped_sql(), bindings_.values, {.author = Author::caller, .on_result = read_cost},
                    bindings_.types);
-    pipeline.run();
+    run(pipeline);
   }
   const std::optional<double> cost = *cost_;
   if (!cost) throw SqlFailure("XX000", "the plan shows no cost");
@@ -131,7 +134,7 @@ Rows GuardedSelect::fetch_stepwise(TypeCache& types, Cells cells) {
   Pipeline pipeline(connection);
   pipeline.queue(clipped_sql(clips, format), bindings_.values, reading_rows(pipeline, reader), bindings_.types);
   transaction_.end_in(pipeline);
-  pipeline.run();
+  run(pipeline);
   return reader.finish(transaction_);
 }
 
@@ -143,9 +146,18 @@ std::string GuardedSelect::explain() {
   pipeline.queue("EXPLAIN (FORMAT JSON, VERBOSE) " + capped_sql(), bindings_.values,
                  {.author = Author::caller, .on_result = read_plan}, bindings_.types);
   transaction_.end_in(pipeline);
-  pipeline.run();
+  run(pipeline);
   *cost_ = cost_of_json_plan(json);
   return json;
+}
+
+void GuardedSelect::run(Pipeline& pipeline) const {
+  try {
+    pipeline.run();
+  } catch (SqlFailure& failure) {
+    if (select_ != nullptr) withhold_values(failure, *select_);
+    throw;
+  }
 }
 
 // The statement is first parsed just as it is. That gives its columns, and the position of any mistake.

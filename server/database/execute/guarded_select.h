@@ -62,6 +62,7 @@ class GuardedSelect {
 
   Rows fetch_at_once(Strategy strategy, TypeCache& types, Cells cells);
   Rows fetch_stepwise(TypeCache& types, Cells cells);
+  void run(Pipeline& pipeline) const;
   void queue_start(Pipeline& pipeline, std::function<void(Result)> on_description);
   Step reading_rows(Pipeline& pipeline, ResultReader& reader) const;
   Rows::Format format_for(const Clips& clips, Cells cells) const;

@@ -51,21 +51,28 @@ class FactCache::Gathering {
   std::shared_ptr<const Facts> take(Topic& topic, const policy::Name& subject = {}) {
     const std::shared_ptr<const Reading> reading = topic.find(subject);
     const bool is_old = reading && (trusts_proofs ? reading->proved_at.load() : reading->read_at) < oldest_;
-    if (!reading || is_old) to_read[&topic].push_back(subject);
-    if (is_old) known.proof.add(topic, reading);
+    // The rules of several views may name one relation.
+    if ((!reading || is_old) && noted_.emplace(&topic, subject.schema, subject.name).second) {
+      to_read[&topic].push_back(subject);
+      if (is_old) known.proof.add(topic, reading);
+    }
     lacks_some |= !reading;
     if (!reading) return nullptr;
     known.types.insert(reading->types.begin(), reading->types.end());
     return std::static_pointer_cast<const Facts>(reading->facts);
   }
 
+  Moment oldest() const { return oldest_; }
+
   Known known;
   Subjects to_read;
+  std::unordered_map<const policy::View*, policy::DatabaseFacts> to_govern;  // Each with the facts behind it.
   bool lacks_some = false;
   bool trusts_proofs = true;  // They leave out a table's size.
 
  private:
   const Moment oldest_;
+  std::set<std::tuple<const Topic*, std::string, std::string>> noted_;
 };
 
 FactCache::FactCache(const policy::Catalog& catalog)
@@ -113,10 +120,27 @@ void FactCache::gather_views(const std::vector<const policy::View*>& views, Gath
   std::unordered_set<const policy::View*> seen;
   for (const policy::View* view : views) {
     if (gathering.known.facts.views.contains(view) || !seen.insert(view).second) continue;
-    if (auto facts = gathering.take<policy::ViewFacts>(views_, view->id)) {
-      gathering.known.facts.views.emplace(view, std::move(facts));
-    }
+    auto facts =
+        view->has_rules() ? gather_governed(*view, gathering) : gathering.take<policy::ViewFacts>(views_, view->id);
+    if (facts) gathering.known.facts.views.emplace(view, std::move(facts));
   }
+}
+
+// What is read and proved is the facts of the relations behind it.
+std::shared_ptr<const policy::ViewFacts> FactCache::gather_governed(const policy::View& view, Gathering& gathering) {
+  policy::DatabaseFacts behind{.encoding = gathering.known.facts.encoding};
+  for (const policy::View* relation : policy::relations_behind({&view})) {
+    behind.views[relation] = gathering.take<policy::ViewFacts>(views_, relation->id);
+  }
+  if (std::ranges::any_of(behind.views, [](const auto& relation) { return !relation.second; })) return nullptr;
+  if (needs_outside_facts(catalog_, behind)) {
+    gathering.known.facts.outside = behind.outside = gathering.take<policy::OutsideFacts>(outside_);
+  }
+  auto facts = governed_.find(view, behind, gathering.oldest());
+  if (facts) return facts;
+  gathering.lacks_some = true;
+  gathering.to_govern[&view] = std::move(behind);
+  return nullptr;
 }
 
 void FactCache::gather_statement(const policy::Statement& statement, Gathering& gathering) {
@@ -162,7 +186,11 @@ Known FactCache::complete(Transaction& transaction, Moment oldest, const std::fu
     Gathering gathering(*this, transaction.connection(), oldest);
     gather(gathering);
     if (!gathering.lacks_some && gathering.to_read.empty()) return std::move(gathering.known);
-    read(transaction, std::move(gathering.to_read));
+    if (gathering.to_read.empty() && !gathering.to_govern.empty()) {
+      for (const auto& [view, behind] : gathering.to_govern) governed_.make(transaction, *view, behind, types_);
+    } else {
+      read(transaction, std::move(gathering.to_read));
+    }
   }
 }
 
@@ -194,7 +222,10 @@ void FactCache::add_likely_needs(Subjects& wanted) {
   for (Topic* topic : {&outside_, &role_path_}) wanted[topic] = {policy::Name()};
   if (catalog_.tenant) wanted[&bypassing_] = {policy::Name()};
   if (catalog_.views.size() > largest_small_catalog) return;
-  for (const policy::View& view : catalog_.views) base::add_once(wanted[&views_], view.id);
+  for (const policy::View& view : catalog_.views) {
+    for (const policy::View* relation : policy::relations_behind({&view}))
+      base::add_once(wanted[&views_], relation->id);
+  }
 }
 
 }  // namespace database

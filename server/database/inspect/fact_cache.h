@@ -4,6 +4,7 @@
 
 #include "policy/validate/facts.h"
 #include "policy/validate/statement.h"
+#include "server/database/inspect/governed_facts.h"
 #include "server/database/inspect/topic.h"
 #include "server/database/inspect/type_cache.h"
 
@@ -42,6 +43,7 @@ class FactCache {
   using Subjects = std::unordered_map<Topic*, std::vector<policy::Name>>;
 
   void gather_views(const std::vector<const policy::View*>& views, Gathering& gathering);
+  std::shared_ptr<const policy::ViewFacts> gather_governed(const policy::View& view, Gathering& gathering);
   void gather_statement(const policy::Statement& statement, Gathering& gathering);
   std::vector<const policy::View*> views_with_types_of(const policy::Statement& statement, Gathering& gathering);
   Known complete(Transaction& transaction, Moment oldest, const std::function<void(Gathering&)>& gather);
@@ -51,6 +53,7 @@ class FactCache {
   const policy::Catalog& catalog_;
   TypeCache types_;
   Fresh<int, std::unordered_set<std::string>> builtin_callables_;  // By the server's version.
+  GovernedFacts governed_;
   Topic views_;
   Topic type_users_;
   Topic outside_;

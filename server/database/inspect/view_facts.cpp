@@ -25,11 +25,15 @@ SELECT c.subject, a.position, c.relkind = 'v' AS is_plain_view,
        a.name, a.type_id, format_type(a.type_id, a.modifier) AS type, a.is_not_null,
        has_column_privilege(c.id, a.position, 'SELECT') IS TRUE AS is_readable,
        EXISTS (SELECT FROM pg_index WHERE indrelid = c.id AND indkey[0] = a.position AND indisvalid AND indpred IS NULL
-               OFFSET 0) AS is_indexed
+               OFFSET 0) AS is_indexed,
+       EXISTS (SELECT FROM pg_index WHERE indrelid = c.id AND indisprimary AND a.position = ANY (indkey[0:indnkeyatts - 1])
+               OFFSET 0) AS is_in_primary_key,
+       a.collation_id NOT IN (0, 100) IS TRUE AS has_own_collation
 FROM ({}) c, LATERAL (
-  SELECT attnum, attname, atttypid, atttypmod, attnotnull FROM pg_attribute
+  SELECT attnum, attname, atttypid, atttypmod, attnotnull, attcollation FROM pg_attribute
   WHERE attrelid = c.id AND attnum > 0 AND NOT attisdropped
-  UNION ALL SELECT 0::smallint, NULL, NULL, NULL, NULL OFFSET 0) a(position, name, type_id, modifier, is_not_null)
+  UNION ALL SELECT 0::smallint, NULL, NULL, NULL, NULL, NULL OFFSET 0)
+  a(position, name, type_id, modifier, is_not_null, collation_id)
 ORDER BY a.position)";
 
 constexpr const char* select_column_types = R"(
@@ -73,7 +77,9 @@ policy::ColumnFacts column_in(const Row& row, const Type& type) {
           .own_types = type.own_types,
           .extensions = type.extensions,
           .is_not_null = row.flag("is_not_null"),
-          .is_indexed = row.flag("is_indexed")};
+          .is_indexed = row.flag("is_indexed"),
+          .is_in_primary_key = row.flag("is_in_primary_key"),
+          .has_own_collation = row.flag("has_own_collation")};
 }
 
 void read_view(const Answers& answers, const TypesById& builtin_types, Reading& reading) {

@@ -1,0 +1,148 @@
+#include "policy/rewrite/grouping.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "policy/parse/expressions.h"
+
+namespace policy {
+namespace {
+
+// These have no equality.
+bool can_be_grouped(const Column& column) {
+  const std::string_view type = column.facts->base_type;
+  return !base::is_any_of(type.substr(0, type.find('[')),
+                          {"box", "circle", "json", "jsonpath", "line", "lseg", "path", "point", "polygon"});
+}
+
+// One source, in a query that groups by its key.
+class KeyGrouping {
+ public:
+  KeyGrouping(const Original& original, const Mentions& mentions, Edits& edits, const Query& query,
+              const Source& source)
+      : resolution_(original.resolution), mentions_(mentions), edits_(edits), query_(query), source_(source) {}
+
+  void apply() {
+    const Node* key_item = item_of_the_key();
+    if (key_item == nullptr) return;
+    const Node& select = *query_.node;
+    for (const Node& target : select["targetList"]) visit_target(target["val"]);
+    for (const char* clause : {"havingClause", "windowClause", "sortClause", "distinctClause"}) visit(select[clause]);
+    if (added_.empty()) return;
+    edits_.insert_before(edits_.token_at(*key_item), SplicedSql().add(' ' + base::join(added_) + ", ", *key_item));
+  }
+
+ private:
+  // One of the items of GROUP BY that make up the key; null unless the whole key is there.
+  const Node* item_of_the_key() {
+    for (const Node& item : (*query_.node)["groupClause"]) note_grouped(item);
+    const Node* found = nullptr;
+    for (const Column& column : source_.columns) {
+      if (!column.facts->is_in_primary_key) continue;
+      const auto item = grouped_.find(&column);
+      if (item == grouped_.end()) return nullptr;
+      found = item->second;
+    }
+    return found;
+  }
+
+  void note_grouped(const Node& item) {
+    if (item["row_format"].text() == "COERCE_IMPLICIT_CAST") {
+      for (const Node& part : item["args"]) note_grouped(part);
+    } else if (const Output* output = resolution_.output_of(item)) {
+      grouped_[output->expression != nullptr ? resolution_.column_of(*output->expression) : output->column] = &item;
+    } else {
+      grouped_[resolution_.column_of(item)] = &item;
+    }
+  }
+
+  void visit_target(const Node& value) {
+    if (!value.is("ColumnRef") || !ends_in_star(value)) return visit(value);
+    const std::size_t parts = value["fields"].size();
+    if (parts > 1 && resolution_.governed_owner_of(value) != &source_) return;
+    for (const Column& column : source_.columns) {
+      if (can_be_grouped(column)) add(column, name_of(column));
+    }
+    const bool is_its_alone =
+        parts == 2 || (parts == 1 && query_.from.size() == 1 && query_.from[0]->source != nullptr);
+    const bool keeps_its_name = mentions_.alias_of(source_) == quote_identifier(source_.alias);
+    if (is_its_alone && keeps_its_name && !std::ranges::all_of(source_.columns, can_be_grouped)) spell_out(value);
+  }
+
+  void visit(const Node& node) {
+    if (is_aggregate_call(node) && !node["over"] && !node["agg_within_group"] && !is_in_subquery_) return;
+    if (node.is("ColumnRef")) return visit_reference(node);
+    const bool was_in_subquery = std::exchange(is_in_subquery_, is_in_subquery_ || node.is("SubLink"));
+    for (const Node& child : node) visit(child);
+    is_in_subquery_ = was_in_subquery;
+  }
+
+  void visit_reference(const Node& reference) {
+    const Column* column = resolution_.column_of(reference);
+    const bool is_owner = resolution_.governed_owner_of(reference) == &source_;
+    if (column == nullptr && is_owner) {
+      for (const Column& each : source_.columns) add(each, name_of(each));
+      base::add_once(added_, mentions_.alias_of(source_) + ".*");
+    } else if (column == nullptr || column->source != &source_) {
+      return;
+    } else if (can_be_grouped(*column)) {
+      add(*column, is_owner ? name_of(*column) : spelling_of(reference));
+    } else {
+      const std::size_t first = edits_.token_at(reference);
+      edits_.insert_before(first, SplicedSql().add(before_sole_value, reference));
+      edits_.insert_before(edits_.after_name(first, reference["fields"].size()),
+                           SplicedSql().add(after_sole_value(*column, reference["fields"].last_name()), reference));
+    }
+  }
+
+  void spell_out(const Node& star) {
+    std::vector<std::string> targets;
+    targets.reserve(source_.columns.size());
+    for (const Column& column : source_.columns) {
+      targets.push_back(can_be_grouped(column)
+                            ? name_of(column)
+                            : before_sole_value + name_of(column) + after_sole_value(column, column.name));
+    }
+    const std::size_t first = edits_.token_at(star);
+    edits_.replace(first, edits_.after_name(first, star["fields"].size()),
+                   SplicedSql().add(' ' + base::join(targets) + ' ', star));
+  }
+
+  // The group's one value of a column that cannot be grouped. The subquery gives it the column's name.
+  static constexpr const char* before_sole_value = " (SELECT pg_catalog.min(";
+  static std::string after_sole_value(const Column& column, std::string_view name) {
+    return fmt::format("\n::pg_catalog.text)::pg_catalog.{} AS {}) ", column.facts->base_type, quote_identifier(name));
+  }
+
+  void add(const Column& column, std::string spelling) {
+    if (grouped_.try_emplace(&column, nullptr).second) added_.push_back(std::move(spelling));
+  }
+
+  std::string name_of(const Column& column) const {
+    return mentions_.alias_of(source_) + '.' + quote_identifier(column.name);
+  }
+
+  const Resolution& resolution_;
+  const Mentions& mentions_;
+  Edits& edits_;
+  const Query& query_;
+  const Source& source_;
+  std::unordered_map<const Column*, const Node*> grouped_;
+  std::vector<std::string> added_;
+  bool is_in_subquery_ = false;  // Where an aggregate may be the subquery's own.
+};
+
+}  // namespace
+
+void keep_grouping_by_keys(const Original& original, const Mentions& mentions, Edits& edits) {
+  for (const Query& query : original.resolution.queries()) {
+    if (!(*query.node)["groupClause"]) continue;
+    for (const Source* source : sources_in(query)) {
+      original.deadline.check();
+      if (source->view != nullptr && source->view->has_rules())
+        KeyGrouping(original, mentions, edits, query, *source).apply();
+    }
+  }
+}
+
+}  // namespace policy

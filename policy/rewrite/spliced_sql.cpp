@@ -1,0 +1,102 @@
+#include "policy/rewrite/spliced_sql.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "base/text.h"
+
+namespace policy {
+
+SplicedSql& SplicedSql::add_part(std::string_view text, int origin, bool is_copy) {
+  parts_.push_back({text_.size(), origin, is_copy});
+  text_.append(text);
+  return *this;
+}
+
+SplicedSql& SplicedSql::add(std::string_view text, const Node& origin) {
+  return add_part(text, origin.location(), false);
+}
+
+SplicedSql& SplicedSql::add_rules(std::string_view text) { return add_part(text, -1, false); }
+
+SplicedSql& SplicedSql::add(const SplicedSql& other) {
+  for (const Part& part : other.parts_) parts_.push_back({text_.size() + part.start, part.origin, part.is_copy});
+  text_ += other.text_;
+  return *this;
+}
+
+SplicedSql& SplicedSql::copy(const std::string& original, std::size_t start, std::size_t end) {
+  return add_part(std::string_view(original).substr(start, end - start), static_cast<int>(start), true);
+}
+
+int SplicedSql::origin_of(std::size_t offset) const {
+  const Part& part = *std::prev(std::ranges::upper_bound(parts_, offset, {}, &Part::start));
+  return part.is_copy ? part.origin + static_cast<int>(offset - part.start) : part.origin;
+}
+
+std::size_t Edits::token_at(const Node& node) const {
+  const auto location = static_cast<std::size_t>(node.location());
+  const auto found = std::ranges::lower_bound(tokens_, location, {}, &Token::start);
+  if (found == tokens_.end() || found->start != location) throw std::logic_error("a node starts at no token");
+  return static_cast<std::size_t>(found - tokens_.begin());
+}
+
+bool Edits::is(std::size_t token, std::string_view lower_case_text) const {
+  if (token >= tokens_.size()) return false;
+  const auto [kind, start, end] = tokens_[token];
+  return end == start + lower_case_text.size() && base::ascii_lower(sql_.substr(start, end - start)) == lower_case_text;
+}
+
+std::size_t Edits::after_name(std::size_t first, std::size_t parts) const {
+  std::size_t token = first;
+  for (std::size_t part = 0; part < parts; ++part) {
+    if (part > 0) ++token;  // The dot.
+    const bool may_have_escape = base::ascii_lower(sql_.substr(tokens_.at(token).start, 3)) == "u&\"";
+    token += may_have_escape && is(token + 1, "uescape") ? 3U : 1U;
+  }
+  return token;
+}
+
+std::size_t Edits::after_parentheses(std::size_t opening) const {
+  int depth = 0;
+  for (std::size_t token = opening;; ++token) {
+    if (tokens_.at(token).kind == '(') ++depth;
+    if (tokens_[token].kind == ')' && --depth == 0) return token + 1;
+  }
+}
+
+void Edits::replace(std::size_t first, std::size_t after, SplicedSql with) {
+  add({tokens_.at(first).start, start_of(after), std::move(with)});
+}
+
+void Edits::insert_before(std::size_t token, SplicedSql text) {
+  add({start_of(token), start_of(token), std::move(text)});
+}
+
+// Edits end where the next token starts, since the scanner's ends are wrong for some forms, such as U&"…".
+std::size_t Edits::start_of(std::size_t token) const {
+  return token < tokens_.size() ? tokens_[token].start : sql_.size();
+}
+
+void Edits::add(Edit edit) {
+  if (edit.text.text().size() > room_) {
+    throw base::Error(base::Code::input_too_large, "With the rules of its views, the statement is too long.",
+                      "Name each view fewer times: a CTE can read it once.");
+  }
+  room_ -= edit.text.text().size();
+  edits_.push_back(std::move(edit));
+}
+
+SplicedSql Edits::result() {
+  std::ranges::stable_sort(edits_, {}, [](const Edit& edit) { return std::pair(edit.start, edit.end); });
+  SplicedSql sql;
+  std::size_t copied = 0;
+  for (const Edit& edit : edits_) {
+    if (edit.start < copied) throw std::logic_error("two edits of a statement overlap");
+    sql.copy(sql_, copied, edit.start).add(edit.text);
+    copied = edit.end;
+  }
+  return sql.copy(sql_, copied, sql_.size());
+}
+
+}  // namespace policy
