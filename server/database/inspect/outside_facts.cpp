@@ -9,7 +9,7 @@
 namespace database {
 namespace {
 
-// Ids from 16384 belong to what was created after initdb.
+// Ids from 16384 belong to what was created after initdb. With = ANY, the planner would look at each of the names.
 constexpr const char* select_overloads = R"(
 SELECT o.oid AS id, o.class = 'pg_operator'::regclass AS is_operator, o.name, n.nspname AS schema,
        16384 <= ANY (o.types) AS takes_own_type,
@@ -19,7 +19,7 @@ FROM (SELECT 'pg_operator'::regclass, oid, oprname, oprnamespace, ARRAY[oprleft,
       FROM pg_operator WHERE oid >= 16384
       UNION ALL
       SELECT 'pg_proc'::regclass, oid, proname, pronamespace, proargtypes::oid[]
-      FROM pg_proc WHERE oid >= 16384 AND proname = ANY ($1::name[])) o(class, oid, name, namespace, types)
+      FROM pg_proc WHERE oid >= 16384 AND array_position($1::name[], proname) > 0) o(class, oid, name, namespace, types)
 JOIN pg_namespace n ON n.oid = o.namespace)";
 
 // Without the array type that each table has.

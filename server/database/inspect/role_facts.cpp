@@ -8,14 +8,15 @@ namespace {
 constexpr const char* select_bypassing =
     "SELECT rolsuper OR rolbypassrls AS bypasses FROM pg_roles WHERE rolname = current_user";
 
-// The setting as a new session has it, whatever we or a pooler's other clients have set. $user stays, since inside a
-// SECURITY DEFINER function it is the owner.
+// NULL resets the setting to what a new session has, whatever we or a pooler's other clients have set; then it is
+// pinned again. $user stays, since inside a SECURITY DEFINER function it is the owner.
 constexpr const char* select_role_path = R"sql(
 SELECT m.n AS position, entry.schema
-FROM pg_settings s, regexp_matches(s.reset_val, '"((?:[^"]|"")*)"|([^,\s]+)', 'g') WITH ORDINALITY m(parts, n),
+FROM (SELECT set_config('search_path', NULL, true), set_config('search_path', 'pg_catalog, pg_temp', true)) s(at_start),
+     regexp_matches(s.at_start, '"((?:[^"]|"")*)"|([^,\s]+)', 'g') WITH ORDINALITY m(parts, n),
      LATERAL (SELECT coalesce(replace(parts[1], '""', '"'), lower(parts[2]))::name) written(schema),
      LATERAL (SELECT written.schema UNION SELECT current_user WHERE written.schema = '$user') entry(schema)
-WHERE s.name = 'search_path' AND entry.schema NOT IN ('', 'pg_catalog', 'pg_temp')
+WHERE entry.schema NOT IN ('', 'pg_catalog', 'pg_temp')
 ORDER BY m.n, entry.schema <> written.schema)sql";
 
 Topic::Ask asking(const char* sql) {
