@@ -1,50 +1,61 @@
 #include "policy/advice/advice.h"
 
 #include "base/text.h"
+#include "policy/advice/finders.h"
 
 namespace policy {
 namespace {
 
-using base::Warning;
-
-using Finder = void (*)(const Resolution&, Effort&, std::vector<Warning>&);
-
 // Returns whether it finished. What it found before it stopped still holds.
-bool run(Finder find, const Resolution& resolution, const Deadline& deadline, std::vector<Warning>& found) {
+bool run(Finder* find, const Outline& outline, const Deadline& deadline, Warnings& warnings) {
   try {
     Effort effort(deadline);
-    find(resolution, effort, found);
+    find(outline, effort, warnings);
     return true;
   } catch (const std::exception&) {
     return false;
   }
 }
 
+std::vector<base::Warning> run_alone(Finder* find, const Resolution& resolution, const Deadline& deadline) {
+  Warnings warnings;
+  run(find, Outline(resolution), deadline, warnings);
+  return warnings.take();
+}
+
 }  // namespace
 
-std::vector<Warning> advise(const Resolution& resolution, const Deadline& deadline) {
-  constexpr std::size_t most_of_a_kind = 3;
-  std::vector<Warning> advice;
+void Warnings::add(std::string code, std::string message) {
+  if (!has_enough(code)) base::add_once(kept_, {std::move(code), std::move(message)});
+}
+
+bool Warnings::has_enough(std::string_view code) const {
+  constexpr int most_of_a_kind = 3;
+  return std::ranges::count(kept_, code, &base::Warning::code) == most_of_a_kind;
+}
+
+std::vector<base::Warning> advise(const Resolution& resolution, const Deadline& deadline) {
+  const Outline outline(resolution);
+  Warnings warnings;
   bool has_finished = true;
-  for (const Finder find : {find_fan_outs, find_undeclared_joins, find_unknown_values}) {
-    std::vector<Warning> found;
-    has_finished &= run(find, resolution, deadline, found);
-    const std::size_t limit = advice.size() + most_of_a_kind;
-    for (Warning& warning : found) {
-      if (advice.size() < limit) base::add_once(advice, std::move(warning));
-    }
+  for (Finder* find : {find_wrong_aggregates, find_undeclared_joins, find_lost_outer_joins, find_unknown_values,
+                       find_null_comparisons, find_integer_divisions, find_partial_days}) {
+    has_finished &= run(find, outline, deadline, warnings);
   }
   if (!has_finished) {
-    advice.push_back({"ADVICE_INCOMPLETE",
-                      "The statement could not be fully checked for repeated rows, wrong joins and unknown values. "
-                      "Check its totals another way, or split it into smaller statements."});
+    warnings.add("ADVICE_INCOMPLETE",
+                 "The statement could not be fully checked for repeated rows, wrong joins and other mistakes. "
+                 "Check its totals another way, or split it into smaller statements.");
   }
-  return advice;
+  return warnings.take();
+}
+
+std::vector<base::Warning> advise_on_no_rows(const Resolution& resolution, const Deadline& deadline) {
+  return run_alone(find_possible_null_lists, resolution, deadline);
 }
 
 std::string hint_on_values(const Resolution& resolution, const Deadline& deadline) {
-  std::vector<Warning> found;
-  run(find_unknown_values, resolution, deadline, found);
+  const std::vector<base::Warning> found = run_alone(find_unknown_values, resolution, deadline);
   return found.empty() ? "" : found.front().message;
 }
 

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "base/error.h"
-#include "policy/advice/effort.h"
 #include "policy/validate/resolution.h"
 
 namespace policy {
@@ -13,13 +12,11 @@ namespace policy {
 // For a statement that PostgreSQL has accepted. It throws nothing: if it cannot finish, a warning says so.
 std::vector<base::Warning> advise(const Resolution& resolution, const Deadline& deadline = {});
 
+// For one that found nothing: what is too doubtful to say of a result with rows.
+std::vector<base::Warning> advise_on_no_rows(const Resolution& resolution, const Deadline& deadline = {});
+
 // For one in which PostgreSQL could not read a literal: which listed value may have been meant. Empty if none.
 std::string hint_on_values(const Resolution& resolution, const Deadline& deadline);
-
-// Its three parts. Each adds to `warnings` as it goes, and throws as Effort does.
-void find_fan_outs(const Resolution& resolution, Effort& effort, std::vector<base::Warning>& warnings);
-void find_unknown_values(const Resolution& resolution, Effort& effort, std::vector<base::Warning>& warnings);
-void find_undeclared_joins(const Resolution& resolution, Effort& effort, std::vector<base::Warning>& warnings);
 
 // Outputs on which no two rows agree, by the same reasoning; none unless the catalog's keys prove it.
 std::vector<std::size_t> proven_key(const Resolution& resolution);

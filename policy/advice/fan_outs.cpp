@@ -2,163 +2,119 @@
 
 #include "base/text.h"
 #include "base/word_list.h"
-#include "policy/advice/advice.h"
+#include "policy/advice/nouns.h"
 #include "policy/advice/row_model.h"
-#include "policy/parse/expressions.h"
 
 namespace policy {
-namespace {
-
-using base::Warning;
-using base::WordList;
 
 bool ignores_repeats(const Node& call) {
-  static const WordList names(
+  static const base::WordList names(
       "any_value bit_and bit_or bool_and bool_or every jsonb_object_agg max min range_agg range_intersect_agg");
-  return call["agg_distinct"] || call["agg_star"] || names.contains(call["funcname"].last_name());
+  const std::string_view name = call["funcname"].last_name();
+  return names.contains(name) || (call["agg_distinct"] && !base::is_any_of(name, {"sum", "avg"}));
 }
 
-// The condition under which a measure is not null or zero: its FILTER, or the one WHEN of its CASE.
-const Node& condition_of(const Node& call) {
-  const Node& measure = without_casts(call["args"].at(0));
-  const bool is_one_when = measure.is("CaseExpr") && !measure["arg"] && measure["args"].size() == 1 &&
-                           (!measure["defresult"] || measure["defresult"].is("A_Const"));
-  return is_one_when && !call["agg_filter"] ? measure["args"].at(0)["expr"] : call["agg_filter"];
-}
-
-}  // namespace
-
-void find_fan_outs(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings) {
-  bool has_aggregates = false;
-  for_each_node(*resolution.root().node,
-                [&](const Node& node) { has_aggregates |= is_aggregate_call(node) && !ignores_repeats(node); });
-  if (has_aggregates) RowModel(resolution, effort, warnings).find_fan_outs();
-}
-
-std::vector<std::size_t> proven_key(const Resolution& resolution) {
-  Effort effort;
-  std::vector<Warning> unused;
-  try {
-    return RowModel(resolution, effort, unused).proven_key();
-  } catch (const TooIntricate&) {
-    return {};
-  }
-}
-
-// Starts from all outputs, and drops each that the others can do without.
-std::vector<std::size_t> RowModel::proven_key() {
-  const Relation rows = relation(resolution_.root());
-  Attributes kept = rows.outputs;
-  if (has_assumed_ || !all_known(rows.grain, dependencies_.closure(kept, 0))) return {};
-  std::vector<std::size_t> key;
-  for (std::size_t i = kept.size(); i-- > 0;) {
-    kept.erase(kept.begin() + static_cast<long>(i));
-    if (all_known(rows.grain, dependencies_.closure(kept, 0))) continue;
-    kept.push_back(rows.outputs[i]);
-    key.insert(key.begin(), i);
-  }
-  return key;
-}
-
-void RowModel::check(const Node& call, Level& level, const Attributes& group_keys) {
-  const Facts measure = facts_[value(call[call["agg_within_group"] ? "agg_order" : "args"], level)];
-  if (ignores_repeats(call)) return;
+void RowModel::check_repeats(const Aggregate& aggregate) {
+  const Facts& measure = aggregate.measure;
+  if (ignores_repeats(aggregate.call)) return;
+  if (measure.owners.empty()) return check_count(aggregate);
   const auto is_own_data = [&](Attribute owner) {
-    return owner >= level.first && identities_[owner].kind != Identity::Kind::list;
+    return owner >= aggregate.level.first && identities_[owner].kind != Identity::Kind::list;
   };
   if (std::ranges::none_of(measure.owners, is_own_data)) return;
+  if (aggregate.call["agg_distinct"]) return check_distinct(aggregate);
+  if (aggregate.repeats_evenly) return;
 
-  const std::string_view name = call["funcname"].last_name();
-  if (base::is_any_of(name, {"avg", "mode", "percentile_disc"}) && repeats_evenly(measure.owners, group_keys, level))
+  std::optional<Attribute> culprit = repeater(measure.owners, aggregate);
+  const std::string rows = label_of(measure.owners);
+  if (!culprit && !measure.repeated_by) return check_total(aggregate);
+  const std::string what = culprit ? fmt::format("the join repeats each row of {}", rows)
+                                   : fmt::format("a join inside {} repeats each value", rows);
+  if (!culprit) culprit = measure.repeated_by;
+  warn_of_fan_out(aggregate, fmt::format("{} once for every matching row of {}", what, identities_[*culprit].label),
+                  aggregate.name() == "count" ? "Use count(DISTINCT its key), or count(*) if you mean the joined rows"
+                                              : way_to_join_once(*culprit));
+}
+
+// A count of rows measures no source. It is plainly of one if it is named after it, or tests only the first in FROM.
+void RowModel::check_count(const Aggregate& aggregate) {
+  Level& level = aggregate.level;
+  const auto found = level.outputs_of_aggregates.find(&aggregate.call);
+  if (found == level.outputs_of_aggregates.end() || aggregate.call["agg_distinct"] ||
+      !base::is_any_of(aggregate.name(), {"count", "sum"}) || level.grain.size() < 2) {
     return;
-
-  const std::vector<std::pair<Attribute, Attribute>> conditions = equalities(condition_of(call), level);
-  const std::size_t mark = dependencies_.mark();
-  for (const auto& [a, b] : conditions) equate(a, b);
-  std::string culprit = repeater(measure.owners, group_keys, level.grain, level.first);
-  dependencies_.forget_since(mark);
-  if (culprit.empty()) culprit = measure.repeated_by;
-  if (culprit.empty()) return;
-
-  const std::string subject =
-      measure.label.empty() ? std::string(name) : fmt::format("{} of {}", name, quote_identifier(measure.label));
-  const std::string fix =
-      name == "count" ? "Use count(DISTINCT its key), or count(*) if you mean the joined rows."
-                      : fmt::format("Aggregate {} in a subquery before joining, or only test it with EXISTS.", culprit);
-  effort_.keep(culprit.size() + fix.size() + warnings_.size());
-  base::add_once(
-      warnings_,
-      {"FAN_OUT",
-       fmt::format("The {} is likely wrong: the join repeats each row of {} once for every matching row of {}. {}",
-                   subject, label_of(measure.owners), culprit, fix)});
+  }
+  const Output& output = *found->second;
+  const std::string noun = &under_casts(*output.expression) == &aggregate.call ? counted_noun(output.name) : "";
+  Attributes counted;
+  bool names_a_later_source = false;
+  effort_.spend(level.grain.size() * Effort::steps_for_a_node);
+  for (const Attribute identity : level.grain) {
+    const View* view = identities_[identity].view;
+    if (view == nullptr) continue;
+    if (!noun.empty() && noun_of(*view) == noun) counted.push_back(identity);
+    names_a_later_source |= identity != level.grain[0] && has_noun(output.name, noun_of(*view));
+  }
+  if (counted.empty() && !names_a_later_source && identities_[level.grain[0]].view != nullptr &&
+      owners_of(inputs_of(aggregate.call, level)) == Attributes{level.grain[0]}) {
+    counted = {level.grain[0]};
+  }
+  // Nobody counts the one row that a group is about.
+  if (counted.size() != 1 || dependencies_.closure(aggregate.group_keys, level.first)[counted[0]]) return;
+  const std::optional<Attribute> culprit = repeater(counted, aggregate);
+  if (!culprit) return;
+  warnings_.add("FAN_OUT",
+                fmt::format("The {0} counts each row of {1} once for every matching row of {2}. To count {1}, use "
+                            "count(DISTINCT its key), or only test {2} with EXISTS.",
+                            output.name == aggregate.name() ? output.name : "column " + quote_identifier(output.name),
+                            label_of(counted), identities_[*culprit].label));
 }
 
-// Whether all rows of a group are repeated equally often, which leaves their average as it is: the sources that
-// repeat them are matched only on what the group settles.
-bool RowModel::repeats_evenly(const Attributes& owners, Attributes group_keys, const Level& level) {
-  const Dependencies::Known by_group = dependencies_.closure(group_keys, level.first);
-  if (all_known(owners, by_group)) return true;
-  append(group_keys, owners);
-  for (const Attribute owner : owners) append(group_keys, facts_[owner].presence);
-  const Dependencies::Known by_row = dependencies_.closure(group_keys, level.first);
-  return std::ranges::all_of(level.grain, [&](Attribute identity) {
-    const Identity& source = identities_[identity];
-    return by_row[identity] || (!source.is_grouped && std::ranges::all_of(source.columns, [&](Attribute column) {
-             return by_group[column] || (!by_row[column] && !facts_[column].is_in_a_condition);
-           }));
-  });
-}
-
-// The source that makes the rows of `owners` appear more than once among rows that agree on `given`, if one does.
-std::string RowModel::repeater(const Attributes& owners, Attributes given, const Attributes& grain, Attribute first) {
-  if (owners.empty()) return {};
-  append(given, owners);
-  // An aggregate skips nulls, so the measured row is present.
+// DISTINCT as a cure for repeats, which is one only where equal values mean the same row.
+void RowModel::check_distinct(const Aggregate& aggregate) {
+  Level& level = aggregate.level;
+  const Attributes& owners = aggregate.measure.owners;
+  Attributes given = inputs_of(aggregate.call, level);
+  append(given, aggregate.group_keys);
   for (const Attribute owner : owners) append(given, facts_[owner].presence);
-  while (true) {
-    const Dependencies::Known known = dependencies_.closure(given, first);
-    const auto unproven = std::ranges::find_if(
-        grain, [&](Attribute identity) { return !known[identity] && may_match_once(identity, known); });
-    if (unproven != grain.end()) {
-      given.push_back(*unproven);
-      append(given, facts_[*unproven].presence);
-      continue;
-    }
-    std::string culprit;
-    for (const Attribute identity : grain) {
-      if (known[identity]) continue;
-      const Identity& source = identities_[identity];
-      if (any_known(source.columns, known)) return source.label;
-      if (source.kind != Identity::Kind::unkeyed && culprit.empty()) culprit = source.label;
-    }
-    return culprit;
-  }
+  if (level.grain.size() < 2 || all_known(owners, dependencies_.closure(given, level.first))) return;
+  const std::optional<Attribute> culprit = repeater(owners, aggregate);
+  warn_of_fan_out(aggregate,
+                  fmt::format("DISTINCT also drops different rows of {} that have equal values", label_of(owners)),
+                  culprit ? way_to_join_once(*culprit) + ", and leave out DISTINCT" : "Leave out DISTINCT");
 }
 
-// Whether, for all that the catalog says, this source may give just one row for what is known.
-bool RowModel::may_match_once(Attribute identity, const Dependencies::Known& known) const {
-  const Identity& source = identities_.at(identity);
-  effort_.spend(source.columns.size() + orderings_.size());
-  Attributes settled;
-  std::ranges::copy_if(source.columns, std::back_inserter(settled), [&](Attribute column) { return known[column]; });
-  if (source.kind == Identity::Kind::list) {
-    return !settled.empty() ||
-           std::ranges::any_of(source.columns, [&](Attribute column) { return facts_[column].is_in_a_condition; });
-  }
-  if (any_known(source.names, known)) return true;
-  // Without a key, only a declared join says that there are many.
-  if (source.kind == Identity::Kind::unkeyed && !settled.empty() && !base::contains(source.references, settled))
-    return true;
+// Sums that are each right can still share rows, and then so does their sum.
+void RowModel::check_total(const Aggregate& aggregate) {
+  const Total& total = aggregate.measure.total;
+  if (aggregate.name() != "sum" || total.rows.empty()) return;
+  Attributes given = aggregate.group_keys;
+  append(given, total.rows);
+  for (const Attribute row : total.rows) append(given, facts_[row].presence);
+  if (dependencies_.closure(given, aggregate.level.first)[total.group]) return;
+  Attributes grain = total.grain;
+  append(grain, aggregate.level.grain);
+  const std::optional<Attribute> culprit = repeater(total.rows, aggregate.group_keys, grain, aggregate.level.first);
+  if (!culprit) return;
+  warnings_.add("FAN_OUT",
+                fmt::format("The sum of these groups is likely wrong: they overlap, since the join to {1} can "
+                            "put one row of {0} in several. Take the total from {0} without that join.",
+                            label_of(total.rows), identities_[*culprit].label));
+}
 
-  // A band or a period, as in x BETWEEN valid_from AND valid_to.
-  const auto is_own = [&](Attribute attribute) { return facts_[attribute].owners == Attributes{identity}; };
-  return std::ranges::any_of(orderings_, [&](const auto& low) {
-    if (!known[low.second] || !is_own(low.first)) return false;
-    effort_.spend(orderings_.size());
-    return std::ranges::any_of(orderings_, [&](const auto& high) {
-      return high.first == low.second && high.second != low.first && is_own(high.second);
-    });
-  });
+void RowModel::warn_of_fan_out(const Aggregate& aggregate, const std::string& cause, const std::string& cure) {
+  const Column* column = aggregate.measure.column;
+  const std::string measure = column == nullptr          ? ""
+                              : column->facts != nullptr ? " of " + quote_identifier(column->name)
+                                                         : " of " + spelled(*column);
+  warnings_.add("FAN_OUT", fmt::format("The {}{} is likely wrong: {}. {}.", aggregate.name(), measure, cause, cure));
+}
+
+std::string RowModel::way_to_join_once(Attribute culprit) const {
+  const Identity& source = identities_.at(culprit);
+  return source.is_grouped
+             ? fmt::format("Group {} by only the columns that it is joined on", source.label)
+             : fmt::format("Aggregate {} in a subquery before joining, or only test it with EXISTS", source.label);
 }
 
 }  // namespace policy

@@ -10,7 +10,7 @@ const Column* Origins::column_in(const Node& expression) const {
 
 Origin Origins::of(const Column* column) {
   if (column == nullptr) return {};
-  if (column->facts != nullptr) return {column->source->view, column->facts};
+  if (column->facts != nullptr) return {column->source->view, column->facts, column->source};
   return column->source->query != nullptr ? of(*column->source->query, column->position) : Origin{};
 }
 

@@ -10,9 +10,11 @@ namespace policy {
 struct Origin {
   const View* view = nullptr;
   const ColumnFacts* column = nullptr;
+  const Source* source = nullptr;  // One mention of the view.
 
   explicit operator bool() const { return view != nullptr; }
-  bool operator==(const Origin&) const = default;
+  bool operator==(const Origin& other) const { return view == other.view && column == other.column; }
+  bool is_masked() const { return view->mask_on(column->name) != nullptr; }
   std::string label() const { return quote_identifier(view->id.name) + '.' + quote_identifier(column->name); }
 };
 

@@ -4,7 +4,7 @@
 // conditions and GROUP BY say which attributes settle which. An aggregate sees a row twice exactly when that row's
 // identity and the group do not settle the whole grain.
 //
-// The parts are in row_model_sources.cpp, row_model_ctes.cpp, row_model_values.cpp and fan_outs.cpp.
+// The model is in row_model*.cpp, and its verdicts on aggregates in fan_outs.cpp and mixed_units.cpp.
 #pragma once
 
 #include <deque>
@@ -12,31 +12,54 @@
 #include <string>
 #include <unordered_map>
 
-#include "base/error.h"
 #include "policy/advice/dependencies.h"
-#include "policy/validate/resolution.h"
+#include "policy/advice/finders.h"
 
 namespace policy {
 
+// Of an aggregate's call.
+bool ignores_repeats(const Node& call);
+bool depends_on_unit(const Node& call);
+
 class RowModel {
  public:
-  RowModel(const Resolution& resolution, Effort& effort, std::vector<base::Warning>& warnings)
+  RowModel(const Resolution& resolution, Effort& effort, Warnings& warnings)
       : resolution_(resolution), effort_(effort), dependencies_(effort), warnings_(warnings) {}
 
-  void find_fan_outs() { relation(resolution_.root()); }
+  // A model serves for one of these.
+  void check_aggregates() { relation(resolution_.root()); }
   std::vector<std::size_t> proven_key();
+  // The LEFT and RIGHT joins in which a row that is kept can have several matches.
+  std::vector<const FromItem*> outer_joins_to_many();
 
  private:
+  enum class Aim { warnings, key, outer_joins };
+
+  // What a sum or count has added up.
+  struct Total {
+    Attributes rows;  // None if the value is no total.
+    Attributes grain;
+    Attribute group = 0;
+  };
+
+  struct Unit {
+    const Column* amount = nullptr;  // A view's column with a unit_column. Null if the value has no unit.
+    Attribute attribute = 0;
+  };
+
   struct Facts {
-    Attributes owners;    // The identities of the rows that this is a value of.
-    Attributes presence;  // For each outer join that can make it null, the attribute that says it did not.
+    Attributes owners;               // The identities of the rows that this is a value of.
+    Attributes presence;             // For each outer join that can make it null, the attribute that says it did not.
+    const Column* column = nullptr;  // What a message calls it.
+    Total total;
+    Unit unit;
+    std::optional<Attribute> repeated_by;  // Set when one arm of a UNION ALL has repeated it.
     bool is_in_a_condition = false;
-    std::string label;
-    std::string repeated_by;  // Set when one arm of a UNION ALL has repeated it.
+    bool is_a_unit = false;
 
     std::size_t bytes() const {
-      return 2 * sizeof(Facts) + (owners.size() + presence.size()) * sizeof(Attribute) + label.size() +
-             repeated_by.size();
+      return sizeof(Facts) * 3 / 2 +
+             (owners.size() + presence.size() + total.rows.size() + total.grain.size()) * sizeof(Attribute);
     }
   };
 
@@ -48,8 +71,9 @@ class RowModel {
     std::string label;
     Attributes columns;
     std::vector<Attributes> references;  // The columns of each declared join.
-    Attributes names;  // Columns by which people pick one row, though the catalog cannot call them a second key.
+    Attributes names;  // Columns by which people pick one row, though the catalog does not call them a key.
     bool is_grouped = false;
+    const View* view = nullptr;
   };
 
   struct Relation {
@@ -66,10 +90,22 @@ class RowModel {
     std::optional<Attribute> group;
     Attributes correlated;
     std::vector<const Node*> aggregates;
+    std::unordered_map<const Node*, const Output*> outputs_of_aggregates;
     std::vector<const Node*> windows;
     std::map<std::string, Attribute> expressions;
     std::unordered_map<const Node*, Attribute> leaves;
     std::unordered_map<std::string_view, Attributes> whole_rows;
+  };
+
+  // One call, while it is checked.
+  struct Aggregate {
+    const Node& call;
+    Level& level;
+    const Attributes& group_keys;
+    Facts measure;
+    bool repeats_evenly = false;
+
+    std::string_view name() const { return call["funcname"].last_name(); }
   };
 
   // All that modelling a CTE added, as it was before the query around it added more.
@@ -95,6 +131,7 @@ class RowModel {
   void from_item(const FromItem& item, Level& level);
   Relation source(const Source& source, Level& level);
   Relation view(const Source& source);
+  void name_after(const Source& source, const Relation& rows);
   Relation opaque(Identity::Kind kind, std::string label, std::size_t width);
   void join(const FromItem& item, Level& level);
   std::vector<std::pair<Attribute, Attribute>> equalities(const Node& condition, Level& level);
@@ -110,17 +147,38 @@ class RowModel {
   Attribute column(const Column& column, Level& level);
   void read(const Node& node, Level& level, Attributes& inputs, Attributes* measured, std::string& signature);
   std::optional<Attribute> leaf(const Node& node, Level& level);
+  Attribute aggregate(const Node& call, Level& level);
+  Attribute measure_of(const Node& call, Level& level);
+  Attributes inputs_of(const Node& call, Level& level);
   Attribute subquery(const Node& select, Level& level);
   Attribute window(const Node& call, Level& level);
   Attributes partition_of(const Node& window, Level& level);
   Attributes owners_of(const Attributes& values) const;
   std::string label_of(const Attributes& identities) const;
 
-  // Verdicts
+  // Repeats
   void check(const Node& call, Level& level, const Attributes& group_keys);
   bool repeats_evenly(const Attributes& owners, Attributes group_keys, const Level& level);
-  std::string repeater(const Attributes& owners, Attributes given, const Attributes& grain, Attribute first);
+  std::optional<Attribute> repeater(const Attributes& owners, Attributes given, const Attributes& grain,
+                                    Attribute first);
+  std::optional<Attribute> repeater(const Attributes& owners, const Aggregate& aggregate) {
+    return repeater(owners, aggregate.group_keys, aggregate.level.grain, aggregate.level.first);
+  }
   bool may_match_once(Attribute identity, const Dependencies::Known& known) const;
+
+  // FAN_OUT
+  void check_repeats(const Aggregate& aggregate);
+  void check_count(const Aggregate& aggregate);
+  void check_distinct(const Aggregate& aggregate);
+  void check_total(const Aggregate& aggregate);
+  void warn_of_fan_out(const Aggregate& aggregate, const std::string& cause, const std::string& cure);
+  std::string way_to_join_once(Attribute culprit) const;
+
+  // MIXED_UNITS
+  void note_units(const Source& source, const Relation& rows);
+  Unit unit_of(const Node& expression, const Attributes& inputs, const Attributes& measured);
+  bool is_free_of_units(const Node& expression) const;
+  void check_units(const Aggregate& aggregate);
 
   const Resolution& resolution_;
   Effort& effort_;
@@ -131,7 +189,9 @@ class RowModel {
   std::vector<std::pair<Attribute, Attribute>> orderings_;  // From conditions: the first is below the second.
   std::vector<Level*> levels_;
   std::unordered_map<const Query*, CteModel> ctes_;
-  std::vector<base::Warning>& warnings_;
+  Warnings& warnings_;
+  Aim aim_ = Aim::warnings;
+  std::vector<const FromItem*> outer_joins_to_many_;
   bool has_assumed_ = false;  // That a function gives one row, or that a rank has no ties.
 };
 

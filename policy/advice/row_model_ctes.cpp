@@ -41,6 +41,10 @@ RowModel::Relation RowModel::copy_of(const CteModel& model) {
   for (Facts facts : model.facts) {
     facts.owners = moved(std::move(facts.owners));
     facts.presence = moved(std::move(facts.presence));
+    facts.total = {moved(std::move(facts.total.rows)), moved(std::move(facts.total.grain)),
+                   facts.total.group + distance};
+    facts.unit.attribute += distance;
+    if (facts.repeated_by) *facts.repeated_by += distance;
     add(std::move(facts));
   }
   for (auto [attribute, identity] : model.identities) {

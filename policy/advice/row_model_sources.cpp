@@ -17,6 +17,12 @@ bool names_a_row(const View& view, const ColumnFacts& column) {
          (name.ends_with("name") || name.ends_with("title") || name.ends_with("email"));
 }
 
+// A hash keeps different values different. Any other mask may not.
+bool merges_values(const View& view, const std::string& column) {
+  const Mask* mask = view.mask_on(column);
+  return mask != nullptr && !mask->expression.empty();
+}
+
 bool returns_a_set(const Node& node) {
   if (node.is("SelectStmt")) return false;
   const std::string_view name = node["funcname"].last_name();
@@ -63,7 +69,11 @@ RowModel::Relation RowModel::select(Level& level) {
   if (select["groupClause"] || select["havingClause"] || has_aggregate(select["targetList"])) level.group = add();
 
   Attributes outputs;
-  for (const Output& each : level.query.outputs) outputs.push_back(output(each, level));
+  for (const Output& each : level.query.outputs) {
+    const std::size_t earlier = level.aggregates.size();
+    outputs.push_back(output(each, level));
+    for (const Node* call : std::span(level.aggregates).subspan(earlier)) level.outputs_of_aggregates[call] = &each;
+  }
   value(select["havingClause"], level);
   for (const Node& sort : select["sortClause"]) item_value(sort["node"], level);
   for (const Node* call : std::exchange(level.aggregates, {})) check(*call, level, level.group_keys);
@@ -101,8 +111,7 @@ void RowModel::collapse(Level& level, Attribute identity, const Attributes& keys
       keys.size() <= 1 || std::ranges::none_of(owners, [&](Attribute owner) {
         return identities_[owner].kind == Identity::Kind::unkeyed && identities_[owner].references.empty();
       });
-  identities_[identity] = {is_understood ? Identity::Kind::keyed : Identity::Kind::unkeyed,
-                           "the grouped " + label_of(level.grain), keys};
+  identities_[identity] = {is_understood ? Identity::Kind::keyed : Identity::Kind::unkeyed, "the subquery", keys};
   identities_[identity].is_grouped = true;
   Attributes from = keys;
   append(from, level.correlated);
@@ -116,7 +125,8 @@ void RowModel::collapse(Level& level, Attribute identity, const Attributes& keys
   for (Attribute& output : outputs) {
     const Facts& old = facts_[output];
     const bool keeps_its_rows = all_known(old.owners, settled) && !base::contains(old.owners, identity);
-    const Attribute kept = add({keeps_its_rows ? old.owners : new_owners, old.presence, false, old.label});
+    const Attribute kept =
+        add({keeps_its_rows ? old.owners : new_owners, old.presence, old.column, old.total, old.unit});
     dependencies_.add({output}, {kept});
     dependencies_.add({kept}, {output});
     output = kept;
@@ -127,8 +137,7 @@ void RowModel::collapse(Level& level, Attribute identity, const Attributes& keys
 RowModel::Relation RowModel::set_operation(Level& level) {
   const Node& node = *level.query.node;
   const std::vector<Relation> arms{relation(*level.query.left), relation(*level.query.right)};
-  Relation result =
-      opaque(Identity::Kind::unkeyed, "the combined " + label_of(arms[0].grain), level.query.outputs.size());
+  Relation result = opaque(Identity::Kind::unkeyed, "the subquery", level.query.outputs.size());
   if (!node["all"]) {
     dependencies_.add(result.outputs, result.grain);
     return result;
@@ -137,9 +146,8 @@ RowModel::Relation RowModel::set_operation(Level& level) {
     for (std::size_t i = 0; i < std::min(arm.outputs.size(), result.outputs.size()); ++i) {
       const Facts& part = facts_[arm.outputs[i]];
       Facts& whole = facts_[result.outputs[i]];
-      if (whole.label.empty()) whole.label = part.label;
-      if (whole.repeated_by.empty()) whole.repeated_by = part.repeated_by;
-      if (whole.repeated_by.empty()) whole.repeated_by = repeater(part.owners, {}, arm.grain, level.first);
+      if (!whole.repeated_by) whole.repeated_by = part.repeated_by;
+      if (!whole.repeated_by) whole.repeated_by = repeater(part.owners, {}, arm.grain, level.first);
     }
   }
   return result;
@@ -153,8 +161,17 @@ void RowModel::from_item(const FromItem& item, Level& level) {
     dependencies_.add(rows.grain, {rows.outputs.emplace_back(add({rows.grain}))});
   }
   for (const Column& each : item.source->columns) columns_[&each] = rows.outputs[each.position];
+  name_after(*item.source, rows);
   level.whole_rows[item.source->alias] = rows.outputs;
   append(level.grain, rows.grain);
+}
+
+// Messages call a subquery's rows and values what the query around it does.
+void RowModel::name_after(const Source& source, const Relation& rows) {
+  for (const Column& each : source.columns) facts_[rows.outputs[each.position]].column = &each;
+  if (rows.grain.size() != 1 || source.alias.empty()) return;
+  if (Identity& identity = identities_[rows.grain[0]]; identity.view == nullptr)
+    identity.label = quote_identifier(source.alias);
 }
 
 RowModel::Relation RowModel::source(const Source& source, Level& level) {
@@ -185,16 +202,23 @@ RowModel::Relation RowModel::view(const Source& source) {
     return found.size() == names.size() ? found : Attributes();
   };
   Identity& identity = identities_[rows.grain[0]];
-  if (Attributes key = attributes_of(view.key); !key.empty()) {
+  identity.view = &view;
+  const auto add_key = [&](const std::vector<std::string>& names) {
+    Attributes key = attributes_of(names);
+    if (key.empty() || std::ranges::any_of(names, [&](const std::string& name) { return merges_values(view, name); }))
+      return;
     identity.kind = Identity::Kind::keyed;
     dependencies_.add(std::move(key), rows.grain);
-  }
-  effort_.spend(view.joins.size() * source.columns.size());
+  };
+  effort_.spend((view.unique.size() + view.joins.size()) * source.columns.size());
+  add_key(view.key);
+  // Several rows may have NULL in a unique column. That matches nothing in a join, but it makes no key for a result.
+  if (aim_ != Aim::key) std::ranges::for_each(view.unique, add_key);
   for (const Join& join : view.joins) identity.references.push_back(attributes_of(join.columns));
   for (const Column& each : source.columns) {
-    facts_[rows.outputs[each.position]].label = each.name;
     if (names_a_row(view, *each.facts)) identity.names.push_back(rows.outputs[each.position]);
   }
+  note_units(source, rows);
   return rows;
 }
 
@@ -244,6 +268,16 @@ void RowModel::join(const FromItem& item, Level& level) {
   };
   if (type != "JOIN_RIGHT") make_optional(right_start, end);
   if (type != "JOIN_LEFT") make_optional(left_start, right_start);
+
+  if (aim_ != Aim::outer_joins || type == "JOIN_FULL") return;
+  Attributes kept;
+  Attributes optional;
+  for (const Attribute identity : level.grain) {
+    const bool is_optional =
+        type == "JOIN_LEFT" ? identity >= right_start : identity >= left_start && identity < right_start;
+    (is_optional ? optional : kept).push_back(identity);
+  }
+  if (repeater(kept, {}, optional, level.first)) outer_joins_to_many_.push_back(&item);
 }
 
 // Also notes what the condition's other parts say.

@@ -3,11 +3,6 @@
 #include "policy/parse/expressions.h"
 
 namespace policy {
-namespace {
-
-constexpr std::size_t steps_to_read_a_node = 20;
-
-}  // namespace
 
 Attribute RowModel::add(Facts facts) {
   effort_.keep(facts.bytes());
@@ -26,9 +21,18 @@ Attribute RowModel::value(const Node& expression, Level& level) {
   if (const auto found = level.expressions.find(signature); found != level.expressions.end()) return found->second;
   effort_.keep(signature.size());
   Facts facts{owners_of(measured)};
-  if (!measured.empty()) facts.label = facts_[measured[0]].label;
-  if (measured.size() == 1) facts.repeated_by = facts_[measured[0]].repeated_by;
+  if (!measured.empty()) facts.column = facts_[measured[0]].column;
+  if (measured.size() == 1) {
+    facts.repeated_by = facts_[measured[0]].repeated_by;
+    facts.total = facts_[measured[0]].total;
+  }
+  facts.unit = unit_of(expression, inputs, measured);
   const Attribute attribute = add(std::move(facts));
+  // upper(currency) names a currency as well as the column does.
+  if (aim_ == Aim::warnings && inputs.size() == 1 && facts_[inputs[0]].is_a_unit &&
+      base::is_any_of(bare["funcname"].last_name(), {"lower", "upper", "btrim"})) {
+    dependencies_.add({attribute}, inputs);
+  }
   dependencies_.add(std::move(inputs), {attribute});
   return level.expressions[signature] = attribute;
 }
@@ -59,7 +63,7 @@ Attribute RowModel::column(const Column& column, Level& level) {
 
 // `measured` leaves out what only chooses between values, as the conditions of a CASE do.
 void RowModel::read(const Node& node, Level& level, Attributes& inputs, Attributes* measured, std::string& signature) {
-  effort_.spend(steps_to_read_a_node + node.text().size());
+  effort_.spend(Effort::steps_for_a_node + node.text().size());
   if (const std::optional<Attribute> simple = leaf(node, level)) {
     inputs.push_back(*simple);
     if (measured != nullptr) measured->push_back(*simple);
@@ -86,20 +90,44 @@ std::optional<Attribute> RowModel::leaf(const Node& node, Level& level) {
   if (const auto seen = level.leaves.find(&node); seen != level.leaves.end()) return seen->second;
   if (node.is("SelectStmt")) return level.leaves[&node] = subquery(node, level);
   if (node["over"]) return level.leaves[&node] = window(node, level);
+  if (node.is("FuncCall")) return level.leaves[&node] = aggregate(node, level);
 
-  Attributes owners = level.grain;
-  std::string label;
-  if (node.is("FuncCall")) {
-    level.aggregates.push_back(&node);
-    if (level.group) owners = {*level.group};
-    label = node["funcname"].last_name();
-  } else if (const auto row = level.whole_rows.find(node["fields"].at(0).string()); row != level.whole_rows.end()) {
-    owners = owners_of(row->second);
-    label = row->first;
-  }
-  const Attribute attribute = add({owners, {}, false, label});
+  const auto row = level.whole_rows.find(node["fields"].at(0).string());
+  const Attributes owners = row != level.whole_rows.end() ? owners_of(row->second) : level.grain;
+  const Attribute attribute = add({owners});
   dependencies_.add(owners, {attribute});
   return level.leaves[&node] = attribute;
+}
+
+Attribute RowModel::aggregate(const Node& call, Level& level) {
+  level.aggregates.push_back(&call);
+  const Facts& measure = facts_[measure_of(call, level)];
+  Facts facts{level.group ? Attributes{*level.group} : level.grain};
+  if (depends_on_unit(call)) facts.unit = measure.unit;
+  const std::string_view name = call["funcname"].last_name();
+  const bool is_own_data = std::ranges::all_of(measure.owners, [&](Attribute owner) { return owner >= level.first; });
+  if (level.group && is_own_data && base::is_any_of(name, {"sum", "count"})) {
+    facts.total = name == "sum" && !measure.total.rows.empty() ? measure.total : Total{measure.owners};
+    append(facts.total.grain, level.grain);
+    facts.total.group = *level.group;
+  }
+  const Attributes owners = facts.owners;
+  const Attribute attribute = add(std::move(facts));
+  dependencies_.add(owners, {attribute});
+  return attribute;
+}
+
+Attribute RowModel::measure_of(const Node& call, Level& level) {
+  const Node& arguments = call[call["agg_within_group"] ? "agg_order" : "args"];
+  return value(arguments.size() == 1 ? arguments.at(0) : arguments, level);
+}
+
+// All that an aggregate reads, in its conditions too.
+Attributes RowModel::inputs_of(const Node& call, Level& level) {
+  Attributes inputs;
+  std::string signature;
+  for (const std::string_view part : {"args", "agg_filter"}) read(call[part], level, inputs, nullptr, signature);
+  return inputs;
 }
 
 // Its value follows from the outer columns that it reads. What its conditions say holds only inside it.
@@ -137,7 +165,7 @@ Attributes RowModel::partition_of(const Node& window, Level& level) {
   std::string_view wanted = window[window["refname"] ? "refname" : "name"].text();
   // A named window can only build on an earlier one.
   const Node& named = (*level.query.node)["windowClause"];
-  effort_.spend(named.size() * steps_to_read_a_node);
+  effort_.spend(named.size() * Effort::steps_for_a_node);
   for (std::size_t i = named.size(); i-- > 0 && !(*definition)["partitionClause"];) {
     if (named.at(i)["name"].text() != wanted) continue;
     definition = &named.at(i);
@@ -165,7 +193,7 @@ std::string RowModel::label_of(const Attributes& identities) const {
     if (const auto found = identities_.find(identity); found != identities_.end())
       labels.push_back(found->second.label);
   }
-  return base::abbreviate(base::join(labels, " and ", most_named), 200);
+  return base::abbreviate(base::join(labels, " joined to ", most_named), 200);
 }
 
 }  // namespace policy

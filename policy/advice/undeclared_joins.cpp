@@ -4,50 +4,84 @@
 #include <set>
 
 #include "base/text.h"
-#include "policy/advice/advice.h"
+#include "base/word_list.h"
+#include "policy/advice/finders.h"
+#include "policy/advice/nouns.h"
 #include "policy/advice/origins.h"
 #include "policy/parse/expressions.h"
 
 namespace policy {
 namespace {
 
-using base::Warning;
-
-constexpr std::size_t steps_for_a_join = 20;
-
 using ViewColumn = std::pair<const View*, std::string_view>;
 
-// The column itself, and each key column that it leads to by declared joins.
-std::set<ViewColumn> referenced_by(const Origin& origin) {
-  std::set<ViewColumn> reached;
-  for (std::vector<ViewColumn> pending{{origin.view, origin.column->name}}; !pending.empty();) {
-    const ViewColumn next = pending.back();
-    pending.pop_back();
-    if (!reached.insert(next).second) continue;
-    for (const Join& join : next.first->joins) {
+bool is_word_for_an_id(std::string_view word) {
+  static const base::WordList words("guid id identifier key no nr num number pk sk uid uuid");
+  return words.contains(word);
+}
+
+// As "policy_identifier" and "aid" are, and "day" and "code" are not: those mean the same in any view.
+bool is_named_as_an_id(std::string_view name) {
+  const std::vector<std::string> words = words_of(name);
+  return !words.empty() && (is_word_for_an_id(words.back()) || words.back().ends_with("id") || words.front() == "id");
+}
+
+// The stem of "user" for user_id; empty for a mere id.
+std::string noun_in_id(std::string_view name) {
+  std::vector<std::string> words = words_of(name);
+  std::erase_if(words, is_word_for_an_id);
+  return words.empty() ? "" : stem_of(words.back());
+}
+
+// One side of an equality.
+struct Side {
+  Origin origin;
+  std::vector<ViewColumn> reached;   // The column itself, and each that it leads to by declared joins.
+  const View* identified = nullptr;  // The first of their views whose rows that column tells apart.
+
+  bool is_only_a_key() const { return reached.size() == 1; }
+};
+
+// With a tenant's column before it, `id` is still what tells rows apart.
+bool is_id_of_rows(const View& view, std::string_view column, bool is_referenced) {
+  if (!is_named_as_an_id(column)) return false;
+  if (base::contains(view.key, column)) return view.key.size() == 1 || noun_in_id(column).empty();
+  return is_referenced && base::contains(view.unique, std::vector{std::string(column)});
+}
+
+// As commentable_id is, beside commentable_type.
+bool is_polymorphic(const Origin& origin) {
+  const std::string& name = origin.column->name;
+  if (!name.ends_with("_id")) return false;
+  const std::string type = name.substr(0, name.size() - 2) + "type";
+  return std::ranges::any_of(origin.source->columns, [&](const Column& other) { return other.facts->name == type; });
+}
+
+Side side_of(const Origin& origin, Effort& effort) {
+  Side side{origin, {{origin.view, origin.column->name}}};
+  for (std::size_t next = 0; next < side.reached.size(); ++next) {
+    const auto [view, column] = side.reached[next];
+    if (side.identified == nullptr && is_id_of_rows(*view, column, next > 0)) side.identified = view;
+    effort.spend((view->joins.size() + side.reached.size()) * Effort::steps_for_a_node);
+    for (const Join& join : view->joins) {
       for (std::size_t i = 0; i < join.columns.size(); ++i) {
-        if (join.columns[i] == next.second) pending.emplace_back(join.to, join.to_columns[i]);
+        if (join.columns[i] == column) base::add_once(side.reached, ViewColumn{join.to, join.to_columns[i]});
       }
     }
   }
-  return reached;
-}
-
-bool is_fair(const Origin& a, const Origin& b) {
-  const std::set<ViewColumn> from_a = referenced_by(a);
-  return std::ranges::any_of(referenced_by(b), [&](const ViewColumn& column) { return from_a.contains(column); });
+  return side;
 }
 
 // The fewest declared joins between two views; none if they are further apart than anyone would join.
 std::vector<const Join*> declared_path(const View* from, const View* to, Effort& effort) {
-  constexpr std::size_t longest_path = 4;
+  constexpr std::size_t longest_path = 6;
   std::set<const View*> seen{from};
   for (std::deque<std::pair<const View*, std::vector<const Join*>>> paths{{from, {}}}; !paths.empty();
        paths.pop_front()) {
     const View* view = paths.front().first;
     std::vector<const Join*> steps = view->joined_from;
     for (const Join& join : view->joins) steps.push_back(&join);
-    effort.spend(steps.size() * steps_for_a_join);
+    effort.spend(steps.size() * Effort::steps_for_a_node);
     for (const Join* step : steps) {
       const View* next = step->from == view ? step->to : step->from;
       std::vector<const Join*> path = paths.front().second;
@@ -59,96 +93,104 @@ std::vector<const Join*> declared_path(const View* from, const View* to, Effort&
   return {};
 }
 
+bool refers_to(const View& from, const View& to) {
+  return std::ranges::any_of(from.joins, [&](const Join& join) { return join.to == &to; });
+}
+
+// Whether a key that refers to nothing may hold the other side's ids all the same: profiles.user_id, or the id of
+// late_orders beside orders. A declared join between the two views says that they are linked otherwise.
+bool may_borrow_ids(const Side& side, const Side& other) {
+  if (!side.is_only_a_key()) return false;
+  const std::string noun = noun_in_id(side.origin.column->name);
+  const auto is_named = [&](const ViewColumn& column) {
+    const View& theirs = *column.first;
+    if (!is_id_of_rows(theirs, column.second, true)) return false;
+    if (!noun.empty()) return noun == noun_of(theirs);
+    return !refers_to(*side.origin.view, theirs) && !refers_to(theirs, *side.origin.view) &&
+           (has_noun(side.origin.view->id.name, noun_of(theirs)) ||
+            has_noun(theirs.id.name, noun_of(*side.origin.view)));
+  };
+  return std::ranges::any_of(other.reached, is_named);
+}
+
+bool may_be_named(const View* view, const std::vector<std::string>& columns, const Side& a, const Side& b) {
+  return std::ranges::all_of(columns, [&](const std::string& name) {
+    const auto is_readable = [&](const Column& each) { return each.facts->name == name && each.facts->readable; };
+    for (const Origin* origin : {&a.origin, &b.origin}) {
+      if (origin->view == view) return std::ranges::any_of(origin->source->columns, is_readable);
+    }
+    return view->shows(name);
+  });
+}
+
+// The catalog may lack the join that the question needs, so this informs and does not order.
+std::string mention_of(const std::vector<const Join*>& path, const Side& a, const Side& b) {
+  constexpr std::size_t most_mentioned = 4;
+  std::vector<std::string> conditions;
+  for (const Join* join : path) {
+    if (!may_be_named(join->from, join->columns, a, b) || !may_be_named(join->to, join->to_columns, a, b)) return "";
+    conditions.push_back(join->condition());
+  }
+  if (conditions.empty() || conditions.size() > most_mentioned) return "";
+  return fmt::format(" The catalog links these views by {}.", base::join(conditions, " and "));
+}
+
 class JoinCheck {
  public:
-  JoinCheck(const Resolution& resolution, Effort& effort)
-      : resolution_(resolution), effort_(effort), origins_(resolution) {}
+  JoinCheck(const Resolution& resolution, Effort& effort, Warnings& warnings)
+      : resolution_(resolution), effort_(effort), origins_(resolution), warnings_(warnings) {}
 
-  void visit(const Node& node) {
-    if (node.is("SelectStmt")) {
-      for (const FromItem* item : resolution_.query_of(node).from) note_using(*item);
-      for (const Node* part : conjuncts(node["whereClause"])) note_condition(*part);
-    } else if (node.is("JoinExpr")) {
-      for (const Node* part : conjuncts(node["quals"])) note_condition(*part);
-    }
+  void check_join(const FromItem& item) {
+    for (const auto& [left, right] : item.merged) check(origins_.of(left), origins_.of(right));
+    check_condition((*item.join)["quals"]);
   }
 
-  // Beside a declared join, a further equality is a filter, and a way to compare what is joined already.
-  void add_warnings(std::vector<Warning>& found) {
-    constexpr std::size_t enough = 10;
-    for (const Equality& suspect : suspects_) {
-      if (found.size() == enough || group_of(suspect.left_source) == group_of(suspect.right_source)) continue;
-      std::vector<std::string> conditions;
-      for (const Join* join : declared_path(suspect.left.view, suspect.right.view, effort_))
-        conditions.push_back(join->condition());
-      if (conditions.empty()) continue;
-      found.push_back({"UNDECLARED_JOIN",
-                       fmt::format("{} = {} is not how these views connect, so it may pair unrelated rows. Join on {}.",
-                                   suspect.left.label(), suspect.right.label(), base::join(conditions, ", then on "))});
+  void check_condition(const Node& condition) {
+    if (condition.is("BoolExpr")) {
+      for (const Node& part : condition["args"]) check_condition(part);
+    }
+    for (const auto& [left, right] : equated(condition)) check(origins_.of(*left), origins_.of(*right));
+    if (condition["subLinkType"].text() == "ANY_SUBLINK" &&
+        base::is_any_of(condition["operName"].last_name(), {"", "="})) {
+      check(origins_.of(condition["testexpr"]), origins_.of(resolution_.query_of(condition["subselect"]), 0));
     }
   }
 
  private:
-  struct Equality {
-    const void* left_source;
-    const void* right_source;
-    Origin left;
-    Origin right;
-  };
+  void check(const Origin& left, const Origin& right) {
+    if (!left || !right || warnings_.has_enough("UNDECLARED_JOIN")) return;
+    const Side a = side_of(left, effort_);
+    const Side b = side_of(right, effort_);
+    if (a.identified == nullptr || b.identified == nullptr || a.identified == b.identified) return;
+    if (std::ranges::find_first_of(a.reached, b.reached) != a.reached.end()) return;
+    if (words_of(left.column->name) == words_of(right.column->name) && !noun_in_id(left.column->name).empty()) return;
+    effort_.spend(left.source->columns.size() + right.source->columns.size());
+    if (is_polymorphic(left) || is_polymorphic(right)) return;
 
-  void note_using(const FromItem& item) {
-    if (item.join == nullptr) return;
-    for (const auto& [left, right] : item.merged) note(left, right);
-    note_using(*item.left);
-    note_using(*item.right);
-  }
-
-  void note_condition(const Node& condition) {
-    if (condition.is("BoolExpr")) {
-      for (const Node& part : condition["args"]) note_condition(part);
-    }
-    for (const auto& [left, right] : equated(condition)) note(origins_.column_in(*left), origins_.column_in(*right));
-    const Column* tested =
-        condition["subLinkType"].text() == "ANY_SUBLINK" ? origins_.column_in(condition["testexpr"]) : nullptr;
-    if (tested != nullptr && base::is_any_of(condition["operName"].last_name(), {"", "="})) {
-      const Query& list = resolution_.query_of(condition["subselect"]);
-      note({tested->source, &list, origins_.of(tested), origins_.of(list, 0)});
-    }
-  }
-
-  void note(const Column* left, const Column* right) {
-    if (left != nullptr && right != nullptr) note({left->source, right->source, origins_.of(left), origins_.of(right)});
-  }
-
-  void note(const Equality& equality) {
-    if (!equality.left || !equality.right) return;
-    effort_.spend((equality.left.view->joins.size() + equality.right.view->joins.size() + 1) * steps_for_a_join);
-    if (!is_fair(equality.left, equality.right)) return suspects_.push_back(equality);
-    const void* left = group_of(equality.left_source);
-    if (const void* right = group_of(equality.right_source); left != right) joined_to_[left] = right;
-  }
-
-  const void* group_of(const void* source) const {
-    for (auto next = joined_to_.find(source); next != joined_to_.end(); next = joined_to_.find(source)) {
-      effort_.spend(steps_for_a_join);
-      source = next->second;
-    }
-    return source;
+    // Two keys of views that the catalog does not link at all may well be one key.
+    const std::vector<const Join*> path = declared_path(left.view, right.view, effort_);
+    if (path.empty() && a.is_only_a_key() && b.is_only_a_key()) return;
+    if (may_borrow_ids(a, b) || may_borrow_ids(b, a)) return;
+    warnings_.add(
+        "UNDECLARED_JOIN",
+        fmt::format("{} = {} may pair unrelated rows: the first identifies a row of {}, and the second a row "
+                    "of {}.{}",
+                    left.label(), right.label(), a.identified->name, b.identified->name, mention_of(path, a, b)));
   }
 
   const Resolution& resolution_;
   Effort& effort_;
   Origins origins_;
-  std::vector<Equality> suspects_;
-  std::unordered_map<const void*, const void*> joined_to_;
+  Warnings& warnings_;
 };
 
 }  // namespace
 
-void find_undeclared_joins(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings) {
-  JoinCheck check(resolution, effort);
-  for_each_node(*resolution.root().node, [&](const Node& node) { check.visit(node); });
-  check.add_warnings(warnings);
+void find_undeclared_joins(const Outline& outline, Effort& effort, Warnings& warnings) {
+  if (outline.sources.size() < 2) return;
+  JoinCheck check(outline.resolution, effort, warnings);
+  for (const FromItem* join : outline.joins) check.check_join(*join);
+  for (const Query* query : outline.queries) check.check_condition((*query->node)["whereClause"]);
 }
 
 }  // namespace policy

@@ -3,14 +3,12 @@
 #include <charconv>
 
 #include "base/text.h"
-#include "policy/advice/advice.h"
+#include "policy/advice/finders.h"
 #include "policy/advice/origins.h"
 #include "policy/parse/expressions.h"
 
 namespace policy {
 namespace {
-
-using base::Warning;
 
 std::optional<double> as_number(std::string_view text) {
   double number = 0;
@@ -56,8 +54,6 @@ std::vector<std::string> array_elements(std::string_view text) {
   return elements;
 }
 
-const Node& under_casts(const Node& node) { return node.is("TypeCast") ? under_casts(node["arg"]) : node; }
-
 std::optional<std::string> literal_in(const Node& expression) {
   const Node& constant = under_casts(expression);
   if (!constant.is("A_Const")) return std::nullopt;
@@ -70,14 +66,15 @@ std::optional<std::string> literal_in(const Node& expression) {
 
 class ValueCheck {
  public:
-  ValueCheck(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings)
+  ValueCheck(const Resolution& resolution, Effort& effort, Warnings& warnings)
       : origins_(resolution), effort_(effort), warnings_(warnings) {}
 
-  void visit(const Node& node) {
-    if (node.is("CaseExpr") && node["arg"]) {
-      for (const Node& when : node["args"]) compare(node["arg"], when["expr"]);
-    }
-    if (!node.is("A_Expr") || !base::is_any_of(node["name"].last_name(), {"=", "<>"})) return;
+  void check_switch(const Node& node) {
+    for (const Node& when : node["args"]) compare(node["arg"], when["expr"]);
+  }
+
+  void check_operation(const Node& node) {
+    if (!base::is_any_of(node["name"].last_name(), {"=", "<>"})) return;
     const std::string_view kind = node["kind"].text();
     const Node& left = node["lexpr"];
     const Node& right = node["rexpr"];
@@ -104,33 +101,32 @@ class ValueCheck {
   }
 
   void check(const Origin& origin, const std::string& literal) {
-    constexpr std::size_t enough = 10;
     constexpr std::size_t steps_for_an_edit_distance = 200;
-    if (!origin || origin.column->base_type.ends_with("[]") || warnings_.size() >= enough) return;
+    if (!origin || origin.column->base_type.ends_with("[]") || origin.is_masked()) return;
     const std::vector<std::string>& values = values_of(*origin.view, *origin.column);
     effort_.spend(values.size() * (1 + literal.size() / 8));
     const auto matches = [&](const std::string& value) { return may_equal(literal, value, *origin.column); };
-    if (values.empty() || std::ranges::any_of(values, matches)) return;
+    if (values.empty() || std::ranges::any_of(values, matches) || warnings_.has_enough("UNKNOWN_VALUE")) return;
     effort_.spend(values.size() * steps_for_an_edit_distance);
     const std::string meant = base::nearest(literal, values);
-    base::add_once(
-        warnings_,
-        {"UNKNOWN_VALUE",
-         fmt::format("{} is not a value of {}, which holds {}. {}", quote_literal(base::abbreviate(literal, 60)),
-                     origin.label(), base::join(values, ", ", 12),
-                     meant.empty() ? "Use one of those." : fmt::format("Did you mean {}?", quote_literal(meant)))});
+    warnings_.add(
+        "UNKNOWN_VALUE",
+        fmt::format("{} is not a value of {}, which holds {}. {}", quote_literal(base::abbreviate(literal, 60)),
+                    origin.label(), base::join(values, ", ", 12),
+                    meant.empty() ? "Use one of those." : fmt::format("Did you mean {}?", quote_literal(meant))));
   }
 
   Origins origins_;
   Effort& effort_;
-  std::vector<Warning>& warnings_;
+  Warnings& warnings_;
 };
 
 }  // namespace
 
-void find_unknown_values(const Resolution& resolution, Effort& effort, std::vector<Warning>& warnings) {
-  ValueCheck check(resolution, effort, warnings);
-  for_each_node(*resolution.root().node, [&](const Node& node) { check.visit(node); });
+void find_unknown_values(const Outline& outline, Effort& effort, Warnings& warnings) {
+  ValueCheck check(outline.resolution, effort, warnings);
+  for (const Node* operation : outline.operations) check.check_operation(*operation);
+  for (const Node* choice : outline.switches) check.check_switch(*choice);
 }
 
 }  // namespace policy

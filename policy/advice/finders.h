@@ -1,0 +1,36 @@
+// The parts of `advise`. Each adds to `warnings` as it goes, and throws as Effort does.
+#pragma once
+
+#include <vector>
+
+#include "base/error.h"
+#include "policy/advice/effort.h"
+#include "policy/advice/outline.h"
+
+namespace policy {
+
+// Keeps the first few of each code, each once.
+class Warnings {
+ public:
+  void add(std::string code, std::string message);
+  bool has_enough(std::string_view code) const;
+  std::vector<base::Warning> take() { return std::move(kept_); }
+
+ private:
+  std::vector<base::Warning> kept_;
+};
+
+using Finder = void(const Outline& outline, Effort& effort, Warnings& warnings);
+
+Finder find_wrong_aggregates;  // FAN_OUT and MIXED_UNITS.
+Finder find_undeclared_joins;
+Finder find_lost_outer_joins;
+Finder find_unknown_values;
+Finder find_null_comparisons;
+Finder find_integer_divisions;
+Finder find_partial_days;
+
+// NOT IN over a column of which nothing says whether it can be NULL. It is worth a warning only if no row passed.
+Finder find_possible_null_lists;
+
+}  // namespace policy

@@ -1,0 +1,268 @@
+#include <fmt/core.h>
+
+#include <span>
+#include <unordered_set>
+
+#include "base/text.h"
+#include "policy/advice/finders.h"
+#include "policy/advice/nouns.h"
+#include "policy/advice/null_flow.h"
+#include "policy/advice/origins.h"
+#include "policy/advice/row_model.h"
+#include "policy/parse/expressions.h"
+
+namespace policy {
+namespace {
+
+// Follows the rows that one outer join keeps without a match, through the rest of its query.
+class UnmatchedRows {
+ public:
+  // `path` leads from an item of FROM down to the join's optional side.
+  UnmatchedRows(const Resolution& resolution, const Query& query, std::span<const FromItem* const> path, Effort& effort)
+      : resolution_(resolution),
+        query_(query),
+        side_(*path.back()),
+        join_(*path[path.size() - 2]),
+        effort_(effort),
+        nulls_(resolution, effort, [this](const Column& column) { return absent_.contains(column.source); }) {
+    add_absent(side_);
+    for (std::size_t i = path.size() - 2; i-- > 0 && !is_past_following_;) pass(*path[i], *path[i + 1]);
+  }
+  UnmatchedRows(const UnmatchedRows&) = delete;
+  UnmatchedRows& operator=(const UnmatchedRows&) = delete;
+
+  const FromItem& join() const { return join_; }
+
+  // The message, if a condition removes them and that looks like a slip.
+  std::optional<std::string> loss() const {
+    const std::vector<const Node*> conditions = conjuncts((*query_.node)["whereClause"]);
+    const auto asks_for_a_match = [&](const Node* part) {
+      return part->is("NullTest") && nulls_.fails(*part) != nullptr;
+    };
+    if (std::ranges::any_of(conditions, asks_for_a_match)) return std::nullopt;
+    const Lookup lookup = kind_of_lookup();
+    if (lookup == Lookup::certain) return std::nullopt;
+    if (inner_join_column_ != nullptr) {
+      return fmt::format(
+          "The inner join on {} removes the rows that the outer join before it kept without a match. To keep them, "
+          "make "
+          "it a LEFT JOIN too.",
+          spelled(*inner_join_column_));
+    }
+    for (const Node* part : conditions) {
+      const Column* column = is_past_following_ ? nullptr : nulls_.fails(*part);
+      if (column == nullptr) continue;
+      if (lookup == Lookup::optional && picks_values(*part)) return std::nullopt;
+      return fmt::format(
+          "The condition on {} in WHERE removes the rows that the outer join kept without a match. To keep them, "
+          "filter "
+          "in ON or in a subquery; if they should go, write a plain JOIN.",
+          spelled(*column));
+    }
+    return std::nullopt;
+  }
+
+  // The message, if count(*) counts them and may be meant to count their matches.
+  std::optional<std::string> miscount() const {
+    const Node& select = *query_.node;
+    if (is_past_following_ || is_optional(join_, &side_ == join_.left ? *join_.right : *join_.left))
+      return std::nullopt;
+    if (!counts_them() || sets_them_apart()) return std::nullopt;
+    if (std::ranges::any_of(conjuncts(select["havingClause"]), [&](const Node* part) { return needs_two(*part); }))
+      return std::nullopt;
+    const Column* column = nulls_.fails(join_);
+    return fmt::format(
+        "count(*) gives 1, not 0, for a row that the outer join kept without a match. To count the matches, write "
+        "count({}).",
+        column != nullptr ? spelled(*column) : "a column of the joined side");
+  }
+
+ private:
+  // Whether the join follows a declared one to its one row, and whether that row is always there.
+  enum class Lookup { none, optional, certain };
+
+  void add_absent(const FromItem& item) {
+    effort_.spend(Effort::steps_for_a_node);
+    if (item.join == nullptr) {
+      absent_.insert(item.source);
+    } else {
+      add_absent(*item.left);
+      add_absent(*item.right);
+    }
+  }
+
+  void pass(const FromItem& later, const FromItem& input) {
+    const Column* column = nulls_.fails(later);
+    if (is_inner(later)) {
+      inner_join_column_ = column;
+      is_past_following_ = column != nullptr;
+    } else if (is_optional(later, input)) {
+      // They are now among that join's own optional rows.
+      is_past_following_ = true;
+    } else if (column != nullptr) {
+      add_absent(&input == later.left ? *later.right : *later.left);
+    }
+  }
+
+  Lookup kind_of_lookup() const {
+    std::vector<std::pair<const Column*, const Column*>> pairs = join_.merged;
+    Origins origins(resolution_);
+    const std::vector<const Node*> conditions = conjuncts((*join_.join)["quals"]);
+    for (const Node* part : conditions) {
+      for (const auto& [a, b] : equated(*part)) pairs.emplace_back(origins.column_in(*a), origins.column_in(*b));
+    }
+    if (side_.source == nullptr) return Lookup::none;
+    for (auto [from, to] : pairs) {
+      if (from == nullptr || to == nullptr) continue;
+      if (from->source == side_.source) std::swap(from, to);
+      const Join* declared = to->source == side_.source ? declared_join(origins.of(from), origins.of(to)) : nullptr;
+      if (declared == nullptr || pairs.size() < declared->columns.size()) continue;
+      const bool is_unfiltered = side_.source->view != nullptr && side_.source->view->where.empty() &&
+                                 std::max(pairs.size(), conditions.size()) == declared->columns.size();
+      return is_unfiltered && origins.of(from).column->is_not_null ? Lookup::certain : Lookup::optional;
+    }
+    return Lookup::none;
+  }
+
+  const Join* declared_join(const Origin& from, const Origin& to) const {
+    if (!from || !to) return nullptr;
+    effort_.spend(from.view->joins.size() * Effort::steps_for_a_node);
+    const auto found = std::ranges::find_if(from.view->joins, [&](const Join& join) {
+      return join.to == to.view && base::contains(join.columns, from.column->name) &&
+             base::contains(join.to_columns, to.column->name);
+    });
+    return found == from.view->joins.end() ? nullptr : &*found;
+  }
+
+  // Who asks for the orders of customers in Spain does not want those that have no customer.
+  static bool picks_values(const Node& condition) {
+    if (condition["boolop"].text() == "OR_EXPR") return std::ranges::all_of(condition["args"], picks_values);
+    return condition.is("A_Expr") && base::is_any_of(condition["name"].last_name(), {"=", "~~", "~~*", "~", "~*"});
+  }
+
+  bool reads_absent(const Node& expression) const {
+    bool does = false;
+    for_each_node(expression, [&](const Node& node) {
+      effort_.spend(Effort::steps_for_a_node);
+      const Column* column = node.is("ColumnRef") ? resolution_.column_of(node) : nullptr;
+      does |= column != nullptr && absent_.contains(column->source);
+    });
+    return does;
+  }
+
+  static bool counts_all_rows(const Node& node) {
+    return node.is("FuncCall") && node["funcname"].last_name() == "count" && !node["over"] && !node["agg_distinct"] &&
+           (node["agg_star"] || node["args"].at(0).is("A_Const"));
+  }
+
+  // Beside a count of the matches, or under the name of the other side, count(*) is meant for something else.
+  bool counts_them() const {
+    bool counts_rows = false;
+    bool counts_matches = false;
+    const auto note = [&](const Node& node) {
+      effort_.spend(Effort::steps_for_a_node);
+      counts_rows |= counts_all_rows(node) && !reads_absent(node["agg_filter"]);
+      counts_matches |= node["funcname"].last_name() == "count" && !node["agg_distinct"] && reads_absent(node["args"]);
+    };
+    const FromItem* first = &side_ == join_.left ? join_.right : join_.left;
+    while (first->join != nullptr) first = first->left;
+    for (const Output& output : query_.outputs) {
+      const View* kept = first->source->view;
+      if (output.expression == nullptr || (kept != nullptr && counted_noun(output.name) == noun_of(*kept))) continue;
+      for_each_own_node(*output.expression, note);
+    }
+    for_each_own_node((*query_.node)["havingClause"], note);
+    return counts_rows && !counts_matches;
+  }
+
+  // By a condition or a group of their own. An OR may be there just to let them through.
+  bool sets_them_apart() const {
+    const auto tests_them = [&](const Node* part) {
+      return nulls_.fails(*part) != nullptr || ((*part)["boolop"].text() != "OR_EXPR" && reads_absent(*part));
+    };
+    const auto groups_them = [&](const Node& item) {
+      const Output* output = resolution_.output_of(item);
+      if (output == nullptr) return reads_absent(item);
+      return output->expression != nullptr ? reads_absent(*output->expression)
+                                           : absent_.contains(output->column->source);
+    };
+    return std::ranges::any_of(conjuncts((*query_.node)["whereClause"]), tests_them) ||
+           std::ranges::any_of((*query_.node)["groupClause"], groups_them);
+  }
+
+  // As in HAVING count(*) > 1, which a row without a match does not pass.
+  static bool needs_two(const Node& condition) {
+    const int bound = condition["rexpr"]["ival"]["ival"].number();
+    return counts_all_rows(condition["lexpr"]) &&
+           (operator_of(condition) == ">" ? bound >= 1
+                                          : base::is_any_of(operator_of(condition), {">=", "="}) && bound >= 2);
+  }
+
+  const Resolution& resolution_;
+  const Query& query_;
+  const FromItem& side_;
+  const FromItem& join_;
+  Effort& effort_;
+  std::unordered_set<const Source*> absent_;  // Those that are all NULL in these rows.
+  const NullFlow nulls_;
+  const Column* inner_join_column_ = nullptr;
+  bool is_past_following_ = false;
+};
+
+class OuterJoinCheck {
+ public:
+  OuterJoinCheck(const Resolution& resolution, Effort& effort, Warnings& warnings)
+      : resolution_(resolution), effort_(effort), warnings_(warnings) {}
+
+  void check(const Query& query) {
+    has_miscount_ = false;
+    for (const FromItem* item : query.from) visit(query, *item);
+  }
+
+ private:
+  // The last join comes first, and so gives the column to count.
+  void visit(const Query& query, const FromItem& item) {
+    path_.push_back(&item);
+    if (path_.size() > 1 && is_optional(*path_[path_.size() - 2], item))
+      judge(UnmatchedRows(resolution_, query, path_, effort_));
+    if (item.join != nullptr) {
+      visit(query, *item.right);
+      visit(query, *item.left);
+    }
+    path_.pop_back();
+  }
+
+  void judge(const UnmatchedRows& rows) {
+    if (std::optional<std::string> message = rows.loss()) return warnings_.add("OUTER_JOIN_LOST", std::move(*message));
+    std::optional<std::string> message = has_miscount_ ? std::nullopt : rows.miscount();
+    if (!message || !has_many_matches(rows.join())) return;
+    has_miscount_ = true;
+    warnings_.add("OUTER_JOIN_LOST", std::move(*message));
+  }
+
+  // With at most one match for each row, count(*) is a fair count of the side that is kept.
+  bool has_many_matches(const FromItem& join) {
+    if (!to_many_) {
+      Warnings unused;
+      to_many_ = RowModel(resolution_, effort_, unused).outer_joins_to_many();
+    }
+    return base::contains(*to_many_, &join);
+  }
+
+  const Resolution& resolution_;
+  Effort& effort_;
+  Warnings& warnings_;
+  std::vector<const FromItem*> path_;
+  bool has_miscount_ = false;
+  std::optional<std::vector<const FromItem*>> to_many_;
+};
+
+}  // namespace
+
+void find_lost_outer_joins(const Outline& outline, Effort& effort, Warnings& warnings) {
+  if (std::ranges::all_of(outline.joins, [](const FromItem* join) { return is_inner(*join); })) return;
+  OuterJoinCheck check(outline.resolution, effort, warnings);
+  for (const Query* query : outline.queries) check.check(*query);
+}
+
+}  // namespace policy
