@@ -111,8 +111,8 @@ class FollowUp {
 std::string no_match_message(const SoughtText& sought, std::vector<std::string> near) {
   for (std::string& value : near) value = policy::quote_literal(base::abbreviate(value));
   return fmt::format("No row of {} has {}. {}", sought.view->name, base::abbreviate(sought.condition, 120),
-near.empty() ? "If you expected one, look at the column's values first."
- : fmt::format("Did you mean {}?", base::join(near, " or ")));
+                     near.empty() ? "If you expected one, look at the column's values first."
+                                  : fmt::format("Did you mean {}?", base::join(near, " or ")));
 }
 
 // Advice must not turn a small result into one that is too large.

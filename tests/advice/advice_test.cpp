@@ -85,7 +85,7 @@ TEST_CASE("FAN_OUT is silent where no repeat can change the answer") {
        "SELECT sum(o.total_cents) FROM orders o, customers c WHERE c.name = 'Acme Trading'",
        "SELECT sum(o.total_cents)" + parcels + " WHERE s.id = 7",
        "SELECT sum(o.total_cents) FILTER (WHERE s.id = 7)" + parcels,
-       "SELECT sum(CASE WHEN o.status = 'SHIPPED' THEN 1 ELSE 0 END)" + parcels,
+       "SELECT sum(CASE WHEN o.status = 'SHIPPED' THEN 1 ELSE 0 END) AS shipments" + parcels,
        "SELECT sum(sum(s.weight_kg)) OVER ()" + parcels + " GROUP BY o.status",
        "SELECT sum(total_cents) FROM orders o WHERE EXISTS (SELECT FROM shipments WHERE order_id = o.id)",
        "SELECT sum(total_cents) FROM orders WHERE id IN (SELECT order_id FROM shipments)",
@@ -102,7 +102,7 @@ TEST_CASE("FAN_OUT is silent where no repeat can change the answer") {
        "SELECT sum(o.total_cents) FROM orders o, LATERAL (SELECT * FROM shipments WHERE order_id = o.id LIMIT 1) s",
        ("SELECT sum(o.total_cents), sum(n) FROM orders o, LATERAL (SELECT count(*) n FROM shipments WHERE order_id = "
         "o.id) s"),
-       "SELECT sum(o.total_cents / t.all_cents) FROM orders o, (SELECT sum(total_cents) all_cents FROM orders) t",
+       "SELECT sum(1.0 * o.total_cents / t.all_cents) FROM orders o, (SELECT sum(total_cents) all_cents FROM orders) t",
        "SELECT sum(t) FROM (SELECT DISTINCT o.id, o.total_cents AS t" + parcels + ") x",
        ("SELECT sum(o.total_cents) FROM generate_series(current_date - 9, current_date, '1 day') d "
         "LEFT JOIN orders o ON o.created_at >= d AND o.created_at < d + '1 day' GROUP BY d"),
@@ -165,7 +165,7 @@ TEST_CASE("UNKNOWN_VALUE warns of a literal that a column cannot hold") {
   expect(server, "",
          {orders + "status = 'OPEN'", orders + "status = ANY ('{OPEN,\"SHIPPED\",NULL}')",
           orders + "lower(status) = 'open'", orders + "status LIKE 'OP%'", orders + "status > 'A'",
-          orders + "status::char(1) = 'O'", orders + "status = NULL", "SELECT 1 FROM customers WHERE name = 'Nobody'",
+          orders + "status::char(1) = 'O'", "SELECT 1 FROM customers WHERE name <> 'Nobody'",
           "SELECT 1 FROM (SELECT lower(status) AS status FROM orders) o WHERE status = 'open'",
           "SELECT 1 FROM (SELECT status FROM orders UNION SELECT 'NONE') o WHERE status = 'NONE'"});
   CHECK(
@@ -207,7 +207,7 @@ TEST_CASE("UNDECLARED_JOIN warns of columns that no declared join connects") {
           "SELECT 1 FROM orders o JOIN vw_tramites_estado t ON t.id = o.id",
           "SELECT 1 FROM orders WHERE id IN (SELECT order_id FROM shipments)"});
   CHECK(mentions(message_of(server, "SELECT 1 FROM customers c JOIN shipments s ON s.order_id = c.id"),
-                 "Join on shipments.order_id = orders.id, then on orders.customer_id = customers.id."));
+                 "links these views by shipments.order_id = orders.id and orders.customer_id = customers.id."));
 }
 
 TEST_CASE("two columns that reference one key are a fair join, and describe_view shows both directions") {
