@@ -78,7 +78,7 @@ TEST_CASE("NULL_COMPARISON warns of a test that a NULL defeats") {
           "SELECT CASE company WHEN NULL THEN 1 END FROM buyers", buyers + "id NOT IN (SELECT referrer_id FROM buyers)",
           buyers + "id <> ALL (SELECT 1 UNION SELECT referrer_id FROM buyers)",
           buyers + "city NOT IN (SELECT lower(company) FROM buyers)",
-          buyers + "id NOT IN (SELECT s.id FROM buyers c LEFT JOIN sales s ON s.buyer_id = c.id)",
+          buyers + "id NOT IN (SELECT buyer_id FROM buyers c LEFT JOIN sales s ON s.buyer_id = c.id)",
           buyers + "id NOT IN (SELECT referrer_id FROM buyers_view)"});
   expect(server, "",
          {buyers + "company IS NOT DISTINCT FROM NULL", buyers + "company NOT IN ('Firm 1')",
@@ -86,7 +86,7 @@ TEST_CASE("NULL_COMPARISON warns of a test that a NULL defeats") {
           buyers + "id NOT IN (SELECT referrer_id FROM buyers WHERE referrer_id IS NOT NULL)",
           buyers + "id NOT IN (SELECT coalesce(referrer_id, 0) FROM buyers)",
           buyers + "id NOT IN (SELECT referrer_id FROM buyers WHERE referrer_id = b.id)",
-          buyers + "id NOT IN (SELECT coupon_id FROM sales JOIN coupons USING (coupon_id))",
+          buyers + "credit NOT IN (SELECT coupon_id FROM sales JOIN coupons USING (coupon_id))",
           buyers + "id NOT IN (SELECT credit FROM buyers_view)", buyers + "id NOT IN (SELECT id FROM buyers_view)"});
   CHECK(message_of(server, buyers + "b.company <> NULL") ==
         "b.company <> NULL is never true, whatever the value. Write b.company IS NOT NULL.");

@@ -42,7 +42,7 @@ Case compared(const std::string& statement, const std::string& careful) {
 }
 
 // `pattern` with the one and then the other in place of {0}.
-Case compared(const std::string& pattern, const Pair& parts) {
+Case varied(const std::string& pattern, const Pair& parts) {
   return compared(fmt::format(fmt::runtime(pattern), parts.first), fmt::format(fmt::runtime(pattern), parts.second));
 }
 
@@ -99,10 +99,10 @@ Case regrouped_or_counted(Dice& dice) {
       return compared(fmt::format("SELECT sum({}{}) {}", dice.of({"", "DISTINCT "}), measure, rows),
                       "SELECT sum(m) FROM " + once);
     case 3:
-      return compared("SELECT count({0}) FILTER (WHERE s.cents > 500) " + rows, {"*", "DISTINCT s.id"});
+      return varied("SELECT count({0}) FILTER (WHERE s.cents > 500) " + rows, {"*", "DISTINCT s.id"});
     default:
-      return compared(fmt::format("SELECT count({{0}}) AS {} {}", table == "s" ? "n_sales" : "buyer_count", rows),
-                      {"*", "DISTINCT " + table + ".id"});
+      return varied(fmt::format("SELECT count({{0}}) AS {} {}", table == "s" ? "n_sales" : "buyer_count", rows),
+                    {"*", "DISTINCT " + table + ".id"});
   }
 }
 
@@ -125,7 +125,7 @@ Case joined(Dice& dice) {
   const std::string form =
       dice.of({"{0} a JOIN {2} b ON a.{1} = b.{3}", "{0} a, {2} b WHERE b.{3} = a.{1}",
                "{0} WHERE {1} IN (SELECT {3} FROM {2})", "{0} a JOIN (SELECT {3} AS k FROM {2}) b ON k = a.{1}"});
-  return compared(
+  return varied(
       "SELECT count(*) FROM " + fmt::format(fmt::runtime(form), "{0}." + a.first, a.second, "{0}." + b.first, b.second),
       {"public", "apart"});
 }
@@ -140,8 +140,8 @@ Case with_literal(Dice& dice) {
 
 Case with_nulls(Dice& dice) {
   if (dice.below(6) == 0) {
-    return compared("SELECT count(*) FROM buyers WHERE " + dice.of({"company", "referrer_id"}) + " {0}",
-                    dice.of<Pair>({{"= NULL", "IS NULL"}, {"<> NULL", "IS NOT NULL"}, {"IS NULL", "IS NULL"}}));
+    return varied("SELECT count(*) FROM buyers WHERE " + dice.of({"company", "referrer_id"}) + " {0}",
+                  dice.of<Pair>({{"= NULL", "IS NULL"}, {"<> NULL", "IS NOT NULL"}, {"IS NULL", "IS NULL"}}));
   }
   const std::string column = dice.of({"s.coupon_id", "s.coupon_id", "s.buyer_id", "s.id", "b.referrer_id", "b.id"});
   const std::string value =
@@ -151,9 +151,9 @@ Case with_nulls(Dice& dice) {
       some_sales(dice), dice.of({"", "", "", "JOIN coupons c ON c.coupon_id = s.coupon_id"}),
       dice.of({"true", "credit > 100", "cents > 300", column + " IS NOT NULL", column + " > 1 OR credit > 100"}));
   list = fmt::format(fmt::runtime(dice.of({"{}", "{}", "SELECT * FROM ({}) l", "{} UNION SELECT 1"})), list);
-  return compared("SELECT count(*) FROM generate_series(1, 300) n WHERE {0}",
-                  {fmt::format("n {} ({})", dice.of({"NOT IN", "<> ALL"}), list),
-                   fmt::format("NOT EXISTS (SELECT FROM ({}) l WHERE v = n)", list)});
+  return varied("SELECT count(*) FROM generate_series(1, 300) n WHERE {0}",
+                {fmt::format("n {} ({})", dice.of({"NOT IN", "<> ALL"}), list),
+                 fmt::format("NOT EXISTS (SELECT FROM ({}) l WHERE v = n)", list)});
 }
 
 Case with_outer_join(Dice& dice) {
@@ -166,10 +166,10 @@ Case with_outer_join(Dice& dice) {
                     "state IS DISTINCT FROM 'void'", "(items > 4) IS NOT TRUE"});
   };
   if (dice.below(4) == 0) {
-    return compared(fmt::format("SELECT {0}, count({{0}}) {1} {2} GROUP BY 1 {3}", dice.of({"b.id", "b.email"}), rows,
-                                dice.of({"", "", "WHERE credit > 100", "WHERE s.id IS NOT NULL"}),
-                                dice.of({"", "", "HAVING count(*) > 1"})),
-                    {dice.of({"*", "*", "1", "s.cents"}), "s.id"});
+    return varied(fmt::format("SELECT {0}, count({{0}}) {1} {2} GROUP BY 1 {3}", dice.of({"b.id", "b.email"}), rows,
+                              dice.of({"", "", "WHERE credit > 100", "WHERE s.id IS NOT NULL"}),
+                              dice.of({"", "", "HAVING count(*) > 1"})),
+                  {dice.of({"*", "*", "1", "s.cents"}), "s.id"});
   }
   std::string condition = test();
   if (dice.below(2) == 0) {
@@ -182,20 +182,20 @@ Case with_outer_join(Dice& dice) {
 
 Case with_division(Dice& dice) {
   const bool is_grouped = dice.below(2) == 0;
-  const auto operand = [&] {
-    std::string value = dice.of({"items", "cents", "bytes", "kg", "cents + 1", "(due_on - date '2026-02-02')",
-                                 "length(buyer_handle)", "cents::numeric", "CASE WHEN id > 9 THEN items ELSE 7 END",
-                                 "CASE WHEN id > 9 THEN items ELSE 0.7 END", "coalesce(coupon_id, 9)"});
+  // The two sides share no column, or one might be a multiple of the other.
+  const auto operand = [&](const std::vector<std::string>& values) {
+    std::string value = dice.of(values);
     if (is_grouped) value = fmt::format("{}({})", dice.of({"sum", "sum", "max", "avg", "count"}), value);
     return fmt::format(fmt::runtime(dice.of({"({})", "({})", "nullif({}, 0)", "(101 * ({}))", "(1.0 * ({}))"})), value);
   };
-  const std::string a = operand();
-  const std::string b = operand();
+  const std::string a = operand({"cents", "bytes", "kg", "cents + 1", "cents::numeric", "length(buyer_handle)"});
+  const std::string b = operand({"items", "(due_on - date '2026-02-02')", "CASE WHEN id > 9 THEN items ELSE 7 END",
+                                 "CASE WHEN id > 9 THEN items ELSE 0.7 END", "coalesce(coupon_id, 9)"});
   const std::string rows = fmt::format("FROM {} s{}", some_sales(dice), is_grouped ? " GROUP BY buyer_id" : "");
-  return compared(dice.below(3) > 0
-                      ? fmt::format("SELECT round({}{{0}} / {}, 4) {}", a, b, rows)
-                      : fmt::format("SELECT round(a{{0}} / b, 4) FROM (SELECT {} AS a, {} AS b {}) t", a, b, rows),
-                  {"", "::numeric"});
+  return varied(dice.below(3) > 0
+                    ? fmt::format("SELECT round({}{{0}} / {}, 9) {}", a, b, rows)
+                    : fmt::format("SELECT round(a{{0}} / b, 9) FROM (SELECT {} AS a, {} AS b {}) t", a, b, rows),
+                {"", "::numeric"});
 }
 
 Case with_upper_bound(Dice& dice) {
@@ -207,10 +207,10 @@ Case with_upper_bound(Dice& dice) {
                                         "make_date(2026, 3, {})", "TIMESTAMP '2026-03-0{} 12:30'", "due_on"})),
                   2 + dice.below(7));
   const std::string test = dice.of({"{0} <= {1}", "{1} >= {0}", "{0} BETWEEN '2026-01-01' AND {1}"});
-  return compared("SELECT count(*) FROM " + some_sales(dice) + " s WHERE {0}",
-                  {fmt::format(fmt::runtime(test), value, bound),
-                   fmt::format("CASE WHEN {1}::timestamp::time = '00:00' THEN {0}::date <= {1} ELSE {0} <= {1} END",
-                               value, bound)});
+  return varied("SELECT count(*) FROM " + some_sales(dice) + " s WHERE {0}",
+                {fmt::format(fmt::runtime(test), value, bound),
+                 fmt::format("CASE WHEN {1}::timestamp::time = '00:00' THEN {0}::date <= {1} ELSE {0} <= {1} END",
+                             value, bound)});
 }
 
 Case with_amounts(Dice& dice) {
