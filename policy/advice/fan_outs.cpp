@@ -32,42 +32,50 @@ void RowModel::check_repeats(const Aggregate& aggregate) {
                                    : fmt::format("a join inside {} repeats each value", rows);
   if (!culprit) culprit = measure.repeated_by;
   warn_of_fan_out(aggregate, fmt::format("{} once for every matching row of {}", what, identities_[*culprit].label),
-                  aggregate.name() == "count" ? "Use count(DISTINCT its key), or count(*) if you mean the joined rows"
+                  aggregate.name() == "count" ? fmt::format("Use {}, or count(*) if you mean the joined rows",
+                                                            distinct_count_of(measure.owners))
                                               : way_to_join_once(*culprit));
 }
 
-// A count of rows measures no source. It is plainly of one if it is named after it, or tests only the first in FROM.
 void RowModel::check_count(const Aggregate& aggregate) {
+  const std::optional<Attribute> counted = counted_source(aggregate);
+  // Nobody counts the one row that a group is about.
+  if (!counted || dependencies_.closure(aggregate.group_keys, aggregate.level.first)[*counted]) return;
+  const std::optional<Attribute> culprit = repeater({*counted}, aggregate);
+  if (!culprit) return;
+  const std::string& many = identities_[*culprit].label;
+  warn_of_fan_out(aggregate,
+                  fmt::format("it counts each row of {} once for every matching row of {}", label_of({*counted}), many),
+                  fmt::format("Use {}, or only test {} with EXISTS", distinct_count_of({*counted}), many));
+}
+
+// A count of rows measures no source. It is plainly of one if it is named after it, or if it tests only that one, and
+// the finer sources come later in FROM.
+std::optional<Attribute> RowModel::counted_source(const Aggregate& aggregate) {
   Level& level = aggregate.level;
   const auto found = level.outputs_of_aggregates.find(&aggregate.call);
   if (found == level.outputs_of_aggregates.end() || aggregate.call["agg_distinct"] ||
-      !base::is_any_of(aggregate.name(), {"count", "sum"}) || level.grain.size() < 2) {
-    return;
+      !base::is_any_of(aggregate.name(), {"count", "sum"})) {
+    return std::nullopt;
   }
   const Output& output = *found->second;
   const std::string noun = &under_casts(*output.expression) == &aggregate.call ? counted_noun(output.name) : "";
-  Attributes counted;
-  bool names_a_later_source = false;
-  effort_.spend(level.grain.size() * Effort::steps_for_a_node);
+  const Attributes tested = owners_of(inputs_of(aggregate.call, level));
+  Attributes named;
+  bool mentions_another = false;
   for (const Attribute identity : level.grain) {
+    effort_.spend(Effort::steps_for_a_node + tested.size());
     const View* view = identities_[identity].view;
     if (view == nullptr) continue;
-    if (!noun.empty() && noun_of(*view) == noun) counted.push_back(identity);
-    names_a_later_source |= identity != level.grain[0] && has_noun(output.name, noun_of(*view));
+    if (!noun.empty() && noun_of(*view) == noun) named.push_back(identity);
+    mentions_another |= !base::contains(tested, identity) && has_noun(output.name, noun_of(*view));
   }
-  if (counted.empty() && !names_a_later_source && identities_[level.grain[0]].view != nullptr &&
-      owners_of(inputs_of(aggregate.call, level)) == Attributes{level.grain[0]}) {
-    counted = {level.grain[0]};
-  }
-  // Nobody counts the one row that a group is about.
-  if (counted.size() != 1 || dependencies_.closure(aggregate.group_keys, level.first)[counted[0]]) return;
-  const std::optional<Attribute> culprit = repeater(counted, aggregate);
-  if (!culprit) return;
-  warnings_.add("FAN_OUT",
-                fmt::format("The {0} counts each row of {1} once for every matching row of {2}. To count {1}, use "
-                            "count(DISTINCT its key), or only test {2} with EXISTS.",
-                            output.name == aggregate.name() ? output.name : "column " + quote_identifier(output.name),
-                            label_of(counted), identities_[*culprit].label));
+  if (named.size() == 1) return named[0];
+  if (mentions_another || tested.size() != 1 || identities_[tested[0]].view == nullptr) return std::nullopt;
+  const auto place = std::ranges::find(level.grain, tested[0]);
+  if (place == level.grain.end() || repeater(tested, {}, {level.grain.begin(), place}, level.first))
+    return std::nullopt;
+  return tested[0];
 }
 
 // DISTINCT as a cure for repeats, which is one only where equal values mean the same row.
@@ -81,7 +89,9 @@ void RowModel::check_distinct(const Aggregate& aggregate) {
   const std::optional<Attribute> culprit = repeater(owners, aggregate);
   warn_of_fan_out(aggregate,
                   fmt::format("DISTINCT also drops different rows of {} that have equal values", label_of(owners)),
-                  culprit ? way_to_join_once(*culprit) + ", and leave out DISTINCT" : "Leave out DISTINCT");
+                  culprit ? fmt::format("Leave out DISTINCT, and aggregate {} in a subquery before joining",
+                                        identities_[*culprit].label)
+                          : "Leave out DISTINCT");
 }
 
 // Sums that are each right can still share rows, and then so does their sum.
@@ -108,6 +118,11 @@ void RowModel::warn_of_fan_out(const Aggregate& aggregate, const std::string& ca
                               : column->facts != nullptr ? " of " + quote_identifier(column->name)
                                                          : " of " + spelled(*column);
   warnings_.add("FAN_OUT", fmt::format("The {}{} is likely wrong: {}. {}.", aggregate.name(), measure, cause, cure));
+}
+
+std::string RowModel::distinct_count_of(const Attributes& owners) const {
+  const Column* key = owners.size() == 1 ? identities_.at(owners[0]).key : nullptr;
+  return fmt::format("count(DISTINCT {})", key != nullptr ? spelled(*key) : "its key");
 }
 
 std::string RowModel::way_to_join_once(Attribute culprit) const {

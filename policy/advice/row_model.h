@@ -74,6 +74,7 @@ class RowModel {
     Attributes names;  // Columns by which people pick one row, though the catalog does not call them a key.
     bool is_grouped = false;
     const View* view = nullptr;
+    const Column* key = nullptr;  // If it is one column, which a message may name.
   };
 
   struct Relation {
@@ -169,9 +170,11 @@ class RowModel {
   // FAN_OUT
   void check_repeats(const Aggregate& aggregate);
   void check_count(const Aggregate& aggregate);
+  std::optional<Attribute> counted_source(const Aggregate& aggregate);
   void check_distinct(const Aggregate& aggregate);
   void check_total(const Aggregate& aggregate);
   void warn_of_fan_out(const Aggregate& aggregate, const std::string& cause, const std::string& cure);
+  std::string distinct_count_of(const Attributes& owners) const;
   std::string way_to_join_once(Attribute culprit) const;
 
   // MIXED_UNITS

@@ -216,6 +216,7 @@ RowModel::Relation RowModel::view(const Source& source) {
   if (aim_ != Aim::key) std::ranges::for_each(view.unique, add_key);
   for (const Join& join : view.joins) identity.references.push_back(attributes_of(join.columns));
   for (const Column& each : source.columns) {
+    if (view.key.size() == 1 && view.key[0] == each.facts->name && each.facts->readable) identity.key = &each;
     if (names_a_row(view, *each.facts)) identity.names.push_back(rows.outputs[each.position]);
   }
   note_units(source, rows);

@@ -25,7 +25,7 @@ std::string meaning_of(const base::Warning& warning, const database::Rows& rows)
        "records with nothing to match, such as customers without orders, are left out or miscounted."},
       {"PARTIAL_DAY", "the period ends as its last day begins, so most of that day is left out."},
       {"SEARCH_PATH", "a function behind a view may have acted otherwise than it usually does."},
-      {"UNDECLARED_JOIN", "the query joins views in a way that the catalog does not declare."},
+      {"UNDECLARED_JOIN", "the query matches the ids of different things, so it may pair unrelated records."},
       {"UNKNOWN_VALUE", "the query looks for a value that its column does not hold."},
   };
   if (warning.code == "TRUNCATED") return fmt::format("there are more rows than these {}.", rows.count());

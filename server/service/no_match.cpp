@@ -43,18 +43,29 @@ std::vector<std::string> letter_pairs(std::string_view text) {
   return pairs;
 }
 
-// Ranks a column's values by the letter pairs that they share with the text, which needs no extension.
+// Whether `brief` is the initials of `full`, or those and one more, as USA is for United States. Both are SQL.
+std::string abbreviates(const std::string& brief, const std::string& full) {
+  return fmt::format(R"(CASE WHEN length({0}) > 4 OR strpos({1}, ' ') = 0 THEN false ELSE
+                          regexp_replace(lower({1}), '(\S)\S*\s*', '\1', 'g') IN (lower({0}), left(lower({0}), -1)) END)",
+                     brief, full);
+}
+
+// Scores a column's values from 0 to 1 by the letter pairs that they share with the text, which needs no extension.
 std::string select_near_values(const SoughtText& sought) {
+  const std::string text = policy::quote_literal(sought.text) + "::text";
   std::vector<std::string> tests;
   for (const std::string& pair : letter_pairs(sought.text))
     tests.push_back(fmt::format("(strpos(padded, lower({})) > 0)::int", policy::quote_literal(pair)));
   return fmt::format(R"(
-    WITH searched AS (SELECT {0}::text AS found FROM {1} LIMIT {2}),
-         different AS (SELECT found, ' ' || lower(left(found, 200)) || ' ' AS padded FROM searched GROUP BY found),
-         scored AS MATERIALIZED (SELECT found, length(padded) AS size, {3} AS shared FROM different)
-    SELECT found FROM scored WHERE shared > 0 ORDER BY shared::float8 / (size + {4}) DESC, found LIMIT {5})",
+    WITH searched AS (SELECT left({0}::text, 200) AS found FROM {1} LIMIT {2}),
+         different AS MATERIALIZED (SELECT found, ' ' || lower(found) || ' ' AS padded FROM searched GROUP BY found),
+         scored AS MATERIALIZED (
+           SELECT found, CASE WHEN {3} OR {4} THEN 0.9 ELSE 2.0::float8 * ({5}) / (length(found) + 1 + {6}) END AS score
+           FROM different)
+    SELECT found FROM scored WHERE score > (SELECT max(score) / 2 FROM scored) ORDER BY score DESC, found LIMIT {7})",
                      policy::quote_identifier(sought.column), sought.view->name, most_rows_searched,
-                     base::join(tests, " + "), tests.size(), most_candidates);
+                     abbreviates("found", text), abbreviates(text, "found"), base::join(tests, " + "), tests.size(),
+                     most_candidates);
 }
 
 // Further statements of one call, under all of its guards.
@@ -110,9 +121,10 @@ class FollowUp {
 
 std::string no_match_message(const SoughtText& sought, std::vector<std::string> near) {
   for (std::string& value : near) value = policy::quote_literal(base::abbreviate(value));
-  return fmt::format("No row of {} has {}. {}", sought.view->name, base::abbreviate(sought.condition, 120),
-                     near.empty() ? "If you expected one, look at the column's values first."
-                                  : fmt::format("Did you mean {}?", base::join(near, " or ")));
+  return fmt::format(
+      "No row of {} has {}. {}", sought.view->name, base::abbreviate(sought.condition, 120),
+      near.empty() ? "If you expected one, look at the column's values first."
+                   : fmt::format("If it is spelled otherwise there, the nearest values are: {}.", base::join(near)));
 }
 
 // Advice must not turn a small result into one that is too large.

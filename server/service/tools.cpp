@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "server/service/instructions.h"
+#include "server/service/no_match.h"
 #include "server/service/results.h"
 #include "server/service/scopes.h"
 #include "server/service/tool_schemas.h"
@@ -77,6 +78,7 @@ Tool run_select_tool(const Catalogs& catalogs) {
     const policy::Statement statement =
         judge(*given.values[0], given.database.catalog(), given.call.caller, given.event);
     Selected selected = given.database.reader().select(statement, {}, {}, given.call, given.event);
+    explain_no_rows(selected, given.database, given.call, given.event);
     return rows_result(std::move(selected.rows), selected.advice, statement.select);
   };
   std::size_t max_rows = 0;

@@ -17,8 +17,9 @@ TEST_CASE("NO_MATCH names the text that does not occur, and the nearest values")
         std::string("SELECT sum(CASE city WHEN 'Zurich' THEN 1.5 ELSE 0.00 END) FROM buyers")}) {
     CAPTURE(sql);
     CHECK(server.warnings(sql) == "NO_MATCH");
-    CHECK(mentions(message_of(server, sql), "Did you mean 'Zürich'"));
+    CHECK(mentions(message_of(server, sql), "nearest values are: 'Zürich'"));
   }
+  CHECK(mentions(message_of(server, buyers + "city = 'NYC'"), "nearest values are: 'New York'"));
   CHECK(message_of(server, buyers + "city = 'qq'") ==
         "No row of public.buyers has city = 'qq'. If you expected one, look at the column's values first.");
   expect(server, "NO_MATCH", {buyers + R"(city = 'it''s \ {0} "; --')", buyers + "city = ''"});
@@ -34,7 +35,7 @@ TEST_CASE("NO_MATCH reads as the caller, and leaves the audit event that of the 
   const test::Database db;
   test::Server server(db.url());
   const std::string sql = "SELECT id FROM customers WHERE name = 'Acme Logistics'";
-  CHECK(mentions(message_of(server, sql), "Did you mean 'Acme Trading'"));
+  CHECK(mentions(message_of(server, sql), "nearest values are: 'Acme Trading'"));
   CHECK_FALSE(mentions(message_of(server, "SELECT id FROM customers WHERE name = 'Dune Logistic'"), "Logistics"));
   server.tenant = "2";
   CHECK(server.warnings(sql).empty());
