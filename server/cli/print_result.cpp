@@ -48,6 +48,9 @@ void print_members(const Json& result) {
     const Json& value = field.value();
     if (field.key() == "warnings") {
       for (const Json& warning : value) print_warning({warning["code"], warning["message"]});
+    } else if (field.key() == "plan") {
+      std::cout << '\n';
+      for (const Json& step : value) std::cout << printable(cell_of(step)) << '\n';
     } else if (value.is_array() && !value.empty() && value[0].is_object()) {
       std::cout << '\n';
       print_objects(value);

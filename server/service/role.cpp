@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "policy/advice/advice.h"
 #include "server/database/connection/failure.h"
+#include "server/database/execute/shown_cost.h"
 #include "server/service/failures.h"
 
 namespace service {
@@ -136,6 +137,9 @@ void Role::attempt(Request& request, database::Connection& connection, const Sen
     database::GuardedSelect guarded(transaction, checked, request.bindings, catalog_, known);
     guarded.report_cost_to(request.event.cost);
     send(guarded, request.was_misforeseen ? database::Strategy::stepwise : guarded.quickest_strategy());
+  } catch (const database::TooDear& exact) {
+    throw database::TooDear(database::shown_cost(exact.cost, catalog_, request.statement.views()),
+                            catalog_.limits.max_cost);
   } catch (database::SqlFailure& failure) {
     blame_the_value(failure, request.parameters, checked, request.deadline);
     blame_the_allowlist(failure, request.statement, checked, request.bindings, facts_, connection, guards);

@@ -55,6 +55,19 @@ Json property_of(const policy::Parameter& parameter) {
 
 Json warnings_schema() { return array_of(object_with(strings({"code", "message"}), {})); }
 
+Json rows_properties(const std::vector<const policy::Catalog*>& catalogs) {
+  const auto has_arrays = [](const policy::Catalog* catalog) { return catalog->results.rows_as_arrays; };
+  Json row = Json::object();  // Either, where the databases differ.
+  if (std::ranges::all_of(catalogs, has_arrays)) row = array_of(Json::object());
+  if (std::ranges::none_of(catalogs, has_arrays)) row = of_type("object");
+  return {{"status", of_type("string")},
+          {"row_count", of_type("integer")},
+          {"truncated", of_type("boolean")},
+          {"warnings", warnings_schema()},
+          {"columns", array_of(object_with(strings({"name", "type"}), {}))},
+          {"rows", array_of(std::move(row))}};
+}
+
 }  // namespace
 
 std::string input_schema(const std::vector<policy::Parameter>& parameters) {
@@ -99,17 +112,14 @@ std::string action_schema() {
 }
 
 std::string rows_schema(const std::vector<const policy::Catalog*>& catalogs) {
-  const auto has_arrays = [](const policy::Catalog* catalog) { return catalog->results.rows_as_arrays; };
-  Json row = Json::object();  // Either, where the databases differ.
-  if (std::ranges::all_of(catalogs, has_arrays)) row = array_of(Json::object());
-  if (std::ranges::none_of(catalogs, has_arrays)) row = of_type("object");
-  return base::compact(object_with({{"status", of_type("string")},
-                                    {"row_count", of_type("integer")},
-                                    {"truncated", of_type("boolean")},
-                                    {"warnings", warnings_schema()},
-                                    {"columns", array_of(object_with(strings({"name", "type"}), {}))},
-                                    {"rows", array_of(std::move(row))}},
-                                   {"status", "row_count", "truncated", "columns", "rows"}));
+  return base::compact(object_with(rows_properties(catalogs), {"status", "row_count", "truncated", "columns", "rows"}));
+}
+
+std::string rows_or_plan_schema(const std::vector<const policy::Catalog*>& catalogs) {
+  Json properties = rows_properties(catalogs);
+  for (const char* figure : {"cost", "max_cost"}) properties[figure] = of_type("number");
+  properties["plan"] = array_of(of_type("string"));
+  return base::compact(object_with(std::move(properties), {"status"}));
 }
 
 }  // namespace service

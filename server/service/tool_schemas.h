@@ -14,6 +14,7 @@ std::string input_schema(const std::vector<policy::Parameter>& parameters);
 std::string views_schema(bool with_databases);
 std::string description_schema();
 std::string rows_schema(const std::vector<const policy::Catalog*>& catalogs);
+std::string rows_or_plan_schema(const std::vector<const policy::Catalog*>& catalogs);
 std::string action_schema();
 
 }  // namespace service

@@ -4,6 +4,7 @@
 
 #include "server/service/instructions.h"
 #include "server/service/no_match.h"
+#include "server/service/plan/explain.h"
 #include "server/service/results.h"
 #include "server/service/scopes.h"
 #include "server/service/tool_schemas.h"
@@ -77,7 +78,8 @@ Tool run_select_tool(const Catalogs& catalogs) {
   const auto handle = [](const Invocation& given) -> Reply {
     const policy::Statement statement =
         judge(*given.values[0], given.database.catalog(), given.call.caller, given.event);
-    Selected selected = given.database.reader().select(statement, {}, {}, given.call, given.event);
+    if (given.values[2] == "true") return explain(given.database, statement, given.call, given.event);
+    Selected selected = select_or_say_why(given.database, statement, given.call, given.event);
     explain_no_rows(selected, given.database, given.call, given.event);
     return rows_result(std::move(selected.rows), selected.advice, statement.select);
   };
@@ -91,8 +93,12 @@ Tool run_select_tool(const Catalogs& catalogs) {
           .parameters = {{.name = "sql", .description = "Exactly one SELECT."},
                          {.name = "question",
                           .description = "The user's question, for the audit trail.",
+                          .required = false},
+                         {.name = "explain",
+                          .type = policy::find_parameter_type("boolean"),
+                          .description = "True runs nothing, and gives the cost and the plan's steps.",
                           .required = false}},
-          .output_schema = rows_schema(catalogs),
+          .output_schema = rows_or_plan_schema(catalogs),
           .scope = scope::read,
           .only_reads = true,
           .gives_rows = true,

@@ -31,7 +31,7 @@ Draft newest_answered(const Options& options) {
   Draft draft{"query_" + fingerprint.substr(0, 8), "Say what this answers."};
   std::string named_tool;
   read_audit_trail(options, [&](const StoredEvent& event) {
-    if (!event.is_call() || !event.error.empty()) return true;
+    if (!event.is_call() || event.is_plan || !event.error.empty()) return true;
     if (event.tool == "run_select") {
       draft.sql = base::trimmed(event.sql);
       draft.database = event.database;

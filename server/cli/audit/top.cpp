@@ -76,7 +76,7 @@ std::vector<Group> groups_by_frequency(const Options& options) {
   std::vector<Group> groups;
   std::map<std::string, std::size_t, std::less<>> places;
   read_audit_trail(options, [&](const StoredEvent& event) {
-    if (!event.is_call() || event.fingerprint.empty()) return true;
+    if (!event.is_call() || event.is_plan || event.fingerprint.empty()) return true;
     auto place = places.find(event.fingerprint);
     if (place == places.end()) {
       place = places.emplace(event.fingerprint, groups.size()).first;

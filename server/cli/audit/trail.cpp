@@ -49,6 +49,9 @@ StoredEvent fields_of(const rapidjson::Value& object, std::string_view json) {
   if (const rapidjson::Value& views = field("views"); views.IsArray()) {
     for (const rapidjson::Value& view : views.GetArray()) event.views.push_back(text_of(view));
   }
+  const rapidjson::Value& arguments = field("arguments");
+  event.is_plan = event.tool == "run_select" && event.error.empty() && !event.row_count && arguments.IsObject() &&
+                  arguments.HasMember("explain");
   return event;
 }
 

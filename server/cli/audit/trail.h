@@ -16,6 +16,7 @@ struct StoredEvent {
   std::string_view time, kind, tool, actor, tenant, database, sql, question, fingerprint, decision, error;
   std::vector<std::string_view> views;
   std::optional<double> cost, row_count, duration_ms;
+  bool is_plan = false;  // Of run_select with explain, which ran nothing.
 
   bool is_call() const { return kind == "mcp.call"; }
 };

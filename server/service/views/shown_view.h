@@ -48,9 +48,4 @@ class ShownView {
   std::vector<ShownColumn> columns_;
 };
 
-// Whether the database's statistics on this view count rows that the caller may not see.
-inline bool estimates_betray(const policy::Catalog& catalog, const policy::View& view) {
-  return catalog.tenant || !view.where.empty() || !view.sql.empty();
-}
-
 }  // namespace service

@@ -1,0 +1,15 @@
+// Estimates count the rows that a tenant's policy or a view's filter removes, so a caller gets them only roughly.
+#pragma once
+
+#include <vector>
+
+#include "policy/catalog/catalog.h"
+
+namespace database {
+
+bool estimates_betray(const policy::Catalog& catalog, const std::vector<const policy::View*>& views);
+
+// The cost of a statement on these views, as its caller may know it. It stays on its side of max_cost.
+double shown_cost(double cost, const policy::Catalog& catalog, const std::vector<const policy::View*>& views);
+
+}  // namespace database

@@ -1,0 +1,104 @@
+#include "server/service/plan/explain.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "policy/parse/expressions.h"
+#include "server/database/execute/shown_cost.h"
+#include "server/database/inspect/scanned_relations.h"
+#include "server/service/plan/steps.h"
+
+namespace service {
+namespace {
+
+using base::Json;
+
+constexpr std::size_t most_steps = 100;
+
+// The database's own relations that the view stands for.
+std::vector<policy::Name> relations_of(const policy::View& view) {
+  if (view.sql.empty()) return {view.id};
+  std::vector<policy::Name> names;
+  const policy::ParseTree tree(view.sql, policy::longest_parsable_sql);
+  policy::for_each_node(tree.statements(), [&](const policy::Node& node) {
+    if (node.is("RangeVar"))
+      names.push_back({std::string(node["schemaname"].text()), std::string(node["relname"].text())});
+  });
+  return names;
+}
+
+Sources sources_of(Database& database, const policy::Statement& statement, const Call& call, audit::Event& event) {
+  Sources sources;
+  for (const policy::RelationUse& use : statement.relations) ++sources.times_named[use.view];
+  std::vector<policy::Name> names;
+  std::vector<const policy::View*> owners;  // One for each name.
+  for (const policy::View* view : statement.views()) {
+    std::ranges::move(relations_of(*view), std::back_inserter(names));
+    owners.resize(names.size(), view);
+  }
+  if (names.empty()) return sources;
+  std::vector<database::ScannedRelation> relations;
+  database.reader().use(call.resumed(), event, [&](database::Connection& connection) {
+    database::Transaction transaction(connection, {database.catalog().limits.query_timeout});
+    relations = database::read_scanned_relations(transaction, names);
+  });
+  for (const auto& [index, name] : relations) base::add_once(sources.views_of[{name.schema, name.name}], owners[index]);
+  return sources;
+}
+
+std::optional<PlanStep> steps_of(Database& database, const policy::Statement& statement, const Call& call,
+                                 audit::Event& event) {
+  std::string plan = database.reader().plan(statement, call, event);
+  return read_steps(std::move(plan), sources_of(database, statement, call, event));
+}
+
+// As 5000, where a double would be written 5000.0.
+Json cost_number(double cost) {
+  return cost == std::floor(cost) && cost < 0x1p53 ? Json(static_cast<std::int64_t>(cost)) : Json(cost);
+}
+
+}  // namespace
+
+Result explain(Database& database, const policy::Statement& statement, const Call& call, audit::Event& event) {
+  const policy::Catalog& catalog = database.catalog();
+  const std::optional<PlanStep> top = steps_of(database, statement, call, event);
+  event.cost = database::shown_cost(event.cost.value(), catalog, statement.views());
+  Json result{{"status", "ok"}, {"cost", cost_number(*event.cost)}, {"max_cost", cost_number(catalog.limits.max_cost)}};
+  std::vector<std::string> lines;
+  if (top) {
+    result["dearest_step"] = dearest_step(*top);
+    lines = lines_of(*top, database::estimates_betray(catalog, statement.views()) ? Figures::withheld : Figures::shown);
+  }
+  constexpr std::size_t envelope_bytes = 32;
+  std::size_t size = base::compact(result).size() + envelope_bytes;
+  Json plan = Json::array();
+  for (const std::string& line : lines) {
+    size += base::compact(Json(line)).size() + 1;
+    if (plan.size() == most_steps || size > catalog.limits.response_bytes) break;
+    plan.push_back(line);
+  }
+  if (!top || plan.size() < lines.size()) result["truncated"] = true;
+  result["plan"] = std::move(plan);
+  return {base::compact(result)};
+}
+
+Selected select_or_say_why(Database& database, const policy::Statement& statement, const Call& call,
+                           audit::Event& event) {
+  try {
+    return database.reader().select(statement, {}, {}, call, event);
+  } catch (database::TooDear& refusal) {
+    try {
+      if (const std::optional<PlanStep> top = steps_of(database, statement, call.resumed(), event)) {
+        refusal.message += fmt::format(" Its dearest step: {}.", dearest_step(*top));
+      }
+    } catch (const base::Error& failure) {
+      if (failure.code == base::Code::cancelled) throw;  // Otherwise the refusal stands without it.
+    }
+    throw;
+  }
+}
+
+}  // namespace service

@@ -1,0 +1,41 @@
+// Reads PostgreSQL's plan into steps that a caller may see. Of the plan's text it keeps only the kinds of its nodes.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/catalog/catalog.h"
+
+namespace service {
+
+// How the relations in a plan belong to the listed views that its statement reads.
+struct Sources {
+  // By schema and name. Any other relation is read only by a policy, a rule of the catalog or a function.
+  std::map<std::pair<std::string, std::string>, std::vector<const policy::View*>> views_of;
+  std::map<const policy::View*, std::size_t> times_named;
+};
+
+struct PlanStep {
+  std::string kind;                        // Such as "Hash Join".
+  std::vector<const policy::View*> views;  // Of a scan: several, if they rest on the same table.
+  double cost = 0;                         // With its inputs, and only as far as a limit above lets it run.
+  double rows = 0;
+  bool is_subquery = false;
+  std::vector<PlanStep> inputs;
+};
+
+// From EXPLAIN (FORMAT JSON, VERBOSE). Joins inside a view become one scan, and what belongs to no view is left out,
+// with its cost counted in the step above. Nothing if no step is left, or the plan is too large to read.
+std::optional<PlanStep> read_steps(std::string plan, const Sources& sources);
+
+// The step that costs most without its inputs, as in "Nested Loop over agent.orders, agent.customers".
+std::string dearest_step(const PlanStep& top);
+
+enum class Figures { shown, withheld };
+
+// One for each step, with its inputs indented below it.
+std::vector<std::string> lines_of(const PlanStep& top, Figures figures);
+
+}  // namespace service

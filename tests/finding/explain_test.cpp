@@ -1,0 +1,175 @@
+#include <fmt/core.h>
+
+#include <regex>
+
+#include "tests/support/catch.h"
+#include "tests/support/program.h"
+
+namespace explain_test {
+
+using test::Json;
+using test::mentions;
+
+namespace {
+
+// Whatever a caller must not learn of has "secret" in its name.
+constexpr const char* tables = R"(
+  CREATE TABLE secret_a AS SELECT i AS id, i % 7 AS n, i AS secret_column FROM generate_series(1, 20000) i;
+  CREATE TABLE secret_b AS SELECT generate_series(1, 20000) AS id;
+  CREATE TABLE secret_members AS SELECT generate_series(1, 100) AS id;
+  CREATE VIEW joined AS SELECT id, n FROM secret_a secret_alias JOIN secret_b USING (id) WHERE secret_column > 5;
+  CREATE TABLE plain AS SELECT i AS id, i % 100 AS n, 0 AS secret_flag FROM generate_series(1, 12345) i;
+  CREATE INDEX secret_index ON plain (id);
+  CREATE TABLE guarded AS SELECT generate_series(1, 9000) AS id;
+  ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+  CREATE POLICY secret_policy ON guarded
+    USING (id IN (SELECT id FROM secret_members) OR id = (SELECT length(current_setting('port'))));
+  CREATE TABLE parted (id int) PARTITION BY HASH (id);
+  CREATE TABLE secret_part_0 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+  CREATE TABLE secret_part_1 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+  ANALYZE;
+  GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro)";
+
+constexpr const char* open_catalog =
+    "version: 1\nviews: [{name: joined}, {name: plain}, {name: guarded}, {name: parted}]\n";
+
+constexpr const char* product = "SELECT count(*) FROM plain a, plain b WHERE a.n < b.n";
+
+Json explain(test::Server& server, const std::string& sql) {
+  return server.call("run_select", {{"sql", sql}, {"explain", true}});
+}
+
+// Its lines without their figures, and with bars between.
+std::string steps_of(test::Server& server, const std::string& sql) {
+  Json result = explain(server, sql);
+  CAPTURE(sql, result);
+  CHECK(!mentions(result.dump(), "secret"));
+  std::string steps;
+  for (const std::string line : result.at("plan"))
+    steps += (steps.empty() ? "" : "|") + line.substr(0, line.find(" (cost"));
+  return steps;
+}
+
+bool has_one_digit(const std::string& number) { return std::regex_match(number, std::regex("[1-9]0*")); }
+
+// Of the plan, of the refusal, and of the plan's audit event.
+void check_only_rough_figures(test::Server& server) {
+  Json result = explain(server, product);
+  CAPTURE(result);
+  CHECK(result["cost"] > result["max_cost"]);
+  CHECK(has_one_digit(result["cost"].dump()));
+  CHECK(!result["plan"].empty());
+  CHECK(result["plan"].dump().find_first_of("0123456789") == std::string::npos);
+  CHECK(!mentions(result.dump(), "secret"));
+  CHECK(server.audit_events().back()["cost"] == result["cost"]);
+  CHECK(mentions(server.select(product)["message"], "would cost " + result["cost"].dump() + ';'));
+}
+
+}  // namespace
+
+TEST_CASE("explain gives the cost and the steps, and a refusal the dearest of them") {
+  const test::Database db(tables);
+  test::Server server(db.url(), open_catalog);
+  Json result = explain(server, product);
+  CHECK(result["max_cost"] == 1000000);
+  CHECK(result["cost"] > 1000000);
+  CHECK(result["dearest_step"] == "Nested Loop over public.plain");
+  CHECK(mentions(result["plan"].back(), "rows 12345)"));
+  CHECK(!result.contains("rows"));
+  CHECK(steps_of(server, product) ==
+        "Aggregate|  Nested Loop|    Seq Scan on public.plain|    Seq Scan on public.plain");
+
+  Json refusal = server.select(product);
+  CHECK(refusal["error"] == "COST_EXCEEDED");
+  CHECK(mentions(refusal["message"], "dearest step: Nested Loop over public.plain."));
+  CHECK(server.call("run_select", {{"sql", "SELECT 1"}, {"explain", false}})["row_count"] == 1);
+}
+
+TEST_CASE("the dearest step is the one whose cost is spent") {
+  const test::Database db(tables);
+  test::Server server(db.url(), open_catalog);
+  CHECK(explain(server, "SELECT sum((SELECT count(*) FROM plain b WHERE b.n < a.n)) FROM plain a")["dearest_step"] ==
+        "Aggregate over public.plain, with the subquery that it runs");
+  CHECK(explain(server,
+                "SELECT (SELECT a.id FROM plain a, plain b LIMIT 1), (SELECT max(n) FROM joined)")["dearest_step"] ==
+        "Scan on public.joined");
+  CHECK(explain(server, "SELECT count(*) FROM generate_series(1, 1000000)")["dearest_step"] == "Function Scan");
+}
+
+TEST_CASE("a plan shows no table behind a view, no partition, index or policy") {
+  const test::Database db(tables);
+  test::Server server(db.url(), open_catalog);
+  CHECK(steps_of(server, "TABLE joined") == "Scan on public.joined");
+  CHECK(steps_of(server, "TABLE parted") == "Scan on public.parted");
+  CHECK(steps_of(server, "TABLE guarded") == "Seq Scan on public.guarded");
+  CHECK(steps_of(server, "SELECT n FROM plain WHERE id = 7") == "Index Scan on public.plain");
+  CHECK(steps_of(server, "SELECT n FROM plain WHERE id = 7 OR id = 9000") == "Bitmap Heap Scan on public.plain");
+  CHECK(mentions(steps_of(server, "WITH c AS MATERIALIZED (TABLE joined) SELECT 1 FROM c, guarded, parted"),
+                 "Subquery: Scan on public.joined"));
+}
+
+TEST_CASE("with a tenant, steps have no figures and a cost has one digit") {
+  const test::Database db(tables);
+  test::Server server(db.url(), std::string(open_catalog) + R"(
+tenant: {setting: app.tenant_id}
+queries: [{name: pairs, description: Pairs., sql: ")" +
+                                    product + "\"}]");
+  check_only_rough_figures(server);
+  CHECK(mentions(server.call("pairs")["message"], "would cost " + explain(server, product)["cost"].dump() + ';'));
+  server.tenant = "";
+  CHECK(explain(server, product)["error"] == "TENANT_REQUIRED");
+}
+
+TEST_CASE("a plan shows nothing of the catalog's rules") {
+  const test::Database db(tables);
+  test::Server server(db.url(), R"(
+version: 1
+views:
+  - name: plain
+    hide: [secret_flag]
+    where: secret_flag = 0 AND EXISTS (SELECT FROM public.secret_b WHERE secret_b.id = plain.id)
+  - {name: guarded, mask: {id: (SELECT max(id) FROM public.secret_members)}}
+  - {name: report.pairs, sql: SELECT id FROM public.secret_a JOIN public.secret_b USING (id)}
+)");
+  check_only_rough_figures(server);
+  CHECK(std::regex_match(steps_of(server, "TABLE plain"), std::regex("[A-Za-z ]*Scan on public.plain")));
+  CHECK(steps_of(server, "TABLE guarded") == "Seq Scan on public.guarded");
+  CHECK(steps_of(server, "TABLE report.pairs") == "Scan on report.pairs");
+}
+
+TEST_CASE("explain runs nothing, and passes every guard") {
+  const test::Database db;
+  test::Server server(db.url());
+  const std::string failing = "SELECT 1 / (id - id) FROM customers";
+  CHECK(server.outcome(failing) == "INVALID_QUERY");
+  CHECK(explain(server, failing)["plan"][0].get<std::string>().ends_with("Scan on agent.customers"));
+  CHECK(server.audit_events().back()["row_count"].is_null());
+  CHECK(explain(server, "DELETE FROM orders")["error"] == "STATEMENT_BLOCKED");
+  CHECK(explain(server, "TABLE shop.orders")["error"] == "RELATION_NOT_ALLOWED");
+  CHECK(explain(server, "SELECT id + name FROM customers")["position"] == 11);
+}
+
+TEST_CASE("a long plan is cut to the response limit") {
+  const test::Database db(tables);
+  test::Server server(db.url(), std::string(open_catalog) + "limits: {response_size_limit_bytes: 1024}");
+  std::string sql = "SELECT 0";
+  for (int i = 0; i < 60; ++i) sql += fmt::format(", (SELECT max(n) FROM plain WHERE n < {})", i);
+  Json result = explain(server, sql);
+  CHECK(result.dump().size() <= 1024);
+  CHECK(result["truncated"] == true);
+  CHECK(result["dearest_step"] == "Seq Scan on public.plain");
+}
+
+TEST_CASE("a plan does not count as an answered call when max_cost is tuned") {
+  const test::Database db(tables);
+  test::write_file(db.folder() / "catalog.yaml", std::string(open_catalog) + "audit: {file: audit.jsonl}");
+  const test::Program::Options options{{{"DATABASE_URL", db.url()}}, db.folder()};
+  const Json arguments{{"sql", product}, {"explain", true}};
+  CHECK(mentions(test::run({"call", "run_select", arguments.dump()}, options).output, "\n  Nested Loop (cost "));
+  CHECK(test::run({"query", "SELECT 1"}, options).status == 0);
+  const std::string top = test::run({"audit", "--top"}, options).output;
+  CHECK(mentions(top, "SELECT 1"));
+  CHECK(!mentions(top, "plain"));
+}
+
+}  // namespace explain_test
