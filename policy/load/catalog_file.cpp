@@ -167,9 +167,9 @@ std::string read_variable(const Yaml& value, std::string fallback) {
 Catalog load_catalog(const Yaml& file, const FilePlace& place, std::vector<std::string_view> other_keys) {
   if (const Yaml& version = file["version"]; version && version.text() != "1")
     version.fail("this release reads catalogs of version 1");
-  other_keys.insert(other_keys.begin(),
-                    {"version", "name", "description", "connection", "limits", "results", "tenant", "allow", "views",
-                     "mask_key_env", "exclude", "queries", "free_form_sql", "action_connection", "actions", "check"});
+  other_keys.insert(other_keys.begin(), {"version", "name", "description", "connection", "limits", "results", "tenant",
+                                         "allow", "views", "mask_key_env", "exclude", "metrics", "queries",
+                                         "free_form_sql", "action_connection", "actions", "check"});
   file.expect_keys(other_keys);
   file.required("version");
   Catalog catalog{.name = read_database_name(file["name"]),
@@ -184,13 +184,14 @@ Catalog load_catalog(const Yaml& file, const FilePlace& place, std::vector<std::
                   .action_connection = read_action_connection(file["action_connection"])};
   // An empty `tenant:` still asks for isolation.
   if (file.has("tenant")) catalog.tenant = read_tenant(file["tenant"]);
+  read_metrics(file, catalog);
   catalog.queries = read_queries(file["queries"], catalog);
   catalog.actions = read_actions(file["actions"], catalog);
   catalog.accepted_findings = read_accepted_findings(file["check"]);
   if (const Yaml& free_form = file["free_form_sql"]) {
     catalog.free_form_sql = free_form.boolean();
-    if (!catalog.free_form_sql && catalog.queries.empty())
-      free_form.fail("without free-form SQL or queries there is no tool");
+    if (!catalog.free_form_sql && catalog.queries.empty() && catalog.metrics.empty())
+      free_form.fail("without free-form SQL, metrics or queries there is no tool");
   }
   return catalog;
 }

@@ -18,6 +18,9 @@ std::vector<NamedQuery> read_queries(const base::Yaml& list, const Catalog& cata
 std::vector<Action> read_actions(const base::Yaml& list, const Catalog& catalog);
 ActionSettings read_action_connection(const base::Yaml& section);
 
+// Adds the file's metrics to `catalog`, which must have its views, limits and allowances already.
+void read_metrics(const base::Yaml& file, Catalog& catalog);
+
 // Letters, digits and underscores, and any of `also`, with a letter or underscore first.
 bool is_word(std::string_view text, std::string_view also = {});
 

@@ -219,7 +219,7 @@ class Inquiry {
 
   const service::Database& database_of(const service::Tool& tool, const json& arguments) const {
     if (tool.database != nullptr) return *tool.database;
-    return service_.database_or_default(text_at(arguments, service::database_argument));
+    return service_.database_or_default(text_at(arguments, service::database_argument), &tool);
   }
 
   bool has_several() const { return service_.databases().size() > 1; }

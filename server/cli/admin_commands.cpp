@@ -49,11 +49,12 @@ std::string drafted(const Options& options, const admin::Selection& selection, c
   settings::Configuration configuration{.catalogs = {policy::Catalog()}};
   if (!options.catalog.empty()) configuration = load_configuration(for_loading(options));
   const policy::Catalog& catalog = chosen_catalog(configuration, options.database);
-  std::string yaml;
+  admin::Draft draft;
   admin::with_connection(service::target_of(catalog, options.environment), [&](database::Connection& connection) {
-    yaml = admin::draft_catalog(connection, selection, dbt, progress_on_a_terminal()).yaml;
+    draft = admin::draft_catalog(connection, selection, dbt, progress_on_a_terminal());
   });
-  return yaml;
+  for (const std::string& note : draft.metrics_left_out) spdlog::warn("left out the dbt metric {}", note);
+  return draft.yaml;
 }
 
 std::string updated(const Options& options, const admin::Selection& selection, const admin::DbtManifest* dbt) {

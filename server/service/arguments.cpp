@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/json.h"
+#include "base/json_reader.h"
 #include "base/text.h"
 
 namespace service {
@@ -19,8 +20,25 @@ bool may_have_been_rounded(double number) {
   return std::stod(fmt::format("{:.15g}", number)) != number || std::abs(number) >= 0x1p53;
 }
 
+// Models also send a lone item, or the list as a string of JSON.
+std::optional<std::string> as_list(const nlohmann::json& value) {
+  const auto is_text = [](const nlohmann::json& item) { return item.is_string(); };
+  if (value.is_array()) return std::ranges::all_of(value, is_text) ? std::optional(base::compact(value)) : std::nullopt;
+  if (!value.is_string()) return std::nullopt;
+  std::string text = value.get<std::string>();
+  if (!text.starts_with('[')) return as_list(nlohmann::json::array({text}));
+  nlohmann::json list;
+  try {
+    base::read_json(text, list, {.depth = 2, .values = text.size()});
+  } catch (const base::JsonError&) {
+    return std::nullopt;
+  }
+  return as_list(list);
+}
+
 std::optional<std::string> as_text(const nlohmann::json& value, const Parameter& parameter) {
   const policy::ParameterType& type = *parameter.type;
+  if (&type == &list_of_texts) return as_list(value);
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_float() && (type.kind == Kind::integer || type.name == "numeric") &&
       std::isnormal(value.get<double>()) && may_have_been_rounded(value.get<double>())) {
@@ -44,6 +62,10 @@ void refuse_unknown(const std::vector<Parameter>& parameters, const nlohmann::js
 }
 
 }  // namespace
+
+std::vector<std::string> items_of(const std::optional<std::string>& list) {
+  return nlohmann::json::parse(list.value_or("[]")).get<std::vector<std::string>>();
+}
 
 base::Error invalid_argument(const Parameter& parameter) {
   return {Code::invalid_argument, fmt::format("The argument {} must be {}.", parameter.name, parameter.expectation()),

@@ -38,6 +38,8 @@ std::string instructions_for(const std::vector<const policy::Catalog*>& catalogs
   std::string text = catalogs.size() == 1 ? "Read-only access to a PostgreSQL database. "
                                           : "Read-only access to PostgreSQL databases. ";
   if (with_actions) text += "Only the tools that say so can write: call one only when the user asks for it. ";
+  if (std::ranges::any_of(catalogs, [](const policy::Catalog* catalog) { return !catalog->metrics.empty(); }))
+    text += "For a number that query_metrics defines, call it and write no SQL. ";
   if (std::ranges::any_of(catalogs, &policy::Catalog::free_form_sql)) {
     if (std::ranges::any_of(catalogs, has_queries)) text += "Prefer a tool made for the question, where there is one. ";
     text +=

@@ -53,12 +53,16 @@ void add_limit_warnings(std::vector<base::Warning>& warnings, const database::Ro
 }
 
 // All that comes before the rows, since some clients cut a long result at its end.
-std::string head_of(const database::Rows& rows, const std::vector<base::Warning>& warnings) {
+std::string head_of(const database::Rows& rows, const std::vector<base::Warning>& warnings, std::string_view sql) {
   std::string json = fmt::format(R"({{"status":"ok","row_count":{},"truncated":{},)", rows.count(), rows.truncated());
   if (!warnings.empty()) {
     json += R"("warnings":[)";
     for (const base::Warning& warning : warnings) append_pair(json, "code", warning.code, "message", warning.message);
     json += "],";
+  }
+  if (!sql.empty()) {
+    append_json_string(json.append(R"("sql":)"), sql);
+    json += ',';
   }
   json += R"("columns":[)";
   for (const database::ResultColumn& column : rows.columns())
@@ -68,12 +72,13 @@ std::string head_of(const database::Rows& rows, const std::vector<base::Warning>
 
 }  // namespace
 
-Result rows_result(database::Rows rows, const std::vector<base::Warning>& advice, const policy::Node* select) {
+Result rows_result(database::Rows rows, const std::vector<base::Warning>& advice, const policy::Node* select,
+                   std::string_view sql) {
   const std::size_t limit = rows.format().max_bytes;
   while (true) {
     std::vector<base::Warning> warnings = advice;
     add_limit_warnings(warnings, rows, select);
-    std::string json = head_of(rows, warnings);
+    std::string json = head_of(rows, warnings, sql);
     const auto fits = [&] { return json.size() + rows.json().size() + tail.size() <= limit; };
     if (fits()) {
       json.reserve(json.size() + rows.json().size() + tail.size());

@@ -11,8 +11,9 @@
 namespace service {
 
 // Drops rows from the end until the whole object fits. Its warnings are the advice, and then what the limits did to
-// the rows. `select` is the statement, if the caller can change it.
-Result rows_result(database::Rows rows, const std::vector<base::Warning>& advice, const policy::Node* select = nullptr);
+// the rows. `select` is the statement, if the caller can change it; `sql` is its text, if we wrote it.
+Result rows_result(database::Rows rows, const std::vector<base::Warning>& advice, const policy::Node* select = nullptr,
+                   std::string_view sql = {});
 
 // The object of a result with rows, but with only the first `count` of them.
 std::string first_rows_of(const Result& result, std::size_t count);

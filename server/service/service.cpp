@@ -7,7 +7,9 @@
 #include "base/os/user.h"
 #include "base/placeholder.h"
 #include "base/text.h"
+#include "policy/metrics/compiler.h"
 #include "server/service/arguments.h"
+#include "server/service/metrics_tool.h"
 
 namespace service {
 namespace {
@@ -86,6 +88,7 @@ Service::Service(settings::Configuration configuration, Mode mode, std::unique_p
   }
   if (!audit_) audit_ = audit::sink_for(settings_, connections);
   tools_ = reading_tools(databases_);
+  if (std::optional<Tool> tool = metrics_tool(databases_)) tools_.push_back(std::move(*tool));
   for (Database& database : databases_) {
     if (database.writer() == nullptr) continue;
     for (Tool& tool : mode_.action_tools(database, *audit_, settings_.environment)) tools_.push_back(std::move(tool));
@@ -99,10 +102,11 @@ Catalogs Service::catalogs() const {
   return all;
 }
 
-Database& Service::database_or_default(std::string_view name) {
+Database& Service::database_or_default(std::string_view name, const Tool* tool) {
+  const bool needs_metrics = tool != nullptr && tool->database == nullptr && tool->name == policy::metrics_tool_name;
   Database* first_open = nullptr;
   for (Database& database : databases_) {
-    if (!database.catalog().free_form_sql) continue;
+    if (needs_metrics ? database.catalog().metrics.empty() : !database.catalog().free_form_sql) continue;
     if (database.name() == name) return database;
     if (first_open == nullptr) first_open = &database;
   }
@@ -128,8 +132,8 @@ Database* Service::database_for(const Tool* tool, const nlohmann::json& argument
   if (tool == nullptr) return nullptr;
   if (tool->database != nullptr) return tool->database;
   const nlohmann::json& named = base::member(arguments, database_argument);
-  if (named.is_null()) return tool->spans_databases ? nullptr : &database_or_default("");
-  Database& database = database_or_default(base::text_of(named));
+  if (named.is_null()) return tool->spans_databases ? nullptr : &database_or_default("", tool);
+  Database& database = database_or_default(base::text_of(named), tool);
   return database.name() == named ? &database : nullptr;
 }
 
@@ -146,7 +150,7 @@ Reply Service::call(std::string_view tool, const nlohmann::json& arguments, cons
 Reply Service::attempt(const Tool* tool, Database* chosen, const nlohmann::json& arguments, const Call& call,
                        audit::Event& event) {
   // A call on no one database falls under the limits of the first.
-  Database& database = chosen != nullptr ? *chosen : database_or_default("");
+  Database& database = chosen != nullptr ? *chosen : database_or_default("", tool);
   try {
     record_arguments(event, arguments, database.catalog());
     if (std::optional<Refusal> objection = objection_to(tool, database, call, event)) return std::move(*objection);

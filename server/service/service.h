@@ -44,8 +44,9 @@ class Service {
   std::deque<Database>& databases() { return databases_; }
   const std::deque<Database>& databases() const { return databases_; }
   Catalogs catalogs() const;
-  // The database of that name if free-form SQL may run on it, else the one for calls that name none.
-  Database& database_or_default(std::string_view name);
+  // The database of that name if the tool offers it, else the one for calls that name none. Without a tool, those on
+  // offer are where free-form SQL may run.
+  Database& database_or_default(std::string_view name, const Tool* tool = nullptr);
 
   const std::vector<Tool>& tools() const { return tools_; }
   const Tool* find_tool(std::string_view name) const;

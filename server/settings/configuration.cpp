@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <utility>
 
+#include "policy/metrics/compiler.h"
 #include "server/settings/sections.h"
 
 namespace settings {
@@ -26,6 +28,9 @@ class Claims {
       claim("the variable " + catalog.action_connection.url_env, file["actions"], catalog,
             "; give each its own action_connection.url_env");
     }
+    // All that have metrics share one tool.
+    if (!catalog.metrics.empty() && !std::exchange(has_metrics_, true))
+      claim(std::string("a tool named ") + policy::metrics_tool_name, file["metrics"], catalog);
     for (const char* section : {"queries", "actions"}) {
       for (const Yaml& tool : file[section].items())
         claim("a tool named " + tool["name"].text(), tool["name"], catalog);
@@ -39,6 +44,7 @@ class Claims {
   }
 
   std::map<std::string, std::string> owners_;
+  bool has_metrics_ = false;
 };
 
 policy::Catalog load_further_catalog(const Yaml& file, const policy::FilePlace& place) {

@@ -1,4 +1,4 @@
-// Runs each example and named query through the pipeline, and measures what clients will be sent.
+// Runs each example, metric and named query through the pipeline, and measures what clients will be sent.
 
 #include <fmt/core.h>
 
@@ -8,6 +8,7 @@
 #include "base/placeholder.h"
 #include "base/text.h"
 #include "policy/catalog/confirmation.h"
+#include "policy/metrics/compiler.h"
 #include "server/actions/actions.h"
 #include "server/admin/check/inspection.h"
 #include "server/service/instructions.h"
@@ -33,21 +34,40 @@ service::Reply call_as_any(service::Service& service, const Names& tenants, cons
   throw std::logic_error("no tenant to call as");
 }
 
+void report_failure(const service::Reply& reply, const std::string& subject, const std::string& title,
+                    Findings& findings) {
+  // An unsafe set-up is a finding of its own, with its fix.
+  if (!reply.error() || reply.error() == base::Code::unsafe_setup) return;
+  const base::Error& error = reply.refusal()->error;
+  findings.error("STATEMENT_FAILS", subject,
+                 fmt::format("{} fails with {}: {} {}", title, name_of(error.code), error.message, error.hint));
+}
+
 service::Reply try_call(service::Service& service, const Names& tenants, const std::string& tool, const json& arguments,
                         const std::string& subject, const std::string& title, Findings& findings) {
   service::Reply reply = call_as_any(service, tenants, tool, arguments);
-  // An unsafe set-up is a finding of its own, with its fix.
-  if (reply.error() && reply.error() != base::Code::unsafe_setup) {
-    const base::Error& error = reply.refusal()->error;
-    findings.error("STATEMENT_FAILS", subject,
-                   fmt::format("{} fails with {}: {} {}", title, name_of(error.code), error.message, error.hint));
-  }
+  report_failure(reply, subject, title, findings);
   for (const base::Warning& warning : reply.warnings()) {
-    if (!base::is_any_of(warning.code, {"TRUNCATED", "CELL_CLIPPED"}))
+    if (!base::is_any_of(warning.code, {"TRUNCATED", "CELL_CLIPPED", "GROUPS_OVERLAP"}))
       findings.warning("STATEMENT_ADVICE", subject,
                        fmt::format("{} gets the warning {}: {}", title, warning.code, warning.message));
   }
   return reply;
+}
+
+// In all, and then by its time and each of its dimensions. Those runs need no rows to find a fault.
+void check_metric(service::Service& service, const Names& tenants, const policy::Metric& metric, Findings& findings) {
+  const std::string title = "The metric " + metric.name;
+  json arguments{{"metrics", json::array({metric.name})}};
+  if (try_call(service, tenants, policy::metrics_tool_name, arguments, metric.name, title, findings).error()) return;
+  Names groups = metric.dimensions.value_or(Names());
+  if (!metric.time.empty()) groups.emplace_back("month");
+  arguments["where"] = "false";
+  for (const std::string& group : groups) {
+    arguments["by"] = json::array({group});
+    const service::Reply reply = call_as_any(service, tenants, policy::metrics_tool_name, arguments);
+    report_failure(reply, metric.name, fmt::format("{} by {}", title, group), findings);
+  }
 }
 
 void check_prompt(const policy::Action& action, const service::Reply& preview, Findings& findings) {
@@ -96,6 +116,7 @@ void check_statements(policy::Catalog catalog, const base::Environment& environm
                fmt::format("The example \"{}\" of {}", example.question, view.name), findings);
     }
   }
+  for (const policy::Metric& metric : catalog.metrics) check_metric(service, tenants, metric, findings);
   for (const policy::NamedQuery& query : std::span(catalog.queries).first(named_queries))
     try_call(service, tenants, query.name, json::object(), query.name, "The query " + query.name, findings);
   for (const policy::Action& action : catalog.actions) {

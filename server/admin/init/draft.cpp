@@ -5,6 +5,7 @@
 #include "server/admin/dbt/facts.h"
 #include "server/admin/init/draft_allow.h"
 #include "server/admin/init/draft_joins.h"
+#include "server/admin/init/draft_metrics.h"
 #include "server/admin/init/draft_tenant.h"
 #include "server/admin/init/inferred_joins.h"
 #include "server/admin/init/secrets.h"
@@ -105,6 +106,7 @@ Draft draft_catalog(database::Connection& connection, const Selection& selection
     draft.yaml += '\n';
     for (const std::string& line : entry_as_yaml(entry)) draft.yaml += "  " + line + '\n';
   }
+  if (dbt != nullptr) add_dbt_metrics(*dbt, entries, draft);
   for (const auto& [id, relation] : relations.by_id) {
     if (relation.exempt_readers.contains(relations.role)) draft.unguarded.push_back(relation.sql_name());
   }

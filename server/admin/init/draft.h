@@ -12,9 +12,10 @@ class DbtManifest;
 constexpr std::size_t drafted_response_bytes = 32768;
 
 struct Draft {
-  std::string yaml;  // A commented catalog.
-  Names hidden;      // The likely secrets, each as relation.column.
-  Names unguarded;   // The tables whose row-level security does not bind the role that drafted it.
+  std::string yaml;        // A commented catalog.
+  Names hidden;            // The likely secrets, each as relation.column.
+  Names unguarded;         // The tables whose row-level security does not bind the role that drafted it.
+  Names metrics_left_out;  // Of dbt's, each with the reason.
 };
 
 // `dbt` may be null. Throws std::runtime_error when a schema is missing or there is nothing to list.

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "policy/metrics/definitions.h"
 #include "server/service/views/words.h"
 
 namespace service {
@@ -19,9 +20,11 @@ constexpr std::size_t most_near_views = 5;
 // What a word is worth in each place.
 namespace worth {
 constexpr double view_name = 10;
+constexpr double metric_name = 8;
 constexpr double column_name = 5;
 constexpr double view_description = 5;
 constexpr double value = 3;
+constexpr double metric_description = 3;
 constexpr double column_description = 2;
 constexpr double schema = 1;
 }  // namespace worth
@@ -35,8 +38,10 @@ struct Passage {
   std::size_t name_length = 0;  // For a name: how many of `words` it is made of. The rest are other spellings.
   const ShownColumn* column = nullptr;
   const std::string* value = nullptr;
+  const policy::Metric* metric = nullptr;
 
   std::string label() const {
+    if (metric != nullptr) return "the metric " + metric->name;
     const std::string name = policy::quote_identifier(column->name);
     return value == nullptr ? name : name + " = " + policy::quote_literal(base::abbreviate(*value));
   }
@@ -122,7 +127,19 @@ class Search {
       }
       for (const std::string& value : column.values) add(prose(value, worth::value), &value);
     }
+    add_metrics(passages, shown, reach);
     return passages;
+  }
+
+  void add_metrics(std::vector<Passage>& passages, const ShownView& shown, Reach reach) {
+    const auto [known, is_new] = metrics_.try_emplace(&shown.catalog());
+    if (is_new) known->second = policy::metrics_by_view(shown.catalog());
+    for (auto [entry, end] = known->second.equal_range(&shown.view()); entry != end; ++entry) {
+      const policy::Metric& metric = *entry->second;
+      passages.emplace_back(name(metric.name, worth::metric_name)).metric = &metric;
+      if (reach == Reach::all)
+        passages.emplace_back(prose(metric.description, worth::metric_description)).metric = &metric;
+    }
   }
 
   // By WordId. A term is taken for a misspelling only if it is no word here, nor the start of one.
@@ -162,7 +179,7 @@ class Search {
         best[term] = std::max(best[term], closest * worth);
         total += closest * worth;
       }
-      if (total > 0 && passage.column != nullptr) matched.emplace_back(total, &passage);
+      if (total > 0 && (passage.column != nullptr || passage.metric != nullptr)) matched.emplace_back(total, &passage);
     }
     std::ranges::stable_sort(matched, std::greater(), [](const auto& match) { return match.first; });
     Scored scored{.hit = {&view},
@@ -194,6 +211,7 @@ class Search {
   }
 
   const std::vector<std::string>& terms_;
+  std::map<const policy::Catalog*, policy::MetricsByView> metrics_;
   std::vector<std::string> vocabulary_;
   std::vector<std::string> written_words_;  // Without names run together.
   std::unordered_map<std::string, WordId> ids_;

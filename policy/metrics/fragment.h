@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "policy/catalog/catalog.h"
+#include "policy/parse/parse_tree.h"
+
+namespace policy {
+
+// The parts of a dotted name, such as orders.status.
+using NameParts = std::vector<std::string>;
+
+// One SQL expression that is to stand inside a statement of ours: a condition, an aggregate or a formula.
+class Fragment {
+ public:
+  using ColumnWriter = std::function<std::string(const Node& column)>;
+
+  // Throws as ParseTree and Statement do, with positions in `text`, and INVALID_ARGUMENT for more than an expression.
+  Fragment(const std::string& text, const Catalog& catalog);
+
+  const Node& root() const { return tree_->statements().at(0)["stmt"]["whereClause"]; }
+
+  // The ColumnRefs that reach outside it. In a subquery, those are the ones qualified by a name that it lacks.
+  const std::vector<const Node*>& columns() const { return columns_; }
+  bool has_subquery() const { return has_subquery_; }
+  // What its subqueries call their sources.
+  const std::vector<std::string>& inner_names() const { return inner_names_; }
+
+  // Its text without comments, and with each of columns() as `write` gives it.
+  std::string sql(const ColumnWriter& write) const;
+  // The text of an A_Const that is a number; else empty.
+  std::string number(const Node& constant) const;
+  // The parts between its outermost ANDs; else itself alone.
+  std::vector<Fragment> conjuncts(const Catalog& catalog) const;
+
+ private:
+  struct Token {
+    int kind;
+    std::size_t start;
+    std::string text;
+    bool has_space_after = false;
+  };
+
+  void scan();
+  void survey(const Node& node, const std::vector<std::string>* inner_names);
+  std::string sql_between(std::size_t first, std::size_t end, const ColumnWriter& write) const;
+
+  std::shared_ptr<const ParseTree> tree_;
+  std::vector<Token> tokens_;
+  std::vector<const Node*> columns_;
+  std::vector<std::string> inner_names_;
+  bool has_subquery_ = false;
+};
+
+NameParts parts_of(const Node& column);
+
+// Whether a condition is sure not to hold when the chosen ColumnRefs are NULL. In doubt, false.
+bool rejects_nulls(const Node& condition, const std::function<bool(const Node& column)>& is_null);
+
+}  // namespace policy

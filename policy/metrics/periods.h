@@ -1,0 +1,20 @@
+// day, week, month, quarter and year.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policy/parse/parse_tree.h"
+
+namespace policy {
+
+bool is_period(std::string_view name);
+
+// The date of the first day of the period in which `time` lies.
+std::string period_sql(std::string_view period, const std::string& time);
+
+// For a condition such as month >= '2026-01-01', looser ones on `time` itself, for which an index can serve.
+std::vector<std::string> bounds_implied_by(const Node& comparison, std::string_view period, const std::string& time);
+
+}  // namespace policy
