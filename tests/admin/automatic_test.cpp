@@ -14,7 +14,7 @@ TEST_CASE("--auto serves the draft with every guard, even to the tables' owner")
   Program server({"serve", "--auto", "--exclude", "notes"},
                  {{{"DATABASE_URL", site.db.url(site.named("@app"))}}, site.db.folder()});
   server.initialize();
-  CHECK(server.select("SELECT count(*) FROM users")["rows"] == Json::parse(R"([{"count": 1}])"));
+  CHECK(server.select("SELECT * FROM users")["rows"] == Json::parse(R"([{"id": 1}])"));
   CHECK(server.select("DELETE FROM users")["error"] == "STATEMENT_BLOCKED");
   CHECK(server.select("TABLE notes")["error"] == "RELATION_NOT_ALLOWED");
   CHECK(eventually([&] { return mentions(server.log(), "(users.password_digest). A confined role would"); }));
@@ -67,6 +67,8 @@ TEST_CASE("a dead end names the next step") {
   CHECK(mentions(refusal({"check"}), "run init again"));
   site.write_catalog("version: 1\nviews:\n");
   CHECK(mentions(refusal({"check"}), "`init` drafts it"));
+  site.write_catalog("version: 1\nviews: []");
+  CHECK(mentions(site.run_as("postgres", {"call", "list_views"}).log, "lists no views; `init` drafts them"));
   CHECK(mentions(site.run_as("postgres", {"serve", "--auto", "--schema", "public"}).log, "leave out --schema"));
 }
 
