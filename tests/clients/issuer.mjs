@@ -1,5 +1,6 @@
 // A real OAuth issuer on loopback. The clients "tenant-1" and "tenant-2" have the secret "secret". The public client
-// "chat" signs people in on the library's own pages, with any name and password, as members of tenant 1.
+// "chat" signs people in on the library's own pages, with any name and password, as members of tenant 1; "ben" is of
+// tenant 2.
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -19,14 +20,15 @@ function newProvider(issuer, resource) {
     redirect_uris: [],
     response_types: [],
   });
-  const page = { client_id: "chat", token_endpoint_auth_method: "none", redirect_uris: [resource.replace(/mcp$/, "")] };
+  const redirect_uris = [resource.replace(/mcp$/, "")];
+  const page = { client_id: "chat", token_endpoint_auth_method: "none", redirect_uris, post_logout_redirect_uris: redirect_uris };
   return new Provider(issuer, {
     clients: [machine("tenant-1"), machine("tenant-2"), page],
     jwks: { keys: [{ ...privateKey.export({ format: "jwk" }), kid: randomUUID() }] },
     cookies: { keys: [randomUUID()] },
     ttl: { ClientCredentials: 600 },
     clientBasedCORS: () => true,
-    extraTokenClaims: (_, token) => ({ tenant_id: token.clientId === "tenant-2" ? "2" : "1" }),
+    extraTokenClaims: (_, token) => ({ tenant_id: token.clientId === "tenant-2" || token.accountId === "ben" ? "2" : "1" }),
     features: {
       clientCredentials: { enabled: true },
       resourceIndicators: {
@@ -38,9 +40,10 @@ function newProvider(issuer, resource) {
 }
 
 // Starts the issuer, and the program on the demo as a resource that trusts it. `more` is added to the catalog.
-export async function startWithIssuer(t, { more = "", ...options } = {}) {
+// `origin` is that of a proxy in front.
+export async function startWithIssuer(t, { more = "", origin, ...options } = {}) {
   const port = await freePort();
-  const resource = `http://127.0.0.1:${port}/mcp`;
+  const resource = `${origin ?? `http://127.0.0.1:${port}`}/mcp`;
   let handle;
   const listener = createServer((request, response) => handle(request, response)).listen(0, "127.0.0.1");
   await once(listener, "listening");

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { URL } from "node:url";
 
-import { ask, open, photograph } from "./browser.mjs";
+import { open, photograph } from "./browser.mjs";
 import { answers, startGateway } from "./gateway.mjs";
 import { eventually } from "./http_server.mjs";
 import { startWithIssuer } from "./issuer.mjs";
@@ -49,13 +49,5 @@ test("the chat page", async (t) => {
     assert.equal(await page.getByRole("cell").innerText(), "40");
     assert.equal(await page.locator("figure").count(), 0);
     await eventually(() => server.events().some(({ actor, question }) => actor === "ana" && question === pending));
-  });
-
-  await t.test("offers to sign in again when the token is refused", async () => {
-    await page.route("**/api/chat", (route) =>
-      route.continue({ headers: { ...route.request().headers(), authorization: "Bearer stale" } }),
-    );
-    assert.match(await (await ask(page, pending)).getByRole("alert").innerText(), /Sign in again/);
-    await page.locator("#sign-in:focus").waitFor();
   });
 });

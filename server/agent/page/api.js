@@ -1,12 +1,11 @@
-// The server's routes. The token stays in this object's memory, and is never stored.
+// The server's routes.
 
 /**
  * @typedef {{name: string, type: string, description?: string, values?: string[]}} Column
  * @typedef {{name: string, database?: string, description?: string, grain?: string}} View
+ * @typedef {{actor: string, tenants: Record<string, string>, missing_scopes: string[], lacks_tenant: boolean}} Account
  * @typedef {{role: "user" | "assistant", content: string}} Message
- * @typedef {{status: string, explanation?: string, sql?: string, query?: string, arguments?: object, error?: string,
- *            message?: string, hint?: string, declined?: string, columns?: Column[], truncated?: boolean,
- *            rows?: (unknown[] | Record<string, unknown>)[], warnings?: {code: string, message: string}[]}} Answer
+ * @typedef {import("./answer.js").Answer} Answer
  */
 
 /**
@@ -23,17 +22,35 @@ async function* eventsOf(body) {
   }
 }
 
+export class ApiError extends Error {
+  /**
+   * @param {string} message For the person at the page.
+   * @param {number} status 0 if no response came.
+   * @param {string} [cause] The server's own words.
+   */
+  constructor(message, status, cause = message) {
+    super(message, { cause });
+    this.status = status;
+  }
+
+  get mayPass() {
+    return this.status === 0 || this.status === 429 || this.status >= 500;
+  }
+}
+
 export class Api {
   #token;
-  #onExpiry;
+  /** Called whenever the server refuses the token. */
+  onExpiry = () => {};
 
-  /**
-   * @param {string} token Empty for a server that takes none.
-   * @param {() => void} onExpiry
-   */
-  constructor(token, onExpiry) {
+  /** @param {string} token Empty for a server that takes none. */
+  constructor(token) {
     this.#token = token;
-    this.#onExpiry = onExpiry;
+  }
+
+  /** @returns {Promise<Account>} */
+  async account() {
+    return (await this.#post("api/account", {})).json();
   }
 
   /**
@@ -77,14 +94,13 @@ export class Api {
     const headers = new Headers({ "Content-Type": "application/json", Accept: accept });
     if (this.#token) headers.set("Authorization", `Bearer ${this.#token}`);
     const response = await fetch(route, { method: "POST", headers, body: JSON.stringify(body), signal }).catch(() => {
-      throw new Error("The server cannot be reached. Check your connection, and try again.");
+      throw new ApiError("The server cannot be reached. Check your connection, and try again.", 0);
     });
     if (response.ok) return response;
-    if (response.status === 401) {
-      this.#onExpiry();
-      throw new Error("Your sign-in has expired or is not accepted. Sign in again.");
-    }
-    const { message, hint } = await response.json().catch(() => ({}));
-    throw new Error([message ?? `The server answered with status ${response.status}.`, hint ?? ""].join(" ").trim());
+    const { status } = response;
+    const { message = `The server answered with status ${status}.`, hint = "" } = await response.json().catch(() => ({}));
+    if (status !== 401) throw new ApiError(`${message} ${hint}`.trim(), status);
+    this.onExpiry();
+    throw new ApiError("Your sign-in has ended. Sign in again.", status, message);
   }
 }
