@@ -178,12 +178,12 @@ Catalog load_catalog(const Yaml& file, const FilePlace& place, std::vector<std::
                   .limits = read_limits(file["limits"]),
                   .results = read_results(file["results"]),
                   .allow = read_allowances(file["allow"]),
-                  .views = read_views(file.required("views")),
                   .mask_key_env = read_variable(file["mask_key_env"]),
                   .exclude = file["exclude"].texts(),
                   .action_connection = read_action_connection(file["action_connection"])};
   // An empty `tenant:` still asks for isolation.
   if (file.has("tenant")) catalog.tenant = read_tenant(file["tenant"]);
+  catalog.views = read_views(file.required("views"), catalog);
   read_metrics(file, catalog);
   catalog.queries = read_queries(file["queries"], catalog);
   catalog.actions = read_actions(file["actions"], catalog);

@@ -9,7 +9,8 @@
 
 namespace policy {
 
-Views read_views(const base::Yaml& list);
+// `catalog` must have its tenant and allowances already.
+Views read_views(const base::Yaml& list, const Catalog& catalog);
 
 // `catalog` must have its views, limits, tenant and allowances already.
 std::vector<NamedQuery> read_queries(const base::Yaml& list, const Catalog& catalog);
