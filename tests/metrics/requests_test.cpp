@@ -79,94 +79,92 @@ TEST_CASE("names, order and limit are taken as models write them", "[metrics]") 
 
 TEST_CASE("always_by keeps units apart, each metric by its own", "[metrics]") {
   const Database db(script);
-  Server server(db.url(), views + R"(
+  Server server(db.url(), views + R"yaml(
   - {name: income, view: sales, sql: sum(total), always_by: [currency]}
   - {name: outgo, view: refunds, sql: sum(total), always_by: [currency]}
-  - {name: net, formula: "coalesce(income, 0) - coalesce(outgo, 0)"
-})");
+  - {name: net, formula: "coalesce(income, 0) - coalesce(outgo, 0)"})yaml");
   CHECK(rows(server, R"({"metrics": ["net"]})") == R"([["EUR",107],["GBP",-4],["USD",40]])");
-CHECK(column_names(ask(server, R"({"metrics": ["net"], "by": ["currency", "Channel"]})")) == "currency Channel net");
-CHECK(column_names(ask(server, R"({"metrics": ["income"], "by": ["staff.name"]})")) == "name currency income");
-CHECK(rows(server, R"({"metrics": ["income", "notes"], "by": ["sales.currency"]})") ==
-      R"([["EUR",110,3],["USD",40,0]])");
-expect_refusal(server, R"({"metrics": ["net", "notes"]})", "notes in a call of its own");
+  CHECK(column_names(ask(server, R"({"metrics": ["net"], "by": ["currency", "Channel"]})")) == "currency Channel net");
+  CHECK(column_names(ask(server, R"({"metrics": ["income"], "by": ["staff.name"]})")) == "name currency income");
+  CHECK(rows(server, R"({"metrics": ["income", "notes"], "by": ["sales.currency"]})") ==
+        R"([["EUR",110,3],["USD",40,0]])");
+  expect_refusal(server, R"({"metrics": ["net", "notes"]})", "notes in a call of its own");
 }
 
 TEST_CASE("formulas and aggregates of any type line up", "[metrics]") {
   const Database db(script);
-  Server server(db.url(), views + R"(
+  Server server(db.url(), views + R"yaml(
   - {name: ids, view: sales, sql: array_agg(id ORDER BY id)}
   - {name: reasons, view: refunds, sql: json_agg(DISTINCT reason)}
   - {name: noted, view: sales, sql: "count(*) FILTER (WHERE EXISTS (SELECT FROM notes n WHERE n.sale_id = sales.id)) -- any"}
-  - {name: per_note, formula: "round(sold / notes / -4, 2)"
-}
-  - {name: nested, formula: "CASE WHEN notes > 0 THEN 1 - -per_note * (2 - 0) ELSE -1 END::numeric(5, 1)"})");
-  CHECK(rows(server, R"({"metrics": ["ids", "reasons", "noted", "per_note", "nested"], "by": ["staff.name"], "limit": 2})") ==
+  - {name: per_note, formula: "round(sold / notes / -4, 2)"}
+  - {name: nested, formula: "CASE WHEN notes > 0 THEN 1 - -per_note * (2 - 0) ELSE -1 END::numeric(5, 1)"})yaml");
+  CHECK(rows(server,
+             R"({"metrics": ["ids", "reasons", "noted", "per_note", "nested"], "by": ["staff.name"], "limit": 2})") ==
         R"([["Ben",[1,2],["late","torn"],2,"-2.50","-4.0"],["Cem",[3],null,0,null,"-1.0"]])");
-  }
+}
 
-  TEST_CASE("where is one condition, and stays in its place", "[metrics]") {
-    const Database db(script);
-    Server server(db.url(), views);
-    const auto sold_where = [&](const std::string& where) {
-      const Json result = server.call("query_metrics", {{"metrics", {"sold"}}, {"where", where}});
-      return result.contains("rows") ? result["rows"][0][0].dump() : result["error"].get<std::string>();
-    };
-    for (const auto& [where, expected] : std::vector<std::pair<std::string, std::string>>{
-             {"total = 10 OR total = 20 -- or more", "30"},
-             {"NOT\"Channel\"='web'AND sales/**/./* . */total>-/**/-1", "20"},
-             {"CASE WHEN total > 10 AND total < 80 THEN true END AND staff.name <> 'sales.total'", "60"},
-             {"sales.id IN (SELECT sale_id FROM notes)", "30"},
-             {"EXISTS (SELECT FROM staff WHERE staff.id = sales.bill_to AND name = 'Ben') AND staff.name = 'Cem'",
-              "40"},
-             {"refunds.id IS NULL", "140"},
-             {"refunds.reason = 'torn' AND refunds.total = 1", "null"},
-             {"true) OR (true", "SYNTAX_ERROR"},
-             {"true /*", "SYNTAX_ERROR"},
-             {"true;", "INVALID_ARGUMENT"},
-             {"true GROUP BY ()", "INVALID_ARGUMENT"},
-             {"true UNION SELECT", "INVALID_ARGUMENT"},
-             {"total = $1", "INVALID_ARGUMENT"},
-             {"sales.* IS NULL", "INVALID_ARGUMENT"},
-             {"sum(total) > 0", "INVALID_QUERY"},
-             {"true; DELETE FROM trade.sales", "STATEMENT_BLOCKED"},
-             {"pg_sleep(9) IS NULL", "FUNCTION_NOT_ALLOWED"},
-             {"EXISTS (SELECT FROM pg_roles)", "RELATION_NOT_ALLOWED"}}) {
-      CAPTURE(where);
-      CHECK(sold_where(where) == expected);
-    }
-    CHECK(ask(server, R"({"metrics": ["sold"], "where": "total = = 1"})")["position"] == 9);
+TEST_CASE("where is one condition, and stays in its place", "[metrics]") {
+  const Database db(script);
+  Server server(db.url(), views);
+  const auto sold_where = [&](const std::string& where) {
+    const Json result = server.call("query_metrics", {{"metrics", {"sold"}}, {"where", where}});
+    return result.contains("rows") ? result["rows"][0][0].dump() : result["error"].get<std::string>();
+  };
+  for (const auto& [where, expected] : std::vector<std::pair<std::string, std::string>>{
+           {"total = 10 OR total = 20 -- or more", "30"},
+           {"NOT\"Channel\"='web'AND sales/**/./* . */total>-/**/-1", "20"},
+           {"CASE WHEN total > 10 AND total < 80 THEN true END AND staff.name <> 'sales.total'", "60"},
+           {"sales.id IN (SELECT sale_id FROM notes)", "30"},
+           {"EXISTS (SELECT FROM staff WHERE staff.id = sales.bill_to AND name = 'Ben') AND staff.name = 'Cem'", "40"},
+           {"refunds.id IS NULL", "140"},
+           {"refunds.reason = 'torn' AND refunds.total = 1", "null"},
+           {"true) OR (true", "SYNTAX_ERROR"},
+           {"true /*", "SYNTAX_ERROR"},
+           {"true;", "INVALID_ARGUMENT"},
+           {"true GROUP BY ()", "INVALID_ARGUMENT"},
+           {"true UNION SELECT", "INVALID_ARGUMENT"},
+           {"total = $1", "INVALID_ARGUMENT"},
+           {"sales.* IS NULL", "INVALID_ARGUMENT"},
+           {"sum(total) > 0", "INVALID_QUERY"},
+           {"true; DELETE FROM trade.sales", "STATEMENT_BLOCKED"},
+           {"pg_sleep(9) IS NULL", "FUNCTION_NOT_ALLOWED"},
+           {"EXISTS (SELECT FROM pg_roles)", "RELATION_NOT_ALLOWED"}}) {
+    CAPTURE(where);
+    CHECK(sold_where(where) == expected);
   }
+  CHECK(ask(server, R"({"metrics": ["sold"], "where": "total = = 1"})")["position"] == 9);
+}
 
-  TEST_CASE("without free-form SQL, only periods and listed dimensions can be named", "[metrics]") {
-    const Database db(script);
-    Server server(db.url(), views + R"(
+TEST_CASE("without free-form SQL, only periods and listed dimensions can be named", "[metrics]") {
+  const Database db(script);
+  Server server(db.url(), views + R"(
   - {name: deals, view: sales, sql: count(*), time: at, dimensions: [Channel, staff.name]}
   - {name: mean, formula: sold / deals}
   - {name: open_mean, formula: sold / deals, dimensions: [Channel, total]}
 free_form_sql: false)");
-    CHECK(server.service().tools().size() == 1);
-    CHECK(rows(server,
-               R"({"metrics": ["deals"], "by": ["name"], "where": "sales.Channel = 'web' AND year = '2026-01-01'"})") ==
-          R"([["Ben",1],["Cem",1],[null,1]])");
-    CHECK(rows(server, R"({"metrics": ["mean"], "by": ["year"]})") == R"([["2026-01-01","37.5000000000000000"]])");
-    CHECK(ask(server, R"({"metrics": ["open_mean"], "by": ["Channel"]})")["row_count"] == 2);
-    expect_refusal(server, R"({"metrics": ["open_mean"], "by": ["total"]})", "not a dimension of deals");
-    expect_refusal(server, R"({"metrics": ["mean"], "by": ["Channel"]})", "not a dimension of sold");
-    expect_refusal(server, R"({"metrics": ["deals"], "by": ["staff.boss_id.name"]})", "not a dimension");
-    expect_refusal(server, R"js({"metrics": ["deals"], "where": "name IN (SELECT topic FROM notes)"})js", "subquery");
-    for (const std::string name :
-         {"id", "sales.id", "sales.nothing", "sale.id", "sales.nowhere.id", "towns.name", "sales"}) {
-      for (const Json& arguments : {Json{{"by", {name}}}, Json{{"where", name + " IS NULL"}}}) {
-        Json call = arguments;
-        call["metrics"] = {"deals"};
-        const Json result = server.call("query_metrics", call);
-        CHECK(result.value("message", "") == name + " is not a dimension of deals.");
-        CHECK(result.value("hint", "") ==
-              "deals can take day, week, month, quarter, year, sales.\"Channel\", staff.name.");
-      }
+  CHECK(server.service().tools().size() == 1);
+  CHECK(rows(server,
+             R"({"metrics": ["deals"], "by": ["name"], "where": "sales.Channel = 'web' AND year = '2026-01-01'"})") ==
+        R"([["Ben",1],["Cem",1],[null,1]])");
+  CHECK(rows(server, R"({"metrics": ["mean"], "by": ["year"]})") == R"([["2026-01-01","37.5000000000000000"]])");
+  CHECK(ask(server, R"({"metrics": ["open_mean"], "by": ["Channel"]})")["row_count"] == 2);
+  expect_refusal(server, R"({"metrics": ["open_mean"], "by": ["total"]})", "not a dimension of deals");
+  expect_refusal(server, R"({"metrics": ["mean"], "by": ["Channel"]})", "not a dimension of sold");
+  expect_refusal(server, R"({"metrics": ["deals"], "by": ["staff.boss_id.name"]})", "not a dimension");
+  expect_refusal(server, R"js({"metrics": ["deals"], "where": "name IN (SELECT topic FROM notes)"})js", "subquery");
+  for (const std::string name :
+       {"id", "sales.id", "sales.nothing", "sale.id", "sales.nowhere.id", "towns.name", "sales"}) {
+    for (const Json& arguments : {Json{{"by", {name}}}, Json{{"where", name + " IS NULL"}}}) {
+      Json call = arguments;
+      call["metrics"] = {"deals"};
+      const Json result = server.call("query_metrics", call);
+      CHECK(result.value("message", "") == name + " is not a dimension of deals.");
+      CHECK(result.value("hint", "") ==
+            "deals can take day, week, month, quarter, year, sales.\"Channel\", staff.name.");
     }
   }
+}
 
-  }  // namespace
-  }  // namespace test::trade
+}  // namespace
+}  // namespace test::trade
