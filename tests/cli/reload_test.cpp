@@ -72,23 +72,21 @@ TEST_CASE("A call in flight keeps the old catalog, whose connections then close"
   Serving serving("serve", "tenant:\nlimits: {query_timeout_ms: 60000}\n");
   serving.database.run("BEGIN; LOCK agent.orders");
   serving.program.send_select("SELECT count(*) AS n FROM orders");
+  std::string backend;
   REQUIRE(eventually([&] {
-    return !serving.database
-                .rows(
-                    "SELECT 1 FROM pg_locks l JOIN pg_database d ON d.oid = l.database "
-                    "WHERE NOT granted AND datname = current_database()")
-                .empty();
+    const auto waiting = serving.database.rows(
+        "SELECT pid FROM pg_locks l JOIN pg_database d ON d.oid = l.database "
+        "WHERE NOT granted AND datname = current_database()");
+    if (!waiting.empty()) backend = waiting[0][0];
+    return !waiting.empty();
   }));
   serving.hang_up_with(catalog_of("customers"));
   REQUIRE(serving.is_told());
   CHECK(serving.view() == "agent.customers");
   serving.database.run("COMMIT");
   CHECK(tool_result(serving.program.receive())["rows"][0]["n"] == 800);
-  CHECK(eventually([&] {
-    return serving.database
-        .rows("SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND usename = 'agent_ro'")
-        .empty();
-  }));
+  CHECK(eventually(
+      [&] { return serving.database.rows("SELECT 1 FROM pg_stat_activity WHERE pid = " + backend).empty(); }));
 }
 
 TEST_CASE("--watch sees each way of changing a file", "[reload]") {

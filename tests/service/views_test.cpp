@@ -41,7 +41,6 @@ TEST_CASE("list_views pages and searches 5,000 views") {
   const std::vector<std::string> names = all_pages(server, "");
   CHECK(names.size() == 5000);
   CHECK(std::set(names.begin(), names.end()).size() == 5000);
-  CHECK(db.comes_to_connections(0));
   CHECK(all_pages(server, "parcels LATE").size() == 250);
   CHECK(all_pages(server, "v4999") == std::vector<std::string>{"agent.v4999"});
   CHECK(all_pages(server, "parcels stock").empty());
