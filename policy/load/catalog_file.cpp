@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/placeholder.h"
 #include "base/text.h"
 #include "policy/load/catalog_sections.h"
 #include "policy/parse/parse_tree.h"
@@ -181,6 +182,9 @@ Catalog load_catalog(const Yaml& file, const FilePlace& place, std::vector<std::
                   .mask_key_env = read_variable(file["mask_key_env"]),
                   .exclude = file["exclude"].texts(),
                   .action_connection = read_action_connection(file["action_connection"])};
+  if (std::string key = place.environment[catalog.mask_key_env]; !base::is_placeholder(key)) {
+    catalog.mask_key = std::move(key);
+  }
   // An empty `tenant:` still asks for isolation.
   if (file.has("tenant")) catalog.tenant = read_tenant(file["tenant"]);
   catalog.views = read_views(file.required("views"), catalog);
