@@ -1,8 +1,10 @@
 // Each official client, in each era that it speaks, does what an agent would.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { chmod } from "node:fs/promises";
+import { join } from "node:path";
 import process from "node:process";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 
 import { Client as Client2 } from "@modelcontextprotocol/client";
 import { StdioClientTransport as Transport2 } from "@modelcontextprotocol/client/stdio";
@@ -10,6 +12,8 @@ import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as Transport1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 
 import { args, clientInfo, command, firstTools, select, views } from "./demo.mjs";
+import { demoCatalog, demoDatabaseIn, endless, eventually } from "./http_server.mjs";
+import { folderWith } from "./shell.mjs";
 
 const version1 = {
   Client: Client1,
@@ -30,7 +34,13 @@ const setups = {
   "2.x, pinned": version2({ pin: "2026-07-28" }, "2026-07-28"),
 };
 
-const endless = "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t) SELECT count(*) FROM t";
+// Only a cancellation ends an endless query before the test's own time is up.
+const catalog = demoCatalog.replace(/query_timeout_ms: \d+/, "query_timeout_ms: 600000");
+
+async function runningQueriesIn(folder) {
+  const sql = "SELECT count(*) FROM pg_stat_activity WHERE usename = 'agent_ro' AND state = 'active'";
+  return Number(execFileSync("psql", ["-XAtc", sql, await demoDatabaseIn(folder, "postgres")]));
+}
 
 function resultOf(reply) {
   assert.ok(!reply.isError, reply.content[0].text);
@@ -40,7 +50,7 @@ function resultOf(reply) {
   return reply.structuredContent;
 }
 
-async function drive(t, client, { callWith, revision }) {
+async function drive(t, client, { callWith, revision }, folder) {
   await t.test("connects", () => {
     assert.equal(client.getServerVersion().name, "mcp-readonly-sql");
     assert.ok(client.getInstructions());
@@ -96,15 +106,16 @@ async function drive(t, client, { callWith, revision }) {
     await assert.rejects(client.readResource({ uri: "unknown://resource" }));
   });
 
-  // The calls take every connection, so the next one is answered in time only if the database stopped them.
+  // Four calls take every connection, and four wait.
   await t.test("cancels", async () => {
     const controller = new AbortController();
     const calls = Array.from({ length: 8 }, () => callWith(client, select(endless), { signal: controller.signal }));
     const outcomes = Promise.allSettled(calls);
-    await sleep(300);
+    await eventually(async () => (await runningQueriesIn(folder)) === 4);
     controller.abort();
     assert.ok((await outcomes).every((outcome) => outcome.status === "rejected"));
-    resultOf(await callWith(client, select("SELECT 1"), { timeout: 3000 }));
+    await eventually(async () => (await runningQueriesIn(folder)) === 0);
+    resultOf(await client.callTool(select("SELECT 1")));
   });
 }
 
@@ -113,9 +124,12 @@ for (const [name, setup] of Object.entries(setups)) {
     const client = new setup.Client(clientInfo, setup.options);
     const errors = []; // Such as a malformed message, or a reply to a cancelled call.
     client.onerror = (error) => errors.push(error);
+    const folder = await folderWith(t, catalog);
+    await chmod(folder, 0o755); // For PostgreSQL's user, when the tests run as root.
+    const program = { command, args: [...args, "--catalog", join(folder, "catalog.yaml")], env: { ...process.env, TMPDIR: folder } };
     try {
-      await client.connect(new setup.Transport({ command, args, env: process.env, stderr: "ignore" }));
-      await drive(t, client, setup);
+      await client.connect(new setup.Transport({ ...program, stderr: "ignore" }));
+      await drive(t, client, setup, folder);
       assert.deepEqual(errors, []);
     } finally {
       await client.close();

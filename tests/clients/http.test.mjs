@@ -11,6 +11,7 @@ import { promisify } from "node:util";
 
 import { command, select } from "./demo.mjs";
 import { demoCatalog, endless, eventually, open, startServer, toolResult } from "./http_server.mjs";
+import { pathOfTool } from "./shell.mjs";
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const flags = ["--no-auth"];
@@ -155,12 +156,12 @@ test("over HTTP", async (t) => {
     assert.match(text, /^mcp_sql_warnings_total\{code="TRUNCATED"\} 1$/m);
     assert.match(text, /^mcp_sql_truncations_total 1$/m);
     assert.doesNotMatch(text, /my_secret|SELECT/);
-    assert.equal(spawnSync("promtool", ["check", "metrics"], { input: text }).status, 0);
+    assert.equal(spawnSync(pathOfTool("promtool"), ["check", "metrics"], { input: text }).status, 0);
     const rules = await readFile(pathOf("../../docs/operations/alerts.yml"), "utf8");
     const names = rules.match(/mcp_sql_\w+/g);
     assert.ok(names, "The rules name no metric.");
     for (const name of names) assert.ok(text.includes(`\n${name}`), name);
-    await promisify(execFile)("promtool", ["test", "rules", pathOf("alerts_test.yml")]);
+    await promisify(execFile)(pathOfTool("promtool"), ["test", "rules", pathOf("alerts_test.yml")]);
   });
 
   const skip = parseInt(process.versions.node) < 22 && "the suite needs Node.js 22";

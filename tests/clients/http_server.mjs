@@ -36,6 +36,12 @@ export async function eventually(holds) {
   }
 }
 
+// `folder` is the TMPDIR of a running demo.
+export async function demoDatabaseIn(folder, role) {
+  const socketFolder = (await readdir(folder, { withFileTypes: true })).find((entry) => entry.isDirectory());
+  return `host=${join(folder, socketFolder.name)} dbname=postgres user=${role}`;
+}
+
 // It runs on a demo database of its own, unless `env` has a DATABASE_URL. `t` is the test that it ends with.
 export async function startServer(t, { catalog = demoCatalog, port = 0, flags = [], env = {}, keepsLog = true } = {}) {
   const folder = await mkdtemp(join(tmpdir(), "http-"));
@@ -92,10 +98,7 @@ export async function startServer(t, { catalog = demoCatalog, port = 0, flags = 
       return post("/mcp", message, { headers: { ...routing, ...headers }, ...options });
     },
     // For a replica on the same database.
-    async databaseUrl(role = "agent_ro") {
-      const socketFolder = (await readdir(folder, { withFileTypes: true })).find((entry) => entry.isDirectory());
-      return `host=${join(folder, socketFolder.name)} dbname=postgres user=${role}`;
-    },
+    databaseUrl: (role = "agent_ro") => demoDatabaseIn(folder, role),
   };
 }
 

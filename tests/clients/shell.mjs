@@ -1,11 +1,18 @@
 // The program's commands, as from a shell.
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
+import { URL, fileURLToPath } from "node:url";
 
 import { command } from "./demo.mjs";
+
+const unpackedTools = fileURLToPath(new URL("../../build/tools", import.meta.url));
+
+// Of a program that scripts/test installs or unpacks.
+export const pathOfTool = (name) =>
+  execFileSync("which", [name], { env: { PATH: `${process.env.PATH}:${unpackedTools}` }, encoding: "utf8" }).trim();
 
 export const run = (args, cwd, env = {}) =>
   new Promise((resolve) => {
