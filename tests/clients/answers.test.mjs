@@ -5,9 +5,10 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { answerTo, download, open, photograph } from "./browser.mjs";
+import { answerTo, download, open } from "./browser.mjs";
 import { answers, asksBack, declines, startGateway } from "./gateway.mjs";
 import { demoCatalog, startServer } from "./http_server.mjs";
+import { photograph } from "./photograph.mjs";
 
 const markup = "<img src=x onerror=alert(1)>";
 const fanOut = "SELECT sum(total_cents) FROM orders o JOIN shipments s ON s.order_id = o.id";

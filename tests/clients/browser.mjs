@@ -1,16 +1,13 @@
-// The chat page in Chromium. SCREENSHOTS names a folder to save pictures in.
+// The chat page in Chromium.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
-import process from "node:process";
 import { after } from "node:test";
 
 import { chromium } from "playwright-core";
 
-const browser = await chromium.launch({
-  executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-});
+import { pathOfTool } from "./shell.mjs";
+
+const browser = await chromium.launch({ executablePath: pathOfTool("chromium") });
 after(() => browser.close());
 
 // The test fails on any script error or breach of the page's policy. Nothing leaves loopback.
@@ -48,8 +45,4 @@ export async function download(page, turn) {
   const [file] = await Promise.all([page.waitForEvent("download"), turn.getByText("Download CSV").press("Enter")]);
   await page.locator("#question").focus();
   return { name: file.suggestedFilename(), text: await readFile(await file.path(), "utf8") };
-}
-
-export async function photograph(page, name) {
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
 }

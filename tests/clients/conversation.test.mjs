@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { answerTo, ask, open, photograph } from "./browser.mjs";
+import { answerTo, ask, open } from "./browser.mjs";
 import { answers, declines, startGateway, staysSilent, usesTool } from "./gateway.mjs";
 import { demoCatalog, eventually, startServer } from "./http_server.mjs";
+import { photograph } from "./photograph.mjs";
 
 const count = "SELECT count(*) FROM customers";
 const longWords = "There are forty of them, all told. ".repeat(100).trim();

@@ -3,10 +3,11 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { URL } from "node:url";
 
-import { open, photograph } from "./browser.mjs";
+import { open } from "./browser.mjs";
 import { answers, startGateway } from "./gateway.mjs";
 import { eventually } from "./http_server.mjs";
 import { startWithIssuer } from "./issuer.mjs";
+import { photograph } from "./photograph.mjs";
 
 const pending = "¿Cuántos expedientes están en estado pendiente?";
 const script = { [pending]: answers("SELECT count(*) FROM vw_expedientes_resumen WHERE estado = 'pendiente'", "Hay 40.") };

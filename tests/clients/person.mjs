@@ -21,6 +21,12 @@ export async function signIn(page, name) {
   await logIn(page, name);
 }
 
+// The page then passes by the issuer for a new token.
+export async function reload(page) {
+  await Promise.all([page.waitForRequest(/prompt=none/), page.evaluate("setTimeout(() => location.reload())")]);
+  await isLetIn(page);
+}
+
 export async function signOut(page) {
   await button(page, "Sign out").click();
   await button(page, "Yes, sign me out").click();

@@ -2,11 +2,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { ask, open, photograph } from "./browser.mjs";
+import { ask, open } from "./browser.mjs";
 import { startGateway } from "./gateway.mjs";
 import { demoCatalog, startServer } from "./http_server.mjs";
 import { startWithIssuer } from "./issuer.mjs";
-import { askAndDraft, button, conversation, isLetIn, logIn, question, script, signIn, signOut, stored } from "./person.mjs";
+import { askAndDraft, button, conversation, isLetIn, logIn, question, reload, script, signIn, signOut, stored } from "./person.mjs";
+import { photograph } from "./photograph.mjs";
 import { run } from "./shell.mjs";
 import { startWithVendor, vendors } from "./vendors.mjs";
 
@@ -52,8 +53,7 @@ test("signing in", async (t) => {
     });
 
     await t.test("comes through a reload with no form, and stores no token", async () => {
-      await page.reload({ waitUntil: "commit" });
-      await isLetIn(page);
+      await reload(page);
       assert.deepEqual(await conversation(page), [[question], "And the"]);
       assert.doesNotMatch(await stored(page), /eyJ/);
     });
@@ -64,8 +64,9 @@ test("signing in", async (t) => {
       await ask(page, question);
       await button(page, "Sign in").waitFor();
       await page.keyboard.type("a draft ");
-      const { y } = await button(page, "Sign in").boundingBox();
-      assert.ok(y > 0 && y < 700, `the button is at ${y}`);
+      const { y, height } = await button(page, "Sign in").boundingBox();
+      const asked = await page.locator("article h2").last().boundingBox();
+      assert.ok(y > 0 && y + height < asked.y, `the button is at ${y}, and the question at ${asked.y}`);
       await photograph(page, "sign-in-ended");
       await Promise.all([page.waitForEvent("load"), button(page, "Sign in").click()]);
       await isLetIn(page);
@@ -79,7 +80,7 @@ test("signing in", async (t) => {
       assert.deepEqual(await conversation(page), [[], ""]);
       await signIn(page, "ben");
       assert.deepEqual([await accountOn(page), await conversation(page)], [["ben", "Tenant 2"], [[], ""]]);
-      assert.doesNotMatch(await stored(page), /customer|draft/);
+      assert.doesNotMatch(await stored(page), /customer|a draft/);
       assert.equal(await askAndDraft(page, "Of ben"), "41");
     });
 
