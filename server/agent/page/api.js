@@ -5,7 +5,6 @@
  * @typedef {{name: string, database?: string, description?: string, grain?: string}} View
  * @typedef {{actor: string, tenants: Record<string, string>, missing_scopes: string[], lacks_tenant: boolean}} Account
  * @typedef {{role: "user" | "assistant", content: string}} Message
- * @typedef {import("./answer.js").Answer} Answer
  */
 
 /**
@@ -74,7 +73,7 @@ export class Api {
    * @param {{message: string, history: Message[]}} question
    * @param {(step: string) => void} onStep
    * @param {AbortSignal} signal
-   * @returns {Promise<Answer>}
+   * @returns {Promise<import("./answer.js").Answer>}
    */
   async ask(question, onStep, signal) {
     const { body } = await this.#post("api/chat", question, "text/event-stream", signal);
