@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include "base/number.h"
 #include "base/utf8.h"
 
 namespace base {
@@ -29,7 +30,9 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   bool String(const char* text, rapidjson::SizeType length, bool) { return add(checked({text, length})); }
   bool RawNumber(const char* text, rapidjson::SizeType length, bool) {
     const std::string_view digits(text, length);
-    return add_number<std::int64_t>(digits) || add_number<std::uint64_t>(digits) || add_number<double>(digits);
+    if (add_integer<std::int64_t>(digits) || add_integer<std::uint64_t>(digits)) return true;
+    const std::optional<double> number = parse_double(digits);
+    return number && add(*number);
   }
   bool Key(const char* text, rapidjson::SizeType length, bool) {
     key_ = checked({text, length});
@@ -64,7 +67,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   }
 
   template <class Number>
-  bool add_number(std::string_view digits) {
+  bool add_integer(std::string_view digits) {
     Number number{};
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
     return error == std::errc() && end == digits.data() + digits.size() && add(number);

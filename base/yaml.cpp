@@ -6,13 +6,13 @@
 #include <cmath>
 
 #include "base/json.h"
+#include "base/number.h"
 #include "base/text.h"
 
 namespace base {
 namespace {
 
-template <class Number>
-bool read_whole(const std::string& text, Number& number) {
+bool read_whole(const std::string& text, std::int64_t& number) {
   const char* end = text.data() + text.size();
   const auto result = std::from_chars(text.data(), end, number);
   return result.ec == std::errc() && result.ptr == end;
@@ -103,8 +103,8 @@ std::int64_t Yaml::integer(std::int64_t least, std::int64_t most) const {
 }
 
 double Yaml::positive_number() const {
-  double number = 0;
-  if (!read_whole(text(), number) || !std::isfinite(number) || number <= 0) {
+  const double number = parse_double(text()).value_or(0);
+  if (!std::isfinite(number) || number <= 0) {
     fail(fmt::format("{} must be a number above 0, with no unit or separator; found {}", subject(), shown(text_)));
   }
   return number;

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
-#include <charconv>
-
+#include "base/number.h"
 #include "base/text.h"
 #include "policy/advice/finders.h"
 #include "policy/advice/origins.h"
@@ -9,12 +8,6 @@
 
 namespace policy {
 namespace {
-
-std::optional<double> as_number(std::string_view text) {
-  double number = 0;
-  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
-  return result.ec == std::errc() && result.ptr == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
 
 std::string_view without_trailing_spaces(std::string_view text) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
@@ -32,7 +25,7 @@ bool may_equal(std::string_view literal, std::string_view value, const ColumnFac
                     : base::count_characters(literal) == base::count_characters(value);
   }
   if (base::is_any_of(type, {"smallint", "integer", "bigint", "numeric"}))
-    return as_number(literal) == as_number(value);
+    return base::parse_double(literal) == base::parse_double(value);
   return true;
 }
 

@@ -4,21 +4,21 @@
 
 #include <array>
 #include <charconv>
-#include <cmath>
-#include <cstdlib>
 
+#include "base/number.h"
 #include "base/text.h"
 
 namespace policy {
 namespace {
 
+using base::Decimal;
 using Kind = ParameterType::Kind;
 
 constexpr std::array<ParameterType, 14> types{{
     {"text", 25, Kind::text, "text"},
-    {"smallint", 21, Kind::integer, "a whole number", 0x1p15L},
-    {"integer", 23, Kind::integer, "a whole number", 0x1p31L},
-    {"bigint", 20, Kind::integer, "a whole number", 0x1p63L},
+    {"smallint", 21, Kind::integer, "a whole number", INT16_MAX},
+    {"integer", 23, Kind::integer, "a whole number", INT32_MAX},
+    {"bigint", 20, Kind::integer, "a whole number", INT64_MAX},
     {"numeric", 1700, Kind::decimal, "a number"},
     {"real", 700, Kind::decimal, "a number"},
     {"double precision", 701, Kind::decimal, "a number"},
@@ -46,23 +46,13 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 12> aliases{
     {"timestamp with time zone", "timestamptz"},
 }};
 
-// A long double holds every 64-bit integer exactly.
-std::optional<long double> read_number(std::string_view text) {
-  long double number = 0;
-  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (result.ec != std::errc() || result.ptr != text.data() + text.size() || !std::isfinite(number))
-    return std::nullopt;
-  return number;
-}
-
 std::optional<std::string> plain_integer(std::string_view text, const ParameterType& type) {
   if (const std::size_t point = text.find('.'); point != std::string_view::npos && text.substr(point) == ".0")
     text.remove_suffix(2);
-  long long number = 0;
+  std::int64_t number = 0;
   const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
-  const auto exact = static_cast<long double>(number);
-  if (result.ec != std::errc() || result.ptr != text.data() + text.size() || exact < -type.limit ||
-      exact >= type.limit) {
+  if (result.ec != std::errc() || result.ptr != text.data() + text.size() || number < -type.largest - 1 ||
+      number > type.largest) {
     return std::nullopt;
   }
   return std::to_string(number);
@@ -84,7 +74,7 @@ std::optional<std::string> plain_form(std::string_view value, const ParameterTyp
     case Kind::integer:
       return plain_integer(value, type);
     case Kind::decimal:
-      if (!read_number(value)) return std::nullopt;
+      if (!Decimal::parse(value)) return std::nullopt;
       break;
     case Kind::boolean:
       if (std::string word = base::ascii_lower(value); base::is_any_of(word, {"true", "false"})) return word;
@@ -121,10 +111,10 @@ std::vector<std::string> parameter_type_names() {
 std::optional<std::string> Parameter::accept(std::string_view value) const {
   std::optional<std::string> plain = plain_form(value, *type);
   if (!plain) return std::nullopt;
-  if (!minimum.empty() && read_number(*plain) < read_number(minimum)) return std::nullopt;
-  if (!maximum.empty() && read_number(*plain) > read_number(maximum)) return std::nullopt;
+  if (!minimum.empty() && Decimal::parse(*plain) < Decimal::parse(minimum)) return std::nullopt;
+  if (!maximum.empty() && Decimal::parse(*plain) > Decimal::parse(maximum)) return std::nullopt;
   const auto is_it = [&](const std::string& choice) {
-    return type->is_number() ? read_number(choice) == read_number(*plain) : choice == *plain;
+    return type->is_number() ? Decimal::parse(choice) == Decimal::parse(*plain) : choice == *plain;
   };
   return choices.empty() || std::ranges::any_of(choices, is_it) ? plain : std::nullopt;
 }

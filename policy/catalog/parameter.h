@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,8 +14,8 @@ struct ParameterType {
   std::string_view name;
   unsigned int id;  // PostgreSQL's.
   Kind kind;
-  std::string_view form;  // How a value is written, for a model.
-  long double limit = 0;  // An integer lies in [-limit, limit).
+  std::string_view form;     // How a value is written, for a model.
+  std::int64_t largest = 0;  // Of an integer.
 
   bool is_number() const { return kind == Kind::integer || kind == Kind::decimal; }
 };

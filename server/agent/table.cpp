@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/json.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "server/service/results.h"
 
@@ -24,15 +25,17 @@ bool is_number_type(const std::string& type) {
 std::string plain_number(std::string text) {
   constexpr std::size_t exact_decimals = 6;
   constexpr int significant_digits = 12;
-  char* end = nullptr;
-  const long double number = std::strtold(text.c_str(), &end);
-  if (text.empty() || *end != '\0' || text.find_first_not_of("0123456789+-.eE") != std::string::npos) return text;
+  if (text.starts_with('+') && base::Decimal::parse(text.substr(1))) text.erase(0, 1);
+  if (!base::Decimal::parse(text)) return text;
+  const std::optional<double> number = base::parse_double(text);
   if (number == 0) return "0";
+  const bool has_exponent = text.find_first_of("eE") != std::string::npos;
+  if (!number && has_exponent) return text;
   const std::size_t point = text.find('.');
   const bool is_long = point != std::string::npos && text.find_last_not_of('0') - point > exact_decimals;
-  if (std::isfinite(number) && (is_long || text.find_first_of("eE") != std::string::npos)) {
-    const int whole_digits = static_cast<int>(std::floor(std::log10(std::abs(number)))) + 1;
-    text = fmt::format("{:.{}f}", number, std::max(significant_digits - whole_digits, 0));
+  if (number && (is_long || has_exponent)) {
+    const int whole_digits = static_cast<int>(std::floor(std::log10(std::abs(*number)))) + 1;
+    text = fmt::format("{:.{}f}", *number, std::max(significant_digits - whole_digits, 0));
   }
   if (text.find('.') != std::string::npos) text.erase(text.find_last_not_of('0') + 1);
   if (text.ends_with('.')) text.pop_back();

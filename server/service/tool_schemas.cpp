@@ -32,7 +32,7 @@ const char* json_type(const policy::ParameterType& type) {
 
 Json json_value(const std::string& text, const policy::ParameterType& type) {
   if (type.kind == Kind::integer) return std::stoll(text);
-  if (type.kind == Kind::decimal) return static_cast<double>(std::stold(text));
+  if (type.kind == Kind::decimal) return std::strtod(text.c_str(), nullptr);
   return type.kind == Kind::boolean ? Json(text == "true") : Json(text);
 }
 

@@ -1,8 +1,8 @@
 #include "server/database/execute/cost_gate.h"
+#include "base/number.h"
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 #include <limits>
 
@@ -28,12 +28,10 @@ constexpr const char* setting_for_text = "mcp_readonly_sql.explain";
 
 std::optional<double> cost_after(std::string_view label, std::string_view text) {
   const std::size_t at = text.find(label);
-  double cost = 0;
-  if (at == std::string_view::npos ||
-      std::from_chars(text.data() + at + label.size(), text.data() + text.size(), cost).ec != std::errc()) {
-    return std::nullopt;
-  }
-  return std::isfinite(cost) ? cost : highest_cost;
+  if (at == std::string_view::npos) return std::nullopt;
+  text.remove_prefix(at + label.size());
+  const std::optional<double> cost = base::parse_double(text.substr(0, text.find_first_of(" ,)}\n")));
+  return cost && !std::isfinite(*cost) ? highest_cost : cost;
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <array>
 #include <charconv>
 
+#include "base/number.h"
+
 namespace database {
 namespace {
 
@@ -21,10 +23,10 @@ std::string significant_digits(std::string_view number) {
 
 bool survives_as_double(std::string_view number) {
   if (number.find_first_of(".eE") == std::string_view::npos) return is_safe_integer(number);
-  double value = 0;
-  if (std::from_chars(number.data(), number.data() + number.size(), value).ec != std::errc()) return false;
+  const std::optional<double> value = base::parse_double(number);
+  if (!value) return false;
   std::array<char, 32> shortest{};
-  const char* end = std::to_chars(shortest.begin(), shortest.end(), value, std::chars_format::scientific).ptr;
+  const char* end = std::to_chars(shortest.begin(), shortest.end(), *value, std::chars_format::scientific).ptr;
   return significant_digits({shortest.data(), end}) == significant_digits(number);
 }
 
