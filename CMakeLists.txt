@@ -3,12 +3,13 @@ project(mcp-readonly-sql VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "An MCP server that answers from PostgreSQL, and only reads")
 
 include(cmake/Toolchain.cmake)
+include(cmake/System.cmake)
 include(cmake/Libraries.cmake)
 include(cmake/Layers.cmake)
 include(CTest)
 
 add_layer(base USES fmt::fmt nlohmann_json::nlohmann_json
-          PRIVATE Boost::filesystem CURL::libcurl OpenSSL::SSL rapidjson Threads::Threads utfcpp yaml-cpp)
+          PRIVATE CURL::libcurl OpenSSL::SSL rapidjson Threads::Threads utfcpp yaml-cpp)
 add_layer(policy USES base PRIVATE pg_query rapidjson)
 add_layer(protocol USES base PRIVATE Boost::headers OpenSSL::Crypto rapidjson spdlog::spdlog Threads::Threads)
 add_layer(server/database USES policy spdlog::spdlog PRIVATE pqxx PostgreSQL::PostgreSQL OpenSSL::SSL rapidjson)
@@ -31,6 +32,7 @@ embed_table(agent page ${page} ${CHART_JS} ${MARKED_JS})
 
 add_executable(mcp-readonly-sql server/cli/main.cpp)
 target_link_libraries(mcp-readonly-sql PRIVATE cli CLI11::CLI11)
+link_to_system(mcp-readonly-sql)
 optimise_lightly(settings actions agent api admin demo cli mcp-readonly-sql)
 
 include(cmake/Package.cmake)

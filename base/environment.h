@@ -19,9 +19,9 @@ class Environment {
   std::string operator[](std::string_view name) const { return has(name) ? variables_.find(name)->second : ""; }
   void set(const std::string& name, std::string value) { variables_[name] = std::move(value); }
 
-  // Clients start us without a shell, so nothing has expanded a leading ~/.
+  // Clients start us without a shell, so nothing has expanded a leading ~/, or ~\ on Windows.
   std::string expand_home(const std::string& path) const {
-    return path.starts_with("~/") && has("HOME") ? (*this)["HOME"] + path.substr(1) : path;
+    return (path.starts_with("~/") || path.starts_with("~\\")) && has("HOME") ? (*this)["HOME"] + path.substr(1) : path;
   }
 
  private:

@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(PostgreSQL REQUIRED)
-find_package(Boost CONFIG REQUIRED COMPONENTS filesystem)
+find_package(Boost CONFIG REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL 7.84 REQUIRED)
 find_package(fmt REQUIRED)

@@ -42,7 +42,7 @@ install_postgresql() (
 )
 
 install_program_needs() {
-  install_packages g++ ccache cmake ninja-build jq libboost-dev libboost-filesystem-dev libcli11-dev \
+  install_packages g++ ccache cmake ninja-build jq libboost-dev libcli11-dev \
     libcurl4-openssl-dev libfmt-dev libjs-chart.js libjs-marked libpg-query-dev libpq-dev libpqxx-dev \
     libprotobuf-c-dev libspdlog-dev libssl-dev libutfcpp-dev libyaml-cpp-dev nlohmann-json3-dev pkgconf rapidjson-dev
   install_postgresql

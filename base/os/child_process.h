@@ -21,7 +21,7 @@ class ChildProcess {
     std::optional<Account> account;
     std::filesystem::path folder;
     std::filesystem::path log;            // Takes both its outputs. Without one, finish() returns its standard output.
-    std::optional<Ending> when_orphaned;  // When the thread that started it ends.
+    std::optional<Ending> when_orphaned;  // When this process ends; on Linux, the thread that started it.
   };
 
   struct Result {
@@ -39,6 +39,8 @@ class ChildProcess {
   Result finish(std::chrono::milliseconds timeout);
 
  private:
+  static constexpr std::size_t max_output = 1 << 20;
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -1,27 +1,15 @@
 #include "base/os/deep_stack.h"
 
-#include <pthread.h>
-
 #include <condition_variable>
 #include <mutex>
-#include <system_error>
+
+#include "base/os/thread.h"
 
 namespace os {
 namespace {
 
 class DeepThread {
  public:
-  DeepThread() {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, deep_stack_bytes);
-    pthread_t thread{};
-    const int failure = pthread_create(&thread, &attributes, &serve, this);
-    pthread_attr_destroy(&attributes);
-    if (failure != 0) throw std::system_error(failure, std::generic_category(), "cannot start the parser's thread");
-    pthread_detach(thread);
-  }
-
   void run(const std::function<void()>& work) {
     const std::lock_guard turn(turn_);
     std::unique_lock lock(mutex_);
@@ -31,14 +19,13 @@ class DeepThread {
   }
 
  private:
-  [[noreturn]] static void* serve(void* argument) {
-    auto& self = *static_cast<DeepThread*>(argument);
-    std::unique_lock lock(self.mutex_);
+  [[noreturn]] void serve() {
+    std::unique_lock lock(mutex_);
     while (true) {
-      self.changed_.wait(lock, [&self] { return self.work_ != nullptr; });
-      (*self.work_)();
-      self.work_ = nullptr;
-      self.changed_.notify_all();
+      changed_.wait(lock, [this] { return work_ != nullptr; });
+      (*work_)();
+      work_ = nullptr;
+      changed_.notify_all();
     }
   }
 
@@ -46,6 +33,7 @@ class DeepThread {
   std::mutex mutex_;
   std::condition_variable changed_;
   const std::function<void()>* work_ = nullptr;
+  Thread thread_{[this](const std::stop_token&) { serve(); }, deep_stack_bytes};
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace os {
 
-// The number of an open file, pipe or socket, owned by someone else.
+// The number of an open file, pipe or socket, owned by someone else. Windows' handles fit in 32 bits too.
 using Handle = int;
 
 constexpr Handle no_handle = -1;
@@ -23,6 +23,7 @@ class Descriptor {
   ~Descriptor();
 
   Handle get() const { return handle_; }
+  Handle release() { return std::exchange(handle_, no_handle); }
 
  private:
   Handle handle_;

@@ -35,9 +35,10 @@ class FileWatch {
   Stamp marked_{};
   Stamp latest_{};
   std::chrono::steady_clock::time_point latest_since_;
+  bool has_writer_ = false;
+  // For Linux's inotify.
   Descriptor writes_;
   int watched_file_ = -1;
-  bool has_writer_ = false;
 };
 
 }  // namespace os

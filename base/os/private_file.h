@@ -15,12 +15,14 @@ class PrivateFile {
   explicit PrivateFile(const std::filesystem::path& path);
 
   // A reader sees the old contents or the new, even after a crash. When root writes, the file keeps its owner, and a
-  // new one gets its folder's, so that a service can still read it.
+  // new one gets its folder's, so that a service can still read it. On Windows it keeps its access list.
   void replace(std::string_view contents) const;
 
  private:
   std::filesystem::path path_;
-  Descriptor folder_;  // Holds the lock, which the file cannot, as it is replaced.
+  Descriptor lock_;  // The file cannot hold it, as it is replaced. Its folder does, or on Windows a file beside it.
 };
+
+bool anyone_can_write(const std::filesystem::path& file);
 
 }  // namespace os

@@ -7,6 +7,7 @@
 namespace os {
 
 // Turns SIGTERM, SIGINT and SIGHUP into events that one thread waits for. Make it on the main thread, before any other.
+// On Windows, Ctrl+C, Ctrl+Break and the closing of the console are each a stop, and nothing is a hangup.
 class Signals {
  public:
   enum class Event { none, stop, hangup, woken };
@@ -25,7 +26,7 @@ class Signals {
 
  private:
   Descriptor signals_;
-  std::int64_t parent_;
+  std::int64_t parent_;  // Its id, or on Windows a handle.
 };
 
 // For a thread that may start before Signals is made, and would otherwise be given a signal and end the process.

@@ -32,14 +32,20 @@ bool await_socket(Handle socket, Readiness wanted, const Wakeup* wakeup, std::ch
 // Probes the peer's host each second, so that a wait on a dead link ends after about five.
 void detect_dead_link(Handle socket);
 
+// Call it before binding. The port can then be taken straight after a restart, but not shared with another listener.
+void claim_port(Handle listener);
+
 // Keeps a connection open after its owner has closed its own handle.
 class SocketCopy {
  public:
   // Throws std::system_error.
   explicit SocketCopy(Handle socket);
+  SocketCopy(const SocketCopy&) = delete;
+  SocketCopy& operator=(const SocketCopy&) = delete;
+  ~SocketCopy();
 
  private:
-  Descriptor socket_;
+  Handle socket_;
 };
 
 // In bytes, for a Unix socket.

@@ -1,15 +1,9 @@
 #include "base/os/standard_output.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cstdio>
 #include <iostream>
 
 namespace os {
 namespace {
-
-int reserved = STDOUT_FILENO;
 
 class FileBuffer final : public std::streambuf {
  public:
@@ -28,14 +22,10 @@ class FileBuffer final : public std::streambuf {
 }  // namespace
 
 void reserve_standard_output() {
-  reserved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  std::FILE* file = fdopen(reserved, "w");
+  std::FILE* file = move_standard_output();
   if (file == nullptr) return;  // Then nothing can be written to it anyway.
-  dup2(STDERR_FILENO, STDOUT_FILENO);
   static FileBuffer buffer(file);
   std::cout.rdbuf(&buffer);
 }
-
-Handle standard_output() { return reserved; }
 
 }  // namespace os

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdio>
+
 #include "base/os/descriptor.h"
 
 namespace os {
@@ -8,6 +10,10 @@ namespace os {
 // prints, as libpg_query does on a fatal error, goes to stderr from here on.
 void reserve_standard_output();
 
+// The system's part in that. Returns the stream that now leads to standard output, or null.
+std::FILE* move_standard_output();
+
+Handle standard_input();
 Handle standard_output();
 
 }  // namespace os

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "base/os/descriptor.h"
 
@@ -12,6 +13,7 @@ class StdioEvents {
   enum class Event : std::uint32_t { input, queued_call, output_closed, finished };
 
   StdioEvents(Handle input, Handle output);
+  ~StdioEvents();
 
   Event wait();
 
@@ -21,14 +23,8 @@ class StdioEvents {
   void finish();
 
  private:
-  bool watch(int operation, Handle handle, std::uint32_t conditions, Event event);
-
-  Descriptor epoll_;
-  // Always readable, so each fires as soon as it is armed.
-  Descriptor file_stand_in_;
-  Descriptor queued_call_;
-  Descriptor finished_;
-  Handle input_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace os

@@ -16,7 +16,7 @@ std::optional<std::size_t> read_some(Handle input, std::span<char> buffer);
 // Waits for as long as its reader takes, and gives up on a failure.
 void write_to_standard_error(std::string_view bytes);
 
-// An output whose writer can be released while it waits for a reader. While it lives, a pipe or a socket is
+// An output whose writer can be released while it waits for a reader. While it lives, a POSIX pipe or socket is
 // non-blocking.
 class Output {
  public:

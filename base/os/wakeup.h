@@ -15,6 +15,7 @@ class Wakeup {
 
  private:
   Descriptor event_;
+  Descriptor setter_;  // Where the event is a pipe, its other end.
 };
 
 }  // namespace os

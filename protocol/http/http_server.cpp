@@ -4,14 +4,18 @@
 #include <spdlog/spdlog.h>
 
 #include <atomic>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/thread_pool.hpp>
 #include <boost/asio/write.hpp>
 #include <deque>
+#include <vector>
 
+#include "base/os/socket.h"
 #include "base/os/this_process.h"
+#include "base/os/thread.h"
 #include "protocol/http/http_connection.h"
 
 namespace protocol {
@@ -39,7 +43,7 @@ class TcpChannel final : public Channel {
  public:
   explicit TcpChannel(Socket socket) : socket_(std::move(socket)), timer_(socket_.get_executor()) {}
 
-  os::Handle socket() override { return socket_.native_handle(); }
+  os::Handle socket() override { return static_cast<os::Handle>(socket_.native_handle()); }
 
   void when_readable(Task task) override {
     socket_.async_wait(Socket::wait_read, [task = std::move(task)](Error) { task(); });
@@ -80,9 +84,10 @@ HttpOptions within_file_limit(HttpOptions options) {
 
 class HttpServer::State final : public HttpHost {
  public:
-  explicit State(HttpOptions options)
-      : options_(within_file_limit(std::move(options))),
-        acceptor_(io_, Resolver(io_).resolve(options_.host, std::to_string(options_.port)).begin()->endpoint()) {}
+  explicit State(HttpOptions options) : options_(within_file_limit(std::move(options))) {
+    listen(Resolver(io_).resolve(options_.host, std::to_string(options_.port)).begin()->endpoint());
+    while (workers_.size() < options_.workers) workers_.emplace_back([this](const std::stop_token&) { jobs_.run(); });
+  }
 
   std::uint16_t port() const { return acceptor_.local_endpoint().port(); }
 
@@ -91,7 +96,8 @@ class HttpServer::State final : public HttpHost {
     accept();
     const std::stop_callback on_stop(stop, [this] { post([this] { drain(); }); });
     io_.run();
-    workers_.join();
+    awaiting_jobs_.reset();
+    workers_.clear();
   }
 
   const HttpOptions& options() const override { return options_; }
@@ -123,7 +129,7 @@ class HttpServer::State final : public HttpHost {
     // A client that leaves gives up its connection at once, but its request still waits for a worker.
     if (unfinished_ >= options_.max_connections) return false;
     ++unfinished_;
-    asio::post(workers_, [this, task = std::move(task)] {
+    asio::post(jobs_, [this, task = std::move(task)] {
       task();
       --unfinished_;
     });
@@ -131,6 +137,13 @@ class HttpServer::State final : public HttpHost {
   }
 
  private:
+  void listen(const Tcp::endpoint& address) {
+    acceptor_.open(address.protocol());
+    os::claim_port(static_cast<os::Handle>(acceptor_.native_handle()));
+    acceptor_.bind(address);
+    acceptor_.listen();
+  }
+
   void run_deferred_soon() {
     post([this] {
       deferred_.front()();
@@ -172,14 +185,16 @@ class HttpServer::State final : public HttpHost {
 
   const HttpOptions options_;
   asio::io_context io_{1};
-  Acceptor acceptor_;
+  Acceptor acceptor_{io_};
   Timer timer_{io_};
   HttpRoster roster_{options_.max_connections, options_.max_bytes_of_strangers};
   std::deque<Task> deferred_;
   HttpRoutes* routes_ = nullptr;
   bool is_draining_ = false;
   std::atomic<std::size_t> unfinished_ = 0;  // Tasks that the workers have been given.
-  asio::thread_pool workers_{options_.workers};
+  asio::io_context jobs_;
+  std::vector<os::Thread> workers_;
+  asio::executor_work_guard<Executor> awaiting_jobs_{jobs_.get_executor()};  // It ends first, so that the workers can.
 };
 
 HttpServer::HttpServer(HttpOptions options) : state_(std::make_unique<State>(std::move(options))) {}

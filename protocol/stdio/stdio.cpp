@@ -9,10 +9,10 @@
 #include <algorithm>
 #include <deque>
 #include <mutex>
-#include <thread>
 
 #include "base/os/stdio_events.h"
 #include "base/os/stream.h"
+#include "base/os/thread.h"
 #include "protocol/mcp/session.h"
 #include "protocol/rpc/json_rpc.h"
 #include "protocol/stdio/line_reader.h"
@@ -36,9 +36,9 @@ class StdioServer {
 
   void serve(const std::stop_token& stop) {
     const std::stop_callback on_stop(stop, [this] { abandon(); });
-    std::vector<std::jthread> threads;
+    std::vector<os::Thread> threads;
     try {
-      while (threads.size() < workers_) threads.emplace_back([this] { work(); });
+      while (threads.size() < workers_) threads.emplace_back([this](const std::stop_token&) { work(); });
     } catch (...) {
       abandon();  // Or the threads that did start could never be joined.
       throw;

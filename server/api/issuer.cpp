@@ -125,9 +125,9 @@ void Issuer::discover_for_the_page(const std::stop_token& stop) {
 }
 
 void Issuer::keep_fresh(const std::stop_token& stop) {
-  std::jthread discovery;
+  os::Thread discovery;
   if (!settings_.jwks_url.empty() && !settings_.client_id.empty()) {
-    discovery = std::jthread([this](const std::stop_token& ended) { discover_for_the_page(ended); });
+    discovery = os::Thread([this](const std::stop_token& ended) { discover_for_the_page(ended); });
   }
   while (!stop.stop_requested()) {
     Keys fetched;

@@ -3,9 +3,9 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
-#include <thread>
 #include <vector>
 
+#include "base/os/thread.h"
 #include "server/api/signing_key.h"
 #include "server/settings/settings.h"
 
@@ -43,7 +43,7 @@ class Issuer {
   bool is_fetching_ = true;
   std::size_t waiting_ = 0;
   std::chrono::steady_clock::time_point next_wish_;
-  std::jthread fetcher_;
+  os::Thread fetcher_;
 };
 
 }  // namespace api

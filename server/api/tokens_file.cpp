@@ -12,6 +12,7 @@
 #include "base/iso_time.h"
 #include "base/json.h"
 #include "base/json_reader.h"
+#include "base/os/conventions.h"
 #include "base/os/private_file.h"
 #include "base/text.h"
 #include "base/yaml.h"
@@ -36,10 +37,9 @@ void expect_to_fit(std::size_t bytes) {
 }
 
 std::string contents_of(const fs::path& file) {
-  const fs::file_status found = status(file);
-  expect(is_regular_file(found), "it is not a regular file");
-  expect((found.permissions() & fs::perms::others_write) == fs::perms::none,
-         "anyone could add a token to it; run chmod 600 on it");
+  expect(is_regular_file(file), "it is not a regular file");
+  expect(!os::anyone_can_write(file),
+         fmt::format("anyone could add a token to it; {}", os::conventions().how_to_make_a_file_private));
   std::ifstream stream(file, std::ios::binary);
   if (!stream) throw std::runtime_error("cannot read it: " + std::generic_category().message(errno));
   expect_to_fit(file_size(file));

@@ -1,9 +1,12 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <filesystem>
 #include <iostream>
 
 #include "base/json.h"
+#include "base/os/conventions.h"
 #include "base/text.h"
 #include "server/cli/launch.h"
 #include "server/cli/process/terminal.h"
@@ -124,7 +127,7 @@ struct Client {
   std::array<std::string_view, 2> other_spellings;  // As `squeeze` leaves them.
   std::string (*format)(const Launch&);
   std::string (*format_remote)(const Remote&);
-  std::string_view place;
+  std::string_view place;    // For `in_this_system`.
   std::string_view expands;  // What starts a variable, even inside a path.
   Values values = Values::from_environment;
 };
@@ -134,7 +137,7 @@ constexpr std::array<Client, 6> clients = {{
      {"desktop", "claudeapp"},
      for_claude_desktop,
      remote_for_claude_desktop,
-     "claude_desktop_config.json (Settings > Developer > Edit Config), and restart Claude Desktop",
+     "{settings}/Claude/claude_desktop_config.json (Settings > Developer > Edit Config), and restart Claude Desktop",
      "",
      Client::Values::written_out},
     {"claude-code", {"claudecli"}, for_claude_code, remote_for_claude_code, ".mcp.json in the project's folder", "${"},
@@ -142,21 +145,21 @@ constexpr std::array<Client, 6> clients = {{
      {"cursoride"},
      for_cursor,
      remote_for_cursor,
-     "~/.cursor/mcp.json, or .cursor/mcp.json for one project",
+     "{home}/.cursor/mcp.json, or .cursor/mcp.json for one project",
      "${"},
     {"vscode",
      {"visualstudiocode", "copilot"},
      for_vscode,
      remote_for_vscode,
-     ".vscode/mcp.json, or the file that \"MCP: Open User Configuration\" opens",
+     ".vscode/mcp.json, or {settings}/Code/User/mcp.json, which \"MCP: Open User Configuration\" opens",
      "${",
      Client::Values::secrets_prompted},
-    {"codex", {"codexcli", "openaicodex"}, for_codex, remote_for_codex, "~/.codex/config.toml", ""},
+    {"codex", {"codexcli", "openaicodex"}, for_codex, remote_for_codex, "{home}/.codex/config.toml", ""},
     {"gemini",
      {"geminicli", "googlegemini"},
      for_gemini,
      remote_for_gemini,
-     "~/.gemini/settings.json, or .gemini/settings.json for one project",
+     "{home}/.gemini/settings.json, or .gemini/settings.json for one project",
      "$"},
 }};
 
@@ -187,11 +190,21 @@ void require_writable(const std::string& path, const Client& client) {
   }
 }
 
+// Fills in this system's folders, and its kind of slash.
+std::string in_this_system(std::string_view places) {
+  const os::Conventions& here = os::conventions();
+  std::string text = fmt::format(fmt::runtime(places), fmt::arg("home", here.home),
+                                 fmt::arg("settings", here.settings_of_applications));
+  std::ranges::replace(text, '/', static_cast<char>(std::filesystem::path::preferred_separator));
+  return text;
+}
+
 void explain(const Variable& variable, const Client& client) {
   if (client.values == Client::Values::written_out) {
     if (!variable.public_value.empty()) return;
-    std::cerr << fmt::format("Fill in {}: {}.{}\n", variable.name, variable.meaning,
-                             variable.is_secret ? " Keep any password in ~/.pgpass, or use password_command." : "");
+    const std::string advice = fmt::format(" Keep any password in {}, or use password_command.",
+                                           in_this_system(os::conventions().password_file));
+    std::cerr << fmt::format("Fill in {}: {}.{}\n", variable.name, variable.meaning, variable.is_secret ? advice : "");
   } else if (client.values == Client::Values::secrets_prompted && variable.is_secret) {
     std::cerr << fmt::format("It will ask once for {}: {}.\n", variable.name, variable.meaning);
   } else {
@@ -204,13 +217,13 @@ void print_launch(const Launch& launch, const Client& client) {
   for (const std::string& argument : launch.arguments) require_writable(argument, client);
 
   std::cout << client.format(launch) << std::endl;
-  std::cerr << "Merge this into " << client.place << ".\n";
+  std::cerr << "Merge this into " << in_this_system(client.place) << ".\n";
   for (const Variable& variable : launch.variables) explain(variable, client);
 }
 
 void print_remote(const Remote& remote, const Client& client) {
   std::cout << client.format_remote(remote) << std::endl;
-  std::cerr << "Merge this into " << client.place << ".\n";
+  std::cerr << "Merge this into " << in_this_system(client.place) << ".\n";
   const bool has_bridge = client.values == Client::Values::written_out;
   if (has_bridge) std::cerr << "It connects through mcp-remote, a package on npm, and so needs Node.js.\n";
   if (!remote.token) {

@@ -119,7 +119,7 @@ std::string entry_name(const Options& options) {
 
 Launch launch_for(const Options& options) {
   Launch launch{.name = entry_name(options),
-                .command = os::program_path(),
+                .command = os::program_path().string(),
                 .arguments = {options.demo ? "demo" : "serve"},
                 .variables = variables_for(options, configuration_to_launch(options))};
   if (options.allow_actions) launch.arguments.emplace_back("--allow-actions");
@@ -128,7 +128,7 @@ Launch launch_for(const Options& options) {
     std::ranges::move(automatic_arguments(options), std::back_inserter(launch.arguments));
     return launch;
   }
-  launch.arguments.insert(launch.arguments.end(), {"--catalog", absolute_catalog_path(options)});
+  launch.arguments.insert(launch.arguments.end(), {"--catalog", absolute_catalog_path(options).string()});
   if (options.watch) launch.arguments.emplace_back("--watch");
   return launch;
 }

@@ -1,6 +1,5 @@
-#include <thread>
-
 #include "base/os/standard_output.h"
+#include "base/os/thread.h"
 #include "protocol/stdio/stdio.h"
 #include "server/actions/pending_approvals.h"
 #include "server/api/mcp_features.h"
@@ -30,7 +29,8 @@ ExitStatus serve(const Options& options) {
   constexpr std::size_t spare = 4;
   const std::size_t for_calls = threads_for_calls(configuration.catalogs);
   const std::size_t awaiting_a_person = options.allow_actions ? actions::PendingApprovals::most_per_actor : 0;
-  const protocol::StdioOptions stdio{.output = os::standard_output(), .workers = for_calls + spare + awaiting_a_person};
+  const protocol::StdioOptions stdio{
+      .input = os::standard_input(), .output = os::standard_output(), .workers = for_calls + spare + awaiting_a_person};
   service::Mode mode = mode_for(options);
   mode.threads = {for_calls, for_calls};
   const api::Identity user;
@@ -38,7 +38,7 @@ ExitStatus serve(const Options& options) {
   api::McpFeatures features(live, user);
   deployment.run(
       [&](const std::stop_token& stop) {
-        const std::jthread reloading([&](const std::stop_token& served) { reloader.run(live, served); });
+        const os::Thread reloading([&](const std::stop_token& served) { reloader.run(live, served); });
         protocol::serve_stdio(features, stdio, stop);
       },
       [&] { reloader.request(); });

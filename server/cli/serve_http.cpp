@@ -2,8 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include <thread>
-
+#include "base/os/thread.h"
 #include "protocol/http/http_server.h"
 #include "server/api/chat_routes.h"
 #include "server/api/http_api.h"
@@ -72,7 +71,7 @@ ExitStatus serve_http(const Options& options, settings::Configuration configurat
   spdlog::info("listening on {}/mcp", address.origin());
   deployment.run(
       [&](const std::stop_token& stop) {
-        const std::jthread reloading([&](const std::stop_token& served) { reloader.run(live, served); });
+        const os::Thread reloading([&](const std::stop_token& served) { reloader.run(live, served); });
         const std::stop_callback on_stop(stop, [&] { routes.end_elicitations(); });
         server.run(routes, stop);
       },

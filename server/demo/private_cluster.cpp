@@ -8,27 +8,16 @@
 #include <sstream>
 #include <thread>
 
+#include "base/os/conventions.h"
 #include "base/os/socket.h"
 #include "base/os/this_process.h"
-#include "base/placeholder.h"
+#include "server/demo/programs.h"
 
 namespace demo {
 namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-
-// Debian keeps the server's programs off PATH.
-fs::path find_programs(const base::Environment& environment) {
-  if (base::is_placeholder(environment["PG_BIN"])) throw std::runtime_error(base::unfilled("PG_BIN"));
-  if (std::string chosen = environment["PG_BIN"]; !chosen.empty()) return chosen;
-  fs::path newest;
-  std::error_code none_installed;
-  for (const fs::directory_entry& release : fs::directory_iterator("/usr/lib/postgresql", none_installed)) {
-    if (fs::exists(release.path() / "bin/initdb")) newest = std::max(newest, release.path() / "bin");
-  }
-  return newest;
-}
 
 // PostgreSQL refuses to run as root.
 std::optional<os::Account> find_account() {
@@ -50,7 +39,7 @@ void forget_libpq_variables() {
 
 // libpq takes a comma to separate hosts, and a socket's whole path has a limit.
 fs::path host_for(const os::TemporaryFolder& folder) {
-  const std::string socket = folder.path() / ".s.PGSQL.65535";
+  const std::string socket = (folder.path() / ".s.PGSQL.65535").string();
   const bool is_usable = socket.find(',') == std::string::npos && socket.size() <= os::longest_socket_path();
   return is_usable ? folder.path() : folder.plain_path();
 }
@@ -64,8 +53,8 @@ PrivateCluster::PrivateCluster(std::vector<std::string> settings, const base::En
       folder_(account_) {
   try {
     forget_libpq_variables();
-    os::ChildProcess initdb({programs_ / "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8",
-                             "--locale=C.UTF-8", "--no-sync"},
+    os::ChildProcess initdb({(programs_ / "initdb").string(), "-D", "data", "-U", "postgres", "-A", "trust", "-E",
+                             "UTF8", fmt::format("--locale={}", os::conventions().locale), "--no-sync"},
                             options());
     if (!initdb.finish(60s).succeeded) fail("initdb failed");
     start();
@@ -73,8 +62,8 @@ PrivateCluster::PrivateCluster(std::vector<std::string> settings, const base::En
     stop();
     throw std::runtime_error(
         fmt::format("cannot start a private PostgreSQL: {}\nIt needs the server's programs: "
-                    "install the package postgresql, or set PG_BIN to their folder.",
-                    error.what()));
+                    "{}, or set PG_BIN to their folder.",
+                    error.what(), os::conventions().how_to_get_postgresql));
   }
 }
 
@@ -82,8 +71,16 @@ PrivateCluster::~PrivateCluster() { stop(); }
 
 void PrivateCluster::start() {
   // The socket's folder is named from the data's, so that no character of TMPDIR can matter.
-  std::vector<std::string> command{
-      programs_ / "postgres", "-D", "data", "-k", "..", "-p", "5432", "-F", "--listen_addresses=", "--timezone=UTC"};
+  std::vector<std::string> command{(programs_ / "postgres").string(),
+                                   "-D",
+                                   "data",
+                                   "-k",
+                                   "..",
+                                   "-p",
+                                   "5432",
+                                   "-F",
+                                   "--listen_addresses=",
+                                   "--timezone=UTC"};
   for (const std::string& setting : settings_) command.push_back("--" + setting);
   server_ = std::make_unique<os::ChildProcess>(command, options());
   const auto deadline = std::chrono::steady_clock::now() + 60s;

@@ -13,7 +13,7 @@
 namespace demo {
 
 // A throwaway PostgreSQL that listens only on a Unix socket in a private temporary folder, and is removed with this
-// object. Its programs come from PG_BIN if that is set, else from the newest release installed, else from PATH.
+// object.
 class PrivateCluster {
  public:
   // Each setting is "name=value". Clears libpq's PG* variables. Throws std::exception when the server cannot start.

@@ -7,7 +7,7 @@ namespace service {
 void ReadAhead::start() {
   std::call_once(once_, [this] {
     started_at_ = std::chrono::steady_clock::now();
-    thread_ = std::jthread([this](const std::stop_token& stop) {
+    thread_ = os::Thread([this](const std::stop_token& stop) {
       try {
         read(stop);
       } catch (const std::exception& error) {

@@ -2,8 +2,8 @@
 
 #include <future>
 #include <mutex>
-#include <thread>
 
+#include "base/os/thread.h"
 #include "server/database/connection/pool.h"
 #include "server/database/inspect/fact_cache.h"
 
@@ -30,7 +30,7 @@ class ReadAhead {
   std::chrono::steady_clock::time_point started_at_;
   std::promise<void> finish_;
   const std::shared_future<void> finished_ = finish_.get_future().share();
-  std::jthread thread_;
+  os::Thread thread_;
 };
 
 }  // namespace service

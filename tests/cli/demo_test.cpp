@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "server/demo/programs.h"
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 
@@ -59,7 +60,7 @@ TEST_CASE("a demo that is stopped while it starts leaves nothing behind") {
   CHECK(is_empty(folder.path));
 }
 
-TEST_CASE("the demo works whatever TMPDIR is called") {
+TEST_CASE("the demo works whatever TMPDIR is called", "[linux]") {
   const TemporaryFolder folder(GENERATE(std::string("a,b"), std::string("\"'\\ $x%@=\n\xff"), std::string(120, 'x')));
   test::Program::Options options = folder.options();
   if (test::mentions(folder.path, "x%")) options.environment["TMPDIR"] = ".";
@@ -110,6 +111,28 @@ TEST_CASE("without PostgreSQL's programs, the demo says what to install") {
   CHECK(finished.status == 1);
   CHECK(test::mentions(finished.log, "install the package postgresql"));
   CHECK(is_empty(folder.path));
+}
+
+TEST_CASE("PostgreSQL's programs are found in the usual places, then by pg_config") {
+  const TemporaryFolder folder;
+  const auto install = [&](const std::string& release, std::initializer_list<const char*> programs) {
+    create_directories(folder.path / release / "bin");
+    for (const char* program : programs) test::write_file(folder.path / release / "bin" / program, "");
+    return folder.path / release / "bin";
+  };
+  const fs::path pg_config = folder.path / "pg_config";
+  test::write_file(pg_config, "#!/bin/sh\n[ $1 = --bindir ] && echo \"${0%/*}/own build/bin\"");
+  permissions(pg_config, fs::perms::owner_all);
+  const auto found = [&] { return demo::find_programs({}, {folder.path / "release-"}, pg_config); };
+
+  install("own build", {"initdb"});  // A package of clients.
+  CHECK(found().empty());
+  const fs::path own_build = install("own build", {"postgres"});
+  CHECK(found() == own_build);
+  install("release-14", {"initdb", "postgres"});
+  const fs::path newest = install("release-17", {"initdb", "postgres"});
+  install("release-18", {"psql"});
+  CHECK(found() == newest);
 }
 
 TEST_CASE("every example in the demo's catalog runs without a warning") {

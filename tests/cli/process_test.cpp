@@ -91,6 +91,18 @@ TEST_CASE("a closed standard input or stderr does no harm", "[process]") {
   CHECK(server.exit_status() == 0);
 }
 
+TEST_CASE("a deep statement does not depend on the default stack of a thread", "[process]") {
+  const Stage stage;
+  std::string sum = "1";
+  for (int terms = 1; terms < 480; ++terms) sum += "+1";
+  std::string too_deep = sum;
+  while (too_deep.size() < 4000) too_deep += "+1";
+  Program server({}, stage.in_shell(R"(ulimit -s 128; exec "$@")"));
+  server.initialize();
+  CHECK(server.select("SELECT " + sum + " AS n")["rows"][0]["n"] == 480);
+  CHECK(server.select("SELECT " + too_deep)["error"] == "INPUT_TOO_LARGE");
+}
+
 TEST_CASE("a child process inherits no descriptor", "[process]") {
   const os::Descriptor inheritable(open("/dev/null", O_RDONLY));
   REQUIRE(inheritable.get() > 2);

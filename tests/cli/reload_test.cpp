@@ -131,7 +131,7 @@ TEST_CASE("A bad or missing file is logged, and leaves the catalog in force", "[
   CHECK(serving.view() == "agent.customers");
 }
 
-TEST_CASE("a watch waits for a writer that pauses, for up to ten seconds", "[reload]") {
+TEST_CASE("a watch waits for a writer that pauses, for up to ten seconds", "[reload][linux]") {
   base::MovableTime time;
   const Database database;
   const fs::path file = database.folder() / "catalog.yaml";

@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 #include <future>
-#include <thread>
+#include "base/os/thread.h"
 #include "server/cli/process/exit.h"
 
 namespace cli {
@@ -32,7 +32,7 @@ void Supervisor::supervise(const Work& work, const std::function<bool(Event)>& s
   const os::Wakeup finished;
   std::packaged_task<void(const std::stop_token&)> task(work);
   std::future<void> outcome = task.get_future();
-  std::jthread worker([&](const std::stop_token& stop) {
+  os::Thread worker([&](const std::stop_token& stop) {
     task(stop);
     finished.set();
   });

@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -41,16 +40,16 @@ bool await_socket(Handle socket, Readiness wanted, const Wakeup* wakeup, std::ch
   return events[1].revents == 0;
 }
 
-void detect_dead_link(Handle socket) {
-  const auto set = [&](int level, int option, int value) { setsockopt(socket, level, option, &value, sizeof value); };
-  set(SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(IPPROTO_TCP, TCP_KEEPIDLE, 1);
-  set(IPPROTO_TCP, TCP_KEEPINTVL, 1);
-  set(IPPROTO_TCP, TCP_USER_TIMEOUT, 5000);
+void claim_port(Handle listener) {
+  const int yes = 1;
+  setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
 }
 
-SocketCopy::SocketCopy(Handle socket)
-    : socket_(fcntl(socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "no descriptor is free") {}
+SocketCopy::SocketCopy(Handle socket) : socket_(fcntl(socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
+  if (socket_ < 0) throw_last_error("no descriptor is free");
+}
+
+SocketCopy::~SocketCopy() { close(socket_); }
 
 std::size_t longest_socket_path() { return sizeof(sockaddr_un::sun_path) - 1; }
 

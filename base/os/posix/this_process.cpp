@@ -1,15 +1,12 @@
 #include "base/os/this_process.h"
+#include "base/os/posix/extensions.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <csignal>
 #include <cstdlib>
 #include "base/os/standard_output.h"
-
-// Null unless LeakSanitizer is linked in. Its own check comes with exit, which _Exit skips.
-extern "C" [[gnu::weak]] void __lsan_do_leak_check();
 
 namespace os {
 namespace {
@@ -24,14 +21,6 @@ bool fill_closed_standard_descriptors() {
   return true;
 }
 
-// Left to itself, glibc's malloc lets each thread keep the largest blocks that it ever freed.
-void return_large_blocks() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 1 << 20);
-  mallopt(M_TRIM_THRESHOLD, 1 << 20);
-#endif
-}
-
 }  // namespace
 
 bool prepare_process() {
@@ -39,16 +28,14 @@ bool prepare_process() {
   reserve_standard_output();
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // Raised by a write past `ulimit -f`.
-  return_large_blocks();
+  adapt_process();
   return true;
 }
 
 void end_process(int status) {
-  if (__lsan_do_leak_check != nullptr) __lsan_do_leak_check();
+  check_for_leaks();  // A sanitizer's own check comes with exit, which _Exit skips.
   std::_Exit(status);
 }
-
-std::filesystem::path program_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 std::size_t max_open_files() {
   rlimit files{};

@@ -7,13 +7,9 @@
 #include <array>
 #include <cerrno>
 
+#include "base/os/posix/extensions.h"
+
 namespace os {
-namespace {
-
-// Most replies then fit in one write. It is also the most that Linux grants by default.
-constexpr int pipe_bytes = 1 << 20;
-
-}  // namespace
 
 std::optional<std::size_t> read_some(Handle input, std::span<char> buffer) {
   const ssize_t count = read(input, buffer.data(), buffer.size());
@@ -39,7 +35,7 @@ void write_to_standard_error(std::string_view bytes) {
 Output::Output(Handle output) : output_(output) {
   struct stat status = {};
   if (fstat(output, &status) != 0) return;
-  if (S_ISFIFO(status.st_mode)) fcntl(output, F_SETPIPE_SZ, pipe_bytes);
+  if (S_ISFIFO(status.st_mode)) enlarge_pipe(output);
   // A terminal is left alone, as it shares its flags with the shell.
   if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) {
     flags_to_restore_ = fcntl(output, F_GETFL);

@@ -30,14 +30,14 @@ void write_whole(const Descriptor& file, std::string_view bytes, const char* sub
 
 PrivateFile::PrivateFile(const std::filesystem::path& path)
     : path_(behind_links(absolute(path))),
-      folder_(open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), path_.c_str()) {
-  if (flock(folder_.get(), LOCK_EX) != 0) throw_last_error(path_.c_str());
+      lock_(open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), path_.c_str()) {
+  if (flock(lock_.get(), LOCK_EX) != 0) throw_last_error(path_.c_str());
 }
 
 void PrivateFile::replace(std::string_view contents) const {
   const char* path = path_.c_str();
   struct stat like {};
-  if (stat(path, &like) != 0 && fstat(folder_.get(), &like) != 0) throw_last_error(path);
+  if (stat(path, &like) != 0 && fstat(lock_.get(), &like) != 0) throw_last_error(path);
   std::string draft = path_.string() + ".XXXXXX";
   const Descriptor file(mkostemp(draft.data(), O_CLOEXEC), path);  // With mode 0600.
   try {
@@ -48,7 +48,11 @@ void PrivateFile::replace(std::string_view contents) const {
     unlink(draft.c_str());
     throw;
   }
-  if (fsync(folder_.get()) != 0) throw_last_error(path);
+  if (fsync(lock_.get()) != 0) throw_last_error(path);
+}
+
+bool anyone_can_write(const std::filesystem::path& file) {
+  return (status(file).permissions() & std::filesystem::perms::others_write) != std::filesystem::perms::none;
 }
 
 }  // namespace os

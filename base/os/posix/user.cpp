@@ -3,6 +3,10 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+extern char** environ;
+#endif
+
 namespace os {
 
 std::string user_name() {

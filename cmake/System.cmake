@@ -1,0 +1,31 @@
+# Chooses among the folders of base/os, and adds what else the system needs.
+option(PLAIN_POSIX "On Linux, use only what macOS also has" OFF)
+
+if(WIN32)
+  set(system_folders windows non_linux)
+  enable_language(RC)
+  add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN NOGDI NOMINMAX=1)
+  add_compile_options(-Wa,-mbig-obj)
+elseif(LINUX AND NOT PLAIN_POSIX)
+  set(system_folders posix linux)
+else()
+  set(system_folders posix plain_posix non_linux)
+endif()
+
+# Takes the other systems' files out of the list that is named `list_name`.
+function(keep_this_system list_name)
+  set(others linux non_linux plain_posix posix windows)
+  list(REMOVE_ITEM others ${system_folders})
+  list(JOIN others "|" others)
+  list(FILTER ${list_name} EXCLUDE REGEX "/base/os/(${others})/[^/]*$")
+  return(PROPAGATE ${list_name})
+endfunction()
+
+function(link_to_system program)
+  if(WIN32)
+    target_sources(${program} PRIVATE base/os/windows/program.rc)
+    # The first is for base/os/windows/authorities.cpp. The main thread gets the stack that it has elsewhere.
+    target_link_options(${program} PRIVATE LINKER:--wrap=SSL_CTX_set_default_verify_paths,--stack=8388608
+                        LINKER:--undefined=__wrap_SSL_CTX_set_default_verify_paths)
+  endif()
+endfunction()
