@@ -33,6 +33,7 @@ embed_table(agent page ${page} ${CHART_JS} ${MARKED_JS})
 add_executable(mcp-readonly-sql server/cli/main.cpp)
 target_link_libraries(mcp-readonly-sql PRIVATE cli CLI11::CLI11)
 link_to_system(mcp-readonly-sql)
+target_link_options(mcp-readonly-sql PRIVATE ${PROGRAM_LINK_OPTIONS})  # From a toolchain file of packaging/.
 optimise_lightly(settings actions agent api admin demo cli mcp-readonly-sql)
 
 include(cmake/Package.cmake)

@@ -63,11 +63,15 @@ install_suite_needs() {
   install_pgbouncer
 }
 
-# The packages of tests/clients, unless they are there and no older than their list.
-install_node_packages() (
+install_node() {
   has_command node || install_packages nodejs npm
   # Debian's npm would replace a Node.js that came from elsewhere, but those bring an npm of their own.
   has_command npm || install_packages npm
+}
+
+# The packages of tests/clients, unless they are there and no older than their list.
+install_node_packages() (
+  install_node
   cd tests/clients || return
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund
 )
