@@ -6,10 +6,22 @@ if(WIN32)
   enable_language(RC)
   add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN NOGDI NOMINMAX=1)
   add_compile_options(-Wa,-mbig-obj)
+  # For the static libraries too, so they come last.
+  string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -lws2_32 -lmswsock -lbcrypt -lcrypt32 -liphlpapi -lntdll -lsecur32")
 elseif(LINUX AND NOT PLAIN_POSIX)
   set(system_folders posix linux)
 else()
   set(system_folders posix plain_posix non_linux)
+endif()
+
+if(CMAKE_CROSSCOMPILING)
+  # Debian's packages of headers name this folder, which also has the headers of Linux.
+  list(APPEND CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES /usr/include)
+endif()
+if(APPLE OR CMAKE_CXX_FLAGS MATCHES "libc\\+\\+")
+  # Before release 20, libc++ has std::stop_token only with this.
+  add_compile_options(-fexperimental-library)
+  add_link_options(-fexperimental-library)
 endif()
 
 # Takes the other systems' files out of the list that is named `list_name`.
