@@ -16,7 +16,7 @@ import { freePort } from "../http_server.mjs";
 
 export const dist = (name) => fileURLToPath(new URL(`../../../dist/${name}`, import.meta.url));
 export const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
-export const { version } = readJson(dist("server.json"));
+export const [, version] = /project\(\S+ VERSION (\S+)/.exec(readFileSync(dist("../CMakeLists.txt"), "utf8"));
 export const output = (command, args, options) => execFileSync(command, args, { encoding: "utf8", stdio: "pipe", ...options });
 
 // It lists one of the database's two tables.
@@ -46,30 +46,32 @@ export async function startDatabase() {
   const releases = "/usr/lib/postgresql";
   const bin = process.env.PG_BIN || join(releases, readdirSync(releases).sort().at(-1), "bin");
   const [folder, port, certificate, nobody] = [newFolder(), await freePort(), newCertificate("db.test"), 65534];
-  const run = (program, ...args) =>
-    output(join(bin, program), args, { uid: nobody, gid: nobody, cwd: folder, env: { PGDATA: folder, PGPORT: port } });
+  const account = process.getuid?.() === 0 ? { uid: nobody, gid: nobody } : {};
+  const env = { PGDATA: folder, PGPORT: port, LC_ALL: "C", SystemRoot: process.env.SystemRoot };
+  const run = (program, args, options) => output(join(bin, program), args, { ...account, cwd: folder, env, ...options });
+  const sql = (text) => run("psql", ["-At", `--command=${text}`, "postgresql://postgres@127.0.0.1/postgres"]);
+  const handOver = (path) => account.uid && chownSync(path, nobody, nobody);
   const put = (name, content) => {
     writeFileSync(join(folder, name), content, { mode: 0o600 });
-    chownSync(join(folder, name), nobody, nobody);
+    handOver(join(folder, name));
   };
-  chownSync(folder, nobody, nobody);
-  run("initdb", "--no-sync", "--encoding=UTF8", "--username=postgres");
+  handOver(folder);
+  run("initdb", ["--no-sync", "--encoding=UTF8", "--username=postgres"]);
   put("server.key", certificate.key);
   put("server.crt", certificate.cert);
   put("pg_hba.conf", "hostssl all postgres 127.0.0.1/32 trust\nhostssl all reader 127.0.0.1/32 scram-sha-256\n");
   put("postgresql.auto.conf", "ssl = on\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n");
-  run("pg_ctl", "start", "--log=log");
-  endings.push(() => run("pg_ctl", "stop", "--mode=immediate"));
-  run(
-    "psql",
-    "postgresql://postgres@127.0.0.1/postgres",
-    `--command=CREATE TABLE orders AS SELECT generate_series(1, 7) AS id;
+  run("pg_ctl", ["start", "--log=log"], { stdio: "ignore" }); // On Windows the server would hold a pipe open.
+  endings.push(() => run("pg_ctl", ["stop", "--mode=immediate"]));
+  sql(
+    `CREATE TABLE orders AS SELECT generate_series(1, 7) AS id;
      CREATE TABLE notes (body text);
      CREATE ROLE reader LOGIN PASSWORD 'secret';
      GRANT SELECT ON orders, notes TO reader`,
   );
   return {
     cert: certificate.cert,
+    sql,
     url: (host = "127.0.0.1", query = "") => `postgresql://reader:secret@${host}:${port}/postgres?${query}`,
   };
 }
