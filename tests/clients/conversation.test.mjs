@@ -32,6 +32,7 @@ test("a conversation", async (t) => {
   };
 
   await t.test("goes on after a double click on Ask, and stops all the way to the model", async () => {
+    await answerTo(page, "How many?"); // From here on the buttons stay put, so the second click lands on Stop.
     await input.fill("Wait.");
     await button("Ask").dblclick();
     await eventually(() => gateway.waiting === 1);
@@ -50,6 +51,15 @@ test("a conversation", async (t) => {
     assert.equal(await input.inputValue(), "");
     await (await answerTo(page, "Unscripted.")).getByText("Ask again").waitFor();
     assert.equal(await input.inputValue(), "");
+  });
+
+  await t.test("says in plain words that the connection broke", async () => {
+    await page.evaluate(`{
+      const real = fetch;
+      const broken = new ReadableStream({ pull: (stream) => stream.error(new TypeError("network error")) });
+      fetch = async () => ((fetch = real), new Response(broken));
+    }`);
+    assert.match(await (await answerTo(page, "How many?")).getByRole("alert").innerText(), /^The connection ended/);
   });
 
   await t.test("reminds the model of every turn, with its SQL and arguments, until a new one starts", async () => {
@@ -76,6 +86,22 @@ test("a conversation", async (t) => {
     await button("Views").click();
     assert.ok(await isInView(page.getByText("agent.orders")));
     await photograph(page, "phone-views");
+    await button("Views").click();
+    await input.focus();
+  });
+
+  await t.test("lets more views be asked for again after a failure", async () => {
+    const answerOnce = (reply) => page.route("**/api/views", (route) => route.fulfill(reply), { times: 1 });
+    await answerOnce({ json: { views: [{ name: "first" }], next_cursor: "next", examples: [] } });
+    await page.reload();
+    await button("Views").click();
+    await answerOnce({ status: 503, json: { message: "Not now." } });
+    await button("More views").click();
+    await page.getByText("Not now.").waitFor();
+    await answerOnce({ json: { views: [{ name: "second" }], examples: [] } });
+    await button("More views").click();
+    await page.locator("#view-list").getByText("second").waitFor();
+    assert.deepEqual(await page.locator("#view-list > *").allTextContents(), ["first", "second"]);
     await button("Views").click();
     await input.focus();
   });

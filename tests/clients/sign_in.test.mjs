@@ -134,6 +134,8 @@ test("signing in", async (t) => {
       audience: [{ claims: { aud: "api://other" } }, /does not accept.*another audience/s, "Use another account"],
       "metadata-fails": [{ faults: { "openid-configuration": fail(500) } }, /does not answer/, "Sign in"],
       "metadata-hangs": [{ faults: { "openid-configuration": () => {} } }, /does not answer/, "Sign in"],
+      // As with a hang, the page stays where it is. Unlike then, Chromium still lets a test read it.
+      "login-never-comes": [{ faults: { authorize: fail(204) } }, /does not answer/, "Sign in"],
       "token-fails": [{ faults: { token: fail(500, "{}") } }, /failed, with status 500/, "Sign in"],
       "token-hangs": [{ faults: { token: () => {} } }, /does not answer/, "Sign in"],
       "token-refused": [{ faults: { token: fail(400, '{"error": "<b>invalid_grant</b>"}') } }, /did not let you in.*<b>invalid_grant/s, "Sign in"],
@@ -168,7 +170,9 @@ test("signing in", async (t) => {
       await photograph(page, "paste");
     });
 
-    await t.test("recovers from a first list of views that fails", async () => {
+    await t.test("recovers from first requests that fail", async () => {
+      await page.route("**/page/settings.json", (route) => route.abort(), { times: 1 });
+      await page.route("**/api/account", (route) => route.fulfill({ status: 502, body: "<h1>Bad Gateway</h1>" }), { times: 1 });
       await page.route("**/api/views", (route) => route.fulfill({ status: 503, body: "{}" }), { times: 2 });
       await paste(` Bearer ${await create("1")} `);
       await isLetIn(page);
@@ -185,7 +189,7 @@ test("signing in", async (t) => {
       for (const [tenant, kept] of [["1", [question, question]], ["2", []]]) {
         await token("revoke", "--actor", "<b>ana</b>");
         await ask(page, question);
-        await page.getByText("Your sign-in has ended. Sign in again.").last().waitFor();
+        await page.locator("article").last().getByText("your sign-in had ended").waitFor();
         await paste(await create(tenant));
         await isLetIn(page);
         assert.deepEqual(await conversation(page), [kept, ""]);

@@ -14,8 +14,9 @@
 async function* eventsOf(body) {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
-    const lines = (unread + chunk.value).split("\n");
+  const next = () => reader.read().then(({ value }) => value, () => undefined); // A broken connection just ends them.
+  for (let chunk; (chunk = await next()) !== undefined; ) {
+    const lines = (unread + chunk).split("\n");
     unread = lines.pop() ?? "";
     yield* lines.filter((line) => line.startsWith("data:")).map((line) => JSON.parse(line.slice("data:".length)));
   }
@@ -45,6 +46,11 @@ export class Api {
   /** @param {string} token Empty for a server that takes none. */
   constructor(token) {
     this.#token = token;
+  }
+
+  /** @returns {Promise<import("./sign_in.js").Settings>} */
+  async settings() {
+    return (await this.#fetch("page/settings.json", {})).json();
   }
 
   /** @returns {Promise<Account>} */
@@ -89,10 +95,18 @@ export class Api {
    * @param {object} body
    * @param {AbortSignal} [signal]
    */
-  async #post(route, body, accept = "application/json", signal) {
+  #post(route, body, accept = "application/json", signal) {
     const headers = new Headers({ "Content-Type": "application/json", Accept: accept });
     if (this.#token) headers.set("Authorization", `Bearer ${this.#token}`);
-    const response = await fetch(route, { method: "POST", headers, body: JSON.stringify(body), signal }).catch(() => {
+    return this.#fetch(route, { method: "POST", headers, body: JSON.stringify(body), signal });
+  }
+
+  /**
+   * @param {string} route
+   * @param {RequestInit} request
+   */
+  async #fetch(route, request) {
+    const response = await fetch(route, request).catch(() => {
       throw new ApiError("The server cannot be reached. Check your connection, and try again.", 0);
     });
     if (response.ok) return response;
@@ -100,6 +114,7 @@ export class Api {
     const { message = `The server answered with status ${status}.`, hint = "" } = await response.json().catch(() => ({}));
     if (status !== 401) throw new ApiError(`${message} ${hint}`.trim(), status);
     this.onExpiry();
-    throw new ApiError("Your sign-in has ended. Sign in again.", status, message);
+    // It stays in the conversation, so it must still be true after the next sign-in.
+    throw new ApiError("That did not go through, because your sign-in had ended.", status, message);
   }
 }

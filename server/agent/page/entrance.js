@@ -1,9 +1,8 @@
 // The card on which one signs in, and the account in the header.
 import { byId, messageOf } from "./dom.js";
-import { beginSignIn, noAnswerFrom } from "./sign_in.js";
+import { beginSignIn, issuerTimeoutMs, noAnswerFrom } from "./sign_in.js";
 import { rememberWay, signOutAllTabs } from "./tab.js";
 
-const leavingTimeoutMs = 8000;
 const pasted = /** @type {HTMLInputElement} */ (byId("token"));
 
 /** @param {string} text Empty to show none. */
@@ -55,7 +54,7 @@ export class Entrance {
     showStatus("Signing in…");
     try {
       await beginSignIn(this.#settings, prompt);
-      this.#leaving = setTimeout(() => fail(noAnswerFrom(this.#settings.issuer)), leavingTimeoutMs);
+      this.#leaving = setTimeout(() => fail(noAnswerFrom(this.#settings.issuer)), issuerTimeoutMs);
     } catch (error) {
       fail(messageOf(error));
     }

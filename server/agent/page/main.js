@@ -88,12 +88,9 @@ async function enter(entrance, grant, way) {
 
 async function start() {
   followSignOuts();
-  /** @type {import("./sign_in.js").Settings} */
-  const settings = await (await fetch("page/settings.json")).json();
-  if (!settings.issuer && !settings.own_tokens) {
-    const api = new Api("");
-    return converse(api, await accountAt(api));
-  }
+  const withNoToken = new Api("");
+  const settings = await patiently("The server does not answer just now.", () => withNoToken.settings());
+  if (!settings.issuer && !settings.own_tokens) return converse(withNoToken, await accountAt(withNoToken));
 
   const entrance = new Entrance(settings);
   showStatus("Signing in…");

@@ -10,8 +10,7 @@ import { leaveFor, replyOnReturn } from "./trip.js";
  */
 
 const redirectUri = location.origin + location.pathname;
-const discoveryTimeoutMs = 5000;
-const exchangeTimeoutMs = 8000;
+export const issuerTimeoutMs = 8000;
 const whomToAsk = "Try again, and tell your administrator if it goes on.";
 
 /** @param {string} issuer */
@@ -53,7 +52,7 @@ function urlOf(endpoint, fields) {
 async function discover(issuer) {
   const { origin, pathname } = new URL(issuer);
   const path = pathname.replace(/\/$/, "");
-  const signal = AbortSignal.timeout(discoveryTimeoutMs);
+  const signal = AbortSignal.timeout(issuerTimeoutMs);
   for (const place of [`${path}/.well-known/openid-configuration`, `/.well-known/oauth-authorization-server${path}`]) {
     const metadata = await fetch(origin + place, { signal }).then((response) => response.json()).catch(() => null);
     if (metadata?.issuer === issuer && isWebAddress(metadata.authorization_endpoint)) return metadata;
@@ -129,7 +128,7 @@ export async function finishSignIn({ issuer, client_id, resource }) {
     client_id,
     resource,
   });
-  const response = await fetch(token_endpoint, { method: "POST", body, signal: AbortSignal.timeout(exchangeTimeoutMs) }).catch(() => {
+  const response = await fetch(token_endpoint, { method: "POST", body, signal: AbortSignal.timeout(issuerTimeoutMs) }).catch(() => {
     throw new Error(noAnswerFrom(issuer));
   });
   const { access_token, id_token, error, error_description } = (await response.json().catch(() => null)) ?? {};

@@ -4,7 +4,7 @@
 
 const key = "trip";
 const longestHistory = 50; // Browsers then drop old entries, and the length no longer tells how far we went.
-const rewindTimeoutMs = 3000;
+const rewindTimeoutMs = 10000; // history.go does not say when it fails. Giving up on a slow one would lose the reply.
 
 /**
  * @param {URL} url

@@ -49,7 +49,11 @@ export async function showViews(api, cursor = "") {
   more.hidden = !next_cursor;
   more.onclick = () => {
     more.hidden = true;
-    showViews(api, next_cursor).catch((error) => list.append(problemOf(messageOf(error))));
+    list.querySelector(":scope > .problem")?.remove();
+    showViews(api, next_cursor).catch((error) => {
+      list.append(problemOf(messageOf(error)));
+      more.hidden = false;
+    });
   };
   return examples;
 }
