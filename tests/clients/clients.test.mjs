@@ -12,7 +12,7 @@ import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as Transport1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 
 import { args, clientInfo, command, firstTools, select, views } from "./demo.mjs";
-import { demoCatalog, demoDatabaseIn, endless, eventually } from "./http_server.mjs";
+import { demoDatabaseIn, endless, eventually, patientCatalog } from "./http_server.mjs";
 import { folderWith } from "./shell.mjs";
 
 const version1 = {
@@ -33,9 +33,6 @@ const setups = {
   "2.x, auto": version2("auto", "2026-07-28"),
   "2.x, pinned": version2({ pin: "2026-07-28" }, "2026-07-28"),
 };
-
-// Only a cancellation ends an endless query before the test's own time is up.
-const catalog = demoCatalog.replace(/query_timeout_ms: \d+/, "query_timeout_ms: 600000");
 
 async function runningQueriesIn(folder) {
   const sql = "SELECT count(*) FROM pg_stat_activity WHERE usename = 'agent_ro' AND state = 'active'";
@@ -124,7 +121,7 @@ for (const [name, setup] of Object.entries(setups)) {
     const client = new setup.Client(clientInfo, setup.options);
     const errors = []; // Such as a malformed message, or a reply to a cancelled call.
     client.onerror = (error) => errors.push(error);
-    const folder = await folderWith(t, catalog);
+    const folder = await folderWith(t, patientCatalog);
     await chmod(folder, 0o755); // For PostgreSQL's user, when the tests run as root.
     const program = { command, args: [...args, "--catalog", join(folder, "catalog.yaml")], env: { ...process.env, TMPDIR: folder } };
     try {

@@ -10,7 +10,7 @@ import { URL, fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
 import { command, select } from "./demo.mjs";
-import { demoCatalog, endless, eventually, open, startServer, toolResult } from "./http_server.mjs";
+import { demoCatalog, endless, eventually, open, patientCatalog, startServer, toolResult } from "./http_server.mjs";
 import { pathOfTool } from "./shell.mjs";
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
@@ -35,7 +35,7 @@ test("without an issuer it starts only on loopback, with --no-auth", () => {
 });
 
 test("over HTTP", async (t) => {
-  const server = await startServer(t, { flags });
+  const server = await startServer(t, { flags, catalog: patientCatalog });
   const slowSender = await open(server);
   const slowSenderIsDropped = once(slowSender.resume(), "close").catch(() => {});
   slowSender.write("POST /query HTTP/1.1\r\n");
@@ -197,7 +197,7 @@ test("a reload reaches listeners of both eras", async (t) => {
 });
 
 test("/readyz does not queue behind a busy pool", async (t) => {
-  const server = await startServer(t, { flags, catalog: demoCatalog.replace("5000", "60000") });
+  const server = await startServer(t, { flags, catalog: patientCatalog });
   const controller = new AbortController();
   const calls = Array.from({ length: 8 }, () => server.query(endless, { signal: controller.signal }).catch(() => null));
   await server.comesToUse(4);
@@ -244,7 +244,7 @@ test("a call that the transport refuses leaves one event", async (t) => {
 });
 
 test("SIGTERM lets a call finish", async (t) => {
-  const server = await startServer(t, { flags, catalog: demoCatalog.replace("5000", "1500") });
+  const server = await startServer(t, { flags });
   await open(server);
   const call = server.query(endless);
   await server.comesToUse(1);

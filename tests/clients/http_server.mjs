@@ -14,6 +14,8 @@ import { command } from "./demo.mjs";
 
 export const demoCatalog = await readFile(new URL("../../catalog.yaml", import.meta.url), "utf8");
 export const endless = "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t) SELECT count(*) FROM t";
+// With it, only a cancellation ends that query, however slow the machine.
+export const patientCatalog = demoCatalog.replace(/query_timeout_ms: \d+/, "query_timeout_ms: 600000");
 
 export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");

@@ -93,7 +93,7 @@ test("a page that the back-forward cache kept shows nothing after a sign-out", a
   await other.goto(origin);
   await signIn(other, "ana");
   await signOut(other);
-  await Promise.all([kept.waitForRequest(/settings\.json/), kept.evaluate("history.back()")]);
+  await Promise.all([kept.waitForRequest(/settings\.json/), kept.evaluate("setTimeout(() => history.back())")]);
   await button(kept, "Sign in").waitFor();
   assert.equal(await kept.evaluate("localStorage.restored"), "hidden");
   assert.deepEqual(await conversation(kept), [[], ""]);

@@ -7,14 +7,14 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { select } from "./demo.mjs";
-import { demoCatalog, endless, eventually, startServer, toolResult } from "./http_server.mjs";
+import { demoCatalog, endless, eventually, patientCatalog, startServer, toolResult } from "./http_server.mjs";
 import { startSigner } from "./signer.mjs";
 
 const metadataUrl = "https://sql.example/.well-known/oauth-protected-resource/mcp";
 
 test("tokens", async (t) => {
   const signer = await startSigner(t);
-  const server = await startServer(t, { catalog: demoCatalog + signer.section, env: { TENANT_ID: "1" } });
+  const server = await startServer(t, { catalog: patientCatalog + signer.section, env: { TENANT_ID: "1" } });
   const status = async (token) => (await server.query("SELECT 1", { token })).status;
   const now = Date.now() / 1000;
 
