@@ -203,7 +203,10 @@ class Inquiry {
   Reply query(const service::Tool& tool, json arguments) {
     if (tool.sql.empty()) arguments.erase("question");  // The audit trail gets the asker's own words.
     Outcome outcome{.reply = call_service(tool.name, arguments), .sql = tool.sql};
-    if (!outcome.reply.error() && outcome.reply.rows() == nullptr) return outcome.reply;  // A plan.
+    if (!outcome.reply.error() && outcome.reply.rows() == nullptr) {
+      progress_("Only planned, and not run");
+      return outcome.reply;
+    }
 
     if (tool.name == "run_select" && tool.sql.empty()) {
       outcome.sql = text_at(arguments, "sql");

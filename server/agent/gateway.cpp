@@ -22,7 +22,7 @@ base::Error unavailable(std::string message, std::string hint) {
 
 std::string api_key_of(const settings::Model& model, const base::Environment& environment) {
   if (model.api_key_env.empty()) return {};
-  std::string key = environment[model.api_key_env];
+  std::string key = base::trimmed(environment[model.api_key_env]);
   if (key.empty()) {
     throw unavailable("The model's API key is not set.",
                       "Set the variable that the catalog's model.api_key_env names.");

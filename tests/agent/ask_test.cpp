@@ -105,7 +105,7 @@ TEST_CASE("a warning or a truncation that remains is stated, whatever the model 
   CHECK(warned["warnings"][0]["code"] == "FAN_OUT");
   CHECK(mentions(warned["explanation"], "Exact.\n\nWarning FAN_OUT: a join repeats rows"));
 
-  const AgentShell shell({selects("SELECT id, status, currency, total_cents FROM orders"), says("That is all.")});
+  const AgentShell shell({selects("SELECT id, status, total_cents FROM orders"), says("That is all.")});
   const Json truncated = shell.ask("List the orders.");
   CHECK(truncated["rows"].size() == 500);
   CHECK(mentions(truncated["explanation"], "there are more rows than these 500"));

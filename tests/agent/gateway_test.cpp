@@ -130,6 +130,13 @@ TEST_CASE("the gateway's own words go to the log alone, without the key", "[agen
   CHECK_FALSE(mentions(finished.output, "bad key"));
 }
 
+TEST_CASE("a key is sent without the line end of the file that it came from", "[agent]") {
+  AgentShell shell({selects(count_customers), says("Forty.")}, "api_key_env: MODEL_KEY");
+  shell.options.environment["MODEL_KEY"] = "sesame\r\n";
+  CHECK(shell.ask("How many customers?")["explanation"] == "Forty.");
+  CHECK(shell.gateway.requests().at(0).authorization == "Bearer sesame");
+}
+
 TEST_CASE("a key with a line break is not sent", "[agent]") {
   AgentShell shell({says("Hi.")}, "api_key_env: MODEL_KEY");
   shell.options.environment["MODEL_KEY"] = "sesame\r\nX-Other: 1";

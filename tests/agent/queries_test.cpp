@@ -13,6 +13,8 @@ const std::string sum_orders = "SELECT sum(total_cents) FROM orders";
 const std::string fan_out = "SELECT sum(total_cents) FROM orders o JOIN shipments s ON s.order_id = o.id";
 const std::string fan_out_stands = "Warning FAN_OUT in query 1: a join repeats rows";
 
+Scripted plans(const std::string& sql) { return calls("run_select", {{"sql", sql}, {"explain", true}}); }
+
 }  // namespace
 
 TEST_CASE("a warning stands when its query is followed by another", "[agent]") {
@@ -65,6 +67,31 @@ TEST_CASE("good rows are kept when the last query or the gateway fails", "[agent
   const Json answer = AgentShell({selects(count_customers), std::get<0>(ending), says("Forty.")}).ask("How many?");
   CHECK(answer["error"] == std::get<1>(ending));
   CHECK(answer["queries"][0]["rows"][0]["count"] == 40);
+}
+
+TEST_CASE("a plan goes to the model, and is no query of the answer", "[agent]") {
+  const AgentShell shell({plans(sum_orders), selects(count_customers), plans(sum_orders), says("Forty.")});
+  const Finished finished = shell.run({"ask", "--json", "How many?"});
+  const Json answer = Json::parse(finished.output);
+  CHECK(answer["explanation"] == "Forty.");
+  CHECK(answer["sql"] == count_customers);
+  CHECK(answer["rows"][0]["count"] == 40);
+  CHECK(answer["queries"].size() == 1);
+  CHECK(mentions(Json::parse(shell.gateway.told(1))["plan"].dump(), "agent.orders"));
+  CHECK(mentions(finished.log, sum_orders + "\n· Only planned, and not run\n"));
+}
+
+TEST_CASE("a plan neither bears out the model's words nor replaces a query", "[agent]") {
+  const Json unfounded = AgentShell({plans(count_customers), says("About 9000.")}).ask("How many?");
+  CHECK(unfounded["declined"] == "no_query");
+  CHECK_FALSE(mentions(unfounded.dump(), "9000"));
+
+  const Json warned = AgentShell({selects(fan_out), plans(sum_orders), says("That much.")}).ask("Sales?");
+  CHECK(mentions(warned["explanation"], "Warning FAN_OUT"));
+
+  const Json blocked = AgentShell({plans("DELETE FROM orders"), says("Done.")}).ask("Clear the orders.");
+  CHECK(blocked["error"] == "STATEMENT_BLOCKED");
+  CHECK_FALSE(mentions(blocked.dump(), "Done."));
 }
 
 TEST_CASE("ask prints each query that the words may rest on", "[agent]") {
