@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <unordered_set>
 
 #include "base/iso_time.h"
 #include "base/json.h"
@@ -85,12 +86,16 @@ std::vector<StoredToken> tokens_in(std::string text) {
   json root;
   base::read_json(text, root, {.values = text.size()});
   expect(base::member(root, "version") == tokens_format,
-         fmt::format("\"version\" must be {}, the only one that this program reads", tokens_format));
+         fmt::format("\"version\" must be the number {}, the only one that this program reads", tokens_format));
   expect(base::member(root, "tokens").is_array(), "\"tokens\" must be a list");
   std::vector<StoredToken> tokens;
+  std::unordered_set<std::string> hashes;
   for (const json& entry : root["tokens"]) {
     try {
-      tokens.push_back(stored_token(entry));
+      StoredToken token = stored_token(entry);
+      // One token would have two holders, and outlive the revocation of either.
+      expect(hashes.insert(token.sha256).second, "an earlier token has the same \"sha256\"");
+      tokens.push_back(std::move(token));
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("token {}: {}", tokens.size() + 1, error.what()));
     }

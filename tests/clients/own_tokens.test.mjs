@@ -88,7 +88,8 @@ test("a server with its own tokens", async (t) => {
     const broken = [
       ["", /Invalid JSON/],
       [firstVersion.slice(0, -9), /Invalid JSON/],
-      [firstVersion.replace('"version": 1', '"version": 2'), /"version" must be 1/],
+      [firstVersion.replace('"version": 1', '"version": 2'), /"version" must be the number 1/],
+      [firstVersion.replaceAll(/[0-9a-f]{64}/g, JSON.parse(firstVersion).tokens[0].sha256), /token 2: an earlier token/],
       [firstVersion.replace('"tenant": null', '"tennant": "1"'), /token 2: its keys/],
       [firstVersion.replace('"tenant": null', '"tenant": "1\\u00002"'), /token 2: "tenant"/],
       [firstVersion.replace("2026-04-01T09:00:00Z", "never"), /token 2: "expires"/],
