@@ -16,7 +16,8 @@ std::string description_of(const std::vector<const policy::Catalog*>& catalogs) 
 }
 
 std::string further_functions(const std::vector<const policy::Catalog*>& catalogs) {
-  constexpr std::size_t most_characters = 400;
+  // tools/list must stay under 4 KiB, and the argument `database` takes some of the room.
+  const std::size_t most_characters = catalogs.size() > 1 ? 120 : 400;
   std::vector<std::string> lists;
   for (const policy::Catalog* catalog : catalogs) {
     std::vector<std::string> names;

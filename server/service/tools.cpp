@@ -23,9 +23,10 @@ Tool list_views_tool(const std::vector<Database*>& databases, bool has_several) 
                               .may_describe = given.call.caller.has_scope(scope::describe_view)};
     if (request.with_columns && !request.may_describe) {
       given.event.turned_away = true;
-      return Refusal{{base::Code::permission_denied, fmt::format("The token lacks the scope {}.", scope::describe_view),
-                      "Sign in again with that scope, or leave out detail."},
-                     scope::describe_view};
+      given.event.reason = fmt::format("The token lacks the scope {}.", scope::describe_view);
+      return Refusal{
+          {base::Code::permission_denied, given.event.reason, "Sign in again with that scope, or leave out detail."},
+          scope::describe_view};
     }
     const std::vector<Database*> asked = given.is_for_one_database ? std::vector{&given.database} : databases;
     Result result{list_views(asked, request, given.call, given.event)};

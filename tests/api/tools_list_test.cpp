@@ -38,6 +38,23 @@ TEST_CASE("the three tools are listed in under 4 KB, in the order of their use, 
   CHECK(db.comes_to_connections(0));
 }
 
+TEST_CASE("the list stays under 4 KB with many further functions, and a second database") {
+  test::Database db;
+  std::string catalog = "version: 1\nviews: [{name: agent.orders}]\nallow: {functions: [public.similarity";
+  for (int i = 0; i < 40; ++i) catalog += ", public.a_function_" + std::to_string(i);
+  catalog += "]}\n";
+  if (GENERATE(false, true)) {
+    const auto other = db.folder() / "analytics.yaml";
+    test::write_file(other, "version: 1\nname: analytics\nconnection: {url_env: OTHER_URL}\nviews: [{name: a}]");
+    catalog += "name: shop\ndatabases: [" + Json(other.string()).dump() + ']';
+  }
+  test::Client client(db, catalog);
+  client.send("tools/list");
+  const std::string reply = client.line();
+  CHECK(test::mentions(reply, "similarity"));
+  CHECK(reply.size() < 4096);
+}
+
 TEST_CASE("every schema is one that fussy clients take") {
   test::Database db;
   test::Client client(db, test::source_file("catalog.yaml"));

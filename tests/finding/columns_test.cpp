@@ -110,6 +110,22 @@ TEST_CASE("describe_view gives nullability, indexes and a size, but none that be
   CHECK(!for_tenants.call("describe_view", {{"name", "book"}}).contains("estimated_rows"));
 }
 
+TEST_CASE("a table whose policy hides rows has no size, even without a tenant") {
+  const test::Database db(std::string(library::tables) +
+                          "; ALTER TABLE book ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON book USING (id < 9)");
+  test::Server server(db.url(), library::catalog);
+  CHECK(!server.call("describe_view", {{"name", "book"}}).contains("estimated_rows"));
+  CHECK(server.call("describe_view", {{"name", "book_loan"}})["estimated_rows"] == 5000);
+}
+
+TEST_CASE("a view whose hidden column was renamed lists no column, and is not found by one") {
+  const test::Database db(std::string(library::tables) + "; ALTER TABLE member RENAME passphrase TO shibboleth");
+  test::Server server(db.url(), library::catalog);
+  CHECK(server.call("list_views", {{"detail", "columns"}})["views"][2]["columns"] == Json::array());
+  CHECK(server.call("list_views", {{"search", "shibboleth"}})["views"] == Json::array());
+  CHECK(server.call("describe_view", {{"name", "member"}})["error"] == "UNSAFE_SETUP");
+}
+
 TEST_CASE("describe_view lists no join twice") {
   const test::Database db(library::tables);
   test::Server server(db.url(), R"(

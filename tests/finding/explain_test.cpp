@@ -137,6 +137,56 @@ views:
   CHECK(steps_of(server, "TABLE report.pairs") == "Scan on report.pairs");
 }
 
+TEST_CASE("a policy, a filter or a mask adds no step, whatever it reads") {
+  const std::string rule = GENERATE(
+      as<std::string>(), "where: id IN (SELECT id FROM public.secret_b)", "where: id IN (SELECT n FROM public.plain)",
+      "where: id NOT IN (SELECT n FROM public.plain)", "where: id IN (SELECT id + 1 FROM public.members)",
+      "where: id IN (SELECT * FROM generate_series(1, 50))", "where: id IN (SELECT unnest(ARRAY[1, 2]))",
+      "where: id IN (VALUES (1), (2))", "mask:\n      id: (SELECT max(id) FROM public.plain WHERE n = members.id)");
+  CAPTURE(rule);
+  const test::Database db(std::string(tables) + R"(;
+    ALTER TABLE secret_members RENAME TO members;
+    CREATE POLICY secret_other ON guarded USING (id IN (SELECT n FROM plain)))");
+  test::Server server(db.url(),
+                      "version: 1\nviews:\n  - name: plain\n  - name: guarded\n  - name: members\n    " + rule);
+  const auto has_steps = [&](const std::string& sql, const char* pattern) {
+    const std::string steps = steps_of(server, sql);
+    CAPTURE(steps);
+    CHECK(std::regex_match(steps, std::regex(pattern)));
+  };
+  has_steps("TABLE members", R"([\w ]*Scan on public.members)");
+  has_steps("SELECT * FROM members, plain", R"((Nested Loop|Hash Join)(\|  [\w ]*Scan on public.\w+){2})");
+  has_steps("SELECT * FROM guarded, plain", R"(Nested Loop(\|  Seq Scan on public.\w+){2})");
+}
+
+TEST_CASE("a statement's own sources are shown, and a view that has no table of its own") {
+  const test::Database db(std::string(tables) + R"(;
+    CREATE FUNCTION secret_rows() RETURNS TABLE (id int) LANGUAGE sql STABLE AS 'TABLE public.secret_b';
+    CREATE VIEW inlined AS SELECT * FROM secret_rows();
+    CREATE VIEW counted AS SELECT * FROM generate_series(1, 9) n;
+    GRANT SELECT ON inlined, counted TO agent_ro)");
+  test::Server server(db.url(), "version: 1\nviews: [{name: plain}, {name: inlined}, {name: counted}]");
+  CHECK(steps_of(server, "TABLE inlined") == "Scan on public.inlined");
+  CHECK(steps_of(server, "SELECT * FROM plain WHERE false") == "Result");
+  CHECK(mentions(steps_of(server, "SELECT 1 FROM plain, counted"), "Function Scan"));
+  CHECK(mentions(steps_of(server, "SELECT 1 FROM plain, generate_series(1, 9)"), "Function Scan"));
+  CHECK(mentions(steps_of(server, "SELECT 1 FROM plain, (VALUES (1), (2)) v"), "Values Scan"));
+  CHECK(mentions(steps_of(server, "WITH c AS (TABLE plain) SELECT 1 FROM c, c d"), "|  CTE Scan|  CTE Scan"));
+  CHECK(mentions(steps_of(server, "SELECT max(id) FROM plain"), "Index Only Scan on public.plain"));
+}
+
+TEST_CASE("a plan has no figures under a policy without a tenant, or a mask of SQL") {
+  const test::Database db(tables);
+  test::Server server(db.url(), "version: 1\nviews: [{name: guarded}, {name: plain, mask: {n: n * 0}}]");
+  for (const char* sql : {"SELECT count(*) FROM guarded", "SELECT DISTINCT n FROM plain"}) {
+    Json result = explain(server, sql);
+    CAPTURE(result);
+    CHECK(has_one_digit(result["cost"].dump()));
+    CHECK(!result["plan"].empty());
+    CHECK(result["plan"].dump().find_first_of("0123456789") == std::string::npos);
+  }
+}
+
 TEST_CASE("explain runs nothing, and passes every guard") {
   const test::Database db;
   test::Server server(db.url());

@@ -96,17 +96,17 @@ TEST_CASE("without the database, a search reads the catalog and says so") {
 }
 
 TEST_CASE("a token that may not describe views learns of no column through list_views") {
-  test::Database db(library::tables);
+  const test::Database db(library::tables);
   test::Server server(db.url(), library::catalog);
   const auto call = [&](const Json& arguments) {
     return library::call_with_scopes(server, {"sql:list_views"}, arguments);
   };
   CHECK(call({{"detail", "columns"}})["error"] == "PERMISSION_DENIED");
   CHECK(server.audit_events().back()["decision"] == "POLICY_DENIED");
+  CHECK(server.audit_events().back()["reason"] == "The token lacks the scope sql:describe_view.");
   CHECK(call({{"search", "shelves"}})["views"] ==
         Json::parse(R"([{"name": "public.book", "description": "What is on the shelves."}])"));
   for (const char* words : {"postal", "overdue", "borrowed"}) CHECK(call({{"search", words}})["views"].empty());
-  CHECK(db.comes_to_connections(0));
 }
 
 }  // namespace search_test

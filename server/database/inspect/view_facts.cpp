@@ -39,7 +39,9 @@ ORDER BY a.position)";
 constexpr const char* select_column_types = R"(
 SELECT c.subject, unnest(ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = c.id AND attnum > 0)) AS id FROM ({}) c)";
 
-constexpr const char* select_sizes = "SELECT subject, reltuples::bigint AS estimate FROM ({}) c WHERE reltuples >= 0";
+// An estimate counts the rows that a policy hides.
+constexpr const char* select_sizes = R"(
+SELECT subject, reltuples::bigint AS estimate FROM ({}) c WHERE reltuples >= 0 AND NOT row_security_active(c.id))";
 
 constexpr const char* select_users_of_types = R"(
 SELECT DISTINCT wanted.subject, t.oid AS type_id, n.nspname AS schema, c.relname AS name

@@ -30,29 +30,43 @@ std::vector<policy::Name> relations_of(const policy::View& view) {
   return names;
 }
 
-Sources sources_of(Database& database, const policy::Statement& statement, const Call& call, audit::Event& event) {
-  Sources sources;
-  for (const policy::RelationUse& use : statement.relations) ++sources.times_named[use.view];
+// True if any of the tables has row-level security.
+bool find_tables(Sources& sources, Database& database, const Call& call, audit::Event& event) {
   std::vector<policy::Name> names;
   std::vector<const policy::View*> owners;  // One for each name.
-  for (const policy::View* view : statement.views()) {
+  for (const policy::View* view : sources.views) {
     std::ranges::move(relations_of(*view), std::back_inserter(names));
     owners.resize(names.size(), view);
   }
-  if (names.empty()) return sources;
+  if (names.empty()) return false;
   std::vector<database::ScannedRelation> relations;
   database.reader().use(call.resumed(), event, [&](database::Connection& connection) {
     database::Transaction transaction(connection, {database.catalog().limits.query_timeout});
     relations = database::read_scanned_relations(transaction, names);
   });
-  for (const auto& [index, name] : relations) base::add_once(sources.views_of[{name.schema, name.name}], owners[index]);
-  return sources;
+  for (const database::ScannedRelation& relation : relations) {
+    base::add_once(sources.views_of[{relation.name.schema, relation.name.name}], owners[relation.index]);
+  }
+  return std::ranges::any_of(relations, &database::ScannedRelation::has_row_security);
 }
 
-std::optional<PlanStep> steps_of(Database& database, const policy::Statement& statement, const Call& call,
-                                 audit::Event& event) {
-  std::string plan = database.reader().plan(statement, call, event);
-  return read_steps(std::move(plan), sources_of(database, statement, call, event));
+// The estimate for a GROUP BY on such a mask is the number of its raw values.
+bool has_mask_of_sql(const policy::View* view) {
+  return std::ranges::any_of(view->masks, [](const policy::Mask& mask) { return !mask.expression.empty(); });
+}
+
+struct Plan {
+  std::optional<PlanStep> top;
+  Figures figures;
+};
+
+Plan plan_of(Database& database, const policy::Statement& statement, const Call& call, audit::Event& event) {
+  std::string text = database.reader().plan(statement, call, event);
+  Sources sources(statement);
+  const bool has_row_security = find_tables(sources, database, call, event);
+  const bool betrays = has_row_security || database::estimates_betray(database.catalog(), sources.views) ||
+                       std::ranges::any_of(sources.views, has_mask_of_sql);
+  return {read_steps(std::move(text), sources), betrays ? Figures::withheld : Figures::shown};
 }
 
 // As 5000, where a double would be written 5000.0.
@@ -64,13 +78,14 @@ Json cost_number(double cost) {
 
 Result explain(Database& database, const policy::Statement& statement, const Call& call, audit::Event& event) {
   const policy::Catalog& catalog = database.catalog();
-  const std::optional<PlanStep> top = steps_of(database, statement, call, event);
-  event.cost = database::shown_cost(event.cost.value(), catalog, statement.views());
+  const auto [top, figures] = plan_of(database, statement, call, event);
+  event.cost = figures == Figures::withheld ? database::rough_cost(event.cost.value(), catalog)
+                                            : database::shown_cost(event.cost.value(), catalog, statement.views());
   Json result{{"status", "ok"}, {"cost", cost_number(*event.cost)}, {"max_cost", cost_number(catalog.limits.max_cost)}};
   std::vector<std::string> lines;
   if (top) {
     result["dearest_step"] = dearest_step(*top);
-    lines = lines_of(*top, database::estimates_betray(catalog, statement.views()) ? Figures::withheld : Figures::shown);
+    lines = lines_of(*top, figures);
   }
   constexpr std::size_t envelope_bytes = 32;
   std::size_t size = base::compact(result).size() + envelope_bytes;
@@ -91,7 +106,7 @@ Selected select_or_say_why(Database& database, const policy::Statement& statemen
     return database.reader().select(statement, {}, {}, call, event);
   } catch (database::TooDear& refusal) {
     try {
-      if (const std::optional<PlanStep> top = steps_of(database, statement, call.resumed(), event)) {
+      if (const std::optional<PlanStep> top = plan_of(database, statement, call.resumed(), event).top) {
         refusal.message += fmt::format(" Its dearest step: {}.", dearest_step(*top));
       }
     } catch (const base::Error& failure) {

@@ -61,7 +61,7 @@ bool reads_only_views(const PlanStep& step) {
 
 class PlanReader {
  public:
-  explicit PlanReader(const Sources& sources) : sources_(sources) {}
+  PlanReader(const json& top, const Sources& sources) : sources_(sources), foreign_(foreign_nodes(top, sources)) {}
 
   // `share` is how much of the node's cost is spent, as a limit may end it early.
   std::optional<PlanStep> read(const json& node, double share) const {
@@ -70,11 +70,8 @@ class PlanReader {
                   .rows = number_at(node, "Plan Rows"),
                   .is_subquery = node.contains("Subplan Name")};
     if (base::is_any_of(step.kind, {"Bitmap Index Scan", "BitmapAnd", "BitmapOr"})) return std::nullopt;
-    if (node.contains("Relation Name")) {
-      const auto found = sources_.views_of.find({text_at(node, "Schema"), text_at(node, "Relation Name")});
-      if (found == sources_.views_of.end()) return std::nullopt;
-      step.views = found->second;
-    }
+    if (foreign_.contains(&node)) return std::nullopt;
+    if (const std::vector<const View*>* views = sources_.views_scanned_by(node)) step.views = *views;
     if (!read_inputs(node, step)) return std::nullopt;
     // Policies have such subqueries.
     if (step.is_subquery && !text_at(node, "Subplan Name").starts_with("CTE ") && views_under(step).empty()) {
@@ -120,6 +117,7 @@ class PlanReader {
   }
 
   const Sources& sources_;
+  const std::set<const json*> foreign_;
 };
 
 double own_cost(const PlanStep& step) {
@@ -167,7 +165,9 @@ std::optional<PlanStep> read_steps(std::string plan, const Sources& sources) {
     if (error.cause == base::JsonError::Cause::too_large) return std::nullopt;
     throw;
   }
-  return PlanReader(sources).read(root.at(0).at("Plan"), 1);
+  const json& top = root.at(0).at("Plan");
+  if (std::optional<PlanStep> step = PlanReader(top, sources).read(top, 1)) return step;
+  return PlanStep{"Scan", sources.views, number_at(top, "Total Cost"), number_at(top, "Plan Rows")};
 }
 
 std::string dearest_step(const PlanStep& top) {

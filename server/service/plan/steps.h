@@ -1,21 +1,13 @@
 // Reads PostgreSQL's plan into steps that a caller may see. Of the plan's text it keeps only the kinds of its nodes.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "policy/catalog/catalog.h"
+#include "server/service/plan/sources.h"
 
 namespace service {
-
-// How the relations in a plan belong to the listed views that its statement reads.
-struct Sources {
-  // By schema and name. Any other relation is read only by a policy, a rule of the catalog or a function.
-  std::map<std::pair<std::string, std::string>, std::vector<const policy::View*>> views_of;
-  std::map<const policy::View*, std::size_t> times_named;
-};
 
 struct PlanStep {
   std::string kind;                        // Such as "Hash Join".
@@ -26,8 +18,8 @@ struct PlanStep {
   std::vector<PlanStep> inputs;
 };
 
-// From EXPLAIN (FORMAT JSON, VERBOSE). Joins inside a view become one scan, and what belongs to no view is left out,
-// with its cost counted in the step above. Nothing if no step is left, or the plan is too large to read.
+// From EXPLAIN (FORMAT JSON, VERBOSE). Joins inside a view become one scan, and foreign nodes are left out,
+// with their cost counted in the step above. Nothing if the plan is too large to read.
 std::optional<PlanStep> read_steps(std::string plan, const Sources& sources);
 
 // The step that costs most without its inputs, as in "Nested Loop over agent.orders, agent.customers".
