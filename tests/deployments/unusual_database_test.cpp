@@ -153,7 +153,8 @@ TEST_CASE("on an unusual database, every answer is the one that the role gets in
     const std::string expected = test::value(*plain, as_text(sql));
     CHECK(expected != "none");
     CHECK(result.value("rows", test::Json()) == test::Json::array({{{"answer", expected}}}));
-    CHECK_FALSE(result.contains("warnings"));
+    // Advice reads no settings, and so takes `= NULL` for the mistake that it is without transform_null_equals.
+    CHECK(result.contains("warnings") == test::mentions(sql, "= NULL"));
   };
   for (const std::string& sql : statements) compare(server.select(as_text(sql)), sql);
   for (std::size_t i = 0; i < with_parameter.size(); ++i) {
