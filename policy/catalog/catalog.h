@@ -64,6 +64,8 @@ struct View {
   std::vector<Join> joins;
   std::vector<const Join*> joined_from;
   std::vector<Example> examples;
+  // Each column that is not shown, with the key that named it in vain, such as "unique". Only `check` may use them.
+  std::vector<std::pair<std::string, std::string>> left_out;
 
   const ColumnNotes* notes_on(std::string_view column) const;
   const Mask* mask_on(std::string_view column) const;

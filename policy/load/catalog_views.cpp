@@ -78,6 +78,22 @@ bool survives_the_rules(const Join& join) {
          std::ranges::equal(join.columns, join.to_columns, are_alike);
 }
 
+// Only the database can tell a hidden column from a misspelled one.
+void note_left_out(View& view, const Yaml& joins) {
+  const auto note = [&](const std::vector<std::string>& columns, const char* key) {
+    for (const std::string& column : columns) {
+      if (!view.shows(column)) view.left_out.emplace_back(column, key);
+    }
+  };
+  note(view.key, "key");
+  for (const std::vector<std::string>& key : view.unique) note(key, "unique");
+  for (const ColumnNotes& notes : view.columns) {
+    note({notes.name}, "columns");
+    if (!notes.unit_column.empty()) note({notes.unit_column}, "unit_column");
+  }
+  for (const Yaml& join : joins.items()) note(read_columns(join["columns"]), "joins");
+}
+
 // Without what would name a hidden column, or is no longer true of a masked one.
 View as_shown(View view) {
   if (!keeps_identity(view, view.key)) view.key.clear();
@@ -114,6 +130,7 @@ View read_view(const Yaml& entry) {
     example.expect_keys({"question", "sql"});
     view.examples.push_back({example.required("question").text(), example.required("sql").text()});
   }
+  note_left_out(view, entry["joins"]);
   return view;
 }
 

@@ -33,6 +33,10 @@ class ViewCheck {
     for (const std::string& name : view_.show.value_or(Names())) {
       if (relation_.column(name) == nullptr) check_names({name}, "show");
     }
+    for (const auto& [name, key] : view_.left_out) {
+      // Of a view with `sql`, only the shown columns are known here.
+      if (view_.sql.empty() && relation_.column(name) == nullptr) check_names({name}, key);
+    }
     check_names(view_.key, "key");
     // A join's `to` is one of these keys.
     for (const Names& key : view_.unique) check_names(key, "unique");
