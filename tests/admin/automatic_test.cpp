@@ -63,6 +63,8 @@ TEST_CASE("a dead end names the next step") {
   CHECK(mentions(refusal({"serve", "--auto", "--watch"}), "need a catalog"));
   CHECK(mentions(refusal({"serve", "--auto", "--catalog", "a.yaml"}), "excludes"));
   CHECK(mentions(refusal({"demo", "--auto"}), "your own database"));
+  const Finished unset = run({"serve", "--auto"}, {{{"DATABASE_URL", ""}, {"PGHOST", site.db.folder().string()}}});
+  CHECK(mentions(unset.log, "no connection string is set in DATABASE_URL"));
   site.write_catalog("");
   CHECK(mentions(refusal({"check"}), "run init again"));
   site.write_catalog("version: 1\nviews:\n");

@@ -122,8 +122,11 @@ std::unique_ptr<Connection> connect(const Target& target) {
   if (const std::string problem = why_misread(target.url, written); !problem.empty()) throw bad_string(target, problem);
   std::string message = PQerrorMessage(handle.get());
   message.erase(message.find_last_not_of('\n') + 1);
-  throw ConnectFailure(target.url.empty() ? message + " (no connection string is set, so libpq used its defaults)"
-                                          : message);
+  if (target.url.empty()) {
+    message += " (no connection string is set" + (target.variable.empty() ? "" : " in " + target.variable) +
+               ", so libpq used its defaults)";
+  }
+  throw ConnectFailure(message);
 }
 
 }  // namespace database
