@@ -79,8 +79,7 @@ std::vector<Variable> variables_for(const Options& options, const settings::Conf
       if (options.allow_actions && (&catalog == &configuration.catalogs.front() || !catalog.actions.empty()))
         add(connection_string(environment, catalog.action_connection.url_env, "the connection string for actions"));
       if (catalog.tenant) add(plain(environment, catalog.tenant->env, "the tenant" + of_it));
-      if (!catalog.mask_key_env.empty()) add({catalog.mask_key_env, "the key of hash masks"});
-      if (!environment[catalog.mask_key_env].empty()) add({catalog.mask_key_env, "the key of hash masks" + of_it});
+      if (!catalog.mask_key_env.empty()) add({catalog.mask_key_env, "the key of hash masks" + of_it});
     }
   }
   if (!configuration.settings.audit.url_env.empty())
