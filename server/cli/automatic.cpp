@@ -16,6 +16,9 @@ std::string summary_of(const admin::Draft& draft, const policy::Catalog& catalog
   text += draft.hidden.empty() ? "no column, as none looks like a secret."
                                : fmt::format("{} of their columns as likely secrets ({}).", draft.hidden.size(),
                                              base::join(draft.hidden, ", ", most_named));
+  if (!draft.with_deleted.empty()) {
+    text += fmt::format(" Soft-deleted rows are counted ({}).", base::join(draft.with_deleted, ", ", most_named));
+  }
   if (!draft.unguarded.empty()) {
     text += fmt::format(" Row-level security does not bind this role on {}, so {}.",
                         base::join(draft.unguarded, ", ", most_named),

@@ -34,6 +34,36 @@ TEST_CASE("a draft hides likely secrets, and not what only tells of one") {
   CHECK_FALSE(view_in(catalog, "clean").show);
 }
 
+TEST_CASE("a draft hides bank details, and copies of other rows") {
+  const Site site(R"(
+    CREATE TABLE versions (id int, event text, object text, object_changes jsonb);
+    CREATE TABLE audits (id int, audited_changes jsonb); CREATE TABLE delayed_jobs (id int, handler text);
+    CREATE TABLE hooks (id int, object text, handler text, headers jsonb, auth_header text, log_data jsonb);
+    CREATE TABLE payment_methods (last4 text, account_number text, security_code text);
+    CREATE TABLE ledgers (account_number text, bank_account_number bigint))");
+  const policy::Catalog catalog = catalog_from(draft_of(site));
+  CHECK(view_in(catalog, "versions").show == Names{"id", "event"});
+  CHECK(view_in(catalog, "audits").show == Names{"id"});
+  CHECK(view_in(catalog, "delayed_jobs").show == Names{"id"});
+  CHECK(view_in(catalog, "hooks").show == Names{"id", "object", "handler"});
+  CHECK(view_in(catalog, "payment_methods").show == Names{"last4"});
+  CHECK(view_in(catalog, "ledgers").show == Names{"account_number"});
+}
+
+TEST_CASE("a draft offers a key by its name, and for a table of pairs both columns") {
+  const Site site(R"(
+    CREATE TABLE stg_orders (user_id int, order_id int); CREATE TABLE plans_users (user_id int, plan_id int);
+    CREATE TABLE program_courses (program_id int, course_id int); CREATE TABLE notes (note_id int, id int);
+    CREATE TABLE visits (user_id int))");
+  const policy::Catalog catalog =
+      catalog_from(replaced(replaced(draft_of(site), "# key: [the columns that", "# none"), "# key:", "key:"));
+  CHECK(view_in(catalog, "stg_orders").key == Names{"order_id"});
+  CHECK(view_in(catalog, "plans_users").key == Names{"plan_id", "user_id"});
+  CHECK(view_in(catalog, "program_courses").key == Names{"program_id", "course_id"});
+  CHECK(view_in(catalog, "notes").key == Names{"id"});
+  CHECK(view_in(catalog, "visits").key.empty());
+}
+
 TEST_CASE("a draft offers masks, filters and extensions in comments that load once uncommented") {
   const Site site(R"(
     CREATE SCHEMA "Ext"; CREATE EXTENSION pg_trgm SCHEMA "Ext"; CREATE EXTENSION unaccent;
@@ -45,8 +75,8 @@ TEST_CASE("a draft offers masks, filters and extensions in comments that load on
   CHECK(view_in(as_drafted, "users").where.empty());
   CHECK(as_drafted.allow.functions.empty());
 
-  for (const std::string key : {"mask:", "where:", "allow:", "  functions:", "  operators:"})
-    draft = replaced(draft, "# " + key, key);
+  for (const std::string key : {"mask:", "where:", "allow:"}) draft = replaced(draft, "# " + key, key);
+  draft = replaced(draft, "#   ", "  ");
   const policy::Catalog catalog = catalog_from(draft);
   const policy::View& users = view_in(catalog, "users");
   REQUIRE(users.masks.size() == 3);
@@ -81,7 +111,8 @@ TEST_CASE("a draft infers joins from names and types") {
     CREATE TABLE addresses (id int PRIMARY KEY); CREATE TABLE categories (id int PRIMARY KEY, parent_id int);
     CREATE TABLE owners (id int PRIMARY KEY); CREATE TABLE teams (id uuid PRIMARY KEY); CREATE TABLE products (sku text PRIMARY KEY);
     CREATE TABLE rails (id int PRIMARY KEY, user_id int, person_id int, billing_address_id int, "categoryId" int, sku text,
-      owner_id int, owner_type text, team_id int, external_user_id int, rail_id int, billed_to text REFERENCES users (email));
+      owner_id int, owner_type text, team_id int, external_user_id int, rail_id int, billed_to text REFERENCES users (email),
+      created_by_id int, invited_by_id int, invited_by_type text);
     CREATE TABLE declared (user_id int REFERENCES people);
     CREATE TABLE shop_lineitem (id int PRIMARY KEY); CREATE TABLE blog_lineitem (id int PRIMARY KEY);
     CREATE TABLE shop_refund (line_item_id int); CREATE TABLE other_refund (line_item_id int);
@@ -90,7 +121,8 @@ TEST_CASE("a draft infers joins from names and types") {
   const policy::Catalog catalog = catalog_from(draft);
   CHECK(joins_in(catalog, "rails") == Names{"rails.billed_to = users.email", "rails.user_id = users.id",
                                             "rails.person_id = people.id", "rails.billing_address_id = addresses.id",
-                                            R"(rails."categoryId" = categories.id)", "rails.sku = products.sku"});
+                                            R"(rails."categoryId" = categories.id)", "rails.sku = products.sku",
+                                            "rails.created_by_id = users.id"});
   CHECK(joins_in(catalog, "categories") == Names{"categories.parent_id = parent.id"});
   CHECK(joins_in(catalog, "declared") == Names{"declared.user_id = people.id"});
   CHECK(joins_in(catalog, "shop_refund") == Names{"shop_refund.line_item_id = shop_lineitem.id"});

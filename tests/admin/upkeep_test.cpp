@@ -84,6 +84,18 @@ TEST_CASE("init --update adds what is new as comments, once, where it can be unc
   CHECK(update(site, uncommented) == uncommented);
 }
 
+TEST_CASE("init --update says what a new column likely needs") {
+  Site site(application);
+  const std::string draft = audited_draft(site);
+  site.sql("ALTER TABLE users ADD phone text, ADD deleted_at date, DROP password_digest");
+  const std::string updated = update(site, draft);
+  CHECK(mentions(updated, "phone. It is likely personal data"));
+  CHECK(mentions(updated, "# Gone from public.users: password_digest. Remove it"));
+  const std::string filtered = replaced(updated, "# where:", "where:");
+  CHECK(view_in(catalog_from(filtered), "users").where == "deleted_at IS NULL");
+  CHECK(update(site, filtered) == filtered);
+}
+
 TEST_CASE("init --update keeps a file however it was written") {
   Site site(application);
   site.sql(migration);
@@ -161,6 +173,11 @@ TEST_CASE("check tries a join that no foreign key backs, and further keys, on th
       mentions(first_message("unique: [[approver], [user_id]]"), "several rows share one value of the key [user_id]"));
   CHECK(mentions(first_message("unique: [[aprover]]"), "aprover under unique, but there is no such column"));
   CHECK(mentions(first_message("columns: {id: {unit_column: unit}}"), "unit under unit_column"));
+  CHECK(mentions(first_message("columns: {nte: {description: A.}}"), "nte under columns"));
+  site.write_catalog(replaced(draft, "[user_id]", "[usr_id]"));
+  CHECK(mentions(site.findings().dump(), "usr_id under joins, but there is no such column"));
+  site.write_catalog(replaced(draft, "[id, user_id, ", "[id, "));
+  CHECK_FALSE(mentions(site.summary(), "CATALOG_MISMATCH"));
 }
 
 TEST_CASE("check says when the tenant is an unfilled placeholder") {

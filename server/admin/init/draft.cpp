@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "server/admin/dbt/facts.h"
 #include "server/admin/init/draft_allow.h"
 #include "server/admin/init/draft_joins.h"
 #include "server/admin/init/draft_metrics.h"
 #include "server/admin/init/draft_tenant.h"
+#include "server/admin/init/hints.h"
 #include "server/admin/init/inferred_joins.h"
 #include "server/admin/init/secrets.h"
 #include "server/admin/init/yaml_text.h"
@@ -33,7 +35,17 @@ limits:
 # audit: {{file: audit.jsonl}}
 )";
 
+std::string tenant_by_column(const Column& column) {
+  const std::string setting = "app." + base::ascii_lower(column.name);
+  return fmt::format(
+      "\n# No policy keeps tenants apart, so every row is shown. If {0} is the tenant, uncomment this and give\n"
+      "# each entry a condition such as `where: {1}`. `check` names those that lack one.\n"
+      "# tenant: {{setting: {2}, env: TENANT_ID}}\n",
+      column.name, tenant_filter(column, setting), setting);
+}
+
 std::string tenant_section(const DraftTenant& tenant) {
+  if (tenant.column != nullptr) return tenant_by_column(*tenant.column);
   if (tenant.settings.size() != 1) {
     std::string yaml = "\n# If row-level security keeps tenants apart, name the setting that its policies read.\n";
     if (!tenant.settings.empty()) yaml += fmt::format("# They read several: {}\n", yaml_list(tenant.settings));
@@ -103,6 +115,7 @@ Draft draft_catalog(database::Connection& connection, const Selection& selection
 
   draft.yaml += "views:";
   for (const Entry& entry : entries) {
+    if (!likely_filter(*entry.relation).empty()) draft.with_deleted.push_back(entry.relation->name.name);
     draft.yaml += '\n';
     for (const std::string& line : entry_as_yaml(entry)) draft.yaml += "  " + line + '\n';
   }

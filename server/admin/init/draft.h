@@ -14,6 +14,7 @@ constexpr std::size_t drafted_response_bytes = 32768;
 struct Draft {
   std::string yaml;        // A commented catalog.
   Names hidden;            // The likely secrets, each as relation.column.
+  Names with_deleted;      // The relations that likely keep deleted rows.
   Names unguarded;         // The tables whose row-level security does not bind the role that drafted it.
   Names metrics_left_out;  // Of dbt's, each with the reason.
 };

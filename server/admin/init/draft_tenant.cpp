@@ -1,5 +1,8 @@
 #include "server/admin/init/draft_tenant.h"
 
+#include <fmt/core.h>
+
+#include "base/text.h"
 #include "server/admin/relations/policy_settings.h"
 
 namespace admin {
@@ -25,12 +28,28 @@ void drop_older_claim_settings(SettingsRead& settings) {
   });
 }
 
+const Column* likely_tenant_column(const Relations& relations) {
+  constexpr std::size_t fewest_tables = 2;
+  if (std::ranges::any_of(relations.by_id, [](const auto& entry) { return entry.second.has_row_security; }))
+    return nullptr;
+  for (const char* name : {"tenant_id", "tenantId", "organization_id", "organizationId", "org_id", "workspace_id",
+                           "account_id", "company_id"}) {
+    std::size_t tables = 0;
+    for (const auto& [id, relation] : relations.by_id) {
+      const Column* column = relation.is_view() ? nullptr : relation.column(name);
+      if (column != nullptr && ++tables == fewest_tables) return column;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 DraftTenant find_tenant(database::Connection& connection, const Relations& relations) {
   SettingsRead settings = settings_of_policies(connection, relations);
   drop_older_claim_settings(settings);
   DraftTenant tenant;
+  if (settings.empty()) tenant.column = likely_tenant_column(relations);
   for (const auto& [setting, keys] : settings) tenant.settings.push_back(setting);
   if (settings.size() != 1) return tenant;
 
@@ -44,6 +63,14 @@ DraftTenant find_tenant(database::Connection& connection, const Relations& relat
   keys.erase(tenant.json_key);
   tenant.other_keys.assign(keys.begin(), keys.end());
   return tenant;
+}
+
+std::string tenant_filter(const Column& column, const std::string& setting) {
+  const std::string name = policy::quote_identifier(column.name);
+  const std::string tenant = fmt::format("current_setting({})", policy::quote_literal(setting));
+  if (base::is_any_of(column.type, {"int2", "int4", "int8"})) return fmt::format("{} = {}::bigint", name, tenant);
+  if (column.type == "uuid") return fmt::format("{} = {}::uuid", name, tenant);
+  return fmt::format("{}{} = {}", name, column.category == 'S' ? "" : "::text", tenant);
 }
 
 }  // namespace admin

@@ -13,7 +13,8 @@ using base::WordList;
 bool is_personal_text(const Words& table, const Words& words) {
   static const WordList whole("email phone telephone mobile fax address street surname ip passport postcode zip");
   static const WordList parts(
-      "firstname lastname fullname middlename givenname familyname postalcode taxid nationalid");
+      "firstname lastname fullname middlename givenname familyname holdername contactname customername billingname "
+      "recipientname postalcode taxid nationalid");
   static const WordList about_it("id type kind status subject body template provider city state country");
   static const WordList people(
       "user users customer customers employee employees person people contact contacts patient patients member members "
@@ -33,26 +34,30 @@ std::string shown_as(const Entry& entry, const Names& names) {
 
 }  // namespace
 
-std::string likely_mask(const Entry& entry, const Column& column) {
+std::string likely_mask(const Relation& relation, const Column& column) {
   static const WordList birth("birth birthday birthdate dob born");
   const Words words(column.name);
   if (column.category == 'D' && words.has(birth)) {
     return fmt::format("date_trunc('year', {})::date", policy::quote_identifier(column.name));
   }
   const bool is_text = (column.category == 'S' || column.category == 'I') && column.values.empty();
-  return is_text && is_personal_text(Words(entry.relation->name.name), words) ? "hash" : "";
+  return is_text && is_personal_text(Words(relation.name.name), words) ? "hash" : "";
 }
 
-std::string likely_filter(const Entry& entry) {
+std::string likely_filter(const Column& column) {
   static const WordList times(
       "deleted deletedat deletedon deleteddate deletedtime datedeleted softdeletedat discardedat removedat "
       "destroyedat");
   static const WordList flags("deleted isdeleted softdeleted isremoved removed discarded fivetrandeleted");
-  for (const Column& column : entry.relation->columns) {
-    if (!column.readable) continue;
-    const std::string name = Words(column.name).joined();
-    if (column.category == 'D' && times.contains(name)) return policy::quote_identifier(column.name) + " IS NULL";
-    if (column.category == 'B' && flags.contains(name)) return policy::quote_identifier(column.name) + " IS NOT TRUE";
+  const std::string name = Words(column.name).joined();
+  if (column.category == 'D' && times.contains(name)) return policy::quote_identifier(column.name) + " IS NULL";
+  if (column.category == 'B' && flags.contains(name)) return policy::quote_identifier(column.name) + " IS NOT TRUE";
+  return "";
+}
+
+std::string likely_filter(const Relation& relation) {
+  for (const Column& column : relation.columns) {
+    if (std::string filter = likely_filter(column); column.readable && !filter.empty()) return filter;
   }
   return "";
 }
@@ -72,20 +77,24 @@ std::string likely_unit_column(const Entry& entry, const Column& column) {
   return words.has(money) ? shown_as(entry, {"currency", "currencycode", "currencyid"}) : "";
 }
 
-std::string likely_key(const Entry& entry) {
-  const std::string table = Words(entry.relation->name.name).joined();
+Names likely_key(const Entry& entry) {
+  if (std::string id = shown_as(entry, {"id"}); !id.empty()) return {std::move(id)};
+  std::map<std::string, std::string> ids_by_thing;
   for (const std::string& name : entry.shown) {
     const Words words(name);
     if (words.last() != "id") continue;
-    if (words.size() == 1) return name;
-    for (const std::string& thing : with_plurals(words.joined(0, words.size() - 1))) {
-      // Not course_id of program_courses, which has a program_id too.
-      if (table.ends_with(thing) && shown_as(entry, {table.substr(0, table.size() - thing.size()) + "id"}).empty()) {
-        return name;
-      }
-    }
+    for (std::string& thing : with_plurals(words.joined(0, words.size() - 1)))
+      ids_by_thing.emplace(std::move(thing), name);
   }
-  return "";
+  const std::string table = Words(entry.relation->name.name).joined();
+  for (std::size_t start = 0; start < table.size(); ++start) {
+    const auto last = ids_by_thing.find(table.substr(start));
+    if (last == ids_by_thing.end()) continue;
+    // program_courses and plans_users have a row for each pair.
+    const auto first = ids_by_thing.find(table.substr(0, start));
+    return first == ids_by_thing.end() || first == last ? Names{last->second} : Names{first->second, last->second};
+  }
+  return {};
 }
 
 }  // namespace admin

@@ -75,6 +75,7 @@ class JoinGuesser {
     if (words.size() < 2 || words.last() != "id") return nullptr;
     const std::size_t end = words.size() - 1;
     if (is_polymorphic(*entry.relation, words.joined(0, end))) return nullptr;
+    if (words.last(1) == "by") return best_named(entry, column, "user", true);
     // The first words may be a role, as in billing_address_id.
     for (std::size_t first = 0; first < end; ++first) {
       if (const Entry* target = best_named(entry, column, words.joined(first, end), first == 0)) {

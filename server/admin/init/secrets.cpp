@@ -13,18 +13,19 @@ bool can_hold_a_secret(const Column& column) {
 
 bool names_a_secret_number(const Words& words) {
   static const base::WordList whole("pin otp cvv cvc ssn iban");
-  static const base::WordList parts("cardnumber creditcardno socialsecurity passcode");
+  static const base::WordList parts("cardnumber creditcardno securitycode bankaccountnumber socialsecurity passcode");
   return words.has(whole) || words.holds(parts) || words.last() == "password" || words.last() == "secret";
 }
 
 bool names_a_secret_text(const Words& words) {
   static const base::WordList whole(
       "pwd pass secret secrets token tokens jwt salt hash hashed digest totp encrypted crypted ciphertext dsn cookie "
-      "cookies mnemonic");
+      "cookies mnemonic headers");
   static const base::WordList parts(
       "password passwd passphrase contraseña credential apikey privatekey privkey accesskey secretkey signingkey "
       "encryptionkey licensekey sessionkey authkey sessiondata backupcode recoverycode resetcode verificationcode "
-      "authcode authorizationcode connectionstring databaseurl webhookurl securityanswer");
+      "authcode authorizationcode connectionstring databaseurl webhookurl securityanswer authheader "
+      "authorizationheader");
   return words.has(whole) || words.holds(parts) || words.last().ends_with("token") ||
          words.last().ends_with("secret") || words.joined() == "creditcard";
 }
@@ -39,6 +40,24 @@ bool is_the_content_of_a_secret(const Words& table, const Words& words, const Co
   if (contents.contains(words.last())) return true;
   return table.last().starts_with("session") && column.category == 'S' &&
          base::is_any_of(words.joined(), {"id", "sessionid"});
+}
+
+// A history keeps whole rows of other tables, and a queue the arguments of its jobs, with any secret among them.
+bool is_a_copy_of_other_data(const Words& table, const Words& words) {
+  static const base::WordList anywhere(
+      "objectchanges auditedchanges changedfields logdata rowdata serializeddata olddata newdata oldvalues newvalues "
+      "oldrecord oldrow newrow");
+  static const base::WordList histories("version versions audit audits history logentry");
+  static const base::WordList of_a_history("object changes record before after");
+  static const base::WordList of_a_job("handler args arguments serializedparams");
+  const std::string name = words.joined();
+  return anywhere.contains(name) || (table.has(histories) && of_a_history.contains(name)) ||
+         (base::is_any_of(table.last(), {"job", "jobs"}) && of_a_job.contains(name));
+}
+
+bool is_a_bank_account(const Words& table, const Words& words) {
+  static const base::WordList of_money("bank payment payout");
+  return words.joined() == "accountnumber" && table.has(of_money);
 }
 
 }  // namespace
@@ -66,11 +85,13 @@ const Names& SecretFinder::secrets_of(const Relation& relation) {
 bool SecretFinder::is_named_as_one(const Relation& relation, const Column& column) const {
   static const base::WordList about_one("id ids type kind count status scope scopes algorithm attempts length");
   if (!can_hold_a_secret(column)) return false;
+  const Words table(relation.name.name);
   const Words words(column.name);
-  if (column.category != 'N' && is_the_content_of_a_secret(Words(relation.name.name), words, column)) return true;
+  if (column.category != 'N' && is_the_content_of_a_secret(table, words, column)) return true;
   if (about_one.contains(words.last())) return false;
-  if (names_a_secret_number(words)) return true;
-  return column.category != 'N' && (names_a_secret_text(words) || is_a_secret_key(relation, column));
+  if (names_a_secret_number(words) || is_a_bank_account(table, words)) return true;
+  return column.category != 'N' &&
+         (names_a_secret_text(words) || is_a_secret_key(relation, column) || is_a_copy_of_other_data(table, words));
 }
 
 // stripe_key is one. customer_key, beside a table of customers, is a warehouse's way to say customer_id.

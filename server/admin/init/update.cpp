@@ -6,6 +6,7 @@
 #include "server/admin/dbt/facts.h"
 #include "server/admin/init/commented_file.h"
 #include "server/admin/init/draft_joins.h"
+#include "server/admin/init/hints.h"
 #include "server/admin/init/inferred_joins.h"
 #include "server/admin/init/news.h"
 #include "server/admin/init/secrets.h"
@@ -16,6 +17,12 @@ namespace admin {
 namespace {
 
 using base::Yaml;
+
+std::string advice_on_new(const Column& column, const Relation& relation, const Names& secrets) {
+  if (base::contains(secrets, column.name)) return "It is likely a secret: add it to hide.";
+  if (!likely_mask(relation, column).empty()) return "It is likely personal data: add it to hide, or show and mask it.";
+  return "Add it to show, or to hide.";
+}
 
 // Each comment names its relation, so that the next run knows it wherever it stands.
 class Annotator {
@@ -31,14 +38,19 @@ class Annotator {
     const Yaml& item = item_of(view);
     const Yaml& place = file_.starts_its_line(item["show"]) ? item["show"] : item;
     for (const std::string& name : unlisted_columns(catalog_, view, relation)) {
+      const Column& column = *relation.column(name);
       note(place, fmt::format("New in {}: {}. {}", yaml_scalar(view.name), yaml_scalar(name),
-                              base::contains(secrets, name) ? "It is likely a secret: add it to hide."
-                                                            : "Add it to show, or to hide."));
+                              advice_on_new(column, relation, secrets)));
+      if (const std::string filter = likely_filter(column); !filter.empty() && view.where.empty()) {
+        note(place, fmt::format("where: {}  # without this, deleted rows of {} are counted", yaml_scalar(filter),
+                                yaml_scalar(view.name)));
+      }
     }
     for (const Names& named : {view.show.value_or(Names()), view.hide}) {
       for (const std::string& name : named) {
         if (relation.column(name) != nullptr) continue;
-        note(place, fmt::format("Gone from {}: {}", yaml_scalar(view.name), yaml_scalar(name)));
+        note(place,
+             fmt::format("Gone from {}: {}. Remove it from this entry.", yaml_scalar(view.name), yaml_scalar(name)));
       }
     }
   }

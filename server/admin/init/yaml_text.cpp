@@ -10,9 +10,10 @@
 namespace admin {
 namespace {
 
+constexpr std::size_t widest = 114;
+
 // A list that goes on below where it would be too wide.
 void add_wrapped_list(Names& lines, const std::string& key, const Names& items) {
-  constexpr std::size_t widest = 114;
   const std::string start = fmt::format("  {}: [", key);
   lines.push_back(start);
   for (const std::string& item : items) {
@@ -30,6 +31,19 @@ void add_wrapped_list(Names& lines, const std::string& key, const Names& items) 
   lines.back() += ']';
 }
 
+void offer_masks(Names& lines, const Entry& entry) {
+  Names masks;
+  for (const std::string& name : entry.shown) {
+    const std::string mask = likely_mask(*entry.relation, *entry.relation->column(name));
+    if (!mask.empty()) masks.push_back(yaml_scalar(name) + ": " + yaml_scalar(mask));
+  }
+  if (masks.empty()) return;
+  lines.push_back(fmt::format("  # mask: {{{}}}  # likely personal data", base::join(masks)));
+  if (lines.back().size() <= widest) return;
+  lines.back() = "  # mask:  # likely personal data";
+  for (const std::string& mask : masks) lines.push_back("  #   " + mask);
+}
+
 void add_rules(Names& lines, const Entry& entry) {
   // A view was made to be read, and gains a column only when someone means it to.
   if (!entry.relation->is_view() || !entry.secrets.empty()) add_wrapped_list(lines, "show", entry.shown);
@@ -37,23 +51,18 @@ void add_rules(Names& lines, const Entry& entry) {
     add_wrapped_list(lines, "hide", entry.secrets);
     lines.back() += "  # likely secrets";
   }
-  Names masks;
-  for (const std::string& name : entry.shown) {
-    const std::string mask = likely_mask(entry, *entry.relation->column(name));
-    if (!mask.empty()) masks.push_back(yaml_scalar(name) + ": " + yaml_scalar(mask));
-  }
-  if (!masks.empty()) lines.push_back(fmt::format("  # mask: {{{}}}  # likely personal data", base::join(masks)));
-  if (const std::string filter = likely_filter(entry); !filter.empty()) {
+  offer_masks(lines, entry);
+  if (const std::string filter = likely_filter(*entry.relation); !filter.empty()) {
     lines.push_back(fmt::format("  # where: {}  # without this, deleted rows are counted", yaml_scalar(filter)));
   }
 }
 
 void add_keys(Names& lines, const Entry& entry) {
   if (entry.keys.empty()) {
-    const std::string guess = likely_key(entry);
+    const Names guess = likely_key(entry);
     lines.push_back(guess.empty() ? "  # key: [the columns that make a row unique]; with it, wrong sums get a warning"
                                   : fmt::format("  # key: {}  # if it is unique; with it, wrong sums get a warning",
-                                                yaml_list({guess})));
+                                                yaml_list(guess)));
     return;
   }
   lines.push_back("  grain: " + yaml_scalar("One row per " + base::join(entry.keys[0], " and ") + '.'));
