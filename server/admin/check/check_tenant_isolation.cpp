@@ -4,6 +4,7 @@
 
 #include "policy/rewrite/rules.h"
 #include "server/admin/check/tenant_policy.h"
+#include "server/admin/init/draft_tenant.h"
 #include "server/admin/relations/rule_needs.h"
 
 namespace admin {
@@ -31,7 +32,7 @@ void add_probes(const Inspection& inspection, const policy::View& view, const Re
   const std::string rows = is_own ? inspection.reader.rows_of(view) : root.sql_name();
   walk_behind(inspection.relations, root, [&](const Relation& table, const Id& reader) {
     if (table.is_view()) return true;
-    if (!table.has_row_security && tenant_column(table, *inspection.catalog.tenant) == nullptr) return true;
+    if (!table.has_row_security && tenant_column(inspection, table) == nullptr) return true;
     // A leak whose cause is known has a finding already.
     if (inspection.known_to_leak.contains(table.id)) return true;
     const bool is_ours = reader == inspection.relations.role;
@@ -66,6 +67,11 @@ void report_leak(Inspection& inspection, const LeakProbe& probe) {
       fmt::format("{} shows rows of {} to a caller who is not their tenant.", probe.view->name, table.sql_name());
   std::string sql = probe.is_read_as_our_role ? create_tenant_policy(inspection, table, PolicyKind::restrictive) : "";
   if (!table.has_row_security && !sql.empty()) {
+    const policy::TenantSettings& tenant = *inspection.catalog.tenant;
+    if (&table == inspection.relations.find(*probe.view) && tenant.json_key.empty()) {
+      message += fmt::format(" Its entry's where must require `{}`.",
+                             tenant_filter(*tenant_column(inspection, table), tenant.setting));
+    }
     message += as_a_choice(
         "turns on row-level security, under which other roles keep their rows but cannot use COPY FROM or pg_dump as "
         "before",

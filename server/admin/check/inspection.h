@@ -15,8 +15,9 @@ struct Inspection {
   const ViewReader& reader;
   Relations relations;
   Needs needs;
-  std::string tenant;  // From the environment; may be empty.
-  std::string role;    // Spelled for SQL.
+  std::string tenant;    // From the environment; may be empty.
+  Names tenant_columns;  // The names of the columns that say whose a row is.
+  std::string role;      // Spelled for SQL.
   std::string role_name;
   bool is_action_role = false;
   std::set<std::string> action_functions;
@@ -37,6 +38,7 @@ void check_catalog(Inspection& inspection);
 void check_row_security(Inspection& inspection);
 void check_visible_rows(Inspection& inspection);
 void check_tenant_isolation(Inspection& inspection);
+void check_tenant_joins(Inspection& inspection);
 // These come after the catalog's part, which finds the grants that are missing.
 void check_rules(Inspection& inspection);
 void check_reading(Inspection& inspection);

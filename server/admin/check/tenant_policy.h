@@ -5,8 +5,11 @@
 
 namespace admin {
 
+// The setting's own name, tenant_id, and each column that a policy or a `where` equates with the tenant; but not id.
+Names tenant_columns_of(const policy::Catalog& catalog, const Relations& relations);
+
 // The column that says whose a row is, going by its name. Null if there is none.
-const Column* tenant_column(const Relation& table, const policy::TenantSettings& tenant);
+const Column* tenant_column(const Inspection& inspection, const Relation& table);
 
 enum class PolicyKind { permissive, restrictive };
 

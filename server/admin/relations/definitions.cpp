@@ -123,6 +123,15 @@ bool holds_always(const Node& condition) {
   return condition["boolval"]["boolval"] || (pairs.size() == 1 && are_alike(*pairs[0].first, *pairs[0].second));
 }
 
+// Also in NULLIF(…, ''), and in a subquery of its own, which is run only once.
+bool is_setting(const Node& expression, const std::string& setting) {
+  const Node& node = under_casts(expression);
+  if (node["kind"].text() == "AEXPR_NULLIF") return is_setting(node["lexpr"], setting);
+  if (node.is("SubLink")) return is_setting(node["subselect"]["targetList"].at(0)["val"], setting);
+  return node.is("FuncCall") && node["funcname"].last_name() == "current_setting" &&
+         under_casts(node["args"].at(0))["sval"].string() == setting;
+}
+
 }  // namespace
 
 void trace_views(Relations& relations) {
@@ -150,6 +159,22 @@ std::pair<std::string, Names> texts_listed_by(const std::string& condition) {
 
 bool is_always_true(const std::string& condition) {
   return holds_always(select_of(*parse("SELECT WHERE " + condition))["whereClause"]);
+}
+
+Names columns_equal_to_setting(const std::string& condition, const std::string& setting) {
+  const auto tree = parse("SELECT WHERE " + condition);
+  Names columns;
+  const auto add_if = [&](const Node& side, const Node& other) {
+    const Node& column = under_casts(side);
+    if (column.is("ColumnRef") && is_setting(other, setting)) columns.emplace_back(column["fields"].last_name());
+  };
+  for (const Node* part : policy::conjuncts(select_of(*tree)["whereClause"])) {
+    for (const auto& [left, right] : policy::equated(*part)) {
+      add_if(*left, *right);
+      add_if(*right, *left);
+    }
+  }
+  return columns;
 }
 
 }  // namespace admin

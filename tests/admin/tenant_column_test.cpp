@@ -1,0 +1,68 @@
+// Tenants that only a column keeps apart, as in most applications.
+
+#include "tests/admin/drafts.h"
+#include "tests/support/catch.h"
+
+namespace tenant_column_test {
+
+using namespace test;
+
+namespace {
+
+constexpr const char* billing = R"(
+  CREATE TABLE accounts (id int PRIMARY KEY); CREATE TABLE plans (id int PRIMARY KEY);
+  CREATE TABLE users (id int PRIMARY KEY, account_id int);
+  CREATE TABLE invoices (id int PRIMARY KEY, account_id int, plan_id int); CREATE TABLE lines (id int PRIMARY KEY, invoice_id int);
+  INSERT INTO accounts VALUES (1), (2); INSERT INTO plans VALUES (1); INSERT INTO users VALUES (1, 1), (2, 2);
+  INSERT INTO invoices VALUES (1, 1, 1), (2, 2, 1); INSERT INTO lines VALUES (1, 1), (2, 2))";
+
+std::string with_where(const std::string& catalog, const std::string& table, const std::string& condition) {
+  const std::string name = "- name: public." + table + '\n';
+  return replaced(catalog, name, name + "    where: " + condition + '\n');
+}
+
+}  // namespace
+
+TEST_CASE("a draft offers a tenant by its column, and check leads to a filter on each table that needs one") {
+  Site site(billing);
+  const std::string own = "account_id = current_setting('app.account_id')::bigint";
+  std::string catalog = replaced(draft_of(site), "# audit:", "audit:");
+  CHECK_FALSE(catalog_from(catalog).tenant);
+  CHECK(mentions(catalog, own));
+
+  catalog = replaced(catalog, "# tenant:", "tenant:");
+  site.write_catalog(catalog);
+  site.apply_grants();
+  CHECK(site.summary() ==
+        "TENANT_LEAK public.invoices, TENANT_LEAK public.users, NO_TENANT_FILTER public.accounts, NO_TENANT_FILTER "
+        "public.lines");
+  CHECK(mentions(site.findings().at(0).value("message", ""), own));
+  const std::string itself = "id = current_setting('app.account_id')::bigint";
+  CHECK(mentions(site.findings().at(2).value("message", ""), "where: " + itself));
+
+  catalog = with_where(with_where(with_where(catalog, "users", own), "invoices", own), "accounts", itself);
+  site.write_catalog(catalog);
+  CHECK(site.summary() == "NO_TENANT_FILTER public.lines");
+  CHECK(mentions(site.run_as("@ro", {"check"}).output, "Some tables are shown whole to every tenant."));
+
+  site.write_catalog(with_where(catalog, "lines", "invoice_id IN (SELECT id FROM invoices WHERE " + own + ')'));
+  CHECK(site.summary() == "RULES_BYPASSED public.lines");
+  CHECK(site.rows("SELECT id FROM accounts UNION SELECT id FROM users UNION SELECT id FROM invoices UNION SELECT id "
+                  "FROM lines") == Json::parse(R"([{"id": 1}])"));
+}
+
+TEST_CASE("check knows the tenant's column from another table's where or policy") {
+  Site site(billing);
+  const std::string condition =
+      GENERATE("id > 0 AND account_id = current_setting('app.current')::int",
+               "(SELECT nullif(current_setting('app.current', true), '')) = account_id::text");
+  const bool is_a_policy = GENERATE(false, true);
+  if (is_a_policy)
+    site.sql("ALTER TABLE users ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON users USING (" + condition + ')');
+  site.list("tenant: {setting: app.current}\nviews:\n  - name: invoices\n  - name: plans\n  - name: users\n" +
+            (is_a_policy ? "" : "    where: " + condition));
+  site.apply_grants();
+  CHECK(site.summary() == "TENANT_LEAK public.invoices");
+}
+
+}  // namespace tenant_column_test
