@@ -39,7 +39,7 @@ std::string tenant_by_column(const Column& column) {
   const std::string setting = "app." + base::ascii_lower(column.name);
   return fmt::format(
       "\n# No policy keeps tenants apart, so every row is shown. If {0} is the tenant, uncomment this and give\n"
-      "# each entry a condition such as `where: {1}`. `check` names those that lack one.\n"
+      "# each entry a condition such as `where: {1}`. Run `check` once the tables have rows.\n"
       "# tenant: {{setting: {2}, env: TENANT_ID}}\n",
       column.name, tenant_filter(column, setting), setting);
 }
