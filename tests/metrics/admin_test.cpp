@@ -42,6 +42,8 @@ constexpr const char* manifest = R"js({
     "d": {"name": "p75", "type": "simple", "type_params": {"measure": {"name": "p75"}}},
     "e": {"name": "newer", "type": "simple",
           "type_params": {"expr": "total", "metric_aggregation_params": {"semantic_model": "sales", "agg": "min"}}},
+    "e2": {"name": "total", "type": "simple", "filter": {"where_filters": [{"where_sql_template": "{{ Dimension('is_big') }}"}]},
+           "type_params": {"metric_aggregation_params": {"semantic_model": "sales", "agg": "sum", "expr": "total * 2"}}},
     "f": {"name": "running", "type": "cumulative", "type_params": {"measure": {"name": "total"}}},
     "g": {"name": "stock", "type": "simple", "type_params": {"measure": {"name": "stock"}}},
     "h": {"name": "gone", "type": "simple", "type_params": {"measure": {"name": "gone"}}},
@@ -58,7 +60,8 @@ TEST_CASE("init --dbt imports simple and ratio metrics, and names those that it 
   CHECK(rows(server, R"({"metrics": ["deals", "big_share", "euros", "p75", "newer"], "by": ["year"]})") ==
         R"([["2026-01-01",4,"0.75000000000000000000",30,40,10]])");
   CHECK(rows(server, R"({"metrics": ["euros"], "where": "total = 40"})") == "[[0]]");
-  CHECK(server.catalog().metrics.size() == 6);
+  CHECK(rows(server, R"({"metrics": ["total"]})") == "[[280]]");
+  CHECK(server.catalog().metrics.size() == 7);
   CHECK(server.catalog().metrics[0].description == "How many.");
   for (const char* note :
        {"running: it is a cumulative metric", "stock: it has a non-additive", "gone: gone is not a column",

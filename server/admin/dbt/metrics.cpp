@@ -68,6 +68,7 @@ std::string own_value(std::string call, const json& model) {
   for (const json* dimension : parts_of(member(model, "dimensions"))) {
     if (text_at(*dimension, "type") == "time") continue;  // dbt cuts it to its grain.
     const std::string name = text_at(*dimension, "name");
+    if (call == fmt::format("Dimension({})", name)) return expression_of(*dimension, name);
     for (const std::string& entity : own_names) {
       if (call == fmt::format("Dimension({}__{})", entity, name)) return expression_of(*dimension, name);
     }
@@ -171,8 +172,9 @@ class MetricImport {
     const auto [model, measure] = measure_of(parameters);
     policy::Metric metric{.view = &view_of(*model)};
     metric.time = time_of(*measure, *model, *metric.view);
-    metric.sql = aggregate_of(*measure, input.is_null() ? expression_of(parameters, text_at(node, "name"))
-                                                        : expression_of(*measure, text_at(*measure, "name")));
+    // Without a measure, the expression stands in either of two places.
+    const json& holder = input.is_null() && member(*measure, "expr").is_null() ? parameters : *measure;
+    metric.sql = aggregate_of(*measure, expression_of(holder, text_at(input.is_null() ? node : *measure, "name")));
     filters.insert(filters.end(), {&member(node, "filter"), &member(input, "filter")});
     if (const std::string condition = condition_of(filters, *model); !condition.empty())
       metric.sql += " FILTER (WHERE " + condition + ')';
