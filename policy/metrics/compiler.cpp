@@ -8,6 +8,7 @@
 #include "policy/metrics/groups.h"
 #include "policy/metrics/periods.h"
 #include "policy/metrics/summary.h"
+#include "policy/parse/expressions.h"
 
 namespace policy {
 namespace {
@@ -39,6 +40,8 @@ std::vector<const Metric*> metrics_named(const std::vector<std::string>& names, 
   }
   return metrics;
 }
+
+bool names_a_period(const NameParts& parts) { return parts.size() == 1 && is_period(parts[0]); }
 
 std::string aliased(const std::string& sql, const std::string& name) {
   const std::string quoted = quote_identifier(name);
@@ -87,12 +90,17 @@ class Compiler {
                   "Compare their dimensions and periods with values.");
     }
     require_at_most(most_columns_in_where, where.columns().size(), "columns in where");
+    for_each_node(where.root(), [&](const Node& node) {
+      const Node& left = node["lexpr"];
+      if (base::contains(where.columns(), &left) && names_a_period(parts_of(left)))
+        require_fitting_dates(node, left["fields"].last_name());
+    });
     result_.has_foreign_joins = where.has_subquery();
     conditions_ = where.conjuncts(catalog_);
   }
 
   Reached reach_in_where(const Metric& aggregate, const NameParts& parts) {
-    if (parts.size() == 1 && is_period(parts[0])) return vocabulary_.reach_period(aggregate, parts[0]);
+    if (names_a_period(parts)) return vocabulary_.reach_period(aggregate, parts[0]);
     auto known = named_in_where_.find(parts);
     if (known == named_in_where_.end()) known = named_in_where_.emplace(parts, vocabulary_.dimension(parts)).first;
     return vocabulary_.reach_asked(aggregate, known->second);
@@ -123,7 +131,10 @@ class Compiler {
   // `write` gives the value of an aggregate.
   std::string value_of(const Metric& metric, const Formula::MetricWriter& write) const {
     if (metric.view != nullptr) return write(metric);
-    return Formula(metric, catalog_).sql([&](const Metric& term) { return '(' + value_of(term, write) + ')'; });
+    return Formula(metric, catalog_).sql([&](const Metric& term) {
+      const std::string value = value_of(term, write);
+      return term.view != nullptr && definitions_.at(&term).is_one_call() ? value : '(' + value + ')';
+    });
   }
 
   Lines select_list(const Lines& groups, const std::vector<const Metric*>& metrics,

@@ -26,6 +26,8 @@ class Aggregate {
   std::string picked_from(const std::string& column) const;
   // If not, it rests on an allowed function, which only PostgreSQL can tell from an aggregate.
   bool is_built_in() const { return is_built_in_; }
+  // Then it needs no parentheses beside an operator.
+  bool is_one_call() const { return fragment_.root()["funcformat"].text() == "COERCE_EXPLICIT_CALL"; }
   bool has_subquery() const { return fragment_.has_subquery(); }
 
  private:

@@ -38,6 +38,8 @@ std::shared_ptr<const ParseTree> parse_fragment(const std::string& text, const C
     return tree;
   } catch (Error& error) {
     error.position -= std::min(error.position, fragment_lead.size());
+    if (error.code == Code::syntax_error)
+      error.hint = "Write one expression in PostgreSQL's dialect, with no SELECT or WHERE before it.";
     throw;
   }
 }
@@ -72,6 +74,16 @@ bool is_null_with(const Node& value, const std::function<bool(const Node&)>& is_
   }
   return base::is_any_of(kind, {"AEXPR_IN", "AEXPR_LIKE", "AEXPR_ILIKE", "AEXPR_BETWEEN", "AEXPR_NOT_BETWEEN"}) &&
          is_null_too(value["lexpr"]);
+}
+
+// Whether it is sure to hold or be NULL, so that its negation cannot hold.
+bool is_never_false_with(const Node& condition, const std::function<bool(const Node&)>& is_null) {
+  const auto is_never_false = [&](const Node& part) { return is_never_false_with(part, is_null); };
+  const std::string_view connective = condition["boolop"].text();
+  if (connective == "AND_EXPR") return std::ranges::all_of(condition["args"], is_never_false);
+  if (connective == "OR_EXPR") return std::ranges::any_of(condition["args"], is_never_false);
+  if (connective == "NOT_EXPR") return rejects_nulls(condition["args"].at(0), is_null);
+  return is_null_with(condition["nulltesttype"].text() == "IS_NULL" ? condition["arg"] : condition, is_null);
 }
 
 }  // namespace
@@ -199,6 +211,7 @@ bool rejects_nulls(const Node& condition, const std::function<bool(const Node&)>
   const auto rejects = [&](const Node& part) { return rejects_nulls(part, is_null); };
   if (condition["boolop"].text() == "AND_EXPR") return std::ranges::any_of(condition["args"], rejects);
   if (condition["boolop"].text() == "OR_EXPR") return std::ranges::all_of(condition["args"], rejects);
+  if (condition["boolop"].text() == "NOT_EXPR") return is_never_false_with(condition["args"].at(0), is_null);
   if (condition["nulltesttype"].text() == "IS_NOT_NULL" ||
       base::is_any_of(condition["booltesttype"].text(), {"IS_TRUE", "IS_FALSE"})) {
     return is_null_with(condition["arg"], is_null);

@@ -25,15 +25,6 @@ JoinPath many_side_of(const JoinPath& path) {
   return step == path.end() ? JoinPath() : JoinPath(path.begin(), step + 1);
 }
 
-// Whether the values that a caller sees are equal just when the real ones are.
-bool compare_alike(const View& a, const std::string& of_a, const View& b, const std::string& of_b) {
-  if (!a.shows(of_a) || !b.shows(of_b)) return false;
-  const Mask* first = a.mask_on(of_a);
-  const Mask* second = b.mask_on(of_b);
-  if (first == nullptr || second == nullptr) return first == second;
-  return first->expression.empty() && second->expression.empty();
-}
-
 void append_where(Lines& lines, const std::vector<Lines>& conditions) {
   for (const Lines& condition : conditions) {
     lines.push_back((&condition == &conditions.front() ? "WHERE " : "  AND ") + condition.front());
@@ -92,18 +83,7 @@ class RowWriter {
                     fmt::format("{} would be joined to more than {} views.", metric_.name, most_joined_views - 1),
                     "Name fewer in by and where.");
       }
-      require_comparable(*step.join);
       sources_.push_back({path, &step.target(), aliases_.take(step.target().id.name)});
-    }
-  }
-
-  static void require_comparable(const Join& join) {
-    for (std::size_t i = 0; i < join.columns.size(); ++i) {
-      if (compare_alike(*join.from, join.columns[i], *join.to, join.to_columns[i])) continue;
-      throw Error(
-          Code::invalid_argument,
-          fmt::format("The join of {} to {} is over a hidden or masked column.", join.from->name, join.to->name),
-          "Do without it. An administrator can show both of its sides, or mask both by hash.");
     }
   }
 
@@ -229,8 +209,7 @@ class RowWriter {
   void write_by_key() {
     const Joined& own = sources_.front();
     const std::vector<std::string>& key = own.view->key;
-    const auto is_usable = [&](const std::string& part) { return compare_alike(*own.view, part, *own.view, part); };
-    if (key.empty() || !std::ranges::all_of(key, is_usable)) refuse_keyless();
+    if (key.empty()) refuse_keyless();
     const std::string alias = aliases_.take("matches");
     std::vector<std::size_t> all(groups_.size());
     for (std::size_t i = 0; i < all.size(); ++i) all[i] = i;

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <optional>
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace policy {
@@ -29,12 +30,51 @@ std::optional<std::chrono::sys_days> date_in(const Node& value) {
   return date;
 }
 
+std::string date_literal(std::chrono::year_month_day date) {
+  return fmt::format("'{:04}-{:02}-{:02}'", static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
+                     static_cast<unsigned>(date.day()));
+}
+
+std::chrono::sys_days first_day_of(std::string_view period, std::chrono::sys_days day) {
+  const std::chrono::year_month_day date(day);
+  const unsigned month = static_cast<unsigned>(date.month());
+  if (period == "week") return day - (std::chrono::weekday(day) - std::chrono::Monday);
+  if (period == "month") return date.year() / date.month() / 1;
+  if (period == "quarter") return date.year() / std::chrono::month(month - (month - 1) % 3) / 1;
+  if (period == "year") return date.year() / 1 / 1;
+  return day;
+}
+
+// Such as 2026, '2026-03' or '2026-Q1'.
+bool is_part_of_a_date(const Node& value) {
+  const std::string_view text = value["sval"].string();
+  return value["ival"] || (text.size() < 8 && text.find_first_of("0123456789") == 0);
+}
+
 }  // namespace
 
 bool is_period(std::string_view name) { return std::ranges::find(periods, name, &Period::name) != periods.end(); }
 
 std::string period_sql(std::string_view period, const std::string& time) {
   return fmt::format("date_trunc('{}', {})::date", period, time);
+}
+
+void require_fitting_dates(const Node& comparison, std::string_view period) {
+  const std::string_view op = comparison["name"].last_name();
+  if (!base::is_any_of(op, {"=", "<>", "<", "<=", ">", ">=", "BETWEEN"})) return;
+  const auto require_fitting = [&](const Node& value) {
+    if (is_part_of_a_date(value)) {
+      throw base::Error(base::Code::invalid_argument, fmt::format("In where, {} is the date of its first day.", period),
+                        "Write year = '2026-01-01', or extract(month FROM month) = 3 for March of any year.");
+    }
+    const auto date = date_in(value);
+    if (op != "=" || !date || first_day_of(period, *date) == *date) return;
+    throw base::Error(
+        base::Code::invalid_argument, fmt::format("No {} begins on {}.", period, date_literal(*date)),
+        fmt::format("The {} that has that day is {}.", period, date_literal(first_day_of(period, *date))));
+  };
+  require_fitting(comparison["rexpr"]);
+  for (const Node& item : comparison["rexpr"]["items"]) require_fitting(item);
 }
 
 std::vector<std::string> bounds_implied_by(const Node& comparison, std::string_view period, const std::string& time) {
@@ -44,10 +84,7 @@ std::vector<std::string> bounds_implied_by(const Node& comparison, std::string_v
   std::vector<std::string> bounds;
   const auto add = [&](std::string_view relation, std::size_t item, int days) {
     const auto date = date_in(op == "BETWEEN" ? comparison["rexpr"]["items"].at(item) : comparison["rexpr"]);
-    if (!date) return;
-    const std::chrono::year_month_day bound(*date + std::chrono::days(days));
-    bounds.push_back(fmt::format("{} {} '{:04}-{:02}-{:02}'", time, relation, static_cast<int>(bound.year()),
-                                 static_cast<unsigned>(bound.month()), static_cast<unsigned>(bound.day())));
+    if (date) bounds.push_back(fmt::format("{} {} {}", time, relation, date_literal(*date + std::chrono::days(days))));
   };
   // Each has a day to spare, since a change of the clocks can repeat midnight.
   if (base::is_any_of(op, {"=", ">", ">=", "BETWEEN"})) add(">=", 0, -1);

@@ -14,6 +14,9 @@ bool is_period(std::string_view name);
 // The date of the first day of the period in which `time` lies.
 std::string period_sql(std::string_view period, const std::string& time);
 
+// Throws INVALID_ARGUMENT if `comparison` sets the period against what is no date, or can never equal it.
+void require_fitting_dates(const Node& comparison, std::string_view period);
+
 // For a condition such as month >= '2026-01-01', looser ones on `time` itself, for which an index can serve.
 std::vector<std::string> bounds_implied_by(const Node& comparison, std::string_view period, const std::string& time);
 

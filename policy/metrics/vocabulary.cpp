@@ -92,6 +92,10 @@ Dimension Vocabulary::bare(const std::string& column) {
     }
     if (!candidates.empty()) return only_one(column, candidates);
   }
+  if (find_metric(catalog_, column) != nullptr) {
+    throw Error(Code::invalid_argument, fmt::format("{} is a metric, and by and where take columns.", column),
+                "For its highest or lowest groups, use order_by and limit.");
+  }
   const std::string meant = base::nearest(column, known);
   throw Error(Code::invalid_argument,
               fmt::format("Neither {} nor a view that is joined to it has a column {}.", own.front()->name,

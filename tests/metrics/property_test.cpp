@@ -1,9 +1,11 @@
 // Random schemas and requests, against an oracle that follows each row's references in memory.
+// METRICS_SCHEMAS makes the run longer.
 #include <fmt/core.h>
 
 #include <map>
 #include <set>
 
+#include "base/os/user.h"
 #include "base/text.h"
 #include "tests/generator/dice.h"
 #include "tests/support/catch.h"
@@ -325,7 +327,9 @@ std::set<std::string> warnings_of(const Json& result) {
 TEST_CASE("each row counts once in each of its groups, on any schema", "[metrics]") {
   Database db;
   std::map<std::string, int> shapes;
-  for (unsigned seed = 1; seed <= 12; ++seed) {
+  const std::string wanted = os::read_environment()["METRICS_SCHEMAS"];
+  const unsigned long schemas = wanted.empty() ? 24 : std::stoul(wanted);
+  for (unsigned seed = 1; seed <= schemas; ++seed) {
     Dice dice(seed);
     const Schema schema = random_schema(dice, fmt::format("s{}", seed));
     db.run(script_of(schema));

@@ -27,6 +27,31 @@ TEST_CASE("a period is each metric's own, in the catalog's zone", "[metrics]") {
   expect_refusal(server, R"({"metrics": ["sold"], "by": ["day", "year"]})", "more than one period");
 }
 
+TEST_CASE("a period is compared only with a date that it can be", "[metrics]") {
+  const Database db(script);
+  Server server(db.url(), views);
+  for (const auto& [where, words] : std::vector<std::pair<std::string, std::string>>{
+           {"year = 2026", "year = '2026-01-01'"},
+           {"total > 0 OR month BETWEEN '2026-01' AND '2026-03'", "month is the date of its first day"},
+           {"week = '2026-02-01'", "that day is '2026-01-26'"},
+           {"month = date '2026-02-28'", "that day is '2026-02-01'"},
+           {"quarter IN ('2026-01-01', '2026-06-30')", "that day is '2026-04-01'"},
+           {"year = '2026-12-31'", "that day is '2026-01-01'"}}) {
+    expect_refusal(server, Json{{"metrics", {"sold"}}, {"where", where}}.dump(), words);
+  }
+  CHECK(rows(server, R"({"metrics": ["sold"], "where": "extract(month FROM month) = 4 AND day + 1 > week"})") ==
+        "[[120]]");
+}
+
+TEST_CASE("a text that no row has is pointed out", "[metrics]") {
+  const Database db(script);
+  Server server(db.url(), views);
+  const Json result = ask(server, R"({"metrics": ["sold", "notes"], "where": "staff.name = 'ben'"})");
+  CHECK(result["rows"].dump() == "[[null,0]]");
+  REQUIRE(result["warnings"].size() == 1);
+  CHECK(mentions(result["warnings"][0]["message"], "the nearest values are: 'Ben'"));
+}
+
 TEST_CASE("the caller or the catalog chooses between paths", "[metrics]") {
   const Database db(script);
   Server server(db.url(), views + "  - {name: billed, view: sales, sql: sum(total), dimensions: [sales.bill_to.name]}");
@@ -59,6 +84,7 @@ TEST_CASE("what would take a guess is refused, with what can be asked", "[metric
   expect_refusal(server, R"({"metrics": ["sold"], "by": ["total) FROM x --"]})", "has a column");
   expect_refusal(server, R"({"metrics": ["notes"], "by": ["refunds.reason"]})", "no usable key");
   expect_refusal(server, R"({"metrics": ["sold"], "order_by": ["total"]})", "Its columns are sold.");
+  expect_refusal(server, R"({"metrics": ["sold"], "where": "sold > 9"})", "sold is a metric");
   expect_refusal(server, R"({"metrics": ["sold"], "limit": 0})", "at least 1");
   CHECK(rows(server, R"({"metrics": ["notes"], "where": "refunds.reason = 'late'"})") == "[[2]]");
 }
