@@ -81,6 +81,18 @@ views:
     joins:
       - {columns: [expediente_id], references: agent.vw_expedientes_resumen}
 
+# Each is defined once. The tool query_metrics gives it by any joined view, and no join counts a row twice.
+metrics:
+  - name: revenue
+    description: Totals of the orders that were not cancelled, in cents.
+    view: agent.orders
+    sql: sum(total_cents) FILTER (WHERE status <> 'CANCELLED')
+    time: created_at  # what day, week, month, quarter and year mean for it
+    always_by: [currency]  # never added across currencies
+  - {name: buyers, description: Customers who ordered., view: agent.orders, sql: count(DISTINCT customer_id), time: created_at}
+  - {name: parcels, description: Parcels sent., view: agent.shipments, sql: count(*), time: shipped_at}
+  - {name: revenue_per_parcel, description: In cents., formula: "round(revenue / parcels, 2)"}
+
 # Each query becomes a tool: the dependable way to answer frequent questions.
 queries:
   - name: find_customer

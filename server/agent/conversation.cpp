@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/json_reader.h"
 #include "base/text.h"
+#include "policy/metrics/compiler.h"
 #include "server/agent/text_calls.h"
 #include "server/service/tool_schemas.h"
 
@@ -26,6 +27,8 @@ constexpr const char* rules = R"(You answer questions from a PostgreSQL database
 std::string instructions(const settings::Model& model, const std::string& description, const Offer& offer,
                          const std::vector<std::string>& known) {
   std::string text = fmt::format(rules, offer.decline_tool(), model.max_steps);
+  if (offer.find(policy::metrics_tool_name) != nullptr)
+    text += "- For a number that query_metrics defines, call it and write no SQL.\n";
   if (!model.tool_calls) text += '\n' + text_call_instructions(offer);
   if (!description.empty()) text += "\nThe database: " + description + '\n';
   if (!known.empty()) text += "\nIts views, which you need not ask for again:\n" + base::join(known, "\n");

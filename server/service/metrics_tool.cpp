@@ -7,6 +7,8 @@
 #include "policy/metrics/compiler.h"
 #include "policy/metrics/summary.h"
 #include "server/service/arguments.h"
+#include "server/service/no_match.h"
+#include "server/service/plan/explain.h"
 #include "server/service/results.h"
 #include "server/service/scopes.h"
 #include "server/service/tool_schemas.h"
@@ -14,34 +16,52 @@
 namespace service {
 namespace {
 
-Selected select_compiled(const std::string& sql, const Invocation& given) {
-  given.event.sql = base::abbreviate(sql, given.database.catalog().limits.max_sql_bytes);
-  try {
-    const policy::Statement statement = judge(sql, given.database.catalog(), given.call.caller, given.event);
-    return given.database.reader().select(statement, {}, {}, given.call, given.event);
-  } catch (base::Error& error) {
-    error.position = 0;  // It is in a text that the caller has not seen.
-    throw;
-  }
-}
-
-Reply query_metrics(const Invocation& given) {
+policy::MetricRequest metric_request_in(const Invocation& given) {
   policy::MetricRequest request{.metrics = items_of(given.values[0]),
                                 .by = items_of(given.values[1]),
                                 .where = given.values[2].value_or(""),
                                 .order_by = items_of(given.values[3])};
-  if (given.values[4]) request.limit = std::stoul(*given.values[4]);
-  policy::CompiledMetrics compiled =
-      policy::compile_metrics(request, given.database.catalog(), [&](const std::vector<const policy::View*>& views) {
-        return given.database.reader().facts_of(views, given.call, given.event);
-      });
-  Selected selected = select_compiled(compiled.sql, given);
+  if (const std::optional<std::string>& limit = given.values[4]) request.limit = std::stoul(*limit);
+  return request;
+}
+
+// Columns that were read long ago save a round trip, and the SQL is checked against today's. They never refuse a call.
+policy::CompiledMetrics compile_for(const policy::MetricRequest& request, const Invocation& given) {
+  const auto compile = [&](database::Moment oldest) {
+    return policy::compile_metrics(request, given.database.catalog(), [&](const auto& views) {
+      return given.database.reader().facts_of(views, given.call, given.event, oldest);
+    });
+  };
+  try {
+    return compile(database::Moment::min());
+  } catch (const base::Error& error) {
+    if (error.code != base::Code::invalid_argument) throw;
+  }
+  return compile(database::oldest_trusted());
+}
+
+Result run_compiled(policy::CompiledMetrics compiled, bool is_filtered, const Invocation& given) {
+  given.event.sql = base::abbreviate(compiled.sql, given.database.catalog().limits.max_sql_bytes);
+  const policy::Statement statement = judge(compiled.sql, given.database.catalog(), given.call.caller, given.event);
+  Selected selected = select_or_say_why(given.database, statement, given.call, given.event);
+  if (is_filtered) explain_no_rows(selected, given.database, given.call, given.event);
   for (base::Warning& warning : selected.advice) {
     // Our own joins are right by construction, and the caller could not change them.
     const bool is_about_joins = base::is_any_of(warning.code, {"FAN_OUT", "UNDECLARED_JOIN", "OUTER_JOIN_LOST"});
     if (!is_about_joins || compiled.has_foreign_joins) compiled.warnings.push_back(std::move(warning));
   }
   return rows_result(std::move(selected.rows), compiled.warnings, nullptr, compiled.sql);
+}
+
+Reply query_metrics(const Invocation& given) {
+  const policy::MetricRequest request = metric_request_in(given);
+  policy::CompiledMetrics compiled = compile_for(request, given);
+  try {
+    return run_compiled(std::move(compiled), !request.where.empty(), given);
+  } catch (base::Error& error) {
+    error.position = 0;  // It is in a text that the caller has not seen.
+    throw;
+  }
 }
 
 // One text for each metric, with its database where there is a choice.

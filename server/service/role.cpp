@@ -74,11 +74,11 @@ std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view
 }
 
 policy::DatabaseFacts Role::facts_of(const std::vector<const policy::View*>& views, const Call& call,
-                                     audit::Event& event) {
+                                     audit::Event& event, database::Moment oldest) {
   policy::DatabaseFacts facts;
   use(call, event, [&](database::Connection& connection) {
     database::Transaction transaction(connection, {catalog_.limits.query_timeout});
-    facts = facts_.facts_for(transaction, views);
+    facts = facts_.facts_for(transaction, views, oldest);
   });
   return facts;
 }

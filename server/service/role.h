@@ -40,7 +40,8 @@ class Role {
   policy::CheckedSelect check(database::Connection& connection, const policy::Statement& statement,
                               const std::vector<policy::Parameter>& parameters, const policy::Deadline& deadline = {});
   std::shared_ptr<const policy::ViewFacts> facts_of(const policy::View& view, const Call& call, audit::Event& event);
-  policy::DatabaseFacts facts_of(const std::vector<const policy::View*>& views, const Call& call, audit::Event& event);
+  policy::DatabaseFacts facts_of(const std::vector<const policy::View*>& views, const Call& call, audit::Event& event,
+                                 database::Moment oldest = database::oldest_trusted());
 
   // Checks a statement and runs it, in a transaction that only reads. COST_EXCEEDED is a database::TooDear.
   Selected select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,

@@ -1,6 +1,7 @@
 #include "server/service/tool_schemas.h"
 
 #include "base/json.h"
+#include "server/service/arguments.h"
 
 namespace service {
 namespace {
@@ -38,7 +39,7 @@ Json json_value(const std::string& text, const policy::ParameterType& type) {
 
 Json property_of(const policy::Parameter& parameter) {
   const policy::ParameterType& type = *parameter.type;
-  Json property = of_type(json_type(type));
+  Json property = &type == &list_of_texts ? array_of(of_type("string")) : of_type(json_type(type));
   const bool is_string = property["type"] == "string";
   // What the schema's keywords cannot say is said in words.
   std::string description = parameter.description;

@@ -56,7 +56,8 @@ TEST_CASE("the model gets the catalog's descriptions and the read tools, and not
   shell.options.environment["MODEL_KEY"] = "sesame";
   CHECK(shell.ask("Who is Acme?")["query"] == "find_customer");
   CHECK(tools_offered(shell.gateway) == std::set<std::string>{"list_views", "describe_view", "run_select",
-                                                              "find_customer", "list_late_orders", "decline"});
+                                                              "query_metrics", "find_customer", "list_late_orders",
+                                                              "decline"});
   const ScriptedGateway::Request request = shell.gateway.requests().back();
   CHECK(request.target == "/v1/chat?route=a+b,c");
   CHECK(request.authorization == "Bearer sesame");

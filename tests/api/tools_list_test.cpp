@@ -67,7 +67,7 @@ TEST_CASE("every schema is one that fussy clients take") {
     }
     for (const Json& argument : tool["inputSchema"]["properties"]) {
       CHECK(argument.at("type") != "object");
-      CHECK(argument.at("type") != "array");
+      if (argument.at("type") == "array") CHECK(argument.at("items") == Json{{"type", "string"}});
     }
   }
 }

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include "base/clock.h"
 #include "server/service/tool_schemas.h"
 #include "tests/metrics/trade.h"
+#include "tests/support/proxy.h"
 
 namespace test::trade {
 namespace {
@@ -48,6 +50,51 @@ TEST_CASE("hundreds of metrics make a small tool, and each can be found", "[metr
   CHECK(Json::parse(schema)["properties"]["metrics"]["items"]["type"] == "string");
   expect_refusal(server, R"({"metrics": ["topic499x"]})", "measure_499");
   CHECK(ask(server, R"({"metrics": ["measure"]})").dump().size() < 2048);
+}
+
+TEST_CASE("describe_view gives a view's metrics, within a size", "[metrics]") {
+  const Database db(script);
+  std::string yaml = views + "  - {name: refund_rate, formula: refunded / sold}\n";
+  for (int i = 0; i < 500; ++i) yaml += fmt::format("  - {{name: sky_{}, view: weather, sql: count(*)}}\n", i);
+  Server server(db.url(), yaml);
+  const auto described = [&](const char* name) { return server.call("describe_view", {{"name", name}}); };
+  CHECK(described("sales")["metrics"] == Json::parse(R"js([
+    {"name": "sold", "description": "What was invoiced.", "sql": "sum(total)", "time": "at"},
+    {"name": "refund_rate", "formula": "refunded / sold"}])js"));
+  CHECK_FALSE(described("towns").contains("metrics"));
+  const Json weather = described("weather");
+  CHECK(weather.dump().size() < 6000);
+  CHECK(weather["more_metrics"].get<std::string>().starts_with(fmt::format("sky_{}, ", weather["metrics"].size())));
+}
+
+TEST_CASE("metrics take one round trip however long the pause, and find a new column", "[metrics]") {
+  using namespace std::chrono_literals;
+  base::MovableTime time;
+  Database db(script);
+  Proxy proxy(db);
+  Server server(proxy.url(), views);
+  const std::string request = R"({"metrics": ["sold", "refunded"], "by": ["staff.name"], "limit": 1})";
+  CHECK(rows(server, request) == R"([["Ben",30,7]])");
+  proxy.take_round_trips();
+  time.advance(70s);
+  CHECK(rows(server, request) == R"([["Ben",30,7]])");
+  CHECK(proxy.take_round_trips() == 1);
+
+  db.run("ALTER TABLE trade.staff ADD team int DEFAULT 5");
+  time.advance(70s);
+  CHECK(rows(server, R"({"metrics": ["sold"], "by": ["team"]})") == "[[5,70],[null,80]]");
+}
+
+TEST_CASE("the demo's metrics are those of the README", "[metrics]") {
+  const Database db;
+  Server server(db.url());
+  const Json right = ask(server, R"({"metrics": ["revenue"], "where": "shipments.id IS NOT NULL"})");
+  CHECK(right["rows"] == server.select(R"(
+    SELECT currency, sum(total_cents) AS revenue FROM orders WHERE status <> 'CANCELLED'
+    AND id IN (SELECT order_id FROM shipments) GROUP BY 1 ORDER BY 1)")["rows"]);
+  REQUIRE(right["row_count"] == 2);
+  for (const Json& row : right["rows"]) CHECK(mentions(source_file("README.md"), row["revenue"].dump()));
+  CHECK_FALSE(ask(server, R"({"metrics": ["revenue_per_parcel", "buyers"], "by": ["month"]})").contains("warnings"));
 }
 
 TEST_CASE("search finds a view by its metrics", "[metrics]") {

@@ -98,7 +98,8 @@ policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const polic
   return read_for(transaction, statement).facts;
 }
 
-policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const std::vector<const policy::View*>& views) {
+policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const std::vector<const policy::View*>& views,
+                                           Moment oldest) {
   const auto gather = [&](Gathering& gathering) {
     gathering.trusts_proofs = false;
     gather_views(views, gathering);
@@ -106,7 +107,7 @@ policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const std::
       gathering.known.facts.outside = gathering.take<policy::OutsideFacts>(outside_);
     }
   };
-  return complete(transaction, oldest_trusted(), gather).facts;
+  return complete(transaction, oldest, gather).facts;
 }
 
 std::shared_ptr<const policy::OutsideFacts> FactCache::outside_facts(Transaction& transaction) {

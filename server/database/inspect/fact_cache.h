@@ -31,7 +31,8 @@ class FactCache {
   // A transaction that only reads ends with it.
   Known read_for(Transaction& transaction, const policy::Statement& statement, Moment oldest = oldest_trusted());
   policy::DatabaseFacts facts_for(Transaction& transaction, const policy::Statement& statement);
-  policy::DatabaseFacts facts_for(Transaction& transaction, const std::vector<const policy::View*>& views);
+  policy::DatabaseFacts facts_for(Transaction& transaction, const std::vector<const policy::View*>& views,
+                                  Moment oldest = oldest_trusted());
   std::shared_ptr<const policy::OutsideFacts> outside_facts(Transaction& transaction);
 
   // Whether nothing was ever read about it.

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "policy/metrics/definitions.h"
+#include "policy/metrics/summary.h"
 #include "server/database/execute/shown_cost.h"
 
 namespace service {
@@ -60,6 +62,36 @@ void add_joins(Json& description, const ShownView& shown) {
                                           base::join(further_views, ", ", most_further_views));
 }
 
+Json metric_entry(const policy::Metric& metric) {
+  Json entry{{"name", metric.name}};
+  base::set_unless_empty(entry, "description", metric.description);
+  base::set_unless_empty(entry, "sql", metric.sql);
+  base::set_unless_empty(entry, "formula", metric.formula);
+  base::set_unless_empty(entry, "time", metric.time);
+  base::set_unless_empty(entry, "always_by", metric.always_by);
+  if (metric.dimensions) entry["dimensions"] = *metric.dimensions;
+  return entry;
+}
+
+// Its own aggregates, and the formulas that rest on one. Past a size they are only named, and then only counted.
+void add_metrics(Json& description, const ShownView& shown) {
+  constexpr std::size_t room_for_entries = 4096;
+  constexpr std::size_t room_for_names = 1024;
+  const policy::MetricsByView metrics = policy::metrics_by_view(shown.catalog());
+  std::size_t size = 0;
+  std::vector<std::string> further;
+  for (auto [each, end] = metrics.equal_range(&shown.view()); each != end; ++each) {
+    Json entry = metric_entry(*each->second);
+    size += base::compact(entry).size();
+    if (size <= room_for_entries) {
+      description["metrics"].push_back(std::move(entry));
+    } else {
+      further.push_back(each->second->name);
+    }
+  }
+  base::set_unless_empty(description, "more_metrics", policy::listed_within(room_for_names, further, ", "));
+}
+
 // Drops items from the ends of the lists, the least needed first.
 void shorten(Json& description, std::size_t limit) {
   description["truncated"] = true;
@@ -67,8 +99,9 @@ void shorten(Json& description, std::size_t limit) {
       Json::array({{{"code", "TRUNCATED"},
                     {"message", "This description passed the response limit, and its lists were cut short."}}});
   description.erase("more_joins");
+  description.erase("more_metrics");
   std::size_t size = base::compact(description).size();
-  for (const char* key : {"examples", "joins", "columns"}) {
+  for (const char* key : {"examples", "metrics", "joins", "columns"}) {
     for (const auto list = description.find(key); list != description.end() && !list->empty() && size > limit;) {
       size -= base::compact(list->back()).size();
       list->erase(list->size() - 1);
@@ -103,6 +136,7 @@ std::string describe_view(const ShownView& shown) {
   result["columns"] = Json::array();
   for (const ShownColumn& column : shown.columns()) result["columns"].push_back(column_entry(column, shown));
   add_joins(result, shown);
+  add_metrics(result, shown);
   for (const policy::Example& example : view.examples) {
     result["examples"].push_back({{"question", example.question}, {"sql", example.sql}});
   }

@@ -7,6 +7,9 @@ tenant: {claim: org}
 views:
   - &base {name: 'A."b ""é"""', key: [id, n], bypasses_rls: true}
   - {<<: *base, name: orders, joins: [{columns: [a, b], references: orders}]}
+metrics:
+  - {name: m, view: orders, sql: "count(*) FILTER (WHERE a IN (SELECT 1))", dimensions: [orders.a.n]}
+  - {name: f, formula: "CASE WHEN m > 0 THEN -m / 2 END::int", always_by: [n]}
 queries:
   - name: q
     parameters:
