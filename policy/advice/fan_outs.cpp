@@ -43,10 +43,10 @@ void RowModel::check_count(const Aggregate& aggregate) {
   if (!counted || dependencies_.closure(aggregate.group_keys, aggregate.level.first)[*counted]) return;
   const std::optional<Attribute> culprit = repeater({*counted}, aggregate);
   if (!culprit) return;
-  const std::string& many = identities_[*culprit].label;
   warn_of_fan_out(aggregate,
-                  fmt::format("it counts each row of {} once for every matching row of {}", label_of({*counted}), many),
-                  fmt::format("Use {}, or only test {} with EXISTS", distinct_count_of({*counted}), many));
+                  fmt::format("it counts each row of {} once for every matching row of {}", label_of({*counted}),
+                              identities_[*culprit].label),
+                  fmt::format("Use {}, unless you mean the joined rows", distinct_count_of({*counted})));
 }
 
 // A count of rows measures no source. It is plainly of one if it is named after it, or if it tests only that one, and

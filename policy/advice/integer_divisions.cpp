@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <unordered_set>
+
 #include "base/text.h"
 #include "policy/advice/finders.h"
 #include "policy/advice/nouns.h"
@@ -12,7 +14,11 @@ namespace {
 class DivisionCheck {
  public:
   DivisionCheck(const Outline& outline, Effort& effort, Warnings& warnings)
-      : outline_(outline), effort_(effort), kinds_(outline.resolution, effort), warnings_(warnings) {}
+      : resolution_(outline.resolution), effort_(effort), kinds_(outline.resolution, effort), warnings_(warnings) {
+    for (const Node* operation : outline.operations) {
+      if (operator_of(*operation) == "%") moduli_.insert(resolution_.column_of((*operation)["rexpr"]));
+    }
+  }
 
   // `parent` is the nearest node above that is no mere list, and `name` that of the output which this is part of.
   void visit(const Node& node, const Node& parent, std::string_view name) {
@@ -38,15 +44,10 @@ class DivisionCheck {
     if (operator_of(dividend) == "-" && dividend["rexpr"]["ival"]["ival"].number() == 1) return true;
 
     // As in a / b * b, or beside a % b.
-    const Column* divisor = outline_.resolution.column_of(division["rexpr"]);
-    const auto has_divisor = [&](const Node& operation) {
-      return divisor != nullptr && (outline_.resolution.column_of(operation["rexpr"]) == divisor ||
-                                    outline_.resolution.column_of(operation["lexpr"]) == divisor);
-    };
-    effort_.spend(outline_.operations.size());
-    return (operator_of(parent) == "*" && has_divisor(parent)) ||
-           std::ranges::any_of(outline_.operations,
-                               [&](const Node* other) { return operator_of(*other) == "%" && has_divisor(*other); });
+    const Column* divisor = resolution_.column_of(division["rexpr"]);
+    const auto is_divisor = [&](std::string_view side) { return resolution_.column_of(parent[side]) == divisor; };
+    return divisor != nullptr &&
+           (moduli_.contains(divisor) || (operator_of(parent) == "*" && (is_divisor("lexpr") || is_divisor("rexpr"))));
   }
 
   // A constant divisor mostly makes minutes or decades, so there something else must show that a fraction was expected.
@@ -73,10 +74,11 @@ class DivisionCheck {
            std::ranges::any_of(expression, [&](const Node& child) { return holds(child, is_wanted); });
   }
 
-  const Outline& outline_;
+  const Resolution& resolution_;
   Effort& effort_;
   ValueKinds kinds_;
   Warnings& warnings_;
+  std::unordered_set<const Column*> moduli_;
 };
 
 }  // namespace

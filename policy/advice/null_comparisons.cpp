@@ -62,7 +62,8 @@ class Nullability {
     const Source& source = *column.source;
     if (column.facts == nullptr) return source.query != nullptr ? of(*source.query, column.position) : Nulls::none;
     if (column.facts->is_not_null || base::contains(source.view->key, column.facts->name)) return Nulls::none;
-    // A view has no constraints, so there the lack of one says nothing.
+    // Neither a mask nor a view has constraints, so there the lack of one says nothing.
+    if (source.view->mask_on(column.facts->name) != nullptr) return Nulls::unknown;
     effort_.spend(source.columns.size());
     const bool has_constraints =
         std::ranges::any_of(source.columns, [](const Column& other) { return other.facts->is_not_null; });

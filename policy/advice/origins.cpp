@@ -15,15 +15,18 @@ Origin Origins::of(const Column* column) {
 }
 
 Origin Origins::of(const Query& query, std::size_t output) {
-  if (query.has_unknown_outputs || output >= query.outputs.size()) return {};
+  constexpr std::size_t max_depth = 200;  // Nothing else bounds a chain of CTEs.
+  if (query.has_unknown_outputs || output >= query.outputs.size() || depth_ == max_depth) return {};
   const Output& wanted = query.outputs[output];
   if (const auto found = known_.find(&wanted); found != known_.end()) return found->second;
   Origin origin;
+  ++depth_;
   if (query.left != nullptr) {
     if (const Origin left = of(*query.left, output); left == of(*query.right, output)) origin = left;
   } else {
     origin = wanted.expression != nullptr ? of(*wanted.expression) : of(wanted.column);
   }
+  --depth_;
   return known_[&wanted] = origin;
 }
 

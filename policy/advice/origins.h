@@ -15,10 +15,11 @@ struct Origin {
   explicit operator bool() const { return view != nullptr; }
   bool operator==(const Origin& other) const { return view == other.view && column == other.column; }
   bool is_masked() const { return view->mask_on(column->name) != nullptr; }
+  bool is_hashed() const { return is_masked() && view->mask_on(column->name)->expression.empty(); }
   std::string label() const { return quote_identifier(view->id.name) + '.' + quote_identifier(column->name); }
 };
 
-// Follows columns back through subqueries and CTEs. A computed column has no origin.
+// Follows columns back through subqueries and CTEs. A computed column has no origin, nor has one that is too far back.
 class Origins {
  public:
   explicit Origins(const Resolution& resolution) : resolution_(resolution) {}
@@ -31,6 +32,7 @@ class Origins {
  private:
   const Resolution& resolution_;
   std::unordered_map<const Output*, Origin> known_;
+  std::size_t depth_ = 0;
 };
 
 }  // namespace policy

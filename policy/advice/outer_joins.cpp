@@ -2,6 +2,7 @@
 
 #include <span>
 #include <unordered_set>
+#include <utility>
 
 #include "base/text.h"
 #include "policy/advice/finders.h"
@@ -13,6 +14,11 @@
 
 namespace policy {
 namespace {
+
+struct Loss {
+  const Column* column = nullptr;  // That of the condition.
+  std::string message;
+};
 
 // Follows the rows that one outer join keeps without a match, through the rest of its query.
 class UnmatchedRows {
@@ -26,6 +32,7 @@ class UnmatchedRows {
         effort_(effort),
         nulls_(resolution, effort, [this](const Column& column) { return absent_.contains(column.source); }) {
     add_absent(side_);
+    own_ = absent_;
     for (std::size_t i = path.size() - 2; i-- > 0 && !is_past_following_;) pass(*path[i], *path[i + 1]);
   }
   UnmatchedRows(const UnmatchedRows&) = delete;
@@ -33,8 +40,8 @@ class UnmatchedRows {
 
   const FromItem& join() const { return join_; }
 
-  // The message, if a condition removes them and that looks like a slip.
-  std::optional<std::string> loss() const {
+  // If a condition removes them, and that looks like a slip.
+  std::optional<Loss> loss() const {
     const std::vector<const Node*> conditions = conjuncts((*query_.node)["whereClause"]);
     const auto asks_for_a_match = [&](const Node* part) {
       return part->is("NullTest") && nulls_.fails(*part) != nullptr;
@@ -43,21 +50,22 @@ class UnmatchedRows {
     const Lookup lookup = kind_of_lookup();
     if (lookup == Lookup::certain) return std::nullopt;
     if (inner_join_column_ != nullptr) {
-      return fmt::format(
-          "The inner join on {} removes the rows that the outer join before it kept without a match. To keep them, "
-          "make "
-          "it a LEFT JOIN too.",
-          spelled(*inner_join_column_));
+      return Loss{inner_join_column_,
+                  fmt::format("The inner join on {} removes the rows that the outer join before it kept without a "
+                              "match. To keep them, make it a LEFT JOIN too.",
+                              spelled(*inner_join_column_))};
     }
     for (const Node* part : conditions) {
       const Column* column = is_past_following_ ? nullptr : nulls_.fails(*part);
       if (column == nullptr) continue;
       if (lookup == Lookup::optional && picks_values(*part)) return std::nullopt;
-      return fmt::format(
-          "The condition on {} in WHERE removes the rows that the outer join kept without a match. To keep them, "
-          "filter "
-          "in ON or in a subquery; if they should go, write a plain JOIN.",
-          spelled(*column));
+      // In the ON of a later join, the condition would no longer filter the rows of this one.
+      const char* cure = own_.contains(column->source) ? "filter in ON or in a subquery"
+                                                       : "join and filter the optional views in one subquery";
+      return Loss{column,
+                  fmt::format("The condition on {} in WHERE removes the rows that the outer join kept without a "
+                              "match. To keep them, {}; if they should go, write a plain JOIN.",
+                              spelled(*column), cure)};
     }
     return std::nullopt;
   }
@@ -117,7 +125,7 @@ class UnmatchedRows {
       if (from->source == side_.source) std::swap(from, to);
       const Join* declared = to->source == side_.source ? declared_join(origins.of(from), origins.of(to)) : nullptr;
       if (declared == nullptr || pairs.size() < declared->columns.size()) continue;
-      const bool is_unfiltered = side_.source->view != nullptr && side_.source->view->where.empty() &&
+      const bool is_unfiltered = side_.source->view != nullptr && !side_.source->view->filters_rows() &&
                                  std::max(pairs.size(), conditions.size()) == declared->columns.size();
       return is_unfiltered && origins.of(from).column->is_not_null ? Lookup::certain : Lookup::optional;
     }
@@ -204,6 +212,7 @@ class UnmatchedRows {
   const FromItem& join_;
   Effort& effort_;
   std::unordered_set<const Source*> absent_;  // Those that are all NULL in these rows.
+  std::unordered_set<const Source*> own_;     // Those of them that are on the join's own optional side.
   const NullFlow nulls_;
   const Column* inner_join_column_ = nullptr;
   bool is_past_following_ = false;
@@ -217,6 +226,7 @@ class OuterJoinCheck {
   void check(const Query& query) {
     has_miscount_ = false;
     for (const FromItem* item : query.from) visit(query, *item);
+    for (Loss& loss : std::exchange(losses_, {})) warnings_.add("OUTER_JOIN_LOST", std::move(loss.message));
   }
 
  private:
@@ -233,7 +243,12 @@ class OuterJoinCheck {
   }
 
   void judge(const UnmatchedRows& rows) {
-    if (std::optional<std::string> message = rows.loss()) return warnings_.add("OUTER_JOIN_LOST", std::move(*message));
+    if (std::optional<Loss> loss = rows.loss()) {
+      // One condition can undo several joins. The first of them is judged last, and its cure serves them all.
+      std::erase_if(losses_, [&](const Loss& other) { return other.column == loss->column; });
+      losses_.push_back(std::move(*loss));
+      return;
+    }
     std::optional<std::string> message = has_miscount_ ? std::nullopt : rows.miscount();
     if (!message || !has_many_matches(rows.join())) return;
     has_miscount_ = true;
@@ -253,6 +268,7 @@ class OuterJoinCheck {
   Effort& effort_;
   Warnings& warnings_;
   std::vector<const FromItem*> path_;
+  std::vector<Loss> losses_;
   bool has_miscount_ = false;
   std::optional<std::vector<const FromItem*>> to_many_;
 };

@@ -54,7 +54,7 @@ std::string sketch_to_depth(const Node& expression, int depth) {
   }
   if (depth > 0 && node.is("FuncCall")) {
     const Node& arguments = node["args"];
-    return fmt::format("{}({}{})", node["funcname"].last_name(),
+    return fmt::format("{}({}{}{})", node["funcname"].last_name(), node["agg_distinct"] ? "DISTINCT " : "",
                        arguments          ? sketch_to_depth(arguments.at(0), depth - 1)
                        : node["agg_star"] ? "*"
                                           : "",
@@ -82,6 +82,11 @@ void for_each_own_node(const Node& root, const std::function<void(const Node&)>&
 
 const Node& under_casts(const Node& expression) {
   return expression.is("TypeCast") ? under_casts(expression["arg"]) : expression;
+}
+
+const Node& under_respelling(const Node& expression) {
+  const bool respells = base::is_any_of(expression["funcname"].last_name(), {"lower", "upper", "btrim"});
+  return respells && expression["args"].size() == 1 ? expression["args"].at(0) : expression;
 }
 
 std::string_view operator_of(const Node& node) {

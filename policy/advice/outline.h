@@ -30,6 +30,9 @@ void for_each_own_node(const Node& root, const std::function<void(const Node&)>&
 // Looks through every cast.
 const Node& under_casts(const Node& expression);
 
+// Looks through lower, upper or trim.
+const Node& under_respelling(const Node& expression);
+
 // The operator of `a op b`; empty for any other node.
 std::string_view operator_of(const Node& node);
 

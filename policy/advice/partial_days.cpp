@@ -22,8 +22,8 @@ void check_upper_bound(const Node& value, const Node& bound, ValueKinds& kinds, 
   if (!spells_only_a_day(literal) && kinds.of(bound) != ValueKind::date) return;
   const std::string day = sketch(bound);
   const bool needs_cast = !literal.empty() || bound.is("TypeCast");
-  warnings.add("PARTIAL_DAY", fmt::format("{0} has a time of day, so the upper bound {1} leaves out all of that day "
-                                          "after 00:00. To include the day, write {0} < {1}{2} + 1.",
+  warnings.add("PARTIAL_DAY", fmt::format("{0} is a timestamp, so the upper bound {1} leaves out all of that day after "
+                                          "00:00. To include the day, write {0} < {1}{2} + 1; to exclude it, use <.",
                                           sketch(value), day, needs_cast ? "::date" : ""));
 }
 

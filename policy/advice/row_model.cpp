@@ -107,6 +107,7 @@ bool RowModel::repeats_evenly(const Attributes& owners, Attributes group_keys, c
 std::optional<Attribute> RowModel::repeater(const Attributes& owners, Attributes given, const Attributes& grain,
                                             Attribute first) {
   if (owners.empty()) return std::nullopt;
+  const Attributes group_keys = given;
   append(given, owners);
   // An aggregate skips nulls, so the measured row is present.
   for (const Attribute owner : owners) append(given, facts_[owner].presence);
@@ -119,15 +120,25 @@ std::optional<Attribute> RowModel::repeater(const Attributes& owners, Attributes
       append(given, facts_[*unproven].presence);
       continue;
     }
-    std::optional<Attribute> culprit;
-    for (const Attribute identity : grain) {
-      if (known[identity]) continue;
-      const Identity& source = identities_[identity];
-      if (any_known(source.columns, known)) return identity;
-      if (source.kind != Identity::Kind::unkeyed && !culprit) culprit = identity;
-    }
-    return culprit;
+    if (all_known(grain, known)) return std::nullopt;
+    return most_to_blame(grain, known, dependencies_.closure(group_keys, first));
   }
+}
+
+// Of the sources that are not settled: one that is joined to the measured rows, else to the group, else to neither.
+std::optional<Attribute> RowModel::most_to_blame(const Attributes& grain, const Dependencies::Known& known,
+                                                 const Dependencies::Known& by_group) const {
+  std::optional<Attribute> joined_to_group;
+  std::optional<Attribute> unjoined;
+  const auto follows_rows = [&](Attribute column) { return known[column] && !by_group[column]; };
+  for (const Attribute identity : grain) {
+    if (known[identity]) continue;
+    const Identity& source = identities_.at(identity);
+    if (std::ranges::any_of(source.columns, follows_rows)) return identity;
+    if (!joined_to_group && any_known(source.columns, known)) joined_to_group = identity;
+    if (!unjoined && source.kind != Identity::Kind::unkeyed) unjoined = identity;
+  }
+  return joined_to_group ? joined_to_group : unjoined;
 }
 
 // Whether, for all that the catalog says, this source may give just one row for what is known.

@@ -165,6 +165,8 @@ class RowModel {
   std::optional<Attribute> repeater(const Attributes& owners, const Aggregate& aggregate) {
     return repeater(owners, aggregate.group_keys, aggregate.level.grain, aggregate.level.first);
   }
+  std::optional<Attribute> most_to_blame(const Attributes& grain, const Dependencies::Known& known,
+                                         const Dependencies::Known& by_group) const;
   bool may_match_once(Attribute identity, const Dependencies::Known& known) const;
 
   // FAN_OUT

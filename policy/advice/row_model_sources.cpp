@@ -13,14 +13,10 @@ bool has_aggregate(const Node& node) {
 // The name of a customer or a product: a thing that other views refer to.
 bool names_a_row(const View& view, const ColumnFacts& column) {
   const std::string name = base::ascii_lower(column.name);
+  // A hash keeps different values different. Any other mask may not.
+  if (const Mask* mask = view.mask_on(column.name); mask != nullptr && !mask->expression.empty()) return false;
   return !view.joined_from.empty() && values_of(view, column).empty() && !base::contains(view.key, column.name) &&
          (name.ends_with("name") || name.ends_with("title") || name.ends_with("email"));
-}
-
-// A hash keeps different values different. Any other mask may not.
-bool merges_values(const View& view, const std::string& column) {
-  const Mask* mask = view.mask_on(column);
-  return mask != nullptr && !mask->expression.empty();
 }
 
 bool returns_a_set(const Node& node) {
@@ -205,8 +201,7 @@ RowModel::Relation RowModel::view(const Source& source) {
   identity.view = &view;
   const auto add_key = [&](const std::vector<std::string>& names) {
     Attributes key = attributes_of(names);
-    if (key.empty() || std::ranges::any_of(names, [&](const std::string& name) { return merges_values(view, name); }))
-      return;
+    if (key.empty()) return;
     identity.kind = Identity::Kind::keyed;
     dependencies_.add(std::move(key), rows.grain);
   };

@@ -29,8 +29,7 @@ Attribute RowModel::value(const Node& expression, Level& level) {
   facts.unit = unit_of(expression, inputs, measured);
   const Attribute attribute = add(std::move(facts));
   // upper(currency) names a currency as well as the column does.
-  if (aim_ == Aim::warnings && inputs.size() == 1 && facts_[inputs[0]].is_a_unit &&
-      base::is_any_of(bare["funcname"].last_name(), {"lower", "upper", "btrim"})) {
+  if (aim_ == Aim::warnings && inputs.size() == 1 && facts_[inputs[0]].is_a_unit && &under_respelling(bare) != &bare) {
     dependencies_.add({attribute}, inputs);
   }
   dependencies_.add(std::move(inputs), {attribute});

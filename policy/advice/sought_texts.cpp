@@ -39,9 +39,8 @@ class TextSearch {
   void note(const Node& subject, std::string_view comparison, const Node& value) {
     const Node& literal = without_casts(value)["sval"];
     if (!literal || literal.string().size() > longest_text || found_.size() == most_texts) return;
-    const std::string_view function = subject["funcname"].last_name();
-    const bool is_respelled = base::is_any_of(function, {"lower", "upper", "btrim"}) && subject["args"].size() == 1;
-    const Node& column = is_respelled ? subject["args"].at(0) : subject;
+    const Node& column = under_respelling(subject);
+    const bool is_respelled = &column != &subject;
     const Origin origin = origins_.of(column);
     if (!origin || !holds_text(*origin.column) || origin.is_masked()) return;
     if (comparison == "=" && !is_respelled && !values_of(*origin.view, *origin.column).empty()) return;
@@ -49,7 +48,7 @@ class TextSearch {
     // A cast to text changes how citext compares.
     const auto cast_as = [](const Node& written) { return written.is("TypeCast") ? "::text" : ""; };
     std::string tested = quote_identifier(origin.column->name) + cast_as(column);
-    if (is_respelled) tested = fmt::format("{}({})", function, tested);
+    if (is_respelled) tested = fmt::format("{}({})", subject["funcname"].last_name(), tested);
     std::string text(literal.string());
     std::string condition = fmt::format("{} {} {}{}", tested, comparison, quote_literal(text), cast_as(value));
     if (comparison != "=") std::erase(text, '%');

@@ -159,6 +159,7 @@ class JoinCheck {
  private:
   void check(const Origin& left, const Origin& right) {
     if (!left || !right || warnings_.has_enough("UNDECLARED_JOIN")) return;
+    if (left.is_hashed() != right.is_hashed()) return warn_of_tokens(left, right);
     const Side a = side_of(left, effort_);
     const Side b = side_of(right, effort_);
     if (a.identified == nullptr || b.identified == nullptr || a.identified == b.identified) return;
@@ -176,6 +177,13 @@ class JoinCheck {
         fmt::format("{} = {} may pair unrelated rows: the first identifies a row of {}, and the second a row "
                     "of {}.{}",
                     left.label(), right.label(), a.identified->name, b.identified->name, mention_of(path, a, b)));
+  }
+
+  void warn_of_tokens(const Origin& left, const Origin& right) {
+    warnings_.add(
+        "UNDECLARED_JOIN",
+        fmt::format("{} = {} pairs no rows: only the {} holds the tokens of a hash mask. Join on other columns.",
+                    left.label(), right.label(), left.is_hashed() ? "first" : "second"));
   }
 
   const Resolution& resolution_;

@@ -5,9 +5,14 @@
 #include "policy/advice/finders.h"
 #include "policy/advice/origins.h"
 #include "policy/parse/expressions.h"
+#include "policy/rewrite/mask_key.h"
 
 namespace policy {
 namespace {
+
+bool has_only(std::string_view text, std::string_view characters) {
+  return text.find_first_not_of(characters) == std::string_view::npos;
+}
 
 std::string_view without_trailing_spaces(std::string_view text) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
@@ -67,6 +72,10 @@ class ValueCheck {
   }
 
   void check_operation(const Node& node) {
+    if (base::is_any_of(node["name"].last_name(), {"~~", "~~*", "!~~", "!~~*"})) {
+      const std::string pattern = literal_in(node["rexpr"]).value_or("");
+      if (!has_only(pattern, "0123456789abcdef%_")) warn_if_hashed(node["lexpr"]);
+    }
     if (!base::is_any_of(node["name"].last_name(), {"=", "<>"})) return;
     const std::string_view kind = node["kind"].text();
     const Node& left = node["lexpr"];
@@ -75,8 +84,7 @@ class ValueCheck {
       for (const Node& item : right["items"]) compare(left, item);
     } else if (base::is_any_of(kind, {"AEXPR_OP_ANY", "AEXPR_OP_ALL"})) {
       for (const Node& element : under_casts(right)["elements"]) compare(left, element);
-      for (const std::string& element : array_elements(literal_in(right).value_or("")))
-        check(origins_.of(left), element);
+      for (const std::string& element : array_elements(literal_in(right).value_or(""))) check(left, element);
     } else if (kind != "AEXPR_NULLIF") {
       compare(left, right);
       compare(right, left);
@@ -89,12 +97,23 @@ class ValueCheck {
     if (column.is("RowExpr") && value.is("RowExpr")) {
       for (std::size_t i = 0; i < column["args"].size(); ++i) compare(column["args"].at(i), value["args"].at(i));
     } else if (const std::optional<std::string> literal = literal_in(value)) {
-      check(origins_.of(column), *literal);
+      check(column, *literal);
     }
   }
 
-  void check(const Origin& origin, const std::string& literal) {
+  // It follows from the catalog alone, so it says nothing of the values behind the mask.
+  void warn_if_hashed(const Node& column) {
+    const Origin origin = origins_.of(under_respelling(column));
+    if (!origin || !origin.is_hashed()) return;
+    warnings_.add("UNKNOWN_VALUE", fmt::format("{} is masked: it holds tokens, which no plain value matches. Compare "
+                                               "it with a token from a result, or use another column.",
+                                               origin.label()));
+  }
+
+  void check(const Node& column, const std::string& literal) {
     constexpr std::size_t steps_for_an_edit_distance = 200;
+    if (literal.size() != token_digits || !has_only(literal, "0123456789abcdef")) warn_if_hashed(column);
+    const Origin origin = origins_.of(column);
     if (!origin || origin.column->base_type.ends_with("[]") || origin.is_masked()) return;
     const std::vector<std::string>& values = values_of(*origin.view, *origin.column);
     effort_.spend(values.size() * (1 + literal.size() / 8));

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/word_list.h"
+#include "policy/advice/nouns.h"
 #include "policy/advice/outline.h"
 
 namespace policy {
@@ -15,6 +16,13 @@ ValueKind kind_of_type(std::string_view type) {
   return base::is_any_of(type, {"timestamp", "timestamptz", "timestamp with time zone", "timestamp without time zone"})
              ? ValueKind::timestamp
              : ValueKind::other;
+}
+
+// date_trunc gives a timestamp, and is how a view makes its periods and how a mask blurs a time.
+bool may_be_truncated(const View& view, const std::string& column) {
+  const std::vector<std::string> words = words_of(column);
+  return view.mask_on(column) != nullptr ||
+         (!words.empty() && base::is_any_of(words.back(), {"day", "week", "month", "quarter", "year"}));
 }
 
 ValueKind common_kind(ValueKind a, ValueKind b) {
@@ -48,8 +56,8 @@ ValueKind ValueKinds::of(const Column* column) {
   if (column == nullptr) return ValueKind::other;
   const Source& source = *column->source;
   if (column->facts == nullptr) return source.query != nullptr ? of(*source.query, column->position) : ValueKind::other;
-  return source.view->mask_on(column->facts->name) == nullptr ? kind_of_type(column->facts->base_type)
-                                                              : ValueKind::other;
+  const ValueKind kind = kind_of_type(column->facts->base_type);
+  return kind == ValueKind::timestamp && may_be_truncated(*source.view, column->facts->name) ? ValueKind::other : kind;
 }
 
 ValueKind ValueKinds::of(const Query& query, std::size_t index) {

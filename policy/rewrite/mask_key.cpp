@@ -39,8 +39,8 @@ std::string hash_of(const ColumnFacts& column) {
   return fmt::format(
       "pg_catalog.left(pg_catalog.encode(pg_catalog.sha256(pg_catalog.convert_to("
       "pg_catalog.current_setting('{}')::pg_catalog.json::pg_catalog.text OPERATOR(pg_catalog.||) {}, 'UTF8')), "
-      "'hex'), 24)",
-      mask_key_setting, as_text(column));
+      "'hex'), {})",
+      mask_key_setting, as_text(column), token_digits);
 }
 
 }  // namespace policy

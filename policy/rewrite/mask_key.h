@@ -9,6 +9,7 @@
 namespace policy {
 
 constexpr const char* mask_key_setting = "mcp_readonly_sql.mask_key";
+constexpr std::size_t token_digits = 24;  // Hexadecimal, in lower case.
 
 // What to set it to: from the catalog's key, or else from one that this process drew.
 std::string mask_key_of(const Catalog& catalog);

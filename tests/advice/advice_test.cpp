@@ -173,6 +173,19 @@ TEST_CASE("UNKNOWN_VALUE warns of a literal that a column cannot hold") {
       "'open' is not a value of orders.status, which holds OPEN, SHIPPED, DELIVERED, CANCELLED. Did you mean 'OPEN'?");
 }
 
+TEST_CASE("a column is followed back through many CTEs, but not so far that the stack could overflow") {
+  const test::Database db;
+  test::Server server(db.url());
+  const auto warnings_through = [&](int links) {
+    std::string sql = "WITH c0 AS (SELECT status FROM orders)";
+    for (int i = 1; i <= links; ++i) sql += ", c" + std::to_string(i) + " AS (TABLE c" + std::to_string(i - 1) + ")";
+    return server.warnings(sql + ", unused AS (SELECT FROM c" + std::to_string(links) +
+                           " WHERE status = 'x') SELECT 1");
+  };
+  CHECK(warnings_through(50) == "UNKNOWN_VALUE");
+  CHECK(warnings_through(250).empty());
+}
+
 TEST_CASE("UNKNOWN_VALUE compares as the column's type does") {
   const test::Database db(R"(
     CREATE EXTENSION citext; CREATE TYPE mood AS ENUM ('glad', 'sad');

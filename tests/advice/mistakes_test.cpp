@@ -36,6 +36,10 @@ TEST_CASE("FAN_OUT sees overlapping groups, DISTINCT as a cure, and counts of th
           "SELECT sum(cents) FROM buyers JOIN sales ON buyer_handle = handle"});
 
   CHECK(mentions(message_of(server, "SELECT count(*) AS sales" + sent), "Use count(DISTINCT s.id)"));
+  CHECK(mentions(message_of(server,
+                            "SELECT sum(percent) FROM buyers b JOIN buyers friend ON friend.referrer_id = b.id "
+                            "JOIN sales s ON s.buyer_id = friend.id JOIN coupons USING (coupon_id) GROUP BY b.id"),
+                 "each row of public.coupons once for every matching row of public.sales s."));
   CHECK(message_of(server, "SELECT sum(n) FROM " + per_carrier) ==
         "The sum of these groups is likely wrong: they overlap, since the join to public.parcels p can put one row of "
         "public.sales s in several. Take the total from public.sales s without that join.");
@@ -124,6 +128,12 @@ TEST_CASE("OUTER_JOIN_LOST warns when the unmatched rows are removed or counted"
           "SELECT b.id, count(*)" + bought + " GROUP BY 1 HAVING count(*) > 1",
           "SELECT count(*) FROM buyers LEFT JOIN (SELECT DISTINCT buyer_id FROM sales) s ON buyer_id = id"});
   CHECK(mentions(message_of(server, "SELECT b.id, count(*)" + bought + " GROUP BY 1"), "write count(s.buyer_id)."));
+
+  // In the second join's ON, the condition would leave every sale in the result.
+  const std::string chained = "SELECT b.id" + bought + " LEFT JOIN parcels ON sale_id = s.id WHERE grams > 50";
+  CHECK(server.warnings(chained) == "OUTER_JOIN_LOST");
+  CHECK(mentions(message_of(server, chained), "join and filter the optional views in one subquery"));
+  CHECK(mentions(message_of(server, "SELECT b.id" + bought + " WHERE cents > 5"), "filter in ON"));
 }
 
 TEST_CASE("INTEGER_DIVISION warns of a ratio, and not of a division that is meant to be whole") {
@@ -142,6 +152,7 @@ TEST_CASE("INTEGER_DIVISION warns of a ratio, and not of a division that is mean
           of_sales("floor(cents / items)"), of_sales("(cents / items)::int"), of_sales("cents / items, cents % items"),
           of_sales("(cents + items - 1) / items"), of_sales("(paid_at - placed_at) / items")});
   CHECK(mentions(message_of(server, of_sales("sum(cents) / count(*)")), "sum(cents) / count(*) divides whole numbers"));
+  CHECK(mentions(message_of(server, of_sales("count(*) / count(DISTINCT state)")), "count(*) / count(DISTINCT state)"));
 }
 
 TEST_CASE("PARTIAL_DAY warns of a bare date as a timestamp's inclusive upper bound") {
@@ -156,7 +167,7 @@ TEST_CASE("PARTIAL_DAY warns of a bare date as a timestamp's inclusive upper bou
          {sales + "placed_at < '2026-03-05'", sales + "placed_at >= '2026-03-05'", sales + "due_on <= '2026-03-05'",
           sales + "placed_at::date <= '2026-03-05'", sales + "date_trunc('day', paid_at) <= '2026-03-05'",
           sales + "placed_at <= '2026-03-05 23:59:59'", sales + "paid_at <= now()", sales + "paid_at <= '9999-12-31'"});
-  CHECK(mentions(message_of(server, sales + "placed_at <= '2026-03-05'"), "write placed_at < '2026-03-05'::date + 1."));
+  CHECK(mentions(message_of(server, sales + "placed_at <= '2026-03-05'"), "write placed_at < '2026-03-05'::date + 1;"));
 }
 
 TEST_CASE("MIXED_UNITS follows an amount until its unit is settled or converted") {

@@ -61,4 +61,28 @@ TEST_CASE("NO_MATCH is left out for a named query, and past a limit") {
   CHECK(test::Server(db.url(), views + "limits: {response_size_limit_bytes: 512}").outcome(three) == "ok");
 }
 
+TEST_CASE("a search for near values that outlasts the call costs neither the result nor the warning") {
+  // The view is quick for one label, and takes a minute to read whole.
+  const test::Database db(R"(
+    CREATE TABLE items AS SELECT 'item ' || n AS label FROM generate_series(1, 60) n;
+    CREATE FUNCTION slowly(text) RETURNS bool LANGUAGE plpgsql STABLE COST 1000
+      SET search_path = pg_catalog AS 'BEGIN PERFORM pg_sleep(1); RETURN true; END';
+    CREATE VIEW slow_items AS SELECT label FROM items WHERE slowly(label); GRANT SELECT ON slow_items TO agent_ro)");
+  test::Server server(db.url(), "{version: 1, views: [{name: slow_items}], limits: {query_timeout_ms: 2000}}");
+  CHECK(message_of(server, "SELECT FROM slow_items WHERE label = 'iten 1'") ==
+        "No row of public.slow_items has label = 'iten 1'. If you expected one, look at the column's values first.");
+  CHECK(server.outcome("SELECT 1") == "ok");
+}
+
+TEST_CASE("without free_form_sql, no statement gets NO_MATCH") {
+  const test::Database db(tables);
+  const std::string sql = "SELECT id FROM buyers WHERE city = 'Zurich'";
+  test::Server server(
+      db.url(), catalog() + "free_form_sql: false\nqueries: [{name: find, description: Finds., sql: \"" + sql + "\"}]");
+  const test::Json found = server.call("find");
+  CHECK(found.at("row_count") == 0);
+  CHECK_FALSE(found.contains("warnings"));
+  CHECK(server.select(sql).contains("error"));
+}
+
 }  // namespace no_match_test
