@@ -1,14 +1,17 @@
 #include "policy/rewrite/fences.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "policy/parse/expressions.h"
+#include "policy/rewrite/governed.h"
 #include "policy/rewrite/rules.h"
 #include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {
 
-bool has_subquery(const Node& node) { return node.is("SubLink") || std::ranges::any_of(node, has_subquery); }
+bool has_subquery(const Node& node) { return node.is("SelectStmt") || std::ranges::any_of(node, has_subquery); }
 
 bool is_exists(const Node& condition) {
   if (condition["boolop"].text() == "NOT_EXPR") return is_exists(condition["args"].at(0));
@@ -30,6 +33,12 @@ bool has_unruly_call(const Statement& statement) {
          std::ranges::any_of(statement.operators, may_order);
 }
 
+// Only such a table gains by having no fence. A foreign table is not one, and might sort its rows before the `where`.
+bool is_indexed_table(const View& view, const ViewFacts& facts) {
+  if (!view.sql.empty()) return false;
+  return std::ranges::any_of(facts.governed->relations.at(view.rules->relation)->columns, &ColumnFacts::is_indexed);
+}
+
 void add_sources(const FromItem& item, std::vector<const Source*>& sources) {
   if (item.source != nullptr) return sources.push_back(item.source);
   add_sources(*item.left, sources);
@@ -37,6 +46,15 @@ void add_sources(const FromItem& item, std::vector<const Source*>& sources) {
 }
 
 }  // namespace
+
+std::string without_statistics(const Column& column) {
+  const Mask* mask = column.source->view->mask_on(column.facts->name);
+  std::string name = quote_identifier(column.facts->name);
+  if (has_only_comparisons(*column.facts) || (mask != nullptr && mask->expression.empty())) return name;
+  // Both keep the type, its length and its collation. CASE is the quicker, but the resolver loses a row's fields there.
+  if (!column.shape.is_plain()) return fmt::format("(SELECT {0}) AS {0}", name);
+  return fmt::format("CASE WHEN pg_catalog.now() IS NULL THEN {0} ELSE {0} END AS {0}", name);
+}
 
 std::vector<const Source*> sources_in(const Query& query) {
   std::vector<const Source*> sources;
@@ -54,12 +72,14 @@ Fences::Fences(const Original& original) : original_(original), harmless_(origin
     }
   });
   for (const Query& query : original.resolution.queries()) survey(query);
+  // From a = b and a = f(), the planner derives b = f().
+  exposes_all_ |= std::ranges::any_of(paired_, [&](const Column* column) { return computed_on_.contains(column); });
 }
 
 bool Fences::is_around(const Source& source) const {
   const View& view = *source.view;
   if (!view.filters_rows()) return false;
-  return exposes_all_ || exposed_.contains(&source) || original_.database.views.at(&view)->is_plain_view ||
+  return exposes_all_ || exposed_.contains(&source) || !is_indexed_table(view, *original_.database.views.at(&view)) ||
          has_subquery((*view.rules->statement.select)["whereClause"]);
 }
 
@@ -97,15 +117,19 @@ Fences::Sources Fences::survey(const FromItem& item, const Query& query) {
       (join["usingClause"] && (has_own_equality || !std::ranges::all_of(item.merged, is_harmless)))) {
     exposes_all_ = true;
   }
+  for (const auto& [from_left, from_right] : item.merged) {
+    for (const Column* key : {from_left, from_right}) paired_.insert(view_column_behind(key, original_.resolution));
+  }
   if (join["alias"]) return {};
   left.merge(right);
   return left;
 }
 
-// A condition on one source stays at that source, and EXISTS at those outside it that it names. Of any other, the
-// planner may carry a part to a third, as a = f(b) AND a = c gives c = f(b).
+// A condition on one source stays at that source, and EXISTS at those outside it that it names. Any other could be
+// evaluated at any scan.
 void Fences::judge(const Node& condition) {
-  if (exposes_all_ || harmless_.is_condition(condition)) return;
+  if (exposes_all_) return;
+  if (harmless_.is_condition(condition)) return note_pairing(condition);
   Sources named;
   std::unordered_set<const Node*> within;
   for_each_node(condition, [&](const Node& node) {
@@ -117,12 +141,23 @@ void Fences::judge(const Node& condition) {
       exposes_all_ = true;
     } else {
       named.insert(column->source);
+      // The conditions within EXISTS are judged by themselves.
+      if (!is_exists(condition)) computed_on_.insert(column);
     }
   });
   if (!is_exists(condition) && (named.size() > 1 || has_subquery(condition))) exposes_all_ = true;
   for (const Source* source : named) {
     if (!within.contains(source->node)) exposed_.insert(source);
   }
+}
+
+void Fences::note_pairing(const Node& condition) {
+  std::unordered_set<const Column*> named;
+  for_each_node(condition, [&](const Node& node) {
+    if (const Column* column = original_.resolution.column_of(node)) named.insert(column);
+  });
+  if (named.size() < 2) return;
+  for (const Column* column : named) paired_.insert(view_column_behind(column, original_.resolution));
 }
 
 // One that fails for a row of NULLs can be applied first even below an outer join: the rows that this join then adds
@@ -144,11 +179,14 @@ void Fences::offer(const Node& condition, const Sources& targets, const Query& q
 // As in (SELECT name FROM users WHERE id = o.user_id), which runs once for each outer row in any case.
 bool Fences::can_look_up(const Node& condition, const Source& target, const Query& query) const {
   if (joinable_subqueries_.contains(query.node) || condition["kind"].text() != "AEXPR_OP") return false;
+  // The fence has the view's own names, one of which could be that of the outer column.
+  if ((*target.node)["alias"]["colnames"]) return false;
   const Column* own = original_.resolution.column_of(condition["lexpr"]);
   const Column* other = original_.resolution.column_of(condition["rexpr"]);
   if (own == nullptr || other == nullptr || condition["name"].last_name() != "=") return false;
   if (own->source != &target) std::swap(own, other);
-  return own->facts != nullptr && own->facts->is_indexed && !base::contains(sources_in(query), other->source);
+  if (own->facts == nullptr || base::contains(sources_in(query), other->source)) return false;
+  return own->facts->is_indexed || base::contains(target.view->key, own->facts->name);
 }
 
 }  // namespace policy

@@ -8,6 +8,7 @@
 // every condition which could be evaluated there is harmless.
 #pragma once
 
+#include <string>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -30,6 +31,7 @@ class Fences {
   void survey(const Query& query);
   Sources survey(const FromItem& item, const Query& query);
   void judge(const Node& condition);
+  void note_pairing(const Node& condition);
   void offer(const Node& condition, const Sources& targets, const Query& query);
   bool can_look_up(const Node& condition, const Source& target, const Query& query) const;
 
@@ -37,9 +39,16 @@ class Fences {
   const Harmless harmless_;
   bool exposes_all_ = false;
   Sources exposed_;
+  // The views' columns that are compared with another, and those in a condition that is not harmless.
+  std::unordered_set<const Column*> paired_;
+  std::unordered_set<const Column*> computed_on_;
   std::unordered_set<const Node*> joinable_subqueries_;
   std::unordered_map<const Source*, std::vector<const Node*>> conditions_;
 };
+
+// A fence's target for a column of the view. The planner looks through OFFSET 0 for a column's statistics, which hold
+// values of removed rows, and tries the caller's operators on them. It does not look through an expression.
+std::string without_statistics(const Column& column);
 
 // The sources in a query's FROM, joined or not.
 std::vector<const Source*> sources_in(const Query& query);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "policy/rewrite/mask_key.h"
 #include "policy/rewrite/rules.h"
+#include "policy/validate/builtins.h"
 #include "policy/validate/validator.h"
 
 namespace policy {
@@ -121,20 +122,32 @@ class Governor {
   }
 
   void choose_columns() {
-    std::vector<std::string> targets;
     bool has_whole_key = true;
     for (const ColumnFacts& column : columns_) {
       const Mask* mask = view_.mask_on(column.name);
-      const bool is_shown = column.readable && view_.shows(column.name);
-      if (column.is_in_primary_key) has_whole_key &= is_shown && (mask == nullptr || mask->expression.empty());
+      const bool is_replaced = mask != nullptr && !mask->expression.empty();
+      const bool is_shown = (column.readable || is_replaced) && view_.shows(column.name);
+      if (column.is_in_primary_key) has_whole_key &= is_shown && !is_replaced;
       if (!is_shown) continue;
       facts_.columns.push_back(mask == nullptr ? column : masked(column, *mask));
-      std::string& target = targets.emplace_back();
-      if (mask != nullptr) target = (mask->expression.empty() ? hash_of(column) : enclosed(mask->expression)) + " AS ";
-      target += quote_identifier(column.name);
+      governed_.targets.push_back(target_for(column, mask));
     }
     for (ColumnFacts& column : facts_.columns) column.is_in_primary_key &= has_whole_key;
-    governed_.select_list = base::join(targets);
+  }
+
+  std::string target_for(const ColumnFacts& column, const Mask* mask) const {
+    if (mask == nullptr) return reference_to(column);
+    const std::string value =
+        mask->expression.empty() ? hash_of(column, reference_to(column)) : enclosed(mask->expression);
+    return value + " AS " + quote_identifier(column.name);
+  }
+
+  // If the column has just been dropped or renamed, this must fail. A bare name could then mean the whole row, or a
+  // value of the caller's outer query. With the table's name in front, it could call a function of that name on the
+  // row.
+  std::string reference_to(const ColumnFacts& column) const {
+    const bool stays_bare = !view_.sql.empty() || builtin_functions().contains(column.name);
+    return (stays_bare ? "" : quote_identifier(view_.id.name) + '.') + quote_identifier(column.name);
   }
 
   ColumnFacts masked(const ColumnFacts& column, const Mask& mask) const {

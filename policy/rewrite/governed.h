@@ -17,7 +17,7 @@ class CheckedSelect;
 // What the rewrite needs beyond those facts. Nothing here may reach a caller, but for `refusal`.
 struct Governed {
   decltype(DatabaseFacts::views) relations;  // Those behind the view, as they are.
-  std::string select_list;
+  std::vector<std::string> targets;          // For each of its columns, the SQL that selects it.
   std::string rules_sql;  // Rules::statement as validated; empty if it holds none of the administrator's SQL.
   std::vector<Extension> extensions;  // Whose types that SQL uses.
   bool needs_role_path = false;

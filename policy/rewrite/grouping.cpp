@@ -15,6 +15,12 @@ bool can_be_grouped(const Column& column) {
                           {"box", "circle", "json", "jsonpath", "line", "lseg", "path", "point", "polygon"});
 }
 
+// Whether it is an aggregate, all of whose arguments are evaluated before grouping.
+bool reads_each_row(const Node& node) {
+  if (node.is("JsonArrayAgg") || node.is("JsonObjectAgg")) return !node["constructor"]["over"];
+  return is_aggregate_call(node) && !node["over"] && !node["agg_within_group"];
+}
+
 // One source, in a query that groups by its key.
 class KeyGrouping {
  public:
@@ -35,25 +41,34 @@ class KeyGrouping {
  private:
   // One of the items of GROUP BY that make up the key; null unless the whole key is there.
   const Node* item_of_the_key() {
-    for (const Node& item : (*query_.node)["groupClause"]) note_grouped(item);
+    for (const Node& item : (*query_.node)["groupClause"]) note_grouped(item, true);
     const Node* found = nullptr;
     for (const Column& column : source_.columns) {
       if (!column.facts->is_in_primary_key) continue;
       const auto item = grouped_.find(&column);
-      if (item == grouped_.end()) return nullptr;
+      if (item == grouped_.end() || item->second == nullptr) return nullptr;
       found = item->second;
     }
     return found;
   }
 
-  void note_grouped(const Node& item) {
-    if (item["row_format"].text() == "COERCE_IMPLICIT_CAST") {
-      for (const Node& part : item["args"]) note_grouped(part);
-    } else if (const Output* output = resolution_.output_of(item)) {
-      grouped_[output->expression != nullptr ? resolution_.column_of(*output->expression) : output->column] = &item;
+  // A column under ROLLUP or the like is no part of the key, and adding it would take away its subtotals.
+  void note_grouped(const Node& item, bool is_in_every_set) {
+    if (item.is("GroupingSet")) {
+      for (const Node& part : item["content"]) note_grouped(part, false);
+    } else if (item["row_format"].text() == "COERCE_IMPLICIT_CAST") {
+      for (const Node& part : item["args"]) note_grouped(part, is_in_every_set);
+    } else if (is_in_every_set) {
+      grouped_[column_meant_by(item)] = &item;
     } else {
-      grouped_[resolution_.column_of(item)] = &item;
+      grouped_.try_emplace(column_meant_by(item), nullptr);
     }
+  }
+
+  const Column* column_meant_by(const Node& item) const {
+    const Output* output = resolution_.output_of(item);
+    if (output == nullptr) return resolution_.column_of(item);
+    return output->expression != nullptr ? resolution_.column_of(*output->expression) : output->column;
   }
 
   void visit_target(const Node& value) {
@@ -70,9 +85,9 @@ class KeyGrouping {
   }
 
   void visit(const Node& node) {
-    if (is_aggregate_call(node) && !node["over"] && !node["agg_within_group"] && !is_in_subquery_) return;
+    if (reads_each_row(node) && !is_in_subquery_) return;
     if (node.is("ColumnRef")) return visit_reference(node);
-    const bool was_in_subquery = std::exchange(is_in_subquery_, is_in_subquery_ || node.is("SubLink"));
+    const bool was_in_subquery = std::exchange(is_in_subquery_, is_in_subquery_ || node.is("SelectStmt"));
     for (const Node& child : node) visit(child);
     is_in_subquery_ = was_in_subquery;
   }
@@ -127,7 +142,7 @@ class KeyGrouping {
   Edits& edits_;
   const Query& query_;
   const Source& source_;
-  std::unordered_map<const Column*, const Node*> grouped_;
+  std::unordered_map<const Column*, const Node*> grouped_;  // With its item, if that is in every grouping set.
   std::vector<std::string> added_;
   bool is_in_subquery_ = false;  // Where an aggregate may be the subquery's own.
 };

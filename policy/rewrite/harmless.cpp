@@ -40,6 +40,10 @@ const Node& operands_on_the_right(const Node& comparison) { return comparison["r
 
 }  // namespace
 
+bool has_only_comparisons(const ColumnFacts& column) {
+  return base::is_any_of(family_of(column), {"number", "float", "moment", "boolean", "uuid"});
+}
+
 const Column* view_column_behind(const Column* column, const Resolution& resolution) {
   while (column != nullptr && column->facts == nullptr) {
     const Query* query = column->source->query;
@@ -50,15 +54,38 @@ const Column* view_column_behind(const Column* column, const Resolution& resolut
   return column;
 }
 
-bool Harmless::is_condition(const Node& node) const {
+// A constant such as date_trunc('x', now()) can fail. If that happened only for some rows, it would tell of them. The
+// planner evaluates it beforehand where one column alone is compared with it; anywhere else, no operand may fail.
+bool Harmless::is_condition(const Node& node, bool is_nested) const {
   original_.deadline.check();
-  if (node.is("BoolExpr"))
-    return std::ranges::all_of(node["args"], [&](const Node& part) { return is_condition(part); });
-  if (node.is("NullTest") || node.is("BooleanTest")) return is_plain(node["arg"]) || is_literal(node["arg"]);
-  if (!node.is("A_Expr")) return is_plain(node) || is_literal(node);
+  if (node.is("BoolExpr")) {
+    return std::ranges::all_of(node["args"], [&](const Node& part) { return is_condition(part, true); });
+  }
+  if (!node.is("A_Expr")) {
+    const Node& operand = node.is("NullTest") || node.is("BooleanTest") ? node["arg"] : node;
+    return is_literal(operand) || (is_plain(operand) && (!is_nested || cannot_fail(operand, false)));
+  }
   const Pairs pairs = compared_by(node);
-  return !pairs.empty() &&
-         std::ranges::all_of(pairs, [&](const auto& pair) { return is_pair(*pair.first, *pair.second); });
+  const auto has_column_on_the_right = [](const auto& pair) { return pair.second->is("ColumnRef"); };
+  const bool has_one_column =
+      !node["lexpr"].is("RowExpr") && (pairs.size() == 1 || std::ranges::none_of(pairs, has_column_on_the_right));
+  const bool is_planned = !is_nested && has_one_column;
+  const bool is_list = node["kind"].text() == "AEXPR_IN";
+  return !pairs.empty() && std::ranges::all_of(pairs, [&](const auto& pair) {
+    return is_pair(*pair.first, *pair.second) &&
+           (is_planned || (cannot_fail(*pair.first, is_list) && cannot_fail(*pair.second, is_list)));
+  });
+}
+
+// Of an operand of a harmless pair. The items of a list are cast to one type, which can fail for a date.
+bool Harmless::cannot_fail(const Node& operand, bool is_in_list) const {
+  const Resolution& resolution = original_.resolution;
+  if (operand.is("ColumnRef")) return is_stored(view_column_behind(resolution.column_of(operand), resolution));
+  if (operand.is("TypeCast")) return !is_in_list && operand["arg"]["sval"];
+  if (operand.is("A_ArrayExpr")) {
+    return std::ranges::all_of(operand["elements"], [&](const Node& item) { return is_literal(item); });
+  }
+  return is_literal(operand) || is_aggregate_call(operand);
 }
 
 Harmless::Pairs Harmless::compared_by(const Node& node) const {
@@ -93,16 +120,17 @@ bool Harmless::is_pair(const Node& a, const Node& b) const {
 bool Harmless::is_pair(const Column* a, const Column* b) const {
   a = view_column_behind(a, original_.resolution);
   b = view_column_behind(b, original_.resolution);
-  // A column of a view in the database may be any expression.
-  const auto is_stored = [&](const Column* column) {
-    if (column == nullptr) return false;
-    const View& view = *column->source->view;
-    return view.mask_on(column->facts->name) == nullptr && !family_of(*column->facts).empty() &&
-           (view.filters_rows() || !original_.database.views.at(&view)->is_plain_view);
-  };
+  if (!is_stored(a) || !is_stored(b) || family_of(*a->facts) != family_of(*b->facts)) return false;
   // Comparing texts of two collations fails.
-  return is_stored(a) && is_stored(b) && family_of(*a->facts) == family_of(*b->facts) &&
-         !(a->facts->has_own_collation && b->facts->has_own_collation);
+  return has_only_comparisons(*a->facts) || !a->facts->has_own_collation || !b->facts->has_own_collation;
+}
+
+// A column of a view in the database may be any expression, unless a fence has computed it.
+bool Harmless::is_stored(const Column* column) const {
+  if (column == nullptr) return false;
+  const View& view = *column->source->view;
+  return view.mask_on(column->facts->name) == nullptr && !family_of(*column->facts).empty() &&
+         (view.filters_rows() || !original_.database.views.at(&view)->is_plain_view);
 }
 
 bool Harmless::is_plain(const Node& operand) const {
@@ -128,20 +156,31 @@ bool Harmless::is_literal(const Node& node) const {
   return type.kind != ParameterType::Kind::decimal || type.name == "numeric";
 }
 
+// The planner does not evaluate a cast of one array to another.
 bool Harmless::is_constant(const Node& node) const {
-  const auto are_constants = [&](const Node& items) {
-    return std::ranges::all_of(items, [&](const Node& item) { return is_constant(item); });
-  };
-  if (node.is("TypeCast")) return is_harmless_type(node["typeName"]) && is_constant(node["arg"]);
-  if (node.is("A_ArrayExpr")) return are_constants(node["elements"]);
-  if (node.is("FuncCall")) return is_harmless_call(node) && are_constants(node["args"]);
+  if (node.is("TypeCast") && node["typeName"]["arrayBounds"]) {
+    const Node& items = node["arg"];
+    return is_harmless_type(node["typeName"]) && (items.is("A_Const") || items.is("A_ArrayExpr")) && is_constant(items);
+  }
+  if (!node.is("A_ArrayExpr")) return is_scalar_constant(node);
+  return std::ranges::all_of(node["elements"], [&](const Node& item) { return is_scalar_constant(item); });
+}
+
+bool Harmless::is_scalar_constant(const Node& node) const {
+  if (node.is("TypeCast")) {
+    return is_harmless_type(node["typeName"]) && !node["typeName"]["arrayBounds"] && is_scalar_constant(node["arg"]);
+  }
+  if (node.is("FuncCall")) {
+    return is_harmless_call(node) &&
+           std::ranges::all_of(node["args"], [&](const Node& item) { return is_scalar_constant(item); });
+  }
   if (node.is("SQLValueFunction")) {
     return base::is_any_of(node["op"].text(),
                            {"SVFOP_CURRENT_DATE", "SVFOP_CURRENT_TIMESTAMP", "SVFOP_LOCALTIMESTAMP"});
   }
   if (!node.is("A_Expr")) return is_literal(node);
   return node["kind"].text() == "AEXPR_OP" && is_builtin_operator(node, {"+", "-", "*"}) &&
-         is_constant(node["lexpr"]) && is_constant(node["rexpr"]);
+         is_scalar_constant(node["lexpr"]) && is_scalar_constant(node["rexpr"]);
 }
 
 bool Harmless::needs_row_of(const Node& condition, const Source& source) const {

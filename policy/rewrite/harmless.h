@@ -15,9 +15,10 @@ class Harmless {
  public:
   explicit Harmless(const Original& original) : original_(original) {}
 
-  bool is_condition(const Node& node) const;
+  // Of a condition that stands by itself in WHERE, ON or HAVING, or is joined to others by AND.
+  bool is_condition(const Node& node) const { return is_condition(node, false); }
   bool is_pair(const Column* a, const Column* b) const;
-  // The same for every row, and evaluated by the planner, so that whether it fails does not depend on the rows.
+  // The same for every row, and of a form that the planner can evaluate.
   bool is_constant(const Node& node) const;
 
   // Whether a harmless condition holds for no row in which all the source's columns are NULL.
@@ -30,9 +31,13 @@ class Harmless {
  private:
   using Pairs = std::vector<std::pair<const Node*, const Node*>>;
 
+  bool is_condition(const Node& node, bool is_nested) const;
   Pairs compared_by(const Node& node) const;
   bool is_pair(const Node& a, const Node& b) const;
   bool is_plain(const Node& operand) const;
+  bool is_stored(const Column* column) const;
+  bool cannot_fail(const Node& operand, bool is_in_list) const;
+  bool is_scalar_constant(const Node& node) const;
   bool is_builtin_operator(const Node& expression, std::initializer_list<std::string_view> symbols) const;
   bool is_literal(const Node& node) const;
   std::string literal(const Node& constant) const;
@@ -41,6 +46,9 @@ class Harmless {
 
   const Original& original_;
 };
+
+// Whether every built-in condition on a value of its type is a comparison, which cannot fail.
+bool has_only_comparisons(const ColumnFacts& column);
 
 // The view's column that this one is, passed unchanged through any subqueries; else null.
 const Column* view_column_behind(const Column* column, const Resolution& resolution);

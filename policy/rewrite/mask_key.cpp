@@ -15,8 +15,7 @@ std::string random_key() {
 }
 
 // Values that compare as equal must be written alike.
-std::string as_text(const ColumnFacts& column) {
-  const std::string name = quote_identifier(column.name);
+std::string as_text(const ColumnFacts& column, const std::string& name) {
   if (column.base_type == "numeric") return fmt::format("pg_catalog.trim_scale({})::pg_catalog.text", name);
   if (column.base_type.ends_with(".citext")) return fmt::format("pg_catalog.lower({}::pg_catalog.text)", name);
   return name + "::pg_catalog.text";
@@ -35,12 +34,12 @@ std::string mask_key_of(const Catalog& catalog) {
 }
 
 // SHA-256 of the key and the value, cut to 96 bits. What is cut off is what extending a digest would take.
-std::string hash_of(const ColumnFacts& column) {
+std::string hash_of(const ColumnFacts& column, const std::string& reference) {
   return fmt::format(
       "pg_catalog.left(pg_catalog.encode(pg_catalog.sha256(pg_catalog.convert_to("
       "pg_catalog.current_setting('{}')::pg_catalog.json::pg_catalog.text OPERATOR(pg_catalog.||) {}, 'UTF8')), "
       "'hex'), {})",
-      mask_key_setting, as_text(column), token_digits);
+      mask_key_setting, as_text(column, reference), token_digits);
 }
 
 }  // namespace policy

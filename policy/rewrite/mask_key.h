@@ -14,7 +14,7 @@ constexpr std::size_t token_digits = 24;  // Hexadecimal, in lower case.
 // What to set it to: from the catalog's key, or else from one that this process drew.
 std::string mask_key_of(const Catalog& catalog);
 
-// SQL for the column's token.
-std::string hash_of(const ColumnFacts& column);
+// SQL for the column's token, from SQL for the column.
+std::string hash_of(const ColumnFacts& column, const std::string& reference);
 
 }  // namespace policy

@@ -23,7 +23,7 @@ std::string spelling_of(const Node& reference) {
 }
 
 Mentions::Mentions(const Original& original, Edits& edits)
-    : original_(original), edits_(edits), fences_(original), harmless_(original) {
+    : original_(original), edits_(edits), fences_(original), harmless_(original), wanted_(original) {
   for_each_node(*original.statement.select, [&](const Node& node) {
     if (node.is("RangeTableSample")) samples_[&node["relation"]] = &node;
     if (const Source* owner = original.resolution.governed_owner_of(node)) references_.emplace_back(&node, owner);
@@ -120,9 +120,11 @@ void Mentions::replace(const Source& source) {
 SplicedSql Mentions::definition(const Source& source) const {
   const View& view = *source.view;
   const bool is_only = view.sql.empty() && !(*source.node)["inh"];
+  const Governed& governed = *original_.database.views.at(&view)->governed;
+  std::vector<std::string> targets;
+  for (const Column* column : wanted_.of(source)) targets.push_back(governed.targets.at(column->position));
   SplicedSql sql;
-  sql.add_rules(fmt::format("SELECT {} FROM {}{}", original_.database.views.at(&view)->governed->select_list,
-                            is_only ? "ONLY " : "", rows_of(view)));
+  sql.add_rules(fmt::format("SELECT {} FROM {}{}", base::join(targets), is_only ? "ONLY " : "", rows_of(view)));
   if (const auto sample = samples_.find(source.node); sample != samples_.end()) {
     if (original_.database.views.at(&view)->is_plain_view) {
       original_.refuse(*source.node, "TABLESAMPLE works only on a table.", "Use WHERE random() < 0.01, or LIMIT.");
@@ -146,21 +148,19 @@ void Mentions::write_sample(const Node& sample, SplicedSql& sql) const {
   if (sample["repeatable"]) write_argument(" REPEATABLE", sample["repeatable"]);
 }
 
-// Inside, the rows have the names that the caller gave them, so a column of an outer query is found as it was.
 SplicedSql Mentions::fenced(const Source& source, const SplicedSql& rows) const {
   const Node& node = *source.node;
   const std::vector<const Node*> conditions = fences_.conditions_on(source);
-  std::vector<std::string> names;
-  for (const Node& name : node["alias"]["colnames"]) names.push_back(quote_identifier(name.string()));
   const Harmless::Spell spell = [&](const Node& reference) {
     const Column& column = *original_.resolution.column_of(reference);
-    const Source* owner = column.source == &source ? &source : original_.resolution.governed_owner_of(reference);
-    if (owner == nullptr) return spelling_of(reference);
-    return alias_of(*owner) + '.' + quote_identifier(column.name);
+    if (column.source == &source) return quote_identifier(column.facts->name);
+    const Source* owner = original_.resolution.governed_owner_of(reference);
+    return owner == nullptr ? spelling_of(reference) : alias_of(*owner) + '.' + quote_identifier(column.name);
   };
+  std::vector<std::string> targets;
+  for (const Column* column : wanted_.of(source)) targets.push_back(without_statistics(*column));
   SplicedSql sql;
-  sql.add("SELECT * FROM (", node).add(rows);
-  sql.add(") " + alias_of(source) + (names.empty() ? "" : '(' + base::join(names) + ')'), node);
+  sql.add(fmt::format("SELECT {} FROM (", base::join(targets)), node).add(rows).add(") " + alias_of(source), node);
   for (const Node* condition : conditions) {
     sql.add(condition == conditions.front() ? " WHERE " : " AND ", node);
     harmless_.write(*condition, spell, sql);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "policy/rewrite/fences.h"
+#include "policy/rewrite/wanted_columns.h"
 
 namespace policy {
 
@@ -29,6 +30,7 @@ class Mentions {
   Edits& edits_;
   const Fences fences_;
   const Harmless harmless_;
+  const WantedColumns wanted_;
   std::unordered_map<const Node*, const Node*> samples_;  // RangeVar to RangeTableSample.
   std::vector<std::pair<const Node*, const Source*>> references_;
   std::unordered_set<const Source*> renamed_;

@@ -26,6 +26,13 @@ void add_each(const Node& list, Operands& operands) {
   for (const Node& item : list) operands.push_back(&item);
 }
 
+Operands results_of(const Node& choice) {
+  Operands results;
+  for (const Node& branch : choice["args"]) results.push_back(&branch["result"]);
+  if (choice["defresult"]) results.push_back(&choice["defresult"]);
+  return results;
+}
+
 // The sets of a node's operands in which a literal would take the type of the others.
 std::vector<Operands> operand_sets(const Node& node) {
   Operands operands;
@@ -71,6 +78,8 @@ class Types {
     if (node.is("ColumnRef")) return of(resolution_.column_of(node));
     if (node.is("TypeCast")) return node["typeName"]["names"].last_name();
     if (node.is("SelectStmt")) return of_output(resolution_.query_of(node), 0);
+    if (node["subLinkType"].text() == "EXPR_SUBLINK") return of(node["subselect"]);
+    if (node.is("CaseExpr")) return shared_by(results_of(node));
     if (node.is("FuncCall") && base::is_any_of(node["funcname"].last_name(), {"min", "max"}))
       return of(node["args"].at(0));
     return picks_an_argument(node) ? shared_by(operand_sets(node).at(0)) : text;

@@ -143,6 +143,9 @@ class ConditionGenerator : private Dice {
 
 class Twins {
  public:
+  explicit Twins(const std::string& script = kept_back, const std::string& catalog = with_rules)
+      : tables_(script), ruled_(tables_.url(), catalog) {}
+
   // Starts with "fault" if the two disagree in a way that they must not.
   std::string compare(const std::string& sql) {
     const std::string as_text = "SELECT concat(q) AS line FROM (" + sql + "\n) q ORDER BY 1";
@@ -152,26 +155,31 @@ class Twins {
     if (mentions(ours.dump(), "CANARY")) return "fault: a canary";
     if (ours.value("error", "") == "INTERNAL") return "fault: an internal error";
     if (ours.contains("rows") && theirs.contains("rows")) {
-      return ours["rows"] == theirs["rows"] ? "equal rows" : why_rows_differ(as_text, theirs);
+      return ours["rows"] == theirs["rows"] ? "equal rows" : why_rows_differ(as_text, ours, theirs);
     }
     if (ours.contains("rows")) return "only the table answers";  // As for TABLESAMPLE, or grouping by its key.
     if (!theirs.contains("rows")) return "both refuse";
-    // A view's row has a named type, and a subquery's has none.
+    // A view's row has a named type, and a subquery's has none. Tracing one through a CTE, PostgreSQL can fail with
+    // the internal error "could not find CTE".
     const std::string message = ours.value("message", "");
-    const bool is_about_a_record = mentions(message, "cannot be confirmed") || mentions(message, "record");
+    const bool is_about_a_record = mentions(message, "cannot be confirmed") || mentions(message, "record") ||
+                                   (mentions(message, "XX000") && mentions(sql, "WITH") && mentions(sql, ")."));
     return is_about_a_record ? "only the view answers, for its row type" : "fault: only the view answers";
   }
 
   std::string evidence;
 
  private:
-  std::string why_rows_differ(const std::string& sql, const Json& theirs) {
-    return real_.select(sql).value("rows", Json()) == theirs["rows"] ? "fault: the rows differ" : "rows that vary";
+  // Both are asked again, since a clock may have ticked between the first two answers.
+  std::string why_rows_differ(const std::string& sql, const Json& ours, const Json& theirs) {
+    const bool are_steady = real_.select(sql).value("rows", Json()) == theirs["rows"] &&
+                            ruled_.select(sql).value("rows", Json()) == ours["rows"];
+    return are_steady ? "fault: the rows differ" : "rows that vary";
   }
 
-  Database tables_{kept_back};
+  Database tables_;
   Database views_{barrier_views};
-  Server ruled_{tables_.url(), with_rules};
+  Server ruled_;
   Server real_{views_.url(), without_rules};
 };
 
@@ -211,6 +219,25 @@ TEST_CASE("Rules give what barrier views give, for statements of every form") {
 TEST_CASE("Rules give what barrier views give, for conditions that would fail on a removed row") {
   const unsigned long count = from_environment("DIFFERENTIAL_COUNT", 1000);
   CHECK(compare<ConditionGenerator>(count)["equal rows"] > count * 4 / 5);
+}
+
+TEST_CASE("The comparison with barrier views finds each kind of fault") {
+  const auto finds = [](Twins& twins, const std::string& fault) {
+    ConditionGenerator conditions(1);
+    StatementGenerator statements(1);
+    for (int i = 0; i < 500; ++i) {
+      if (twins.compare(conditions.next()) == fault || twins.compare(statements.next()) == fault) return true;
+    }
+    return false;
+  };
+  Twins no_rules(kept_back, without_rules);
+  CHECK(finds(no_rules, "fault: a canary"));
+  CHECK(finds(no_rules, "fault: the rows differ"));
+  Twins no_barrier(barrier_views + R"(;
+    CREATE OR REPLACE VIEW agent.items AS
+      SELECT a, one, many FROM raw.items WHERE gone + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 = 9)",
+                   without_rules);
+  CHECK(finds(no_barrier, "fault: only the view answers"));
 }
 
 }  // namespace

@@ -28,7 +28,9 @@ inline const std::string billing_catalog = R"yaml(version: 1
 views:
   - name: users
     key: [id]
-    where: coalesce(deleted_at + 1 + 1 + 1 + 1, '3000-01-01') > '2999-01-01' -- not deleted
+    where: |
+      coalesce(deleted_at + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1,
+               '3000-01-01') > '2999-01-01' -- not deleted
     show: [id, name, email, phone, plan, prefs, joined]
     mask: {email: hash, phone: "right(phone, 2)::int"}
   - name: invoices
@@ -37,6 +39,7 @@ views:
     mask: {billed_to: hash}
     joins: [{columns: [user_id], references: public.users}]
   - name: report.large
+    key: [id]
     sql: SELECT id, cents, cents / 2.0 AS half FROM invoices WHERE cents > 90;
 )yaml";
 

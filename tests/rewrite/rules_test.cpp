@@ -1,6 +1,10 @@
+#include <fmt/core.h>
+
+#include "base/clock.h"
 #include "base/utf8.h"
 #include "tests/rewrite/billing.h"
 #include "tests/support/action_stage.h"
+#include "tests/support/proxy.h"
 
 namespace test::rules_test {
 namespace {
@@ -51,6 +55,7 @@ TEST_CASE("A query that groups by the primary key may select other columns") {
        {"SELECT prefs ->> 'n', (SELECT u.name) FROM users u WHERE id = 7 GROUP BY (u.id)", "1 User 7"},
        {"SELECT name, prefs ->> 'n' FROM (SELECT u.*, count(*) FROM users u GROUP BY id) x WHERE id = 7", "User 7 1"},
        {"SELECT count(*) FROM (SELECT * FROM users GROUP BY id) x", "18000"},
+       {"SELECT name, plan FROM users WHERE id = 7 GROUP BY id, ROLLUP (name) ORDER BY 1", "User 7 paid; null paid"},
        {"SELECT to_jsonb(i) ->> 'cents' FROM invoices i WHERE id = 7 GROUP BY id", "7"}});
   CHECK(server.outcome("SELECT name FROM users GROUP BY plan") == "INVALID_QUERY");
   CHECK(server.outcome("SELECT name FROM users GROUP BY ROLLUP (id)") == "INVALID_QUERY");
@@ -106,6 +111,128 @@ TEST_CASE("No expression of the caller's meets a row that `where` removes") {
   }
 }
 
+TEST_CASE("Whether a statement fails tells nothing of a removed row") {
+  const Database db(billing_script);
+  Server server(db.url(), billing_catalog);
+  // User 10 is deleted. Each statement is tried with a right and a wrong guess at the end of its name.
+  for (const char* sql : {
+           // The planner tries the pattern on the column's commonest values. It fails on reaching the backslash.
+           R"(SELECT FROM users WHERE name LIKE 'CANARY _' || substr('{}', 2, 1) || '\')",
+           R"(SELECT FROM (SELECT * FROM users) u(a, b) WHERE b LIKE 'CANARY _' || substr('{}', 2, 1) || '\')",
+           // A constant that fails, and is evaluated only after the name has matched.
+           "SELECT FROM users WHERE id = 10 AND (name, joined) > ('CANARY {}', date_trunc('x', now()))",
+           "SELECT FROM users WHERE id = 10 AND name = 'CANARY {}' AND joined = ANY ('{{x}}'::text[]::date[])",
+           R"(SELECT (SELECT count(*) FROM users u
+                      WHERE u.id = 10 AND (u.name = 'x' OR u.name = 'CANARY {}' AND o.joined > date_trunc('x', now())))
+              FROM users o WHERE id = 1)",
+           R"(SELECT FROM users u JOIN users v ON v.joined = u.joined
+              WHERE u.id = 10 AND u.name = 'CANARY {}' AND v.joined = ('{{x}}'::text[]::date[])[1] AND v.id = 10)",
+           R"(SELECT FROM users u JOIN users v USING (plan)
+              WHERE u.id = 10 AND u.name = 'CANARY {}' AND v.plan = (('{{x}}'::text[]::date[])[1]::text)::plan)",
+       }) {
+    CAPTURE(sql);
+    CHECK(server.outcome(fmt::format(fmt::runtime(sql), "gone")) == "ok");
+    CHECK(server.outcome(fmt::format(fmt::runtime(sql), "away")) == "ok");
+  }
+}
+
+TEST_CASE("A foreign table does not sort the rows that `where` removes") {
+  const Database remote(billing_script);
+  const std::string url = remote.url();
+  const std::string quoted_host = url.substr(url.find('\''), url.rfind('\'') + 1 - url.find('\''));
+  const Database db(fmt::format(R"(
+    CREATE EXTENSION postgres_fdw;
+    CREATE SERVER remote FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host {}, dbname '{}');
+    CREATE USER MAPPING FOR agent_ro SERVER remote OPTIONS (password_required 'false');
+    CREATE FOREIGN TABLE agent.users (id int) SERVER remote OPTIONS (schema_name 'public');
+    GRANT SELECT ON agent.users TO agent_ro)",
+                                quoted_host, remote.name()));
+  Server server(db.url(), with_views("  - {name: agent.users, where: id <> 10 OR now() < '2000-01-01'}"));
+  check_answers(server, {{"SELECT id FROM users ORDER BY 100 / (id - 10) LIMIT 1", "9"}});
+}
+
+TEST_CASE("A column that was just renamed gives an error, and no other value in its place") {
+  Database db(R"(
+    CREATE TABLE agent.email AS SELECT 'a' AS email, 'b' AS phone, 'c' AS name, 'd' AS concat, 'CANARY' AS secret;
+    GRANT SELECT ON agent.email TO agent_ro)");
+  Server server(db.url(),
+                with_views("  - {name: agent.email, show: [email, phone, name, concat], mask: {phone: hash}}"));
+  for (const auto& [column, sql] :
+       Answers{{"email", "SELECT e.email FROM email e"},
+               {"concat", "SELECT concat FROM email"},
+               {"phone", "SELECT (SELECT e.phone FROM email e) FROM (SELECT 'b' AS phone) x"},
+               {"name", "SELECT (SELECT e.name FROM email e) FROM (SELECT 'x' AS name) x"}}) {
+    CAPTURE(sql);
+    REQUIRE(server.outcome(sql) == "ok");
+    db.run(fmt::format("ALTER TABLE agent.email RENAME {0} TO old_{0}", column));
+    CHECK(server.outcome(sql) == "INVALID_QUERY");
+  }
+}
+
+TEST_CASE("A mask follows a column whose type changes") {
+  base::MovableTime time;
+  Database db(billing_script);
+  Server server(db.url(), billing_catalog);
+  const std::string sql = "SELECT phone, name FROM users WHERE id = 7";
+  check_answers(server, {{sql, "7 User 7"}});
+  db.run("ALTER TABLE public.users ALTER phone TYPE varchar(20), ALTER name TYPE int USING id");
+  time.advance(std::chrono::seconds(6));
+  check_answers(server, {{sql, "7 7"}});
+  db.run("ALTER TABLE public.users ALTER phone TYPE bytea USING phone::bytea");
+  CHECK(server.outcome(sql) == "INVALID_QUERY");
+  time.advance(std::chrono::seconds(6));
+  CHECK(server.outcome(sql) == "UNSAFE_SETUP");
+}
+
+TEST_CASE("Rules cover a table's partitions and children") {
+  const Database db(R"(
+    CREATE TABLE agent.parted (id int PRIMARY KEY, name text, secret text) PARTITION BY LIST (id);
+    CREATE TABLE agent.part PARTITION OF agent.parted DEFAULT;
+    INSERT INTO agent.parted VALUES (1, 'a', 'CANARY'), (2, 'CANARY', 'CANARY');
+    CREATE TABLE agent.parent (LIKE agent.parted);
+    CREATE TABLE agent.child (more text DEFAULT 'CANARY') INHERITS (agent.parent);
+    INSERT INTO agent.child TABLE agent.parted;
+    GRANT SELECT ON agent.parted, agent.part, agent.parent, agent.child TO agent_ro)");
+  Server server(db.url(), with_views("  - {name: agent.parted, hide: [secret], where: id = 1}\n"
+                                     "  - {name: agent.parent, hide: [secret], where: id = 1}"));
+  check_answers(server, {{"SELECT p::text FROM parted p UNION ALL SELECT p::text FROM parent p", "(1,a); (1,a)"},
+                         {"SELECT count(*) FROM ONLY parent", "0"}});
+  for (const char* sql : {"TABLE part", "TABLE child", "SELECT tableoid FROM parted", "SELECT p.ctid FROM parent p",
+                          "SELECT p::agent.parent FROM parent p", "SELECT (NULL::agent.parted).*"}) {
+    CAPTURE(sql);
+    CHECK(server.outcome(sql) != "ok");
+  }
+}
+
+TEST_CASE("A statement on views with rules takes one round trip") {
+  base::MovableTime time;
+  const Database db(billing_script +
+                    "CREATE TABLE public.shown AS TABLE public.invoices; GRANT SELECT ON public.shown TO agent_ro");
+  Proxy proxy(db);
+  Server server(proxy.url(), billing_catalog + "  - {name: shown, show: [id, cents]}\n");
+  for (const char* sql : {"SELECT * FROM shown WHERE id = 1", "SELECT email, phone FROM users WHERE name ~ ' 7$'",
+                          "SELECT (SELECT max(half) FROM large)"}) {
+    CAPTURE(sql);
+    REQUIRE(server.outcome(sql) == "ok");
+    for (const int seconds : {0, 6}) {
+      time.advance(std::chrono::seconds(seconds));
+      proxy.take_round_trips();
+      CHECK(server.outcome(sql) == "ok");
+      CHECK(proxy.take_round_trips() == 1);
+    }
+  }
+}
+
+TEST_CASE("A statement reads only the columns that it names, and means the same for that") {
+  Database db(billing_script);
+  Server server(db.url(), billing_catalog);
+  CHECK(mentions(server.select("SELECT id FROM users, invoices").value("message", ""), "ambiguous"));
+  check_answers(server, {{"SELECT b FROM (users u CROSS JOIN (SELECT) x) j(a, b) WHERE a = 7", "User 7"},
+                         {"SELECT count(*) FROM users NATURAL JOIN invoices", "90"}});
+  db.run("ALTER TABLE public.users DROP prefs");
+  check_answers(server, {{"SELECT name FROM users WHERE id = 7", "User 7"}});
+}
+
 TEST_CASE("Lookups and joins on keys keep their indexes") {
   const Database db(billing_script);
   Server server(db.url(), billing_catalog + R"(
@@ -122,6 +249,7 @@ queries:
        {"SELECT count(*) FROM users WHERE id IN (-1, 0, 7, 10) AND name ~ 'U'", "1"},
        {"SELECT count(*) FROM users WHERE (id = ANY ('{1}') OR id BETWEEN 9 AND 11) AND name ~ 'U'", "3"},
        {"SELECT id FROM users WHERE joined = date '2020-01-01' + interval '7 days' AND name ~ 'U'", "7"},
+       {"SELECT count(*) FROM users WHERE (joined, id) <= (date '2020-01-04', 2) AND name ~ 'U'", "2"},
        {"WITH u AS (SELECT * FROM users) SELECT name FROM u WHERE id = 7", "User 7"},
        {"SELECT name FROM invoices i JOIN users u ON u.id = i.user_id WHERE i.id = 7 AND i.cents % 2 = 1", "User 7"},
        {"SELECT name FROM invoices JOIN users USING (id) WHERE id = 7", "User 7"},

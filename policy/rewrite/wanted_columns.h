@@ -1,0 +1,24 @@
+// Which of a view's columns its subquery must give, so that a statement on a wide table stays short. It goes by the
+// names in the text, and not by what each was resolved to, so a name that is ambiguous stays so.
+#pragma once
+
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "policy/rewrite/original.h"
+
+namespace policy {
+
+class WantedColumns {
+ public:
+  explicit WantedColumns(const Original& original);
+
+  std::vector<const Column*> of(const Source& source) const;
+
+ private:
+  std::unordered_set<std::string_view> names_;
+  bool wants_all_ = false;
+};
+
+}  // namespace policy
