@@ -46,6 +46,35 @@ TEST_CASE("grants gives only the columns that views and their rules need") {
   CHECK(granted_columns(site, "public.invoices") == "id user_id billed_to cents");
 }
 
+TEST_CASE("A column whose mask does not read it is not granted") {
+  Site site(billing_script);
+  site.list(R"(views: [{name: invoices, show: [id, note], mask: {note: "'***'"}}])");
+  site.apply_grants();
+  CHECK(granted_columns(site, "public.invoices") == "id");
+  CHECK(site.rows("SELECT * FROM invoices WHERE id = 1") == Json::parse(R"([{"id": 1, "note": "***"}])"));
+  CHECK(found(site, {"READS_MORE", "MISSING_GRANT", "VIEW_UNREADABLE", "CATALOG_MISMATCH"}).empty());
+}
+
+TEST_CASE("check warns of a listed view or partition that shows what another entry keeps back") {
+  Site site(R"(
+    CREATE TABLE public.cards (id int, number text, is_gone boolean) PARTITION BY LIST (id);
+    CREATE TABLE public.part PARTITION OF public.cards DEFAULT;
+    CREATE VIEW public.renamed AS SELECT number AS pan FROM public.part;
+    CREATE VIEW public.live AS SELECT id FROM public.cards WHERE NOT is_gone)");
+  for (const auto& [entries, bypassing] : std::vector<std::pair<std::string, std::string>>{
+           {"{name: cards, mask: {number: hash}}, {name: part}", "public.part"},
+           {"{name: cards}, {name: part, where: NOT is_gone}", "public.cards"},
+           {"{name: cards, hide: [number]}, {name: renamed}", "public.renamed"},
+           {"{name: cards, hide: [number]}, {name: v, sql: SELECT id FROM part}", "public.v"},
+           {"{name: cards, hide: [number]}, {name: renamed, mask: {pan: hash}}, {name: part, show: [id, is_gone]}", ""},
+           {"{name: cards, hide: [number], where: NOT is_gone}, {name: live}", ""}}) {
+    CAPTURE(entries);
+    site.list("views: [" + entries + ']');
+    site.apply_grants();
+    CHECK(found(site, {"RULES_BYPASSED"}) == (bypassing.empty() ? "" : "RULES_BYPASSED " + bypassing));
+  }
+}
+
 TEST_CASE("check says why rules do not fit") {
   Site site(billing_script);
   site.list("views: [{name: users}, {name: invoices}]");

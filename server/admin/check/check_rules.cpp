@@ -1,4 +1,4 @@
-// Whether the views' rules fit the database, and whether one view gives away what another's rules keep back.
+// Whether the views' rules fit the database, and whether the key of hash masks is a good one.
 
 #include <fmt/core.h>
 
@@ -6,7 +6,6 @@
 #include "policy/rewrite/governed.h"
 #include "policy/rewrite/rules.h"
 #include "server/admin/check/inspection.h"
-#include "server/admin/relations/rule_needs.h"
 
 namespace admin {
 namespace {
@@ -19,27 +18,13 @@ void check_fit(Inspection& inspection, const policy::View& view) {
                             view.name, fmt::format("{} is not served. {}", view.name, facts.governed->misfit));
 }
 
-void check_other_rules(Inspection& inspection, const policy::View& view) {
-  for (const Relation* relation : named_by_rules(view, inspection.relations)) {
-    for (const policy::View* listed : inspection.catalog.views.named(relation->name)) {
-      if (listed == &view || !listed->has_rules() || !listed->sql.empty()) continue;
-      inspection.findings.warning("RULES_BYPASSED", view.name,
-                                  fmt::format("The SQL of {} reads {} as it is in the database: that entry's show, "
-                                              "hide, mask and where do not apply there. "
-                                              "Repeat in the SQL what must hold, and accept this finding.",
-                                              view.name, listed->name));
-    }
-  }
-}
-
 }  // namespace
 
 void check_rules(Inspection& inspection) {
   for (const policy::View& view : inspection.catalog.views) {
-    if (!view.has_rules()) continue;
-    check_fit(inspection, view);
-    check_other_rules(inspection, view);
+    if (view.has_rules()) check_fit(inspection, view);
   }
+  check_ways_around_rules(inspection);
 }
 
 void check_mask_key(const policy::Catalog& catalog, const base::Environment& environment, Findings& findings) {

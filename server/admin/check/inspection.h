@@ -41,6 +41,7 @@ void check_tenant_isolation(Inspection& inspection);
 void check_tenant_joins(Inspection& inspection);
 // These come after the catalog's part, which finds the grants that are missing.
 void check_rules(Inspection& inspection);
+void check_ways_around_rules(Inspection& inspection);  // A part of check_rules.
 void check_reading(Inspection& inspection);
 void check_keys(Inspection& inspection);
 void check_joins(Inspection& inspection);

@@ -91,7 +91,9 @@ Needs needs_of_catalog(database::Connection& connection, const policy::Catalog& 
     }
     std::set<std::string>& columns = direct[relation->id];
     for (const Column& column : relation->columns) {
-      if (view.shows(column.name)) columns.insert(column.name);
+      // What a mask's expression reads is there already.
+      const policy::Mask* mask = view.mask_on(column.name);
+      if (view.shows(column.name) && (mask == nullptr || mask->expression.empty())) columns.insert(column.name);
     }
   }
   return needs_of(relations, whole, nullptr, direct);
