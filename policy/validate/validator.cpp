@@ -7,6 +7,7 @@
 #include "policy/rewrite/rules.h"
 #include "policy/validate/database_encoding.h"
 #include "policy/validate/disguised_calls.h"
+#include "policy/validate/plan_growth.h"
 #include "policy/validate/text_parameters.h"
 
 namespace policy {
@@ -61,6 +62,7 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
   }
   require_same_names_in(database_.encoding, *statement.tree);
   resolution_ = std::make_unique<Resolution>(statement, catalog, database_, deadline);
+  refuse_growing_plans(statement, *resolution_);
   choose_search_path(catalog, deadline);
   if (statement.has_rules) {
     apply_rules(catalog, parameters, deadline);

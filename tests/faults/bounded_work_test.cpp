@@ -50,6 +50,42 @@ constexpr const char* ignores_cancels = "SELECT translate(repeat('a', 30000), re
 
 }  // namespace
 
+TEST_CASE("a short statement that the planner would multiply is refused, and its tame twin is answered") {
+  const auto chain = [](const std::string& link, int links) {
+    return "WITH c0 AS (SELECT id a FROM orders LIMIT 1)" + numbered(", c{0} AS " + link, links) +
+           fmt::format(" SELECT count(*) FROM c{}", links);
+  };
+  const auto layers = [](const std::string& layer, int depth) {
+    return nested(layer, "SELECT id a FROM orders", depth);
+  };
+  test::Database db;
+  test::Client client(db, catalog);
+  for (const std::string& sql : {
+           chain("NOT MATERIALIZED (TABLE c{1} UNION ALL TABLE c{1})", 20),
+           chain("(SELECT a + a a FROM c{1})", 22),
+           chain("(TABLE c{1})", 1'000),
+           layers("SELECT a + a a FROM ({}) t", 22),
+           layers("SELECT * FROM (SELECT a + a a FROM ({}) t) u", 22),
+           layers("SELECT num_nulls(t, t) a FROM ({}) t", 22),
+           layers("SELECT a + a a FROM ({}) t FULL JOIN (SELECT 1 a) u USING (a)", 22),
+           "SELECT " + nested("({} BETWEEN false AND true)", "true", 22),
+           "SELECT " + nested("({} IN (id > 1, id > 2, id > 3))", "true", 14) + " FROM orders",
+       }) {
+    INFO(sql.substr(0, 150));
+    CHECK(client.outcome(sql) == "INPUT_TOO_LARGE");
+  }
+  for (const std::string& sql : {
+           chain("MATERIALIZED (SELECT a + a a FROM c{1})", 22),
+           chain("(SELECT a + 1 a FROM c{1})", 100),
+           layers("SELECT a + a a FROM ({}) t LIMIT 5", 22),
+           layers("SELECT a + a a FROM ({}) t", 8),
+           layers("WITH t AS ({}) TABLE t", 30),
+       }) {
+    INFO(sql.substr(0, 150));
+    CHECK(client.outcome(sql) == "ok");
+  }
+}
+
 TEST_CASE("odd statements are answered and recorded by a program that stays small", "[memory]") {
   const std::string wide = "WITH w AS (SELECT 1 " + repeated("n", 63) + repeated(", 1 " + repeated("m", 63), 9) + ")" +
                            ", v AS (SELECT *" + repeated(", *", 159) + " FROM w) ";
