@@ -126,6 +126,20 @@ class RowWriter {
     });
   }
 
+  // Whether all that is asked of it is `side.key IS NULL`, which no row of its own can pass.
+  bool needs_no_match(const JoinPath& side) const {
+    if (std::ranges::any_of(groups_, [&](const Reached& group) { return starts_with(group.path, side); })) return false;
+    const auto is_about_it = [&](const RowCondition& condition) { return columns_within(condition, side) > 0; };
+    if (std::ranges::count_if(conditions_, is_about_it) != 1) return false;
+    const RowCondition& condition = *std::ranges::find_if(conditions_, is_about_it);
+    const Node& test = condition.fragment->root();
+    const auto tested = condition.columns.find(&test["arg"]);
+    if (test["nulltesttype"].text() != "IS_NULL" || tested == condition.columns.end()) return false;
+    const Reached& value = tested->second;
+    return value.path == side && (base::contains(side.back().target().key, value.column) ||
+                                  base::contains(side.back().target_columns(), value.column));
+  }
+
   // Whether its rows can be filtered before they are joined.
   bool stands_apart(const JoinPath& side) const {
     bool is_filtered = false;
@@ -134,7 +148,7 @@ class RowWriter {
       if (count > 0 && count < condition.columns.size()) return false;
       is_filtered |= count > 0;
     }
-    return !is_filtered || needs_a_match(side);
+    return !is_filtered || needs_a_match(side) || needs_no_match(side);
   }
 
   std::vector<Lines> conditions_within(const JoinPath& side) const {
@@ -192,10 +206,12 @@ class RowWriter {
       Lines inner = from(*side);
       std::vector<Lines> conditions = conditions_within(side->path);
       if (chosen.empty()) {
+        const bool is_absent = needs_no_match(side->path);
+        if (is_absent) conditions.clear();
         inner.front().insert(0, "SELECT 1 ");
         conditions.insert(conditions.begin(), Lines{link_of(*side)});
         append_where(inner, conditions);
-        append_block(outer.emplace_back(), "EXISTS (", inner, ")");
+        append_block(outer.emplace_back(), is_absent ? "NOT EXISTS (" : "EXISTS (", inner, ")");
         continue;
       }
       inner.insert(inner.begin(), select_distinct(*side, side->path.back().target_columns(), chosen, side->alias));

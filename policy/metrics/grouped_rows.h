@@ -2,7 +2,7 @@
 //
 // That is: join all that is named by LEFT JOIN, filter, and keep the distinct pairs of a row and a group. The SQL does
 // just that only where it must. Joins to ones repeat nothing, and a many side that the conditions treat apart from the
-// rest becomes an EXISTS, or a join to its distinct values.
+// rest becomes an EXISTS, a NOT EXISTS, or a join to its distinct values.
 #pragma once
 
 #include <map>

@@ -56,6 +56,7 @@ bool is_part_of_a_date(const Node& value) {
 bool is_period(std::string_view name) { return std::ranges::find(periods, name, &Period::name) != periods.end(); }
 
 std::string period_sql(std::string_view period, const std::string& time) {
+  if (period == "day") return time + "::date";
   return fmt::format("date_trunc('{}', {})::date", period, time);
 }
 

@@ -150,6 +150,7 @@ Condition random_comparison(Dice& dice, std::size_t tables) {
       {fmt::format("t{}.kind IN (0, 2)", a),
        [=](auto& c) { return test(c.of(a, &Row::kind), c.of(a, &Row::kind) != 1); }},
       {fmt::format("t{}.kind IS NULL", a), [=](auto& c) { return Value(!c.of(a, &Row::kind)); }},
+      {fmt::format("t{}.id IS NULL", a), [=](auto& c) { return Value(c.rows[a] == nullptr); }},
       {fmt::format("t{}.kind IS NOT NULL", a), [=](auto& c) { return Value(c.of(a, &Row::kind).has_value()); }},
       {fmt::format("coalesce(t{}.amount, 0) <= {}", a, n),
        [=](auto& c) { return Value(amount(c, a).value_or(0) <= n); }},
