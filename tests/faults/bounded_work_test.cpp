@@ -69,6 +69,11 @@ TEST_CASE("a short statement that the planner would multiply is refused, and its
            layers("SELECT num_nulls(t, t) a FROM ({}) t", 22),
            layers("SELECT a + a a FROM ({}) t FULL JOIN (SELECT 1 a) u USING (a)", 22),
            "SELECT " + nested("({} BETWEEN false AND true)", "true", 22),
+           "SELECT FROM orders TABLESAMPLE SYSTEM (" + nested("({} BETWEEN false AND true)", "true", 22) + "::int)",
+           "SELECT " +
+               nested("((WITH u AS NOT MATERIALIZED (SELECT {}) SELECT true) BETWEEN false AND true)", "true", 22),
+           "SELECT " + nested("(ARRAY[{}] IN ('{{t}}', '{{f}}', '{{t}}'))", "true", 14),
+           "SELECT " + nested("ROW(({}).*)", "ROW(1, 2)", 22),
            "SELECT " + nested("({} IN (id > 1, id > 2, id > 3))", "true", 14) + " FROM orders",
        }) {
     INFO(sql.substr(0, 150));
@@ -80,6 +85,8 @@ TEST_CASE("a short statement that the planner would multiply is refused, and its
            layers("SELECT a + a a FROM ({}) t LIMIT 5", 22),
            layers("SELECT a + a a FROM ({}) t", 8),
            layers("WITH t AS ({}) TABLE t", 30),
+           nested("SELECT ({})", "SELECT 1", 40),
+           "SELECT FROM orders" + numbered(", (SELECT json_agg(s) FROM shipments s) j{0}", 25) + " LIMIT 1",
        }) {
     INFO(sql.substr(0, 150));
     CHECK(client.outcome(sql) == "ok");

@@ -101,6 +101,8 @@ void Connection::send_rollback() {
 }
 
 bool Connection::begin_pipeline() {
+  // A pooler that saw an earlier pipeline end halfway through this one would give the backend to another client.
+  while (!backend_.is_direct && unanswered_pipelines_ > 0 && is_usable()) next_result();
   return is_usable() && PQsetnonblocking(handle_, 1) == 0 && PQenterPipelineMode(handle_) != 0;
 }
 

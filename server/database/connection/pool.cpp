@@ -242,8 +242,9 @@ void Pool::use(const Request& request, const std::function<void(Connection&)>& w
     const Clock::time_point now = Clock::now();
     connection.set_deadline(request.time_limit ? std::min(now + *request.time_limit, request.deadline)
                                                : request.deadline);
-    // A firewall may have dropped the link meanwhile.
-    if (successes > 0 && now > lease.idle_since() + 1s) connection.doubt(now + state_->patience());
+    // A firewall may have dropped the link meanwhile. A call that sent nothing has not shown otherwise.
+    if (connection.is_in_doubt() || (successes > 0 && now > lease.idle_since() + 1s))
+      connection.doubt(now + state_->patience());
     try {
       return work(connection);
     } catch (const SqlFailure& failure) {
