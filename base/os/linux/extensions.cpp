@@ -6,6 +6,7 @@
 #include <netinet/tcp.h>
 #ifdef STATIC_GLIBC
 #include <nss.h>
+#include <openssl/crypto.h>
 #endif
 #include <sys/inotify.h>
 #include <sys/prctl.h>
@@ -38,6 +39,8 @@ void adapt_process() {
   // The modules that the machine's nsswitch.conf names belong to another glibc, and would crash this one.
   __nss_configure_lookup("hosts", "files dns");
   for (const char* database : {"passwd", "group", "initgroups", "services"}) __nss_configure_lookup(database, "files");
+  // Likewise, its openssl.cnf may ask for providers that this OpenSSL cannot load.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
 #endif
 #ifdef __GLIBC__
   // Left to itself, its malloc lets each thread keep the largest blocks that it ever freed.

@@ -92,7 +92,7 @@ test("reaches a model over HTTPS only if it trusts the certificate", async (t) =
   t.after(() => gateway.close());
   const files = { "etc/hosts": hosts, "catalog.yaml": `${catalog}model: {url: "https://model.test:${gateway.address().port}/"}\n` };
   const ask = (more) => runIn({ ...files, ...more }, ["ask", "Hello?"], database.url());
-  assert.match(await ask({ "etc/ssl/cert.pem": certificate.cert }), /Heard you\./);
+  assert.match(await ask({ "etc/ssl/cert.pem": certificate.cert }), /The model ran no query/);
   assert.match(await ask({}), /SSL certificate problem/);
 });
 
