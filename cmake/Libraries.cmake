@@ -8,6 +8,11 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
+if(NOT TARGET yaml-cpp)
+  add_library(yaml-cpp ALIAS yaml-cpp::yaml-cpp)  # Its name from release 0.8 on.
+endif()
+# A static libpq must come before OpenSSL in the link.
+target_link_libraries(PostgreSQL::PostgreSQL INTERFACE $<LINK_ONLY:OpenSSL::SSL>)
 
 # For libraries that ship no usable CMake package. Without LIBRARY, it is made of headers alone.
 function(find_plain_library target)
