@@ -3,8 +3,8 @@ set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR AMD64)
 set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
 set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
-set(CMAKE_CXX_FLAGS_INIT "-DYAML_CPP_STATIC_DEFINE")
-set(PROGRAM_LINK_OPTIONS -static -s LINKER:--gc-sections,--no-insert-timestamp)
+# Here the stack protector has a library of its own, which the flag links.
+set(PROGRAM_LINK_OPTIONS -fstack-protector-strong -static -s LINKER:--gc-sections,--no-insert-timestamp)
 
 set(prefix ${CMAKE_CURRENT_LIST_DIR}/../build-release/windows-x64/prefix)
 set(CMAKE_PREFIX_PATH ${prefix} /usr /usr/lib/x86_64-linux-gnu/cmake)

@@ -22,8 +22,9 @@ ConnectionSettings read_connection(const Yaml& section, const FilePlace& place) 
   ConnectionSettings settings;
   settings.url_env = read_variable(section["url_env"], settings.url_env);
   settings.password_command = section["password_command"].texts();
-  if (auto& command = settings.password_command; !command.empty() && base::contains(command[0], '/')) {
-    command[0] = place.resolve(command[0]);
+  if (auto& command = settings.password_command;
+      !command.empty() && std::filesystem::path(command[0]).has_parent_path()) {
+    command[0] = place.resolve(command[0]).string();
   }
   read_count(section["pool_size"], settings.pool_size, 1, 256);
   if (const Yaml& timeout = section["connect_timeout_ms"]) {

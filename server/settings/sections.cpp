@@ -41,7 +41,7 @@ std::string read_scope_prefix(const Yaml& value) {
 std::string read_file_name(const Yaml& value, const policy::FilePlace& place) {
   if (!value) return {};
   if (value.text().empty()) value.fail(fmt::format("\"{}\" must name a file", value.key()));
-  return place.resolve(value.text()).lexically_normal();
+  return place.resolve(value.text()).lexically_normal().string();
 }
 
 Http read_http(const Yaml& section, const policy::FilePlace& place) {
