@@ -36,8 +36,10 @@ endfunction()
 function(link_to_system program)
   if(WIN32)
     target_sources(${program} PRIVATE base/os/windows/program.rc)
-    # The first is for base/os/windows/authorities.cpp. The main thread gets the stack that it has elsewhere.
-    target_link_options(${program} PRIVATE LINKER:--wrap=SSL_CTX_set_default_verify_paths,--stack=8388608
-                        LINKER:--undefined=__wrap_SSL_CTX_set_default_verify_paths)
+    target_link_options(${program} PRIVATE LINKER:--stack=8388608)  # For the main thread, as elsewhere.
+    # For authorities.cpp and narrow_paths.cpp.
+    foreach(function SSL_CTX_set_default_verify_paths _ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_)
+      target_link_options(${program} PRIVATE LINKER:--wrap=${function},--undefined=__wrap_${function})
+    endforeach()
   endif()
 endfunction()

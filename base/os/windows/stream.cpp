@@ -8,10 +8,7 @@ namespace os {
 
 std::optional<std::size_t> read_some(Handle input, std::span<char> buffer) {
   DWORD count = 0;
-  if (!ReadFile(native(input), buffer.data(), static_cast<DWORD>(buffer.size()), &count, nullptr)) return 0;
-  // On a pipe, an empty write is not the end.
-  if (count == 0 && GetFileType(native(input)) == FILE_TYPE_PIPE) return std::nullopt;
-  return count;
+  return ReadFile(native(input), buffer.data(), static_cast<DWORD>(buffer.size()), &count, nullptr) ? count : 0;
 }
 
 void write_to_standard_error(std::string_view bytes) { write_whole(handle_of(GetStdHandle(STD_ERROR_HANDLE)), bytes); }

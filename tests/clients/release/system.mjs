@@ -75,6 +75,12 @@ const call = async (client, sql) => JSON.parse((await client.callTool(select(sql
 const runningQueries = () =>
   Number(database.sql("SELECT count(*) FROM pg_stat_activity WHERE usename = 'reader' AND state = 'active'"));
 
+// Wine keeps an access list as a mode, in which the group stands for Administrators.
+function assertPrivate(file) {
+  if (process.platform === "win32") assert.doesNotMatch(output("icacls", [file]), /\(I\)|Everyone|\\Users:/);
+  else assert.equal(statSync(file).mode & (isWine ? 0o007 : 0o077), 0);
+}
+
 // Four take every connection, and two wait.
 async function cancelsCalls(client, callWith) {
   const controller = new AbortController();
@@ -151,11 +157,7 @@ test("servers share a private audit file, through a torn line and a rotation", a
   const servers = await Promise.all([here.connect(t), here.connect(t)]);
   await Promise.all(servers.flatMap((client) => Array.from({ length: 20 }, () => call(client, "SELECT 1"))));
   assert.deepEqual(lines("audit.jsonl").map((line) => JSON.parse(line).decision), Array(40).fill("ALLOWED"));
-  if (process.platform === "win32") {
-    assert.doesNotMatch(output("icacls", [here.path("audit.jsonl")]), /\(I\)|Everyone|\\Users:/);
-  } else {
-    assert.equal(statSync(here.path("audit.jsonl")).mode & 0o077, 0); // Wine keeps an access list as a mode.
-  }
+  assertPrivate(here.path("audit.jsonl"));
 
   renameSync(here.path("audit.jsonl"), here.path("old.jsonl"));
   writeFileSync(here.path("audit.jsonl"), '{"torn');
@@ -174,7 +176,7 @@ test("HTTP serves the holder of a token, until it is revoked", async (t) => {
   const here = place(`${patient}http: {tokens_file: tokens.json}\n`);
   const create = async (actor) => (await here.run(["token", "create", "--actor", actor])).stdout.trim();
   const tokens = await Promise.all(["ana", "bo", "cy"].map(create));
-  if (process.platform !== "win32") assert.equal(statSync(here.path("tokens.json")).mode & 0o077, 0);
+  assertPrivate(here.path("tokens.json"));
   const address = `127.0.0.1:${await freePort()}`;
   const server = here.start(["serve", "--http", address]);
   t.after(() => server.child.kill("SIGKILL"));
@@ -263,7 +265,7 @@ function trustInWine(t, pem) {
 
 test("Windows' own authorities count for the database and for a model", { skip: !isWine }, async (t) => {
   const certificate = newCertificate("localhost");
-  const reply = JSON.stringify({ choices: [{ message: { role: "assistant", content: "Heard you." } }] });
+  const reply = JSON.stringify({ choices: [{ message: { role: "assistant", content: "Hello." } }] });
   const gateway = createServer(certificate, (request, response) => request.resume().on("end", () => response.end(reply)));
   await once(gateway.listen(0, "127.0.0.1"), "listening");
   t.after(() => gateway.close());
@@ -277,7 +279,7 @@ test("Windows' own authorities count for the database and for a model", { skip: 
   trustInWine(t, database.cert);
   trustInWine(t, certificate.cert);
   assert.match((await query()).stdout, answer);
-  assert.match((await ask()).stdout, /Heard you\./);
+  assert.match((await ask()).stdout, /The model ran no query/);
 });
 
 test("config gives Windows' paths", { skip: !isWindows }, async () => {
