@@ -59,7 +59,7 @@ TEST_CASE("a short statement that the planner would multiply is refused, and its
     return nested(layer, "SELECT id a FROM orders", depth);
   };
   test::Database db;
-  test::Client client(db, catalog);
+  test::Client client(db, test::source_file("catalog.yaml"), {{{"TENANT_ID", "1"}}});
   for (const std::string& sql : {
            chain("NOT MATERIALIZED (TABLE c{1} UNION ALL TABLE c{1})", 20),
            chain("(SELECT a + a a FROM c{1})", 22),

@@ -80,10 +80,12 @@ TEST_CASE("mixed calls with cancellations leak nothing and cross no reply", "[me
 
   load.run(wanted.empty() ? 4000 : std::stoi(wanted));
   constexpr long pool_size = 4;
+  constexpr long for_each_connection = 4;  // The socket, a copy of it, and both ends of the pipe that wakes a wait.
   CHECK(load.unanswered() > 0);
   if (!test::is_sanitized()) CHECK(client.status_value("VmRSS") - warm_kib < 4096);
   CHECK(test::eventually([&] { return client.status_value("Threads") <= threads_at_start; }));
-  CHECK(test::eventually([&] { return open_descriptors(client) <= descriptors_at_start + 3 * pool_size; }));
+  CHECK(test::eventually(
+      [&] { return open_descriptors(client) <= descriptors_at_start + for_each_connection * pool_size; }));
   CHECK(
       db.comes_to("SELECT count(*) <= 4 AND bool_and(state = 'idle') IS NOT FALSE FROM pg_stat_activity "
                   "WHERE datname = current_database() AND usename = 'agent_ro'",
