@@ -113,7 +113,8 @@ class MetricImport {
   DbtMetrics run() {
     std::vector<const json*> all = parts_of(member(manifest_.json(), "metrics"));
     // A ratio comes after the metrics that it names.
-    std::ranges::stable_partition(all, [](const json* metric) { return text_at(*metric, "type") != "ratio"; });
+    std::stable_partition(all.begin(), all.end(),
+                          [](const json* metric) { return text_at(*metric, "type") != "ratio"; });
     std::vector<std::string> left_out;
     for (const json* metric : all) {
       const std::size_t count = catalog_.metrics.size();
