@@ -22,6 +22,8 @@ add_layer(server/api USES agent actions protocol PRIVATE OpenSSL::Crypto OpenSSL
 add_layer(server/admin USES actions)
 add_layer(server/demo USES admin PRIVATE PostgreSQL::PostgreSQL)
 add_layer(server/cli USES api demo PRIVATE rapidjson)
+# Otherwise Boost 1.74 uses std::result_of, which libc++ has removed.
+target_compile_definitions(protocol PRIVATE $<$<CXX_COMPILER_ID:Clang>:BOOST_ASIO_HAS_STD_INVOKE_RESULT>)
 target_compile_definitions(api PUBLIC PROGRAM_VERSION="${PROJECT_VERSION}")
 embed(admin sql/action_ledger.sql)
 embed(demo sql/demo_shop.sql sql/demo_records.sql)

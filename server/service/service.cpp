@@ -134,7 +134,7 @@ Database* Service::database_for(const Tool* tool, const nlohmann::json& argument
   const nlohmann::json& named = base::member(arguments, database_argument);
   if (named.is_null()) return tool->spans_databases ? nullptr : &database_or_default("", tool);
   Database& database = database_or_default(base::text_of(named), tool);
-  return database.name() == named ? &database : nullptr;
+  return named == database.name() ? &database : nullptr;
 }
 
 Reply Service::call(std::string_view tool, const nlohmann::json& arguments, const Call& call) {

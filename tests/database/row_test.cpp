@@ -4,6 +4,10 @@
 #include "tests/support/catch.h"
 #include "tests/support/database.h"
 
+#if __has_include(<catch2/matchers/catch_matchers.hpp>)
+#include <catch2/matchers/catch_matchers.hpp>  // Catch2 3 has CHECK_THROWS_WITH there.
+#endif
+
 namespace row_test {
 
 TEST_CASE("a row is read by name and type, and a slip in either throws") {
