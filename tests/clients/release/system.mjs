@@ -4,9 +4,9 @@ import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, readFileSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:https";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import { after, test } from "node:test";
 import { URL, fileURLToPath } from "node:url";
@@ -290,11 +290,14 @@ test("config gives Windows' paths", { skip: !isWindows }, async () => {
   assert.match(stderr, /%APPDATA%\\Claude\\claude_desktop_config\.json[^]*%APPDATA%\\postgresql\\pgpass\.conf/);
 });
 
-test("without PostgreSQL's programs, the demo says how to get them and leaves nothing", async () => {
-  const here = place();
-  const temporary = isWindows ? { WINETMP: ".", TMP: "." } : { TMPDIR: "." };
-  const { status, stderr } = await here.run(["demo"], { PG_BIN: "nowhere", ...temporary });
+test("a demo that cannot start says how to get PostgreSQL, and leaves nothing", async () => {
+  const initdb = isWindows ? "initdb.cmd" : "initdb";
+  const here = place("", { [initdb]: isWindows ? "@cd\r\n@exit /b 1\r\n" : "#!/bin/sh\npwd\nexit 1\n" });
+  chmodSync(here.path(initdb), 0o755);
+  const { status, stderr } = await here.run(["demo"], { PG_BIN: isWindows ? "." : here.path(".") });
   assert.equal(status, 1);
   assert.match(stderr, isWindows ? /winget install/ : /install.* postgresql/);
-  assert.deepEqual(readdirSync(here.path(".")), ["catalog.yaml"]);
+  const [named] = /^.*mcp-readonly-sql-\w{6}(?=\r?$)/m.exec(stderr);
+  const folder = isWine ? output("wine", ["winepath", "--unix", named]).trim() : named;
+  assert.deepEqual([existsSync(dirname(folder)), existsSync(folder)], [true, false]);
 });
