@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <rapidjson/document.h>
 
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 
@@ -102,6 +103,10 @@ class Reader {
 
 void read_file(const std::string& path, const AuditFilter& filter, const Visitor& visit) {
   constexpr std::string_view byte_order_mark = "\uFEFF";
+  // libc++ would read one as an empty file.
+  if (std::error_code missing; std::filesystem::is_directory(path, missing)) {
+    throw std::system_error(std::make_error_code(std::errc::is_a_directory), "cannot read " + path);
+  }
   std::ifstream file(path, std::ios::binary);
   Reader reader(filter, visit, "line");
   for (std::string line; std::getline(file, line);) {
