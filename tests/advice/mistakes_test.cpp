@@ -19,8 +19,8 @@ TEST_CASE("FAN_OUT sees overlapping groups, DISTINCT as a cure, and counts of th
        "SELECT avg(DISTINCT grams)" + sent, "SELECT count(*) AS sales" + sent,
        "SELECT count(1) AS \"NumberOfSales\"" + sent, "SELECT state, sum(1) AS sale_count" + sent + " GROUP BY 1",
        "SELECT count(*) FILTER (WHERE cents > 500)" + sent,
-       "SELECT count(CASE WHEN cents > 500 THEN 1 END) FROM buyers b JOIN sales s ON b.id = buyer_id JOIN parcels ON "
-       "s.id = sale_id",
+       R"(SELECT count(CASE WHEN cents > 500 THEN 1 END)
+          FROM buyers b JOIN sales s ON b.id = buyer_id JOIN parcels ON s.id = sale_id)",
        "SELECT sum(CASE WHEN state = 'open' THEN 1 ELSE 0 END) AS n" + sent,
        "SELECT sum(credit) FROM buyers JOIN sales ON buyer_handle = handle"});
   expect(server, "",
