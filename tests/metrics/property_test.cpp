@@ -350,7 +350,7 @@ TEST_CASE("each row counts once in each of its groups, on any schema", "[metrics
 
       const Json again = server.select(sql);
       CHECK(again["rows"] == result["rows"]);
-      CHECK(warnings_of(again) == std::set<std::string>());
+      CHECK(warnings_of(again).empty());
       for (const char* shape : {"EXISTS", "SELECT DISTINCT", "AS matches", "stacked_2"})
         shapes[shape] += mentions(sql, shape) && result["row_count"] > 1 ? 1 : 0;
     }
