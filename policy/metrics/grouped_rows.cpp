@@ -102,15 +102,13 @@ class RowWriter {
 
   std::string sql_of(const RowCondition& condition) const {
     const Node& root = condition.fragment->root();
-    Lines parts{condition.fragment->sql([&](const Node& column) { return sql_of(condition.columns.at(&column)); })};
-    if (root["boolop"].text() == "OR_EXPR") parts[0] = '(' + parts[0] + ')';
+    std::string sql =
+        condition.fragment->sql([&](const Node& column) { return sql_of(condition.columns.at(&column)); });
+    if (root["boolop"].text() == "OR_EXPR") return '(' + sql + ')';
     const auto compared = condition.columns.find(&root["lexpr"]);
-    if (compared != condition.columns.end() && !compared->second.period.empty()) {
-      const Reached& time = compared->second;
-      std::ranges::move(bounds_implied_by(root, time.period, source_at(time.path).column(time.column)),
-                        std::back_inserter(parts));
-    }
-    return base::join(parts, " AND ");
+    if (compared == condition.columns.end() || compared->second.period.empty()) return sql;
+    const Reached& time = compared->second;
+    return bounded_sql(std::move(sql), root, time.period, source_at(time.path).column(time.column));
   }
 
   static std::size_t columns_within(const RowCondition& condition, const JoinPath& side) {

@@ -45,6 +45,11 @@ std::chrono::sys_days first_day_of(std::string_view period, std::chrono::sys_day
   return day;
 }
 
+std::chrono::sys_days first_day_after(std::string_view period, std::chrono::sys_days day) {
+  const std::chrono::days longest(std::ranges::find(periods, period, &Period::name)->most_days);
+  return first_day_of(period, first_day_of(period, day) + longest);
+}
+
 // Such as 2026, '2026-03' or '2026-Q1'.
 bool is_part_of_a_date(const Node& value) {
   const std::string_view text = value["sval"].string();
@@ -78,20 +83,27 @@ void require_fitting_dates(const Node& comparison, std::string_view period) {
   for (const Node& item : comparison["rexpr"]["items"]) require_fitting(item);
 }
 
-std::vector<std::string> bounds_implied_by(const Node& comparison, std::string_view period, const std::string& time) {
+std::string bounded_sql(std::string exact, const Node& comparison, std::string_view period, const std::string& time) {
   const std::string_view kind = comparison["kind"].text();
-  if (kind != "AEXPR_OP" && kind != "AEXPR_BETWEEN") return {};
   const std::string_view op = comparison["name"].last_name();
-  std::vector<std::string> bounds;
-  const auto add = [&](std::string_view relation, std::size_t item, int days) {
+  if (kind != "AEXPR_OP" && kind != "AEXPR_BETWEEN") return exact;
+  // Each bound has a day to spare, since a change of the clocks can repeat midnight.
+  std::vector<std::string> may_pass;
+  std::vector<std::string> must_pass;
+  bool has_every_date = true;
+  const auto add = [&](std::string_view relation, std::size_t item, bool starts_there, std::chrono::days spare) {
     const auto date = date_in(op == "BETWEEN" ? comparison["rexpr"]["items"].at(item) : comparison["rexpr"]);
-    if (date) bounds.push_back(fmt::format("{} {} {}", time, relation, date_literal(*date + std::chrono::days(days))));
+    has_every_date &= date.has_value();
+    if (!date) return;
+    const auto edge = starts_there && first_day_of(period, *date) == *date ? *date : first_day_after(period, *date);
+    may_pass.push_back(fmt::format("{} {} {}", time, relation, date_literal(edge + spare)));
+    must_pass.push_back(fmt::format("{} {} {}", time, relation, date_literal(edge - spare)));
   };
-  // Each has a day to spare, since a change of the clocks can repeat midnight.
-  if (base::is_any_of(op, {"=", ">", ">=", "BETWEEN"})) add(">=", 0, -1);
-  if (base::is_any_of(op, {"=", "<", "<=", "BETWEEN"}))
-    add("<", 1, std::ranges::find(periods, period, &Period::name)->most_days + 1);
-  return bounds;
+  if (base::is_any_of(op, {"=", ">", ">=", "BETWEEN"})) add(">=", 0, op != ">", std::chrono::days(-1));
+  if (base::is_any_of(op, {"=", "<", "<=", "BETWEEN"})) add("<", 1, op == "<", std::chrono::days(1));
+  if (may_pass.empty()) return exact;
+  if (has_every_date && period != "day") exact = fmt::format("({} OR {})", base::join(must_pass, " AND "), exact);
+  return base::join(may_pass, " AND ") + " AND " + exact;
 }
 
 }  // namespace policy

@@ -3,7 +3,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "policy/parse/parse_tree.h"
 
@@ -17,7 +16,8 @@ std::string period_sql(std::string_view period, const std::string& time);
 // Throws INVALID_ARGUMENT if `comparison` sets the period against what is no date, or can never equal it.
 void require_fitting_dates(const Node& comparison, std::string_view period);
 
-// For a condition such as month >= '2026-01-01', looser ones on `time` itself, for which an index can serve.
-std::vector<std::string> bounds_implied_by(const Node& comparison, std::string_view period, const std::string& time);
+// `exact`, the SQL of a condition such as month >= '2026-01-01', with bounds on `time` itself. An index can serve
+// those, and the period is worked out only near them.
+std::string bounded_sql(std::string exact, const Node& comparison, std::string_view period, const std::string& time);
 
 }  // namespace policy

@@ -23,6 +23,17 @@ TEST_CASE("a period is each metric's own, in the catalog's zone", "[metrics]") {
   CHECK(rows(server, R"({"metrics": ["sold"], "where": "month < '2026-02-02'"})") == "[[30]]");
   CHECK(mentions(ask(server, R"({"metrics": ["sold"], "where": "month >= '2026-04-01'"})")["sql"],
                  "sales.at >= '2026-03-31'"));
+  // Under coalesce, a period gets no bounds.
+  for (const std::string period : {"week", "month", "quarter"}) {
+    for (const std::string bound : {"< '2026-02-01'", "<= '2026-02-01'", "> '2026-01-01'", ">= '2026-01-02'",
+                                    "< '2026-01-26'", "BETWEEN '2026-01-26' AND '2026-03-15'"}) {
+      const auto sold_in = [&](const std::string& where) {
+        return server.call("query_metrics", {{"metrics", {"sold"}}, {"where", where + bound}}).at("rows");
+      };
+      CAPTURE(period, bound);
+      CHECK(sold_in(period + " ") == sold_in("coalesce(" + period + ") "));
+    }
+  }
   expect_refusal(server, R"({"metrics": ["sold", "notes"], "by": ["day"]})", "These have a time: sold, refunded");
   expect_refusal(server, R"({"metrics": ["sold"], "by": ["day", "year"]})", "more than one period");
 }
