@@ -170,9 +170,9 @@ class Compiler {
     FreshNames names;
     for (const View& view : catalog_.views) names.reserve(view.id.name);  // Which a subquery may read bare.
     Lines lines;
-    const auto add_cte = [&](const std::string& wanted, const Lines& body) {
+    const auto add_cte = [&](const std::string& wanted, std::string_view as, const Lines& body) {
       const std::string name = quote_identifier(names.take(wanted));
-      const std::string open = (lines.empty() ? "WITH " : "), ") + name + " AS (";
+      const std::string open = fmt::format("{} {} {} (", lines.empty() ? "WITH" : "),", name, as);
       if (!lines.empty()) lines.pop_back();
       append_block(lines, open, body, ")");
       return name;
@@ -183,7 +183,9 @@ class Compiler {
     std::string stack;
     Lines stacked = groups;
     for (const Grain& grain : grains_) {
-      const std::string own = add_cte("of_" + grain.aggregates[0]->view->id.name, select(grain, grain.aggregates));
+      // Inlined, each grain would be left to a single worker.
+      const std::string own =
+          add_cte("of_" + grain.aggregates[0]->view->id.name, "AS MATERIALIZED", select(grain, grain.aggregates));
       Lines upper = stacked;
       Lines lower = groups;
       lower.resize(stacked.size(), "NULL");
@@ -192,10 +194,10 @@ class Compiler {
         upper.push_back("NULL AS " + stacked.back());
         lower.push_back(stacked.back());
       }
-      stack = stack.empty()
-                  ? own
-                  : add_cte("stacked", {fmt::format("SELECT {} FROM {}", base::join(upper), stack), "UNION ALL",
-                                        fmt::format("SELECT {} FROM {}", base::join(lower), own)});
+      stack = stack.empty() ? own
+                            : add_cte("stacked", "AS",
+                                      {fmt::format("SELECT {} FROM {}", base::join(upper), stack), "UNION ALL",
+                                       fmt::format("SELECT {} FROM {}", base::join(lower), own)});
     }
     const auto pick = [&](const Metric& of) { return definitions_.at(&of).picked_from(quote_identifier(of.name)); };
     std::ranges::move(select_list(groups, asked_, pick), std::back_inserter(lines));

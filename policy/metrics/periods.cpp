@@ -102,7 +102,9 @@ std::string bounded_sql(std::string exact, const Node& comparison, std::string_v
   if (base::is_any_of(op, {"=", ">", ">=", "BETWEEN"})) add(">=", 0, op != ">", std::chrono::days(-1));
   if (base::is_any_of(op, {"=", "<", "<=", "BETWEEN"})) add("<", 1, op == "<", std::chrono::days(1));
   if (may_pass.empty()) return exact;
-  if (has_every_date && period != "day") exact = fmt::format("({} OR {})", base::join(must_pass, " AND "), exact);
+  // Written so, the planner expects it to pass nearly every row within the bounds, as it does.
+  if (has_every_date && period != "day")
+    exact = fmt::format("CASE WHEN {} OR {} THEN 1 END IS NOT NULL", base::join(must_pass, " AND "), exact);
   return base::join(may_pass, " AND ") + " AND " + exact;
 }
 
