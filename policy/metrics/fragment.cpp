@@ -1,14 +1,13 @@
 #include "policy/metrics/fragment.h"
 
 #include <fmt/core.h>
-#include <pg_query.h>
 #include <pg_query/pg_query.pb-c.h>
 
 #include <map>
-#include <span>
 
 #include "base/text.h"
 #include "policy/parse/expressions.h"
+#include "policy/parse/tokens.h"
 #include "policy/validate/statement.h"
 
 namespace policy {
@@ -95,26 +94,19 @@ Fragment::Fragment(const std::string& text, const Catalog& catalog) : tree_(pars
 
 void Fragment::scan() {
   const std::string& sql = tree_->sql();
-  const PgQueryScanResult scanned = pg_query_scan(sql.c_str());
-  const auto free_tokens = [](PgQuery__ScanResult* each) { pg_query__scan_result__free_unpacked(each, nullptr); };
-  const std::unique_ptr<PgQuery__ScanResult, decltype(free_tokens)> result(
-      pg_query__scan_result__unpack(nullptr, scanned.pbuf.len, reinterpret_cast<std::uint8_t*>(scanned.pbuf.data)));
-  pg_query_free_scan_result(scanned);
-  if (result == nullptr) throw std::bad_alloc();
-
-  const std::span all(result->tokens, result->n_tokens);
+  const std::vector<policy::Token> all = scan_with_comments(sql);
   for (std::size_t i = 0; i < all.size(); ++i) {
-    const int kind = all[i]->token;
-    const auto start = static_cast<std::size_t>(all[i]->start);
+    const int kind = all[i].kind;
+    const std::size_t start = all[i].start;
     if (start < fragment_lead.size()) continue;
     if (kind == ';') throw not_one_expression("An expression has no semicolon.");
     // With it, one name is three tokens.
     if (kind == PG_QUERY__TOKEN__UESCAPE) throw Error(Code::invalid_argument, "UESCAPE is not allowed here.");
-    if (kind == PG_QUERY__TOKEN__SQL_COMMENT || kind == PG_QUERY__TOKEN__C_COMMENT) {
+    if (is_comment(all[i])) {
       if (!tokens_.empty()) tokens_.back().has_space_after = true;
       continue;
     }
-    const std::size_t end = i + 1 < all.size() ? static_cast<std::size_t>(all[i + 1]->start) : sql.size();
+    const std::size_t end = i + 1 < all.size() ? all[i + 1].start : sql.size();
     std::string text = base::trimmed(std::string_view(sql).substr(start, end - start));
     const bool has_space_after = text.size() < end - start;
     tokens_.push_back({kind, start, std::move(text), has_space_after});

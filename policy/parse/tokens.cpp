@@ -7,7 +7,11 @@
 
 namespace policy {
 
-std::vector<Token> scan(const std::string& sql) {
+bool is_comment(const Token& token) {
+  return token.kind == PG_QUERY__TOKEN__SQL_COMMENT || token.kind == PG_QUERY__TOKEN__C_COMMENT;
+}
+
+std::vector<Token> scan_with_comments(const std::string& sql) {
   const PgQueryScanResult scanned = pg_query_scan(sql.c_str());
   const bool is_scanned = scanned.error == nullptr;
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(scanned.pbuf.data);
@@ -17,11 +21,17 @@ std::vector<Token> scan(const std::string& sql) {
   if (result == nullptr) throw std::bad_alloc();
 
   std::vector<Token> tokens;
+  tokens.reserve(result->n_tokens);
   for (const PgQuery__ScanToken* each : std::span(result->tokens, result->n_tokens)) {
-    if (each->token == PG_QUERY__TOKEN__SQL_COMMENT || each->token == PG_QUERY__TOKEN__C_COMMENT) continue;
     tokens.push_back({each->token, static_cast<std::size_t>(each->start), static_cast<std::size_t>(each->end)});
   }
   pg_query__scan_result__free_unpacked(result, nullptr);
+  return tokens;
+}
+
+std::vector<Token> scan(const std::string& sql) {
+  std::vector<Token> tokens = scan_with_comments(sql);
+  std::erase_if(tokens, is_comment);
   return tokens;
 }
 

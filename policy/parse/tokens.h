@@ -12,7 +12,10 @@ struct Token {
   std::size_t end;
 };
 
-// Without comments. Empty for text that cannot be scanned, for which the parser writes no tree either.
+bool is_comment(const Token& token);
+
+// Both are empty for text that cannot be scanned, for which the parser writes no tree either.
+std::vector<Token> scan_with_comments(const std::string& sql);
 std::vector<Token> scan(const std::string& sql);
 
 }  // namespace policy

@@ -252,8 +252,4 @@ std::string refuse_disguised_calls(const Statement& statement, const Catalog& ca
   return guard.confirmation();
 }
 
-bool has_dotted_names(const Node& node) {
-  return node["fields"].size() > 1 || node["indirection"] || std::ranges::any_of(node, has_dotted_names);
-}
-
 }  // namespace policy

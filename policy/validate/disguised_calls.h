@@ -22,7 +22,4 @@ namespace policy {
 std::string refuse_disguised_calls(const Statement& statement, const Catalog& catalog, const DatabaseFacts& database,
                                    const std::vector<std::string>& path, const Deadline& deadline);
 
-// Whether DatabaseFacts::builtin_callables must be loaded for this tree.
-bool has_dotted_names(const Node& node);
-
 }  // namespace policy
