@@ -43,6 +43,10 @@ views:
     sql: SELECT id, cents, cents / 2.0 AS half FROM invoices WHERE cents > 90;
 )yaml";
 
+using Answers = std::vector<std::pair<std::string, std::string>>;
+
+inline std::string with_views(const std::string& views) { return "version: 1\nviews:\n" + views + '\n'; }
+
 // Each row's values, as in "1 a; 2 b"; else the error's code and message.
 inline std::string lines_of(const Json& result) {
   if (!result.contains("rows")) return result.value("error", "") + ": " + result.value("message", "");
