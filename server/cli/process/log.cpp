@@ -63,6 +63,8 @@ class DroppingSink final : public spdlog::sinks::sink {
       lock.lock();
       is_writing_ = false;
       emptied_.notify_all();
+      // Under load, one write then takes several lines, and no call has to wake this thread.
+      emptied_.wait_for(lock, std::chrono::milliseconds(2));
     }
   }
 
