@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "server/database/connection/pipeline.h"
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
@@ -105,6 +106,29 @@ TEST_CASE("the very next call succeeds when every pooled connection has died") {
   CHECK(db.value("SELECT count(pg_terminate_backend(pid, 20000)) FROM pg_stat_activity "
                  "WHERE datname = current_database() AND usename = 'agent_ro'") == "4");
   CHECK(outcome_of(pool, patient()) == "ok");
+}
+
+TEST_CASE("a call that sends nothing does not make a link look dead to the next") {
+  base::MovableTime time;
+  test::Database db;
+  Pool pool({db.url()}, 1);
+  const std::string first = backend_of(pool);
+  time.advance(2s);
+  for (int i = 0; i < 200; ++i) {
+    pool.use(patient(), [](Connection&) {});
+    time.advance(500ms);
+  }
+  CHECK(backend_of(pool) == first);
+}
+
+TEST_CASE("a connection that may lead to a pooler sends nothing before its last rollback is answered") {
+  test::Database db;
+  const auto connection = database::connect({db.url()});
+  connection->query("BEGIN");
+  connection->send_rollback();
+  REQUIRE(connection->has_unfinished_work());
+  const database::Pipeline next(*connection);
+  CHECK(!connection->has_unfinished_work());
 }
 
 }  // namespace pool_test

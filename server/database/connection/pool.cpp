@@ -89,6 +89,11 @@ class Pool::State : public std::enable_shared_from_this<State> {
   Clock::duration patience() const { return std::max(time_to_answer, time_to_connect_.load()); }
 
  private:
+  struct Waiter {
+    std::condition_variable_any changed;
+    bool has_news = false;
+  };
+
   Clock::duration spare_limit() const { return std::min<Clock::duration>(idle_limit_, 1min); }
 
   // Of the connection that has been idle the longest.
@@ -98,13 +103,16 @@ class Pool::State : public std::enable_shared_from_this<State> {
 
   Idle take(const Request& request) {
     const Clock::time_point began = Clock::now();
+    Waiter waiter;
     std::unique_lock lock(mutex_);
-    waiting_.push_back(&request);
-    const std::optional<base::Error> refusal = wait_for_turn(request, began, lock);
+    waiting_.push_back(&waiter);
+    const std::optional<base::Error> refusal = wait_for_turn(request, waiter, began, lock);
     if (request.waited != nullptr) *request.waited += Clock::now() - began;
-    std::erase(waiting_, &request);
-    if (!waiting_.empty()) announce();
-    if (refusal) throw base::Error(*refusal);
+    std::erase(waiting_, &waiter);
+    if (refusal) {
+      announce();
+      throw base::Error(*refusal);
+    }
 
     Idle taken = std::move(idle_.back());
     idle_.pop_back();
@@ -112,13 +120,13 @@ class Pool::State : public std::enable_shared_from_this<State> {
     return taken;
   }
 
-  std::optional<base::Error> wait_for_turn(const Request& request, Clock::time_point began,
+  std::optional<base::Error> wait_for_turn(const Request& request, Waiter& waiter, Clock::time_point began,
                                            std::unique_lock<std::mutex>& lock) {
     const std::size_t failures_before = failures_;
     Clock::duration connecting{};  // Spent with no connection open and one on its way, as while the database wakes.
     for (Clock::time_point now = Clock::now();;) {
       if (request.stop.stop_requested()) return cancelled();
-      const auto place = static_cast<std::size_t>(std::ranges::find(waiting_, &request) - waiting_.begin());
+      const auto place = static_cast<std::size_t>(std::ranges::find(waiting_, &waiter) - waiting_.begin());
       if (place < idle_.size()) return std::nullopt;
 
       // While some connections work, or the role is only at its limit, waiting can still succeed.
@@ -139,8 +147,8 @@ class Pool::State : public std::enable_shared_from_this<State> {
       const bool is_connecting = !is_crowded && opening_ > 0;
       Clock::time_point next = std::min(now + retry_pause, request.deadline);
       if (!is_connecting) next = std::min(next, request.wait_until + connecting);
-      changed_.wait_until(lock, request.stop, Clock::wake_time(next),
-                          [this, seen = changes_] { return changes_ != seen; });
+      waiter.changed.wait_until(lock, request.stop, Clock::wake_time(next),
+                                [&] { return std::exchange(waiter.has_news, false); });
       const Clock::time_point before = std::exchange(now, Clock::now());
       if (is_connecting) connecting += now - before;
     }
@@ -181,7 +189,9 @@ class Pool::State : public std::enable_shared_from_this<State> {
     --lent_;
     if (connection->can_be_lent_again()) {
       idle_.push_back({std::move(connection), Clock::now()});
-    } else if (connection->has_unfinished_work() && !is_dead_link(*connection)) {
+      return announce(idle_.size());  // For those further back, nothing has changed.
+    }
+    if (connection->has_unfinished_work() && !is_dead_link(*connection)) {
       std::thread(&State::close_when_finished, shared_from_this(), std::move(connection), share).detach();
       ++closing_;
     }
@@ -198,9 +208,11 @@ class Pool::State : public std::enable_shared_from_this<State> {
 
   std::size_t in_use() const { return lent_ + closing_; }
 
-  void announce() {
-    ++changes_;
-    changed_.notify_all();
+  void announce(std::size_t to_the_first = SIZE_MAX) {
+    for (std::size_t i = 0; i < std::min(to_the_first, waiting_.size()); ++i) {
+      waiting_[i]->has_news = true;
+      waiting_[i]->changed.notify_one();
+    }
   }
 
   static constexpr Clock::duration retry_pause = 250ms;
@@ -210,9 +222,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
   const Clock::duration idle_limit_;
 
   std::mutex mutex_;
-  std::condition_variable_any changed_;
-  std::size_t changes_ = 0;
-  std::deque<const Request*> waiting_;
+  std::deque<Waiter*> waiting_;
   std::vector<Idle> idle_;  // Lent from the back, so that spare ones age and close.
   std::size_t lent_ = 0;
   std::size_t opening_ = 0;
