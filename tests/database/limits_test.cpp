@@ -155,6 +155,7 @@ TEST_CASE("the time limit stops the backend") {
   test::Gate gate(db);
   test::Server server(db.url(), with_limits("query_timeout_ms: 1000"));
   CHECK(server.outcome(test::Gate::query) == "TIMEOUT");
+  CHECK(server.audit_events().back()["cost"].is_number());
   CHECK(gate.comes_to_hold(0));
   CHECK(server.outcome("SELECT 1") == "ok");
 }

@@ -56,6 +56,8 @@ struct Counted {
   }
   int trips_of(const std::string& sql) { return trips_of("run_select", {{"sql", sql}}); }
 
+  void read_all_facts() { trips_of("SELECT mood FROM notes LIMIT 1"); }
+
   // The lock outlives a rollback, so it shows that the view was read.
   bool has_run() { return db.value("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'") != "0"; }
 
@@ -71,6 +73,8 @@ struct Counted {
 TEST_CASE_METHOD(Counted, "after the first call, each takes one round trip however long the pause") {
   CHECK(db.comes_to_connections(0));
   CHECK(trips_of("SELECT id FROM orders WHERE id = 7") == 2);
+  CHECK(trips_of("SELECT c.name FROM customers c WHERE c.id = 2") == 1);
+  CHECK(trips_of("SELECT id FROM notes LIMIT 1") == 2);  // It has types of its own, which were left for later.
   const std::chrono::seconds pause = GENERATE(0s, 6s, 70s, 590s);
   for (const char* sql :
        {"SELECT * FROM customers WHERE id = 2", "SELECT status, count(*) FROM orders WHERE id < 90 GROUP BY 1",
@@ -86,6 +90,33 @@ TEST_CASE_METHOD(Counted, "after the first call, each takes one round trip howev
   CHECK(reply["rows"] == Json::parse(R"([{"id": 12, "sign": "$1"}])"));
   CHECK(trips_of("tagged", {{"tag", R"(\'); SELECT 1; $$ --)"}}) >= 1);
   CHECK(reply["row_count"] == 0);
+}
+
+TEST_CASE_METHOD(Counted, "a first statement on a view with types of its own takes one round trip more") {
+  CHECK(trips_of("SELECT count(*) FROM notes WHERE tag = 'TAG 1'") == 3);
+  CHECK(reply["rows"][0]["count"] == 1);
+}
+
+TEST_CASE("a view that a first statement has read is still described whole") {
+  test::Database db(
+      "CREATE TABLE agent.plain AS SELECT generate_series(1, 700) AS id; ANALYZE agent.plain;"
+      "GRANT SELECT ON agent.plain TO agent_ro");
+  test::Server server(db.url(), "version: 1\nviews: [{name: agent.plain}]");
+  REQUIRE(server.outcome("SELECT id FROM plain") == "ok");
+  CHECK(server.call("describe_view", {{"name", "plain"}})["estimated_rows"] == 700);
+}
+
+TEST_CASE_METHOD(Counted, "a column that comes by a type of its own is noticed") {
+  db.run(
+      "DROP VIEW agent.customers; CREATE VIEW agent.customers AS SELECT 'Ann'::text AS name;"
+      "GRANT SELECT ON agent.customers TO agent_ro");
+  const std::string sql = "SELECT count(*) FROM customers WHERE name = 'ANN'";
+  CHECK(server.value(sql) == 0);
+  db.run(
+      "DROP VIEW agent.customers; CREATE VIEW agent.customers AS SELECT 'Ann'::citext AS name;"
+      "GRANT SELECT ON agent.customers TO agent_ro");
+  time.advance(5s);
+  CHECK(server.value(sql) == 1);
 }
 
 TEST_CASE("after list_views or describe_view, the first statement takes one round trip") {
@@ -115,7 +146,7 @@ TEST_CASE_METHOD(Counted, "an idle database is asked nothing, and its last conne
 TEST_CASE_METHOD(Counted, "a statement that costs too much is stopped by the database before it runs") {
   const bool has_plpgsql = GENERATE(true, false);
   if (!has_plpgsql) db.run("REVOKE USAGE ON LANGUAGE plpgsql FROM PUBLIC");
-  trips_of("SELECT 1");
+  read_all_facts();
   CHECK(trips_of("SELECT id FROM orders WHERE id = 7") == (has_plpgsql ? 1 : 2));
 
   const Json refusal = server.select("SELECT count(*) FROM notes a, notes b, telltale WHERE a.id < b.id * ran");
@@ -164,7 +195,7 @@ TEST_CASE_METHOD(Counted, "a change to the schema costs round trips once, and ne
     CHECK(trips_of(sql) == 1);
     return reply;
   };
-  trips_of("SELECT 1");
+  read_all_facts();
   CHECK(after("ALTER TABLE notes ADD extra int DEFAULT 4", "SELECT extra FROM notes LIMIT 1")["rows"][0]["extra"] == 4);
   CHECK(after("ALTER TABLE notes DROP extra", "SELECT * FROM notes LIMIT 1")["columns"].size() == 3);
   CHECK(after("ALTER TYPE mood RENAME TO temper", "SELECT mood FROM notes LIMIT 1")["columns"][0]["type"] ==
@@ -189,7 +220,7 @@ TEST_CASE_METHOD(Counted, "a star gives the columns of the moment, even before t
 }
 
 TEST_CASE_METHOD(Counted, "rows of a type that no listed column has wait for its description") {
-  trips_of("SELECT 1");
+  read_all_facts();
   const std::string sql = "SELECT ARRAY[n] AS whole FROM notes n WHERE id < 600 ORDER BY id";
   CHECK(trips_of(sql) > 1);
   const Json first = reply;

@@ -34,6 +34,8 @@ constexpr const char* set_ups = R"(
   ALTER TABLE own OWNER TO agent_ro;
 
   CREATE VIEW invoker WITH (security_invoker = on) AS TABLE base;
+  CREATE VIEW invoker_yes WITH (security_barrier = no, security_invoker = 'Yes', check_option = local) AS TABLE base;
+  CREATE VIEW invoker_0 WITH (security_invoker = 0, security_barrier) AS TABLE base;
   CREATE VIEW over_invoker AS TABLE invoker;
   CREATE VIEW of_superuser WITH (security_invoker = off) AS TABLE base;
   CREATE VIEW of_superuser_forced AS TABLE forced;
@@ -62,8 +64,8 @@ TEST_CASE("a view that skips row-level security is not served") {
   const auto role = database::connect({db.url()});
   role->run_script("SET app.tenant_id = 1");
 
-  for (const std::string view :
-       {"base", "invoker", "over_invoker", "of_owner_forced", "of_reader", "parted", "child", "by_function"}) {
+  for (const std::string view : {"base", "invoker", "invoker_yes", "over_invoker", "of_owner_forced", "of_reader",
+                                 "parted", "child", "by_function"}) {
     CAPTURE(view);
     test::Server server(db.url(), test::catalog_of({"public." + view}));
     CHECK(server.value("SELECT array_agg(n) FROM " + view + " v(n)") == test::Json::array({1}));
@@ -72,6 +74,7 @@ TEST_CASE("a view that skips row-level security is not served") {
   for (const auto& gap : std::initializer_list<std::pair<std::string, Cause>>{
            {"of_superuser", Cause::owner_rights},
            {"of_superuser_forced", Cause::owner_rights},
+           {"invoker_0", Cause::owner_rights},
            {"of_owner", Cause::owner_rights},
            {"invoker_over_gap", Cause::owner_rights},
            {"in_subquery", Cause::owner_rights},

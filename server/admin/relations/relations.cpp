@@ -1,10 +1,13 @@
 #include "server/admin/relations/relations.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "policy/rewrite/governed.h"
 #include "server/admin/relations/connection.h"
 #include "server/admin/relations/definitions.h"
 #include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/sql_parts.h"
 
 namespace admin {
 namespace {
@@ -14,10 +17,7 @@ using database::Row;
 constexpr const char* select_relations = R"(
 SELECT c.oid AS id, n.nspname AS schema, c.relname AS name, c.relkind AS kind, c.relowner AS owner,
        obj_description(c.oid, 'pg_class') AS comment,
-       (SELECT option_value::boolean FROM pg_options_to_table(c.reloptions)
-        WHERE option_name = 'security_invoker') IS TRUE AS is_invoker,
-       (SELECT option_value::boolean FROM pg_options_to_table(c.reloptions)
-        WHERE option_name = 'security_barrier') IS TRUE AS is_barrier,
+       {} AS is_invoker, {} AS is_barrier,
        c.relrowsecurity AS has_row_security, has_schema_privilege(n.oid, 'USAGE') AS schema_is_usable,
        CASE WHEN c.relkind IN ('v', 'm') THEN pg_get_viewdef(c.oid) END AS definition,
        (SELECT json_agg(r.oid::text) FROM pg_roles r
@@ -165,7 +165,9 @@ class Reader {
   std::vector<Id> read_batch(const std::string& ids) {
     database::Transaction transaction(connection_, patient);
     if (readers_.empty()) read_readers(transaction);
-    for (const Row& row : transaction.query(select_relations, {ids, readers_})) {
+    const std::string sql = fmt::format(select_relations, database::has_option("security_invoker"),
+                                        database::has_option("security_barrier"));
+    for (const Row& row : transaction.query(sql, {ids, readers_})) {
       Relation relation = relation_in(row);
       relations_.ids_by_name[relation.sql_name()] = relation.id;
       relations_.by_id[row.id("id")] = std::move(relation);

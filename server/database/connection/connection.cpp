@@ -44,9 +44,7 @@ std::vector<const char*> pointers_to(const Parameters& parameters) {
 Connection::Connection(PGconn* handle)
     : handle_(handle), library_(std::make_unique<PqxxConnection>(handle)), canceller_(handle) {
   const auto receive_notice = [](void* self, const PGresult* notice) {
-    Connection& connection = *static_cast<Connection*>(self);
-    if (PQresultMemorySize(notice) > largest_ordinary_message) connection.retire();
-    if (connection.on_notice_) connection.on_notice_(*notice);
+    if (PQresultMemorySize(notice) > largest_ordinary_message) static_cast<Connection*>(self)->retire();
   };
   PQsetNoticeReceiver(handle, receive_notice, this);
 }
@@ -102,7 +100,7 @@ void Connection::send_rollback() {
 
 bool Connection::begin_pipeline() {
   // A pooler that saw an earlier pipeline end halfway through this one would give the backend to another client.
-  while (!backend_.is_direct && unanswered_pipelines_ > 0 && is_usable()) next_result();
+  if (!backend_.is_direct) skip_pipelines_until(0);
   return is_usable() && PQsetnonblocking(handle_, 1) == 0 && PQenterPipelineMode(handle_) != 0;
 }
 
@@ -112,8 +110,8 @@ bool Connection::send_pipeline() {
   return true;
 }
 
-void Connection::skip_earlier_pipelines() {
-  while (unanswered_pipelines_ > 1 && is_usable()) next_result();
+void Connection::skip_pipelines_until(int unanswered) {
+  while (unanswered_pipelines_ > unanswered && is_usable()) next_result();
 }
 
 Result Connection::next_result() {
@@ -131,7 +129,7 @@ Result Connection::take_result() {
 }
 
 void Connection::end_pipeline() {
-  while (unanswered_pipelines_ > 0 && is_usable()) next_result();
+  skip_pipelines_until(0);
   if (!is_usable() || PQexitPipelineMode(handle_) == 0 || PQsetnonblocking(handle_, 0) != 0) discard();
 }
 

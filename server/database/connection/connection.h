@@ -1,7 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,12 +28,17 @@ class PqxxConnection;
 
 // What is known of a connection's backend, and what we have left there. Transaction keeps it up to date.
 struct Backend {
+  struct Recurring {
+    std::string name;
+    bool is_prepared = false;
+  };
+
   bool was_asked = false;
   // With no pooler between, it is this connection's alone. Only then may anything outlast a transaction.
   bool is_direct = false;
   bool has_plpgsql = true;
-  Parameters pins;  // The settings that hold for its whole session.
-  bool has_prepared_setter = false;
+  Parameters pins;                             // The settings that hold for its whole session.
+  std::map<std::string, Recurring> recurring;  // By their text.
   bool has_prepared_plan = false;
 };
 
@@ -67,10 +72,9 @@ class Connection {
   // For Pipeline. The first two return whether they succeeded. A result is null once the connection is interrupted.
   bool begin_pipeline();
   bool send_pipeline();
-  void skip_earlier_pipelines();
+  void skip_earlier_pipelines() { skip_pipelines_until(1); }
   Result next_result();
   void end_pipeline();
-  void on_notice(std::function<void(const pg_result&)> handler) { on_notice_ = std::move(handler); }
 
   // Whether the backend may still be working on a pipeline that was interrupted. Some functions ignore a cancel.
   bool has_unfinished_work() const;
@@ -107,6 +111,7 @@ class Connection {
  private:
   template <class Work>
   void run_in_library(const Work& work);
+  void skip_pipelines_until(int unanswered);
   bool await_result(const os::Wakeup* wakeup, Clock::time_point deadline);
   Result take_result();
 
@@ -116,7 +121,6 @@ class Connection {
   std::atomic<Interruption> interruption_ = Interruption::none;
   Clock::time_point deadline_ = Clock::time_point::max();
   std::optional<Clock::time_point> answer_due_;
-  std::function<void(const pg_result&)> on_notice_;
   int unanswered_pipelines_ = 0;
   bool is_discarded_ = false;
   bool is_retired_ = false;

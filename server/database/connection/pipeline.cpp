@@ -20,16 +20,26 @@ Pipeline::Pipeline(Connection& connection) : connection_(connection) {
   if (!connection.begin_pipeline()) fail(nullptr, {});
 }
 
-Pipeline::~Pipeline() {
-  connection_.on_notice(nullptr);
-  connection_.end_pipeline();
-}
+Pipeline::~Pipeline() { connection_.end_pipeline(); }
 
 void Pipeline::queue(const std::string& sql, const Parameters& parameters, Step step,
                      const std::vector<TypeId>& types) {
   queued(PQsendQueryParams(connection_.handle(), sql.c_str(), static_cast<int>(parameters.size()),
                            types.empty() ? nullptr : types.data(), pointers_to(parameters).data(), nullptr, nullptr, 0),
          std::move(step));
+}
+
+void Pipeline::queue_recurring(const std::string& sql, const Parameters& parameters, Step step) {
+  Backend& backend = connection_.backend();
+  if (!backend.is_direct) return queue(sql, parameters, std::move(step));
+  Backend::Recurring& statement = backend.recurring[sql];
+  if (statement.name.empty()) statement.name = "mcp_" + std::to_string(backend.recurring.size());
+  if (!statement.is_prepared && !base::contains(being_prepared_, &statement)) {
+    being_prepared_.push_back(&statement);
+    queue_parse(statement.name.c_str(), sql, {.on_failure = step.on_failure});
+    then([&statement] { statement.is_prepared = true; });
+  }
+  queue_prepared(statement.name.c_str(), parameters, std::move(step));
 }
 
 void Pipeline::queue_parse(const char* name, const std::string& sql, Step step, const std::vector<TypeId>& types) {
@@ -55,10 +65,13 @@ void Pipeline::then(std::function<void()> action) {
   };
 }
 
+void Pipeline::queue_flush() {
+  if (PQsendFlushRequest(connection_.handle()) == 0) fail(nullptr, {});
+}
+
 void Pipeline::queued(int succeeded, Step step) {
   if (succeeded == 0) fail(nullptr, step);
-  // The first answer is then the sign of life, and does not wait for slow statements after it.
-  if (steps_.empty() && connection_.is_in_doubt() && PQsendFlushRequest(connection_.handle()) == 0) fail(nullptr, step);
+  if (steps_.empty() && connection_.is_in_doubt()) queue_flush();  // The first answer is the sign of life.
   steps_.push_back(std::move(step));
 }
 

@@ -31,12 +31,16 @@ class Pipeline {
 
   void queue(const std::string& sql, const Parameters& parameters = {}, Step step = {},
              const std::vector<TypeId>& types = {});
+  // For a text of our own that every call sends. A direct connection parses it just once.
+  void queue_recurring(const std::string& sql, const Parameters& parameters = {}, Step step = {});
   // Only on a direct connection may a statement have a name. An empty one lasts until the next statement.
   void queue_parse(const char* name, const std::string& sql, Step step, const std::vector<TypeId>& types = {});
   void queue_describe(const char* name, Step step);
   void queue_prepared(const char* name, const Parameters& parameters = {}, Step step = {});
   // Calls this once all that is queued so far has succeeded.
   void then(std::function<void()> action);
+  // Has the answers so far sent at once, without waiting for slow statements after them.
+  void queue_flush();
 
   // Sends them, and hands each answer to its step. Throws SqlFailure, or whatever a step throws.
   void run();
@@ -52,6 +56,7 @@ class Pipeline {
 
   Connection& connection_;
   std::vector<Step> steps_;
+  std::vector<const Backend::Recurring*> being_prepared_;
   bool is_abandoned_ = false;
 };
 

@@ -26,8 +26,9 @@ std::string pinning_sql(bool is_local) {
 const std::string pin_for_transaction = pinning_sql(true);
 const std::string pin_for_session = pinning_sql(false);
 
-constexpr const char* set_locally = "SELECT pg_catalog.set_config($1, $2, true)";
-constexpr const char* set_locally_name = "mcp_set";
+void set_locally(Pipeline& pipeline, const std::string& setting, const std::string& value) {
+  pipeline.queue_recurring("SELECT pg_catalog.set_config($1, $2, true)", {setting, value});
+}
 
 constexpr const char* select_backend = R"(
 SELECT pg_catalog.pg_backend_pid() AS pid,
@@ -45,8 +46,8 @@ void Transaction::begin_in(Pipeline& pipeline) {
   // An action must not act on a row that has changed since it compared its preview.
   pipeline.queue(only_reads() ? "BEGIN READ ONLY" : "BEGIN ISOLATION LEVEL REPEATABLE READ READ WRITE");
   if (!pins_session) pipeline.queue(pin_for_transaction, pins);
-  if (!guards_.tenant_setting.empty()) set_tenant(pipeline);
-  if (!guards_.mask_key.empty()) pipeline.queue(set_locally, {policy::mask_key_setting, guards_.mask_key});
+  if (!guards_.tenant_setting.empty()) set_locally(pipeline, guards_.tenant_setting, guards_.tenant);
+  if (!guards_.mask_key.empty()) set_locally(pipeline, policy::mask_key_setting, guards_.mask_key);
   if (!backend.was_asked) ask_about_backend(pipeline);
   if (backend.has_prepared_plan) {
     pipeline.queue(std::string("DEALLOCATE ") + plan_name);
@@ -62,17 +63,6 @@ void Transaction::pin_session(Pipeline& pipeline, const Parameters& pins) const 
   pipeline.queue(pin_for_session, pins);
   pipeline.queue("COMMIT");
   pipeline.then([&backend, pins] { backend.pins = pins; });
-}
-
-void Transaction::set_tenant(Pipeline& pipeline) const {
-  Backend& backend = connection_.backend();
-  const Parameters tenant{guards_.tenant_setting, guards_.tenant};
-  if (!backend.is_direct) return pipeline.queue(set_locally, tenant);
-  if (!backend.has_prepared_setter) {
-    pipeline.queue_parse(set_locally_name, set_locally, {});
-    pipeline.then([&backend] { backend.has_prepared_setter = true; });
-  }
-  pipeline.queue_prepared(set_locally_name, tenant);
 }
 
 // A pooler must make up the process id that it hands out, since cancel requests come to it.
@@ -101,9 +91,9 @@ void Transaction::roll_back() {
 void Transaction::on_pinned_path(Pipeline& pipeline, const std::function<void()>& queue_queries) const {
   const std::string pinned = Guards().search_path;
   if (guards_.search_path == pinned) return queue_queries();
-  pipeline.queue(set_locally, {"search_path", pinned});
+  set_locally(pipeline, "search_path", pinned);
   queue_queries();
-  pipeline.queue(set_locally, {"search_path", guards_.search_path});
+  set_locally(pipeline, "search_path", guards_.search_path);
 }
 
 std::vector<Row> Transaction::query(const std::string& sql, const Parameters& parameters) {

@@ -51,7 +51,6 @@ class Transaction {
 
  private:
   void pin_session(Pipeline& pipeline, const Parameters& pins) const;
-  void set_tenant(Pipeline& pipeline) const;
   void ask_about_backend(Pipeline& pipeline) const;
 
   Connection& connection_;

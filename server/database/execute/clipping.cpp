@@ -49,7 +49,7 @@ std::size_t longest_cell(const policy::Limits& limits, std::size_t long_columns)
   return std::min(limits.max_cell_chars, share_of_row);
 }
 
-// IS NULL would be true of a row of nulls.
+// IS NOT NULL would be false of a row with a null in it. This form looks up no operator either.
 std::string clipping_sql(const std::string& sql, const Clips& clips, std::size_t longest_cell,
                          std::string_view encoding) {
   if (std::ranges::count(clips, true) == 0) return sql;
@@ -58,7 +58,7 @@ std::string clipping_sql(const std::string& sql, const Clips& clips, std::size_t
   for (std::size_t i = 0; i < clips.size(); ++i) {
     const char* comma = i > 0 ? ", " : "";
     names += fmt::format("{}c{}", comma, i);
-    cells += clips[i] ? fmt::format("{}CASE WHEN pg_catalog.int4eq(pg_catalog.num_nulls(c{}), 0) THEN {} END", comma, i,
+    cells += clips[i] ? fmt::format("{}CASE WHEN c{} IS DISTINCT FROM NULL THEN {} END", comma, i,
                                     start_of(i, std::max(longest_cell, shortest_clip) + 1, encoding))
                       : fmt::format("{}c{}", comma, i);
   }

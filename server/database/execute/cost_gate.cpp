@@ -1,10 +1,12 @@
 #include "server/database/execute/cost_gate.h"
-#include "base/number.h"
 
 #include <fmt/format.h>
+#include <libpq-fe.h>
 
 #include <cmath>
 #include <limits>
+
+#include "base/number.h"
 
 namespace database {
 namespace {
@@ -12,17 +14,19 @@ namespace {
 // Stands for a cost that overflowed: PostgreSQL then prints Infinity or NaN.
 constexpr double highest_cost = std::numeric_limits<double>::max();
 
-constexpr const char* state_of_cost = "MC001";
-constexpr const char* state_of_refusal = "MC002";
 constexpr const char* query_cancelled = "57014";
 
-// It runs under the caller's search path. INFO reaches the client whatever the settings, and by default not the log.
-// In PostgreSQL NaN is above every number, and a line without a cost fails the cast.
-constexpr const char* gate = R"(DO $$DECLARE plan pg_catalog.refcursor; line pg_catalog.text; BEGIN
-OPEN plan FOR EXECUTE {explain}; {skip}FETCH plan INTO line;
-RAISE INFO SQLSTATE '{cost}' USING MESSAGE = line;
-IF pg_catalog.float8le(pg_catalog.split_part(pg_catalog.split_part(line, '..', 2), ' ', 1)::pg_catalog.float8, '{limit}') THEN RETURN; END IF;
-RAISE SQLSTATE '{refusal}' USING MESSAGE = 'the plan costs more than max_cost'; END$$)";
+// Both halves of the gate run under the caller's search path. Only PL/pgSQL can read what EXPLAIN says, and it compiles
+// a block anew each time, so the first half does no more than that.
+constexpr const char* note_line = R"(DO $$DECLARE plan pg_catalog.refcursor; line pg_catalog.text; BEGIN
+OPEN plan FOR {explain}; {skip}FETCH plan INTO line;
+line := pg_catalog.set_config('mcp_readonly_sql.plan', line, true); END$$)";
+
+// Plain SQL has no RAISE, so a cast fails in its place. NaN is above every number, and a line without a cost fails too.
+constexpr const char* judge_line = R"(SELECT line, CASE
+WHEN pg_catalog.float8le(pg_catalog.split_part(pg_catalog.split_part(line, '..', 2), ' ', 1)::pg_catalog.float8, '{}')
+THEN '0' ELSE pg_catalog.textcat('the plan costs more than max_cost: ', line) END::pg_catalog.int4
+FROM pg_catalog.current_setting('mcp_readonly_sql.plan') line)";
 
 constexpr const char* setting_for_text = "mcp_readonly_sql.explain";
 
@@ -48,41 +52,41 @@ std::optional<double> cost_of_limit(std::string_view line) {
 
 std::optional<double> cost_of_json_plan(std::string_view json) { return cost_after(R"("Total Cost": )", json); }
 
-void CostGate::queue_for_prepared(Pipeline& pipeline, Connection& connection, const char* name, bool is_clipped) {
-  queue(pipeline, connection, fmt::format("'EXPLAIN EXECUTE {}'", name), is_clipped);
+void CostGate::queue_for_prepared(Pipeline& pipeline, const char* name, bool is_clipped) {
+  queue(pipeline, fmt::format("EXPLAIN EXECUTE {}", name), is_clipped);
 }
 
 // The text is bound, and so never part of the gate's own. A cursor takes only one statement.
-void CostGate::queue_for_text(Pipeline& pipeline, Connection& connection, const std::string& sql) {
-  pipeline.queue("SELECT FROM pg_catalog.set_config($1, $2, true)", {setting_for_text, "EXPLAIN " + sql},
-                 {.on_failure = [](SqlFailure& failure) {
-                   if (failure.sqlstate.starts_with("22")) throw GateFailed();
-                 }});
-  queue(pipeline, connection, fmt::format("pg_catalog.current_setting('{}')", setting_for_text), false);
+void CostGate::queue_for_text(Pipeline& pipeline, const std::string& sql) {
+  pipeline.queue_recurring("SELECT FROM pg_catalog.set_config($1, $2, true)", {setting_for_text, "EXPLAIN " + sql},
+                           {.on_failure = [](SqlFailure& failure) {
+                             if (failure.sqlstate.starts_with("22")) throw GateFailed();
+                           }});
+  queue(pipeline, fmt::format("EXECUTE pg_catalog.current_setting('{}')", setting_for_text), false);
 }
 
-void CostGate::queue(Pipeline& pipeline, Connection& connection, const std::string& explain, bool skips_a_line) {
+void CostGate::queue(Pipeline& pipeline, const std::string& explain, bool skips_a_line) {
   cost_.reset();
-  connection.on_notice([this](const pg_result& result) {
-    const SqlFailure notice = failure_in(result);
-    if (notice.sqlstate == state_of_cost) cost_ = cost_of_limit(notice.what());
-  });
-  const auto refuse = [this](SqlFailure& failure) {
-    if (failure.lost_connection() || failure.sqlstate == query_cancelled) return;
-    if (failure.sqlstate == state_of_refusal && cost_) throw TooDear(*cost_, limit_);
-    throw GateFailed();
+  const auto give_up = [](SqlFailure& failure) {
+    if (!failure.lost_connection() && failure.sqlstate != query_cancelled) throw GateFailed();
+  };
+  const auto refuse = [this, give_up](SqlFailure& failure) {
+    cost_ = cost_of_limit(failure.what());
+    if (cost_ && *cost_ > limit_) throw TooDear(*cost_, limit_);
+    give_up(failure);
   };
   // A second look, in case the gate judged by some other line.
-  const auto confirm = [this, &pipeline, &connection](Result) {
-    connection.on_notice(nullptr);
+  const auto confirm = [this, &pipeline](Result result) {
+    cost_ = cost_of_limit(PQgetvalue(result.get(), 0, 0));
     if (cost_ && *cost_ <= limit_) return;
     pipeline.abandon();
     throw GateFailed();
   };
-  pipeline.queue(
-      fmt::format(gate, fmt::arg("explain", explain), fmt::arg("skip", skips_a_line ? "MOVE plan; " : ""),
-                  fmt::arg("cost", state_of_cost), fmt::arg("refusal", state_of_refusal), fmt::arg("limit", limit_)),
-      {}, {.on_result = confirm, .on_failure = refuse});
+  pipeline.queue_recurring(
+      fmt::format(note_line, fmt::arg("explain", explain), fmt::arg("skip", skips_a_line ? "MOVE plan; " : "")), {},
+      {.on_failure = give_up});
+  pipeline.queue_recurring(fmt::format(judge_line, limit_), {}, {.on_result = confirm, .on_failure = refuse});
+  pipeline.queue_flush();  // So that the cost of a statement that times out is on record too.
 }
 
 }  // namespace database

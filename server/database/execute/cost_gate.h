@@ -33,12 +33,12 @@ class CostGate {
   CostGate(double limit, std::optional<double>& cost) : limit_(limit), cost_(cost) {}
 
   // The plan must start with our LIMIT, or with one step above it if `is_clipped`.
-  void queue_for_prepared(Pipeline& pipeline, Connection& connection, const char* name, bool is_clipped);
+  void queue_for_prepared(Pipeline& pipeline, const char* name, bool is_clipped);
   // For a statement that starts with our LIMIT and has no parameters.
-  void queue_for_text(Pipeline& pipeline, Connection& connection, const std::string& sql);
+  void queue_for_text(Pipeline& pipeline, const std::string& sql);
 
  private:
-  void queue(Pipeline& pipeline, Connection& connection, const std::string& explain, bool skips_a_line);
+  void queue(Pipeline& pipeline, const std::string& explain, bool skips_a_line);
 
   const double limit_;
   std::optional<double>& cost_;

@@ -91,7 +91,7 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
   {
     Pipeline pipeline(connection);
     queue_start(pipeline, [&](Result description) {
-      reader.take_description(*description, connection);
+      reader.take_description(*description);
       if (covers(clips, reader.long_columns())) return reader.start(format);
       pipeline.abandon();
       throw Misforeseen();
@@ -99,10 +99,10 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
     if (strategy == Strategy::shared_plan) {
       pipeline.queue_parse(Transaction::plan_name, sql, {.author = Author::caller});
       pipeline.then([&] { connection.backend().has_prepared_plan = true; });
-      gate.queue_for_prepared(pipeline, connection, Transaction::plan_name, std::ranges::count(clips, true) > 0);
+      gate.queue_for_prepared(pipeline, Transaction::plan_name, std::ranges::count(clips, true) > 0);
       pipeline.queue_prepared(Transaction::plan_name, {}, reading_rows(pipeline, reader));
     } else {
-      gate.queue_for_text(pipeline, connection, capped_sql_with_values(types));
+      gate.queue_for_text(pipeline, capped_sql_with_values());
       pipeline.queue(sql, bindings_.values, reading_rows(pipeline, reader), bindings_.types);
     }
     transaction_.end_in(pipeline);
@@ -117,7 +117,7 @@ Rows GuardedSelect::fetch_stepwise(TypeCache& types, Cells cells) {
   ResultReader reader(known_.types, types);
   {
     Pipeline pipeline(connection);
-    queue_start(pipeline, [&](Result description) { reader.take_description(*description, connection); });
+    queue_start(pipeline, [&](Result description) { reader.take_description(*description); });
     const auto read_cost = [&](Result plan) { *cost_ = cost_of_limit(PQgetvalue(plan.get(), 0, 0)); };
     pipeline.queue("EXPLAIN " + capped_sql(), bindings_.values, {.author = Author::caller, .on_result = read_cost},
                    bindings_.types);
@@ -196,12 +196,12 @@ std::string GuardedSelect::capped_sql() const {
 }
 
 // Only for the gate to plan. What runs has its values bound.
-std::string GuardedSelect::capped_sql_with_values(const TypeCache& types) const {
+std::string GuardedSelect::capped_sql_with_values() const {
   std::vector<std::string> constants;
   for (std::size_t i = 0; i < bindings_.values.size(); ++i) {
     constants.push_back(bindings_.values[i] ? policy::quote_literal(*bindings_.values[i]) : "NULL");
     if (bindings_.types[i] == untyped) continue;
-    constants.back() += "::" + types.find(transaction_.connection(), bindings_.types[i])->name;
+    constants.back() += "::" + builtin_type(bindings_.types[i])->name;
   }
   return policy::with_placeholders_replaced(capped_sql(), constants);
 }

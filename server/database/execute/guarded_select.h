@@ -67,7 +67,7 @@ class GuardedSelect {
   Step reading_rows(Pipeline& pipeline, ResultReader& reader) const;
   Rows::Format format_for(const Clips& clips, Cells cells) const;
   std::string capped_sql() const;
-  std::string capped_sql_with_values(const TypeCache& types) const;
+  std::string capped_sql_with_values() const;
   std::string clipped_sql(const Clips& clips, const Rows::Format& format) const;
 
   Transaction& transaction_;

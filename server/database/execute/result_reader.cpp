@@ -11,12 +11,12 @@ constexpr std::size_t max_skipped_bytes = 8 << 20;
 
 }  // namespace
 
-void ResultReader::take_description(const PGresult& description, const Connection& connection) {
+void ResultReader::take_description(const PGresult& description) {
   for (int i = 0; i < PQnfields(&description); ++i) {
     names_.emplace_back(PQfname(&description, i));
     const TypeId id = type_ids_.emplace_back(PQftype(&description, i));
     const auto own = own_types_.find(id);
-    types_.push_back(own != own_types_.end() ? own->second : cache_.find(connection, id));
+    types_.push_back(own != own_types_.end() ? own->second : cache_.find(id));
   }
 }
 

@@ -16,7 +16,7 @@ class ResultReader {
   // `own_types` and `cache` must outlive it.
   ResultReader(const TypesById& own_types, TypeCache& cache) : own_types_(own_types), cache_(cache) {}
 
-  void take_description(const pg_result& description, const Connection& connection);
+  void take_description(const pg_result& description);
   // For each column, whether it may be long or is of a type not yet known.
   std::vector<bool> long_columns() const;
   // Takes a round trip if a type is not yet known.

@@ -92,28 +92,6 @@ void append_array(std::string& json, std::string_view rest, Encoding encoding) {
 
 }  // namespace
 
-Scalar scalar_encoding(unsigned int type_id) {
-  // These ids are fixed in pg_type.dat.
-  enum : unsigned {
-    boolean = 16,
-    int8 = 20,
-    int2 = 21,
-    int4 = 23,
-    json = 114,
-    float4 = 700,
-    float8 = 701,
-    date = 1082,
-    timestamp = 1114,
-    timestamptz = 1184,
-    jsonb = 3802
-  };
-  if (type_id == boolean) return Scalar::boolean;
-  if (type_id == int2 || type_id == int4 || type_id == int8) return Scalar::integer;
-  if (type_id == float4 || type_id == float8) return Scalar::floating;
-  if (type_id == date || type_id == timestamp || type_id == timestamptz) return Scalar::moment;
-  return type_id == json || type_id == jsonb ? Scalar::json : Scalar::text;
-}
-
 void append_value(std::string& json, std::string_view text, Encoding encoding) {
   encoding.array_levels > 0 ? append_array(json, text, encoding) : append_scalar(json, text, encoding.scalar);
 }

@@ -14,7 +14,6 @@ struct Encoding {
   char delimiter = ',';
 };
 
-Encoding::Scalar scalar_encoding(unsigned int type_id);
 inline Encoding array_encoding(Encoding element) {
   return {element.scalar, element.array_levels + 1, element.delimiter};
 }

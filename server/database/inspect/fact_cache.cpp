@@ -50,7 +50,8 @@ class FactCache::Gathering {
   template <class Facts>
   std::shared_ptr<const Facts> take(Topic& topic, const policy::Name& subject = {}) {
     const std::shared_ptr<const Reading> reading = topic.find(subject);
-    const bool is_old = reading && (trusts_proofs ? reading->proved_at.load() : reading->read_at) < oldest_;
+    const bool is_old = reading && (wants_sizes ? reading->read_at < oldest_ || reading->extent == Extent::brief
+                                                : reading->proved_at.load() < oldest_);
     // The rules of several views may name one relation.
     if ((!reading || is_old) && noted_.emplace(&topic, subject.schema, subject.name).second) {
       to_read[&topic].push_back(subject);
@@ -68,7 +69,7 @@ class FactCache::Gathering {
   Subjects to_read;
   std::unordered_map<const policy::View*, policy::DatabaseFacts> to_govern;  // Each with the facts behind it.
   bool lacks_some = false;
-  bool trusts_proofs = true;  // They leave out a table's size.
+  bool wants_sizes = false;  // Proofs and brief readings leave them out.
 
  private:
   const Moment oldest_;
@@ -101,7 +102,7 @@ policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const polic
 policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const std::vector<const policy::View*>& views,
                                            Moment oldest) {
   const auto gather = [&](Gathering& gathering) {
-    gathering.trusts_proofs = false;
+    gathering.wants_sizes = true;
     gather_views(views, gathering);
     if (needs_outside_facts(catalog_, gathering.known.facts)) {
       gathering.known.facts.outside = gathering.take<policy::OutsideFacts>(outside_);
@@ -190,42 +191,54 @@ Known FactCache::complete(Transaction& transaction, Moment oldest, const std::fu
     if (gathering.to_read.empty() && !gathering.to_govern.empty()) {
       for (const auto& [view, behind] : gathering.to_govern) governed_.make(transaction, *view, behind, types_);
     } else {
-      read(transaction, std::move(gathering.to_read));
+      // Most first statements need no more, and the rest pay one round trip for it, once.
+      const bool is_brief = !gathering.wants_sizes && !gathering.known.facts.builtin_callables;
+      read(transaction, std::move(gathering.to_read), is_brief ? Extent::brief : Extent::full);
     }
   }
 }
 
-void FactCache::read(Transaction& transaction, Subjects wanted) {
+void FactCache::read(Transaction& transaction, Subjects wanted, Extent extent) {
   Connection& connection = transaction.connection();
-  const bool is_first = !builtin_callables_.find(connection.server_version());
-  if (is_first) add_likely_needs(wanted);
+  if (!has_read_in_full_) add_likely_needs(wanted, extent);
   const Moment now = Clock::now();
   std::unordered_map<Topic*, Answers> answers;
-  std::vector<Row> callables;
   Pipeline pipeline(connection);
   transaction.begin_in(pipeline);
   transaction.on_pinned_path(pipeline, [&] {
-    types_.queue_builtin_if_unknown(pipeline, connection);
-    if (is_first) pipeline.queue(select_builtin_callables, {}, {.on_result = Pipeline::store_in(callables)});
-    for (const auto& [topic, subjects] : wanted) topic->queue_reading(pipeline, subjects, answers[topic]);
+    queue_callables_if_unknown(pipeline, connection.server_version());
+    for (const auto& [topic, subjects] : wanted) topic->queue_reading(pipeline, subjects, extent, answers[topic]);
   });
   transaction.end_in(pipeline);
   pipeline.run();
 
-  for (const auto& [topic, subjects] : wanted) topic->keep(subjects, answers[topic], *types_.builtin(connection), now);
-  if (!is_first) return;
-  const std::vector<std::string> names = callables.at(0).texts("names");
-  builtin_callables_.keep(connection.server_version(), {names.begin(), names.end()}, Moment::max());
+  for (const auto& [topic, subjects] : wanted) topic->keep(subjects, extent, answers[topic], now);
+  if (extent == Extent::full) has_read_in_full_ = true;
+}
+
+void FactCache::queue_callables_if_unknown(Pipeline& pipeline, int server_version) {
+  if (builtin_callables_.find(server_version)) return;
+  const auto keep = [this, server_version](Result result) {
+    const std::vector<std::string> names = Row::all_of(std::move(result)).at(0).texts("names");
+    builtin_callables_.keep(server_version, {names.begin(), names.end()}, Moment::max());
+  };
+  pipeline.queue(select_builtin_callables, {}, {.on_result = keep});
+  pipeline.queue_flush();  // To be read while the database works on the rest.
 }
 
 // So that later statements need no round trip for their facts.
-void FactCache::add_likely_needs(Subjects& wanted) {
-  for (Topic* topic : {&outside_, &role_path_}) wanted[topic] = {policy::Name()};
-  if (catalog_.tenant) wanted[&bypassing_] = {policy::Name()};
+void FactCache::add_likely_needs(Subjects& wanted, Extent extent) {
+  const auto add = [&](Topic& topic, const policy::Name& subject) {
+    if (!topic.find(subject)) base::add_once(wanted[&topic], subject);
+  };
+  if (catalog_.tenant) add(bypassing_, {});
+  if (extent == Extent::full) {
+    add(outside_, {});
+    add(role_path_, {});
+  }
   if (catalog_.views.size() > largest_small_catalog) return;
   for (const policy::View& view : catalog_.views) {
-    for (const policy::View* relation : policy::relations_behind({&view}))
-      base::add_once(wanted[&views_], relation->id);
+    for (const policy::View* relation : policy::relations_behind({&view})) add(views_, relation->id);
   }
 }
 

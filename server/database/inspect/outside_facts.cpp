@@ -112,8 +112,7 @@ void add_result(policy::AllowedFacts& facts, std::vector<policy::Field> results,
   }
 }
 
-std::vector<policy::AllowedFacts> allowed_in(const std::vector<Row>& rows, const TypesById& types,
-                                             const TypesById& builtin_types) {
+std::vector<policy::AllowedFacts> allowed_in(const std::vector<Row>& rows, const TypesById& types) {
   std::vector<policy::AllowedFacts> allowed;
   for (std::size_t i = 0; i < rows.size();) {
     const policy::Name name{rows[i].text("schema"), rows[i].text("name")};
@@ -121,7 +120,7 @@ std::vector<policy::AllowedFacts> allowed_in(const std::vector<Row>& rows, const
     if (is_first) allowed.push_back({name});
     std::vector<policy::Field> results;
     for (const std::string overload = rows[i].id("id"); i < rows.size() && rows[i].id("id") == overload; ++i) {
-      const Type& type = type_of(static_cast<TypeId>(rows[i].number("type_id")), types, builtin_types);
+      const Type& type = type_of(static_cast<TypeId>(rows[i].number("type_id")), types);
       results.push_back({rows[i].text("result_name"), type.shape});
       for (const policy::Extension& extension : type.extensions) base::add_once(allowed.back().extensions, extension);
     }
@@ -130,8 +129,7 @@ std::vector<policy::AllowedFacts> allowed_in(const std::vector<Row>& rows, const
   return allowed;
 }
 
-void read_outside(const policy::Allowances& allow, const Answers& answers, const TypesById& builtin_types,
-                  Reading& reading) {
+void read_outside(const policy::Allowances& allow, const Answers& answers, Reading& reading) {
   policy::OutsideFacts facts;
   for (const Row& row : answers[of_overloads]) {
     auto& overloads = row.flag("is_operator") ? facts.operators : facts.functions;
@@ -140,10 +138,10 @@ void read_outside(const policy::Allowances& allow, const Answers& answers, const
   }
   for (const Row& row : answers[of_callables]) facts.callables.emplace(row.text("name"), row.text("schema"));
   if (answers.size() > of_functions) {
-    reading.types = types_from(answers[of_function_types], builtin_types);
-    reading.types.merge(types_from(answers[of_their_parts], builtin_types));
-    facts.allowed_functions = allowed_in(answers[of_functions], reading.types, builtin_types);
-    facts.allowed_types = allowed_in(answers[of_allowed_types], reading.types, builtin_types);
+    reading.types = types_from(answers[of_function_types]);
+    reading.types.merge(types_from(answers[of_their_parts]));
+    facts.allowed_functions = allowed_in(answers[of_functions], reading.types);
+    facts.allowed_types = allowed_in(answers[of_allowed_types], reading.types);
     for (const policy::Name& name : each_once({&allow.functions, &allow.operators})) {
       const auto is_behind_it = [subject = quote_name(name)](const Row& row) {
         return row.text("subject") == subject && !row.is_null("function");
@@ -158,9 +156,7 @@ void read_outside(const policy::Allowances& allow, const Answers& answers, const
 
 Topic topic_of_outside(const policy::Allowances& allow) {
   return {[&allow](const std::vector<policy::Name>&) { return queries_about_outside(allow); },
-          [&allow](const Answers& answers, const TypesById& builtin_types, Reading& reading) {
-            read_outside(allow, answers, builtin_types, reading);
-          }};
+          [&allow](const Answers& answers, Reading& reading) { read_outside(allow, answers, reading); }};
 }
 
 }  // namespace database

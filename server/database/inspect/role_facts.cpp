@@ -26,13 +26,13 @@ Topic::Ask asking(const char* sql) {
 }  // namespace
 
 Topic topic_of_bypassing() {
-  return {asking(select_bypassing), [](const Answers& answers, const TypesById&, Reading& reading) {
+  return {asking(select_bypassing), [](const Answers& answers, Reading& reading) {
             reading.facts = std::make_shared<const bool>(answers[0].at(0).flag("bypasses"));
           }};
 }
 
 Topic topic_of_role_path() {
-  return {asking(select_role_path), [](const Answers& answers, const TypesById&, Reading& reading) {
+  return {asking(select_role_path), [](const Answers& answers, Reading& reading) {
             std::vector<std::string> schemas;
             for (const Row& row : answers[0]) base::add_once(schemas, row.text("schema"));
             reading.facts = std::make_shared<const std::vector<std::string>>(std::move(schemas));

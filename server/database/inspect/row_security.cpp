@@ -1,8 +1,10 @@
 #include "server/database/inspect/row_security.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
+
+#include "server/database/inspect/sql_parts.h"
 
 namespace database {
 namespace {
@@ -10,40 +12,40 @@ namespace {
 // Follows each view to what it reads, with the role whose rights apply there: the view's owner or, for
 // security_invoker, the session's role, whatever lies above.
 constexpr const char* select_gaps = R"(
-WITH RECURSIVE me AS (SELECT oid FROM pg_roles WHERE rolname = current_user),
+WITH RECURSIVE {exempt},
 reach(root, relation, through, reader, stored, inherited) AS (
-  SELECT subject, id, id, (TABLE me), false, false FROM ({}) seed
+  SELECT subject, id, id, {me}, false, false FROM ({seed}) seed
   UNION
   SELECT r.root, next.relation, CASE WHEN r.inherited THEN r.through ELSE c.oid END,
-         CASE WHEN c.relkind <> 'v' THEN r.reader
-              WHEN (SELECT option_value::boolean FROM pg_options_to_table(c.reloptions)
-                    WHERE option_name = 'security_invoker') THEN (TABLE me)
-              ELSE c.relowner END,
+         CASE WHEN c.relkind <> 'v' THEN r.reader WHEN {is_invoker} THEN {me} ELSE c.relowner END,
          r.stored OR c.relkind = 'm', c.relkind NOT IN ('v', 'm')
-  FROM reach r, LATERAL (SELECT * FROM pg_class WHERE oid = r.relation AND NOT relrowsecurity OFFSET 0) c, LATERAL (
-    SELECT d.refobjid FROM pg_rewrite w JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = w.oid
-    WHERE w.ev_class = c.oid AND w.ev_type = '1' AND d.refclassid = 'pg_class'::regclass AND d.refobjid <> c.oid
+  FROM reach r, LATERAL (
+    SELECT oid, relkind, reloptions, relowner FROM pg_class WHERE oid = r.relation AND NOT relrowsecurity OFFSET 0) c, LATERAL (
+    SELECT refobjid FROM pg_depend WHERE {of_its_rule} AND refclassid = 'pg_class'::regclass AND refobjid <> c.oid
     UNION ALL SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid
     UNION ALL SELECT inhrelid FROM pg_inherits WHERE inhparent = c.oid
     OFFSET 0) next(relation))
 SELECT r.root AS subject,
        CASE WHEN r.stored THEN 'stored_rows' WHEN r.inherited THEN 'inheritance'
-            WHEN r.reader = (TABLE me) THEN 'own_rights' ELSE 'owner_rights' END AS cause,
+            WHEN r.reader = {me} THEN 'own_rights' ELSE 'owner_rights' END AS cause,
        r.relation::regclass::text AS source, r.through::regclass::text AS through
-FROM reach r, LATERAL (SELECT * FROM pg_class WHERE oid = r.relation AND relrowsecurity OFFSET 0) c
-WHERE r.stored OR r.inherited OR (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE oid = r.reader)
-   OR (pg_has_role(r.reader, c.relowner, 'USAGE') AND NOT c.relforcerowsecurity)
+FROM reach r
+WHERE (SELECT r.stored OR r.inherited OR r.reader = ANY ((TABLE exempt)::oid[])
+              OR (pg_has_role(r.reader, relowner, 'USAGE') AND NOT relforcerowsecurity)
+       FROM pg_class WHERE oid = r.relation AND relrowsecurity)
 UNION
 SELECT r.root, 'definer_function', f.oid::regprocedure::text, r.relation::regclass::text
 FROM reach r, LATERAL (
-  SELECT p.oid, p.proowner FROM pg_rewrite w
-  JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = w.oid AND d.refclassid = 'pg_proc'::regclass
-  JOIN pg_proc p ON p.oid = d.refobjid AND p.prosecdef AND p.proretset
-  WHERE w.ev_class = r.relation AND w.ev_type = '1' OFFSET 0) f
-WHERE (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE oid = f.proowner)
+  SELECT p.oid, p.proowner FROM pg_depend JOIN pg_proc p ON p.oid = refobjid AND p.prosecdef AND p.proretset
+  WHERE {of_its_rule} AND refclassid = 'pg_proc'::regclass OFFSET 0) f
+WHERE f.proowner = ANY ((TABLE exempt)::oid[])
    OR EXISTS (SELECT FROM pg_class c
               WHERE c.relrowsecurity AND NOT c.relforcerowsecurity AND pg_has_role(f.proowner, c.relowner, 'USAGE'))
 ORDER BY subject, cause, source, through)";
+
+// Whether a row of pg_depend is about the definition of the view r.relation.
+constexpr const char* of_its_rule = R"(
+  classid = 'pg_rewrite'::regclass AND objid = (SELECT oid FROM pg_rewrite WHERE ev_class = r.relation AND ev_type = '1'))";
 
 RowSecurityGap::Cause cause_named(const std::string& name) {
   using enum RowSecurityGap::Cause;
@@ -57,7 +59,11 @@ RowSecurityGap::Cause cause_named(const std::string& name) {
 
 }  // namespace
 
-std::string select_row_security_gaps_of(std::string_view seed) { return fmt::format(select_gaps, seed); }
+std::string select_row_security_gaps_of(std::string_view seed) {
+  return fmt::format(select_gaps, fmt::arg("seed", seed), fmt::arg("exempt", exempt_roles),
+                     fmt::arg("me", id_of_current_role), fmt::arg("is_invoker", has_option("security_invoker")),
+                     fmt::arg("of_its_rule", of_its_rule));
+}
 
 std::vector<RowSecurityGap> find_row_security_gaps(Transaction& transaction,
                                                    const std::vector<std::string>& relation_ids) {

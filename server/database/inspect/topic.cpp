@@ -57,17 +57,18 @@ std::shared_ptr<const Reading> Topic::find(const policy::Name& subject) const {
   return found != readings_.end() ? found->second : nullptr;
 }
 
-void Topic::queue_reading(Pipeline& pipeline, const std::vector<policy::Name>& subjects, Answers& answers) const {
+void Topic::queue_reading(Pipeline& pipeline, const std::vector<policy::Name>& subjects, Extent extent,
+                          Answers& answers) const {
   const std::vector<FactQuery> queries = ask_(subjects);
   answers.resize(queries.size());
   for (std::size_t i = 0; i < queries.size(); ++i) {
+    if (extent < queries[i].asked_from) continue;
     pipeline.queue(fmt::format("SELECT *, {} AS digest FROM ({}) fact", digest_of_row, queries[i].sql),
                    queries[i].parameters, {.on_result = Pipeline::store_in(answers[i])});
   }
 }
 
-void Topic::keep(const std::vector<policy::Name>& subjects, const Answers& answers, const TypesById& builtin_types,
-                 Moment asked_at) {
+void Topic::keep(const std::vector<policy::Name>& subjects, Extent extent, const Answers& answers, Moment asked_at) {
   std::unordered_map<std::string, Answers> by_subject;
   if (subjects.size() > 1) by_subject = split_by_subject(answers);
   std::vector<std::shared_ptr<const Reading>> readings;
@@ -76,13 +77,14 @@ void Topic::keep(const std::vector<policy::Name>& subjects, const Answers& answe
         subjects.size() == 1 ? answers : by_subject.try_emplace(quote_name(subject), answers.size()).first->second;
     auto reading = std::make_shared<Reading>();
     reading->subject = subject;
+    reading->extent = extent;
     reading->proved_at = reading->read_at = asked_at;
     for (const std::vector<Row>& rows : own) {
       std::int64_t& digest = reading->digests.emplace_back();
       for (const Row& row : rows) digest ^= row.number("digest");
     }
-    read_(own, builtin_types, *reading);
-    readings.push_back(std::move(reading));
+    read_(own, *reading);
+    if (reading->facts) readings.push_back(std::move(reading));
   }
   const std::lock_guard lock(mutex_);
   if (readings_.size() > capacity_) readings_.clear();
@@ -106,7 +108,9 @@ void Proof::queue_in(Pipeline& pipeline, const Transaction& transaction) const {
       for (std::size_t i = 0; i < queries.size(); ++i) {
         std::int64_t digest = 0;
         for (const auto& reading : readings) digest ^= reading->digests.at(i);
-        if (queries[i].needs_proof) queue_proof_of(queries[i], digest, pipeline);
+        const Proving proving = queries[i].proving;
+        if (proving == Proving::always || (proving == Proving::if_it_had_rows && digest != 0))
+          queue_proof_of(queries[i], digest, pipeline);
       }
     }
   });

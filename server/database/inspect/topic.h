@@ -17,10 +17,16 @@
 
 namespace database {
 
+enum class Proving { always, if_it_had_rows, never };
+
+// A brief reading leaves out what few statements need and takes long to plan.
+enum class Extent { brief, full };
+
 struct FactQuery {
   std::string sql;  // If it can be about several subjects, each row has a `subject`. No two rows are alike.
   Parameters parameters;
-  bool needs_proof = true;
+  Proving proving = Proving::always;
+  Extent asked_from = Extent::brief;
 };
 
 // The rows about one subject, for each query.
@@ -32,6 +38,7 @@ Parameters subject_arrays(const std::vector<policy::Name>& names);
 // What was read about one subject.
 struct Reading {
   policy::Name subject;
+  Extent extent;
   std::shared_ptr<const void> facts;
   TypesById types;  // Those that came with the facts, apart from the built-in ones.
   std::vector<std::int64_t> digests;
@@ -43,8 +50,8 @@ struct Reading {
 class Topic {
  public:
   using Ask = std::function<std::vector<FactQuery>(const std::vector<policy::Name>& subjects)>;
-  // Fills in the reading's facts and types.
-  using Read = std::function<void(const Answers&, const TypesById& builtin_types, Reading&)>;
+  // Fills in the reading's facts and types. If a brief one will not do, it leaves the facts null.
+  using Read = std::function<void(const Answers&, Reading&)>;
 
   // Past its capacity it forgets everything, which bounds a topic whose subjects callers choose.
   Topic(Ask ask, Read read, std::size_t capacity = SIZE_MAX)
@@ -54,9 +61,9 @@ class Topic {
   std::shared_ptr<const Reading> find(const policy::Name& subject) const;
 
   // The first fills `answers` when the pipeline runs, for the second to take.
-  void queue_reading(Pipeline& pipeline, const std::vector<policy::Name>& subjects, Answers& answers) const;
-  void keep(const std::vector<policy::Name>& subjects, const Answers& answers, const TypesById& builtin_types,
-            Moment asked_at);
+  void queue_reading(Pipeline& pipeline, const std::vector<policy::Name>& subjects, Extent extent,
+                     Answers& answers) const;
+  void keep(const std::vector<policy::Name>& subjects, Extent extent, const Answers& answers, Moment asked_at);
 
  private:
   struct Hash {

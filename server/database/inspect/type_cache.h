@@ -9,17 +9,12 @@ namespace database {
 // The built-in types, and any other that a result has had lately. Thread-safe.
 class TypeCache {
  public:
-  // Null until a pipeline has read them.
-  std::shared_ptr<const TypesById> builtin(const Connection& connection) const;
-  void queue_builtin_if_unknown(Pipeline& pipeline, const Connection& connection);
-
   // Null if it is not known.
-  std::shared_ptr<const Type> find(const Connection& connection, TypeId id) const;
+  std::shared_ptr<const Type> find(TypeId id) const;
   // Has an entry for each id. It takes a round trip only if one is not known.
   TypesById describe(Transaction& transaction, const std::vector<TypeId>& ids);
 
  private:
-  Fresh<int, TypesById> builtin_;  // By the server's version.
   Fresh<TypeId, Type> others_;
 };
 

@@ -4,45 +4,42 @@
 
 #include "base/text.h"
 #include "policy/validate/builtins.h"
+#include "server/database/inspect/builtin_types.h"
 
 namespace database {
 namespace {
 
-// Of the type t. `has_own_check` is for a domain whose check reaches a user's own objects.
-constexpr const char* type_columns = R"(
-  t.oid AS id, format_type(t.oid, NULL) AS sql_name, t.typtype AS kind, t.typlen BETWEEN 1 AND 64 AS is_fixed_width,
-  t.typname AS name, t.typdelim AS delimiter, t.typoutput = 'array_out'::regproc AND t.typtype <> 'd' AS is_array,
-  (SELECT nspname FROM pg_namespace WHERE oid = t.typnamespace) AS schema,
-  CASE WHEN t.typtype = 'd' THEN t.typbasetype
-       WHEN t.typoutput = 'array_out'::regproc THEN t.typelem
-       WHEN t.typtype IN ('r', 'm') THEN (SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))
-  END AS inner_id,
-  CASE WHEN t.typtype = 'c' THEN
-    (SELECT json_agg(atttypid || ' ' || attname ORDER BY attnum) FROM pg_attribute
-     WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped) END AS fields)";
-
-constexpr const char* select_changeable_types = R"(
+// `has_own_check` is for a domain whose check reaches a user's own objects.
+constexpr const char* select_types = R"(
 WITH RECURSIVE wanted(subject, id) AS (
-  SELECT subject, id FROM ({seed}) seed WHERE id >= 10000
+  SELECT subject, id FROM ({seed}) seed WHERE array_position({known}, id) IS NULL
   UNION
-  SELECT w.subject, part.id FROM wanted w, LATERAL (SELECT * FROM pg_type WHERE oid = w.id OFFSET 0) t, unnest(
-    ARRAY[t.typbasetype, t.typelem, t.typarray, (SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))]
-    || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0)) part(id)
-  WHERE part.id >= 10000)
-SELECT w.subject, {columns},
-       (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid) AS enum_values,
-       e.extname AS extension, (SELECT nspname FROM pg_namespace WHERE oid = e.extnamespace) AS extension_schema,
+  SELECT w.subject, part.id FROM wanted w, unnest((
+    SELECT ARRAY[typbasetype, typelem, typarray, (SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))]
+           || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0)
+    FROM pg_type t WHERE oid = w.id)) part(id)
+  WHERE array_position({known}, part.id) IS NULL AND part.id IS NOT NULL)
+SELECT w.subject, t.* FROM wanted w, LATERAL (SELECT
+       t.oid AS id, format_type(t.oid, NULL) AS sql_name, t.typtype AS kind, t.typlen BETWEEN 1 AND 64 AS is_fixed_width,
+       t.typname AS name, t.typdelim AS delimiter, t.typoutput = 'array_out'::regproc AND t.typtype <> 'd' AS is_array,
+       (parse_ident(t.typnamespace::regnamespace::text))[1] AS schema,
+       CASE WHEN t.typtype = 'd' THEN t.typbasetype
+            WHEN t.typoutput = 'array_out'::regproc THEN t.typelem
+            WHEN t.typtype IN ('r', 'm') THEN (SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))
+       END AS inner_id,
+       to_json(ARRAY(SELECT concat(atttypid, ' ', attname) FROM pg_attribute
+                     WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)) AS fields,
+       to_json(ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder)) AS enum_values,
+       e.extname AS extension, (parse_ident(e.extnamespace::regnamespace::text))[1] AS extension_schema,
        has_schema_privilege(e.extnamespace, 'USAGE') AS extension_is_usable,
        EXISTS (SELECT FROM pg_constraint c, LATERAL (
                  SELECT FROM pg_depend d WHERE classid = 'pg_constraint'::regclass AND objid = c.oid AND deptype = 'n'
                    AND NOT EXISTS (SELECT FROM pg_depend
                                    WHERE classid = d.refclassid AND objid = d.refobjid AND deptype = 'e' OFFSET 0)
                  OFFSET 0) d WHERE c.contypid = t.oid OFFSET 0) AS has_own_check
-FROM wanted w CROSS JOIN LATERAL (SELECT * FROM pg_type WHERE oid = w.id OFFSET 0) t
-LEFT JOIN pg_extension e ON e.oid =
-  (SELECT refobjid FROM pg_depend WHERE classid = 'pg_type'::regclass AND objid = t.oid AND deptype = 'e' LIMIT 1))";
-
-constexpr TypeId first_changeable_type = 10000;
+FROM pg_type t LEFT JOIN pg_extension e ON e.oid =
+  (SELECT refobjid FROM pg_depend WHERE classid = 'pg_type'::regclass AND objid = t.oid AND deptype = 'e' LIMIT 1)
+WHERE t.oid = w.id OFFSET 0) t)";
 
 struct Definition {
   Type type;
@@ -54,10 +51,9 @@ struct Definition {
 };
 
 Definition definition_in(const Row& row) {
-  const auto id = static_cast<TypeId>(row.number("id"));
   Definition definition{.type = {.name = row.text("sql_name"),
                                  .base_name = row.text("sql_name"),
-                                 .encoding = {.scalar = scalar_encoding(id), .delimiter = row.text("delimiter")[0]},
+                                 .encoding = {.delimiter = row.text("delimiter")[0]},
                                  .is_fixed_width = row.flag("is_fixed_width")},
                         .id = {row.text("schema"), row.text("name")},
                         .kind = row.text("kind")[0],
@@ -66,7 +62,6 @@ Definition definition_in(const Row& row) {
   for (const std::string& field : row.texts("fields")) {
     definition.fields.emplace_back(field.substr(field.find(' ') + 1), static_cast<TypeId>(std::stoul(field)));
   }
-  if (id < first_changeable_type) return definition;
   definition.type.enum_values = row.texts("enum_values");
   definition.type.is_data = !row.flag("has_own_check");
   if (!row.is_null("extension")) {
@@ -119,17 +114,41 @@ Type assemble(const Definition& definition, const std::function<const Type&(Type
   return type;
 }
 
+const TypesById& builtin_types() {
+  static const TypesById all = [] {
+    TypesById types;
+    const auto add = [&](TypeId id, const Definition& definition) {
+      const auto part = [&](TypeId element) -> const Type& { return *types.at(element); };
+      types.emplace(id, std::make_shared<const Type>(assemble(definition, part)));
+    };
+    for (const BuiltinType& type : builtin_type_table) {
+      const std::string name(type.sql_name.empty() ? type.name : type.sql_name);
+      const Encoding encoding{.scalar = type.scalar, .delimiter = type.name == "box" ? ';' : ','};
+      add(type.id, {.type = {name, name, encoding, type.width == BuiltinType::fixed},
+                    .id = {"pg_catalog", std::string(type.name)},
+                    .kind = type.name == "record" ? 'p' : 'b'});
+      add(type.array_id, {.type = {name + "[]", name + "[]"}, .is_array = true, .inner = type.id});
+    }
+    return types;
+  }();
+  return all;
+}
+
 }  // namespace
 
-std::string select_builtin_types() {
-  return fmt::format("SELECT {} FROM pg_type t WHERE t.oid < {}", type_columns, first_changeable_type);
+std::shared_ptr<const Type> builtin_type(TypeId id) {
+  const auto found = builtin_types().find(id);
+  return found != builtin_types().end() ? found->second : nullptr;
 }
 
 std::string select_types_behind(std::string_view seed) {
-  return fmt::format(select_changeable_types, fmt::arg("seed", seed), fmt::arg("columns", type_columns));
+  std::string known = "'{0";  // Which stands for no type.
+  for (const BuiltinType& type : builtin_type_table) known += fmt::format(",{},{}", type.id, type.array_id);
+  known += "}'::oid[]";
+  return fmt::format(select_types, fmt::arg("seed", seed), fmt::arg("known", known));
 }
 
-TypesById types_from(const std::vector<Row>& rows, const TypesById& builtin) {
+TypesById types_from(const std::vector<Row>& rows) {
   std::map<TypeId, Definition> definitions;
   for (const Row& row : rows) definitions[static_cast<TypeId>(row.number("id"))] = definition_in(row);
   TypesById types;
@@ -137,17 +156,18 @@ TypesById types_from(const std::vector<Row>& rows, const TypesById& builtin) {
     if (const auto definition = definitions.extract(id)) {
       types.emplace(id, std::make_shared<const Type>(assemble(definition.mapped(), assembled)));
     }
-    return type_of(id, types, builtin);
+    return type_of(id, types);
   };
   while (!definitions.empty()) assembled(definitions.begin()->first);
   return types;
 }
 
-const Type& type_of(TypeId id, const TypesById& own, const TypesById& builtin) {
+const Type& type_of(TypeId id, const TypesById& own) {
   static const Type dropped;
-  const TypesById& types = id < first_changeable_type && !builtin.empty() ? builtin : own;
-  const auto found = types.find(id);
-  return found != types.end() ? *found->second : dropped;
+  for (const TypesById* types : {&builtin_types(), &own}) {
+    if (const auto found = types->find(id); found != types->end()) return *found->second;
+  }
+  return dropped;
 }
 
 }  // namespace database

@@ -28,15 +28,14 @@ struct Type {
 
 using TypesById = std::map<TypeId, std::shared_ptr<const Type>>;
 
-// The types that PostgreSQL comes with, which never change.
-std::string select_builtin_types();
-// Those that `seed` lists by subject and id, with their parts and arrays, but without the built-in ones.
+// Null unless it is one of PostgreSQL's own data types.
+std::shared_ptr<const Type> builtin_type(TypeId id);
+
+// The other types that `seed` lists by subject and id, with their parts and arrays.
 std::string select_types_behind(std::string_view seed);
+TypesById types_from(const std::vector<Row>& rows);
 
-// From the rows of either.
-TypesById types_from(const std::vector<Row>& rows, const TypesById& builtin = {});
-
-// One that is in neither was dropped meanwhile, and reads as text.
-const Type& type_of(TypeId id, const TypesById& own, const TypesById& builtin);
+// One that is neither built in nor among `own` was dropped meanwhile, and reads as text.
+const Type& type_of(TypeId id, const TypesById& own);
 
 }  // namespace database

@@ -4,6 +4,7 @@
 
 #include "server/database/inspect/dependencies.h"
 #include "server/database/inspect/row_security.h"
+#include "server/database/inspect/sql_parts.h"
 
 namespace database {
 namespace {
@@ -12,14 +13,13 @@ constexpr const char* select_relations = R"(
 SELECT wanted.subject, 'pg_class'::regclass AS class, c.*
 FROM unnest($1::name[], $2::name[], $3::text[]) wanted(schema, name, subject), LATERAL (
   SELECT oid AS id, relkind, reloptions, reltuples FROM pg_class
-  WHERE relname = wanted.name AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = wanted.schema)
+  WHERE relname = wanted.name AND relnamespace = to_regnamespace(quote_ident(wanted.schema))
     AND relkind IN ('r', 'p', 'f', 'v', 'm') OFFSET 0) c)";
 
 // The row of position 0 is the relation's own. Each is looked up by its key, however large the system catalogs are.
 constexpr const char* select_columns = R"(
 SELECT c.subject, a.position, c.relkind = 'v' AS is_plain_view,
-       a.position = 0 AND (SELECT option_value::boolean FROM pg_options_to_table(c.reloptions)
-                           WHERE option_name = 'security_barrier') IS TRUE AS is_barrier,
+       a.position = 0 AND {} AS is_barrier,
        (SELECT description FROM pg_description
         WHERE objoid = c.id AND classoid = 'pg_class'::regclass AND objsubid = a.position) AS comment,
        a.name, a.type_id, format_type(a.type_id, a.modifier) AS type, a.is_not_null,
@@ -59,10 +59,13 @@ enum ViewAnswer : std::size_t { of_columns, of_types, of_sizes, of_dependencies,
 
 std::vector<FactQuery> queries_about_views(const std::vector<policy::Name>& names, bool has_tenant) {
   const Parameters wanted = subject_arrays(names);
-  std::vector<FactQuery> queries{{fmt::format(select_columns, select_relations), wanted},
-                                 {select_types_behind(fmt::format(select_column_types, select_relations)), wanted},
-                                 {fmt::format(select_sizes, select_relations), wanted, false},
-                                 {select_dependencies_of(select_relations), wanted}};
+  // While its columns have the same built-in types, a view cannot come by any other.
+  std::vector<FactQuery> queries{
+      {fmt::format(select_columns, has_option("security_barrier"), select_relations), wanted},
+      {select_types_behind(fmt::format(select_column_types, select_relations)), wanted, Proving::if_it_had_rows,
+       Extent::full},
+      {fmt::format(select_sizes, select_relations), wanted, Proving::never, Extent::full},
+      {select_dependencies_of(select_relations), wanted}};
   if (has_tenant) queries.push_back({select_row_security_gaps_of(select_relations), wanted});
   return queries;
 }
@@ -84,8 +87,8 @@ policy::ColumnFacts column_in(const Row& row, const Type& type) {
           .has_own_collation = row.flag("has_own_collation")};
 }
 
-void read_view(const Answers& answers, const TypesById& builtin_types, Reading& reading) {
-  reading.types = types_from(answers[of_types], builtin_types);
+void read_view(const Answers& answers, Reading& reading) {
+  reading.types = types_from(answers[of_types]);
   policy::ViewFacts view;
   for (const Row& row : answers[of_columns]) {
     if (row.number("position") == 0) {
@@ -95,7 +98,8 @@ void read_view(const Answers& answers, const TypesById& builtin_types, Reading& 
       view.comment = row.text("comment");
     } else {
       const auto type = static_cast<TypeId>(row.number("type_id"));
-      view.columns.push_back(column_in(row, type_of(type, reading.types, builtin_types)));
+      if (reading.extent == Extent::brief && !builtin_type(type)) return;
+      view.columns.push_back(column_in(row, type_of(type, reading.types)));
     }
   }
   for (const Row& row : answers[of_sizes]) view.estimated_rows = row.number("estimate");
@@ -110,7 +114,7 @@ void read_view(const Answers& answers, const TypesById& builtin_types, Reading& 
   reading.facts = std::make_shared<const policy::ViewFacts>(std::move(view));
 }
 
-void read_type_users(const Answers& answers, const TypesById& /*builtin_types*/, Reading& reading) {
+void read_type_users(const Answers& answers, Reading& reading) {
   std::vector<TypeUser> users;
   for (const Row& row : answers[0]) {
     users.push_back({static_cast<TypeId>(row.number("type_id")), {row.text("schema"), row.text("name")}});

@@ -1,0 +1,21 @@
+// Pieces of the queries on the system catalogs. Planning is most of what those cost, and a subquery or a view such as
+// pg_roles takes several times as long to plan as a call.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace database {
+
+inline constexpr const char* id_of_current_role = "quote_ident(current_user)::regrole::oid";
+
+// For a WITH clause: the ids of the roles that no row-level security binds, as one array.
+inline constexpr const char* exempt_roles =
+    "exempt(ids) AS MATERIALIZED (SELECT ARRAY(SELECT oid FROM pg_roles WHERE rolsuper OR rolbypassrls))";
+
+// Whether the relation c has this option on. Its value is kept as it was typed.
+inline std::string has_option(std::string_view name) {
+  return "(substring(c.reloptions::text FROM '" + std::string(name) + R"(=(\w+)')::boolean IS TRUE))";
+}
+
+}  // namespace database
