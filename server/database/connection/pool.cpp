@@ -89,7 +89,13 @@ class Pool::State : public std::enable_shared_from_this<State> {
   Clock::duration patience() const { return std::max(time_to_answer, time_to_connect_.load()); }
 
  private:
+  // A place in the queue. It is taken and left under the lock.
   struct Waiter {
+    explicit Waiter(std::deque<Waiter*>& waiting) : queue(waiting) { queue.push_back(this); }
+    Waiter(const Waiter&) = delete;
+    ~Waiter() { std::erase(queue, this); }
+
+    std::deque<Waiter*>& queue;
     std::condition_variable_any changed;
     bool has_news = false;
   };
@@ -103,12 +109,10 @@ class Pool::State : public std::enable_shared_from_this<State> {
 
   Idle take(const Request& request) {
     const Clock::time_point began = Clock::now();
-    Waiter waiter;
     std::unique_lock lock(mutex_);
-    waiting_.push_back(&waiter);
+    Waiter waiter(waiting_);
     const std::optional<base::Error> refusal = wait_for_turn(request, waiter, began, lock);
     if (request.waited != nullptr) *request.waited += Clock::now() - began;
-    std::erase(waiting_, &waiter);
     if (refusal) {
       announce();
       throw base::Error(*refusal);
