@@ -1,5 +1,6 @@
 #include "server/database/inspect/builtin_types.h"
 
+#include "policy/catalog/parameter.h"
 #include "policy/validate/builtins.h"
 #include "server/database/inspect/types.h"
 #include "tests/support/catch.h"
@@ -28,6 +29,15 @@ TEST_CASE("the types that are known beforehand are as the database has them") {
   for (const std::string_view name : policy::builtin_types()) {
     CAPTURE(name);
     CHECK(std::ranges::count(database::builtin_type_table, name, &database::BuiltinType::name) == 1);
+  }
+}
+
+TEST_CASE("each type of parameter is known beforehand") {
+  const std::vector<std::string> names = policy::parameter_type_names();
+  REQUIRE(!names.empty());
+  for (const std::string& name : names) {
+    CAPTURE(name);
+    CHECK(database::builtin_type(policy::find_parameter_type(name)->id) != nullptr);
   }
 }
 

@@ -174,6 +174,33 @@ TEST_CASE_METHOD(Counted, "the gate's cost is that of EXPLAIN, and its absence c
   CHECK(server.audit_events().back()["cost"] == cost);
 }
 
+TEST_CASE_METHOD(Counted, "casts that forgive bad text get nothing past the gate or a proof") {
+  db.run(R"(
+    CREATE FUNCTION no_integer(text) RETURNS integer LANGUAGE sql AS 'SELECT 0';
+    CREATE FUNCTION no_float(text) RETURNS float8 LANGUAGE sql AS 'SELECT 0::float8';
+    CREATE CAST (text AS integer) WITH FUNCTION no_integer;
+    CREATE CAST (text AS float8) WITH FUNCTION no_float)");
+  read_all_facts();
+  CHECK(trips_of("SELECT count(*) FROM orders") == 1);
+  CHECK(server.outcome("SELECT ran, (SELECT count(*) FROM notes a, notes b) FROM telltale") == "COST_EXCEEDED");
+  CHECK(!has_run());
+
+  db.run("ALTER VIEW agent.orders SET (security_invoker = off)");
+  time.advance(5s);
+  CHECK(server.outcome("SELECT count(*) FROM orders") == "UNSAFE_SETUP");
+}
+
+TEST_CASE("the gate leaves neither the plan nor the statement for the caller to read") {
+  test::Database db;
+  test::Server server(db.url(), R"(
+version: 1
+allow: {functions: [pg_catalog.current_setting]}
+views: [{name: agent.orders}]
+queries: [{name: setting, parameters: [{name: name, type: text}], sql: SELECT current_setting($1) AS value}])");
+  CHECK(server.value("SELECT current_setting('mcp_readonly_sql.gate')") == "");
+  CHECK(server.call("setting", {{"name", "mcp_readonly_sql.gate"}})["rows"][0]["value"] == "");
+}
+
 TEST_CASE_METHOD(Counted, "nothing of the caller's runs on old facts that no longer hold") {
   const std::string sql = "SELECT ran, (SELECT count(*) FROM orders) FROM telltale";
   REQUIRE(server.outcome("SELECT count(*) FROM orders") == "ok");

@@ -16,19 +16,22 @@ constexpr double highest_cost = std::numeric_limits<double>::max();
 
 constexpr const char* query_cancelled = "57014";
 
+// Carries text between the gate's steps. The last empties it, as a caller may be allowed to read settings.
+constexpr const char* relay = "mcp_readonly_sql.gate";
+
 // Both halves of the gate run under the caller's search path. Only PL/pgSQL can read what EXPLAIN says, and it compiles
 // a block anew each time, so the first half does no more than that.
 constexpr const char* note_line = R"(DO $$DECLARE plan pg_catalog.refcursor; line pg_catalog.text; BEGIN
 OPEN plan FOR {explain}; {skip}FETCH plan INTO line;
-line := pg_catalog.set_config('mcp_readonly_sql.plan', line, true); END$$)";
+line := pg_catalog.set_config('{relay}', line, true); END$$)";
 
-// Plain SQL has no RAISE, so a cast fails in its place. NaN is above every number, and a line without a cost fails too.
-constexpr const char* judge_line = R"(SELECT line, CASE
-WHEN pg_catalog.float8le(pg_catalog.split_part(pg_catalog.split_part(line, '..', 2), ' ', 1)::pg_catalog.float8, '{}')
-THEN '0' ELSE pg_catalog.textcat('the plan costs more than max_cost: ', line) END::pg_catalog.int4
-FROM pg_catalog.current_setting('mcp_readonly_sql.plan') line)";
-
-constexpr const char* setting_for_text = "mcp_readonly_sql.explain";
+// Plain SQL has no RAISE, so reading an integer fails in its place: by int4in, since a cast can be redefined.
+// NaN is above every number, and a line without a cost fails too.
+constexpr const char* judge_line = R"(SELECT line, pg_catalog.int4in(pg_catalog.textout(CASE
+WHEN pg_catalog.float8le(pg_catalog.float8in(pg_catalog.textout(
+  pg_catalog.split_part(pg_catalog.split_part(line, '..', 2), ' ', 1))), '{limit}')
+THEN '0' ELSE pg_catalog.textcat('the plan costs more than max_cost: ', line) END)),
+pg_catalog.set_config('{relay}', '', true) FROM pg_catalog.current_setting('{relay}') line)";
 
 std::optional<double> cost_after(std::string_view label, std::string_view text) {
   const std::size_t at = text.find(label);
@@ -58,11 +61,11 @@ void CostGate::queue_for_prepared(Pipeline& pipeline, const char* name, bool is_
 
 // The text is bound, and so never part of the gate's own. A cursor takes only one statement.
 void CostGate::queue_for_text(Pipeline& pipeline, const std::string& sql) {
-  pipeline.queue_recurring("SELECT FROM pg_catalog.set_config($1, $2, true)", {setting_for_text, "EXPLAIN " + sql},
+  pipeline.queue_recurring("SELECT FROM pg_catalog.set_config($1, $2, true)", {relay, "EXPLAIN " + sql},
                            {.on_failure = [](SqlFailure& failure) {
                              if (failure.sqlstate.starts_with("22")) throw GateFailed();
                            }});
-  queue(pipeline, fmt::format("EXECUTE pg_catalog.current_setting('{}')", setting_for_text), false);
+  queue(pipeline, fmt::format("EXECUTE pg_catalog.current_setting('{}')", relay), false);
 }
 
 void CostGate::queue(Pipeline& pipeline, const std::string& explain, bool skips_a_line) {
@@ -82,10 +85,11 @@ void CostGate::queue(Pipeline& pipeline, const std::string& explain, bool skips_
     pipeline.abandon();
     throw GateFailed();
   };
-  pipeline.queue_recurring(
-      fmt::format(note_line, fmt::arg("explain", explain), fmt::arg("skip", skips_a_line ? "MOVE plan; " : "")), {},
-      {.on_failure = give_up});
-  pipeline.queue_recurring(fmt::format(judge_line, limit_), {}, {.on_result = confirm, .on_failure = refuse});
+  pipeline.queue_recurring(fmt::format(note_line, fmt::arg("explain", explain),
+                                       fmt::arg("skip", skips_a_line ? "MOVE plan; " : ""), fmt::arg("relay", relay)),
+                           {}, {.on_failure = give_up});
+  pipeline.queue_recurring(fmt::format(judge_line, fmt::arg("limit", limit_), fmt::arg("relay", relay)), {},
+                           {.on_result = confirm, .on_failure = refuse});
   pipeline.queue_flush();  // So that the cost of a statement that times out is on record too.
 }
 

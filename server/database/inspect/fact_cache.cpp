@@ -192,8 +192,9 @@ Known FactCache::complete(Transaction& transaction, Moment oldest, const std::fu
       for (const auto& [view, behind] : gathering.to_govern) governed_.make(transaction, *view, behind, types_);
     } else {
       // Most first statements need no more, and the rest pay one round trip for it, once.
-      const bool is_brief = !gathering.wants_sizes && !gathering.known.facts.builtin_callables;
-      read(transaction, std::move(gathering.to_read), is_brief ? Extent::brief : Extent::full);
+      const bool is_first = !builtin_callables_.find(transaction.connection().server_version());
+      read(transaction, std::move(gathering.to_read),
+           is_first && !gathering.wants_sizes ? Extent::brief : Extent::full);
     }
   }
 }

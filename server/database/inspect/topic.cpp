@@ -10,13 +10,13 @@ constexpr const char* digest_of_row = "hashtextextended(fact::text, 0)";
 
 constexpr const char* invalid_text_representation = "22P02";
 
-// Plain SQL has no RAISE, so a cast fails in its place. Its text is for whoever reads the database's log.
+// Plain SQL has no RAISE, so int4in fails in its place. The text is for whoever reads the database's log.
 void queue_proof_of(const FactQuery& query, std::int64_t digest, Pipeline& pipeline) {
   Parameters parameters = query.parameters;
   parameters.emplace_back(std::to_string(digest));
   const std::string sql = fmt::format(
-      "SELECT (CASE WHEN coalesce(bit_xor({}), 0) = ${}::bigint THEN '0' "
-      "ELSE 'the schema has changed, and will be read again' END)::integer FROM ({}) fact",
+      "SELECT int4in(textout(CASE WHEN coalesce(bit_xor({}), 0) = ${}::bigint THEN '0' "
+      "ELSE 'the schema has changed, and will be read again' END)) FROM ({}) fact",
       digest_of_row, parameters.size(), query.sql);
   pipeline.queue(sql, parameters, {.on_failure = [](SqlFailure& failure) {
                    if (failure.sqlstate == invalid_text_representation) throw FactsChanged();

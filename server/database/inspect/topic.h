@@ -38,7 +38,7 @@ Parameters subject_arrays(const std::vector<policy::Name>& names);
 // What was read about one subject.
 struct Reading {
   policy::Name subject;
-  Extent extent;
+  Extent extent = Extent::full;
   std::shared_ptr<const void> facts;
   TypesById types;  // Those that came with the facts, apart from the built-in ones.
   std::vector<std::int64_t> digests;

@@ -98,7 +98,7 @@ void read_view(const Answers& answers, Reading& reading) {
       view.comment = row.text("comment");
     } else {
       const auto type = static_cast<TypeId>(row.number("type_id"));
-      if (reading.extent == Extent::brief && !builtin_type(type)) return;
+      if (reading.extent == Extent::brief && !builtin_type(type)) return;  // It takes a full reading.
       view.columns.push_back(column_in(row, type_of(type, reading.types)));
     }
   }
