@@ -196,9 +196,9 @@ TEST_CASE("the gate leaves neither the plan nor the statement for the caller to 
 version: 1
 allow: {functions: [pg_catalog.current_setting]}
 views: [{name: agent.orders}]
-queries: [{name: setting, parameters: [{name: name, type: text}], sql: SELECT current_setting($1) AS value}])");
-  CHECK(server.value("SELECT current_setting('mcp_readonly_sql.gate')") == "");
-  CHECK(server.call("setting", {{"name", "mcp_readonly_sql.gate"}})["rows"][0]["value"] == "");
+queries: [{name: setting, parameters: [{name: name, type: text}], sql: SELECT length(current_setting($1))}])");
+  CHECK(server.value("SELECT length(current_setting('mcp_readonly_sql.gate'))") == 0);
+  CHECK(server.call("setting", {{"name", "mcp_readonly_sql.gate"}})["rows"][0]["length"] == 0);
 }
 
 TEST_CASE_METHOD(Counted, "nothing of the caller's runs on old facts that no longer hold") {
