@@ -103,7 +103,7 @@ TEST_CASE("a plan shows no table behind a view, no partition, index or policy") 
   CHECK(steps_of(server, "TABLE parted") == "Scan on public.parted");
   CHECK(steps_of(server, "TABLE guarded") == "Seq Scan on public.guarded");
   CHECK(steps_of(server, "SELECT n FROM plain WHERE id = 7") == "Index Scan on public.plain");
-  CHECK(steps_of(server, "SELECT n FROM plain WHERE id = 7 OR id = 9000") == "Bitmap Heap Scan on public.plain");
+  CHECK(steps_of(server, "SELECT n FROM plain WHERE id < 7 OR id > 12340") == "Bitmap Heap Scan on public.plain");
   CHECK(mentions(steps_of(server, "WITH c AS MATERIALIZED (TABLE joined) SELECT 1 FROM c, guarded, parted"),
                  "Subquery: Scan on public.joined"));
 }

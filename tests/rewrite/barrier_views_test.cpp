@@ -160,10 +160,12 @@ class Twins {
     if (ours.contains("rows")) return "only the table answers";  // As for TABLESAMPLE, or grouping by its key.
     if (!theirs.contains("rows")) return "both refuse";
     // A view's row has a named type, and a subquery's has none. Tracing one through a CTE, PostgreSQL can fail with
-    // the internal error "could not find CTE".
+    // "could not find CTE" (XX000) or "record type has not been registered" (42809).
     const std::string message = ours.value("message", "");
-    const bool is_about_a_record = mentions(message, "cannot be confirmed") || mentions(message, "record") ||
-                                   (mentions(message, "XX000") && mentions(sql, "WITH") && mentions(sql, ")."));
+    const bool is_lost_in_a_cte =
+        (mentions(message, "XX000") || mentions(message, "42809")) && mentions(sql, "WITH") && mentions(sql, ").");
+    const bool is_about_a_record =
+        mentions(message, "cannot be confirmed") || mentions(message, "record") || is_lost_in_a_cte;
     return is_about_a_record ? "only the view answers, for its row type" : "fault: only the view answers";
   }
 
