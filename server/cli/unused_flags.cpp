@@ -32,7 +32,9 @@ std::string unused_in(std::string_view command, std::string_view flag, const Opt
   if (flag == "--allow-actions" && !is_any_of(command, {"call", "config", "registry"})) {
     return by_command + (command == "grants" ? ". For the role that runs actions, use --action-role NAME" : "");
   }
-  if (flag == "--tables" && options.schemas.empty()) return "without --schema, as tables are then listed anyway";
+  if (flag == "--tables" && options.schemas.empty() && !options.update) {
+    return "without --schema, as tables are then listed anyway";
+  }
   return command == "audit" ? unused_in_audit(flag, options.audit) : "";
 }
 

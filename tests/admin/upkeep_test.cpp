@@ -122,9 +122,10 @@ TEST_CASE("init --update leaves out an entry that was commented out, and looks f
   const Site site(std::string(application) + "; CREATE VIEW names AS SELECT name FROM users");
   const std::string yaml = "version: 1\nviews:\n  - name: names\n  # - name: users\n";
   CHECK(update(site, yaml) == yaml);
-  const std::string with_tables = site.run_as("postgres", {"init", "--update", "--tables"}).output;
-  CHECK(mentions(with_tables, "public.invoices"));
-  CHECK_FALSE(mentions(with_tables, "name: public.users"));
+  const Finished with_tables = site.run_as("postgres", {"init", "--update", "--tables"});
+  CHECK(mentions(with_tables.output, "public.invoices"));
+  CHECK_FALSE(mentions(with_tables.output, "name: public.users"));
+  CHECK_FALSE(mentions(with_tables.log, "no effect"));
   CHECK(mentions(site.run_as("postgres", {"init", "--update", "--schema", "agent"}).output, "# - name: agent.orders"));
 }
 
