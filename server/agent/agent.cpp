@@ -213,7 +213,7 @@ class Inquiry {
     } else {
       outcome.tool = tool.name;
       outcome.arguments = base::compact(arguments);
-      if (tool.sql.empty()) outcome.sql = text_at(json::parse(outcome.reply.json()), "sql");
+      if (tool.sql.empty() && outcome.reply.result() != nullptr) outcome.sql = outcome.reply.result()->sql;
       outcome.reply_has_sql = tool.sql.empty();
     }
     if (has_several()) outcome.database = database_of(tool, arguments).name();

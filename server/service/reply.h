@@ -16,6 +16,7 @@ struct Result {
   std::string json;                            // The result object.
   std::shared_ptr<const database::Rows> rows;  // Those that end it; null if it is of another kind.
   std::vector<base::Warning> warnings;
+  std::string sql;  // If the server wrote it, and so gives it in the object.
   bool has_written = false;
 };
 

@@ -83,7 +83,8 @@ Result rows_result(database::Rows rows, const std::vector<base::Warning>& advice
     if (fits()) {
       json.reserve(json.size() + rows.json().size() + tail.size());
       json.append(rows.json()).append(tail);
-      return {std::move(json), std::make_shared<const database::Rows>(std::move(rows)), std::move(warnings)};
+      return {std::move(json), std::make_shared<const database::Rows>(std::move(rows)), std::move(warnings),
+              std::string(sql)};
     }
     if (rows.count() == 0) {
       throw base::Error(base::Code::input_too_large,
