@@ -71,7 +71,8 @@ std::string function_hint(const std::string& name) {
   }
   if (std::string hint = newer_syntax_hint(name); !hint.empty()) return hint;
   const std::string meant = base::nearest(name, {builtin_functions().begin(), builtin_functions().end()});
-  const bool is_misspelling = !meant.empty() && meant != name && name.size() <= meant.size() + 2;
+  const bool is_misspelling = !meant.empty() && meant != name && name.size() <= meant.size() + 2 &&
+                              (meant.size() <= name.size() + 2 || meant.starts_with(name));
   return (is_misspelling ? fmt::format("Did you mean {}? ", meant) : "") +
          "PostgreSQL's own functions on data are allowed; those that reach settings, catalogs or the server are not. "
          "An extension's or an application's own needs allow.functions in the catalog.";
@@ -195,6 +196,7 @@ class Survey {
 
   void require_clock(const Node& node) const {
     const std::string_view op = node["op"].text();
+    if (op == "SVFOP_USER") refuse("user is not allowed.", node, "Put a view or column of that name in double quotes.");
     if (op.find("TIME") == std::string_view::npos && op != "SVFOP_CURRENT_DATE") {
       refuse(base::ascii_lower(op.substr(op.find('_') + 1)) + " is not allowed.", node);
     }

@@ -1,5 +1,7 @@
 #include <pg_query.h>
 
+#include "server/database/connection/connect.h"
+#include "server/database/connection/pipeline.h"
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
@@ -55,6 +57,23 @@ TEST_CASE("SQL newer than our parser gets a hint that says so, and what it advis
       CHECK((newer == older || newer["error"] == "INVALID_QUERY"));  // To an older server, json(x) is a cast.
     }
   }
+}
+
+TEST_CASE("syntax that only the database refuses is put down to its release") {
+  test::Database db;
+  const auto hint_for = [&](const std::string& sql) -> std::string {
+    const auto connection = database::connect({db.url()});
+    database::Pipeline pipeline(*connection);
+    pipeline.queue(sql, {}, {.author = database::Author::caller});
+    try {
+      pipeline.run();
+    } catch (const database::SqlFailure& failure) {
+      return database::explain(failure).hint;
+    }
+    return "no failure";
+  };
+  CHECK(mentions(hint_for("SELECT 1 FROM FROM"), "release of PostgreSQL"));
+  CHECK(mentions(hint_for("SELECT 1 UNION SELECT 1, 2"), "Fix the statement"));
 }
 
 }  // namespace newer_sql_test

@@ -26,6 +26,7 @@ TEST_CASE("an error says where it is and what to do next") {
            {"SELECT 1 FROM orders JOIN customers USING (name)", "INVALID_QUERY", "Join with ON", 0},
            {"SELECT ifnull(1, 2)", "FUNCTION_NOT_ALLOWED", "coalesce", 8},
            {"SELECT 1, lenght('a')", "FUNCTION_NOT_ALLOWED", "Did you mean length?", 11},
+           {"SELECT count(*) FROM user", "FUNCTION_NOT_ALLOWED", "in double quotes", 22},
            {"SELECT 1::datetime", "FUNCTION_NOT_ALLOWED", "timestamptz", 11},
            {"SELECT '日本' FROM FROM", "SYNTAX_ERROR", "PostgreSQL's dialect", 18},
            {"SELECT 1é", "SYNTAX_ERROR", "PostgreSQL's dialect", 8},
@@ -77,6 +78,13 @@ TEST_CASE("an error from behind a view shows no hidden name") {
     CHECK(!mentions(result.dump(), "secret"));
   }
   CHECK(mentions(server.select("SELECT '{\"function\": }'::jsonb")["message"], "invalid input syntax for type json"));
+}
+
+TEST_CASE("a function is suggested for the start of its name, but not for any part") {
+  const test::Database db;
+  test::Server server(db.url());
+  CHECK(mentions(server.select("SELECT json_build(1)")["hint"], "Did you mean json_build_"));
+  CHECK(!mentions(server.select("SELECT version()")["hint"], "Did you mean"));
 }
 
 TEST_CASE("an error from an unknown place is withheld, in any language") {

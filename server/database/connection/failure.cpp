@@ -37,6 +37,8 @@ bool is_safe_to_show(const SqlFailure& failure) {
 }
 
 std::string hint_for(const SqlFailure& failure) {
+  // Our own parser has accepted the statement.
+  if (failure.is_of_grammar) return "The database's release of PostgreSQL lacks that syntax. Write it another way.";
   if (failure.sqlstate == "22012") return "Guard the divisor with nullif(divisor, 0).";
   if (failure.sqlstate == "42702") return "Put the view's name or alias before the column.";
   if (failure.sqlstate == "42803") return "Group by each column outside an aggregate; filter on aggregates in HAVING.";

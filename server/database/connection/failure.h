@@ -24,6 +24,7 @@ struct SqlFailure : std::runtime_error {
   std::size_t position = 0;  // In the caller's own text.
   bool of_callers_sql = false;
   bool while_parsing = false;
+  bool is_of_grammar = false;
   bool is_raised = false;  // By a RAISE in PL/pgSQL.
   bool is_fatal = false;   // It ended the session. A pooler's own may have any state.
 };

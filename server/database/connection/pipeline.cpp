@@ -127,6 +127,7 @@ SqlFailure failure_in(const PGresult& result) {
   SqlFailure failure(state.empty() ? connection_lost : state, field(PG_DIAG_MESSAGE_PRIMARY));
   failure.hint = field(PG_DIAG_MESSAGE_HINT);
   failure.context = field(PG_DIAG_CONTEXT);
+  failure.is_of_grammar = field(PG_DIAG_SOURCE_FUNCTION) == "scanner_yyerror";
   failure.is_raised = field(PG_DIAG_SOURCE_FUNCTION) == "exec_stmt_raise";
   // A pooler may send only the field that PostgreSQL translates.
   failure.is_fatal = field(PG_DIAG_SEVERITY_NONLOCALIZED) == "FATAL" || field(PG_DIAG_SEVERITY) == "FATAL";
