@@ -19,3 +19,4 @@ const child = launch(program, hasCatalog ? ["serve", `--catalog=${catalog}`] : [
 if (child.stdin) process.stdin.pipe(child.stdin).on("error", () => {}); // The program has ended, and said why.
 child.stdout?.pipe(process.stdout);
 child.stderr?.pipe(process.stderr);
+child.on("close", () => process.stdin.destroy()); // Or it keeps this process alive, with nothing behind it.

@@ -41,9 +41,10 @@ test("serves the catalog that is chosen", async () => {
   assert.deepEqual(await converse(await launchWith({ catalog: file })), ["public.orders"]);
 });
 
-test("ends, with the reason, when the chosen catalog is gone", async () => {
+test("ends, with the reason, when the chosen catalog is gone", { timeout: 20_000 }, async (t) => {
   const { command, args, env } = await launchWith({ catalog: join(folder, "gone.yaml") });
-  const child = spawn(command, args, { env: { PATH: process.env.PATH, ...env } });
+  const child = spawn(command, args, { env: { PATH: process.env.PATH, ...env }, signal: t.signal });
+  child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "ping" })}\n`); // A host speaks first.
   const [log, [status]] = await Promise.all([text(child.stderr), once(child, "exit")]);
   assert.equal(status, 2);
   assert.match(log, /gone\.yaml/);
