@@ -59,7 +59,7 @@ write_npm_packages() {
 
   folder=$stage/npm/launcher
   copy_launcher npm "$folder"
-  cp LICENSE README.md "$folder"
+  cp LICENSE packaging/npm/README.md "$folder"
   jq --arg version "$version" --arg mcpName "$registry_name" '. + {
     $version, $mcpName, optionalDependencies: ([{"\(.name)-\($ARGS.positional[])": $version}] | add)
   }' packaging/npm/package.json --args "${targets[@]}" > "$folder/package.json"

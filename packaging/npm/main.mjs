@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // The command of the npm package. The program is in another package, one for each platform.
 import { createRequire } from "node:module";
+import { sep } from "node:path";
 import process from "node:process";
 
 import { fail, launch, programName, target } from "../launch.mjs";
@@ -14,4 +15,9 @@ function findProgram() {
   }
 }
 
-launch(findProgram(), process.argv.slice(2), "inherit");
+const program = findProgram();
+const args = process.argv.slice(2);
+if (args[0] === "config" && program.split(sep).includes("_npx")) {
+  process.stderr.write("mcp-readonly-sql: warning: the program is in npx's cache, which may be cleared. Install the packages, and run config again.\n");
+}
+launch(program, args, "inherit");

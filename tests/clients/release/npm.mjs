@@ -51,6 +51,14 @@ test("names the platform's package when it is missing", () => {
   assert.match(stderr, /the package mcp-readonly-sql-linux-x64 is not installed/);
 });
 
+test("warns of a configuration that points into npx's cache", () => {
+  const config = ["config", "cursor", "--auto"];
+  const npx = ["--offline", "--yes", "--cache", newFolder(), ...tarballs.flatMap((file) => ["--package", file]), "mcp-readonly-sql"];
+  const options = { env, cwd: newFolder(), encoding: "utf8" };
+  assert.match(spawnSync("npx", [...npx, ...config], options).stderr, /in npx's cache/);
+  assert.doesNotMatch(spawnSync(command, config, options).stderr, /npx/);
+});
+
 test("server.json launches the package", async () => {
   const entry = readJson(dist("server.json"));
   const [{ identifier, version: named, packageArguments, environmentVariables }] = entry.packages;
