@@ -58,7 +58,7 @@ RowModel::Relation RowModel::select(Level& level) {
   for (const Node& item : select["groupClause"]) {
     const std::size_t count = all_keys.size();
     group_keys(item, level, all_keys);
-    // ROLLUP and its kin also make groups without their keys.
+    // ROLLUP, CUBE and GROUPING SETS also make groups without their keys.
     if (!item.is("GroupingSet"))
       level.group_keys.insert(level.group_keys.end(), all_keys.begin() + static_cast<long>(count), all_keys.end());
   }

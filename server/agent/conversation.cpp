@@ -43,7 +43,7 @@ json declaration_of(const service::Tool& tool) {
             {"parameters", json::parse(service::input_schema(tool.parameters))}}}};
 }
 
-// Mends only what gateways send and then refuse to take back.
+// Repairs only what gateways send and then refuse to take back.
 json well_formed(json received, const ToolCall& call, const std::string& id) {
   if (!received.is_object()) received = json::object();
   if (!base::member(received, "function").is_object()) {

@@ -17,7 +17,7 @@ const Conventions& conventions() {
       .settings_of_applications = "~/.config",
       .password_file = "~/.pgpass",
       .how_to_make_a_file_private = "run chmod 600 on it",
-      .how_to_get_postgresql = "install the package postgresql (on Fedora and its kin, postgresql-server)",
+      .how_to_get_postgresql = "install the package postgresql (on Fedora and RHEL, postgresql-server)",
       .postgresql_installations = {"/usr/lib/postgresql/", "/usr/pgsql-"},
       .locale = "C.UTF-8",
 #endif

@@ -11,7 +11,7 @@ const firstPauseMs = 500;
 const longestPauseMs = 30000;
 
 /**
- * Tries until it works, or fails in a way that time will not mend.
+ * Tries until it works, or fails in a way that time will not fix.
  * @template Result
  * @param {string} waiting What to say from the second failure on.
  * @param {() => Promise<Result>} attempt

@@ -75,7 +75,7 @@ void GovernedFacts::make(Transaction& transaction, const policy::View& view, con
   const Moment now = Clock::now();
   policy::ViewFacts facts = policy::govern(
       view, behind, [&](const policy::CheckedSelect& select) { return columns_of(transaction, select, types); });
-  // A misfit may be mended with no change to the relations, as by creating a function, so it is not kept for long.
+  // A misfit may be fixed with no change to the relations, as by creating a function, so it is not kept for long.
   const Moment read_at = facts.governed->refusal ? now : Moment::max();
   made_.keep(&view, std::move(facts), read_at);
 }
