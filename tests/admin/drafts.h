@@ -14,7 +14,7 @@ inline std::string draft_of(const Site& site, Names options = {"--schema", "publ
   return drafted.output;
 }
 
-inline const policy::View& view_in(const policy::Catalog& catalog, const std::string& name) {
+inline const policy::View& view_in(const policy::Catalog& catalog, std::string_view name) {
   return catalog.views.require(policy::parse_name(name).value());
 }
 

@@ -131,7 +131,8 @@ void print_as_query(const Options& options) {
   settings::Configuration configuration = load_configuration(options);
   Draft draft = newest_answered(options);
   const bool has_several = configuration.catalogs.size() > 1;
-  const policy::Catalog& catalog = chosen_catalog(configuration, has_several ? draft.database : "");
+  const std::string database = has_several ? draft.database : "";
+  const policy::Catalog& catalog = chosen_catalog(configuration, database);
   while (std::ranges::count(catalog.queries, draft.name, &policy::NamedQuery::name) > 0) draft.name += "_2";
   std::vector<Constant> constants;
   for (Constant& constant : constants_of(statement_of(draft, catalog), catalog, options.environment)) {
