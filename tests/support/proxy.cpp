@@ -73,11 +73,17 @@ Proxy::Proxy(const Database& db, Rewrite rewrite, int server_port)
   thread_ = std::jthread([this](const std::stop_token& stop) { relay(stop); });
 }
 
+int Proxy::take_round_trips() {
+  // A refused call sends its rollback and does not wait. One whole pass counts that too.
+  for (const int seen = passes_; passes_ < seen + 2;) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return round_trips_.exchange(0);
+}
+
 void Proxy::relay(const std::stop_token& stop) {
   std::vector<Descriptor> ends;  // A client's at each even index, and its server's next.
   std::vector<Descriptor> forgotten;
   std::map<std::size_t, TripCounter> counters;
-  while (!stop.stop_requested()) {
+  for (; !stop.stop_requested(); ++passes_) {
     std::vector<pollfd> events(ends.size() + 1, {listener_.get(), POLLIN, 0});
     for (std::size_t i = 0; i < ends.size(); ++i) events[i].fd = ends[i].get();
     poll(events.data(), events.size(), 10);

@@ -28,7 +28,7 @@ class Proxy {
   void forget_connections() { is_to_forget_ = true; }
 
   // How often, since this was last asked, a client has asked for answers. Connecting does not count.
-  int take_round_trips() { return round_trips_.exchange(0); }
+  int take_round_trips();
 
  private:
   void relay(const std::stop_token& stop);
@@ -38,6 +38,7 @@ class Proxy {
   int server_port_;
   os::Descriptor listener_;
   std::atomic<int> round_trips_ = 0;
+  std::atomic<int> passes_ = 0;  // Of the relay's loop.
   std::atomic<bool> is_silent_ = false;
   std::atomic<bool> is_to_forget_ = false;
   std::jthread thread_;
