@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "server/demo/programs.h"
@@ -22,6 +23,11 @@ struct TemporaryFolder {
   ~TemporaryFolder() { remove_all(path); }
 
   test::Program::Options options() const { return {{{"TMPDIR", path}, {"TENANT_ID", "1"}}, path}; }
+
+  // A file does not count: ThreadSanitizer makes one here before the program runs.
+  bool has_subfolder() const {
+    return std::ranges::any_of(fs::directory_iterator(path), [](const auto& entry) { return entry.is_directory(); });
+  }
 
   // PostgreSQL puts its process id first in this file.
   fs::path server_process() const {
@@ -54,7 +60,7 @@ TEST_CASE("the demo serves its sample data, and leaves nothing behind") {
 TEST_CASE("a demo that is stopped while it starts leaves nothing behind") {
   const TemporaryFolder folder;
   test::Program demo({"demo"}, folder.options());
-  REQUIRE(test::eventually([&] { return !is_empty(folder.path); }));
+  REQUIRE(test::eventually([&] { return folder.has_subfolder(); }));
   kill(demo.pid(), SIGTERM);
   CHECK(demo.exit_status() == 0);
   CHECK(is_empty(folder.path));
