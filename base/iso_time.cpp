@@ -1,5 +1,7 @@
 #include "base/iso_time.h"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
 
 namespace base {
@@ -96,6 +98,16 @@ std::optional<chrono::sys_time<chrono::milliseconds>> parse_iso_time(std::string
   const chrono::milliseconds time = reader.time();
   if (!reader.has_read_all() || !date.ok() || date.year() < chrono::year(1970)) return std::nullopt;
   return chrono::sys_days(date) + time;
+}
+
+std::string iso_time(chrono::sys_seconds time) {
+  return fmt::format("{:%FT%T}Z", fmt::gmtime(static_cast<std::time_t>(time.time_since_epoch().count())));
+}
+
+std::string iso_time(chrono::sys_time<chrono::milliseconds> time) {
+  const chrono::sys_seconds whole = floor<chrono::seconds>(time);
+  std::string text = iso_time(whole);
+  return text.insert(text.size() - 1, fmt::format(".{:03}", (time - whole).count()));
 }
 
 }  // namespace base

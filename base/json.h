@@ -1,17 +1,22 @@
-// For source files only: it brings in the whole JSON library.
+// For source files only: it brings in the whole JSON library. Its parser and printer are compiled once, in json.cpp.
 #pragma once
 
 #include <nlohmann/json.hpp>
 #include <string>
+#include <string_view>
 
 namespace base {
 
 using Json = nlohmann::ordered_json;
 
-template <class AnyJson>
-std::string compact(const AnyJson& value) {
-  return value.dump(-1, ' ', false, AnyJson::error_handler_t::replace);
-}
+// These write a stray byte as U+FFFD.
+std::string compact(const Json& value);
+std::string compact(const nlohmann::json& value);
+std::string indented(const Json& value);
+
+// For JSON that this program or its database wrote; read_json bounds anyone else's. Throws nlohmann::json::exception.
+template <class AnyJson = Json>
+AnyJson parse_json(std::string_view text);
 
 template <class Value>
 void set_unless_empty(Json& object, const char* key, const Value& value) {
@@ -19,13 +24,6 @@ void set_unless_empty(Json& object, const char* key, const Value& value) {
 }
 
 // Escapes the characters that JSON leaves alone but some readers take for the end of a line.
-inline std::string single_line(std::string json) {
-  for (const auto& [raw, escape] : {std::pair<std::string_view, const char*>{"\xC2\x85", "\\u0085"},
-                                    {"\u2028", "\\u2028"},
-                                    {"\u2029", "\\u2029"}}) {
-    for (std::size_t at = 0; (at = json.find(raw, at)) != std::string::npos;) json.replace(at, raw.size(), escape);
-  }
-  return json;
-}
+std::string single_line(std::string json);
 
 }  // namespace base

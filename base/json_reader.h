@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace base {
 
@@ -25,6 +26,9 @@ struct JsonError : std::runtime_error {
 // Parses another program's JSON in bounded memory, and overwrites `text` as it goes. Every string in `root` is
 // well-formed UTF-8. Returns roughly the bytes that `root` occupies. Throws JsonError.
 std::size_t read_json(std::string& text, nlohmann::json& root, const JsonLimits& limits = {});
+
+// The items of a JSON array of strings that this program or its database wrote.
+std::vector<std::string> texts_in(std::string_view array);
 
 // Null when it is absent or `object` is no object.
 const nlohmann::json& member(const nlohmann::json& object, std::string_view key);

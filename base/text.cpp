@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <fmt/format.h>
+
 #include "base/edit_distance.h"
 
 namespace base {
@@ -8,6 +10,8 @@ std::string abbreviate(std::string_view utf8, std::size_t count) {
   const std::string_view kept = first_characters(utf8, count);
   return std::string(kept) + (kept.size() < utf8.size() ? "…" : "");
 }
+
+std::string hex(std::span<const unsigned char> bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
 
 std::string trimmed(std::string_view text) {
   constexpr std::string_view space = " \t\r\n";

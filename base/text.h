@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,9 @@ namespace base {
 
 // At most `count` characters, with an ellipsis where some were cut.
 std::string abbreviate(std::string_view utf8, std::size_t count = 80);
+
+// Two lower-case digits for each byte.
+std::string hex(std::span<const unsigned char> bytes);
 
 std::string trimmed(std::string_view text);
 std::string ascii_lower(std::string_view text);

@@ -1,12 +1,13 @@
-# Compiles the sources of each folder as one unit, so that a library's headers are read once for the folder.
-function(group_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${UNITY} UNITY_BUILD_MODE GROUP)
+# Compiles the sources of a target together, so that headers are read and templates compiled once for them all. The Dev
+# build takes a few at a time, which makes an edit quick. Any other makes so many `units`.
+function(compile_together target units)
   get_target_property(sources ${target} SOURCES)
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
+  list(LENGTH sources count)
+  math(EXPR size "(${count} + ${units} - 1) / ${units}")
+  if(CMAKE_BUILD_TYPE STREQUAL Dev)
+    set(size 4)
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${UNITY} UNITY_BUILD_BATCH_SIZE ${size})
 endfunction()
 
 # One folder, with those below it, is one static library, named after the folder.
@@ -17,7 +18,7 @@ function(add_layer folder)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   keep_this_system(sources)
   add_library(${name} STATIC ${sources})
-  group_by_folder(${name})
+  compile_together(${name} 1)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
 endfunction()

@@ -1,6 +1,5 @@
-# The target `tidy` runs clang-tidy on every unit that the build compiles: a folder's sources together, or with UNITY
-# off each source. A stamp stands for each clean run, and goes stale with the unit's object file, which is how a change
-# to any file in the unit is noticed.
+# The target `tidy` runs clang-tidy on every unit that the build compiles. A stamp stands for each clean run, and goes
+# stale with the unit's object file, which is how a change to any file in the unit is noticed.
 find_program(CLANG_TIDY clang-tidy-14)
 
 # Sets `unit` to the file that is compiled for `source`, and `object` to what comes of it.
@@ -12,8 +11,11 @@ function(find_unit target source)
   cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${source_folder} OUTPUT_VARIABLE unit)
   cmake_path(RELATIVE_PATH unit BASE_DIRECTORY ${source_folder} OUTPUT_VARIABLE name)
   if(is_unity)
-    get_source_file_property(group ${unit} TARGET_DIRECTORY ${target} UNITY_GROUP)
-    set(name Unity/unity_${group}_cxx.cxx)
+    get_target_property(sources ${target} SOURCES)
+    get_target_property(size ${target} UNITY_BUILD_BATCH_SIZE)
+    list(FIND sources ${source} index)
+    math(EXPR batch "${index} / ${size}")
+    set(name Unity/unity_${batch}_cxx.cxx)
     set(unit ${objects}/${name})
   endif()
   set(object ${objects}/${name}${CMAKE_CXX_OUTPUT_EXTENSION})

@@ -20,7 +20,7 @@ if(MOLD AND CMAKE_BUILD_TYPE STREQUAL Dev)
   add_link_options(-fuse-ld=mold)
 endif()
 
-option(UNITY "Compile each folder as one unit" ON)
+option(UNITY "Compile several source files as one unit" ON)
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
 option(WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)

@@ -4,8 +4,8 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp generator/*.cpp)
 add_library(support OBJECT ${support})
-group_by_folder(support)
-target_link_libraries(support PUBLIC cli PostgreSQL::PostgreSQL)
+compile_together(support 1)
+target_link_libraries(support PUBLIC cli PostgreSQL::PostgreSQL spdlog::spdlog)
 # In a file of their own, so that no other depends on where the project lies.
 add_library(paths OBJECT paths.cpp)
 target_link_libraries(paths PRIVATE base)
@@ -14,7 +14,7 @@ target_compile_options(support PUBLIC -O0 -U_FORTIFY_SOURCE)  # Tests take far l
 
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp agent/scripted_gateway.cpp)
 add_executable(tests ${sources})
-group_by_folder(tests)
+compile_together(tests 3)
 target_link_libraries(tests PRIVATE support paths PkgConfig::httplib Catch2::Catch2WithMain)
 add_dependencies(tests mcp-readonly-sql)
 

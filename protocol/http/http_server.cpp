@@ -1,8 +1,6 @@
 // The listener, the event loop and the workers: all that needs Asio's networking, which is slow to compile.
 #include "protocol/http/http_server.h"
 
-#include <spdlog/spdlog.h>
-
 #include <atomic>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
@@ -13,6 +11,7 @@
 #include <deque>
 #include <vector>
 
+#include "base/log.h"
 #include "base/os/socket.h"
 #include "base/os/this_process.h"
 #include "base/os/thread.h"
@@ -33,10 +32,6 @@ using Socket = asio::basic_stream_socket<Tcp, Executor>;
 using Acceptor = asio::basic_socket_acceptor<Tcp, Executor>;
 using Resolver = asio::ip::basic_resolver<Tcp, Executor>;
 using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor>;
-
-void log(spdlog::level::level_enum level, const std::string& line) {
-  spdlog::default_logger_raw()->log(level, spdlog::string_view_t(line));
-}
 
 // Every task holds the channel's owner, so `this` outlives it.
 class TcpChannel final : public Channel {
@@ -109,10 +104,10 @@ class HttpServer::State final : public HttpHost {
     if (is_draining_ && roster_.empty()) io_.stop();
   }
 
-  void log_access(const std::string& line) override { log(spdlog::level::info, line); }
+  void log_access(const std::string& line) override { base::log(base::LogLevel::info, line); }
 
   HttpResponse failure(const std::exception& error) const override {
-    log(spdlog::level::err, std::string("a request failed: ") + error.what());
+    base::log_error("a request failed: {}", error.what());
     return options_.refusal(500, "The server failed. Its log has the cause.");
   }
 
@@ -156,7 +151,7 @@ class HttpServer::State final : public HttpHost {
     acceptor_.async_accept([this](Error error, Socket socket) {
       if (is_draining_) return;
       if (error) {
-        log(spdlog::level::warn, "cannot accept a connection: " + error.message());
+        base::log_warning("cannot accept a connection: {}", error.message());
         timer_.expires_after(100ms);
         return timer_.async_wait([this](Error) { accept(); });
       }

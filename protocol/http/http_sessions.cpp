@@ -1,10 +1,12 @@
 #include "protocol/http/http_sessions.h"
 
-#include <fmt/format.h>
 #include <openssl/rand.h>
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
+
+#include "base/text.h"
 
 namespace protocol {
 namespace {
@@ -12,7 +14,7 @@ namespace {
 std::string unguessable_id() {
   std::array<unsigned char, 16> bytes{};
   if (RAND_bytes(bytes.data(), bytes.size()) != 1) throw std::runtime_error("no random bytes can be had");
-  return fmt::format("{:02x}", fmt::join(bytes, ""));
+  return base::hex(bytes);
 }
 
 }  // namespace

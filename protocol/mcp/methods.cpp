@@ -1,12 +1,12 @@
 #include "protocol/mcp/methods.h"
 
 #include <fmt/core.h>
-#include <spdlog/spdlog.h>
 
 #include <array>
 #include <nlohmann/json.hpp>
 
 #include "base/json_reader.h"
+#include "base/log.h"
 #include "base/utf8.h"
 #include "protocol/mcp/elicitation.h"
 #include "protocol/mcp/refused_calls.h"
@@ -212,9 +212,9 @@ std::string reply_to(const Method& method, const Request& request, Features& fea
   } catch (const RpcError& error) {
     return error_reply(request.id, error);
   } catch (const std::exception& error) {
-    spdlog::error("{} failed: {}", method.name, error.what());
+    base::log_error("{} failed: {}", method.name, error.what());
   } catch (...) {
-    spdlog::error("{} failed with an unknown exception", method.name);
+    base::log_error("{} failed with an unknown exception", method.name);
   }
   return error_reply(request.id, {RpcCode::internal_error, "Internal error. The server's log has the cause."});
 }

@@ -4,12 +4,12 @@
 #include "protocol/stdio/stdio.h"
 
 #include <fmt/core.h>
-#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <deque>
 #include <mutex>
 
+#include "base/log.h"
 #include "base/os/stdio_events.h"
 #include "base/os/stream.h"
 #include "base/os/thread.h"
@@ -57,7 +57,7 @@ class StdioServer {
         run_queued_calls();
       }
     } catch (const std::exception& error) {
-      spdlog::error("The stdio transport failed: {}", error.what());
+      base::log_error("The stdio transport failed: {}", error.what());
       abandon();
     }
   }

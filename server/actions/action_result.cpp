@@ -48,7 +48,7 @@ Json cuts_in(const database::Rows& rows) {
 }  // namespace
 
 Json objects_of(const database::Rows& rows) {
-  Json objects = Json::parse('[' + rows.json() + ']');
+  Json objects = base::parse_json('[' + rows.json() + ']');
   if (!rows.format().as_arrays) return objects;
   for (Json& row : objects) {
     Json object = Json::object();
@@ -75,7 +75,7 @@ ActionResult ActionResult::of(database::Rows rows) {
 
 ActionResult ActionResult::from_ledger(const std::string& stored) {
   if (!stored.starts_with(' ')) return {stored, Json::array()};
-  const Json wrapped = Json::parse(stored);
+  const Json wrapped = base::parse_json(stored);
   return {base::compact(wrapped.at("result")), wrapped.at("warnings")};
 }
 

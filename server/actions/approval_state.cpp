@@ -1,6 +1,6 @@
 #include "server/actions/approval_state.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/placeholder.h"
+#include "base/text.h"
 
 namespace actions {
 namespace {
@@ -34,7 +35,7 @@ std::string signed_list(const std::string& key, std::initializer_list<std::strin
            text.size(), mac.data(), nullptr) == nullptr) {
     throw std::runtime_error("HMAC failed");
   }
-  return fmt::format("{:02x}", fmt::join(mac, ""));
+  return base::hex(mac);
 }
 
 std::chrono::milliseconds now() {

@@ -1,8 +1,9 @@
 #include "server/actions/attempt.h"
 
-#include <spdlog/spdlog.h>
+#include <fmt/core.h>
 
 #include "base/json.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "policy/catalog/confirmation.h"
 #include "server/actions/action_result.h"
@@ -58,7 +59,7 @@ std::vector<policy::Shown> shown(const Json& object) {
   if (failure.lost_connection() || state.starts_with("40") || base::is_any_of(state, {"57014", "55P03", "42501"})) {
     throw SqlFailure(failure);
   }
-  spdlog::warn("an action's function failed with {}: {}", state, failure.what());
+  base::log_warning("an action's function failed with {}: {}", state, failure.what());
   throw Error(Code::action_failed, fmt::format("The action's function failed (SQLSTATE {}).", state),
               "Nothing was written. The cause is in the server's log.");
 }
@@ -262,7 +263,7 @@ class Attempt {
       transaction.query("COMMIT");
     } catch (const SqlFailure& failure) {
       if (!failure.lost_connection()) throw;  // The database said no, as for a deferred constraint.
-      spdlog::error("call {} lost its connection at COMMIT: {}", event_.call_id, failure.what());
+      base::log_error("call {} lost its connection at COMMIT: {}", event_.call_id, failure.what());
       throw outcome_unknown();
     }
   }

@@ -1,10 +1,10 @@
 #include "server/agent/agent.h"
 
 #include <fmt/core.h>
-#include <spdlog/spdlog.h>
 
 #include "base/json.h"
 #include "base/json_reader.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "server/agent/answer.h"
 #include "server/agent/conversation.h"
@@ -305,7 +305,7 @@ Answer ask(service::Service& service, const Question& question, const service::C
   } catch (const Error& error) {
     answer = failed_answer({service.refuse(audited_as, {error}, call)});
   } catch (const std::exception& error) {
-    spdlog::error("a question failed: {}", error.what());
+    base::log_error("a question failed: {}", error.what());
     answer = failed_answer({service.refuse(audited_as, {service::server_failed()}, call)});
   }
   answer->queries = std::move(queries);

@@ -40,7 +40,7 @@ json declaration_of(const service::Tool& tool) {
           {"function",
            {{"name", tool.name},
             {"description", tool.description},
-            {"parameters", json::parse(service::input_schema(tool.parameters))}}}};
+            {"parameters", base::parse_json<json>(service::input_schema(tool.parameters))}}}};
 }
 
 // Repairs only what gateways send and then refuse to take back.
@@ -65,7 +65,7 @@ json well_formed(json received, const ToolCall& call, const std::string& id) {
 
 Conversation::Conversation(const settings::Model& model, const std::string& description, const Offer& offer,
                            const std::vector<std::string>& known_results, const Question& question)
-    : has_tool_calls_(model.tool_calls), request_(json::parse(model.request)) {
+    : has_tool_calls_(model.tool_calls), request_(base::parse_json<json>(model.request)) {
   request_["messages"] = json::array();
   request_["stream"] = false;
   request_.erase("tools");

@@ -1,8 +1,9 @@
 #include "server/agent/gateway.h"
 
-#include <spdlog/spdlog.h>
+#include <fmt/core.h>
 
 #include "base/http_client.h"
+#include "base/log.h"
 #include "base/placeholder.h"
 #include "base/text.h"
 #include "base/url.h"
@@ -47,7 +48,7 @@ base::Fetched post_once(const base::Fetch& post, const Deadline& deadline) {
     if (error.cause == base::FetchError::Cause::too_large) {
       throw unavailable(fmt::format("The model's reply passes the limit of {} bytes.", max_reply_bytes), "Try again.");
     }
-    spdlog::error("no reply from the model's gateway at {}: {}", post.url.origin(), error.what());
+    base::log_error("no reply from the model's gateway at {}: {}", post.url.origin(), error.what());
     throw unavailable("The model's gateway cannot be reached, or hung up.",
                       "Check that it runs at the catalog's model.url. The cause is in the log.");
   }
@@ -100,8 +101,8 @@ ModelReply next_reply(const settings::Model& model, const base::Environment& env
       if (response.status == 200) return read_completion(completion);
     }
     if (misses_reasoning(response) && conversation.fill_in_reasoning()) continue;
-    spdlog::warn("the model's gateway answered {}: {}", response.status,
-                 base::abbreviate(without_key(response.body.substr(0, 4096), key), 500));
+    base::log_warning("the model's gateway answered {}: {}", response.status,
+                      base::abbreviate(without_key(response.body.substr(0, 4096), key), 500));
     const milliseconds wait = response.retry_after ? milliseconds(*response.retry_after) : attempt * 500ms;
     if (!may_pass(response.status) || attempt >= max_attempts || wait >= deadline.remaining()) {
       throw unavailable(fmt::format("The model's gateway answered with status {}.", response.status),

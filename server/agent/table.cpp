@@ -48,8 +48,12 @@ std::string plain_value(const std::string& text, const std::string& type) {
   if (!type.ends_with("[]") && !base::is_any_of(type, {"json", "jsonb"})) return text;
   constexpr std::size_t most_brackets = 1000;  // Writing JSON recurses.
   if (std::ranges::count(text, '[') + std::ranges::count(text, '{') > std::ptrdiff_t{most_brackets}) return text;
-  const auto value = nlohmann::json::parse(text, nullptr, false);
-  return value.is_structured() ? base::compact(value) : text;
+  try {
+    const auto value = base::parse_json<nlohmann::json>(text);
+    return value.is_structured() ? base::compact(value) : text;
+  } catch (const nlohmann::json::exception&) {
+    return text;
+  }
 }
 
 Column column_of(const Table& table, std::size_t index, const std::string& type) {

@@ -1,9 +1,8 @@
 #include "server/api/http_api.h"
 
-#include <spdlog/spdlog.h>
-
 #include "base/json.h"
 #include "base/json_reader.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "server/api/http_replies.h"
 #include "server/api/mcp_features.h"
@@ -25,7 +24,7 @@ HttpResponse only(const char* method) {
 }
 
 void log_missing_scope(std::string_view path, std::string_view scope) {
-  spdlog::info("refused a request to {}: The token lacks the scope {}.", path, scope);
+  base::log_info("refused a request to {}: The token lacks the scope {}.", path, scope);
 }
 
 HttpResponse run_query(const Visit& visit) {

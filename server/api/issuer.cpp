@@ -1,11 +1,11 @@
 #include "server/api/issuer.h"
 
-#include <spdlog/spdlog.h>
-
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "base/http_client.h"
 #include "base/json_reader.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/url.h"
 
@@ -71,7 +71,7 @@ Issuer::Keys fetch_keys(const std::string& address, const settings::Http& settin
   for (const json& jwk : document["keys"]) {
     if (std::optional<SigningKey> key = SigningKey::from_jwk(jwk)) keys->push_back(std::move(*key));
   }
-  if (keys->empty()) spdlog::warn("{} has no usable signing key, so every token is refused", address);
+  if (keys->empty()) base::log_warning("{} has no usable signing key, so every token is refused", address);
   return keys;
 }
 
@@ -120,7 +120,7 @@ void Issuer::discover_for_the_page(const std::stop_token& stop) {
     discover(stop);
   } catch (const std::exception& error) {
     if (!stop.stop_requested())
-      spdlog::warn("the chat page can get tokens only from the issuer's own origin: {}", error.what());
+      base::log_warning("the chat page can get tokens only from the issuer's own origin: {}", error.what());
   }
 }
 
@@ -134,7 +134,7 @@ void Issuer::keep_fresh(const std::stop_token& stop) {
     try {
       fetched = fetch_keys(settings_.jwks_url.empty() ? discover(stop) : settings_.jwks_url, settings_, stop);
     } catch (const std::exception& error) {
-      if (!stop.stop_requested()) spdlog::error("cannot fetch the issuer's keys: {}", error.what());
+      if (!stop.stop_requested()) base::log_error("cannot fetch the issuer's keys: {}", error.what());
     }
     std::unique_lock lock(mutex_);
     if (fetched) keys_ = fetched;

@@ -1,6 +1,6 @@
 #include "server/api/metrics.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 namespace api {
 namespace {

@@ -1,8 +1,9 @@
 #include "server/api/own_tokens.h"
 
+#include <fmt/core.h>
 #include <openssl/crypto.h>
-#include <spdlog/spdlog.h>
 
+#include "base/log.h"
 #include "base/placeholder.h"
 #include "base/text.h"
 #include "base/yaml.h"
@@ -56,7 +57,7 @@ OwnTokens::OwnTokens(const settings::Http& settings, const base::Environment& en
   if (file_.empty()) return;
   watch_.emplace(file_);
   read_file();
-  if (stored_ && stored_->empty()) spdlog::warn("{} has no token yet; the command `token create` adds one", file_);
+  if (stored_ && stored_->empty()) base::log_warning("{} has no token yet; the command `token create` adds one", file_);
 }
 
 std::optional<Identity> OwnTokens::identity_of(std::string_view token, const service::Service& service) {
@@ -92,7 +93,8 @@ void OwnTokens::read_file() {
     stored_ = std::make_shared<std::vector<StoredToken>>(read_tokens(file_));
     problem_.clear();
   } catch (const base::FileError& error) {
-    if (std::exchange(problem_, error.what()) != error.what()) spdlog::error("all tokens are refused in {}", problem_);
+    if (std::exchange(problem_, error.what()) != error.what())
+      base::log_error("all tokens are refused in {}", problem_);
   }
 }
 

@@ -1,6 +1,6 @@
 #include "server/api/strangers.h"
 
-#include <spdlog/spdlog.h>
+#include "base/log.h"
 
 namespace api {
 namespace {
@@ -24,7 +24,7 @@ void Strangers::note_refusal(const protocol::HttpRequest& request, const std::st
     ++unrecorded_;
     return;
   }
-  spdlog::info("refused a request to {}: {}", request.path, reason);
+  base::log_info("refused a request to {}: {}", request.path, reason);
   queue_.push_back({request.path,
                     reason,
                     {.caller = {.client = std::string(request.header("user-agent"))}, .received = request.received}});

@@ -1,9 +1,9 @@
 #include "server/api/tokens.h"
 
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "base/base64.h"
+#include "base/json.h"
 #include "base/json_reader.h"
 #include "base/text.h"
 
@@ -82,7 +82,7 @@ void verify_claims(const json& claims, const settings::Http& settings) {
 
 // libpq would end the text at a NUL, and so make it another's.
 std::string name_in(const json& claim) {
-  if (claim.is_number_integer()) return claim.dump();
+  if (claim.is_number_integer()) return base::compact(claim);
   return base::contains(text_of(claim), '\0') ? "" : text_of(claim);
 }
 

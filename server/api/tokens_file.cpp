@@ -1,7 +1,6 @@
 #include "server/api/tokens_file.h"
 
-#include <fmt/chrono.h>
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 
@@ -111,10 +110,10 @@ std::string file_with(const std::vector<StoredToken>& tokens) {
                        {"tenant", token.tenant.empty() ? Json() : Json(token.tenant)},
                        {"scopes", token.scopes},
                        {"sha256", token.sha256},
-                       {"created", utc_text(token.created)},
-                       {"expires", utc_text(token.expires)}});
+                       {"created", base::iso_time(token.created)},
+                       {"expires", base::iso_time(token.expires)}});
   }
-  return Json{{"version", tokens_format}, {"tokens", entries}}.dump(2) + '\n';
+  return base::indented({{"version", tokens_format}, {"tokens", entries}}) + '\n';
 }
 
 }  // namespace
@@ -126,17 +125,13 @@ bool StoredToken::has_expired() const {
 std::string new_token() {
   std::array<unsigned char, 32> bytes{};
   expect(RAND_bytes(bytes.data(), bytes.size()) == 1, "no random bytes can be had");
-  return fmt::format("mcpsql_{:02x}", fmt::join(bytes, ""));  // The prefix lets a scanner find one that has leaked.
+  return "mcpsql_" + base::hex(bytes);  // The prefix lets a scanner find one that has leaked.
 }
 
 std::string hash_of(std::string_view token) {
   std::array<unsigned char, sha256_bytes> hash{};
   expect(EVP_Digest(token.data(), token.size(), hash.data(), nullptr, EVP_sha256(), nullptr) == 1, "SHA-256 failed");
-  return fmt::format("{:02x}", fmt::join(hash, ""));
-}
-
-std::string utc_text(std::chrono::sys_seconds time) {
-  return fmt::format("{:%FT%T}Z", fmt::gmtime(static_cast<std::time_t>(time.time_since_epoch().count())));
+  return base::hex(hash);
 }
 
 std::vector<StoredToken> read_tokens(const fs::path& file) {

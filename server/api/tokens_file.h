@@ -25,8 +25,6 @@ struct StoredToken {
 std::string new_token();
 // In lower-case hexadecimal.
 std::string hash_of(std::string_view token);
-// As in 2026-01-31T09:00:00Z.
-std::string utc_text(std::chrono::sys_seconds time);
 
 // A missing file has none. Throws base::FileError if any part of it is wrong.
 std::vector<StoredToken> read_tokens(const std::filesystem::path& file);

@@ -1,9 +1,10 @@
 #include "server/audit/event.h"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include <random>
 
+#include "base/iso_time.h"
 #include "base/json.h"
 #include "base/json_writer.h"
 #include "base/text.h"
@@ -15,12 +16,7 @@ using base::Json;
 
 using base::Code;
 
-std::string utc_now() {
-  const auto now = std::chrono::system_clock::now();
-  const auto milliseconds =
-      std::chrono::duration_cast<std::chrono::milliseconds>(now.time_since_epoch()).count() % 1000;
-  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(std::chrono::system_clock::to_time_t(now)), milliseconds);
-}
+std::string utc_now() { return base::iso_time(floor<std::chrono::milliseconds>(std::chrono::system_clock::now())); }
 
 bool is_a_guards_refusal(Code code) {
   return base::contains(
@@ -56,7 +52,7 @@ class Line {
   }
   template <class Number>
   Line& number(std::string_view key, const std::optional<Number>& value) {
-    return json(key, value ? fmt::to_string(*value) : "");
+    return json(key, value ? fmt::format("{}", *value) : "");
   }
   std::string end() { return base::single_line(std::move(json_ += '}')); }
 

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "server/audit/file.h"
 #include "server/audit/table.h"
@@ -57,7 +58,7 @@ void record(Sink& sink, const std::string& event_json) {
   try {
     sink.write(event_json);
   } catch (const std::exception& error) {
-    spdlog::error("cannot write the audit trail: {}", error.what());
+    base::log_error("cannot write the audit trail: {}", error.what());
     throw base::Error(base::Code::audit_unavailable, "The call could not be recorded, so its result is withheld.",
                       "Try again shortly. If it goes on, tell the administrator.");
   }

@@ -1,10 +1,10 @@
 // init, grants and check: they read the database, and print.
 
 #include <fmt/core.h>
-#include <spdlog/spdlog.h>
 
 #include <iostream>
 
+#include "base/log.h"
 #include "base/os/terminal.h"
 #include "base/text.h"
 #include "server/admin/check/check.h"
@@ -53,7 +53,7 @@ std::string drafted(const Options& options, const admin::Selection& selection, c
   admin::with_connection(service::target_of(catalog, options.environment), [&](database::Connection& connection) {
     draft = admin::draft_catalog(connection, selection, dbt, progress_on_a_terminal());
   });
-  for (const std::string& note : draft.metrics_left_out) spdlog::warn("left out the dbt metric {}", note);
+  for (const std::string& note : draft.metrics_left_out) base::log_warning("left out the dbt metric {}", note);
   return draft.yaml;
 }
 
@@ -100,7 +100,7 @@ ExitStatus grants(const Options& options) {
     std::cout << "-- For mcp-readonly-sql. Apply this as an administrator; applying it again does no harm.\n"
                  "-- It sets no password: use psql's \\password. Run `check` for what else a role can do.\n"
               << script.sql();
-    for (const std::string& other : script.others()) spdlog::warn("a part of this SQL must be run as {}", other);
+    for (const std::string& other : script.others()) base::log_warning("a part of this SQL must be run as {}", other);
   });
   return fine;
 }

@@ -1,7 +1,8 @@
 #include "server/cli/automatic.h"
 
-#include <spdlog/spdlog.h>
+#include <fmt/core.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "server/admin/init/draft.h"
 #include "server/admin/relations/connection.h"
@@ -48,7 +49,7 @@ settings::Configuration automatic_configuration(const Options& options) {
   });
   settings::Configuration configuration =
       settings::load(base::Yaml::parse(draft.yaml, "the drafted catalog"), {".", options.environment});
-  spdlog::info("{}", summary_of(draft, configuration.catalogs.front()));
+  base::log_info("{}", summary_of(draft, configuration.catalogs.front()));
   return configuration;
 }
 

@@ -1,7 +1,6 @@
 #include "server/cli/catalogs.h"
 
-#include <spdlog/spdlog.h>
-
+#include "base/log.h"
 #include "base/text.h"
 #include "embedded/catalog_yaml.h"
 #include "server/cli/automatic.h"
@@ -46,7 +45,8 @@ settings::Configuration load_configuration(const Options& options,
   if (first.has("views") && !first["views"])
     first["views"].fail("\"views\" is required, and lists nothing; `init` drafts it");
   settings::Configuration loaded = settings::load(first, {absolute(path).parent_path(), options.environment}, read);
-  if (loaded.catalogs.front().views.size() == 0) spdlog::warn("{} lists no views; `init` drafts them", path.string());
+  if (loaded.catalogs.front().views.size() == 0)
+    base::log_warning("{} lists no views; `init` drafts them", path.string());
   // The others would be real ones.
   if (options.demo && loaded.catalogs.size() > 1) first["databases"].fail("the demo has only one database");
   return loaded;

@@ -35,9 +35,7 @@ std::string value_or_blank(const Variable& variable) {
   return variable.public_value.empty() ? '<' + variable.meaning + '>' : variable.public_value;
 }
 
-std::string mcp_servers(const Json& servers) {
-  return Json{{"mcpServers", servers}}.dump(2, ' ', false, Json::error_handler_t::replace);
-}
+std::string mcp_servers(const Json& servers) { return base::indented({{"mcpServers", servers}}); }
 
 std::string for_claude_desktop(const Launch& launch) {
   return mcp_servers(server_entry(launch, untyped, value_or_blank));
@@ -59,7 +57,7 @@ std::string as_input(const std::string& server, const Variable& variable, Json& 
 std::string vscode_file(const Json& servers, const Json& inputs) {
   Json file = {{"servers", servers}};
   base::set_unless_empty(file, "inputs", inputs);
-  return file.dump(2);
+  return base::indented(file);
 }
 
 std::string for_vscode(const Launch& launch) {
@@ -73,10 +71,10 @@ std::string for_vscode(const Launch& launch) {
 // Without control characters, JSON's strings and arrays are TOML's too.
 std::string for_codex(const Launch& launch) {
   std::string table = fmt::format("[mcp_servers.{}]\ncommand = {}\nargs = {}\n", launch.name,
-                                  Json(launch.command).dump(), Json(launch.arguments).dump());
+                                  base::compact(Json(launch.command)), base::compact(Json(launch.arguments)));
   Json names = Json::array();
   for (const Variable& variable : launch.variables) names.push_back(variable.name);
-  if (!names.empty()) table += "env_vars = " + names.dump() + '\n';
+  if (!names.empty()) table += "env_vars = " + base::compact(names) + '\n';
   return table + "startup_timeout_sec = 60";  // The demo can outlast the default of 10.
 }
 
@@ -116,8 +114,8 @@ std::string remote_for_vscode(const Remote& remote) {
 }
 
 std::string remote_for_codex(const Remote& remote) {
-  const std::string table = fmt::format("[mcp_servers.{}]\nurl = {}", remote.name, Json(remote.url).dump());
-  return remote.token ? table + "\nbearer_token_env_var = " + Json(remote.token->name).dump() : table;
+  const std::string table = fmt::format("[mcp_servers.{}]\nurl = {}", remote.name, base::compact(Json(remote.url)));
+  return remote.token ? table + "\nbearer_token_env_var = " + base::compact(Json(remote.token->name)) : table;
 }
 
 struct Client {

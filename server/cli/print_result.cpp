@@ -64,7 +64,7 @@ void print_members(const Json& result) {
 
 void print_reply(const service::Reply& reply) {
   if (reply.refusal() != nullptr) return print_error(reply.refusal()->error);
-  if (reply.rows() == nullptr) return print_members(Json::parse(reply.json()));
+  if (reply.rows() == nullptr) return print_members(base::parse_json(reply.json()));
   print_rows(*reply.rows());
   for (const base::Warning& warning : reply.warnings()) print_warning(warning);
 }

@@ -1,8 +1,10 @@
-#include <spdlog/spdlog.h>
 
 #include <iostream>
 
+#include <fmt/core.h>
+
 #include "base/json.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "server/cli/catalogs.h"
 #include "server/service/scopes.h"
@@ -18,7 +20,8 @@ Json row_for(const settings::Configuration& configuration, bool writes) {
   const policy::Catalog& catalog = configuration.catalogs.front();
   const std::string& endpoint =
       settings.registry.endpoint.empty() ? settings.http.resource : settings.registry.endpoint;
-  if (endpoint.empty()) spdlog::warn("the row has no endpoint: set registry.endpoint or http.resource in the catalog");
+  if (endpoint.empty())
+    base::log_warning("the row has no endpoint: set registry.endpoint or http.resource in the catalog");
   Json scopes{scope::list_views, scope::describe_view, scope::read};
   if (writes) scopes.push_back(scope::act);
   return {{"technical_name", "mcp-readonly-sql"},
@@ -38,7 +41,7 @@ Json row_for(const settings::Configuration& configuration, bool writes) {
 
 std::string literal_of(const Json& value) {
   if (value.is_string()) return policy::quote_literal(value.get<std::string>());
-  if (!value.is_array()) return value.dump();
+  if (!value.is_array()) return base::compact(value);
   std::vector<std::string> items;
   for (const Json& item : value) items.push_back(literal_of(item));
   return "ARRAY[" + base::join(items) + ']';

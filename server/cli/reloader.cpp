@@ -1,7 +1,6 @@
 #include "server/cli/reloader.h"
 
-#include <spdlog/spdlog.h>
-
+#include "base/log.h"
 #include "server/cli/catalogs.h"
 
 namespace cli {
@@ -29,7 +28,7 @@ void Reloader::run(api::LiveService& live, const std::stop_token& stop) {
     try {
       reload(live);
     } catch (const std::exception& error) {
-      spdlog::error("the catalog was not reloaded, and the last good one stays in force: {}", error.what());
+      base::log_error("the catalog was not reloaded, and the last good one stays in force: {}", error.what());
     }
   }
 }
@@ -84,7 +83,7 @@ void Reloader::reload(api::LiveService& live) {
   }
   in_force.reset();  // Or its connections would stay open while clients are told.
   live.replace(std::move(loaded));
-  spdlog::info("reloaded the catalog (views: {}, queries: {})", views, queries);
+  base::log_info("reloaded the catalog (views: {}, queries: {})", views, queries);
 }
 
 }  // namespace cli

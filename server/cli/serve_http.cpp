@@ -1,7 +1,6 @@
 #include "server/cli/serve_http.h"
 
-#include <spdlog/spdlog.h>
-
+#include "base/log.h"
 #include "base/os/thread.h"
 #include "protocol/http/http_server.h"
 #include "server/api/chat_routes.h"
@@ -65,10 +64,10 @@ ExitStatus serve_http(const Options& options, settings::Configuration configurat
   api::add_page_routes(routes, gate, settings);
 
   if (options.no_auth) {
-    spdlog::warn("NO AUTHENTICATION: every user and program on this machine can query the database as {}",
-                 live.current()->local_caller().actor);
+    base::log_warning("NO AUTHENTICATION: every user and program on this machine can query the database as {}",
+                      live.current()->local_caller().actor);
   }
-  spdlog::info("listening on {}/mcp", address.origin());
+  base::log_info("listening on {}/mcp", address.origin());
   deployment.run(
       [&](const std::stop_token& stop) {
         const os::Thread reloading([&](const std::stop_token& served) { reloader.run(live, served); });

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "base/iso_time.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "server/api/identity.h"
@@ -57,7 +58,7 @@ void create_token(const TokenOptions& asked, const settings::Configuration& conf
                      [&](std::vector<StoredToken>& tokens) { tokens.push_back(made); });
   std::cout << secret << std::endl;
   std::cerr << fmt::format("This token for {} lasts until {}. It cannot be shown again.\n", made.actor,
-                           api::utc_text(made.expires));
+                           base::iso_time(made.expires));
   if (has_tenants && !asked.tenant) std::cerr << "It has no --tenant, so calls that need one get TENANT_REQUIRED.\n";
 }
 
@@ -65,8 +66,8 @@ void list_tokens(const std::vector<StoredToken>& tokens) {
   std::vector<std::vector<std::string>> rows{{"actor", "tenant", "scopes", "created", "expires"}};
   rows.reserve(1 + tokens.size());
   for (const StoredToken& one : tokens) {
-    rows.push_back({one.actor, one.tenant, base::join(one.scopes, " "), api::utc_text(one.created),
-                    api::utc_text(one.expires) + (one.has_expired() ? " (expired)" : "")});
+    rows.push_back({one.actor, one.tenant, base::join(one.scopes, " "), base::iso_time(one.created),
+                    base::iso_time(one.expires) + (one.has_expired() ? " (expired)" : "")});
   }
   print_table(std::cout, std::move(rows));
 }
@@ -77,8 +78,8 @@ void list_tokens_as_json(const std::vector<StoredToken>& tokens) {
     const Json line{{"actor", one.actor},
                     {"tenant", one.tenant.empty() ? Json() : Json(one.tenant)},
                     {"scopes", one.scopes},
-                    {"created", api::utc_text(one.created)},
-                    {"expires", api::utc_text(one.expires)},
+                    {"created", base::iso_time(one.created)},
+                    {"expires", base::iso_time(one.expires)},
                     {"expired", one.has_expired()}};
     std::cout << base::single_line(base::compact(line)) << '\n';
   }

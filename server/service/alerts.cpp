@@ -1,6 +1,8 @@
 #include "server/service/alerts.h"
 
-#include <spdlog/spdlog.h>
+#include <fmt/core.h>
+
+#include "base/log.h"
 
 namespace service {
 namespace {
@@ -18,7 +20,7 @@ void Alerts::observe(std::optional<base::Code> error, Clock::duration pool_wait,
   const std::lock_guard lock(mutex_);
   if (pool_wait >= long_wait && now >= next_wait_warning_) {
     next_wait_warning_ = now + 1min;
-    spdlog::warn("long pool wait: a call waited {} ms for a database connection", pool_wait / 1ms);
+    base::log_warning("long pool wait: a call waited {} ms for a database connection", pool_wait / 1ms);
   }
 
   if (error == base::Code::cancelled) return;
@@ -38,7 +40,8 @@ void Alerts::warn_of_errors() const {
   for (const auto& [code, count] : minute_.failures_by_code) {
     codes += fmt::format("{}{} {}", codes.empty() ? "" : ", ", count, name_of(code));
   }
-  spdlog::warn("high error rate: {} of {} calls failed within a minute ({})", minute_.failures, minute_.calls, codes);
+  base::log_warning("high error rate: {} of {} calls failed within a minute ({})", minute_.failures, minute_.calls,
+                    codes);
 }
 
 }  // namespace service

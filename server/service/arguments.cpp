@@ -46,7 +46,8 @@ std::optional<std::string> as_text(const nlohmann::json& value, const Parameter&
                       fmt::format("The argument {} has too many digits for a JSON number.", parameter.name),
                       fmt::format("Send it as a string. It must be {}.", parameter.expectation()));
   }
-  if (type.is_number() ? value.is_number() : type.kind == Kind::boolean && value.is_boolean()) return value.dump();
+  if (type.is_number() ? value.is_number() : type.kind == Kind::boolean && value.is_boolean())
+    return base::compact(value);
   return std::nullopt;
 }
 
@@ -64,7 +65,7 @@ void refuse_unknown(const std::vector<Parameter>& parameters, const nlohmann::js
 }  // namespace
 
 std::vector<std::string> items_of(const std::optional<std::string>& list) {
-  return nlohmann::json::parse(list.value_or("[]")).get<std::vector<std::string>>();
+  return base::texts_in(list.value_or("[]"));
 }
 
 base::Error invalid_argument(const Parameter& parameter) {

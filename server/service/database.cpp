@@ -1,7 +1,6 @@
 #include "server/service/database.h"
 
-#include <spdlog/spdlog.h>
-
+#include "base/log.h"
 #include "base/placeholder.h"
 
 namespace service {
@@ -36,7 +35,7 @@ bool Database::is_ready(Call::Clock::time_point deadline) {
   } catch (const base::Error& error) {
     return error.code == base::Code::busy && pool_usage().in_use > pool_usage().interrupted;
   } catch (const std::exception& error) {
-    spdlog::error("cannot probe the database: {}", error.what());
+    base::log_error("cannot probe the database: {}", error.what());
     return false;
   }
 }

@@ -117,7 +117,7 @@ std::optional<Tool> metrics_tool(std::deque<Database>& databases) {
     if (!database.catalog().metrics.empty()) catalogs.push_back(&database.catalog());
   }
   if (catalogs.empty()) return std::nullopt;
-  base::Json schema = base::Json::parse(rows_schema(catalogs));
+  base::Json schema = base::parse_json(rows_schema(catalogs));
   schema["properties"]["sql"] = {{"type", "string"}};
   Tool tool{.name = policy::metrics_tool_name,
             .description = metrics_description(catalogs),

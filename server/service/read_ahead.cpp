@@ -1,6 +1,6 @@
 #include "server/service/read_ahead.h"
 
-#include <spdlog/spdlog.h>
+#include "base/log.h"
 
 namespace service {
 
@@ -11,7 +11,7 @@ void ReadAhead::start() {
       try {
         read(stop);
       } catch (const std::exception& error) {
-        spdlog::debug("the views' facts were not read ahead: {}", error.what());
+        base::log_debug("the views' facts were not read ahead: {}", error.what());
       }
       finish_.set_value();
     });

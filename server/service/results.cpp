@@ -107,7 +107,7 @@ std::string merged(std::string object, std::string_view more) {
 
 std::vector<Cells> cells_of(const database::Rows& rows) {
   std::vector<Cells> table;
-  for (const base::Json& values : base::Json::parse('[' + rows.json() + ']')) {
+  for (const base::Json& values : base::parse_json('[' + rows.json() + ']')) {
     Cells& row = table.emplace_back();
     for (const base::Json& value : values) {
       row.emplace_back();

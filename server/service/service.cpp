@@ -1,9 +1,10 @@
 #include "server/service/service.h"
 
-#include <spdlog/spdlog.h>
+#include <fmt/core.h>
 
 #include "base/json.h"
 #include "base/json_reader.h"
+#include "base/log.h"
 #include "base/os/user.h"
 #include "base/placeholder.h"
 #include "base/text.h"
@@ -158,7 +159,7 @@ Reply Service::attempt(const Tool* tool, Database* chosen, const nlohmann::json&
   } catch (const Error& error) {
     return Refusal{error};
   } catch (const std::exception& error) {
-    spdlog::error("call {} failed: {}", event.call_id, error.what());
+    base::log_error("call {} failed: {}", event.call_id, error.what());
     return Refusal{server_failed()};
   }
 }

@@ -33,6 +33,7 @@ const std::map<std::string, std::set<std::string>> rests_on{
 const std::map<std::string, std::set<std::string>> only_users_of{{"libpq", {"server/database", "server/demo"}},
                                                                  {"pqxx/", {"server/database"}},
                                                                  {"pg_query", {"policy"}},
+                                                                 {"spdlog/", {"base", "server/audit", "server/cli"}},
                                                                  {"CLI/", {"server/cli"}}};
 
 std::string layer_of(const std::string& path) {

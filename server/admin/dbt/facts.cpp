@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
+#include "base/json.h"
 #include "base/json_reader.h"
 #include "base/text.h"
 #include "server/admin/relations/definitions.h"
@@ -19,7 +18,7 @@ Names texts_in(const json& list) {
   Names texts;
   for (const json* item : parts_of(list)) {
     if (item->is_primitive() && !item->is_null())
-      texts.push_back(item->is_string() ? base::text_of(*item) : item->dump());
+      texts.push_back(item->is_string() ? base::text_of(*item) : base::compact(*item));
   }
   return texts;
 }

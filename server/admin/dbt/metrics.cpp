@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
+#include "base/json.h"
 #include "base/json_reader.h"
 #include "base/text.h"
 #include "policy/metrics/definitions.h"
@@ -27,8 +26,9 @@ const json* item_named(const json& items, const std::string& name) {
 // Of a measure, dimension or entity: by default the column of its name.
 std::string expression_of(const json& holder, const std::string& name) {
   const json& expression = member(holder, "expr");
-  return expression.is_null() ? name
-                              : base::trimmed(expression.is_string() ? base::text_of(expression) : expression.dump());
+  return expression.is_null()
+             ? name
+             : base::trimmed(expression.is_string() ? base::text_of(expression) : base::compact(expression));
 }
 
 // The line break ends a comment.
@@ -53,7 +53,7 @@ std::string aggregate_of(const json& measure, const std::string& value) {
     leave_out(fmt::format("its aggregation, {}, is unknown.", kind));
   return fmt::format("percentile_{}({}) WITHIN GROUP (ORDER BY {})",
                      member(parameters, "use_discrete_percentile") == true ? "disc" : "cont",
-                     member(parameters, "percentile").dump(), closed(value));
+                     base::compact(member(parameters, "percentile")), closed(value));
 }
 
 // What {{ Dimension('order__status') }} or {{ Entity('customer') }} stands for, if it lies in the model's own row.
@@ -181,7 +181,7 @@ class MetricImport {
       metric.sql += " FILTER (WHERE " + condition + ')';
     const json& fill = member(input.is_null() ? parameters : input, "fill_nulls_with");
     if (fill.is_number() && !metric.sql.starts_with("count("))
-      metric.sql = fmt::format("coalesce({}, {})", metric.sql, fill.dump());
+      metric.sql = fmt::format("coalesce({}, {})", metric.sql, base::compact(fill));
     policy::Aggregate(metric, catalog_).sql();  // Which refuses what the loader would.
     return metric;
   }

@@ -1,6 +1,6 @@
 #include "server/cli/audit/filter.h"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include <charconv>
 #include <ctime>
@@ -36,9 +36,7 @@ std::string as_in_events(const char* option, const std::string& text) {
         fmt::format("{} {} is no time. Write 2026-01-31 or 2026-01-31T09:00Z, or 30m, 12h or 7d for that long ago",
                     option, printable(text)));
   }
-  const auto whole = floor<seconds>(*moment);
-  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(std::time_t{whole.time_since_epoch().count()}),
-                     (*moment - whole).count());
+  return base::iso_time(*moment);
 }
 
 bool is_unset_or(const std::string& wanted, std::string_view value) { return wanted.empty() || wanted == value; }

@@ -1,9 +1,8 @@
 #include "server/cli/process/exit.h"
 
-#include <spdlog/spdlog.h>
-
 #include <iostream>
 
+#include "base/log.h"
 #include "base/os/this_process.h"
 #include "server/cli/process/log.h"
 #include "server/database/connection/canceller.h"
@@ -20,7 +19,7 @@ void rule_out_success() { may_succeed = false; }
 void exit_now(ExitStatus status) {
   database::wait_for_cancel_requests();
   if (!std::cout.flush()) {
-    spdlog::error("the output could not be written in full");
+    base::log_error("the output could not be written in full");
     rule_out_success();
   }
   flush_log();

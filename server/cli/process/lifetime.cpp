@@ -1,7 +1,7 @@
 #include "server/cli/process/lifetime.h"
 
-#include <spdlog/spdlog.h>
 #include <future>
+#include "base/log.h"
 #include "base/os/thread.h"
 #include "server/cli/process/exit.h"
 
@@ -12,7 +12,7 @@ Supervisor::Supervisor(const Lifetime& lifetime, std::function<void()> clean_up)
 
 void Supervisor::run(const Work& work) {
   supervise(work, [](Event) {
-    spdlog::error("stopped before the end");
+    base::log_error("stopped before the end");
     rule_out_success();
     return true;
   });

@@ -1,6 +1,6 @@
 #include "server/cli/process/terminal.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <ostream>

@@ -1,11 +1,12 @@
 #include "server/database/connection/failure.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <array>
 #include <sstream>
 
+#include <fmt/core.h>
+
+#include "base/log.h"
 #include "base/text.h"
 
 namespace database {
@@ -63,7 +64,7 @@ Error explain(const SqlFailure& failure) {
     return {state.starts_with("54") ? Code::input_too_large : Code::invalid_query, failure.what(), hint_for(failure),
             failure.position};
   }
-  spdlog::warn("PostgreSQL reported {}: {}", state, failure.what());
+  base::log_warning("PostgreSQL reported {}: {}", state, failure.what());
   if (failure.lost_connection() && tells_of_crowding(failure.what())) return busy();
   if (failure.lost_connection() || state.starts_with("40") || state.starts_with("58")) return unavailable();
   if (state.starts_with("53")) {

@@ -1,7 +1,5 @@
 #include "server/database/connection/pool.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -9,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/log.h"
 #include "server/database/connection/failure.h"
 
 namespace database {
@@ -181,7 +180,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
       unreachable_ = std::move(for_callers);
       failed_attempt_began_ = std::max(failed_attempt_began_, began);
       if (began > last_logged_ + 1s) {
-        spdlog::error("cannot connect to the database: {}", cause);
+        base::log_error("cannot connect to the database: {}", cause);
         last_logged_ = began;
       }
     }
@@ -271,7 +270,7 @@ void Pool::use(const Request& request, const std::function<void(Connection&)>& w
         if (request.stop.stop_requested()) throw cancelled();
         if (!is_silent) throw timed_out();
         if (is_dead_link(connection)) continue;
-        spdlog::error("the database does not answer on an open connection");
+        base::log_error("the database does not answer on an open connection");
         throw unavailable();
       }
       if (!failure.lost_connection()) throw explain(failure);

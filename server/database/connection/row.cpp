@@ -3,9 +3,10 @@
 #include <libpq-fe.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <pqxx/pqxx>
 #include <stdexcept>
+
+#include "base/json_reader.h"
 
 namespace database {
 namespace {
@@ -111,7 +112,7 @@ std::string Row::id(const std::string& column) const {
 std::vector<std::string> Row::texts(const std::string& column) const {
   const std::string array = table_->cell(index_, column).of_type({ColumnType::json}).or_empty();
   if (array.empty()) return {};
-  return nlohmann::json::parse(array).get<std::vector<std::string>>();
+  return base::texts_in(array);
 }
 
 bool Row::flag(const std::string& column) const {

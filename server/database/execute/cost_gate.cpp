@@ -1,6 +1,6 @@
 #include "server/database/execute/cost_gate.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <libpq-fe.h>
 
 #include <cmath>

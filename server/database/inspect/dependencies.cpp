@@ -1,6 +1,6 @@
 #include "server/database/inspect/dependencies.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "server/database/inspect/sql_parts.h"
 

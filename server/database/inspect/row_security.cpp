@@ -1,6 +1,6 @@
 #include "server/database/inspect/row_security.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <map>
 

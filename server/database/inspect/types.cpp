@@ -1,6 +1,6 @@
 #include "server/database/inspect/types.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "base/text.h"
 #include "policy/validate/builtins.h"
