@@ -28,4 +28,5 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${WARNINGS_AS_ERRORS})
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wno-missing-field-initializers -fstack-protector-strong)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # GCC 12 misreads std::string's operator+.
+  add_compile_options($<$<CONFIG:Dev>:-Wno-maybe-uninitialized>)  # And at -Og, std::stop_source's constructor.
 endif()

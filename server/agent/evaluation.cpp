@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_reader.h"
 #include "base/text.h"
 #include "policy/parse/parse_tree.h"
 #include "server/agent/agent.h"

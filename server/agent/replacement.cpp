@@ -1,5 +1,6 @@
 #include "server/agent/replacement.h"
 
+#include <algorithm>
 #include <set>
 
 #include "policy/parse/expressions.h"

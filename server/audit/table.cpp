@@ -42,7 +42,7 @@ Table::Table(const policy::Name& table, const std::string& url_env, const base::
     : name_(policy::quote_name(qualified_table(table))),
       url_env_(url_env),
       url_(environment[url_env]),
-      pool_({.url = url_, .variable = url_env}, pool_size) {}
+      pool_({.url = url_, .variable = url_env, .environment = environment}, pool_size) {}
 
 void Table::insert(std::string event_json) {
   const database::Parameters event{without_nul(std::move(event_json))};

@@ -197,7 +197,8 @@ database::Target target_of(const policy::Catalog& catalog, const base::Environme
           .variable = catalog.connection.url_env,
           .needs_url = catalog.connection.needs_url,
           .connect_timeout = catalog.connection.connect_timeout,
-          .timeout_per_host = std::clamp(half, std::chrono::seconds(2), std::chrono::seconds(10))};
+          .timeout_per_host = std::clamp(half, std::chrono::seconds(2), std::chrono::seconds(10)),
+          .environment = environment};
 }
 
 database::Target action_target_of(const policy::Catalog& catalog, const base::Environment& environment) {

@@ -20,6 +20,12 @@ std::string demo_without_actions() {
   return demo.substr(0, demo.find("\nactions:") + 1);
 }
 
+std::string summary_of(const admin::Report& report) {
+  std::string text;
+  for (const admin::Finding& finding : report.findings) text += finding.code + ' ' + finding.message + '\n';
+  return text;
+}
+
 // The demo, with a role of its own, since roles outlive a test's database. `@` in SQL stands for that role.
 class Setup {
  public:
@@ -39,11 +45,7 @@ class Setup {
     return report;
   }
 
-  std::string summary() const {
-    std::string text;
-    for (const admin::Finding& finding : check().findings) text += finding.code + ' ' + finding.message + '\n';
-    return text;
-  }
+  std::string summary() const { return summary_of(check()); }
 
   std::string yaml = demo_without_actions() + audited;
 
@@ -130,7 +132,7 @@ TEST_CASE("check finds each harm to a sound set-up, and its printed SQL fixes it
     CAPTURE(harm.sql);
     setup.run(harm.sql);
     const admin::Report report = setup.check();
-    CAPTURE(setup.summary());
+    CAPTURE(summary_of(report));
     CHECK(report.passes() != harm.fails);
     REQUIRE_FALSE(report.findings.empty());
     CHECK(report.findings[0].code == harm.code);
@@ -176,10 +178,11 @@ TEST_CASE("check finds what is wrong in the catalog itself") {
            {audited, "", "AUDIT_ON_STDERR", false}}) {
     setup.yaml = sound;
     setup.edit(edit.from, edit.to);
-    const std::string summary = setup.summary();
+    const admin::Report report = setup.check();
+    const std::string summary = summary_of(report);
     CAPTURE(edit.to, summary);
     CHECK(mentions(summary, edit.says));
-    CHECK(setup.check().passes() != edit.fails);
+    CHECK(report.passes() != edit.fails);
   }
 }
 

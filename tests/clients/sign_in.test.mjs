@@ -133,11 +133,7 @@ test("signing in", async (t) => {
       tenant: [{ claims: { tenant_id: undefined } }, /not been given any data/, "Use another account"],
       audience: [{ claims: { aud: "api://other" } }, /does not accept.*another audience/s, "Use another account"],
       "metadata-fails": [{ faults: { "openid-configuration": fail(500) } }, /does not answer/, "Sign in"],
-      "metadata-hangs": [{ faults: { "openid-configuration": () => {} } }, /does not answer/, "Sign in"],
-      // As with a hang, the page stays where it is. Unlike then, Chromium still lets a test read it.
-      "login-never-comes": [{ faults: { authorize: fail(204) } }, /does not answer/, "Sign in"],
       "token-fails": [{ faults: { token: fail(500, "{}") } }, /failed, with status 500/, "Sign in"],
-      "token-hangs": [{ faults: { token: () => {} } }, /does not answer/, "Sign in"],
       "token-refused": [{ faults: { token: fail(400, '{"error": "<b>invalid_grant</b>"}') } }, /did not let you in.*<b>invalid_grant/s, "Sign in"],
     };
     for (const [name, [fault, expected, remedy]] of Object.entries(cases)) {
@@ -149,6 +145,25 @@ test("signing in", async (t) => {
       assert.match(problem, /your administrator/, name);
       assert.ok((await button(page, remedy).isVisible()) && !(await page.locator("#question").isVisible()), name);
       if (name === "scope") await photograph(page, "lacks-a-scope");
+    }
+  });
+
+  await t.test("at an issuer that goes silent gives up in time", async (t) => {
+    const { mock, server } = await startWithVendor(t, vendors.okta, DATABASE_URL);
+    const page = await open(t, server.url, phone);
+    await page.clock.install();
+    for (const endpoint of ["openid-configuration", "authorize", "token"]) {
+      mock.faults = {};
+      await page.reload();
+      const asked = new Promise((resolve) => (mock.faults[endpoint] = resolve));
+      await button(page, "Sign in").click();
+      const response = await asked;
+      // After a 204 as with a hang, the page stays where it is. Unlike then, Chromium still lets a test read it.
+      if (endpoint === "authorize") response.writeHead(204).end();
+      assert.ok(!(await page.locator("#problem").isVisible()), endpoint);
+      await page.clock.fastForward(8000);
+      assert.match(await page.locator("#problem:visible").innerText({ timeout: 5000 }), /does not answer.*your administrator/s, endpoint);
+      assert.ok(await button(page, "Sign in").isVisible(), endpoint);
     }
   });
 

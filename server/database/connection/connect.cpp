@@ -4,7 +4,6 @@
 #include <libpq-fe.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/os/child_process.h"
 #include "base/placeholder.h"
@@ -59,16 +58,15 @@ Handle handle_for(const ConnectionOptions& options, PGconn* (*start)(const char*
 
 // With what the service file and the PG* variables add. libpq tells that only of a connection, so this starts one that
 // an invalid option stops before it reaches any host.
-ConnectionOptions in_effect(ConnectionOptions options) {
+ConnectionOptions in_effect(ConnectionOptions options, const base::Environment& environment) {
   options["target_session_attrs"] = "invalid";
   const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> all(
       PQconninfo(handle_for(options, PQconnectStartParams).get()), PQconninfoFree);
   for (const PQconninfoOption* option = all.get(); option != nullptr && option->keyword != nullptr; ++option) {
     if (option->val == nullptr) continue;
-    const char* inherited = option->envvar == nullptr ? nullptr : std::getenv(option->envvar);
-    if (inherited != nullptr && base::is_placeholder(inherited) && !options.contains(option->keyword)) {
-      throw SetupFailure(base::unfilled(option->envvar) + '.');
-    }
+    const bool is_inherited =
+        option->envvar != nullptr && !options.contains(option->keyword) && environment[option->envvar] == option->val;
+    if (is_inherited && base::is_placeholder(option->val)) throw SetupFailure(base::unfilled(option->envvar) + '.');
     options[option->keyword] = option->val;
   }
   return options;
@@ -98,7 +96,7 @@ std::unique_ptr<Connection> connect(const Target& target) {
   options["client_encoding"] = "UTF8";
   if (!target.password_command.empty()) options["password"] = run_password_command(target.password_command);
 
-  ConnectionOptions effective = in_effect(options);
+  ConnectionOptions effective = in_effect(options, target.environment);
   // An older libpq looks for a file of that name, and unless sslmode demands one, goes on without verifying.
   if (effective["sslrootcert"] == "system" && PQlibVersion() < 160000) {
     throw SetupFailure(

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/environment.h"
 #include "server/database/connection/connection.h"
 
 namespace database {
@@ -20,6 +21,7 @@ struct Target {
   std::optional<std::chrono::milliseconds> connect_timeout;
   // For each of several hosts, when no timeout is set here or for libpq.
   std::chrono::seconds timeout_per_host{2};
+  base::Environment environment;  // To name a variable that libpq has taken a bad value from.
 };
 
 // Its message may name the host and the role, though no part of a password, and so is for the log.
