@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace database {
 namespace {
 
@@ -23,46 +25,76 @@ std::string start_of(std::size_t column, std::size_t characters, std::string_vie
 }
 
 // Only a view's column that is passed on as it is has a type that is known.
-bool is_fixed_width(const policy::Resolution& resolution, const policy::Query& query, std::size_t position) {
-  if (query.left != nullptr || query.has_unknown_outputs || position >= query.outputs.size()) return false;
+Clip foreseen_clip(const policy::Resolution& resolution, const policy::Query& query, std::size_t position) {
+  if (query.left != nullptr || query.has_unknown_outputs || position >= query.outputs.size()) return Clip::as_any_type;
   const policy::Output& output = query.outputs[position];
   const policy::Column* column =
       output.expression != nullptr ? resolution.column_of(*output.expression) : output.column;
-  if (column == nullptr) return false;
-  if (column->facts != nullptr) return column->facts->is_fixed_width;
-  return column->source->query != nullptr && is_fixed_width(resolution, *column->source->query, column->position);
+  if (column == nullptr) return Clip::as_any_type;
+  if (column->facts != nullptr) return clip_for(column->facts->base_type, column->facts->is_fixed_width);
+  if (column->source->query == nullptr) return Clip::as_any_type;
+  return foreseen_clip(resolution, *column->source->query, column->position);
+}
+
+std::size_t count_clipped(const Clips& clips) {
+  return clips.size() - static_cast<std::size_t>(std::ranges::count(clips, Clip::none));
+}
+
+// SELECT from `sql`, with clipped(i) in place of each column that is clipped. The line break ends a final comment.
+template <class Clipped>
+std::string select_clipped(const std::string& sql, const Clips& clips, const Clipped& clipped) {
+  std::vector<std::string> cells;
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < clips.size(); ++i) {
+    names.push_back(fmt::format("c{}", i));
+    cells.push_back(clips[i] == Clip::none ? names.back() : clipped(i));
+  }
+  return fmt::format("SELECT {} FROM ({}\n) q({})", base::join(cells), sql, base::join(names));
 }
 
 }  // namespace
+
+Clip clip_for(std::string_view base_type, bool is_fixed_width) {
+  if (is_fixed_width) return Clip::none;
+  return base::is_any_of(base_type, {"text", "character varying"}) ? Clip::as_text : Clip::as_any_type;
+}
+
+bool covers(const Clips& done, const Clips& needed) {
+  return std::ranges::equal(done, needed, [](Clip is, Clip wanted) { return is == Clip::as_any_type || is == wanted; });
+}
 
 std::optional<Clips> foreseen_clips(const policy::Resolution& resolution) {
   const policy::Query& root = resolution.root();
   if (root.has_unknown_outputs) return std::nullopt;
   Clips clips(root.outputs.size());
-  for (std::size_t i = 0; i < clips.size(); ++i) clips[i] = !is_fixed_width(resolution, root, i);
+  for (std::size_t i = 0; i < clips.size(); ++i) clips[i] = foreseen_clip(resolution, root, i);
   return clips;
 }
 
-std::size_t longest_cell(const policy::Limits& limits, std::size_t long_columns) {
+std::size_t longest_cell(const policy::Limits& limits, const Clips& clips) {
   const std::size_t share_of_row =
-      std::max(max_row_chars, limits.response_bytes) / std::max<std::size_t>(long_columns, 1);
+      std::max(max_row_chars, limits.response_bytes) / std::max<std::size_t>(count_clipped(clips), 1);
   return std::min(limits.max_cell_chars, share_of_row);
 }
 
-// IS NOT NULL would be false of a row with a null in it. This form looks up no operator either.
-std::string clipping_sql(const std::string& sql, const Clips& clips, std::size_t longest_cell,
+std::string capping_sql(const std::string& sql, std::size_t max_rows) {
+  return fmt::format("SELECT * FROM ({}\n) q LIMIT {}", sql, max_rows + 1);
+}
+
+ClippingSql clipping_sql(const std::string& sql, const Clips& clips, const Rows::Format& format,
                          std::string_view encoding) {
-  if (std::ranges::count(clips, true) == 0) return sql;
-  std::string cells;
-  std::string names;
-  for (std::size_t i = 0; i < clips.size(); ++i) {
-    const char* comma = i > 0 ? ", " : "";
-    names += fmt::format("{}c{}", comma, i);
-    cells += clips[i] ? fmt::format("{}CASE WHEN c{} IS DISTINCT FROM NULL THEN {} END", comma, i,
-                                    start_of(i, std::max(longest_cell, shortest_clip) + 1, encoding))
-                      : fmt::format("{}c{}", comma, i);
+  if (count_clipped(clips) == 0) return {capping_sql(sql, format.max_rows)};
+  const std::size_t characters = std::max(format.max_cell_chars, shortest_clip) + 1;
+  // This names each column once, so it computes none twice even if PostgreSQL flattens it, and is quicker to plan.
+  if (encoding != "SQL_ASCII" && !base::contains(clips, Clip::as_any_type)) {
+    const auto clipped = [&](std::size_t i) { return fmt::format("pg_catalog.left(c{}, {})", i, characters); };
+    return {fmt::format("{} LIMIT {}", select_clipped(sql, clips, clipped), format.max_rows + 1)};
   }
-  return fmt::format("SELECT {} FROM ({}) q({})", cells, sql, names);
+  // IS NOT NULL would be false of a row with a null in it. This form looks up no operator either.
+  const auto clipped = [&](std::size_t i) {
+    return fmt::format("CASE WHEN c{} IS DISTINCT FROM NULL THEN {} END", i, start_of(i, characters, encoding));
+  };
+  return {select_clipped(capping_sql(sql, format.max_rows), clips, clipped), true};
 }
 
 }  // namespace database

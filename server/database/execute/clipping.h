@@ -3,23 +3,39 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "policy/validate/resolution.h"
+#include "server/database/execute/rows.h"
 
 namespace database {
 
-// For each column of a result, whether the database clips it.
-using Clips = std::vector<bool>;
+// How the database clips a column of a result.
+enum class Clip { none, as_text, as_any_type };
+using Clips = std::vector<Clip>;
+
+Clip clip_for(std::string_view base_type, bool is_fixed_width);
+
+// Whether SQL that clips as `done` serves columns that need `needed`.
+bool covers(const Clips& done, const Clips& needed);
 
 // The columns that may be long, as far as the statement itself tells. Nothing, unless their number is certain.
 std::optional<Clips> foreseen_clips(const policy::Resolution& resolution);
 
-// How many characters each cell may have, when so many columns may be long.
-std::size_t longest_cell(const policy::Limits& limits, std::size_t long_columns);
+// How many characters each cell may have.
+std::size_t longest_cell(const policy::Limits& limits, const Clips& clips);
 
-// Leaves each cell longer than `longest_cell` if it was, so that the reader sees where to mark a cut.
-std::string clipping_sql(const std::string& sql, const Clips& clips, std::size_t longest_cell,
+// One row past the limit shows whether there are more.
+std::string capping_sql(const std::string& sql, std::size_t max_rows);
+
+struct ClippingSql {
+  std::string text;
+  bool clips_above_limit = false;  // Its plan then starts with that step, and not with our LIMIT.
+};
+
+// Caps the rows too. Leaves each cell longer than it may be if it was, so that the reader sees where to mark a cut.
+ClippingSql clipping_sql(const std::string& sql, const Clips& clips, const Rows::Format& format,
                          std::string_view encoding);
 
 }  // namespace database

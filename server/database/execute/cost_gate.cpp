@@ -55,8 +55,8 @@ std::optional<double> cost_of_limit(std::string_view line) {
 
 std::optional<double> cost_of_json_plan(std::string_view json) { return cost_after(R"("Total Cost": )", json); }
 
-void CostGate::queue_for_prepared(Pipeline& pipeline, const char* name, bool is_clipped) {
-  queue(pipeline, fmt::format("EXPLAIN EXECUTE {}", name), is_clipped);
+void CostGate::queue_for_prepared(Pipeline& pipeline, const char* name, bool has_step_above) {
+  queue(pipeline, fmt::format("EXPLAIN EXECUTE {}", name), has_step_above);
 }
 
 // The text is bound, and so never part of the gate's own. A cursor takes only one statement.

@@ -32,8 +32,8 @@ class CostGate {
   // `cost` is set as soon as it is known.
   CostGate(double limit, std::optional<double>& cost) : limit_(limit), cost_(cost) {}
 
-  // The plan must start with our LIMIT, or with one step above it if `is_clipped`.
-  void queue_for_prepared(Pipeline& pipeline, const char* name, bool is_clipped);
+  // The plan must start with our LIMIT, or with just one step above it.
+  void queue_for_prepared(Pipeline& pipeline, const char* name, bool has_step_above);
   // For a statement that starts with our LIMIT and has no parameters.
   void queue_for_text(Pipeline& pipeline, const std::string& sql);
 

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 
-#include <algorithm>
-
 #include "policy/parse/placeholders.h"
 #include "policy/rewrite/mask_key.h"
 #include "server/database/execute/withheld_values.h"
@@ -18,11 +16,6 @@ std::string call_of(const policy::Action& action) {
   std::string arguments;
   for (std::size_t i = 1; i <= action.parameters.size(); ++i) arguments += fmt::format("{}${}", i > 1 ? ", " : "", i);
   return fmt::format("SELECT * FROM {}({})", quote_name(action.function), arguments);
-}
-
-// Whether each column that may be long is clipped.
-bool covers(const Clips& clips, const std::vector<bool>& long_columns) {
-  return std::ranges::equal(clips, long_columns, [](bool is_clipped, bool is_long) { return is_clipped || !is_long; });
 }
 
 }  // namespace
@@ -85,25 +78,25 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
   Connection& connection = transaction_.connection();
   const Clips& clips = foreseen_.value();
   const Rows::Format format = format_for(clips, cells);
-  const std::string sql = clipped_sql(clips, format);
+  const ClippingSql sql = clipped_sql(clips, format);
   ResultReader reader(known_.types, types);
   CostGate gate(catalog_.limits.max_cost, *cost_);
   {
     Pipeline pipeline(connection);
     queue_start(pipeline, [&](Result description) {
       reader.take_description(*description);
-      if (covers(clips, reader.long_columns())) return reader.start(format);
+      if (covers(clips, reader.needed_clips())) return reader.start(format);
       pipeline.abandon();
       throw Misforeseen();
     });
     if (strategy == Strategy::shared_plan) {
-      pipeline.queue_parse(Transaction::plan_name, sql, {.author = Author::caller});
+      pipeline.queue_parse(Transaction::plan_name, sql.text, {.author = Author::caller});
       pipeline.then([&] { connection.backend().has_prepared_plan = true; });
-      gate.queue_for_prepared(pipeline, Transaction::plan_name, std::ranges::count(clips, true) > 0);
+      gate.queue_for_prepared(pipeline, Transaction::plan_name, sql.clips_above_limit);
       pipeline.queue_prepared(Transaction::plan_name, {}, reading_rows(pipeline, reader));
     } else {
       gate.queue_for_text(pipeline, capped_sql_with_values());
-      pipeline.queue(sql, bindings_.values, reading_rows(pipeline, reader), bindings_.types);
+      pipeline.queue(sql.text, bindings_.values, reading_rows(pipeline, reader), bindings_.types);
     }
     transaction_.end_in(pipeline);
     run(pipeline);
@@ -128,11 +121,11 @@ Rows GuardedSelect::fetch_stepwise(TypeCache& types, Cells cells) {
   if (*cost > catalog_.limits.max_cost) throw TooDear(*cost, catalog_.limits.max_cost);
 
   reader.find_types(transaction_);
-  const Clips clips = reader.long_columns();
+  const Clips clips = reader.needed_clips();
   const Rows::Format format = format_for(clips, cells);
   reader.start(format);
   Pipeline pipeline(connection);
-  pipeline.queue(clipped_sql(clips, format), bindings_.values, reading_rows(pipeline, reader), bindings_.types);
+  pipeline.queue(clipped_sql(clips, format).text, bindings_.values, reading_rows(pipeline, reader), bindings_.types);
   transaction_.end_in(pipeline);
   run(pipeline);
   return reader.finish(transaction_);
@@ -185,15 +178,11 @@ Step GuardedSelect::reading_rows(Pipeline& pipeline, ResultReader& reader) const
 
 Rows::Format GuardedSelect::format_for(const Clips& clips, Cells cells) const {
   const policy::Limits& limits = catalog_.limits;
-  const auto long_columns = static_cast<std::size_t>(std::ranges::count(clips, true));
-  const std::size_t cell_chars = cells == Cells::whole ? limits.response_bytes : longest_cell(limits, long_columns);
+  const std::size_t cell_chars = cells == Cells::whole ? limits.response_bytes : longest_cell(limits, clips);
   return {limits.max_rows, limits.response_bytes, cell_chars, catalog_.results.rows_as_arrays};
 }
 
-// The line break ends a final comment. One row past the limit shows whether there are more.
-std::string GuardedSelect::capped_sql() const {
-  return fmt::format("SELECT * FROM ({}\n) q LIMIT {}", sql_, catalog_.limits.max_rows + 1);
-}
+std::string GuardedSelect::capped_sql() const { return capping_sql(sql_, catalog_.limits.max_rows); }
 
 // Only for the gate to plan. What runs has its values bound.
 std::string GuardedSelect::capped_sql_with_values() const {
@@ -206,8 +195,8 @@ std::string GuardedSelect::capped_sql_with_values() const {
   return policy::with_placeholders_replaced(capped_sql(), constants);
 }
 
-std::string GuardedSelect::clipped_sql(const Clips& clips, const Rows::Format& format) const {
-  return clipping_sql(capped_sql(), clips, format.max_cell_chars, transaction_.connection().encoding());
+ClippingSql GuardedSelect::clipped_sql(const Clips& clips, const Rows::Format& format) const {
+  return clipping_sql(sql_, clips, format, transaction_.connection().encoding());
 }
 
 }  // namespace database

@@ -68,7 +68,7 @@ class GuardedSelect {
   Rows::Format format_for(const Clips& clips, Cells cells) const;
   std::string capped_sql() const;
   std::string capped_sql_with_values() const;
-  std::string clipped_sql(const Clips& clips, const Rows::Format& format) const;
+  ClippingSql clipped_sql(const Clips& clips, const Rows::Format& format) const;
 
   Transaction& transaction_;
   const policy::Catalog& catalog_;

@@ -20,11 +20,12 @@ void ResultReader::take_description(const PGresult& description) {
   }
 }
 
-std::vector<bool> ResultReader::long_columns() const {
-  std::vector<bool> is_long;
-  is_long.reserve(types_.size());
-  for (const auto& type : types_) is_long.push_back(!type || !type->is_fixed_width);
-  return is_long;
+Clips ResultReader::needed_clips() const {
+  Clips clips;
+  clips.reserve(types_.size());
+  for (const auto& type : types_)
+    clips.push_back(type ? clip_for(type->base_name, type->is_fixed_width) : Clip::as_any_type);
+  return clips;
 }
 
 bool ResultReader::knows_types() const { return std::ranges::count(types_, nullptr) == 0; }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "server/database/execute/clipping.h"
 #include "server/database/execute/rows.h"
 #include "server/database/inspect/type_cache.h"
 
@@ -17,8 +18,8 @@ class ResultReader {
   ResultReader(const TypesById& own_types, TypeCache& cache) : own_types_(own_types), cache_(cache) {}
 
   void take_description(const pg_result& description);
-  // For each column, whether it may be long or is of a type not yet known.
-  std::vector<bool> long_columns() const;
+  // A column of a type not yet known may be long.
+  Clips needed_clips() const;
   // Takes a round trip if a type is not yet known.
   void find_types(Transaction& transaction);
 

@@ -59,7 +59,6 @@ constexpr const char* applies_to_reader = R"(
   p.polcmd IN ('r', '*')
   AND EXISTS (SELECT FROM unnest(p.polroles) role WHERE role = 0 OR pg_has_role(r.reader, role, 'USAGE')))";
 
-constexpr const char* policy_is_false = R"((p.polqual::text LIKE '{CONST %:constvalue 1 [ 0 0 0 0 0 0 0 0 ]}'))";
 constexpr const char* function_lacks_path =
     "NOT EXISTS (SELECT FROM unnest(f.proconfig) s WHERE s LIKE 'search_path=%')";
 

@@ -13,6 +13,9 @@ inline constexpr const char* id_of_current_role = "quote_ident(current_user)::re
 inline constexpr const char* exempt_roles =
     "exempt(ids) AS MATERIALIZED (SELECT ARRAY(SELECT oid FROM pg_roles WHERE rolsuper OR rolbypassrls))";
 
+// Whether the policy p is USING (false).
+inline constexpr const char* policy_is_false = R"((p.polqual::text LIKE '{CONST %:constvalue 1 [ 0 0 0 0 0 0 0 0 ]}'))";
+
 // Whether the relation c has this option on. Its value is kept as it was typed.
 inline std::string has_option(std::string_view name) {
   return "(substring(c.reloptions::text FROM '" + std::string(name) + R"(=(\w+)')::boolean IS TRUE))";

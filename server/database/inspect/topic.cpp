@@ -62,7 +62,7 @@ void Topic::queue_reading(Pipeline& pipeline, const std::vector<policy::Name>& s
   const std::vector<FactQuery> queries = ask_(subjects);
   answers.resize(queries.size());
   for (std::size_t i = 0; i < queries.size(); ++i) {
-    if (extent < queries[i].asked_from) continue;
+    if (queries[i].only_in.value_or(extent) != extent) continue;
     pipeline.queue(fmt::format("SELECT *, {} AS digest FROM ({}) fact", digest_of_row, queries[i].sql),
                    queries[i].parameters, {.on_result = Pipeline::store_in(answers[i])});
   }

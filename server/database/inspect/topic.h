@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -26,7 +27,7 @@ struct FactQuery {
   std::string sql;  // If it can be about several subjects, each row has a `subject`. No two rows are alike.
   Parameters parameters;
   Proving proving = Proving::always;
-  Extent asked_from = Extent::brief;
+  std::optional<Extent> only_in;
 };
 
 // The rows about one subject, for each query.

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "server/database/inspect/dependencies.h"
+#include "server/database/inspect/plain_relations.h"
 #include "server/database/inspect/row_security.h"
 #include "server/database/inspect/sql_parts.h"
 
@@ -20,8 +23,6 @@ FROM unnest($1::name[], $2::name[], $3::text[]) wanted(schema, name, subject), L
 constexpr const char* select_columns = R"(
 SELECT c.subject, a.position, c.relkind = 'v' AS is_plain_view,
        a.position = 0 AND {} AS is_barrier,
-       (SELECT description FROM pg_description
-        WHERE objoid = c.id AND classoid = 'pg_class'::regclass AND objsubid = a.position) AS comment,
        a.name, a.type_id, format_type(a.type_id, a.modifier) AS type, a.is_not_null,
        has_column_privilege(c.id, a.position, 'SELECT') IS TRUE AS is_readable,
        EXISTS (SELECT FROM pg_index WHERE indrelid = c.id AND indkey[0] = a.position AND indisvalid AND indpred IS NULL
@@ -35,6 +36,11 @@ FROM ({}) c, LATERAL (
   UNION ALL SELECT 0::smallint, NULL, NULL, NULL, NULL, NULL OFFSET 0)
   a(position, name, type_id, modifier, is_not_null, collation_id)
 ORDER BY a.position)";
+
+constexpr const char* select_comments = R"(
+SELECT c.subject, d.* FROM ({}) c, LATERAL (
+  SELECT objsubid AS position, description AS comment FROM pg_description
+  WHERE objoid = c.id AND classoid = c.class OFFSET 0) d)";
 
 constexpr const char* select_column_types = R"(
 SELECT c.subject, unnest(ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = c.id AND attnum > 0)) AS id FROM ({}) c)";
@@ -55,26 +61,30 @@ WHERE has_column_privilege(d.objid, d.objsubid::smallint, 'SELECT')
 ORDER BY 2, 3, 4)";
 
 // Where each query's answer stands. The last is asked only with a tenant.
-enum ViewAnswer : std::size_t { of_columns, of_types, of_sizes, of_dependencies, of_gaps };
+enum ViewAnswer : std::size_t { of_columns, of_not_plain, of_types, of_comments, of_sizes, of_dependencies, of_gaps };
 
 std::vector<FactQuery> queries_about_views(const std::vector<policy::Name>& names, bool has_tenant) {
   const Parameters wanted = subject_arrays(names);
   // While its columns have the same built-in types, a view cannot come by any other.
   std::vector<FactQuery> queries{
       {fmt::format(select_columns, has_option("security_barrier"), select_relations), wanted},
+      {select_not_plain_of(select_relations), wanted, Proving::never, Extent::brief},
       {select_types_behind(fmt::format(select_column_types, select_relations)), wanted, Proving::if_it_had_rows,
        Extent::full},
+      {fmt::format(select_comments, select_relations), wanted, Proving::never, Extent::full},
       {fmt::format(select_sizes, select_relations), wanted, Proving::never, Extent::full},
-      {select_dependencies_of(select_relations), wanted}};
-  if (has_tenant) queries.push_back({select_row_security_gaps_of(select_relations), wanted});
+      {select_dependencies_of(select_relations), wanted, Proving::always, Extent::full}};
+  if (has_tenant) {
+    queries.push_back({select_row_security_gaps_of(select_relations), wanted, Proving::always, Extent::full});
+  }
   return queries;
 }
 
-policy::ColumnFacts column_in(const Row& row, const Type& type) {
+policy::ColumnFacts column_in(const Row& row, const Type& type, std::string comment) {
   return {.name = row.text("name"),
           .type = row.text("type"),
           .base_type = type.base_name,
-          .comment = row.text("comment"),
+          .comment = std::move(comment),
           .readable = row.flag("is_readable"),
           .is_fixed_width = type.is_fixed_width,
           .shape = type.shape,
@@ -88,18 +98,21 @@ policy::ColumnFacts column_in(const Row& row, const Type& type) {
 }
 
 void read_view(const Answers& answers, Reading& reading) {
+  if (!answers[of_not_plain].empty()) return;  // It takes a full reading.
   reading.types = types_from(answers[of_types]);
+  std::map<std::int64_t, std::string> comments;
+  for (const Row& row : answers[of_comments]) comments[row.number("position")] = row.text("comment");
   policy::ViewFacts view;
   for (const Row& row : answers[of_columns]) {
     if (row.number("position") == 0) {
       view.exists = true;
       view.is_plain_view = row.flag("is_plain_view");
       view.is_security_barrier = row.flag("is_barrier");
-      view.comment = row.text("comment");
+      view.comment = comments[0];
     } else {
       const auto type = static_cast<TypeId>(row.number("type_id"));
-      if (reading.extent == Extent::brief && !builtin_type(type)) return;  // It takes a full reading.
-      view.columns.push_back(column_in(row, type_of(type, reading.types)));
+      if (reading.extent == Extent::brief && !builtin_type(type)) return;  // So does this.
+      view.columns.push_back(column_in(row, type_of(type, reading.types), comments[row.number("position")]));
     }
   }
   for (const Row& row : answers[of_sizes]) view.estimated_rows = row.number("estimate");
