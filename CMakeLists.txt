@@ -6,6 +6,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/System.cmake)
 include(cmake/Libraries.cmake)
 include(cmake/Layers.cmake)
+include(cmake/Archives.cmake)
 include(CTest)
 
 add_layer(base USES fmt::fmt nlohmann_json::nlohmann_json
@@ -33,6 +34,9 @@ list(FILTER page INCLUDE REGEX "\\.(css|html|js|svg)$")
 embed_table(agent page ${page} ${CHART_JS} ${MARKED_JS})
 
 add_executable(mcp-readonly-sql server/cli/main.cpp)
+if(LINK_ARCHIVES)
+  link_archives(mcp-readonly-sql)
+endif()
 target_link_libraries(mcp-readonly-sql PRIVATE cli CLI11::CLI11)
 link_to_system(mcp-readonly-sql)
 target_link_options(mcp-readonly-sql PRIVATE ${PROGRAM_LINK_OPTIONS})  # From a toolchain file of packaging/.

@@ -87,11 +87,11 @@ configure() {
 }
 
 # Every script that uses build/ configures it so, since a change of flags would compile everything again.
-# Warnings are errors only with the compilers and libraries that are known to give none.
+# Warnings are errors, and archives are linked, only with the compilers and libraries that are known to allow it.
 configure_release() {
   local is_known=OFF
   if [[ -z ${CXX:-} ]] && (is_debian 12 || is_debian 13); then is_known=ON; fi
-  configure -DWARNINGS_AS_ERRORS=$is_known "$@"
+  configure -DWARNINGS_AS_ERRORS=$is_known -DLINK_ARCHIVES=$is_known "$@"
 }
 
 build() {
@@ -100,7 +100,7 @@ build() {
 
 # The program alone, which needs none of the tests' packages.
 build_program() {
-  if [[ -e $build_folder/CMakeCache.txt ]]; then configure_release; else configure_release -DBUILD_TESTING=OFF; fi
+  if [[ -e $build_folder/CMakeCache.txt ]]; then configure_release "$@"; else configure_release -DBUILD_TESTING=OFF "$@"; fi
   build --target mcp-readonly-sql
 }
 

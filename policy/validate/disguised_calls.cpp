@@ -245,6 +245,10 @@ class Guard {
 
 }  // namespace
 
+bool has_dotted_name(const Node& node) {
+  return node["fields"].size() > 1 || node["indirection"] || std::ranges::any_of(node, has_dotted_name);
+}
+
 std::string refuse_disguised_calls(const Statement& statement, const Catalog& catalog, const DatabaseFacts& database,
                                    const std::vector<std::string>& path, const Deadline& deadline) {
   Guard guard(statement, catalog, database, path, deadline);

@@ -15,6 +15,9 @@
 
 namespace policy {
 
+// Whether it has an x.f at all. If not, the guard has no use for DatabaseFacts::builtin_callables.
+bool has_dotted_name(const Node& node);
+
 // `path` has the schemas that follow pg_catalog on the statement's search path. Throws INVALID_QUERY.
 //
 // What is known of a view may be out of date. So this returns a SELECT that parses only if the views have the columns

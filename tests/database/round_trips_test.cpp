@@ -97,13 +97,28 @@ TEST_CASE_METHOD(Counted, "a first statement on a view with types of its own tak
   CHECK(reply["rows"][0]["count"] == 1);
 }
 
+TEST_CASE_METHOD(Counted, "a first statement with no dotted name leaves built-in names for the next") {
+  CHECK(trips_of("SELECT id FROM orders WHERE id = 7") == 2);
+  const std::string harmless = "SELECT (pair).f1 FROM (SELECT ROW(7, 8) AS pair) pairs";
+  SECTION("which brings them along") {
+    CHECK(trips_of("SELECT o.id FROM orders o WHERE o.id = 7") == 1);
+    CHECK(trips_of(harmless) == 1);
+  }
+  SECTION("which reads them first, if it would be refused without") { CHECK(trips_of(harmless) == 2); }
+  SECTION("which cannot call one meanwhile") { CHECK(server.outcome("SELECT o.pg_column_size FROM orders o") != "ok"); }
+}
+
 TEST_CASE("a view that a first statement has read is still described whole") {
   test::Database db(
       "CREATE TABLE agent.plain AS SELECT generate_series(1, 700) AS id; ANALYZE agent.plain;"
+      "COMMENT ON TABLE agent.plain IS 'Numbers.'; COMMENT ON COLUMN agent.plain.id IS 'From 1.';"
       "GRANT SELECT ON agent.plain TO agent_ro");
   test::Server server(db.url(), "version: 1\nviews: [{name: agent.plain}]");
   REQUIRE(server.outcome("SELECT id FROM plain") == "ok");
-  CHECK(server.call("describe_view", {{"name", "plain"}})["estimated_rows"] == 700);
+  Json described = server.call("describe_view", {{"name", "plain"}});
+  CHECK(described["estimated_rows"] == 700);
+  CHECK(described["description"] == "Numbers.");
+  CHECK(described["columns"][0]["description"] == "From 1.");
 }
 
 TEST_CASE_METHOD(Counted, "a column that comes by a type of its own is noticed") {
@@ -244,6 +259,17 @@ TEST_CASE_METHOD(Counted, "a star gives the columns of the moment, even before t
   CHECK(server.select("SELECT * FROM notes LIMIT 1")["rows"][0]["extra"] == "new");
   db.run("ALTER TABLE notes DROP extra, DROP tag CASCADE");
   CHECK(server.select("SELECT * FROM notes LIMIT 1")["columns"].size() == 2);
+}
+
+TEST_CASE("a column of text that changes its type is read rightly, even before the facts are old") {
+  const base::MovableTime time;
+  test::Database db("CREATE TABLE t AS SELECT '12'::varchar AS v; GRANT SELECT ON t TO agent_ro");
+  test::Server server(db.url(), "version: 1\nviews: [{name: public.t}]");
+  CHECK(server.value("SELECT v FROM t") == "12");
+  const auto [type, value] = GENERATE(std::pair("integer", Json(12)), std::pair("char(4)", Json("12  ")),
+                                      std::pair("jsonb", Json(12)), std::pair("text", Json("12")));
+  db.run(fmt::format("ALTER TABLE t ALTER v TYPE {0} USING v::{0}", type));
+  CHECK(server.value("SELECT v FROM t") == value);
 }
 
 TEST_CASE_METHOD(Counted, "rows of a type that no listed column has wait for its description") {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "policy/validate/builtins.h"
+#include "policy/validate/disguised_calls.h"
 #include "policy/validate/lookup_plan.h"
 #include "server/database/inspect/outside_facts.h"
 #include "server/database/inspect/role_facts.h"
@@ -43,7 +44,6 @@ class FactCache::Gathering {
   Gathering(const FactCache& cache, const Connection& connection, Moment oldest) : oldest_(oldest) {
     known.facts.encoding = connection.encoding();
     known.facts.builtin_callables = cache.builtin_callables_.find(connection.server_version());
-    lacks_some = !known.facts.builtin_callables;
   }
 
   // Null if nothing is held.
@@ -69,6 +69,7 @@ class FactCache::Gathering {
   Subjects to_read;
   std::unordered_map<const policy::View*, policy::DatabaseFacts> to_govern;  // Each with the facts behind it.
   bool lacks_some = false;
+  bool wants_callables = true;
   bool wants_sizes = false;  // Proofs and brief readings leave them out.
 
  private:
@@ -88,11 +89,19 @@ std::optional<Known> FactCache::held_for(const policy::Statement& statement, con
   Gathering gathering(*this, connection, oldest_trusted());
   gather_statement(statement, gathering);
   if (gathering.lacks_some) return std::nullopt;
+  if (!gathering.known.facts.builtin_callables) {
+    gathering.known.proof.send_along([this, version = connection.server_version()](Pipeline& pipeline) {
+      queue_callables_if_unknown(pipeline, version);
+    });
+  }
   return std::move(gathering.known);
 }
 
 Known FactCache::read_for(Transaction& transaction, const policy::Statement& statement, Moment oldest) {
-  return complete(transaction, oldest, [&](Gathering& gathering) { gather_statement(statement, gathering); });
+  return complete(transaction, oldest, [&](Gathering& gathering) {
+    gathering.wants_callables = policy::has_dotted_name(*statement.select);
+    gather_statement(statement, gathering);
+  });
 }
 
 policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const policy::Statement& statement) {
@@ -187,33 +196,36 @@ Known FactCache::complete(Transaction& transaction, Moment oldest, const std::fu
   while (true) {
     Gathering gathering(*this, transaction.connection(), oldest);
     gather(gathering);
+    gathering.lacks_some |= gathering.wants_callables && !gathering.known.facts.builtin_callables;
     if (!gathering.lacks_some && gathering.to_read.empty()) return std::move(gathering.known);
     if (gathering.to_read.empty() && !gathering.to_govern.empty()) {
       for (const auto& [view, behind] : gathering.to_govern) governed_.make(transaction, *view, behind, types_);
     } else {
-      // Most first statements need no more, and the rest pay one round trip for it, once.
-      const bool is_first = !builtin_callables_.find(transaction.connection().server_version());
-      read(transaction, std::move(gathering.to_read),
-           is_first && !gathering.wants_sizes ? Extent::brief : Extent::full);
+      read(transaction, gathering);
     }
   }
 }
 
-void FactCache::read(Transaction& transaction, Subjects wanted, Extent extent) {
+void FactCache::read(Transaction& transaction, Gathering& gathering) {
   Connection& connection = transaction.connection();
+  // Most first statements need no more than a brief reading, and the rest pay one round trip for it, once.
+  const Extent extent = has_read_ || gathering.wants_sizes ? Extent::full : Extent::brief;
+  Subjects& wanted = gathering.to_read;
   if (!has_read_in_full_) add_likely_needs(wanted, extent);
   const Moment now = Clock::now();
   std::unordered_map<Topic*, Answers> answers;
   Pipeline pipeline(connection);
   transaction.begin_in(pipeline);
   transaction.on_pinned_path(pipeline, [&] {
-    queue_callables_if_unknown(pipeline, connection.server_version());
+    if (gathering.wants_callables || extent == Extent::full)
+      queue_callables_if_unknown(pipeline, connection.server_version());
     for (const auto& [topic, subjects] : wanted) topic->queue_reading(pipeline, subjects, extent, answers[topic]);
   });
   transaction.end_in(pipeline);
   pipeline.run();
 
   for (const auto& [topic, subjects] : wanted) topic->keep(subjects, extent, answers[topic], now);
+  has_read_ = true;
   if (extent == Extent::full) has_read_in_full_ = true;
 }
 

@@ -48,7 +48,7 @@ class FactCache {
   void gather_statement(const policy::Statement& statement, Gathering& gathering);
   std::vector<const policy::View*> views_with_types_of(const policy::Statement& statement, Gathering& gathering);
   Known complete(Transaction& transaction, Moment oldest, const std::function<void(Gathering&)>& gather);
-  void read(Transaction& transaction, Subjects wanted, Extent extent);
+  void read(Transaction& transaction, Gathering& gathering);
   void queue_callables_if_unknown(Pipeline& pipeline, int server_version);
   void add_likely_needs(Subjects& wanted, Extent extent);
 
@@ -61,6 +61,7 @@ class FactCache {
   Topic outside_;
   Topic bypassing_;
   Topic role_path_;
+  std::atomic<bool> has_read_ = false;
   std::atomic<bool> has_read_in_full_ = false;
 };
 

@@ -101,6 +101,7 @@ void Proof::add(const Topic& topic, std::shared_ptr<const Reading> reading) {
 void Proof::queue_in(Pipeline& pipeline, const Transaction& transaction) const {
   if (is_empty()) return;
   transaction.on_pinned_path(pipeline, [&] {
+    if (queue_query_) queue_query_(pipeline);
     for (const auto& [topic, readings] : readings_) {
       std::vector<policy::Name> subjects;
       for (const auto& reading : readings) subjects.push_back(reading->subject);

@@ -85,13 +85,16 @@ struct FactsChanged : std::exception {};
 class Proof {
  public:
   void add(const Topic& topic, std::shared_ptr<const Reading> reading);
-  bool is_empty() const { return readings_.empty(); }
+  // For a fact that this statement can do without, and later ones should have.
+  void send_along(std::function<void(Pipeline&)> queue_query) { queue_query_ = std::move(queue_query); }
+  bool is_empty() const { return readings_.empty() && !queue_query_; }
 
   // The proof must outlive the pipeline.
   void queue_in(Pipeline& pipeline, const Transaction& transaction) const;
 
  private:
   std::unordered_map<const Topic*, std::vector<std::shared_ptr<const Reading>>> readings_;
+  std::function<void(Pipeline&)> queue_query_;
 };
 
 }  // namespace database
