@@ -13,7 +13,7 @@
 #include "tests/support/client.h"
 #include "tests/support/sanitizers.h"
 
-namespace differential_test {
+namespace validator_property_test {
 
 namespace {
 
@@ -106,4 +106,4 @@ TEST_CASE("no mutation of PostgreSQL's regression suite gets past the validator"
   CHECK(tally["accepted, and harmless"] > count / 20);
 }
 
-}  // namespace differential_test
+}  // namespace validator_property_test
