@@ -3,7 +3,6 @@
 #include "tests/support/catch.h"
 #include "tests/support/client.h"
 #include "tests/support/gate.h"
-#include "tests/support/sanitizers.h"
 
 namespace limits_test {
 
@@ -95,20 +94,19 @@ TEST_CASE("a long cell is clipped by characters, and says so") {
   CHECK(server.warnings("VALUES ('a'), ('in a row that is left out')") == "TRUNCATED");
 }
 
-TEST_CASE("huge results leave the program small", "[memory]") {
-  test::Database db;
-  test::Client client(db, with_limits("query_timeout_ms: 60000"));
-
-  const Json cell = client.select("SELECT repeat('x', 100000000 + n) AS t FROM generate_series(1, 1) n");
-  CHECK(cell["rows"][0]["t"] == std::string(2000, 'x') + "…");
-
-  std::string wide = "SELECT t";
-  for (int i = 1; i < 1600; ++i) wide += ", t";
-  const Json rows = client.select(wide + " FROM (SELECT repeat('😀', 3000 + n) t FROM generate_series(1, 500) n) s");
-  CHECK(rows["truncated"] == true);
-
-  CHECK(client.outcome("SELECT 1") == "ok");
-  if (!test::is_sanitized()) CHECK(client.peak_memory_mib() < 64);
+TEST_CASE("a view's column of text is clipped by the database, and computed once") {
+  test::Database db(R"(
+    CREATE FUNCTION essay(n int) RETURNS text STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog AS $$ BEGIN
+      PERFORM pg_advisory_lock(count(*) + 1) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid();
+      RETURN repeat('é', n); END $$;
+    CREATE TABLE lengths AS SELECT unnest(ARRAY[3000000, 5, NULL]) AS n;
+    CREATE VIEW essays AS SELECT essay(n) AS body FROM lengths;
+    GRANT SELECT ON essays TO agent_ro)");
+  test::Server server(db.url(), "version: 1\nlimits: {max_cell_chars: 5}\nviews: [{name: public.essays}]");
+  CHECK(server.select("SELECT body FROM essays")["rows"] ==
+        Json::parse(R"([{"body": "ééééé…"}, {"body": "ééééé"}, {"body": null}])"));
+  // Each call of the function leaves a lock. A connection that had read a huge value would have gone, with its locks.
+  CHECK(db.value("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'") == "2");
 }
 
 TEST_CASE("an error that quotes a huge value is cut, and its connection dropped") {

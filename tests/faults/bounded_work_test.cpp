@@ -229,6 +229,23 @@ TEST_CASE("a backend that ignores a cancel counts against its actor") {
   CHECK(test::eventually([&] { return role.usage().in_use == 0; }));
 }
 
+TEST_CASE("huge results leave the program small", "[memory]") {
+  test::Database db;
+  test::Client client(db, catalog + "limits: {query_timeout_ms: 60000}");
+
+  const test::Json cell = client.select("SELECT repeat('x', 100000000 + n) AS t FROM generate_series(1, 1) n");
+  CHECK(cell["rows"][0]["t"] == std::string(2000, 'x') + "…");
+
+  std::string wide = "SELECT t";
+  for (int i = 1; i < 1600; ++i) wide += ", t";
+  const test::Json rows =
+      client.select(wide + " FROM (SELECT repeat('😀', 3000 + n) t FROM generate_series(1, 500) n) s");
+  CHECK(rows["truncated"] == true);
+
+  CHECK(client.outcome("SELECT 1") == "ok");
+  if (!test::is_sanitized()) CHECK(client.peak_memory_mib() < 64);
+}
+
 TEST_CASE("the memory for a huge notice is returned", "[memory]") {
   test::Database db(R"(
     CREATE FUNCTION agent.shout() RETURNS int LANGUAGE plpgsql

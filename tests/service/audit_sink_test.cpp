@@ -3,12 +3,15 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <future>
 #include <list>
 #include <set>
 #include <sstream>
 
 #include <unistd.h>
+#include "base/clock.h"
 #include "server/audit/file.h"
+#include "server/audit/table.h"
 #include "server/database/connection/connect.h"
 #include "server/database/connection/failure.h"
 #include "tests/support/catch.h"
@@ -165,16 +168,25 @@ TEST_CASE("a call is in both sinks before its reply, or gets no rows") {
     db.run(ddl);
     CHECK(server.select("SELECT 3")["status"] == "ok");
   }
-  SECTION("when the table is locked") {
-    db.run("BEGIN; LOCK audit_events");
-    CHECK(server.select("SELECT 2")["error"] == "AUDIT_UNAVAILABLE");
-  }
   SECTION("when the file refuses") {
     fs::remove(db.folder() / "audit.jsonl");
     fs::create_directory(db.folder() / "audit.jsonl");
     CHECK(server.select("SELECT 2")["error"] == "AUDIT_UNAVAILABLE");
     CHECK(db.value("SELECT count(*) FROM audit_events") == "2");
   }
+}
+
+TEST_CASE("an event does not wait long for a table that is locked") {
+  base::MovableTime time;
+  test::Database db(ddl);
+  base::Environment environment;
+  environment.set("AUDIT_URL", db.url("audit_writer"));
+  audit::Table table({.name = "audit_events"}, "AUDIT_URL", environment, 1);
+  db.run("BEGIN; LOCK audit_events");
+  auto insert = std::async(std::launch::async, [&] { table.insert("{}"); });
+  CHECK(db.comes_to("SELECT count(*) FROM pg_locks WHERE NOT granted", "1"));
+  time.advance(std::chrono::seconds(5));
+  CHECK_THROWS_AS(insert.get(), std::runtime_error);
 }
 
 TEST_CASE("the audit table is never sought by libpq's defaults") {
