@@ -105,6 +105,9 @@ TEST_CASE_METHOD(Counted, "a first statement with no dotted name leaves built-in
     CHECK(trips_of(harmless) == 1);
   }
   SECTION("which reads them first, if it would be refused without") { CHECK(trips_of(harmless) == 2); }
+  SECTION("which is not failed by a column that had to be confirmed without them") {
+    CHECK(server.outcome("SELECT (SELECT o.id FROM orders o LIMIT 1) FROM customers o(a, b)") == "ok");
+  }
   SECTION("which cannot call one meanwhile") { CHECK(server.outcome("SELECT o.pg_column_size FROM orders o") != "ok"); }
 }
 
@@ -270,6 +273,17 @@ TEST_CASE("a column of text that changes its type is read rightly, even before t
                                       std::pair("jsonb", Json(12)), std::pair("text", Json("12")));
   db.run(fmt::format("ALTER TABLE t ALTER v TYPE {0} USING v::{0}", type));
   CHECK(server.value("SELECT v FROM t") == value);
+}
+
+TEST_CASE("a column that USING gives another type takes one round trip") {
+  Counted counted("\n  - {name: public.narrow}\n  - {name: public.other}");
+  counted.db.run(R"(
+    CREATE TABLE narrow AS SELECT 'a'::varchar AS code, 1 AS n;
+    CREATE TABLE other AS SELECT 'a'::name AS code, 1::numeric AS n;
+    GRANT SELECT ON narrow, other TO agent_ro)");
+  counted.read_all_facts();
+  CHECK(counted.trips_of("SELECT code FROM narrow JOIN other USING (code)") == 1);
+  CHECK(counted.trips_of("SELECT n FROM narrow JOIN other USING (n)") == 1);
 }
 
 TEST_CASE_METHOD(Counted, "rows of a type that no listed column has wait for its description") {

@@ -65,6 +65,12 @@ TEST_CASE("Views of one name in two schemas can be read together") {
                 {{"SELECT name FROM agent.users, public.users WHERE agent.users.id = public.users.id", "User 7"}});
 }
 
+TEST_CASE("A first statement may lack the dotted names that its view's SQL has") {
+  const Database db;
+  Server server(db.url(), "version: 1\nviews: [{name: report.one, sql: SELECT v.column1 AS n FROM (VALUES (1)) v}]");
+  check_answers(server, {{"SELECT * FROM one", "1"}});
+}
+
 TEST_CASE("What is hidden does not exist") {
   Database db(billing_script);
   Server server(db.url(), billing_catalog);

@@ -24,13 +24,27 @@ std::string start_of(std::size_t column, std::size_t characters, std::string_vie
       column, 4 * (characters + 1));
 }
 
+// A column that USING merges stands for one side's, but takes a type that suits both.
+bool is_merged_with_another_type(const policy::Column* column, const policy::FromItem& item) {
+  if (item.source != nullptr) return false;
+  for (const auto& [left, right] : item.merged) {
+    if (left != column && right != column) continue;
+    if (left->facts == nullptr || right->facts == nullptr || left->facts->base_type != right->facts->base_type)
+      return true;
+  }
+  return is_merged_with_another_type(column, *item.left) || is_merged_with_another_type(column, *item.right);
+}
+
 // Only a view's column that is passed on as it is has a type that is known.
 Clip foreseen_clip(const policy::Resolution& resolution, const policy::Query& query, std::size_t position) {
   if (query.left != nullptr || query.has_unknown_outputs || position >= query.outputs.size()) return Clip::as_any_type;
   const policy::Output& output = query.outputs[position];
   const policy::Column* column =
       output.expression != nullptr ? resolution.column_of(*output.expression) : output.column;
-  if (column == nullptr) return Clip::as_any_type;
+  const auto changes_its_type = [&](const policy::FromItem* item) {
+    return is_merged_with_another_type(column, *item);
+  };
+  if (column == nullptr || std::ranges::any_of(query.from, changes_its_type)) return Clip::as_any_type;
   if (column->facts != nullptr) return clip_for(column->facts->base_type, column->facts->is_fixed_width);
   if (column->source->query == nullptr) return Clip::as_any_type;
   return foreseen_clip(resolution, *column->source->query, column->position);
@@ -86,8 +100,11 @@ ClippingSql clipping_sql(const std::string& sql, const Clips& clips, const Rows:
   if (count_clipped(clips) == 0) return {capping_sql(sql, format.max_rows)};
   const std::size_t characters = std::max(format.max_cell_chars, shortest_clip) + 1;
   // This names each column once, so it computes none twice even if PostgreSQL flattens it, and is quicker to plan.
+  // textcat fetches the whole value: PostgreSQL 15.16 can fail on a slice of stored text that is not ASCII.
   if (encoding != "SQL_ASCII" && !base::contains(clips, Clip::as_any_type)) {
-    const auto clipped = [&](std::size_t i) { return fmt::format("pg_catalog.left(c{}, {})", i, characters); };
+    const auto clipped = [&](std::size_t i) {
+      return fmt::format("pg_catalog.left(pg_catalog.textcat(c{}, ''), {})", i, characters);
+    };
     return {fmt::format("{} LIMIT {}", select_clipped(sql, clips, clipped), format.max_rows + 1)};
   }
   // IS NOT NULL would be false of a row with a null in it. This form looks up no operator either.

@@ -99,7 +99,7 @@ std::optional<Known> FactCache::held_for(const policy::Statement& statement, con
 
 Known FactCache::read_for(Transaction& transaction, const policy::Statement& statement, Moment oldest) {
   return complete(transaction, oldest, [&](Gathering& gathering) {
-    gathering.wants_callables = policy::has_dotted_name(*statement.select);
+    gathering.wants_callables = statement.has_rules || policy::has_dotted_name(*statement.select);
     gather_statement(statement, gathering);
   });
 }
