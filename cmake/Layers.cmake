@@ -10,6 +10,13 @@ function(compile_together target units)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${UNITY} UNITY_BUILD_BATCH_SIZE ${size})
 endfunction()
 
+# For layers in which most files take seconds to compile. Beside three more, an edit would wait twice as long.
+function(compile_alone_in_dev)
+  if(CMAKE_BUILD_TYPE STREQUAL Dev)
+    set_target_properties(${ARGN} PROPERTIES UNITY_BUILD OFF)
+  endif()
+endfunction()
+
 # One folder, with those below it, is one static library, named after the folder.
 function(add_layer folder)
   cmake_parse_arguments(ARG "" "" "USES;PRIVATE" ${ARGN})

@@ -15,8 +15,7 @@ struct Harm {
 };
 
 // Does each harm in turn to a sound set-up. `check` must find it, and its printed SQL must fix it.
-inline void find_and_fix(const std::vector<Harm>& harms) {
-  Setup setup;
+inline void find_and_fix(Setup& setup, const std::vector<Harm>& harms) {
   setup.run("GRANT USAGE ON SCHEMA shop, registro TO @");
   REQUIRE(setup.summary().empty());
   for (const Harm& harm : harms) {

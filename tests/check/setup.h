@@ -24,7 +24,9 @@ inline std::string summary_of(const admin::Report& report) {
 // The demo, with a role of its own, since roles outlive a test's database. `@` in SQL stands for that role.
 class Setup {
  public:
-  Setup() { db_.run(admin::grants_for(*database::connect({db_.url("postgres")}), catalog_from(yaml), role_).sql()); }
+  explicit Setup(const std::string& catalog = demo_without_actions()) : yaml(catalog + audited) {
+    db_.run(admin::grants_for(*database::connect({db_.url("postgres")}), catalog_from(yaml), role_).sql());
+  }
 
   void run(const std::string& sql) {
     std::string script = "SELECT;";
@@ -40,7 +42,7 @@ class Setup {
 
   std::string summary() const { return summary_of(check()); }
 
-  std::string yaml = demo_without_actions() + audited;
+  std::string yaml;
 
  private:
   Database db_;

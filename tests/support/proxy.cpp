@@ -86,7 +86,7 @@ void Proxy::relay(const std::stop_token& stop) {
   for (; !stop.stop_requested(); ++passes_) {
     std::vector<pollfd> events(ends.size() + 1, {listener_.get(), POLLIN, 0});
     for (std::size_t i = 0; i < ends.size(); ++i) events[i].fd = ends[i].get();
-    poll(events.data(), events.size(), 10);
+    poll(events.data(), events.size(), 1);
     if (is_to_forget_.exchange(false)) {
       std::ranges::move(ends, std::back_inserter(forgotten));
       ends.clear();

@@ -1,5 +1,7 @@
 #include "server/service/plan/sources.h"
 
+#include <nlohmann/json.hpp>
+
 #include "base/json_reader.h"
 #include "base/text.h"
 #include "policy/parse/expressions.h"
