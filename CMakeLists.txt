@@ -41,7 +41,7 @@ target_link_libraries(mcp-readonly-sql PRIVATE cli CLI11::CLI11)
 link_to_system(mcp-readonly-sql)
 target_link_options(mcp-readonly-sql PRIVATE ${PROGRAM_LINK_OPTIONS})  # From a toolchain file of packaging/.
 optimise_lightly(settings actions agent api admin demo cli mcp-readonly-sql)
-compile_alone_in_dev(service actions agent cli)
+compile_alone_in_dev(service actions agent admin cli)
 
 include(cmake/Package.cmake)
 
