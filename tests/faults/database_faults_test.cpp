@@ -135,7 +135,7 @@ TEST_CASE("a firewall has dropped the idle connection") {
   Gate gate(db);
   test::Proxy proxy(db);
   test::Server server(proxy.url(), impatient_catalog);
-  CHECK(server.outcome("SELECT 1") == "ok");
+  CHECK(server.outcome(Gate::query + std::string(" LIMIT 0")) == "ok");
 
   proxy.forget_connections();
   time.advance(30s);
