@@ -91,7 +91,7 @@ configure() {
 configure_release() {
   local is_known=OFF
   if [[ -z ${CXX:-} ]] && (is_debian 12 || is_debian 13); then is_known=ON; fi
-  configure -DWARNINGS_AS_ERRORS=$is_known -DLINK_ARCHIVES=$is_known "$@"
+  configure -DWARNINGS_AS_ERRORS=$is_known -DLINK_ARCHIVES="${LINK_ARCHIVES:-$is_known}" "$@"
 }
 
 build() {
@@ -100,7 +100,7 @@ build() {
 
 # The program alone, which needs none of the tests' packages.
 build_program() {
-  if [[ -e $build_folder/CMakeCache.txt ]]; then configure_release "$@"; else configure_release -DBUILD_TESTING=OFF "$@"; fi
+  if [[ -e $build_folder/CMakeCache.txt ]]; then configure_release; else configure_release -DBUILD_TESTING=OFF; fi
   build --target mcp-readonly-sql
 }
 
