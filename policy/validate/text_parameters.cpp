@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "base/word_list.h"
 #include "policy/parse/expressions.h"
 
 namespace policy {
