@@ -4,7 +4,7 @@ namespace test::check {
 
 namespace {
 
-// Running them is much of each check, and no harm here touches them.
+// Running them is much of each check. The harms to rows are tried with them.
 std::string without_statements(std::string yaml) {
   yaml.erase(yaml.find("\nmetrics:") + 1);
   for (std::size_t at = 0; (at = yaml.find("    examples:")) != std::string::npos;)

@@ -163,7 +163,7 @@ test("signing in", async (t) => {
       assert.ok(!(await page.locator("#problem").isVisible()), endpoint);
       await page.clock.fastForward(8000);
       assert.match(await page.locator("#problem:visible").innerText({ timeout: 5000 }), /does not answer.*your administrator/s, endpoint);
-      assert.ok(await button(page, "Sign in").isVisible(), endpoint);
+      assert.ok((await button(page, "Sign in").isVisible()) && !(await page.locator("#question").isVisible()), endpoint);
     }
   });
 
