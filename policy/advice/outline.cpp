@@ -80,10 +80,6 @@ void for_each_own_node(const Node& root, const std::function<void(const Node&)>&
   }
 }
 
-const Node& under_casts(const Node& expression) {
-  return expression.is("TypeCast") ? under_casts(expression["arg"]) : expression;
-}
-
 const Node& under_respelling(const Node& expression) {
   const bool respells = base::is_any_of(expression["funcname"].last_name(), {"lower", "upper", "btrim"});
   return respells && expression["args"].size() == 1 ? expression["args"].at(0) : expression;

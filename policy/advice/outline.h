@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "policy/parse/expressions.h"
 #include "policy/validate/resolution.h"
 
 namespace policy {
@@ -26,9 +27,6 @@ struct Outline {
 
 // As for_each_node, but leaves out subqueries.
 void for_each_own_node(const Node& root, const std::function<void(const Node&)>& visit);
-
-// Looks through every cast.
-const Node& under_casts(const Node& expression);
 
 // Looks through lower, upper or trim.
 const Node& under_respelling(const Node& expression);

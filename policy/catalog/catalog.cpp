@@ -42,6 +42,12 @@ bool View::shows(std::string_view column) const {
   return (!show || base::contains(*show, column)) && !base::contains(hide, column);
 }
 
+bool View::declares_key(std::string_view column) const {
+  return base::contains(key, column) || std::ranges::any_of(joins, [&](const Join& join) {
+           return base::contains(join.columns, column) && std::ranges::is_permutation(join.to_columns, join.to->key);
+         });
+}
+
 std::vector<std::vector<std::string>> View::keys() const {
   std::vector<std::vector<std::string>> all = unique;
   if (!key.empty()) all.insert(all.begin(), key);
@@ -60,6 +66,11 @@ std::vector<const View*> Views::named(const Name& name) const {
     }
   }
   return matches;
+}
+
+const View* Views::entry_for(const Name& relation) const {
+  const std::vector<const View*> matches = named(relation);
+  return matches.empty() || !matches.front()->sql.empty() ? nullptr : matches.front();
 }
 
 std::string Views::nearest_to(const Name& name) const {
@@ -93,6 +104,12 @@ void Views::connect(const View& from, std::vector<Join> joins) {
   };
   writable(&from).joins = std::move(joins);
   for (const Join& join : from.joins) writable(join.to).joined_from.push_back(&join);
+}
+
+bool Catalog::accepts(std::string_view code, std::string_view subject) const {
+  return std::ranges::any_of(accepted_findings, [&](const AcceptedFinding& accepted) {
+    return accepted.code == code && accepted.subject == subject;
+  });
 }
 
 std::string TenantSettings::value_for(const std::string& tenant) const {

@@ -54,12 +54,13 @@ struct View {
   std::vector<std::string> key;
   std::vector<std::vector<std::string>> unique;  // Further keys.
   bool bypasses_rls = false;
-  std::string sql;    // If set, the view exists only here.
-  std::string where;  // If set, other rows do not exist.
+  std::string sql;      // If set, the view exists only here.
+  std::string where;    // If set, other rows do not exist.
+  bool barrier = true;  // If false, the rows that it leaves out are no secret.
   std::optional<std::vector<std::string>> show;
   std::vector<std::string> hide;
   std::vector<Mask> masks;
-  std::shared_ptr<const Rules> rules;  // The five above, ready for use. The loader sets it if it has_rules().
+  std::shared_ptr<const Rules> rules;  // Its sql, where and masks, ready for use. The loader sets it if it has_rules().
   std::vector<ColumnNotes> columns;
   std::vector<Join> joins;
   std::vector<const Join*> joined_from;
@@ -72,6 +73,8 @@ struct View {
   bool shows(std::string_view column) const;
   bool has_rules() const { return show || !hide.empty() || !masks.empty() || filters_rows(); }
   bool filters_rows() const { return !sql.empty() || !where.empty(); }
+  // Whether the column is under `key`, or joins to another view's.
+  bool declares_key(std::string_view column) const;
   // The key, if there is one, and then those under `unique`.
   std::vector<std::vector<std::string>> keys() const;
 };
@@ -84,6 +87,9 @@ class Views {
 
   // One view for a qualified name; for a bare one, each view of that name.
   std::vector<const View*> named(const Name& name) const;
+
+  // The entry for one of the database's own relations; null if it has none.
+  const View* entry_for(const Name& relation) const;
 
   // The one view that `name` means. Throws RELATION_NOT_ALLOWED, alike for what exists and what does not.
   const View& require(const Name& name, std::size_t position = 0) const;
@@ -194,8 +200,13 @@ struct Catalog {
   Limits limits;
   ResultSettings results;
   std::optional<TenantSettings> tenant;
+  // Tenants may share the database, and nobody has said how they are kept apart. These columns likely name them.
+  std::optional<std::vector<std::string>> undecided_tenant;
   Allowances allow;
   Views views;
+  // Lists the database's own relations, with no rules: those of every entry, and those that any entry's rules name.
+  // A statement is checked against it once its views have been replaced. Null for such a catalog itself.
+  std::shared_ptr<const Catalog> ungoverned;
   std::string mask_key_env;
   std::string mask_key;              // That variable's value; empty if it is not set.
   std::vector<std::string> exclude;  // Patterns of the relations that are left out on purpose.
@@ -205,6 +216,8 @@ struct Catalog {
   ActionSettings action_connection;
   std::vector<Action> actions;
   std::vector<AcceptedFinding> accepted_findings;
+
+  bool accepts(std::string_view code, std::string_view subject) const;
 };
 
 }  // namespace policy

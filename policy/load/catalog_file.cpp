@@ -170,8 +170,8 @@ Catalog load_catalog(const Yaml& file, const FilePlace& place, std::vector<std::
   if (const Yaml& version = file["version"]; version && version.text() != "1")
     version.fail("this release reads catalogs of version 1");
   other_keys.insert(other_keys.begin(), {"version", "name", "description", "connection", "limits", "results", "tenant",
-                                         "allow", "views", "mask_key_env", "exclude", "metrics", "queries",
-                                         "free_form_sql", "action_connection", "actions", "check"});
+                                         "undecided_tenant", "allow", "views", "mask_key_env", "exclude", "metrics",
+                                         "queries", "free_form_sql", "action_connection", "actions", "check"});
   file.expect_keys(other_keys);
   file.required("version");
   Catalog catalog{.name = read_database_name(file["name"]),
@@ -188,7 +188,11 @@ Catalog load_catalog(const Yaml& file, const FilePlace& place, std::vector<std::
   }
   // An empty `tenant:` still asks for isolation.
   if (file.has("tenant")) catalog.tenant = read_tenant(file["tenant"]);
-  catalog.views = read_views(file.required("views"), catalog);
+  if (file.has("undecided_tenant")) {
+    if (catalog.tenant) file["undecided_tenant"].fail("the catalog has a tenant now, so remove \"undecided_tenant\"");
+    catalog.undecided_tenant = file["undecided_tenant"].texts();
+  }
+  read_views(file.required("views"), catalog);
   read_metrics(file, catalog);
   catalog.queries = read_queries(file["queries"], catalog);
   catalog.actions = read_actions(file["actions"], catalog);

@@ -9,8 +9,8 @@
 
 namespace policy {
 
-// `catalog` must have its tenant and allowances already.
-Views read_views(const base::Yaml& list, const Catalog& catalog);
+// Adds them to `catalog`, which must have its tenant and allowances already.
+void read_views(const base::Yaml& list, Catalog& catalog);
 
 // `catalog` must have its views, limits, tenant and allowances already.
 std::vector<NamedQuery> read_queries(const base::Yaml& list, const Catalog& catalog);

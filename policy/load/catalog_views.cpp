@@ -34,6 +34,7 @@ std::string read_sql(const Yaml& value, std::string_view wanted) {
 void read_rules(const Yaml& entry, View& view) {
   if (entry.has("sql")) view.sql = read_sql(entry["sql"], "one SELECT");
   if (entry.has("where")) view.where = read_sql(entry["where"], "a SQL condition");
+  if (entry["barrier"]) view.barrier = entry["barrier"].boolean();
   if (entry.has("show")) {
     if (!entry["show"]) fail_as_empty(entry["show"], "a list of columns");
     view.show = read_columns(entry["show"]);
@@ -107,8 +108,8 @@ View as_shown(View view) {
 }
 
 View read_view(const Yaml& entry) {
-  entry.expect_keys({"name", "description", "grain", "key", "unique", "bypasses_rls", "sql", "where", "show", "hide",
-                     "mask", "columns", "joins", "examples"});
+  entry.expect_keys({"name", "description", "grain", "key", "unique", "bypasses_rls", "sql", "where", "barrier", "show",
+                     "hide", "mask", "columns", "joins", "examples"});
   View view{.id = read_name(entry.required("name")),
             .description = entry["description"].text(),
             .grain = entry["grain"].text(),
@@ -166,7 +167,7 @@ Join read_join(const Yaml& entry, const View& from, const Views& views) {
 
 }  // namespace
 
-Views read_views(const Yaml& list, const Catalog& catalog) {
+void read_views(const Yaml& list, Catalog& catalog) {
   std::vector<View> listed;
   std::unordered_set<std::string> names;
   for (const Yaml& entry : list.items()) {
@@ -175,7 +176,13 @@ Views read_views(const Yaml& list, const Catalog& catalog) {
   }
   RuleReader reader(catalog, listed);
   for (std::size_t i = 0; i < listed.size(); ++i) validate_rules(list.items()[i], listed[i], reader, catalog.allow);
-  reader.finish();
+  catalog.ungoverned = reader.finish();
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    if (!listed[i].barrier && filter_calls(listed[i], {{"pg_catalog", "current_setting"}})) {
+      list.items()[i]["barrier"].fail(
+          "this entry's rows depend on a setting, so those that it leaves out are someone else's; remove \"barrier\"");
+    }
+  }
 
   // Joins are read against the keys as they were written.
   const Views written(listed);
@@ -190,7 +197,7 @@ Views read_views(const Yaml& list, const Catalog& catalog) {
     }
     views.connect(views[i], std::move(joins));
   }
-  return views;
+  catalog.views = std::move(views);
 }
 
 }  // namespace policy

@@ -12,6 +12,11 @@ void for_each_node(const Node& root, const std::function<void(const Node&)>& vis
   }
 }
 
+bool has_node(const Node& root, const std::function<bool(const Node&)>& holds) {
+  if (!root.kind().empty() && holds(root)) return true;
+  return std::ranges::any_of(root, [&](const Node& child) { return child.size() > 0 && has_node(child, holds); });
+}
+
 std::vector<const Node*> conjuncts(const Node& condition) {
   if (!condition) return {};
   if (condition["boolop"].text() != "AND_EXPR") return {&condition};
@@ -41,6 +46,14 @@ const Node& without_casts(const Node& expression) {
       expression.is("TypeCast") && !type["typmods"] &&
       base::is_any_of(type["names"].last_name(), {"text", "varchar", "int8", "int4", "numeric", "uuid"});
   return keeps_values ? without_casts(expression["arg"]) : expression;
+}
+
+const Node& under_casts(const Node& expression) {
+  return expression.is("TypeCast") ? under_casts(expression["arg"]) : expression;
+}
+
+bool are_alike(const Node& a, const Node& b) {
+  return a.key() == "location" || (a.kind() == b.kind() && a.text() == b.text() && std::ranges::equal(a, b, are_alike));
 }
 
 bool ends_in_star(const Node& node) {

@@ -11,14 +11,23 @@ namespace policy {
 // Visits a node and all below it, parents first.
 void for_each_node(const Node& root, const std::function<void(const Node&)>& visit);
 
+// Whether it holds for the node or any below it.
+bool has_node(const Node& root, const std::function<bool(const Node&)>& holds);
+
 // The parts of a condition that must all hold.
 std::vector<const Node*> conjuncts(const Node& condition);
 
 // The pairs that a condition equates: a = b, (a, b) = (c, d), a IN (b), or a IS NOT DISTINCT FROM b.
 std::vector<std::pair<const Node*, const Node*>> equated(const Node& condition);
 
+// Looks through every cast.
+const Node& under_casts(const Node& expression);
+
 // Looks through casts that keep different values different.
 const Node& without_casts(const Node& expression);
+
+// Whether two expressions are written alike, apart from their places in the text.
+bool are_alike(const Node& a, const Node& b);
 
 // Whether it is *, t.* or (row).*, and so stands for any number of columns.
 bool ends_in_star(const Node& node);

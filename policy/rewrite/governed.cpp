@@ -53,6 +53,7 @@ class Governor {
     }
     for (const auto& [relation, facts] : known_.views) {
       facts_.skips_row_security |= facts->skips_row_security;
+      facts_.skips_it_by_a_view |= facts->skips_it_by_a_view;
       facts_.has_closed_table |= facts->has_closed_table;
     }
     governed_.needs_role_path = calls_pathless_function(rules_.statement, known_);
@@ -60,7 +61,7 @@ class Governor {
   }
 
   bool could_leak_tenants() const {
-    if (view_.bypasses_rls && facts_.is_plain_view && !facts_.is_security_barrier) return true;
+    if (view_.bypasses_rls && facts_.filters_without_barrier()) return true;
     return std::ranges::any_of(not_vouched_for_by(view_), [&](const RelationUse& use) {
       return leaks_tenants(*use.view, *known_.views.at(use.view));
     });
@@ -136,18 +137,10 @@ class Governor {
   }
 
   std::string target_for(const ColumnFacts& column, const Mask* mask) const {
-    if (mask == nullptr) return reference_to(column);
+    if (mask == nullptr) return reference_to(view_, column);
     const std::string value =
-        mask->expression.empty() ? hash_of(column, reference_to(column)) : enclosed(mask->expression);
+        mask->expression.empty() ? hash_of(column, reference_to(view_, column)) : enclosed(mask->expression);
     return value + " AS " + quote_identifier(column.name);
-  }
-
-  // If the column has just been dropped or renamed, this must fail. A bare name could then mean the whole row, or a
-  // value of the caller's outer query. With the table's name in front, it could call a function of that name on the
-  // row.
-  std::string reference_to(const ColumnFacts& column) const {
-    const bool stays_bare = !view_.sql.empty() || builtin_functions().contains(column.name);
-    return (stays_bare ? "" : quote_identifier(view_.id.name) + '.') + quote_identifier(column.name);
   }
 
   ColumnFacts masked(const ColumnFacts& column, const Mask& mask) const {
@@ -158,6 +151,7 @@ class Governor {
     result.comment = column.comment;
     result.enum_values.clear();
     result.own_types.clear();
+    result.storage = {};
     result.is_in_primary_key = column.is_in_primary_key;
     return result;
   }
@@ -174,6 +168,13 @@ class Governor {
 };
 
 }  // namespace
+
+// If the column has just been dropped or renamed, this must fail. A bare name could then mean the whole row, or a value
+// of the caller's outer query. With the table's name in front, it could call a function of that name on the row.
+std::string reference_to(const View& view, const ColumnFacts& column) {
+  const bool stays_bare = !view.sql.empty() || builtin_functions().contains(column.name);
+  return (stays_bare ? "" : quote_identifier(view.id.name) + '.') + quote_identifier(column.name);
+}
 
 std::vector<const View*> relations_behind(const std::vector<const View*>& views) {
   if (std::ranges::none_of(views, &View::has_rules)) return views;

@@ -28,6 +28,9 @@ struct Governed {
   std::string misfit;  // Why, for the administrator.
 };
 
+// A column of the view, spelled for the subquery that stands in its place.
+std::string reference_to(const View& view, const ColumnFacts& column);
+
 // The relations whose facts these views need: for one without rules, itself.
 std::vector<const View*> relations_behind(const std::vector<const View*>& views);
 

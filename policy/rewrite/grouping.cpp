@@ -4,15 +4,17 @@
 
 #include "base/text.h"
 #include "policy/parse/expressions.h"
+#include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {
 
-// These have no equality.
+// These have no equality, and a row has none if one of its fields has none.
 bool can_be_grouped(const Column& column) {
   const std::string_view type = column.facts->base_type;
-  return !base::is_any_of(type.substr(0, type.find('[')),
-                          {"box", "circle", "json", "jsonpath", "line", "lseg", "path", "point", "polygon"});
+  return column.shape.kind != Shape::Kind::row &&
+         !base::is_any_of(type.substr(0, type.find('[')), {"box", "circle", "json", "jsonpath", "line", "lseg", "path",
+                                                           "pg_snapshot", "point", "polygon", "txid_snapshot", "xml"});
 }
 
 // Whether it is an aggregate, all of whose arguments are evaluated before grouping.
@@ -58,6 +60,9 @@ class KeyGrouping {
       for (const Node& part : item["content"]) note_grouped(part, false);
     } else if (item["row_format"].text() == "COERCE_IMPLICIT_CAST") {
       for (const Node& part : item["args"]) note_grouped(part, is_in_every_set);
+    } else if (column_meant_by(item) == nullptr) {
+      const Output* output = resolution_.output_of(item);
+      grouped_expressions_.push_back(output != nullptr && output->expression != nullptr ? output->expression : &item);
     } else if (is_in_every_set) {
       grouped_[column_meant_by(item)] = &item;
     } else {
@@ -74,7 +79,7 @@ class KeyGrouping {
   void visit_target(const Node& value) {
     if (!value.is("ColumnRef") || !ends_in_star(value)) return visit(value);
     const std::size_t parts = value["fields"].size();
-    if (parts > 1 && resolution_.governed_owner_of(value) != &source_) return;
+    if (parts > 1 && resolution_.owner_of(value) != &source_) return;
     for (const Column& column : source_.columns) {
       if (can_be_grouped(column)) add(column, name_of(column));
     }
@@ -86,25 +91,37 @@ class KeyGrouping {
 
   void visit(const Node& node) {
     if (reads_each_row(node) && !is_in_subquery_) return;
+    // PostgreSQL finds such an expression whole, and makes it NULL in the subtotals that leave it out.
+    const auto is_it = [&](const Node* grouped) { return is_same_expression(*grouped, node); };
+    if (!is_in_subquery_ && std::ranges::any_of(grouped_expressions_, is_it)) return;
     if (node.is("ColumnRef")) return visit_reference(node);
     const bool was_in_subquery = std::exchange(is_in_subquery_, is_in_subquery_ || node.is("SelectStmt"));
     for (const Node& child : node) visit(child);
     is_in_subquery_ = was_in_subquery;
   }
 
+  bool is_same_expression(const Node& a, const Node& b) const {
+    if (const Column* column = resolution_.column_of(a)) return column == resolution_.column_of(b);
+    const auto are_same = [this](const Node& x, const Node& y) {
+      return x.key() == "location" || is_same_expression(x, y);
+    };
+    return a.kind() == b.kind() && a.text() == b.text() && std::ranges::equal(a, b, are_same);
+  }
+
   void visit_reference(const Node& reference) {
     const Column* column = resolution_.column_of(reference);
-    const bool is_owner = resolution_.governed_owner_of(reference) == &source_;
+    const bool is_owner = resolution_.owner_of(reference) == &source_;
     if (column == nullptr && is_owner) {
       for (const Column& each : source_.columns) add(each, name_of(each));
       base::add_once(added_, mentions_.alias_of(source_) + ".*");
-    } else if (column == nullptr || column->source != &source_) {
+    } else if (column == nullptr || column->source != &source_ ||
+               (grouped_.contains(column) && !can_be_grouped(*column))) {
       return;
     } else if (can_be_grouped(*column)) {
       add(*column, is_owner ? name_of(*column) : spelling_of(reference));
     } else {
       const std::size_t first = edits_.token_at(reference);
-      edits_.insert_before(first, SplicedSql().add(before_sole_value, reference));
+      edits_.insert_before(first, SplicedSql().add(before_sole_value(*column), reference));
       edits_.insert_before(edits_.after_name(first, reference["fields"].size()),
                            SplicedSql().add(after_sole_value(*column, reference["fields"].last_name()), reference));
     }
@@ -116,7 +133,7 @@ class KeyGrouping {
     for (const Column& column : source_.columns) {
       targets.push_back(can_be_grouped(column)
                             ? name_of(column)
-                            : before_sole_value + name_of(column) + after_sole_value(column, column.name));
+                            : before_sole_value(column) + name_of(column) + after_sole_value(column, column.name));
     }
     const std::size_t first = edits_.token_at(star);
     edits_.replace(first, edits_.after_name(first, star["fields"].size()),
@@ -124,9 +141,18 @@ class KeyGrouping {
   }
 
   // The group's one value of a column that cannot be grouped. The subquery gives it the column's name.
-  static constexpr const char* before_sole_value = " (SELECT pg_catalog.min(";
+  // An array of arrays cannot be taken apart again, and text keeps less in memory; but a cast needs an allowed type.
+  static bool goes_through_text(const Column& column) {
+    const std::string_view type = column.facts->base_type;
+    return builtin_types().contains(type.substr(0, type.find('[')));
+  }
+  static std::string before_sole_value(const Column& column) {
+    return goes_through_text(column) ? " (SELECT pg_catalog.min(" : " (SELECT (pg_catalog.array_agg(";
+  }
   static std::string after_sole_value(const Column& column, std::string_view name) {
-    return fmt::format("\n::pg_catalog.text)::pg_catalog.{} AS {}) ", column.facts->base_type, quote_identifier(name));
+    const std::string end =
+        goes_through_text(column) ? "::pg_catalog.text)::pg_catalog." + column.facts->base_type : "))[1]";
+    return fmt::format("\n{} AS {}) ", end, quote_identifier(name));
   }
 
   void add(const Column& column, std::string spelling) {
@@ -143,6 +169,7 @@ class KeyGrouping {
   const Query& query_;
   const Source& source_;
   std::unordered_map<const Column*, const Node*> grouped_;  // With its item, if that is in every grouping set.
+  std::vector<const Node*> grouped_expressions_;
   std::vector<std::string> added_;
   bool is_in_subquery_ = false;  // Where an aggregate may be the subquery's own.
 };
@@ -154,8 +181,7 @@ void keep_grouping_by_keys(const Original& original, const Mentions& mentions, E
     if (!(*query.node)["groupClause"]) continue;
     for (const Source* source : sources_in(query)) {
       original.deadline.check();
-      if (source->view != nullptr && source->view->has_rules())
-        KeyGrouping(original, mentions, edits, query, *source).apply();
+      if (mentions.is_replaced(*source)) KeyGrouping(original, mentions, edits, query, *source).apply();
     }
   }
 }

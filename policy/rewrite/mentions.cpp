@@ -4,13 +4,9 @@
 
 #include "base/text.h"
 #include "policy/parse/expressions.h"
-#include "policy/rewrite/governed.h"
-#include "policy/rewrite/rules.h"
 
 namespace policy {
 namespace {
-
-bool is_governed(const Source& source) { return source.view != nullptr && source.view->has_rules(); }
 
 bool goes_by_its_name(const Source& source) { return source.view != nullptr && !(*source.node)["alias"]; }
 
@@ -22,11 +18,14 @@ std::string spelling_of(const Node& reference) {
   return base::join(parts, ".");
 }
 
-Mentions::Mentions(const Original& original, Edits& edits)
-    : original_(original), edits_(edits), fences_(original), harmless_(original), wanted_(original) {
+Mentions::Mentions(const Original& original, const RewritePlan& plan, Edits& edits)
+    : original_(original),
+      plan_(plan),
+      edits_(edits),
+      barriers_(original, [this](const Node& reference) { return spell(reference); }) {
   for_each_node(*original.statement.select, [&](const Node& node) {
-    if (node.is("RangeTableSample")) samples_[&node["relation"]] = &node;
-    if (const Source* owner = original.resolution.governed_owner_of(node)) references_.emplace_back(&node, owner);
+    const Source* owner = original.resolution.owner_of(node);
+    if (owner != nullptr && is_replaced(*owner)) references_.emplace_back(&node, owner);
   });
   rename_contested();
 }
@@ -61,7 +60,7 @@ std::string Mentions::alias_of(const Source& source) const {
 void Mentions::replace_all() {
   for (const Query& query : original_.resolution.queries()) {
     for (const Source* source : sources_in(query)) {
-      if (is_governed(*source)) {
+      if (is_replaced(*source)) {
         replace(*source);
       } else if (source->view != nullptr && !(*source->node)["schemaname"]) {
         // Rules may name another relation of this name.
@@ -71,6 +70,35 @@ void Mentions::replace_all() {
     }
   }
   for (const auto& [reference, owner] : references_) requalify(*reference, *owner);
+  replace_conditions();
+}
+
+std::string Mentions::spell(const Node& reference) const {
+  const Source* owner = original_.resolution.owner_of(reference);
+  if (owner == nullptr || !is_replaced(*owner)) return spelling_of(reference);
+  return alias_of(*owner) + '.' + quote_identifier(reference["fields"].last_name());
+}
+
+// The caller's own text stays, so that PostgreSQL finds its mistakes where they are, but the planner drops it. Left in
+// force beside its copy in a barrier, it would be counted twice in each estimate.
+void Mentions::replace_conditions() {
+  const auto switch_off = [&](const Node& condition, const SplicedSql& instead) {
+    const auto [first, after] = edits_.tokens_of_condition(condition);
+    edits_.insert_before(first, SplicedSql().add(" ((true OR ", condition));
+    edits_.insert_before(after, SplicedSql().add("\n)", condition).add(instead).add(") ", condition));
+  };
+  std::unordered_set<const Node*> switched_off;
+  for (const Node* condition : barriers_.applied_conditions()) {
+    switch_off(*condition, {});
+    for_each_node(*condition, [&](const Node& node) { switched_off.insert(&node); });
+  }
+  for (const auto& [comparison, column, constants] : plan_.replacements()) {
+    if (switched_off.contains(comparison.node)) continue;
+    SplicedSql instead;
+    instead.add(" AND ", *comparison.node);
+    Comparisons(original_).write(comparison, *column, spell(*comparison.column), constants, instead);
+    switch_off(*comparison.node, instead);
+  }
 }
 
 void Mentions::requalify(const Node& reference, const Source& owner) {
@@ -104,68 +132,17 @@ void Mentions::replace(const Source& source) {
     --first;
     sql.add(" SELECT * FROM", node);
   }
-  const SplicedSql rows = definition(source);
-  sql.add(" (", node).add(fences_.is_around(source) ? fenced(source, rows) : rows).add(") ", node);
+  const bool has_barrier = plan_.has_barrier_around(*source.view);
+  sql.add(" (", node).add(has_barrier ? barriers_.rows_behind_barrier(source) : barriers_.rows(source)).add(") ", node);
   if (!node["alias"]) sql.add(alias_of(source) + ' ', node);
   edits_.replace(first, after, std::move(sql));
 
-  if (const auto sample = samples_.find(&node); sample != samples_.end()) {
-    const std::size_t method = edits_.token_at(*sample->second);
-    after = edits_.after_parentheses(edits_.after_name(method, (*sample->second)["method"].size()));
-    if ((*sample->second)["repeatable"]) after = edits_.after_parentheses(after + 1);
+  if (const Node* sample = barriers_.sample_of(node)) {
+    const std::size_t method = edits_.token_at(*sample);
+    after = edits_.after_parentheses(edits_.after_name(method, (*sample)["method"].size()));
+    if ((*sample)["repeatable"]) after = edits_.after_parentheses(after + 1);
     edits_.replace(method - 1, after, SplicedSql().add(" ", node));
   }
-}
-
-SplicedSql Mentions::definition(const Source& source) const {
-  const View& view = *source.view;
-  const bool is_only = view.sql.empty() && !(*source.node)["inh"];
-  const Governed& governed = *original_.database.views.at(&view)->governed;
-  std::vector<std::string> targets;
-  for (const Column* column : wanted_.of(source)) targets.push_back(governed.targets.at(column->position));
-  SplicedSql sql;
-  sql.add_rules(fmt::format("SELECT {} FROM {}{}", base::join(targets), is_only ? "ONLY " : "", rows_of(view)));
-  if (const auto sample = samples_.find(source.node); sample != samples_.end()) {
-    if (original_.database.views.at(&view)->is_plain_view) {
-      original_.refuse(*source.node, "TABLESAMPLE works only on a table.", "Use WHERE random() < 0.01, or LIMIT.");
-    }
-    write_sample(*sample->second, sql);
-  }
-  if (!view.where.empty()) sql.add_rules(" WHERE " + enclosed(view.where));
-  return sql;
-}
-
-void Mentions::write_sample(const Node& sample, SplicedSql& sql) const {
-  const auto write_argument = [&](const std::string& lead, const Node& argument) {
-    if (sample["args"].size() != 1 || !harmless_.is_constant(argument)) {
-      original_.refuse(sample, "For this view, TABLESAMPLE takes one plain number.", "Write it as in SYSTEM (1).");
-    }
-    sql.add(lead + " (", sample);
-    harmless_.write(argument, {}, sql);
-    sql.add(")", sample);
-  };
-  write_argument(" TABLESAMPLE " + quote_name(name_in(sample["method"])), sample["args"].at(0));
-  if (sample["repeatable"]) write_argument(" REPEATABLE", sample["repeatable"]);
-}
-
-SplicedSql Mentions::fenced(const Source& source, const SplicedSql& rows) const {
-  const Node& node = *source.node;
-  const std::vector<const Node*> conditions = fences_.conditions_on(source);
-  const Harmless::Spell spell = [&](const Node& reference) {
-    const Column& column = *original_.resolution.column_of(reference);
-    if (column.source == &source) return quote_identifier(column.facts->name);
-    const Source* owner = original_.resolution.governed_owner_of(reference);
-    return owner == nullptr ? spelling_of(reference) : alias_of(*owner) + '.' + quote_identifier(column.name);
-  };
-  std::vector<std::string> targets;
-  for (const Column* column : wanted_.of(source)) targets.push_back(without_statistics(*column));
-  SplicedSql sql;
-  sql.add(fmt::format("SELECT {} FROM (", base::join(targets)), node).add(rows).add(") " + alias_of(source), node);
-  for (const Node* condition : conditions) {
-    sql.add(condition == conditions.front() ? " WHERE " : " AND ", node);
-    harmless_.write(*condition, spell, sql);
-  }
-  return sql.add(" OFFSET 0", node);
 }
 
 }  // namespace policy

@@ -18,14 +18,6 @@ using base::Error;
 // Bounds the second parse tree, since each mention of a view repeats its rules.
 constexpr std::size_t most_added_bytes = 128 << 10;
 
-SplicedSql rewrite(const Original& original) {
-  Edits edits(original.statement.tree->sql(), most_added_bytes);
-  Mentions mentions(original, edits);
-  mentions.replace_all();
-  keep_grouping_by_keys(original, mentions, edits);
-  return edits.result();
-}
-
 // A subquery names every column that is shown. One that merely passes through it needs no operators on the path.
 std::shared_ptr<const ViewFacts> with_only(const std::vector<Extension>& in_use,
                                            std::shared_ptr<const ViewFacts> facts) {
@@ -52,10 +44,11 @@ DatabaseFacts ungoverned_facts(const Original& original, const Catalog& ungovern
     for (const Extension& extension : facts.governed->extensions) base::add_once(in_use, extension);
   }
   DatabaseFacts known = original.database;
+  known.protections.clear();
   for (const View* view : views) {
     const std::shared_ptr<const ViewFacts>& facts = original.database.views.at(view);
     if (!facts->governed) {
-      known.views.try_emplace(&ungoverned.views.require(view->id), facts);
+      known.views.try_emplace(&ungoverned.views.require(view->id), with_only(in_use, facts));
       continue;
     }
     for (const auto& [relation, behind] : facts->governed->relations) known.views[relation] = with_only(in_use, behind);
@@ -65,7 +58,8 @@ DatabaseFacts ungoverned_facts(const Original& original, const Catalog& ungovern
 
 }  // namespace
 
-Rewritten::Rewritten(const Original& original) : original_tree_(*original.statement.tree), sql_(rewrite(original)) {
+Rewritten::Rewritten(const Original& original, const RewritePlan& plan) : original_tree_(*original.statement.tree) {
+  rewrite(original, plan);
   try {
     validate(original);
   } catch (Error& error) {
@@ -75,23 +69,31 @@ Rewritten::Rewritten(const Original& original) : original_tree_(*original.statem
     throw Error(error.code, "The rules of a view cannot be applied within this statement.",
                 "Read the view in a simpler statement, and tell the administrator, who can run `check`.");
   }
-  require_every_view_replaced(original);
+  require_every_view_replaced(original, plan);
   confirm_rules(original);
 }
 
+void Rewritten::rewrite(const Original& original, const RewritePlan& plan) {
+  Edits edits(original.statement.tree->sql(), most_added_bytes);
+  Mentions mentions(original, plan, edits);
+  mentions.replace_all();
+  keep_grouping_by_keys(original, mentions, edits);
+  sql_ = edits.result();
+  has_semi_joins_ = mentions.has_semi_joins();
+}
+
 void Rewritten::validate(const Original& original) {
-  const auto governed = std::ranges::find_if(original.statement.relations, &View::has_rules, &RelationUse::view);
-  const Catalog& ungoverned = *governed->view->rules->ungoverned;
+  const Catalog& ungoverned = *original.catalog.ungoverned;
   statement_.emplace(std::make_shared<ParseTree>(sql_.text(), longest_parsable_sql), ungoverned);
   checked_.emplace(*statement_, ungoverned, ungoverned_facts(original, ungoverned), original.parameters,
                    original.deadline);
 }
 
-// Trusts nothing of the rewrite but which text is the caller's. There, only a view without rules may be left.
-void Rewritten::require_every_view_replaced(const Original& original) const {
+// Trusts nothing of the rewrite but which text is the caller's. There, only a view that needs nothing may be left.
+void Rewritten::require_every_view_replaced(const Original& original, const RewritePlan& plan) const {
   for (const auto& [relation, node] : statement_->relations) {
     if (sql_.origin_of(static_cast<std::size_t>(node->location())) < 0) continue;
-    if (original.catalog.views.require(relation->id).has_rules())
+    if (plan.replaces(original.catalog.views.require(relation->id)))
       throw std::logic_error("a view's rules were not applied");
   }
 }
@@ -100,7 +102,7 @@ void Rewritten::require_every_view_replaced(const Original& original) const {
 // So PostgreSQL parses the rules alone first, which also locks their relations.
 void Rewritten::confirm_rules(const Original& original) {
   confirmation_ = checked_->confirmation();
-  if (original.resolution.queries().size() == 1) return;
+  if (original.resolution.queries().size() == 1 && !has_semi_joins_) return;
   std::vector<std::string> tests;
   for (const View* view : original.statement.views()) {
     const std::shared_ptr<const Governed>& governed = original.database.views.at(view)->governed;

@@ -113,15 +113,15 @@ Views RuleReader::ungoverned_views() const {
   return Views(std::move(relations));
 }
 
-void RuleReader::finish() {
-  if (std::ranges::none_of(views_, &View::has_rules)) return;
-  const auto ungoverned = std::make_shared<const Catalog>(Catalog{.allow = allow_, .views = ungoverned_views()});
+std::shared_ptr<const Catalog> RuleReader::finish() {
+  auto ungoverned = std::make_shared<const Catalog>(Catalog{.allow = allow_, .views = ungoverned_views()});
   for (View& view : views_) {
     if (!view.has_rules()) continue;
     const View* relation = view.sql.empty() ? &ungoverned->views.require(view.id) : nullptr;
     view.rules =
         std::make_shared<const Rules>(Rules{ungoverned, relation, {parse_rule(select_rules(view)), *ungoverned}});
   }
+  return ungoverned;
 }
 
 std::vector<RelationUse> not_vouched_for_by(const View& view) {
@@ -132,6 +132,27 @@ std::vector<RelationUse> not_vouched_for_by(const View& view) {
   for_each_node((*statement.select)["fromClause"], [&](const Node& node) { of_its_rows.insert(&node); });
   std::erase_if(uses, [&](const RelationUse& use) { return of_its_rows.contains(use.node); });
   return uses;
+}
+
+const Node& where_of(const View& view) {
+  static const Node absent;
+  return view.where.empty() ? absent : (*view.rules->statement.select)["whereClause"];
+}
+
+void for_each_filter_node(const View& view, const std::function<void(const Node&)>& visit) {
+  if (!view.filters_rows()) return;
+  const Node& select = *view.rules->statement.select;
+  if (!view.sql.empty()) for_each_node(select["fromClause"], visit);
+  for_each_node(where_of(view), visit);
+}
+
+bool filter_calls(const View& view, const std::vector<Name>& functions) {
+  bool calls = false;
+  for_each_filter_node(view, [&](const Node& node) {
+    const auto is_called = [&](const Name& function) { return name_in(node["funcname"]).may_mean(function); };
+    calls |= node.is("FuncCall") && std::ranges::any_of(functions, is_called);
+  });
+  return calls;
 }
 
 std::string rows_of(const View& view) {

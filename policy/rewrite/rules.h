@@ -1,6 +1,7 @@
 // A view's `sql`, `where` and masks, as far as they can be checked without a database.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,9 +11,8 @@
 namespace policy {
 
 struct Rules {
-  // Lists the database's own relations, with no rules: those of every entry, and those that any entry's rules name.
-  std::shared_ptr<const Catalog> ungoverned;
-  const View* relation = nullptr;  // The view's own there; null if it has `sql`.
+  std::shared_ptr<const Catalog> ungoverned;  // The catalog's.
+  const View* relation = nullptr;             // The view's own there; null if it has `sql`.
   // Holds all the administrator's SQL. It selects each mask's expression and then, if the view has `sql`, its columns.
   Statement statement;
 };
@@ -28,7 +28,8 @@ class RuleReader {
   std::string read_select(const std::string& sql);
   std::string read_expression(const std::string& sql);
 
-  void finish();
+  // Returns Catalog::ungoverned.
+  std::shared_ptr<const Catalog> finish();
 
  private:
   std::string qualified(const std::shared_ptr<const ParseTree>& tree);
@@ -45,6 +46,13 @@ class RuleReader {
 // The mentions of relations in a view's Rules::statement for which its own bypasses_rls does not speak. That is about
 // the view's rows, and not about what a mask or its `where` looks up.
 std::vector<RelationUse> not_vouched_for_by(const View& view);
+
+// Absent if it has none.
+const Node& where_of(const View& view);
+// Visits each node of the view's `sql` and `where`, and none of its masks or of its own name in FROM.
+void for_each_filter_node(const View& view, const std::function<void(const Node&)>& visit);
+// Whether those call any of these functions.
+bool filter_calls(const View& view, const std::vector<Name>& functions);
 
 // What stands in FROM for the view's rows, before its rules.
 std::string rows_of(const View& view);

@@ -4,6 +4,8 @@
 #include <stdexcept>
 
 #include "base/text.h"
+#include "base/word_list.h"
+#include "policy/parse/expressions.h"
 
 namespace policy {
 
@@ -63,6 +65,33 @@ std::size_t Edits::after_parentheses(std::size_t opening) const {
     if (tokens_.at(token).kind == '(') ++depth;
     if (tokens_[token].kind == ')' && --depth == 0) return token + 1;
   }
+}
+
+// The tree has only where each node starts, and nothing of parentheses.
+std::pair<std::size_t, std::size_t> Edits::tokens_of_condition(const Node& condition) const {
+  static const base::WordList endings(
+      ") , ; and cross except fetch full group having inner intersect join left limit natural offset on or order right "
+      "union using where window");
+  std::size_t first = tokens_.size();
+  std::size_t last = 0;
+  for_each_node(condition, [&](const Node& node) {
+    if (!node["location"] || node.location() < 0) return;
+    first = std::min(first, token_at(node));
+    last = std::max(last, token_at(node));
+  });
+  const auto ends_it = [&](std::size_t token) {
+    const auto [kind, start, end] = tokens_[token];
+    return !is(token - 1, ".") && end > start && endings.contains(base::ascii_lower(sql_.substr(start, end - start)));
+  };
+  int depth = 0;
+  std::size_t after = first;
+  for (; after < tokens_.size() && (after <= last || depth > 0 || !ends_it(after)); ++after) {
+    if (tokens_[after].kind == '(' || tokens_[after].kind == '[') ++depth;
+    if (tokens_[after].kind != ')' && tokens_[after].kind != ']') continue;
+    if (depth == 0) --first;
+    depth = std::max(depth - 1, 0);
+  }
+  return {first, after};
 }
 
 void Edits::replace(std::size_t first, std::size_t after, SplicedSql with) {

@@ -49,6 +49,8 @@ class Edits {
   // The token after a dotted name of so many parts, and the one after a closing parenthesis.
   std::size_t after_name(std::size_t first, std::size_t parts) const;
   std::size_t after_parentheses(std::size_t opening) const;
+  // The first token of a condition in WHERE or ON, and the one after it. It must have no CASE and no subquery.
+  std::pair<std::size_t, std::size_t> tokens_of_condition(const Node& condition) const;
 
   // Of the tokens from `first` up to, and not including, `after`.
   void replace(std::size_t first, std::size_t after, SplicedSql with);

@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "policy/catalog/catalog.h"
+#include "policy/lineage/lineage.h"
+#include "policy/secrecy/protection.h"
 
 namespace policy {
 
@@ -82,6 +84,8 @@ struct ColumnFacts {
   bool is_indexed = false;   // It leads an index that covers every row.
   bool is_in_primary_key = false;
   bool has_own_collation = false;
+  Storage storage;
+  int number = 0;  // In its relation.
 };
 
 // What a column can hold: an enum's values, else those that the catalog lists.
@@ -92,16 +96,21 @@ inline const std::vector<std::string>& values_of(const View& view, const ColumnF
 
 struct ViewFacts {
   bool exists = false;
+  Oid id = 0;
   bool is_plain_view = false;
   bool is_security_barrier = false;
   bool skips_row_security = false;
+  bool skips_it_by_a_view = false;  // And not only because the role is exempt.
   std::string comment;
   std::vector<ColumnFacts> columns;
   bool has_closed_table = false;  // Row-level security lets the role see no row of a table that it reads.
   // What it or a policy calls that looks up names on its caller's search path, spelled for ALTER FUNCTION.
   std::vector<std::string> pathless_functions;
   std::optional<std::int64_t> estimated_rows;  // Of a table that has been analysed.
+  std::shared_ptr<const Lineage> lineage;      // Null for a view that exists only in the catalog, or not at all.
   std::shared_ptr<const Governed> governed;    // Of a view with rules, which all the above already obeys.
+
+  bool filters_without_barrier() const { return !is_security_barrier && lineage && lineage->is_filtered; }
 };
 
 // A function or operator in a schema that may go on the search path.
@@ -133,6 +142,7 @@ struct OutsideFacts {
 struct DatabaseFacts {
   // Those that it reads, and any that has a type which it names.
   std::unordered_map<const View*, std::shared_ptr<const ViewFacts>> views;
+  std::unordered_map<const View*, Protection> protections;  // Of those that it reads.
   std::shared_ptr<const OutsideFacts> outside;
   std::string encoding = "UTF8";  // The database's own.
   // What x.f can reach in pg_catalog: the functions that take one argument, and the types. While it is null, any name

@@ -1,6 +1,7 @@
 // A statement with every name bound to what it means, by PostgreSQL's own rules of scope.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <string>
 #include <unordered_map>
@@ -74,8 +75,8 @@ class Resolution {
 
   // What a ColumnRef means; null for a whole row, and for a bare name among columns that are not known.
   const Column* column_of(const Node& reference) const { return find(columns_by_node_, reference); }
-  // The view with rules that a ColumnRef names before a dot, or as a whole row; else null.
-  const Source* governed_owner_of(const Node& reference) const { return find(owners_by_node_, reference); }
+  // The view that a ColumnRef names before a dot, or as a whole row; else null.
+  const Source* owner_of(const Node& reference) const { return find(owners_by_node_, reference); }
   // The output that an item of GROUP BY, ORDER BY or DISTINCT ON names by alias or number, if it does.
   const Output* output_of(const Node& item) const { return find(outputs_by_node_, item); }
 
@@ -107,6 +108,20 @@ class Resolution {
   ByNode<Output> outputs_by_node_;
   std::vector<const Column*> used_columns_;
   std::vector<Extension> extensions_;
+};
+
+// Safety must not rest on the resolver. While one of these lives, the resolver takes each name for some other column,
+// so that a test can show that it does not. Make one at a time.
+class MisledResolver {
+ public:
+  MisledResolver() { is_active_ = true; }
+  MisledResolver(const MisledResolver&) = delete;
+  ~MisledResolver() { is_active_ = false; }
+
+  static bool is_active() { return is_active_; }
+
+ private:
+  static inline std::atomic<bool> is_active_ = false;
 };
 
 }  // namespace policy

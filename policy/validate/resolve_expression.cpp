@@ -110,6 +110,11 @@ Shape Resolver::bare_name(const Node& node, const VisibleNames& visible) {
 Shape Resolver::bind(const Node& reference, const Binding& binding) {
   use(*binding.column);
   resolution_.columns_by_node_[&reference] = binding.column;
+  if (MisledResolver::is_active()) {
+    const auto choice = static_cast<std::size_t>(reference.location());
+    const std::vector<Column>& others = resolution_.sources_[choice % resolution_.sources_.size()].columns;
+    if (!others.empty()) resolution_.columns_by_node_[&reference] = &others[choice / 3 % others.size()];
+  }
   return binding.column->shape;
 }
 
@@ -127,7 +132,7 @@ const Range& Resolver::range_of(const Node& reference, const VisibleNames& visib
 }
 
 void Resolver::note_owner(const Node& reference, const Range& range) {
-  if (range.governed != nullptr) resolution_.owners_by_node_[&reference] = range.governed;
+  if (range.owner != nullptr) resolution_.owners_by_node_[&reference] = range.owner;
 }
 
 Shape Resolver::whole_row(const Node& reference, const Range& range) {

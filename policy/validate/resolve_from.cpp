@@ -76,10 +76,8 @@ Resolver::Resolved Resolver::view(const Node& node, const View& view) {
   range.has_system_columns = !facts.is_plain_view;
   // The row has the view's own type, whose fields an alias list does not rename.
   range.whole = node["alias"]["colnames"] ? Range::Whole::unknown : Range::Whole::typed_row;
-  if (view.has_rules()) {
-    range.governed = &source;
-    range.whole = Range::Whole::record;  // A subquery will stand in its place.
-  }
+  if (view.has_rules()) range.whole = Range::Whole::record;  // A subquery will stand in its place.
+  range.owner = &source;
   return finish(source, range);
 }
 

@@ -41,7 +41,7 @@ struct Statement {
   std::vector<Use> operators;
   std::set<int> parameters;
   bool has_json_syntax = false;  // Such as JSON_VALUE(…), which an older server takes for a call by name.
-  bool has_rules = false;        // It reads a view with rules, and so must be rewritten.
+  bool has_rules = false;        // It reads a view with rules.
 };
 
 Name name_in(const Node& parts);

@@ -31,7 +31,7 @@ void require_readable(const View& view, const ViewFacts& facts) {
 bool leaks_tenants(const View& view, const ViewFacts& facts) {
   if (view.has_rules()) return !facts.governed || facts.governed->leaks_tenants;
   // Without a barrier, a caller's failing cast can run before the view's own filter and quote another tenant's row.
-  return view.bypasses_rls ? facts.is_plain_view && !facts.is_security_barrier : facts.skips_row_security;
+  return view.bypasses_rls ? facts.filters_without_barrier() : facts.skips_row_security;
 }
 
 CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog, DatabaseFacts database,
@@ -46,13 +46,7 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
   for (const View* view : statement.views()) {
     const ViewFacts& facts = *database_.views.at(view);
     require_readable(*view, facts);
-    if (catalog.tenant && leaks_tenants(*view, facts)) {
-      throw Error(Code::unsafe_setup,
-                  fmt::format("{} could show other tenants' rows, so it is not served.", view->name),
-                  view->bypasses_rls ? "An administrator must make the view security_barrier."
-                                     : "It skips row-level security. An administrator must fix that, usually by "
-                                       "making the view security_invoker.");
-    }
+    if (catalog.ungoverned) require_safe_setup(*view, catalog);
     if (facts.has_closed_table) {
       warnings_.push_back({"NO_VISIBLE_ROWS",
                            fmt::format("{} reads a table of which row-level security lets this role see no row. Do not "
@@ -64,9 +58,13 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
   resolution_ = std::make_unique<Resolution>(statement, catalog, database_, deadline);
   refuse_growing_plans(statement, *resolution_);
   choose_search_path(catalog, deadline);
-  if (statement.has_rules) {
-    apply_rules(catalog, parameters, deadline);
-    return;
+  if (catalog.ungoverned) {
+    const Original original{statement_, *resolution_, catalog, database_, parameters, deadline};
+    if (const RewritePlan plan(original); !plan.changes_nothing()) {
+      rewritten_ = std::make_shared<Rewritten>(original, plan);
+      take_over_from_rewritten();
+      return;
+    }
   }
 
   UntypedCopies copies = untype_compared_text(statement, *resolution_, parameters);
@@ -77,10 +75,30 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
   sql_ = edited_sql(plan_.insertions);
 }
 
-void CheckedSelect::apply_rules(const Catalog& catalog, const std::vector<Parameter>& parameters,
-                                const Deadline& deadline) {
-  rewritten_ =
-      std::make_shared<Rewritten>(Original{statement_, *resolution_, catalog, database_, parameters, deadline});
+void CheckedSelect::require_safe_setup(const View& view, const Catalog& catalog) {
+  if (catalog.tenant && leaks_tenants(view, *database_.views.at(&view))) {
+    throw Error(Code::unsafe_setup, fmt::format("{} could show other tenants' rows, so it is not served.", view.name),
+                view.bypasses_rls ? "An administrator must make the view security_barrier."
+                                  : "It skips row-level security. An administrator must fix that: `check` says how. A "
+                                    "view usually needs security_invoker.");
+  }
+  const Protection& protection = database_.protections.at(&view);
+  if (const Doubt* doubt = protection.open_doubt()) {
+    throw Error(Code::unsafe_setup, doubt->message + " So it is not served.",
+                fmt::format("Use another view, and tell the administrator this: {} Or else list {} for {} under "
+                            "check.accept.",
+                            doubt->remedy, doubt->code, view.name));
+  }
+  revealing_indexes_.insert(revealing_indexes_.end(), protection.revealing_indexes.begin(),
+                            protection.revealing_indexes.end());
+  has_unnamed_revealing_indexes_ |= protection.has_unnamed_revealing_indexes;
+  may_quote_hidden_values_ |= protection.can_quote_hidden_values;
+  // The estimate for a GROUP BY on a mask of SQL is the number of its raw values.
+  has_secret_estimates_ |= catalog.tenant || protection.hides_rows() ||
+                           std::ranges::any_of(view.masks, [](const Mask& mask) { return !mask.expression.empty(); });
+}
+
+void CheckedSelect::take_over_from_rewritten() {
   const CheckedSelect& checked = rewritten_->checked();
   sql_ = checked.sql();
   plan_.search_path = checked.search_path();
@@ -95,12 +113,6 @@ void CheckedSelect::apply_rules(const Catalog& catalog, const std::vector<Parame
 bool CheckedSelect::needs_mask_key() const {
   return rewritten_ &&
          std::ranges::any_of(statement_.relations, [](const RelationUse& use) { return hashes(*use.view); });
-}
-
-bool CheckedSelect::may_quote_hidden_values() const {
-  return rewritten_ && std::ranges::any_of(statement_.relations, [](const RelationUse& use) {
-           return use.view->filters_rows() || !use.view->masks.empty();
-         });
 }
 
 // One path lasts from parsing to running, so the functions behind the views get the role's only if the caller's own

@@ -18,7 +18,7 @@ class CheckedSelect {
   CheckedSelect(const Statement& statement, const Catalog& catalog, DatabaseFacts database,
                 const std::vector<Parameter>& parameters = {}, const Deadline& deadline = {});
 
-  // The caller's own text, with schemas inserted, a subquery for each view with rules, and no final semicolon.
+  // The caller's own text, with schemas inserted, a subquery for each view that needs one, and no final semicolon.
   const std::string& sql() const { return sql_; }
   const std::string& search_path() const { return plan_.search_path; }
   // If not empty, a SELECT that must be parsed before sql() is, in the same transaction: see disguised_calls.h.
@@ -31,8 +31,13 @@ class CheckedSelect {
   const std::vector<base::Warning>& warnings() const { return warnings_; }
   // Whether sql() hashes a column: see mask_key.h.
   bool needs_mask_key() const;
-  // Whether sql() holds a mask, a `where` or a `sql`, whose errors can quote what the caller may not see.
-  bool may_quote_hidden_values() const;
+  // Whether sql() holds a rule, a view or a policy whose errors can quote what the caller may not see.
+  bool may_quote_hidden_values() const { return may_quote_hidden_values_; }
+  // Whether the planner's estimates for sql() take in what the caller may not see.
+  bool has_secret_estimates() const { return has_secret_estimates_; }
+  // No plan may give rows in the order of these: see Protection.
+  const std::vector<std::string>& revealing_indexes() const { return revealing_indexes_; }
+  bool has_unnamed_revealing_indexes() const { return has_unnamed_revealing_indexes_; }
 
   // As sql(), but with no schema before the calls of this function. Only for parsing, to explain a failure.
   std::string sql_leaving_bare(const std::string& function) const;
@@ -42,7 +47,8 @@ class CheckedSelect {
 
  private:
   void choose_search_path(const Catalog& catalog, const Deadline& deadline);
-  void apply_rules(const Catalog& catalog, const std::vector<Parameter>& parameters, const Deadline& deadline);
+  void require_safe_setup(const View& view, const Catalog& catalog);
+  void take_over_from_rewritten();
   std::string edited_sql(const std::vector<Insertion>& insertions) const;
 
   const Statement& statement_;
@@ -55,6 +61,10 @@ class CheckedSelect {
   std::vector<std::size_t> copied_parameters_;
   std::vector<base::Warning> warnings_;
   std::shared_ptr<const Rewritten> rewritten_;
+  bool may_quote_hidden_values_ = false;
+  bool has_secret_estimates_ = false;
+  std::vector<std::string> revealing_indexes_;
+  bool has_unnamed_revealing_indexes_ = false;
 };
 
 // Throws for a listed view that the database lacks, of which the role may read nothing, or whose rules do not

@@ -23,9 +23,9 @@ struct Range {
   // What its bare name means.
   enum class Whole { record, typed_row, first_column, unknown };
 
-  std::string_view name;             // Empty for a join without an alias.
-  const View* view = nullptr;        // Set when it has no alias, so that schema.view.column finds it.
-  const Source* governed = nullptr;  // Set for a view with rules.
+  std::string_view name;          // Empty for a join without an alias.
+  const View* view = nullptr;     // Set when it has no alias, so that schema.view.column finds it.
+  const Source* owner = nullptr;  // Set for a view.
   std::vector<Binding> columns;
   bool has_unknown_columns = false;
   bool has_system_columns = false;

@@ -123,7 +123,9 @@ class Attempt {
     if (person.answers_by_retry) {
       return service::Prompt{prompt, states_.seal(entry_, {event_.call_id, row_mark}, patience)};
     }
-    return answered(person.ask(prompt, deadline), row_mark);
+    const Answer answer = person.ask(prompt, deadline);
+    call_ = call_.anew();
+    return answered(answer, row_mark);
   }
 
   void add_pending(const PendingApprovals::Approval& approval) {
@@ -195,7 +197,7 @@ class Attempt {
     // A clipped cell would hide a change in its end.
     const database::Rows rows =
         database_.reader()
-            .select(preview_, action_.parameters, bindings_.values, call_.resumed(), event_, database::Cells::whole)
+            .select(preview_, action_.parameters, bindings_.values, call_, event_, database::Cells::whole)
             .rows;
     if (rows.count() == 0 && !rows.truncated()) {
       throw Error(Code::target_not_found, "No row matches these arguments, so nothing was written.",
@@ -276,11 +278,11 @@ class Attempt {
   }
 
   void use_writer(const std::function<void(database::Connection&)>& work) {
-    database_.writer()->use(call_.resumed(), event_, work);
+    database_.writer()->use(call_, event_, work);
   }
 
   const policy::Action& action_;
-  const service::Call& call_;
+  service::Call call_;
   service::Database& database_;
   audit::Event& event_;
   const ApprovalStates& states_;

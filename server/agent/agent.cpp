@@ -264,7 +264,7 @@ class Inquiry {
   }
 
   service::Call call_now() const {
-    service::Call call = asker_.resumed();
+    service::Call call = asker_.anew();
     call.stop = deadline_.token();
     return call;
   }

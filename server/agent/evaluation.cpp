@@ -56,7 +56,7 @@ Reference run_reference(service::Service& service, const GoldenQuestion& golden,
   json arguments{{"sql", golden.sql}, {"question", golden.question}};
   const bool is_the_only_one = service.databases().size() == 1 && service.databases()[0].name() == golden.database;
   if (!golden.database.empty() && !is_the_only_one) arguments[service::database_argument] = golden.database;
-  const service::Reply reply = service.call("run_select", arguments, call.resumed());
+  const service::Reply reply = service.call("run_select", arguments, call.anew());
   if (const std::string flaw = flaw_of(reply); !flaw.empty()) return {{"The reference " + flaw}};
 
   const policy::ParseTree tree(golden.sql, golden.sql.size());

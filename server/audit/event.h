@@ -39,6 +39,7 @@ struct Event {
   std::string reason;        // Why the request, or its token, was not let in.
   bool turned_away = false;  // By one of our guards, with a code that the database can cause too.
   std::optional<double> cost;
+  bool withholds_cost = false;  // From a caller who was refused for it. It is not stored.
   std::optional<std::size_t> row_count;
   bool truncated = false;
   std::chrono::steady_clock::duration duration{};

@@ -20,7 +20,11 @@ std::string summary_of(const admin::Draft& draft, const policy::Catalog& catalog
   if (!draft.with_deleted.empty()) {
     text += fmt::format(" Soft-deleted rows are counted ({}).", base::join(draft.with_deleted, ", ", most_named));
   }
-  if (!draft.unguarded.empty()) {
+  if (catalog.undecided_tenant) {
+    text +=
+        " How tenants are kept apart cannot be told, so nothing under row-level security or with a tenant's column is "
+        "served: name the tenant in the catalog that `init` prints.";
+  } else if (!draft.unguarded.empty()) {
     text += fmt::format(" Row-level security does not bind this role on {}, so {}.",
                         base::join(draft.unguarded, ", ", most_named),
                         catalog.tenant ? "queries there are refused" : "every row there can be read");
@@ -45,7 +49,8 @@ void check_automatic_options(const Options& options) {
 settings::Configuration automatic_configuration(const Options& options) {
   admin::Draft draft;
   admin::with_connection(service::target_of({}, options.environment), [&](database::Connection& connection) {
-    draft = admin::draft_catalog(connection, {options.schemas, true, options.exclude});
+    draft = admin::draft_catalog(connection, {options.schemas, true, options.exclude,
+                                              !options.environment[policy::TenantSettings().env].empty()});
   });
   settings::Configuration configuration =
       settings::load(base::Yaml::parse(draft.yaml, "the drafted catalog"), {".", options.environment});

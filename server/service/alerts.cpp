@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/json.h"
 #include "base/log.h"
 
 namespace service {
@@ -33,6 +34,21 @@ void Alerts::observe(std::optional<base::Code> error, Clock::duration pool_wait,
     next_error_warning_ = now + 1min;
     warn_of_errors();
   }
+}
+
+void Alerts::observe_cost_refusal(const std::string& actor, Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  if (now >= hour_ends_) {
+    hour_ends_ = now + 1h;
+    cost_refusals_by_actor_.clear();
+  }
+  const std::size_t refusals = ++cost_refusals_by_actor_[actor];
+  if (refusals < least_failures || now < next_cost_warning_) return;
+  next_cost_warning_ = now + 1min;
+  base::log_warning(
+      "repeated cost refusals: {} got COST_EXCEEDED {} times within an hour on views that hide rows, and may "
+      "be probing their statistics",
+      base::compact(base::Json(actor)), refusals);
 }
 
 void Alerts::warn_of_errors() const {

@@ -53,11 +53,14 @@ struct Call {
   Clock::time_point received = Clock::now();              // The wait for a connection counts from here.
   Clock::time_point deadline = Clock::time_point::max();  // Where it is sooner than the database's own limits.
   bool queue_is_full = false;
+  // Set when it first gets a connection: all its statements, follow-ups too, share the one time limit.
+  mutable std::optional<Clock::time_point> work_ends_at;
 
-  // The same call, going on after a wait that was not the database's.
-  Call resumed() const {
+  // A call of its own for the same caller, with a new time limit: the agent's next, or one after a person's answer.
+  Call anew() const {
     Call later = *this;
     later.received = Clock::now();
+    later.work_ends_at.reset();
     return later;
   }
 };

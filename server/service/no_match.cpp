@@ -72,9 +72,7 @@ std::string select_near_values(const SoughtText& sought) {
 class FollowUp {
  public:
   FollowUp(Database& database, const Call& call, const audit::Event& event)
-      : database_(database), call_(call), event_(event) {
-    call_.deadline = std::min(call.deadline, call.received + database.catalog().limits.query_timeout);
-  }
+      : database_(database), call_(call), event_(event) {}
 
   std::vector<const SoughtText*> unmatched(const std::vector<SoughtText>& texts) {
     std::vector<std::string> tests;
@@ -103,19 +101,18 @@ class FollowUp {
  private:
   // None if it is too dear or too slow, or fails in any other way.
   std::vector<Cells> rows_of(const std::string& sql) {
-    if (Call::Clock::now() >= call_.deadline || call_.stop.stop_requested()) return {};
     // The audit trail's fingerprint and cost stay those of the caller's own statement.
     audit::Event unrecorded{.call_id = event_.call_id};
     try {
       const policy::Statement statement = judge(sql, database_.catalog(), call_.caller, unrecorded);
-      return cells_of(database_.reader().select(statement, {}, {}, call_.resumed(), unrecorded).rows);
+      return cells_of(database_.reader().select(statement, {}, {}, call_, unrecorded).rows);
     } catch (const base::Error&) {
       return {};
     }
   }
 
   Database& database_;
-  Call call_;
+  const Call& call_;
   const audit::Event& event_;
 };
 

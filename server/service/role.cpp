@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "policy/advice/advice.h"
 #include "server/database/connection/failure.h"
-#include "server/database/execute/shown_cost.h"
 #include "server/service/failures.h"
 
 namespace service {
@@ -35,7 +34,7 @@ Role::Role(const policy::Catalog& catalog, database::Target target, const Sharin
   }
 }
 
-// The wait for a free connection and the work on it each get the time limit. Connecting has a limit of its own.
+// The wait for a first connection has a time limit of its own, and so has connecting.
 void Role::use(const Call& call, audit::Event& event, const std::function<void(database::Connection&)>& work) {
   std::optional<CallSlots::Slot> thread;
   if (threads_ != nullptr && !thread.emplace(*threads_, call.caller.actor).is_granted()) {
@@ -43,13 +42,22 @@ void Role::use(const Call& call, audit::Event& event, const std::function<void(d
   }
   constexpr database::Clock::duration least_wait = std::chrono::seconds(1);
   const database::Clock::duration limit = catalog_.limits.query_timeout;
-  database::Pool::Request request{.wait_until = std::min(call.received + std::max(limit, least_wait), call.deadline),
-                                  .time_limit = std::min(limit, call.deadline - call.received),
-                                  .stop = call.stop,
-                                  .waited = &event.pool_wait,
-                                  .deadline = call.deadline};
+  const auto deadline = std::min(call.deadline, call.work_ends_at.value_or(call.deadline));
+  if (call.work_ends_at && database::Clock::now() >= deadline) throw database::timed_out();
+  database::Pool::Request request{
+      .wait_until = call.work_ends_at ? deadline : std::min(call.received + std::max(limit, least_wait), deadline),
+      .time_limit = std::min(limit, call.deadline - call.received),
+      .stop = call.stop,
+      .waited = &event.pool_wait,
+      .deadline = call.deadline};
   if (fair_share_) request.share = std::make_shared<FairShare::Turn>(fair_share_, call.caller.actor, request);
-  pool_.use(request, work);
+  const bool is_first = !call.work_ends_at;
+  pool_.use(request, [&](database::Connection& connection) {
+    // The pool comes here again if a connection proves to have died in it, which took none of the call's time.
+    if (is_first) call.work_ends_at = connection.deadline();
+    connection.set_deadline(std::min(connection.deadline(), *call.work_ends_at));
+    work(connection);
+  });
 }
 
 policy::CheckedSelect Role::check(database::Connection& connection, const policy::Statement& statement,
@@ -97,22 +105,24 @@ Selected Role::select(const policy::Statement& statement, const std::vector<poli
   return {std::move(*rows), std::move(warnings), request.checked};
 }
 
-std::string Role::plan(const policy::Statement& statement, const Call& call, audit::Event& event,
-                       const std::vector<policy::Parameter>& parameters, const database::Parameters& values) {
-  Request request{statement, parameters, bindings_of(parameters, values), call, event};
-  std::string json;
+std::optional<std::string> Role::plan(const policy::Statement& statement, const Call& call, audit::Event& event) {
+  const std::vector<policy::Parameter> no_parameters;
+  Request request{statement, no_parameters, {}, call, event};
+  std::optional<std::string> json;
   check_and_send(request, [&](database::GuardedSelect& guarded, database::Strategy) { json = guarded.explain(); });
   return json;
 }
 
-// Neither surprise can come twice: facts that were just read need no proof, and stepwise nothing is foreseen.
+// A statement is sent again as often as the schema changes under it, within its deadline. Its columns can be other
+// than expected only once, since the second attempt asks for them first.
 void Role::check_and_send(Request& request, const Send& send) {
   const auto work = [&](database::Connection& connection) {
-    try {
-      attempt(request, connection, send);
-    } catch (const database::FactsChanged&) {
-      request.doubted_at = database::Clock::now();
-      attempt(request, connection, send);
+    while (true) {
+      try {
+        return attempt(request, connection, send);
+      } catch (const database::FactsChanged&) {
+        request.doubted_at = database::Clock::now();
+      }
     }
   };
   try {
@@ -120,9 +130,7 @@ void Role::check_and_send(Request& request, const Send& send) {
   } catch (const database::Misforeseen&) {
     request.doubted_at = database::Clock::now();
     request.was_misforeseen = true;
-    Call rest = request.call.resumed();
-    rest.deadline = std::min(rest.deadline, request.deadline.time);
-    use(rest, request.event, work);
+    use(request.call, request.event, work);
   }
 }
 
@@ -137,9 +145,10 @@ void Role::attempt(Request& request, database::Connection& connection, const Sen
     database::GuardedSelect guarded(transaction, checked, request.bindings, catalog_, known);
     guarded.report_cost_to(request.event.cost);
     send(guarded, request.was_misforeseen ? database::Strategy::stepwise : guarded.quickest_strategy());
-  } catch (const database::TooDear& exact) {
-    throw database::TooDear(database::shown_cost(exact.cost, catalog_, request.statement.views()),
-                            catalog_.limits.max_cost);
+  } catch (const database::CostExceeded&) {
+    if (!checked.has_secret_estimates()) throw;
+    request.event.withholds_cost = true;
+    throw database::CostExceeded(std::nullopt, catalog_.limits.max_cost);
   } catch (database::SqlFailure& failure) {
     blame_the_value(failure, request.parameters, checked, request.deadline);
     blame_the_allowlist(failure, request.statement, checked, request.bindings, facts_, connection, guards);

@@ -33,7 +33,7 @@ class Role {
  public:
   Role(const policy::Catalog& catalog, database::Target target, const Sharing& sharing = {});
 
-  // Lends a connection for the time limit, and notes the wait in `event`.
+  // Lends a connection for what is left of the call's time limit, and notes the wait in `event`.
   void use(const Call& call, audit::Event& event, const std::function<void(database::Connection&)>& work);
 
   // The second half of validation, which needs the database.
@@ -43,15 +43,14 @@ class Role {
   policy::DatabaseFacts facts_of(const std::vector<const policy::View*>& views, const Call& call, audit::Event& event,
                                  database::Moment oldest = database::oldest_trusted());
 
-  // Checks a statement and runs it, in a transaction that only reads. COST_EXCEEDED is a database::TooDear.
+  // Checks a statement and runs it, in a transaction that only reads. COST_EXCEEDED is a database::CostExceeded.
   Selected select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
                   const database::Parameters& values, const Call& call, audit::Event& event,
                   database::Cells cells = database::Cells::clipped);
 
   // Checks it likewise, but only plans it, and gives PostgreSQL's EXPLAIN (FORMAT JSON, VERBOSE). That names what is
-  // hidden, so it is not for a caller to see.
-  std::string plan(const policy::Statement& statement, const Call& call, audit::Event& event,
-                   const std::vector<policy::Parameter>& parameters = {}, const database::Parameters& values = {});
+  // hidden, so it is not for a caller to see. Nothing if even its estimates are secret.
+  std::optional<std::string> plan(const policy::Statement& statement, const Call& call, audit::Event& event);
 
   ReadAhead& read_ahead() { return read_ahead_; }
   database::TypeCache& types() { return facts_.types(); }

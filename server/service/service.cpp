@@ -239,6 +239,7 @@ Reply Service::recorded(Reply reply, std::string_view known_tool, const Call& ca
     event.error = reply.error();
   }
   alerts_.observe(event.error, event.pool_wait);
+  if (event.withholds_cost) alerts_.observe_cost_refusal(event.actor);
   const std::string_view database = databases_.size() > 1 ? event.database : std::string_view();
   if (mode_.observe) mode_.observe({event, known_tool, database, reply.warnings()});
   return reply;

@@ -16,7 +16,7 @@ TEST_CASE("a draft hides likely secrets, and not what only tells of one") {
     CREATE TABLE authtoken_token (key text PRIMARY KEY, user_id int UNIQUE);
     CREATE TABLE django_session (session_key text PRIMARY KEY, session_data text);
     CREATE VIEW renamed AS SELECT id, value AS v FROM api_keys;
-    CREATE VIEW packed AS SELECT id, to_jsonb(k) AS whole, length(value) AS size FROM api_keys k;
+    CREATE VIEW packed AS SELECT id, to_jsonb(k) AS whole, length(value) AS size, value IS NULL AS is_unset FROM api_keys k;
     CREATE VIEW layered AS SELECT id, upper(v) AS loud FROM renamed;
     CREATE VIEW clean AS SELECT id, upper(name) AS loud FROM api_keys)");
   const policy::Catalog catalog = catalog_from(draft_of(site));
@@ -29,9 +29,38 @@ TEST_CASE("a draft hides likely secrets, and not what only tells of one") {
   CHECK(view_in(catalog, "authtoken_token").key == Names{"user_id"});
   CHECK(catalog.views.named({.name = "django_session"}).empty());
   CHECK(view_in(catalog, "renamed").show == Names{"id"});
-  CHECK(view_in(catalog, "packed").show == Names{"id", "size"});
+  CHECK(view_in(catalog, "packed").show == Names{"id", "is_unset"});
   CHECK(view_in(catalog, "layered").show == Names{"id"});
-  CHECK_FALSE(view_in(catalog, "clean").show);
+  CHECK(view_in(catalog, "clean").show == Names{"id", "loud"});
+}
+
+TEST_CASE("a draft hides whatever descends from a secret, and the server serves all that it shows") {
+  Site site(R"(
+    CREATE TABLE users (id int PRIMARY KEY, password_hash text, loud text GENERATED ALWAYS AS (upper(password_hash)) STORED);
+    CREATE VIEW joined AS SELECT 1 AS id, to_jsonb(j) AS doc FROM (users JOIN (SELECT 1 AS id) b USING (id)) j;
+    CREATE VIEW rotated AS WITH RECURSIVE r(id, a, b) AS (
+      SELECT id, 'x', password_hash FROM users UNION SELECT id, b, a FROM r) SELECT a, 1 AS id FROM r;
+    CREATE VIEW united AS SELECT id, 'x' AS word FROM users UNION ALL SELECT id, password_hash FROM users;
+    CREATE VIEW looked_up AS SELECT 1 AS id, (SELECT max(password_hash) FROM users) AS word;
+    CREATE DOMAIN past AS users[];
+    CREATE TABLE history (id int, old users, older past);
+    CREATE TYPE login AS (name text, password text);
+    CREATE TABLE servers (id int, admin login);
+    CREATE TABLE things (id int, value text); CREATE TABLE api_keys () INHERITS (things);
+    CREATE TABLE old_ones () INHERITS (api_keys);
+    CREATE TABLE tokens (id int, value text) PARTITION BY LIST (id); CREATE TABLE part PARTITION OF tokens DEFAULT;
+    CREATE VIEW of_part AS TABLE part;
+    CREATE MATERIALIZED VIEW stored AS SELECT id, value AS word FROM part)");
+  const std::string draft = draft_of(site);
+  const policy::Catalog catalog = catalog_from(draft);
+  site.write_catalog(draft);
+  site.apply_grants();
+  for (const policy::View& view : catalog.views) {
+    CAPTURE(view.name);
+    CHECK(view.show == Names{"id"});
+    CHECK(site.rows("TABLE " + view.name).is_array());
+  }
+  CHECK(catalog.views.size() == 13);
 }
 
 TEST_CASE("a draft hides bank details, and copies of other rows") {

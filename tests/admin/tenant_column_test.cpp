@@ -34,21 +34,44 @@ TEST_CASE("a draft offers a tenant by its column, and check leads to a filter on
   site.write_catalog(catalog);
   site.apply_grants();
   CHECK(site.summary() ==
-        "TENANT_LEAK public.invoices, TENANT_LEAK public.users, NO_TENANT_FILTER public.accounts, NO_TENANT_FILTER "
-        "public.lines");
-  CHECK(mentions(site.findings().at(0).value("message", ""), own));
+        "NO_TENANT_FILTER public.accounts, TENANT_LEAK public.invoices, NO_TENANT_FILTER public.lines, "
+        "TENANT_LEAK public.users");
+  CHECK(mentions(site.findings().at(1).value("message", ""), own));
   const std::string itself = "id = current_setting('app.account_id')::bigint";
-  CHECK(mentions(site.findings().at(2).value("message", ""), "where: " + itself));
+  CHECK(mentions(site.findings().at(0).value("message", ""), "where: " + itself));
 
   catalog = with_where(with_where(with_where(catalog, "users", own), "invoices", own), "accounts", itself);
   site.write_catalog(catalog);
   CHECK(site.summary() == "NO_TENANT_FILTER public.lines");
-  CHECK(mentions(site.run_as("@ro", {"check"}).output, "Some tables are shown whole to every tenant."));
+  CHECK(site.rows("TABLE lines")["error"] == "UNSAFE_SETUP");
 
   site.write_catalog(with_where(catalog, "lines", "invoice_id IN (SELECT id FROM invoices WHERE " + own + ')'));
   CHECK(site.summary() == "RULES_BYPASSED public.lines");
   CHECK(site.rows("SELECT id FROM accounts UNION SELECT id FROM users UNION SELECT id FROM invoices UNION SELECT id "
                   "FROM lines") == Json::parse(R"([{"id": 1}])"));
+}
+
+TEST_CASE("a draft that cannot name the tenant serves nothing that may be a tenant's") {
+  Site site(std::string(billing) + "; CREATE ROLE @ro LOGIN; GRANT SELECT ON ALL TABLES IN SCHEMA public TO @ro");
+  const auto outcome = [&](const std::string& role, const std::string& table) {
+    return Json::parse(site.run_as(role, {"query", "--json", "--auto", "TABLE " + table}).output).value("error", "ok");
+  };
+  SECTION("the caller has a tenant, and no policy reads one") {
+    for (const char* table : {"accounts", "users", "lines"}) CHECK(outcome("@ro", table) == "UNSAFE_SETUP");
+    CHECK(outcome("@ro", "plans") == "ok");
+    site.tenant = "";
+    CHECK(outcome("@ro", "users") == "ok");
+  }
+  SECTION("the policies read two settings") {
+    site.tenant = "";
+    site.sql(R"(ALTER TABLE users ENABLE ROW LEVEL SECURITY;
+      CREATE POLICY own ON users USING (account_id = current_setting('app.account')::int);
+      CREATE POLICY staff ON users USING (current_setting('app.bypass', true) = 'on'))");
+    for (const char* table : {"users", "invoices"}) CHECK(outcome("postgres", table) == "UNSAFE_SETUP");
+    CHECK(outcome("postgres", "plans") == "ok");
+    CHECK(catalog_from(draft_of(site)).undecided_tenant == Names{"account_id"});
+    CHECK(mentions(catalog_problem(replaced(draft_of(site), "# tenant:", "tenant:")), "remove \"undecided_tenant\""));
+  }
 }
 
 TEST_CASE("check knows the tenant's column from another table's where or policy") {

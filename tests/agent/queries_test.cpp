@@ -77,7 +77,7 @@ TEST_CASE("a plan goes to the model, and is no query of the answer", "[agent]") 
   CHECK(answer["sql"] == count_customers);
   CHECK(answer["rows"][0]["count"] == 40);
   CHECK(answer["queries"].size() == 1);
-  CHECK(mentions(Json::parse(shell.gateway.told(1))["plan"].dump(), "agent.orders"));
+  CHECK(mentions(shell.gateway.told(1), "PLAN_WITHHELD"));
   CHECK(mentions(finished.log, sum_orders + "\n· Only planned, and not run\n"));
 }
 

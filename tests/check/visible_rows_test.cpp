@@ -90,7 +90,7 @@ TEST_CASE("check gives a policy's function the search path that a call would") {
     CREATE TABLE docs AS SELECT 1 AS id, '1' AS tenant; ALTER TABLE docs ENABLE ROW LEVEL SECURITY;
     CREATE FUNCTION mine() RETURNS SETOF text LANGUAGE sql STABLE AS $$SELECT tenant FROM members WHERE tenant = current_setting('app.tenant_id', true)$$;
     CREATE POLICY own ON docs USING (tenant IN (SELECT mine())))");
-  site.list("tenant: {}\nviews: [{name: docs}, {name: members}]");
+  site.list("tenant: {}\nviews: [{name: docs}, {name: members, bypasses_rls: true}]");
   site.apply_grants();
   REQUIRE(site.summary().empty());
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/clock.h"
 #include "tests/support/catch.h"
 #include "tests/support/client.h"
 #include "tests/support/gate.h"
@@ -16,6 +17,28 @@ std::string with_limits(const std::string& limits) { return test::gate_catalog("
 std::string numbers(int count) { return "SELECT n FROM generate_series(1, " + std::to_string(count) + ") n"; }
 
 }  // namespace
+
+TEST_CASE("all the statements of one call share one deadline") {
+  base::MovableTime time;
+  const test::Database db;
+  test::Server server(db.url(), with_limits("query_timeout_ms: 60000"));
+  service::Database& database = server.service().database_or_default("");
+  const auto outcome = [&](const service::Call& call) {
+    audit::Event event;
+    try {
+      database.reader().select(service::judge("SELECT 1", database.catalog(), call.caller, event), {}, {}, call, event);
+      return std::string("ok");
+    } catch (const base::Error& error) {
+      return std::string(name_of(error.code));
+    }
+  };
+  const service::Call call{server.caller()};
+  for (const char* expected : {"ok", "ok", "TIMEOUT"}) {
+    CHECK(outcome(call) == expected);
+    time.advance(std::chrono::seconds(35));
+  }
+  CHECK(outcome(call.anew()) == "ok");
+}
 
 TEST_CASE("truncated is true only when a row was left out") {
   test::Database db;

@@ -21,7 +21,7 @@ constexpr const char* set_ups = R"(
   CREATE TABLE base AS SELECT generate_series(1, 2) AS tenant;
   CREATE TABLE forced AS TABLE base;
   CREATE TABLE own AS TABLE base;
-  CREATE TABLE shared AS TABLE base;
+  CREATE TABLE shared AS SELECT tenant AS n FROM base;
   CREATE TABLE parted (tenant int) PARTITION BY LIST (tenant);
   CREATE TABLE part PARTITION OF parted DEFAULT;
   CREATE TABLE parent (tenant int);
@@ -115,7 +115,9 @@ views:
   CHECK(server.value("SELECT count(*) FROM stored") == 2);
 
   test::Server without_tenants(db.url(), "{version: 1, views: [{name: public.of_superuser}]}");
-  CHECK(without_tenants.value("SELECT count(*) FROM of_superuser") == 2);
+  expect(without_tenants, "UNSAFE_SETUP", {"TABLE of_superuser"});
+  test::Server for_all(db.url(), "{version: 1, views: [{name: public.of_superuser, bypasses_rls: true}]}");
+  CHECK(for_all.value("SELECT count(*) FROM of_superuser") == 2);
 }
 
 TEST_CASE("a role that bypasses row-level security runs nothing") {

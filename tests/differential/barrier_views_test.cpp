@@ -7,7 +7,7 @@
 #include <iostream>
 #include <map>
 
-#include "base/os/user.h"
+#include "tests/generator/run_size.h"
 #include "tests/generator/sql_tokens.h"
 #include "tests/generator/statement_generator.h"
 #include "tests/support/catch.h"
@@ -27,7 +27,7 @@ const std::string kept_back = std::string(StatementGenerator::script) + R"sql(;
   INSERT INTO agent.notes VALUES
     (13, 13, 'CANARY', 'CANARY', 'infinity', 'gone'), (0, 0, 'CANARY', 'CANARY', NULL, 'gone');
   INSERT INTO agent.items (a, one, many, gone) VALUES (13, '(13,CANARY)', '{"(0,CANARY)"}', 1), (0, NULL, NULL, 1);
-  CREATE INDEX ON agent.items (a);)sql";
+  CREATE INDEX ON agent.items (a); CREATE INDEX ON agent.notes (a);)sql";
 
 // Each `where` is dear, so that PostgreSQL would sooner run a caller's conditions.
 const std::string with_rules = R"yaml(
@@ -55,14 +55,15 @@ const std::string barrier_views = kept_back + R"sql(
     SELECT position, a, name, left(text, 3) AS text, date FROM raw.notes WHERE value <> 'gone';
   GRANT SELECT ON ALL TABLES IN SCHEMA agent TO agent_ro)sql";
 
+// Only PostgreSQL's own barrier stands around these.
 const std::string without_rules = R"yaml(
 version: 1
 limits: {max_cost: 1e300, max_rows: 10000, max_cell_chars: 100000}
-views: [{name: agent.items}, {name: agent.words}, {name: agent.notes}]
+views: [{name: agent.items, barrier: false}, {name: agent.words, barrier: false}, {name: agent.notes, barrier: false}]
 allow: {types: [extensions.citext]}
 )yaml";
 
-// Joins and conditions of every kind around the fence. A condition with 13 in it fails on a removed row.
+// Joins and conditions of every kind around the barrier. A condition with 13 in it fails on a removed row.
 class ConditionGenerator : private Dice {
  public:
   explicit ConditionGenerator(unsigned seed) : Dice(seed) {}
@@ -185,14 +186,9 @@ class Twins {
   Server real_{views_.url(), without_rules};
 };
 
-unsigned long from_environment(const char* variable, unsigned long otherwise) {
-  const std::string value = os::read_environment()[variable];
-  return value.empty() ? otherwise : std::stoul(value);
-}
-
 template <class Generator>
 Tally compare(unsigned long count) {
-  Generator generator(static_cast<unsigned>(from_environment("DIFFERENTIAL_SEED", 1)));
+  Generator generator(seed_of_run());
   Twins twins;
   Tally tally;
   for (unsigned long i = 0; i < count; ++i) {
@@ -205,21 +201,21 @@ Tally compare(unsigned long count) {
     twins.compare(shortest);
     FAIL_CHECK(outcome << '\n' << shortest << '\n' << twins.evidence.substr(0, 800));
   }
-  if (from_environment("DIFFERENTIAL_COUNT", 0) > 0) {
+  if (is_chosen_run()) {
     for (const auto& [outcome, times] : tally) std::cout << times << ' ' << outcome << '\n';
   }
   return tally;
 }
 
 TEST_CASE("Rules give what barrier views give, for statements of every form") {
-  const unsigned long count = from_environment("DIFFERENTIAL_COUNT", 2000);
+  const unsigned long count = size_of_run(2000);
   Tally tally = compare<StatementGenerator>(count);
   CHECK(tally["equal rows"] > count / 5);
   CHECK(tally["only the view answers, for its row type"] < count / 50);
 }
 
 TEST_CASE("Rules give what barrier views give, for conditions that would fail on a removed row") {
-  const unsigned long count = from_environment("DIFFERENTIAL_COUNT", 1000);
+  const unsigned long count = size_of_run(1000);
   CHECK(compare<ConditionGenerator>(count)["equal rows"] > count * 4 / 5);
 }
 

@@ -7,6 +7,7 @@
 
 #include "server/database/connection/connect.h"
 #include "tests/generator/oracle.h"
+#include "tests/generator/run_size.h"
 #include "tests/generator/statement_generator.h"
 #include "tests/generator/statement_mutator.h"
 #include "tests/support/catch.h"
@@ -21,16 +22,8 @@ using test::Oracle;
 using test::StatementGenerator;
 using Tally = std::map<std::string, unsigned long>;
 
-unsigned long from_environment(const char* variable, unsigned long otherwise) {
-  const std::string value = os::read_environment()[variable];
-  return value.empty() ? otherwise : std::stoul(value);
-}
-
-unsigned seed() { return static_cast<unsigned>(from_environment("DIFFERENTIAL_SEED", 1)); }
-unsigned long count_or(unsigned long otherwise) { return from_environment("DIFFERENTIAL_COUNT", otherwise); }
-
 void print_if_asked(const Tally& tally) {
-  if (os::read_environment()["DIFFERENTIAL_COUNT"].empty()) return;
+  if (!test::is_chosen_run()) return;
   for (const auto& [outcome, times] : tally) std::cout << times << ' ' << outcome << '\n';
 }
 
@@ -60,8 +53,8 @@ Tally compare(Statements statements, unsigned long count, test::Verdict (Oracle:
 }  // namespace
 
 TEST_CASE("the validator agrees with PostgreSQL on made-up statements") {
-  const unsigned long count = count_or(4000);
-  Tally tally = compare(StatementGenerator(seed()), count, &Oracle::judge_in_full);
+  const unsigned long count = test::size_of_run(4000);
+  Tally tally = compare(StatementGenerator(test::seed_of_run()), count, &Oracle::judge_in_full);
   // The generator must keep reaching both sides of the line.
   CHECK(tally["accepted, with equal rows"] > count / 5);
   CHECK(tally["accepted, and invalid"] > count / 100);
@@ -73,8 +66,8 @@ TEST_CASE("the validator agrees with PostgreSQL on made-up statements") {
 TEST_CASE("the program answers each made-up statement, and stays small", "[memory]") {
   const test::Database db(StatementGenerator::script);
   test::Client client(db, StatementGenerator::catalog, {.environment = {{"TENANT_ID", "1"}}});
-  StatementGenerator generator(seed() + 1);
-  const unsigned long count = count_or(4000);
+  StatementGenerator generator(test::seed_of_run() + 1);
+  const unsigned long count = test::size_of_run(4000);
   Tally tally;
   for (unsigned long i = 0; i < count; ++i) {
     const std::string sql = generator.next();
@@ -100,9 +93,9 @@ TEST_CASE("no mutation of PostgreSQL's regression suite gets past the validator"
   }
   REQUIRE(selects.size() > 5000);
   print_if_asked({{"SELECTs to mutate", selects.size()}});
-  const unsigned long count = count_or(100'000);
-  Tally tally =
-      compare(test::StatementMutator({selects.begin(), selects.end()}, seed()), count, &Oracle::judge_by_rule);
+  const unsigned long count = test::size_of_run(100'000);
+  Tally tally = compare(test::StatementMutator({selects.begin(), selects.end()}, test::seed_of_run()), count,
+                        &Oracle::judge_by_rule);
   CHECK(tally["accepted, and harmless"] > count / 20);
 }
 

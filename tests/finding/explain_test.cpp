@@ -3,7 +3,8 @@
 #include <regex>
 
 #include "tests/support/catch.h"
-#include "tests/support/program.h"
+#include "tests/support/client.h"
+#include "tests/support/sanitizers.h"
 
 namespace explain_test {
 
@@ -31,7 +32,7 @@ constexpr const char* tables = R"(
   GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro)";
 
 constexpr const char* open_catalog =
-    "version: 1\nviews: [{name: joined}, {name: plain}, {name: guarded}, {name: parted}]\n";
+    "version: 1\nviews: [{name: joined, barrier: false}, {name: plain}, {name: guarded}, {name: parted}]\n";
 
 constexpr const char* product = "SELECT count(*) FROM plain a, plain b WHERE a.n < b.n";
 
@@ -50,19 +51,17 @@ std::string steps_of(test::Server& server, const std::string& sql) {
   return steps;
 }
 
-bool has_one_digit(const std::string& number) { return std::regex_match(number, std::regex("[1-9]0*")); }
-
-// Of the plan, of the refusal, and of the plan's audit event.
-void check_only_rough_figures(test::Server& server) {
-  Json result = explain(server, product);
-  CAPTURE(result);
-  CHECK(result["cost"] > result["max_cost"]);
-  CHECK(has_one_digit(result["cost"].dump()));
-  CHECK(!result["plan"].empty());
-  CHECK(result["plan"].dump().find_first_of("0123456789") == std::string::npos);
-  CHECK(!mentions(result.dump(), "secret"));
-  CHECK(server.audit_events().back()["cost"] == result["cost"]);
-  CHECK(mentions(server.select(product)["message"], "would cost " + result["cost"].dump() + ';'));
+// Neither reply tells a statement above the limit from another, nor `explain` one below it.
+void check_nothing_is_told(test::Server& server, const std::string& view) {
+  const std::string costly = fmt::format("SELECT count(*) FROM {}, generate_series(1, 1000000000)", view);
+  const Json result = explain(server, costly);
+  CAPTURE(view, result);
+  CHECK(result["warnings"][0]["code"] == "PLAN_WITHHELD");
+  CHECK(result == explain(server, "SELECT 1 FROM " + view + " WHERE false"));
+  CHECK(server.select(costly)["error"] == "COST_EXCEEDED");
+  CHECK(server.audit_events().back()["cost"] > 1000000);
+  CHECK(server.select(costly) == server.select(costly + ", generate_series(1, 77) n"));
+  CHECK(explain(server, "SELECT 1 + true FROM " + view)["position"] == 10);
 }
 
 }  // namespace
@@ -96,26 +95,25 @@ TEST_CASE("the dearest step is the one whose cost is spent") {
   CHECK(explain(server, "SELECT count(*) FROM generate_series(1, 1000000)")["dearest_step"] == "Function Scan");
 }
 
-TEST_CASE("a plan shows no table behind a view, no partition, index or policy") {
+TEST_CASE("a plan shows no table behind a view, no partition and no index") {
   const test::Database db(tables);
   test::Server server(db.url(), open_catalog);
   CHECK(steps_of(server, "TABLE joined") == "Scan on public.joined");
   CHECK(steps_of(server, "TABLE parted") == "Scan on public.parted");
-  CHECK(steps_of(server, "TABLE guarded") == "Seq Scan on public.guarded");
   CHECK(steps_of(server, "SELECT n FROM plain WHERE id = 7") == "Index Scan on public.plain");
   CHECK(steps_of(server, "SELECT n FROM plain WHERE id < 7 OR id > 12340") == "Bitmap Heap Scan on public.plain");
-  CHECK(mentions(steps_of(server, "WITH c AS MATERIALIZED (TABLE joined) SELECT 1 FROM c, guarded, parted"),
+  CHECK(mentions(steps_of(server, "WITH c AS MATERIALIZED (TABLE joined) SELECT 1 FROM c, parted"),
                  "Subquery: Scan on public.joined"));
 }
 
-TEST_CASE("with a tenant, steps have no figures and a cost has one digit") {
+TEST_CASE("with a tenant, no reply tells of a cost") {
   const test::Database db(tables);
   test::Server server(db.url(), std::string(open_catalog) + R"(
 tenant: {setting: app.tenant_id}
 queries: [{name: pairs, description: Pairs., sql: ")" +
                                     product + "\"}]");
-  check_only_rough_figures(server);
-  CHECK(mentions(server.call("pairs")["message"], "would cost " + explain(server, product)["cost"].dump() + ';'));
+  check_nothing_is_told(server, "plain");
+  CHECK(server.call("pairs")["message"] == "The plan would cost more than the limit of 1000000.");
   server.tenant = "";
   CHECK(explain(server, product)["error"] == "TENANT_REQUIRED");
 }
@@ -128,27 +126,23 @@ views:
   - name: plain
     hide: [secret_flag]
     where: secret_flag = 0 AND EXISTS (SELECT FROM public.secret_b WHERE secret_b.id = plain.id)
-  - {name: guarded, mask: {id: (SELECT max(id) FROM public.secret_members)}}
-  - {name: report.pairs, sql: SELECT id FROM public.secret_a JOIN public.secret_b USING (id)}
+    barrier: false
+  - {name: report.pairs, sql: SELECT id FROM public.secret_a JOIN public.secret_b USING (id), barrier: false}
 )");
-  check_only_rough_figures(server);
   CHECK(std::regex_match(steps_of(server, "TABLE plain"), std::regex("[A-Za-z ]*Scan on public.plain")));
-  CHECK(steps_of(server, "TABLE guarded") == "Seq Scan on public.guarded");
   CHECK(steps_of(server, "TABLE report.pairs") == "Scan on report.pairs");
 }
 
-TEST_CASE("a policy, a filter or a mask adds no step, whatever it reads") {
+TEST_CASE("a filter that is no secret adds no step, whatever it reads") {
   const std::string rule = GENERATE(
       as<std::string>(), "where: id IN (SELECT id FROM public.secret_b)", "where: id IN (SELECT n FROM public.plain)",
       "where: id NOT IN (SELECT n FROM public.plain)", "where: id IN (SELECT id + 1 FROM public.members)",
       "where: id IN (SELECT * FROM generate_series(1, 50))", "where: id IN (SELECT unnest(ARRAY[1, 2]))",
-      "where: id IN (VALUES (1), (2))", "mask:\n      id: (SELECT max(id) FROM public.plain WHERE n = members.id)");
+      "where: id IN (VALUES (1), (2))");
   CAPTURE(rule);
-  const test::Database db(std::string(tables) + R"(;
-    ALTER TABLE secret_members RENAME TO members;
-    CREATE POLICY secret_other ON guarded USING (id IN (SELECT n FROM plain)))");
+  const test::Database db(std::string(tables) + "; ALTER TABLE secret_members RENAME TO members");
   test::Server server(db.url(),
-                      "version: 1\nviews:\n  - name: plain\n  - name: guarded\n  - name: members\n    " + rule);
+                      "version: 1\nviews:\n  - name: plain\n  - name: members\n    barrier: false\n    " + rule);
   const auto has_steps = [&](const std::string& sql, const char* pattern) {
     const std::string steps = steps_of(server, sql);
     CAPTURE(steps);
@@ -156,7 +150,6 @@ TEST_CASE("a policy, a filter or a mask adds no step, whatever it reads") {
   };
   has_steps("TABLE members", R"([\w ]*Scan on public.members)");
   has_steps("SELECT * FROM members, plain", R"((Nested Loop|Hash Join)(\|  [\w ]*Scan on public.\w+){2})");
-  has_steps("SELECT * FROM guarded, plain", R"(Nested Loop(\|  Seq Scan on public.\w+){2})");
 }
 
 TEST_CASE("a statement's own sources are shown, and a view that has no table of its own") {
@@ -165,7 +158,7 @@ TEST_CASE("a statement's own sources are shown, and a view that has no table of 
     CREATE VIEW inlined AS SELECT * FROM secret_rows();
     CREATE VIEW counted AS SELECT * FROM generate_series(1, 9) n;
     GRANT SELECT ON inlined, counted TO agent_ro)");
-  test::Server server(db.url(), "version: 1\nviews: [{name: plain}, {name: inlined}, {name: counted}]");
+  test::Server server(db.url(), "version: 1\nviews: [{name: plain}, {name: inlined, barrier: false}, {name: counted}]");
   CHECK(steps_of(server, "TABLE inlined") == "Scan on public.inlined");
   CHECK(steps_of(server, "SELECT * FROM plain WHERE false") == "Result");
   CHECK(mentions(steps_of(server, "SELECT 1 FROM plain, counted"), "Function Scan"));
@@ -175,16 +168,27 @@ TEST_CASE("a statement's own sources are shown, and a view that has no table of 
   CHECK(mentions(steps_of(server, "SELECT max(id) FROM plain"), "Index Only Scan on public.plain"));
 }
 
-TEST_CASE("a plan has no figures under a policy without a tenant, or a mask of SQL") {
+TEST_CASE("without a tenant, no reply tells of a cost that takes in what is hidden") {
   const test::Database db(tables);
-  test::Server server(db.url(), "version: 1\nviews: [{name: guarded}, {name: plain, mask: {n: n * 0}}]");
-  for (const char* sql : {"SELECT count(*) FROM guarded", "SELECT DISTINCT n FROM plain"}) {
-    Json result = explain(server, sql);
-    CAPTURE(result);
-    CHECK(has_one_digit(result["cost"].dump()));
-    CHECK(!result["plan"].empty());
-    CHECK(result["plan"].dump().find_first_of("0123456789") == std::string::npos);
-  }
+  test::Server server(db.url(), R"(
+version: 1
+views: [{name: guarded}, {name: joined}, {name: plain, mask: {n: n * 0}}, {name: parted, where: id > 0}])");
+  for (const char* view : {"guarded", "joined", "plain", "parted"}) check_nothing_is_told(server, view);
+}
+
+TEST_CASE("a run of refusals for cost, where rows are hidden, raises an alert") {
+  const test::Database db(tables);
+  test::Client client(db, open_catalog);
+  const auto refuse_ten_times = [&](const std::string& view) {
+    for (int i = 0; i < 10; ++i) {
+      REQUIRE(client.outcome("SELECT count(*) FROM generate_series(1, 1000000000), " + view) == "COST_EXCEEDED");
+    }
+  };
+  refuse_ten_times("plain");
+  client.audit_events(10);
+  CHECK(!mentions(client.log(), "repeated cost refusals"));
+  refuse_ten_times("guarded");
+  CHECK(client.comes_to_log("repeated cost refusals"));
 }
 
 TEST_CASE("explain runs nothing, and passes every guard") {
@@ -192,7 +196,7 @@ TEST_CASE("explain runs nothing, and passes every guard") {
   test::Server server(db.url());
   const std::string failing = "SELECT 1 / (id - id) FROM customers";
   CHECK(server.outcome(failing) == "INVALID_QUERY");
-  CHECK(explain(server, failing)["plan"][0].get<std::string>().ends_with("Scan on agent.customers"));
+  CHECK(explain(server, failing)["status"] == "ok");
   CHECK(server.audit_events().back()["row_count"].is_null());
   CHECK(explain(server, "DELETE FROM orders")["error"] == "STATEMENT_BLOCKED");
   CHECK(explain(server, "TABLE shop.orders")["error"] == "RELATION_NOT_ALLOWED");
@@ -208,6 +212,18 @@ TEST_CASE("a long plan is cut to the response limit") {
   CHECK(result.dump().size() <= 1024);
   CHECK(result["truncated"] == true);
   CHECK(result["dearest_step"] == "Seq Scan on public.plain");
+}
+
+TEST_CASE("a plan that quotes a huge constant is not read whole") {
+  const test::Database db(tables);
+  test::Client client(db, open_catalog);
+  const Json result = client.call("run_select", {{"sql", "SELECT repeat('x', 40000000)"}, {"explain", true}});
+  CHECK(result["truncated"] == true);
+  CHECK(result["cost"] == 0);
+  // Its columns are not known beforehand, so its cost is asked for in a step of its own.
+  CHECK(client.outcome("SELECT (CASE WHEN true THEN p END).* FROM plain p WHERE id::text = repeat('x', 40000000)") ==
+        "ok");
+  if (!test::is_sanitized()) CHECK(client.peak_memory_mib() < 64);
 }
 
 TEST_CASE("a plan does not count as an answered call when max_cost is tuned") {

@@ -65,7 +65,7 @@ TEST_CASE("ordinary uses of names are accepted") {
            "FROM people p"),
           "SELECT (jsonb_each('{\"a\": 1}')).key, (ROW(1, 2)).f2", "SELECT (unnest(visited)).city FROM people",
           "SELECT (e).value FROM (SELECT jsonb_each('{\"a\": 1}') AS e) t",
-          "SELECT ((array_agg(p))[1]).id, ((SELECT c FROM customers c LIMIT 1)).name FROM people p",
+          "SELECT ((array_agg(p))[1]).id, ((SELECT c FROM people c LIMIT 1)).id FROM people p",
           "SELECT (t.home).city FROM (SELECT home FROM people UNION SELECT home FROM people) t"});
 }
 

@@ -55,7 +55,7 @@ TEST_CASE("A column whose mask does not read it is not granted") {
   CHECK(found(site, {"READS_MORE", "MISSING_GRANT", "VIEW_UNREADABLE", "CATALOG_MISMATCH"}).empty());
 }
 
-TEST_CASE("check warns of a listed view or partition that shows what another entry keeps back") {
+TEST_CASE("check reports a listed view or partition that shows what another entry keeps back") {
   Site site(R"(
     CREATE TABLE public.cards (id int, number text, is_gone boolean) PARTITION BY LIST (id);
     CREATE TABLE public.part PARTITION OF public.cards DEFAULT;
@@ -67,11 +67,23 @@ TEST_CASE("check warns of a listed view or partition that shows what another ent
            {"{name: cards, hide: [number]}, {name: renamed}", "public.renamed"},
            {"{name: cards, hide: [number]}, {name: v, sql: SELECT id FROM part}", "public.v"},
            {"{name: cards, hide: [number]}, {name: renamed, mask: {pan: hash}}, {name: part, show: [id, is_gone]}", ""},
-           {"{name: cards, hide: [number], where: NOT is_gone}, {name: live}", ""}}) {
+           {"{name: cards, hide: [number], where: NOT is_gone}, {name: live}", "public.live"},
+           {"{name: cards, hide: [number], where: NOT is_gone, barrier: false}, {name: live}", ""}}) {
     CAPTURE(entries);
     site.list("views: [" + entries + ']');
     site.apply_grants();
     CHECK(found(site, {"RULES_BYPASSED"}) == (bypassing.empty() ? "" : "RULES_BYPASSED " + bypassing));
+  }
+}
+
+TEST_CASE("check suggests doing without the barrier only for a soft delete") {
+  Site site(billing_script);
+  for (const auto& [rules, expected] : Answers{{"where: deleted_at IS NULL", "NEEDLESS_BARRIER public.users"},
+                                               {"where: deleted_at IS NULL, barrier: false", ""},
+                                               {"where: deleted_at IS NULL AND plan = 'paid'", ""}}) {
+    site.list("views: [{name: users, " + rules + "}]");
+    site.apply_grants();
+    CHECK(found(site, {"NEEDLESS_BARRIER"}) == expected);
   }
 }
 

@@ -57,6 +57,18 @@ TEST_CASE("A query that groups by the primary key may select other columns") {
   CHECK(server.outcome("SELECT name FROM users GROUP BY ROLLUP (id)") == "INVALID_QUERY");
 }
 
+TEST_CASE("Grouping by the primary key keeps subtotals, and columns that have no equality") {
+  const Database db(R"(
+    CREATE TYPE agent.wrapped AS (doc json);
+    CREATE TABLE agent.t (id int PRIMARY KEY, doc json, x xml, w agent.wrapped, secret text);
+    INSERT INTO agent.t VALUES (1, '{"k": "v"}', '<a/>', ROW('1')); GRANT SELECT ON agent.t TO agent_ro)");
+  Server server(db.url(), with_views("  - {name: agent.t, hide: [secret]}"));
+  check_answers(server,
+                {{"SELECT doc ->> 'k' FROM t GROUP BY id, ROLLUP (t.doc ->> 'k') ORDER BY 1", "v; null"},
+                 {"SELECT doc ->> 'k' AS k, doc ->> 'x' FROM t GROUP BY id, CUBE (k) ORDER BY 1", "v null; null null"},
+                 {"SELECT x, (w).doc FROM t GROUP BY id", "<a/> 1"}});
+}
+
 TEST_CASE("Views of one name in two schemas can be read together") {
   const Database db(billing_script +
                     "CREATE TABLE agent.users AS SELECT 7 AS id; GRANT SELECT ON agent.users TO agent_ro");

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "server/admin/check/accepted.h"
 #include "server/admin/check/inspection.h"
-#include "server/admin/check/tenant_policy.h"
 #include "server/admin/relations/action_needs.h"
 #include "server/admin/relations/connection.h"
 #include "server/admin/relations/rule_needs.h"
@@ -48,10 +47,9 @@ std::string describe_reach(const Inspection& inspection) {
   if (const std::size_t functions = findings.count({"DEFINER_FUNCTION"}))
     text += fmt::format(" It can call {} with another role's rights.", counted(functions, "function"));
   if (!inspection.catalog.tenant) return text + " No tenant is configured.";
-  if (findings.count({"BYPASSRLS", "SKIPS_ROW_SECURITY", "OPEN_POLICY", "TENANT_LEAK"}) > 0)
-    return text + " Tenants are not kept apart.";
-  return text + (findings.count({"NO_TENANT_FILTER"}) > 0 ? " Some tables are shown whole to every tenant."
-                                                          : " No way past the tenant's rows was found.");
+  const bool has_a_way =
+      findings.count({"BYPASSRLS", "SKIPS_ROW_SECURITY", "OPEN_POLICY", "TENANT_LEAK", "NO_TENANT_FILTER"}) > 0;
+  return text + (has_a_way ? " Tenants are not kept apart." : " No way past the tenant's rows was found.");
 }
 
 // SQL that narrows a role would break an application that connects as it.
@@ -107,11 +105,11 @@ class DatabaseCheck {
       Inspection inspection{connection, catalog, findings, reader, read_relations(connection, catalog, progress_)};
       inspection.needs = needs_of_catalog(connection, catalog, inspection.relations);
       inspection.tenant = service::local_tenant(catalog, environment_);
-      inspection.tenant_columns = tenant_columns_of(catalog, inspection.relations);
+      inspection.tenant_columns = reader.tenant_columns();
       inspection.is_action_role = is_action_role;
       // Isolation comes before any other use of a tenant, while the connection has never had the setting.
       for (const auto part : {check_role, check_actions, check_privileges, check_row_security, check_visible_rows,
-                              check_tenant_isolation, check_tenant_joins, check_catalog, check_rules, check_reading,
+                              check_tenant_isolation, check_doubts, check_catalog, check_rules, check_reading,
                               check_keys, check_joins, check_settings, check_upkeep}) {
         part(inspection);
       }

@@ -105,7 +105,7 @@ void check_policies(Inspection& inspection, const Relation& table, const Id& rea
 }
 
 void check_barriers(Inspection& inspection, const policy::View& view, const Relation& root) {
-  if (inspection.catalog.tenant && view.bypasses_rls && root.kind == 'v' && !root.is_barrier) {
+  if (inspection.catalog.tenant && view.bypasses_rls && root.lineage.is_filtered && !root.is_barrier) {
     inspection.known_to_leak.insert(root.id);
     inspection.findings.error(
         "SKIPS_ROW_SECURITY", view.name,
@@ -113,13 +113,16 @@ void check_barriers(Inspection& inspection, const policy::View& view, const Rela
         set_barrier(root));
     return;
   }
+  const policy::Protection* protection = inspection.reader.protection_of(view);
+  if (protection == nullptr || !protection->needs_barrier) return;
   walk_behind(inspection.relations, root, [&](const Relation& relation, const Id&) {
     if (relation.kind != 'v' || relation.is_barrier) return false;
     if (filters_rows(relation)) {
       inspection.findings.warning(
           "NO_BARRIER", relation.sql_name(),
           relation.sql_name() +
-              " filters rows without security_barrier: a failing cast could quote a row that it hides.",
+              " filters rows without security_barrier, so only this server's own barrier keeps a failing cast from "
+              "quoting a row that it hides. If those rows are no secret, give its entry `barrier: false`.",
           set_barrier(relation));
     }
     return true;

@@ -4,7 +4,6 @@
 
 #include "policy/rewrite/rules.h"
 #include "server/admin/check/tenant_policy.h"
-#include "server/admin/init/draft_tenant.h"
 #include "server/admin/relations/rule_needs.h"
 
 namespace admin {
@@ -63,23 +62,13 @@ void add_probes(const Inspection& inspection, const policy::View& view, std::vec
 
 void report_leak(Inspection& inspection, const LeakProbe& probe) {
   const Relation& table = *probe.table;
-  std::string message =
+  const std::string message =
       fmt::format("{} shows rows of {} to a caller who is not their tenant.", probe.view->name, table.sql_name());
-  std::string sql = probe.is_read_as_our_role ? create_tenant_policy(inspection, table, PolicyKind::restrictive) : "";
-  if (!table.has_row_security && !sql.empty()) {
-    const policy::TenantSettings& tenant = *inspection.catalog.tenant;
-    if (&table == inspection.relations.find(*probe.view) && tenant.json_key.empty()) {
-      message += fmt::format(" Its entry's where must require `{}`.",
-                             tenant_filter(*tenant_column(inspection, table), tenant.setting));
-    }
-    message += as_a_choice(
-        "turns on row-level security, under which other roles keep their rows but cannot use COPY FROM or pg_dump as "
-        "before",
-        fmt::format("CREATE POLICY all_rows ON {0} USING (true); {1} ALTER TABLE {0} ENABLE ROW LEVEL SECURITY;",
-                    table.sql_name(), sql));
-    sql.clear();
-  }
-  inspection.findings.error("TENANT_LEAK", probe.view->name, message, sql);
+  const bool takes_a_policy = probe.is_read_as_our_role && table.has_row_security;
+  inspection.findings.error(
+      "TENANT_LEAK", probe.view->name,
+      message + (probe.is_read_as_our_role ? advice_on_isolating(inspection, *probe.view, table) : ""),
+      takes_a_policy ? create_tenant_policy(inspection, table, PolicyKind::restrictive) : "");
 }
 
 // Returns the probes that ended in an error.

@@ -26,7 +26,8 @@ void check_keys_and_joins_are_given(const policy::Catalog& catalog, Findings& fi
   }
 }
 
-void check_columns(Inspection& inspection, const policy::View& view, const Relation& relation, SecretFinder& finder) {
+void check_columns(Inspection& inspection, const policy::View& view, const Relation& relation,
+                   const SecretFinder& finder) {
   for (const std::string& name : finder.secrets_of(relation)) {
     if (!view.shows(name) || view.mask_on(name) != nullptr || !relation.column(name)->readable) continue;
     const std::string subject = view.name + '.' + policy::quote_identifier(name);
@@ -44,7 +45,7 @@ void check_columns(Inspection& inspection, const policy::View& view, const Relat
 }
 
 void check_listed_relations(Inspection& inspection) {
-  SecretFinder finder(inspection.relations);
+  const SecretFinder finder(inspection.relations);
   std::vector<const policy::View*> views;
   std::vector<Entry> entries;
   for (const policy::View& view : inspection.catalog.views) {

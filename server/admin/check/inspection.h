@@ -15,9 +15,9 @@ struct Inspection {
   const ViewReader& reader;
   Relations relations;
   Needs needs;
-  std::string tenant;    // From the environment; may be empty.
-  Names tenant_columns;  // The names of the columns that say whose a row is.
-  std::string role;      // Spelled for SQL.
+  std::string tenant;                    // From the environment; may be empty.
+  std::set<std::string> tenant_columns;  // The names of the columns that say whose a row is.
+  std::string role;                      // Spelled for SQL.
   std::string role_name;
   bool is_action_role = false;
   std::set<std::string> action_functions;
@@ -38,10 +38,9 @@ void check_catalog(Inspection& inspection);
 void check_row_security(Inspection& inspection);
 void check_visible_rows(Inspection& inspection);
 void check_tenant_isolation(Inspection& inspection);
-void check_tenant_joins(Inspection& inspection);
+void check_doubts(Inspection& inspection);
 // These come after the catalog's part, which finds the grants that are missing.
 void check_rules(Inspection& inspection);
-void check_ways_around_rules(Inspection& inspection);  // A part of check_rules.
 void check_reading(Inspection& inspection);
 void check_keys(Inspection& inspection);
 void check_joins(Inspection& inspection);

@@ -2,33 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "base/text.h"
-#include "server/admin/relations/definitions.h"
+#include "server/admin/init/draft_tenant.h"
 
 namespace admin {
 
-Names tenant_columns_of(const policy::Catalog& catalog, const Relations& relations) {
-  if (!catalog.tenant) return {};
-  const std::string& setting = catalog.tenant->setting;
-  const std::string& json_key = catalog.tenant->json_key;
-  Names names{json_key.empty() ? setting.substr(setting.rfind('.') + 1) : json_key, "tenant_id"};
-  const auto learn_from = [&](const std::string& condition) {
-    if (condition.find(setting) == std::string::npos) return;
-    for (std::string& name : columns_equal_to_setting(condition, setting)) base::add_once(names, std::move(name));
-  };
-  for (const policy::View& view : catalog.views) learn_from(view.where);
-  for (const auto& [id, relation] : relations.by_id) {
-    for (const Policy& policy : relation.policies) learn_from(policy.condition);
-  }
-  std::erase(names, "id");
-  return names;
-}
-
 const Column* tenant_column(const Inspection& inspection, const Relation& table) {
-  for (const std::string& name : inspection.tenant_columns) {
-    if (const Column* column = table.column(name)) return column;
-  }
-  return nullptr;
+  const auto says_whose = [&](const Column& column) { return inspection.tenant_columns.contains(column.name); };
+  const auto found = std::ranges::find_if(table.columns, says_whose);
+  return found == table.columns.end() ? nullptr : &*found;
 }
 
 std::string create_tenant_policy(const Inspection& inspection, const Relation& table, PolicyKind kind) {
@@ -43,6 +24,23 @@ std::string create_tenant_policy(const Inspection& inspection, const Relation& t
   return fmt::format("CREATE POLICY {} ON {}{} FOR SELECT TO {} USING ({}::text = {});", policy::quote_identifier(name),
                      table.sql_name(), restricts ? " AS RESTRICTIVE" : "", inspection.role,
                      policy::quote_identifier(column->name), value);
+}
+
+std::string advice_on_isolating(const Inspection& inspection, const policy::View& view, const Relation& table) {
+  const std::string policy = create_tenant_policy(inspection, table, PolicyKind::restrictive);
+  if (table.has_row_security || policy.empty()) return "";
+  const policy::TenantSettings& tenant = *inspection.catalog.tenant;
+  std::string advice;
+  if (&table == inspection.relations.find(view) && tenant.json_key.empty()) {
+    advice = fmt::format(" Its entry's where must require `{}`.",
+                         tenant_filter(*tenant_column(inspection, table), tenant.setting));
+  }
+  return advice +
+         as_a_choice(
+             "turns on row-level security, under which other roles keep their rows but cannot use COPY FROM or pg_dump "
+             "as before",
+             fmt::format("CREATE POLICY all_rows ON {0} USING (true); {1} ALTER TABLE {0} ENABLE ROW LEVEL SECURITY;",
+                         table.sql_name(), policy));
 }
 
 }  // namespace admin

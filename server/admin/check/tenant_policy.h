@@ -5,9 +5,6 @@
 
 namespace admin {
 
-// The setting's own name, tenant_id, and each column that a policy or a `where` equates with the tenant; but not id.
-Names tenant_columns_of(const policy::Catalog& catalog, const Relations& relations);
-
 // The column that says whose a row is, going by its name. Null if there is none.
 const Column* tenant_column(const Inspection& inspection, const Relation& table);
 
@@ -15,5 +12,8 @@ enum class PolicyKind { permissive, restrictive };
 
 // Empty without a tenant, or when the table has no such column.
 std::string create_tenant_policy(const Inspection& inspection, const Relation& table, PolicyKind kind);
+
+// For the end of a message: how to keep a table with no row-level security to its tenant. Empty if that is not plain.
+std::string advice_on_isolating(const Inspection& inspection, const policy::View& view, const Relation& table);
 
 }  // namespace admin

@@ -65,6 +65,14 @@ ViewReader::ViewReader(database::Connection& connection, const policy::Catalog& 
     }
     if (progress_) progress_("Validating views", selects_.size(), views.size());
   }
+  database::Transaction transaction(connection, patient);
+  if (catalog.tenant) tenant_columns_ = cache.tenant_facts(transaction).columns;
+}
+
+const policy::Protection* ViewReader::protection_of(const policy::View& view) const {
+  const auto& protections = select_of(view).known.protections;
+  const auto found = protections.find(&view);
+  return found == protections.end() ? nullptr : &found->second;
 }
 
 std::string ViewReader::rows_of(const policy::View& view) const {

@@ -29,6 +29,10 @@ class ViewReader {
   ViewReader(database::Connection& connection, const policy::Catalog& catalog, Progress progress);
 
   const Select& select_of(const policy::View& view) const { return selects_.at(&view); }
+  // What the server makes of it. Null if it could not get that far.
+  const policy::Protection* protection_of(const policy::View& view) const;
+  // The names of the columns that say whose a row is.
+  const std::set<std::string>& tenant_columns() const { return tenant_columns_; }
   // What stands for the view in a probe's FROM, before an alias. It must have a checked SELECT.
   std::string rows_of(const policy::View& view) const;
 
@@ -41,6 +45,7 @@ class ViewReader {
   const policy::Catalog& catalog_;
   Progress progress_;
   std::map<const policy::View*, Select> selects_;
+  std::set<std::string> tenant_columns_;
 };
 
 }  // namespace admin

@@ -61,6 +61,14 @@ std::string tenant_section(const DraftTenant& tenant) {
   return yaml + "  env: TENANT_ID\n";
 }
 
+std::string undecided_section(const DraftTenant& tenant) {
+  if (!tenant.undecided) return "";
+  return fmt::format(
+      "# Until then, nothing under row-level security or with one of these columns is served. Remove this line once\n"
+      "# you have named the tenant, or if every tenant's rows are meant.\nundecided_tenant: {}\n",
+      yaml_list(*tenant.undecided));
+}
+
 std::string exclude_section(const Names& patterns) {
   return fmt::format(
       "\n# What `init --update` and `check` do not bring up.\n{}\n",
@@ -90,13 +98,14 @@ Draft draft_catalog(database::Connection& connection, const Selection& selection
   Relations relations = read_relations(connection, ids, progress);
   if (dbt != nullptr) add_dbt_facts(*dbt, relations);
 
-  Draft draft{fmt::format(head, drafted_response_bytes) + tenant_section(find_tenant(connection, relations)) +
+  const DraftTenant tenant = find_tenant(connection, relations, selection.has_tenant);
+  Draft draft{fmt::format(head, drafted_response_bytes) + tenant_section(tenant) + undecided_section(tenant) +
               allow_section(connection) + exclude_section(selection.exclude) +
               "\n# Nothing else can be queried, whatever the role may read. Where there is `show`, no other column "
               "exists.\n"};
   if (unreadable > 0)
     draft.yaml += fmt::format("# Left out: {} that the role which drafted this cannot read.\n", unreadable);
-  SecretFinder finder(relations);
+  const SecretFinder finder(relations, ids);
   std::vector<Entry> entries;
   for (const Id& id : ids) {
     const Relation& relation = relations.by_id.at(id);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "server/admin/relations/definitions.h"
 #include "server/admin/relations/policy_settings.h"
 
 namespace admin {
@@ -28,29 +29,53 @@ void drop_older_claim_settings(SettingsRead& settings) {
   });
 }
 
-const Column* likely_tenant_column(const Relations& relations) {
-  constexpr std::size_t fewest_tables = 2;
-  if (std::ranges::any_of(relations.by_id, [](const auto& entry) { return entry.second.has_row_security; }))
-    return nullptr;
+bool has_row_security(const Relations& relations) {
+  return std::ranges::any_of(relations.by_id, [](const auto& entry) { return entry.second.has_row_security; });
+}
+
+// One for each name that tenants' columns often have, if so many tables have it.
+std::vector<const Column*> likely_tenant_columns(const Relations& relations, std::size_t fewest_tables) {
+  std::vector<const Column*> columns;
   for (const char* name : {"tenant_id", "tenantId", "organization_id", "organizationId", "org_id", "workspace_id",
-                           "account_id", "company_id"}) {
+                           "workspaceId", "account_id", "company_id", "team_id"}) {
     std::size_t tables = 0;
     for (const auto& [id, relation] : relations.by_id) {
       const Column* column = relation.is_view() ? nullptr : relation.column(name);
-      if (column != nullptr && ++tables == fewest_tables) return column;
+      if (column != nullptr && ++tables == fewest_tables) columns.push_back(column);
     }
   }
-  return nullptr;
+  return columns;
+}
+
+std::optional<Names> undecided_columns(const Relations& relations, const Names& settings) {
+  Names columns;
+  for (const auto& [id, relation] : relations.by_id) {
+    for (const Policy& policy : relation.policies) {
+      for (const std::string& setting : settings) {
+        for (const std::string& name : columns_compared_with(policy.condition, setting)) base::add_once(columns, name);
+      }
+    }
+  }
+  std::erase(columns, "id");
+  for (const Column* likely : likely_tenant_columns(relations, 1)) base::add_once(columns, likely->name);
+  return columns.empty() && !has_row_security(relations) ? std::nullopt : std::optional(columns);
 }
 
 }  // namespace
 
-DraftTenant find_tenant(database::Connection& connection, const Relations& relations) {
+DraftTenant find_tenant(database::Connection& connection, const Relations& relations, bool is_expected) {
   SettingsRead settings = settings_of_policies(connection, relations);
   drop_older_claim_settings(settings);
   DraftTenant tenant;
-  if (settings.empty()) tenant.column = likely_tenant_column(relations);
+  const std::vector<const Column*> likely = likely_tenant_columns(relations, 2);
+  if (settings.empty() && !has_row_security(relations) && !likely.empty()) tenant.column = likely.front();
+  // A helper may put the name together, as in current_setting('app.' || key).
+  const bool has_partial_name =
+      std::erase_if(settings, [](const auto& entry) { return entry.first.ends_with('.'); }) > 0;
+  if (has_partial_name) settings.clear();
   for (const auto& [setting, keys] : settings) tenant.settings.push_back(setting);
+  if (settings.size() > 1 || has_partial_name || (settings.empty() && is_expected))
+    tenant.undecided = undecided_columns(relations, tenant.settings);
   if (settings.size() != 1) return tenant;
 
   std::set<std::string>& keys = settings.begin()->second;

@@ -9,6 +9,7 @@ struct Selection {
   Names schemas;  // As typed. None means every schema, with its tables.
   bool with_tables = false;
   Names exclude;
+  bool has_tenant = false;  // The caller has been given one, so the draft must not ignore it.
 };
 
 struct Listable {

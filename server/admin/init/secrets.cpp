@@ -62,24 +62,59 @@ bool is_a_bank_account(const Words& table, const Words& words) {
 
 }  // namespace
 
-SecretFinder::SecretFinder(const Relations& relations) : relations_(relations) {
+SecretFinder::SecretFinder(const Relations& relations, const std::vector<Id>& drafted) : relations_(relations) {
   for (const auto& [id, relation] : relations.by_id) things_.emplace(Words(relation.name.name).last());
+  const std::set<Id> listed(drafted.begin(), drafted.end());
+  for (const auto& [id, relation] : relations.by_id) add_named(relation, listed);
+  for (bool has_grown = true; std::exchange(has_grown, false);) {
+    for (const auto& [id, relation] : relations.by_id) has_grown |= add_descendants(relation);
+  }
 }
 
-const Names& SecretFinder::secrets_of(const Relation& relation) {
-  const auto [found, is_new] = found_.try_emplace(relation.id);
-  Names& secrets = found->second;
-  if (!is_new) return secrets;
-  const bool may_compute_one = reads_one(relation);
-  const auto comes_from_one = [&](const Column& column) {
-    if (column.origin.table.empty()) return may_compute_one && can_hold_a_secret(column) && column.category != 'N';
-    return relation.is_view() &&
-           base::contains(secrets_of(relations_.by_id.at(column.origin.table)), column.origin.name);
-  };
+Names SecretFinder::secrets_of(const Relation& relation) const {
+  Names secrets;
   for (const Column& column : relation.columns) {
-    if (is_named_as_one(relation, column) || comes_from_one(column)) secrets.push_back(column.name);
+    if (secrets_.contains({relation.name, column.name})) secrets.push_back(column.name);
   }
   return secrets;
+}
+
+// A partition, a parent or a composite type may not have been read. Its name and its columns' names count all the same.
+void SecretFinder::add_named(const Relation& relation, const std::set<Id>& drafted) {
+  for (const Column& column : relation.columns) {
+    const policy::ColumnLineage* traced = relation.lineage.column(column.name);
+    const bool is_named = is_named_as_one(relation, column);
+    if (is_named || (!column.readable && drafted.contains(relation.id))) secrets_.insert({relation.name, column.name});
+    if (traced == nullptr) continue;
+    for (const policy::RelationColumn& source : traced->sources) {
+      if (relations_.find(source.relation) != nullptr) continue;
+      if (is_named_as_one({.name = source.relation}, {.name = source.column, .category = 'S'})) secrets_.insert(source);
+    }
+    // What one view calls a secret, another must not show. A table's own entry speaks for itself.
+    for (const policy::ScanColumn& origin : traced->origins) {
+      const policy::RelationColumn stored = relation.lineage.named(origin);
+      const Relation* table = relations_.find(stored.relation);
+      if (is_named && !drafted.empty() && (table == nullptr || !drafted.contains(table->id))) secrets_.insert(stored);
+    }
+    for (const auto& [table, relative] : relation.lineage.relatives) {
+      if (table != relation.name || relation.lineage.not_inherited.contains({relative, column.name})) continue;
+      if (is_named_as_one({.name = relative, .foreign_keys = relation.foreign_keys}, column))
+        secrets_.insert({relative, column.name});
+    }
+  }
+}
+
+bool SecretFinder::add_descendants(const Relation& relation) {
+  const policy::Lineage& lineage = relation.lineage;
+  const std::size_t before = secrets_.size();
+  for (const policy::ColumnLineage& column : lineage.columns) {
+    if (column.sources.empty() && lineage.relatives.empty()) continue;
+    if (std::ranges::any_of(lineage.descent_of(column),
+                            [&](const auto& source) { return secrets_.contains(source); })) {
+      secrets_.insert({relation.name, column.name});
+    }
+  }
+  return secrets_.size() > before;
 }
 
 bool SecretFinder::is_named_as_one(const Relation& relation, const Column& column) const {
@@ -105,13 +140,6 @@ bool SecretFinder::is_a_secret_key(const Relation& relation, const Column& colum
   if (std::ranges::any_of(relation.foreign_keys, has_it)) return false;
   return std::ranges::none_of(with_plurals(std::string(words.last(1))),
                               [&](const std::string& thing) { return things_.contains(thing); });
-}
-
-bool SecretFinder::reads_one(const Relation& view) {
-  return std::ranges::any_of(view.reads, [&](const auto& read) {
-    return std::ranges::any_of(secrets_of(relations_.by_id.at(read.first)),
-                               [&](const std::string& secret) { return read.second.contains(secret); });
-  });
 }
 
 }  // namespace admin

@@ -44,6 +44,7 @@ class Annotator {
       if (const std::string filter = likely_filter(column); !filter.empty() && view.where.empty()) {
         note(place, fmt::format("where: {}  # without this, deleted rows of {} are counted", yaml_scalar(filter),
                                 yaml_scalar(view.name)));
+        note(place, fmt::format("{} in {}", offer_of_no_barrier, yaml_scalar(view.name)));
       }
     }
     for (const Names& named : {view.show.value_or(Names()), view.hide}) {
@@ -130,7 +131,7 @@ std::string updated_catalog(database::Connection& connection, const policy::Cata
   }
 
   Annotator annotator(catalog, text);
-  SecretFinder finder(relations);
+  const SecretFinder finder(relations);
   std::vector<const policy::View*> views;
   std::vector<Entry> entries;
   for (const policy::View& view : catalog.views) {

@@ -45,8 +45,7 @@ void offer_masks(Names& lines, const Entry& entry) {
 }
 
 void add_rules(Names& lines, const Entry& entry) {
-  // A view was made to be read, and gains a column only when someone means it to.
-  if (!entry.relation->is_view() || !entry.secrets.empty()) add_wrapped_list(lines, "show", entry.shown);
+  add_wrapped_list(lines, "show", entry.shown);
   if (!entry.secrets.empty()) {
     add_wrapped_list(lines, "hide", entry.secrets);
     lines.back() += "  # likely secrets";
@@ -54,6 +53,7 @@ void add_rules(Names& lines, const Entry& entry) {
   offer_masks(lines, entry);
   if (const std::string filter = likely_filter(*entry.relation); !filter.empty()) {
     lines.push_back(fmt::format("  # where: {}  # without this, deleted rows are counted", yaml_scalar(filter)));
+    lines.push_back(fmt::format("  # {}", offer_of_no_barrier));
   }
 }
 

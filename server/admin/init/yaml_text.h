@@ -5,6 +5,9 @@
 
 namespace admin {
 
+constexpr const char* offer_of_no_barrier =
+    "barrier: false  # with it, if deleted rows are no secret: joins stay quick";
+
 std::string yaml_scalar(const std::string& text);
 std::string yaml_list(Names texts);
 

@@ -33,6 +33,7 @@ policy::Catalog catalog_of_previews(const policy::Catalog& catalog) {
                      .bypasses_rls = view->bypasses_rls,
                      .sql = view->sql,
                      .where = view->where,
+                     .barrier = view->barrier,
                      .show = view->show,
                      .hide = view->hide,
                      .masks = view->masks,
@@ -41,10 +42,13 @@ policy::Catalog catalog_of_previews(const policy::Catalog& catalog) {
   return {.connection = catalog.connection,
           .limits = catalog.limits,
           .tenant = catalog.tenant,
+          .undecided_tenant = catalog.undecided_tenant,
           .allow = catalog.allow,
           .views = policy::Views(std::move(views)),
+          .ungoverned = catalog.ungoverned,
           .action_connection = catalog.action_connection,
-          .actions = catalog.actions};
+          .actions = catalog.actions,
+          .accepted_findings = catalog.accepted_findings};
 }
 
 std::optional<ActionFunction> find_function(database::Transaction& transaction, const policy::Action& action) {

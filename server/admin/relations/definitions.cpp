@@ -4,11 +4,13 @@
 #include "policy/advice/advice.h"
 #include "policy/advice/origins.h"
 #include "policy/parse/expressions.h"
+#include "policy/secrecy/tenancy.h"
 
 namespace admin {
 namespace {
 
 using policy::Node;
+using policy::under_casts;
 
 std::shared_ptr<const policy::ParseTree> parse(const std::string& sql) {
   try {
@@ -87,8 +89,6 @@ bool has_where(const Node& node) {
   return !node.is("SubLink") && std::ranges::any_of(node, has_where);
 }
 
-const Node& under_casts(const Node& node) { return node.is("TypeCast") ? under_casts(node["arg"]) : node; }
-
 bool add_constant(const Node& expression, Names& values) {
   const Node& constant = under_casts(expression);
   // PostgreSQL prints a negative number in quotes, so an integer that the parser left out is zero.
@@ -112,24 +112,11 @@ bool add_listed_values(const Node& condition, Names& values) {
          std::ranges::all_of(elements, [&](const Node& element) { return add_constant(element, values); });
 }
 
-bool are_alike(const Node& a, const Node& b) {
-  return a.key() == "location" || (a.kind() == b.kind() && a.text() == b.text() && std::ranges::equal(a, b, are_alike));
-}
-
 bool holds_always(const Node& condition) {
   if (condition["boolop"].text() == "OR_EXPR") return std::ranges::any_of(condition["args"], holds_always);
   if (condition["boolop"].text() == "AND_EXPR") return std::ranges::all_of(condition["args"], holds_always);
   const auto pairs = policy::equated(condition);
   return condition["boolval"]["boolval"] || (pairs.size() == 1 && are_alike(*pairs[0].first, *pairs[0].second));
-}
-
-// Also in NULLIF(…, ''), and in a subquery of its own, which is run only once.
-bool is_setting(const Node& expression, const std::string& setting) {
-  const Node& node = under_casts(expression);
-  if (node["kind"].text() == "AEXPR_NULLIF") return is_setting(node["lexpr"], setting);
-  if (node.is("SubLink")) return is_setting(node["subselect"]["targetList"].at(0)["val"], setting);
-  return node.is("FuncCall") && node["funcname"].last_name() == "current_setting" &&
-         under_casts(node["args"].at(0))["sval"].string() == setting;
 }
 
 }  // namespace
@@ -161,20 +148,9 @@ bool is_always_true(const std::string& condition) {
   return holds_always(select_of(*parse("SELECT WHERE " + condition))["whereClause"]);
 }
 
-Names columns_equal_to_setting(const std::string& condition, const std::string& setting) {
-  const auto tree = parse("SELECT WHERE " + condition);
-  Names columns;
-  const auto add_if = [&](const Node& side, const Node& other) {
-    const Node& column = under_casts(side);
-    if (column.is("ColumnRef") && is_setting(other, setting)) columns.emplace_back(column["fields"].last_name());
-  };
-  for (const Node* part : policy::conjuncts(select_of(*tree)["whereClause"])) {
-    for (const auto& [left, right] : policy::equated(*part)) {
-      add_if(*left, *right);
-      add_if(*right, *left);
-    }
-  }
-  return columns;
+std::set<std::string> columns_compared_with(const std::string& condition, const std::string& setting) {
+  return policy::TenantFilter(setting, {})
+      .columns_compared_by(select_of(*parse("SELECT WHERE " + condition))["whereClause"]);
 }
 
 }  // namespace admin

@@ -22,7 +22,7 @@ std::pair<std::string, Names> texts_listed_by(const std::string& condition);
 
 bool is_always_true(const std::string& condition);
 
-// The columns that must equal current_setting(setting), under any cast, for the condition to hold.
-Names columns_equal_to_setting(const std::string& condition, const std::string& setting);
+// The columns that must match the setting for the condition to hold.
+std::set<std::string> columns_compared_with(const std::string& condition, const std::string& setting);
 
 }  // namespace admin

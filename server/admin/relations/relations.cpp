@@ -185,7 +185,20 @@ class Reader {
     for (const Row& row : transaction.query(select_policies, {ids, readers_})) {
       relation_of(row).policies.push_back(policy_in(row));
     }
+    read_lineages(transaction, ids);
     return read_uses(transaction, ids);
+  }
+
+  void read_lineages(database::Transaction& transaction, const std::string& ids) {
+    const database::FactQuery query = database::query_about_schema_behind(
+        "SELECT id AS subject, id, 'read' AS way FROM unnest($1::oid[]) id", {ids}, {});
+    std::map<Id, std::vector<Row>> behind;
+    for (const Row& row : transaction.query(query.sql, query.parameters)) behind[row.id("subject")].push_back(row);
+    for (const auto& [id, rows] : behind) {
+      const policy::StoredSchema schema = database::schema_in(rows, {});
+      const policy::Oid root = std::stoll(id);
+      if (schema.relations.contains(root)) relations_.by_id[id].lineage = policy::trace_lineage(schema, root);
+    }
   }
 
   void read_readers(database::Transaction& transaction) {
@@ -231,9 +244,10 @@ const Column* Relation::column(std::string_view wanted) const {
   return found == columns.end() ? nullptr : &*found;
 }
 
-const Relation* Relations::find(const policy::View& view) const {
-  if (!view.sql.empty()) return nullptr;
-  const auto found = ids_by_name.find(view.name);
+const Relation* Relations::find(const policy::View& view) const { return view.sql.empty() ? find(view.id) : nullptr; }
+
+const Relation* Relations::find(const policy::Name& name) const {
+  const auto found = ids_by_name.find(quote_name(name));
   return found == ids_by_name.end() ? nullptr : &by_id.at(found->second);
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "policy/catalog/catalog.h"
+#include "policy/lineage/lineage.h"
 #include "server/admin/relations/progress.h"
 #include "server/database/connection/connection.h"
 
@@ -72,6 +73,7 @@ struct Relation {
   std::string definition;
   Reads reads;
   std::set<std::string> functions;  // Signatures of those that it calls, built-in ones aside.
+  policy::Lineage lineage;
 
   bool is_view() const { return kind == 'v' || kind == 'm'; }
   std::string sql_name() const { return quote_name(name); }
@@ -85,6 +87,7 @@ struct Relations {
 
   // Null for a view that is missing, or that exists only in the catalog.
   const Relation* find(const policy::View& view) const;
+  const Relation* find(const policy::Name& name) const;
 };
 
 Relations read_relations(database::Connection& connection, const std::vector<Id>& ids, const Progress& progress = {});

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 
+#include <cctype>
 #include <cmath>
 #include <limits>
 
@@ -21,9 +22,34 @@ constexpr const char* relay = "mcp_readonly_sql.gate";
 
 // Both halves of the gate run under the caller's search path. Only PL/pgSQL can read what EXPLAIN says, and it compiles
 // a block anew each time, so the first half does no more than that.
-constexpr const char* note_line = R"(DO $$DECLARE plan pg_catalog.refcursor; line pg_catalog.text; BEGIN
-OPEN plan FOR {explain}; {skip}FETCH plan INTO line;
-line := pg_catalog.set_config('{relay}', line, true); END$$)";
+constexpr const char* note_line =
+    R"(DO $$DECLARE plan pg_catalog.refcursor; line pg_catalog.text; step pg_catalog.text; BEGIN
+OPEN plan FOR {explain}; {skip}FETCH plan INTO line;{search}
+line := pg_catalog.set_config('{relay}', {kept}, true); END$$)";
+
+constexpr const char* unwanted_steps = "mcp_readonly_sql.unwanted_steps";
+
+// A line that holds no cost makes the second half fail.
+constexpr const char* search_steps = R"(
+LOOP FETCH plan INTO step; EXIT WHEN NOT FOUND;
+IF pg_catalog.textregexeq(step, pg_catalog.current_setting('{}')) THEN line := 'an index must not be read in order'; END IF;
+END LOOP;)";
+
+// Loose where a name has anything but letters and digits, which EXPLAIN may quote.
+std::string pattern_of_scans(const std::vector<std::string>& indexes) {
+  std::string names;
+  for (const std::string& index : indexes) {
+    if (!names.empty()) names += '|';
+    for (const char c : index)
+      names += std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' ? std::string(1, c) : ".*";
+  }
+  return fmt::format(" using \"?({})\"? on ", names);
+}
+
+constexpr const char* set_locally_sql = "SELECT FROM pg_catalog.set_config($1, $2, true)";
+
+constexpr const char* take_line =
+    "SELECT line, pg_catalog.set_config('{relay}', '', true) FROM pg_catalog.current_setting('{relay}') line";
 
 // Plain SQL has no RAISE, so reading an integer fails in its place: by int4in, since a cast can be redefined.
 // NaN is above every number, and a line without a cost fails too.
@@ -41,13 +67,36 @@ std::optional<double> cost_after(std::string_view label, std::string_view text) 
   return cost && !std::isfinite(*cost) ? highest_cost : cost;
 }
 
+void give_up(SqlFailure& failure) {
+  if (!failure.lost_connection() && failure.sqlstate != query_cancelled) throw GateFailed();
+}
+
+// The text is bound, and so never part of the gate's own. A cursor takes only one statement. Returns what opens it.
+std::string queue_text(Pipeline& pipeline, const std::string& explain) {
+  pipeline.queue_recurring(set_locally_sql, {relay, explain}, {.on_failure = [](SqlFailure& failure) {
+                             if (failure.sqlstate.starts_with("22")) throw GateFailed();
+                           }});
+  return fmt::format("EXECUTE pg_catalog.current_setting('{}')", relay);
+}
+
+void queue_noting_line(Pipeline& pipeline, const std::string& source, bool skips_a_line, const std::string& kept,
+                       const std::string& search = "") {
+  pipeline.queue_recurring(
+      fmt::format(note_line, fmt::arg("explain", source), fmt::arg("kept", kept), fmt::arg("search", search),
+                  fmt::arg("skip", skips_a_line ? "MOVE plan; " : ""), fmt::arg("relay", relay)),
+      {}, {.on_failure = give_up});
+}
+
 }  // namespace
 
-TooDear::TooDear(double cost, double limit)
+CostExceeded::CostExceeded(std::optional<double> cost, double limit)
     : Error(base::Code::cost_exceeded,
-            fmt::format("The plan would cost {:.15g}; the limit is {:.0f}.", std::round(cost), limit),
+            cost ? fmt::format("The plan would cost {:.15g}; the limit is {:.0f}.", whole_cost(*cost, limit), limit)
+                 : fmt::format("The plan would cost more than the limit of {:.0f}.", limit),
             "Add a filter on a key or a range of dates, give every join a condition, or aggregate before joining."),
-      cost(cost) {}
+      withholds_cost(!cost) {}
+
+double whole_cost(double cost, double limit) { return cost > limit ? std::ceil(cost) : std::floor(cost); }
 
 std::optional<double> cost_of_limit(std::string_view line) {
   return cost_after("..", line.substr(std::min(line.find("Limit  (cost="), line.size())));
@@ -59,23 +108,22 @@ void CostGate::queue_for_prepared(Pipeline& pipeline, const char* name, bool has
   queue(pipeline, fmt::format("EXPLAIN EXECUTE {}", name), has_step_above);
 }
 
-// The text is bound, and so never part of the gate's own. A cursor takes only one statement.
-void CostGate::queue_for_text(Pipeline& pipeline, const std::string& sql) {
-  pipeline.queue_recurring("SELECT FROM pg_catalog.set_config($1, $2, true)", {relay, "EXPLAIN " + sql},
-                           {.on_failure = [](SqlFailure& failure) {
-                             if (failure.sqlstate.starts_with("22")) throw GateFailed();
-                           }});
-  queue(pipeline, fmt::format("EXECUTE pg_catalog.current_setting('{}')", relay), false);
+void queue_start_of_plan(Pipeline& pipeline, const std::string& explain, std::size_t characters, std::string& plan) {
+  queue_noting_line(pipeline, queue_text(pipeline, explain), false,
+                    fmt::format("pg_catalog.left(line, {})", characters));
+  pipeline.queue_recurring(fmt::format(take_line, fmt::arg("relay", relay)), {},
+                           {.on_result = [&plan](Result result) { plan = PQgetvalue(result.get(), 0, 0); }});
 }
 
-void CostGate::queue(Pipeline& pipeline, const std::string& explain, bool skips_a_line) {
+void CostGate::queue_for_text(Pipeline& pipeline, const std::string& sql) {
+  queue(pipeline, queue_text(pipeline, "EXPLAIN " + sql), false);
+}
+
+void CostGate::queue(Pipeline& pipeline, const std::string& source, bool skips_a_line) {
   cost_.reset();
-  const auto give_up = [](SqlFailure& failure) {
-    if (!failure.lost_connection() && failure.sqlstate != query_cancelled) throw GateFailed();
-  };
-  const auto refuse = [this, give_up](SqlFailure& failure) {
+  const auto refuse = [this](SqlFailure& failure) {
     cost_ = cost_of_limit(failure.what());
-    if (cost_ && *cost_ > limit_) throw TooDear(*cost_, limit_);
+    if (cost_ && *cost_ > limit_) throw CostExceeded(*cost_, limit_);
     give_up(failure);
   };
   // A second look, in case the gate judged by some other line.
@@ -85,9 +133,10 @@ void CostGate::queue(Pipeline& pipeline, const std::string& explain, bool skips_
     pipeline.abandon();
     throw GateFailed();
   };
-  pipeline.queue_recurring(fmt::format(note_line, fmt::arg("explain", explain),
-                                       fmt::arg("skip", skips_a_line ? "MOVE plan; " : ""), fmt::arg("relay", relay)),
-                           {}, {.on_failure = give_up});
+  if (!unwanted_indexes_.empty())
+    pipeline.queue_recurring(set_locally_sql, {unwanted_steps, pattern_of_scans(unwanted_indexes_)});
+  queue_noting_line(pipeline, source, skips_a_line, "line",
+                    unwanted_indexes_.empty() ? "" : fmt::format(search_steps, unwanted_steps));
   pipeline.queue_recurring(fmt::format(judge_line, fmt::arg("limit", limit_), fmt::arg("relay", relay)), {},
                            {.on_result = confirm, .on_failure = refuse});
   pipeline.queue_flush();  // So that the cost of a statement that times out is on record too.

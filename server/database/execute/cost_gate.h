@@ -10,12 +10,15 @@
 
 namespace database {
 
-// COST_EXCEEDED.
-struct TooDear : base::Error {
-  TooDear(double cost, double limit);
+struct CostExceeded : base::Error {
+  // Without a cost, it is the same for every statement.
+  CostExceeded(std::optional<double> cost, double limit);
 
-  double cost;
+  bool withholds_cost;
 };
+
+// Whole, and on its own side of the limit.
+double whole_cost(double cost, double limit);
 
 // From the start of a line of EXPLAIN, such as "Limit  (cost=0.29..8.31 rows=1 width=4)"; nothing for another step.
 std::optional<double> cost_of_limit(std::string_view line);
@@ -26,11 +29,17 @@ std::optional<double> cost_of_json_plan(std::string_view json);
 // Nothing that was queued after the gate has run.
 struct GateFailed : std::exception {};
 
-// Each of its gates throws TooDear or GateFailed out of the pipeline, which it must outlive.
+// Has the database run an EXPLAIN without parameters, and keep back all but so many characters of its first row. A plan
+// quotes its constants, and the planner may have made one of any size. Throws GateFailed out of the pipeline.
+void queue_start_of_plan(Pipeline& pipeline, const std::string& explain, std::size_t characters, std::string& plan);
+
+// Each of its gates throws CostExceeded or GateFailed out of the pipeline, which it must outlive.
 class CostGate {
  public:
   // `cost` is set as soon as it is known.
-  CostGate(double limit, std::optional<double>& cost) : limit_(limit), cost_(cost) {}
+  // It comes to no verdict on a plan that reads one of `unwanted_indexes` in order.
+  CostGate(double limit, std::optional<double>& cost, const std::vector<std::string>& unwanted_indexes)
+      : limit_(limit), cost_(cost), unwanted_indexes_(unwanted_indexes) {}
 
   // The plan must start with our LIMIT, or with just one step above it.
   void queue_for_prepared(Pipeline& pipeline, const char* name, bool has_step_above);
@@ -38,10 +47,11 @@ class CostGate {
   void queue_for_text(Pipeline& pipeline, const std::string& sql);
 
  private:
-  void queue(Pipeline& pipeline, const std::string& explain, bool skips_a_line);
+  void queue(Pipeline& pipeline, const std::string& source, bool skips_a_line);
 
   const double limit_;
   std::optional<double>& cost_;
+  const std::vector<std::string>& unwanted_indexes_;
 };
 
 }  // namespace database

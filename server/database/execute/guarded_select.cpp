@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 
+#include "base/utf8.h"
 #include "policy/parse/placeholders.h"
 #include "policy/rewrite/mask_key.h"
 #include "server/database/execute/withheld_values.h"
@@ -58,7 +59,7 @@ GuardedSelect::GuardedSelect(Transaction& transaction, const policy::Action& act
 
 Strategy GuardedSelect::quickest_strategy() const {
   const Backend& backend = transaction_.connection().backend();
-  if (!foreseen_ || !backend.has_plpgsql || !transaction_.only_reads()) return Strategy::stepwise;
+  if (!foreseen_ || !has_gate_) return Strategy::stepwise;
   // EXPLAIN EXECUTE takes no bound values.
   return backend.is_direct && bindings_.values.empty() ? Strategy::shared_plan : Strategy::planned_twice;
 }
@@ -67,11 +68,23 @@ Rows GuardedSelect::fetch(TypeCache& types, Cells cells, Strategy strategy) {
   try {
     if (strategy != Strategy::stepwise) return fetch_at_once(strategy, types, cells);
   } catch (const GateFailed&) {
-    // Outside PL/pgSQL, the same failure comes in words that can be judged and shown.
-    if (!transaction_.connection().is_usable()) throw Misforeseen();
-    transaction_.roll_back();
+    do_without_gate();
   }
   return fetch_stepwise(types, cells);
+}
+
+// A bitmap scan can still use the index, and gives rows as they are stored.
+void GuardedSelect::queue_unordered_scans(Pipeline& pipeline) const {
+  pipeline.queue_recurring(
+      "SELECT pg_catalog.set_config('enable_indexscan', 'off', true), pg_catalog.set_config('enable_indexonlyscan', "
+      "'off', true)");
+}
+
+// Outside PL/pgSQL, the same failure comes in words that can be judged and shown.
+void GuardedSelect::do_without_gate() {
+  if (!transaction_.connection().is_usable()) throw Misforeseen();
+  transaction_.roll_back();
+  has_gate_ = false;
 }
 
 Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cells) {
@@ -80,7 +93,7 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
   const Rows::Format format = format_for(clips, cells);
   const ClippingSql sql = clipped_sql(clips, format);
   ResultReader reader(known_.types, types);
-  CostGate gate(catalog_.limits.max_cost, *cost_);
+  CostGate gate(catalog_.limits.max_cost, *cost_, select_->revealing_indexes());
   {
     Pipeline pipeline(connection);
     queue_start(pipeline, [&](Result description) {
@@ -89,6 +102,7 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
       pipeline.abandon();
       throw Misforeseen();
     });
+    if (select_->has_unnamed_revealing_indexes()) queue_unordered_scans(pipeline);
     if (strategy == Strategy::shared_plan) {
       pipeline.queue_parse(Transaction::plan_name, sql.text, {.author = Author::caller});
       pipeline.then([&] { connection.backend().has_prepared_plan = true; });
@@ -108,17 +122,12 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
 Rows GuardedSelect::fetch_stepwise(TypeCache& types, Cells cells) {
   Connection& connection = transaction_.connection();
   ResultReader reader(known_.types, types);
-  {
-    Pipeline pipeline(connection);
-    queue_start(pipeline, [&](Result description) { reader.take_description(*description); });
-    const auto read_cost = [&](Result plan) { *cost_ = cost_of_limit(PQgetvalue(plan.get(), 0, 0)); };
-    pipeline.queue("EXPLAIN " + capped_sql(), bindings_.values, {.author = Author::caller, .on_result = read_cost},
-                   bindings_.types);
-    run(pipeline);
-  }
+  constexpr std::size_t longest_first_line = 200;
+  *cost_ = cost_of_limit(
+      plan_text("", longest_first_line, [&](Result description) { reader.take_description(*description); }));
   const std::optional<double> cost = *cost_;
   if (!cost) throw SqlFailure("XX000", "the plan shows no cost");
-  if (*cost > catalog_.limits.max_cost) throw TooDear(*cost, catalog_.limits.max_cost);
+  if (*cost > catalog_.limits.max_cost) throw CostExceeded(*cost, catalog_.limits.max_cost);
 
   reader.find_types(transaction_);
   const Clips clips = reader.needed_clips();
@@ -131,17 +140,44 @@ Rows GuardedSelect::fetch_stepwise(TypeCache& types, Cells cells) {
   return reader.finish(transaction_);
 }
 
-std::string GuardedSelect::explain() {
-  std::string json;
-  Pipeline pipeline(transaction_.connection());
-  queue_start(pipeline, nullptr);
-  const auto read_plan = [&](Result plan) { json = PQgetvalue(plan.get(), 0, 0); };
-  pipeline.queue("EXPLAIN (FORMAT JSON, VERBOSE) " + capped_sql(), bindings_.values,
-                 {.author = Author::caller, .on_result = read_plan}, bindings_.types);
-  transaction_.end_in(pipeline);
-  run(pipeline);
+std::optional<std::string> GuardedSelect::explain() {
+  if (select_->has_secret_estimates()) {
+    Pipeline pipeline(transaction_.connection());
+    queue_start(pipeline, nullptr);
+    transaction_.end_in(pipeline);
+    run(pipeline);
+    return std::nullopt;
+  }
+  constexpr std::size_t longest_plan = 2 << 20;
+  std::string json = plan_text("(FORMAT JSON, VERBOSE) ", longest_plan, nullptr);
   *cost_ = cost_of_json_plan(json);
   return json;
+}
+
+// The first row of EXPLAIN. The transaction goes on.
+std::string GuardedSelect::plan_text(std::string_view options, std::size_t characters,
+                                     const std::function<void(Result)>& on_description) {
+  std::string plan;
+  try {
+    Pipeline pipeline(transaction_.connection());
+    queue_start(pipeline, on_description);
+    // For what will run. Here no gate looks at the plan's steps, or it has found such an index among them.
+    if (on_description && select_ != nullptr && !select_->revealing_indexes().empty()) queue_unordered_scans(pipeline);
+    if (has_gate_) {
+      queue_start_of_plan(pipeline, fmt::format("EXPLAIN {}{}", options, capped_sql_with_values()), characters, plan);
+    } else {
+      const auto keep = [&](Result result) {
+        plan = base::first_characters(PQgetvalue(result.get(), 0, 0), characters);
+      };
+      pipeline.queue(fmt::format("EXPLAIN {}{}", options, capped_sql()), bindings_.values,
+                     {.author = Author::caller, .on_result = keep}, bindings_.types);
+    }
+    run(pipeline);
+  } catch (const GateFailed&) {
+    do_without_gate();
+    return plan_text(options, characters, on_description);
+  }
+  return plan;
 }
 
 void GuardedSelect::run(Pipeline& pipeline) const {
@@ -171,6 +207,7 @@ void GuardedSelect::queue_start(Pipeline& pipeline, std::function<void(Result)> 
   };
   pipeline.queue_parse("", sql_, {.author = Author::caller, .on_failure = locate}, bindings_.types);
   pipeline.queue_describe("", {.author = Author::caller, .on_result = std::move(on_description)});
+  known_.proof.queue_watch_in(pipeline, transaction_);
 }
 
 Step GuardedSelect::reading_rows(Pipeline& pipeline, ResultReader& reader) const {

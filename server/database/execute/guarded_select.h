@@ -48,11 +48,12 @@ class GuardedSelect {
 
   Strategy quickest_strategy() const;
 
-  // Throws SqlFailure, TooDear without running the statement, FactsChanged and, unless stepwise, Misforeseen.
+  // Throws SqlFailure, CostExceeded without running the statement, FactsChanged and, unless stepwise, Misforeseen.
   Rows fetch(TypeCache& types, Cells cells = Cells::clipped, Strategy strategy = Strategy::stepwise);
 
-  // PostgreSQL's EXPLAIN (FORMAT JSON, VERBOSE). Runs nothing, and throws SqlFailure or FactsChanged.
-  std::string explain();
+  // PostgreSQL's EXPLAIN (FORMAT JSON, VERBOSE), cut short if it is huge. If the statement has secret estimates, it is
+  // only parsed, and there is nothing. Runs nothing, and throws SqlFailure or FactsChanged.
+  std::optional<std::string> explain();
 
   // The plan's cost is put there as soon as it is known, even if the statement then fails.
   void report_cost_to(std::optional<double>& cost) { cost_ = &cost; }
@@ -60,8 +61,12 @@ class GuardedSelect {
  private:
   static inline const Known nothing_known;
 
+  void do_without_gate();
+  void queue_unordered_scans(Pipeline& pipeline) const;
   Rows fetch_at_once(Strategy strategy, TypeCache& types, Cells cells);
   Rows fetch_stepwise(TypeCache& types, Cells cells);
+  std::string plan_text(std::string_view options, std::size_t characters,
+                        const std::function<void(Result)>& on_description);
   void run(Pipeline& pipeline) const;
   void queue_start(Pipeline& pipeline, std::function<void(Result)> on_description);
   Step reading_rows(Pipeline& pipeline, ResultReader& reader) const;
@@ -77,6 +82,7 @@ class GuardedSelect {
   const std::string sql_;
   const Bindings bindings_;
   const std::optional<Clips> foreseen_;
+  bool has_gate_ = transaction_.connection().backend().has_plpgsql && transaction_.only_reads();
   std::optional<double> unreported_cost_;
   std::optional<double>* cost_ = &unreported_cost_;
 };

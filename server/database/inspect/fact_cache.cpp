@@ -59,6 +59,7 @@ class FactCache::Gathering {
     }
     lacks_some |= !reading;
     if (!reading) return nullptr;
+    known.proof.watch(reading->stamps);
     known.types.insert(reading->types.begin(), reading->types.end());
     return std::static_pointer_cast<const Facts>(reading->facts);
   }
@@ -79,7 +80,9 @@ class FactCache::Gathering {
 
 FactCache::FactCache(const policy::Catalog& catalog)
     : catalog_(catalog),
-      views_(topic_of_views(catalog.tenant.has_value())),
+      tenant_names_{catalog.tenant ? catalog.tenant->setting : "", policy::tenant_columns_of(catalog)},
+      views_(topic_of_views(tenant_names_)),
+      tenants_(topic_of_tenants(catalog, tenant_names_)),
       type_users_(topic_of_type_users()),
       outside_(topic_of_outside(catalog.allow)),
       bypassing_(topic_of_bypassing()),
@@ -127,14 +130,51 @@ std::shared_ptr<const policy::OutsideFacts> FactCache::outside_facts(Transaction
   return complete(transaction, oldest_trusted(), gather).facts.outside;
 }
 
+policy::TenantFacts FactCache::tenant_facts(Transaction& transaction) {
+  std::shared_ptr<const policy::TenantFacts> facts;
+  complete(transaction, oldest_trusted(),
+           [&](Gathering& gathering) { facts = gathering.take<policy::TenantFacts>(tenants_); });
+  return *facts;
+}
+
 void FactCache::gather_views(const std::vector<const policy::View*>& views, Gathering& gathering) {
   std::unordered_set<const policy::View*> seen;
   for (const policy::View* view : views) {
     if (gathering.known.facts.views.contains(view) || !seen.insert(view).second) continue;
-    auto facts =
-        view->has_rules() ? gather_governed(*view, gathering) : gathering.take<policy::ViewFacts>(views_, view->id);
-    if (facts) gathering.known.facts.views.emplace(view, std::move(facts));
+    if (auto facts = gather_view(*view, gathering)) gathering.known.facts.views.emplace(view, std::move(facts));
   }
+}
+
+std::shared_ptr<const policy::ViewFacts> FactCache::gather_view(const policy::View& view, Gathering& gathering) {
+  return view.has_rules() ? gather_governed(view, gathering) : gathering.take<policy::ViewFacts>(views_, view.id);
+}
+
+// Thousands of entries may be asked after. A table stays one, so only a view's facts are proved.
+std::shared_ptr<const policy::ViewFacts> FactCache::gather_relation(const policy::View& view, Gathering& gathering) {
+  if (const std::shared_ptr<const Reading> held = views_.find(view.id)) {
+    auto facts = std::static_pointer_cast<const policy::ViewFacts>(held->facts);
+    if (facts->lineage && facts->lineage->relations.size() == 1) return facts;
+  }
+  return gathering.take<policy::ViewFacts>(views_, view.id);
+}
+
+// Where a fact is missing, an empty one stands in. All is then gathered again, once it has been read.
+void FactCache::gather_protections(const std::vector<const policy::View*>& views, Gathering& gathering) {
+  std::vector<std::shared_ptr<const void>> in_use;
+  const auto or_empty = [&]<class Facts>(std::shared_ptr<const Facts> facts) -> const Facts& {
+    if (!facts) facts = std::make_shared<const Facts>();
+    in_use.push_back(facts);
+    return *facts;
+  };
+  using policy::View;
+  const policy::Surroundings surroundings{
+      catalog_, [&](const View& view) -> const auto& {return or_empty(gather_view(view, gathering));
+}
+, [&](const View& view) -> const auto& { return or_empty(gather_relation(view, gathering)); }
+, [&]() -> const auto& { return or_empty(gathering.take<policy::TenantFacts>(tenants_)); }
+};  // namespace database
+policy::DatabaseFacts& facts = gathering.known.facts;
+for (const View* view : views) facts.protections[view] = protection_of(*view, *facts.views.at(view), surroundings);
 }
 
 // What is read and proved is the facts of the relations behind it.
@@ -162,6 +202,7 @@ void FactCache::gather_statement(const policy::Statement& statement, Gathering& 
   }
   gather_views(statement.views(), gathering);
   const bool has_views = !gathering.lacks_some;
+  if (has_views) gather_protections(statement.views(), gathering);
   if (has_views) gather_views(views_with_types_of(statement, gathering), gathering);
   if (needs_outside_facts(catalog_, facts)) facts.outside = gathering.take<policy::OutsideFacts>(outside_);
   if (has_views && calls_pathless_function(statement, facts)) {
@@ -246,6 +287,7 @@ void FactCache::add_likely_needs(Subjects& wanted, Extent extent) {
   };
   if (catalog_.tenant) add(bypassing_, {});
   if (extent == Extent::full) {
+    if (!tenant_names_.columns.empty()) add(tenants_, {});
     add(outside_, {});
     add(role_path_, {});
   }

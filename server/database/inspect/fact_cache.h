@@ -2,10 +2,11 @@
 
 #include <optional>
 
+#include "policy/secrecy/tenancy.h"
 #include "policy/validate/facts.h"
 #include "policy/validate/statement.h"
 #include "server/database/inspect/governed_facts.h"
-#include "server/database/inspect/topic.h"
+#include "server/database/inspect/tenant_facts.h"
 #include "server/database/inspect/type_cache.h"
 
 namespace database {
@@ -35,6 +36,9 @@ class FactCache {
                                   Moment oldest = oldest_trusted());
   std::shared_ptr<const policy::OutsideFacts> outside_facts(Transaction& transaction);
 
+  // For the administrator's commands. A statement's facts have these already.
+  policy::TenantFacts tenant_facts(Transaction& transaction);
+
   // Whether nothing was ever read about it.
   bool lacks(const policy::View& view) const { return views_.find(view.id) == nullptr; }
   TypeCache& types() { return types_; }
@@ -44,7 +48,10 @@ class FactCache {
   using Subjects = std::unordered_map<Topic*, std::vector<policy::Name>>;
 
   void gather_views(const std::vector<const policy::View*>& views, Gathering& gathering);
+  std::shared_ptr<const policy::ViewFacts> gather_view(const policy::View& view, Gathering& gathering);
+  std::shared_ptr<const policy::ViewFacts> gather_relation(const policy::View& view, Gathering& gathering);
   std::shared_ptr<const policy::ViewFacts> gather_governed(const policy::View& view, Gathering& gathering);
+  void gather_protections(const std::vector<const policy::View*>& views, Gathering& gathering);
   void gather_statement(const policy::Statement& statement, Gathering& gathering);
   std::vector<const policy::View*> views_with_types_of(const policy::Statement& statement, Gathering& gathering);
   Known complete(Transaction& transaction, Moment oldest, const std::function<void(Gathering&)>& gather);
@@ -56,7 +63,9 @@ class FactCache {
   TypeCache types_;
   Fresh<int, std::unordered_set<std::string>> builtin_callables_;  // By the server's version.
   GovernedFacts governed_;
+  const TenantNames tenant_names_;
   Topic views_;
+  Topic tenants_;
   Topic type_users_;
   Topic outside_;
   Topic bypassing_;

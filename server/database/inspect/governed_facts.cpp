@@ -32,8 +32,18 @@ Result description_of(Transaction& transaction, const policy::CheckedSelect& sel
   return description;
 }
 
+// The relation's column that an output passes on unchanged; else null.
+const policy::ColumnFacts* origin_of(const PGresult* description, int output, const policy::DatabaseFacts& behind) {
+  for (const auto& [relation, facts] : behind.views) {
+    const auto column =
+        std::ranges::find(facts->columns, PQftablecol(description, output), &policy::ColumnFacts::number);
+    if (facts->id == PQftable(description, output) && column != facts->columns.end()) return &*column;
+  }
+  return nullptr;
+}
+
 std::vector<policy::ColumnFacts> columns_of(Transaction& transaction, const policy::CheckedSelect& select,
-                                            TypeCache& cache) {
+                                            const policy::DatabaseFacts& behind, TypeCache& cache) {
   const Result description = description_of(transaction, select);
   std::vector<TypeId> ids;
   std::vector<std::string> id_texts;
@@ -49,6 +59,7 @@ std::vector<policy::ColumnFacts> columns_of(Transaction& transaction, const poli
   columns.reserve(ids.size());
   for (std::size_t i = 0; i < ids.size(); ++i) {
     const Type& type = *types.at(ids[i]);
+    const policy::ColumnFacts* origin = origin_of(description.get(), static_cast<int>(i), behind);
     columns.push_back({.name = PQfname(description.get(), static_cast<int>(i)),
                        .type = names.at(i).text("type"),
                        .base_type = type.base_name,
@@ -57,7 +68,8 @@ std::vector<policy::ColumnFacts> columns_of(Transaction& transaction, const poli
                        .enum_values = type.enum_values,
                        .own_types = type.own_types,
                        .extensions = type.extensions,
-                       .has_own_collation = true});  // For all that a description says.
+                       .has_own_collation = origin == nullptr || origin->has_own_collation,
+                       .storage = origin != nullptr ? origin->storage : policy::Storage()});
   }
   return columns;
 }
@@ -73,8 +85,9 @@ std::shared_ptr<const policy::ViewFacts> GovernedFacts::find(const policy::View&
 void GovernedFacts::make(Transaction& transaction, const policy::View& view, const policy::DatabaseFacts& behind,
                          TypeCache& types) {
   const Moment now = Clock::now();
-  policy::ViewFacts facts = policy::govern(
-      view, behind, [&](const policy::CheckedSelect& select) { return columns_of(transaction, select, types); });
+  policy::ViewFacts facts = policy::govern(view, behind, [&](const policy::CheckedSelect& select) {
+    return columns_of(transaction, select, behind, types);
+  });
   // A misfit may be fixed with no change to the relations, as by creating a function, so it is not kept for long.
   const Moment read_at = facts.governed->refusal ? now : Moment::max();
   made_.keep(&view, std::move(facts), read_at);

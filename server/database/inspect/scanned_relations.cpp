@@ -20,7 +20,7 @@ WITH RECURSIVE reach(root, id) AS (
     UNION ALL
     SELECT inhrelid FROM pg_inherits WHERE inhparent = r.id
     OFFSET 0) next(id))
-SELECT r.root, s.nspname AS schema, c.relname AS name, c.relrowsecurity AS has_row_security
+SELECT r.root, s.nspname AS schema, c.relname AS name
 FROM reach r JOIN pg_class c ON c.oid = r.id JOIN pg_namespace s ON s.oid = c.relnamespace
 ORDER BY r.root)";
 
@@ -29,9 +29,7 @@ ORDER BY r.root)";
 std::vector<ScannedRelation> read_scanned_relations(Transaction& transaction, const std::vector<policy::Name>& names) {
   std::vector<ScannedRelation> relations;
   for (const Row& row : transaction.query(select_scanned_relations, name_arrays(names))) {
-    relations.push_back({static_cast<std::size_t>(row.number("root")),
-                         {row.text("schema"), row.text("name")},
-                         row.flag("has_row_security")});
+    relations.push_back({static_cast<std::size_t>(row.number("root")), {row.text("schema"), row.text("name")}});
   }
   return relations;
 }

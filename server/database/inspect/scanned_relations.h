@@ -11,7 +11,6 @@ namespace database {
 struct ScannedRelation {
   std::size_t index;  // Of the name that leads to it.
   policy::Name name;
-  bool has_row_security = false;
 };
 
 // What a plan may scan for each of `names`: the relation itself, those behind a view, and their partitions, to any

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "server/database/inspect/sql_parts.h"
+
 namespace database {
 namespace {
 
@@ -11,16 +13,22 @@ constexpr const char* digest_of_row = "hashtextextended(fact::text, 0)";
 constexpr const char* invalid_text_representation = "22P02";
 
 // Plain SQL has no RAISE, so int4in fails in its place. The text is for whoever reads the database's log.
+std::string failing_unless_digest_is(std::size_t parameter, std::string_view digest, std::string_view rows) {
+  return fmt::format(
+      "SELECT int4in(textout(CASE WHEN coalesce(bit_xor({}), 0) = ${}::bigint THEN '0' "
+      "ELSE 'the schema has changed, and will be read again' END)) FROM {}",
+      digest, parameter, rows);
+}
+
+void throw_if_changed(SqlFailure& failure) {
+  if (failure.sqlstate == invalid_text_representation) throw FactsChanged();
+}
+
 void queue_proof_of(const FactQuery& query, std::int64_t digest, Pipeline& pipeline) {
   Parameters parameters = query.parameters;
   parameters.emplace_back(std::to_string(digest));
-  const std::string sql = fmt::format(
-      "SELECT int4in(textout(CASE WHEN coalesce(bit_xor({}), 0) = ${}::bigint THEN '0' "
-      "ELSE 'the schema has changed, and will be read again' END)) FROM ({}) fact",
-      digest_of_row, parameters.size(), query.sql);
-  pipeline.queue(sql, parameters, {.on_failure = [](SqlFailure& failure) {
-                   if (failure.sqlstate == invalid_text_representation) throw FactsChanged();
-                 }});
+  pipeline.queue(failing_unless_digest_is(parameters.size(), digest_of_row, '(' + query.sql + ") fact"), parameters,
+                 {.on_failure = throw_if_changed});
 }
 
 std::unordered_map<std::string, Answers> split_by_subject(const Answers& answers) {
@@ -96,6 +104,25 @@ void Topic::keep(const std::vector<policy::Name>& subjects, Extent extent, const
 
 void Proof::add(const Topic& topic, std::shared_ptr<const Reading> reading) {
   readings_[&topic].push_back(std::move(reading));
+}
+
+void Proof::watch(const Stamps& stamps) { watched_.insert(stamps.begin(), stamps.end()); }
+
+void Proof::queue_watch_in(Pipeline& pipeline, const Transaction& transaction) const {
+  if (watched_.empty()) return;
+  // Behind a subquery, the list does not tempt PostgreSQL to plan this anew for each call.
+  static const std::string sql = failing_unless_digest_is(
+      2, stamp_of_relation,
+      "unnest((SELECT $1::oid[])) id, LATERAL (SELECT * FROM pg_class WHERE oid = id OFFSET 0) c");
+  std::vector<std::string> ids;
+  std::int64_t digest = 0;
+  for (const auto& [id, stamp] : watched_) {
+    ids.push_back(id);
+    digest ^= stamp;
+  }
+  transaction.on_pinned_path(pipeline, [&] {
+    pipeline.queue_recurring(sql, {array_of(ids), std::to_string(digest)}, {.on_failure = throw_if_changed});
+  });
 }
 
 void Proof::queue_in(Pipeline& pipeline, const Transaction& transaction) const {

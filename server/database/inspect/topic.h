@@ -4,9 +4,11 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -36,6 +38,9 @@ using Answers = std::vector<std::vector<Row>>;
 // Three parameters, of schemas, names and subjects, for unnest($1::name[], $2::name[], $3::text[]).
 Parameters subject_arrays(const std::vector<policy::Name>& names);
 
+// Relations by their ids, each with a digest of what decides whose rows it gives.
+using Stamps = std::map<std::string, std::int64_t>;
+
 // What was read about one subject.
 struct Reading {
   policy::Name subject;
@@ -43,6 +48,7 @@ struct Reading {
   std::shared_ptr<const void> facts;
   TypesById types;  // Those that came with the facts, apart from the built-in ones.
   std::vector<std::int64_t> digests;
+  Stamps stamps;
   Moment read_at;
   mutable std::atomic<Moment> proved_at;
 };
@@ -89,12 +95,18 @@ class Proof {
   void send_along(std::function<void(Pipeline&)> queue_query) { queue_query_ = std::move(queue_query); }
   bool is_empty() const { return readings_.empty() && !queue_query_; }
 
+  // A policy that has just been switched off must not be relied on even once, so these are proved at every call.
+  void watch(const Stamps& stamps);
+
   // The proof must outlive the pipeline.
   void queue_in(Pipeline& pipeline, const Transaction& transaction) const;
+  // For after the statement is parsed, which has locked its relations against any further change.
+  void queue_watch_in(Pipeline& pipeline, const Transaction& transaction) const;
 
  private:
   std::unordered_map<const Topic*, std::vector<std::shared_ptr<const Reading>>> readings_;
   std::function<void(Pipeline&)> queue_query_;
+  std::set<std::pair<std::string, std::int64_t>> watched_;
 };
 
 }  // namespace database

@@ -13,7 +13,7 @@ namespace database {
 namespace {
 
 constexpr const char* select_relations = R"(
-SELECT wanted.subject, 'pg_class'::regclass AS class, c.*
+SELECT wanted.subject, 'pg_class'::regclass AS class, 'read' AS way, c.*
 FROM unnest($1::name[], $2::name[], $3::text[]) wanted(schema, name, subject), LATERAL (
   SELECT oid AS id, relkind, reloptions, reltuples FROM pg_class
   WHERE relname = wanted.name AND relnamespace = to_regnamespace(quote_ident(wanted.schema))
@@ -21,7 +21,7 @@ FROM unnest($1::name[], $2::name[], $3::text[]) wanted(schema, name, subject), L
 
 // The row of position 0 is the relation's own. Each is looked up by its key, however large the system catalogs are.
 constexpr const char* select_columns = R"(
-SELECT c.subject, a.position, c.relkind = 'v' AS is_plain_view,
+SELECT c.subject, c.id, a.position, c.relkind = 'v' AS is_plain_view,
        a.position = 0 AND {} AS is_barrier,
        a.name, a.type_id, format_type(a.type_id, a.modifier) AS type, a.is_not_null,
        has_column_privilege(c.id, a.position, 'SELECT') IS TRUE AS is_readable,
@@ -60,24 +60,30 @@ JOIN pg_class c ON c.oid = d.objid JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE has_column_privilege(d.objid, d.objsubid::smallint, 'SELECT')
 ORDER BY 2, 3, 4)";
 
-// Where each query's answer stands. The last is asked only with a tenant.
-enum ViewAnswer : std::size_t { of_columns, of_not_plain, of_types, of_comments, of_sizes, of_dependencies, of_gaps };
+// Where each query's answer stands.
+enum ViewAnswer : std::size_t {
+  of_columns,
+  of_not_plain,
+  of_types,
+  of_comments,
+  of_sizes,
+  of_dependencies,
+  of_gaps,
+  of_schema
+};
 
-std::vector<FactQuery> queries_about_views(const std::vector<policy::Name>& names, bool has_tenant) {
+std::vector<FactQuery> queries_about_views(const std::vector<policy::Name>& names, const TenantNames& tenant) {
   const Parameters wanted = subject_arrays(names);
   // While its columns have the same built-in types, a view cannot come by any other.
-  std::vector<FactQuery> queries{
-      {fmt::format(select_columns, has_option("security_barrier"), select_relations), wanted},
-      {select_not_plain_of(select_relations), wanted, Proving::never, Extent::brief},
-      {select_types_behind(fmt::format(select_column_types, select_relations)), wanted, Proving::if_it_had_rows,
-       Extent::full},
-      {fmt::format(select_comments, select_relations), wanted, Proving::never, Extent::full},
-      {fmt::format(select_sizes, select_relations), wanted, Proving::never, Extent::full},
-      {select_dependencies_of(select_relations), wanted, Proving::always, Extent::full}};
-  if (has_tenant) {
-    queries.push_back({select_row_security_gaps_of(select_relations), wanted, Proving::always, Extent::full});
-  }
-  return queries;
+  return {{fmt::format(select_columns, has_option("security_barrier"), select_relations), wanted},
+          {select_not_plain_of(select_relations), wanted, Proving::never, Extent::brief},
+          {select_types_behind(fmt::format(select_column_types, select_relations)), wanted, Proving::if_it_had_rows,
+           Extent::full},
+          {fmt::format(select_comments, select_relations), wanted, Proving::never, Extent::full},
+          {fmt::format(select_sizes, select_relations), wanted, Proving::never, Extent::full},
+          {select_dependencies_of(select_relations), wanted, Proving::always, Extent::full},
+          {select_row_security_gaps_of(select_relations), wanted, Proving::always, Extent::full},
+          query_about_schema_behind(select_relations, wanted, tenant)};
 }
 
 policy::ColumnFacts column_in(const Row& row, const Type& type, std::string comment) {
@@ -94,10 +100,23 @@ policy::ColumnFacts column_in(const Row& row, const Type& type, std::string comm
           .is_not_null = row.flag("is_not_null"),
           .is_indexed = row.flag("is_indexed"),
           .is_in_primary_key = row.flag("is_in_primary_key"),
-          .has_own_collation = row.flag("has_own_collation")};
+          .has_own_collation = row.flag("has_own_collation"),
+          .number = static_cast<int>(row.number("position"))};
 }
 
-void read_view(const Answers& answers, Reading& reading) {
+// Each query sees the schema of its own moment. Should they disagree, the proof that follows fails.
+void add_lineage(const policy::StoredSchema& schema, policy::ViewFacts& view) {
+  view.exists &= schema.relations.contains(view.id);
+  if (!view.exists) return;
+  view.lineage = std::make_shared<const policy::Lineage>(policy::trace_lineage(schema, view.id));
+  for (policy::ColumnFacts& column : view.columns) {
+    const policy::ColumnLineage* traced = view.lineage->column(column.name);
+    column.readable &= traced != nullptr;
+    if (traced != nullptr) column.storage = traced->storage;
+  }
+}
+
+void read_view(const TenantNames& tenant, const Answers& answers, Reading& reading) {
   if (!answers[of_not_plain].empty()) return;  // It takes a full reading.
   reading.types = types_from(answers[of_types]);
   std::map<std::int64_t, std::string> comments;
@@ -106,6 +125,7 @@ void read_view(const Answers& answers, Reading& reading) {
   for (const Row& row : answers[of_columns]) {
     if (row.number("position") == 0) {
       view.exists = true;
+      view.id = row.number("id");
       view.is_plain_view = row.flag("is_plain_view");
       view.is_security_barrier = row.flag("is_barrier");
       view.comment = comments[0];
@@ -123,7 +143,15 @@ void read_view(const Answers& answers, Reading& reading) {
       view.pathless_functions.push_back(row.text("function"));
     }
   }
-  view.skips_row_security = answers.size() > of_gaps && !answers[of_gaps].empty();
+  view.skips_row_security = !answers[of_gaps].empty();
+  view.skips_it_by_a_view =
+      std::ranges::any_of(answers[of_gaps], [](const Row& gap) { return gap.text("cause") != "own_rights"; });
+  add_lineage(schema_in(answers[of_schema], tenant), view);
+  // A plain table has nothing to change but its columns.
+  if (!tenant.columns.empty() ||
+      (view.lineage && (view.lineage->relations.size() > 1 || view.lineage->has_row_security))) {
+    reading.stamps = stamps_in(answers[of_schema]);
+  }
   reading.facts = std::make_shared<const policy::ViewFacts>(std::move(view));
 }
 
@@ -137,8 +165,9 @@ void read_type_users(const Answers& answers, Reading& reading) {
 
 }  // namespace
 
-Topic topic_of_views(bool has_tenant) {
-  return {[=](const std::vector<policy::Name>& names) { return queries_about_views(names, has_tenant); }, read_view};
+Topic topic_of_views(const TenantNames& tenant) {
+  return {[=](const std::vector<policy::Name>& names) { return queries_about_views(names, tenant); },
+          [=](const Answers& answers, Reading& reading) { read_view(tenant, answers, reading); }};
 }
 
 Topic topic_of_type_users() {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "server/database/inspect/topic.h"
+#include "server/database/inspect/stored_schema.h"
 
 namespace database {
 
 // The subjects are relations, and the facts are policy::ViewFacts.
-Topic topic_of_views(bool has_tenant);
+Topic topic_of_views(const TenantNames& tenant);
 
 // The subjects are types, as a statement names them. The facts are a std::vector of TypeUser.
 Topic topic_of_type_users();

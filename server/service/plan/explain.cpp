@@ -7,7 +7,6 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "policy/parse/expressions.h"
-#include "server/database/execute/shown_cost.h"
 #include "server/database/inspect/scanned_relations.h"
 #include "server/service/plan/steps.h"
 
@@ -30,43 +29,30 @@ std::vector<policy::Name> relations_of(const policy::View& view) {
   return names;
 }
 
-// True if any of the tables has row-level security.
-bool find_tables(Sources& sources, Database& database, const Call& call, audit::Event& event) {
+void find_tables(Sources& sources, Database& database, const Call& call, audit::Event& event) {
   std::vector<policy::Name> names;
   std::vector<const policy::View*> owners;  // One for each name.
   for (const policy::View* view : sources.views) {
     std::ranges::move(relations_of(*view), std::back_inserter(names));
     owners.resize(names.size(), view);
   }
-  if (names.empty()) return false;
+  if (names.empty()) return;
   std::vector<database::ScannedRelation> relations;
-  database.reader().use(call.resumed(), event, [&](database::Connection& connection) {
+  database.reader().use(call, event, [&](database::Connection& connection) {
     database::Transaction transaction(connection, {database.catalog().limits.query_timeout});
     relations = database::read_scanned_relations(transaction, names);
   });
   for (const database::ScannedRelation& relation : relations) {
     base::add_once(sources.views_of[{relation.name.schema, relation.name.name}], owners[relation.index]);
   }
-  return std::ranges::any_of(relations, &database::ScannedRelation::has_row_security);
 }
 
-// The estimate for a GROUP BY on such a mask is the number of its raw values.
-bool has_mask_of_sql(const policy::View* view) {
-  return std::ranges::any_of(view->masks, [](const policy::Mask& mask) { return !mask.expression.empty(); });
-}
-
-struct Plan {
-  std::optional<PlanStep> top;
-  Figures figures;
-};
-
-Plan plan_of(Database& database, const policy::Statement& statement, const Call& call, audit::Event& event) {
-  std::string text = database.reader().plan(statement, call, event);
+// Nothing if the plan is too large to read.
+std::optional<PlanStep> steps_of(std::string plan, Database& database, const policy::Statement& statement,
+                                 const Call& call, audit::Event& event) {
   Sources sources(statement);
-  const bool has_row_security = find_tables(sources, database, call, event);
-  const bool betrays = has_row_security || database::estimates_betray(database.catalog(), sources.views) ||
-                       std::ranges::any_of(sources.views, has_mask_of_sql);
-  return {read_steps(std::move(text), sources), betrays ? Figures::withheld : Figures::shown};
+  find_tables(sources, database, call, event);
+  return read_steps(std::move(plan), sources);
 }
 
 // As 5000, where a double would be written 5000.0.
@@ -74,18 +60,30 @@ Json cost_number(double cost) {
   return cost == std::floor(cost) && cost < 0x1p53 ? Json(static_cast<std::int64_t>(cost)) : Json(cost);
 }
 
+Result withheld_plan(const policy::Catalog& catalog) {
+  const base::Warning warning{"PLAN_WITHHELD",
+                              "The statement is valid. Its cost and steps are not shown, since they would tell of data "
+                              "that you cannot see. Run it: above max_cost it is refused before it starts."};
+  const Json result{{"status", "ok"},
+                    {"max_cost", cost_number(catalog.limits.max_cost)},
+                    {"warnings", Json::array({{{"code", warning.code}, {"message", warning.message}}})},
+                    {"plan", Json::array()}};
+  return {.json = base::compact(result), .warnings = {warning}};
+}
+
 }  // namespace
 
 Result explain(Database& database, const policy::Statement& statement, const Call& call, audit::Event& event) {
   const policy::Catalog& catalog = database.catalog();
-  const auto [top, figures] = plan_of(database, statement, call, event);
-  event.cost = figures == Figures::withheld ? database::rough_cost(event.cost.value(), catalog)
-                                            : database::shown_cost(event.cost.value(), catalog, statement.views());
+  std::optional<std::string> text = database.reader().plan(statement, call, event);
+  if (!text) return withheld_plan(catalog);
+  const std::optional<PlanStep> top = steps_of(std::move(*text), database, statement, call, event);
+  event.cost = database::whole_cost(event.cost.value(), catalog.limits.max_cost);
   Json result{{"status", "ok"}, {"cost", cost_number(*event.cost)}, {"max_cost", cost_number(catalog.limits.max_cost)}};
   std::vector<std::string> lines;
   if (top) {
     result["dearest_step"] = dearest_step(*top);
-    lines = lines_of(*top, figures);
+    lines = lines_of(*top);
   }
   constexpr std::size_t envelope_bytes = 32;
   std::size_t size = base::compact(result).size() + envelope_bytes;
@@ -104,9 +102,11 @@ Selected select_or_say_why(Database& database, const policy::Statement& statemen
                            audit::Event& event) {
   try {
     return database.reader().select(statement, {}, {}, call, event);
-  } catch (database::TooDear& refusal) {
+  } catch (database::CostExceeded& refusal) {
+    if (refusal.withholds_cost) throw;
     try {
-      if (const std::optional<PlanStep> top = plan_of(database, statement, call.resumed(), event).top) {
+      std::optional<std::string> text = database.reader().plan(statement, call, event);
+      if (const auto top = text ? steps_of(std::move(*text), database, statement, call, event) : std::nullopt) {
         refusal.message += fmt::format(" Its dearest step: {}.", dearest_step(*top));
       }
     } catch (const base::Error& failure) {

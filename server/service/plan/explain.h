@@ -1,4 +1,4 @@
-// Why a statement is dear, in words that betray nothing hidden.
+// Why a statement is costly, in words that reveal nothing hidden.
 #pragma once
 
 #include "server/service/database.h"

@@ -147,16 +147,17 @@ std::string title_of(const PlanStep& step) {
   return step.views.empty() ? step.kind : step.kind + " on " + names_of(step.views, " or ");
 }
 
-void add_lines(const PlanStep& step, std::size_t depth, Figures figures, std::vector<std::string>& lines) {
+void add_lines(const PlanStep& step, std::size_t depth, std::vector<std::string>& lines) {
   std::string line = std::string(2 * depth, ' ') + (step.is_subquery ? "Subquery: " : "") + title_of(step);
-  if (figures == Figures::shown) line += fmt::format(" (cost {:.15g}, rows {:.15g})", std::floor(step.cost), step.rows);
+  line += fmt::format(" (cost {:.15g}, rows {:.15g})", std::floor(step.cost), step.rows);
   lines.push_back(std::move(line));
-  for (const PlanStep& input : step.inputs) add_lines(input, depth + 1, figures, lines);
+  for (const PlanStep& input : step.inputs) add_lines(input, depth + 1, lines);
 }
 
 }  // namespace
 
 std::optional<PlanStep> read_steps(std::string plan, const Sources& sources) {
+  if (!plan.ends_with("\n]")) return std::nullopt;  // It was cut short.
   plan = with_finite_costs(std::move(plan));
   json root;
   try {
@@ -179,9 +180,9 @@ std::string dearest_step(const PlanStep& top) {
   return std::ranges::any_of(step.inputs, &PlanStep::is_subquery) ? text + ", with the subquery that it runs" : text;
 }
 
-std::vector<std::string> lines_of(const PlanStep& top, Figures figures) {
+std::vector<std::string> lines_of(const PlanStep& top) {
   std::vector<std::string> lines;
-  add_lines(top, 0, figures, lines);
+  add_lines(top, 0, lines);
   return lines;
 }
 

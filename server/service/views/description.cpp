@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "policy/metrics/definitions.h"
 #include "policy/metrics/summary.h"
-#include "server/database/execute/shown_cost.h"
 
 namespace service {
 namespace {
@@ -129,7 +128,7 @@ std::string describe_view(const ShownView& shown) {
   Json result{{"status", "ok"}, {"name", view.name}};
   base::set_unless_empty(result, "description", std::string(shown.description()));
   base::set_unless_empty(result, "grain", view.grain);
-  if (facts.estimated_rows && !facts.has_closed_table && !database::estimates_betray(shown.catalog(), {&view})) {
+  if (facts.estimated_rows && !facts.has_closed_table && !shown.catalog().tenant) {
     result["estimated_rows"] = *facts.estimated_rows;
   }
   add_keys(result, shown);

@@ -1,0 +1,91 @@
+#include "policy/lineage/function_bodies.h"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <utility>
+
+#include "base/text.h"
+
+namespace policy {
+namespace {
+
+bool has_word(std::string_view text, std::string_view word) {
+  const auto is_in_word = [&](std::size_t at) {
+    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  for (std::size_t at = 0; !word.empty() && (at = text.find(word, at)) != std::string_view::npos; ++at) {
+    if (!is_in_word(at - 1) && !is_in_word(at + word.size())) return true;
+  }
+  return false;
+}
+
+std::string call_of(Oid function) { return fmt::format(":funcid {} ", function); }
+
+}  // namespace
+
+FunctionBodies::FunctionBodies(const StoredSchema& schema) : schema_(schema) {
+  const std::string setting = base::ascii_lower(schema.tenant_setting);
+  for (const auto& [id, function] : schema.functions) {
+    const std::string& text = texts_[id] = base::ascii_lower(function.body);
+    const auto is_called = [&](Oid builtin) { return text.find(call_of(builtin)) != std::string::npos; };
+    if (has_word(text, "current_setting") || std::ranges::any_of(current_setting_ids, is_called))
+      setting_readers_.insert(id);
+    if (setting.empty()) continue;
+    if (has_word(text, setting) || text.find(as_stored_bytes(schema.tenant_setting)) != std::string::npos) {
+      tenant_readers_.insert(id);
+    }
+  }
+  add_callers(setting_readers_);
+  add_callers(tenant_readers_);
+}
+
+void FunctionBodies::add_callers(std::set<Oid>& functions) const {
+  for (std::size_t known = 0; std::exchange(known, functions.size()) != functions.size();) {
+    for (const auto& [id, text] : texts_) {
+      if (!functions.contains(id) && calls_any(id, functions)) functions.insert(id);
+    }
+  }
+}
+
+bool FunctionBodies::calls_any(Oid function, const std::set<Oid>& others) const {
+  return std::ranges::any_of(others, [&](Oid other) {
+    return schema_.functions.at(function).has_standard_body
+               ? texts_.at(function).find(call_of(other)) != std::string::npos
+               : mentions(function, schema_.functions.at(other).name.name);
+  });
+}
+
+bool FunctionBodies::reads_tenant(const StoredNode& node) const {
+  const std::string& setting = schema_.tenant_setting;
+  if (setting.empty()) return false;
+  if (node.kind == "CONST") return base::ascii_lower(node.bytes()) == base::ascii_lower(setting);
+  if (node.kind != "FUNCEXPR") return false;
+  // A helper may be given only the end of the setting's name.
+  const auto is_its_end = [&](const StoredNode& argument) { return setting.ends_with('.' + argument.bytes()); };
+  return reads_tenant(node["funcid"].number()) ||
+         (setting_readers_.contains(node["funcid"].number()) && std::ranges::any_of(node["args"].children, is_its_end));
+}
+
+bool FunctionBodies::reads_setting(const StoredNode& node) const {
+  const Oid called = node["funcid"].number();
+  return base::contains(current_setting_ids, called) || setting_readers_.contains(called);
+}
+
+bool FunctionBodies::mentions(Oid function, const std::string& name) const {
+  return has_word(texts_.at(function), base::ascii_lower(name));
+}
+
+bool FunctionBodies::takes_whole_rows(Oid function) const {
+  const std::string_view text = texts_.at(function);
+  for (std::size_t at = 1; (at = text.find('*', at)) != std::string_view::npos; ++at) {
+    const std::string_view before = text.substr(0, text.find_last_not_of(" \t\r\n", at - 1) + 1);
+    if (before.ends_with('.') || before.ends_with(',') || before.ends_with("select") || before.ends_with("distinct"))
+      return true;
+  }
+  return std::ranges::any_of(
+      std::array{"table", "rowtype", "to_json", "to_jsonb", "row_to_json", "json_agg", "jsonb_agg", "hstore"},
+      [&](const char* word) { return has_word(text, word); });
+}
+
+}  // namespace policy

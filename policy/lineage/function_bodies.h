@@ -1,0 +1,35 @@
+// What users' functions read. A body is mostly text, and may be in any language, so it is searched and not parsed.
+#pragma once
+
+#include <set>
+
+#include "policy/lineage/node_tree.h"
+#include "policy/lineage/stored_schema.h"
+
+namespace policy {
+
+class FunctionBodies {
+ public:
+  explicit FunctionBodies(const StoredSchema& schema);
+
+  // Whether this node itself gives the tenant, or the name of its setting.
+  bool reads_tenant(const StoredNode& node) const;
+  bool reads_setting(const StoredNode& node) const;
+  bool reads_tenant(Oid function) const { return tenant_readers_.contains(function); }
+
+  // Of a function whose body is text.
+  bool mentions(Oid function, const std::string& name) const;
+  // Whether it may take a row whole: by a star, or by a function such as to_jsonb.
+  bool takes_whole_rows(Oid function) const;
+
+ private:
+  bool calls_any(Oid function, const std::set<Oid>& others) const;
+  void add_callers(std::set<Oid>& functions) const;
+
+  const StoredSchema& schema_;
+  std::map<Oid, std::string> texts_;  // In lower case.
+  std::set<Oid> setting_readers_;
+  std::set<Oid> tenant_readers_;
+};
+
+}  // namespace policy

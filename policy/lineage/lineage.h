@@ -1,0 +1,86 @@
+// Where a relation's values and rows come from. Secrecy follows it: the server, `check` and `init` all ask here.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "policy/lineage/scans.h"
+#include "policy/lineage/stored_schema.h"
+
+namespace policy {
+
+struct RelationColumn {
+  Name relation;
+  std::string column;
+
+  auto operator<=>(const RelationColumn&) const = default;
+};
+
+// What a table says of a column, which holds as well for a view's column that passes it on unchanged.
+struct Storage {
+  bool is_stored = false;  // Reading it computes nothing, and so cannot fail.
+  bool is_key = false;     // In the primary key, or a foreign key that is no text.
+  bool is_in_index = false;
+  bool is_partition_key = false;
+};
+
+struct ColumnLineage {
+  std::string name;
+  // The other columns whose values it may show, whole or in part: of views at each depth, of tables, and of row types.
+  // A count, or a test for NULL, shows none.
+  std::set<RelationColumn> sources;
+  // The tables' columns that it passes on, at most with a cast: one for each arm of a UNION that does.
+  std::vector<ScanColumn> origins;
+  bool is_only_its_origins = false;
+  bool is_the_tenant = false;
+  Storage storage;
+};
+
+// Of all that a relation reads, the relation itself included.
+struct RowLineage {
+  std::set<Name> relations;
+  std::set<Name> tables;                      // Those of them that store rows.
+  std::set<std::pair<Name, Name>> relatives;  // A table, with another that shares rows with it by inheritance.
+  std::set<RelationColumn> not_inherited;     // Such a relative, with a column of the table that it lacks.
+  std::set<RelationColumn> columns_read;      // By views, for any purpose.
+  std::map<Name, std::vector<StoredIndex>> indexes;
+
+  bool is_filtered = false;               // A view leaves rows out.
+  bool filter_depends_on_caller = false;  // It reads a setting, or the role's name.
+  bool has_unknown_source = false;        // A function or a system catalog gives rows.
+  bool is_untraceable = false;            // It may show anything: it exports XML, reads statistics, or is too deep.
+  bool is_repeatable = true;              // Read twice in one statement, it gives the same rows.
+  bool can_quote_values = false;          // A view or a policy has a call or a cast whose error may quote a column.
+  bool has_fallible_column = false;       // It divides by a column, or parses one.
+  bool can_fail_on_hidden_row = false;    // It does so before its rows are filtered.
+
+  bool has_row_security = false;
+  bool has_policies_in_force = false;
+  bool policy_reads_setting = false;        // One that binds the role.
+  bool reads_policies_as_an_owner = false;  // Through a view that is not security_invoker.
+};
+
+struct Lineage : RowLineage {
+  Name name;
+  std::vector<ColumnLineage> columns;
+  Scans scans;
+
+  const ColumnLineage* column(std::string_view wanted) const;
+  // The column itself and its sources, each also as its table's ancestors and descendants have it.
+  std::vector<RelationColumn> descent_of(const ColumnLineage& column) const;
+  RelationColumn named(const ScanColumn& origin) const { return {scans.all.at(origin.scan).table, origin.name}; }
+  // Whether a policy or a condition keeps any of the tables that it shows to the tenant.
+  bool depends_on_tenant() const;
+};
+
+Lineage trace_lineage(const StoredSchema& schema, Oid relation);
+
+struct TenantReaders {
+  std::vector<Name> functions;    // They read the tenant's setting, at any depth.
+  std::set<std::string> columns;  // A policy or a view compares them with it.
+};
+
+TenantReaders tenant_readers_in(const StoredSchema& schema);
+
+}  // namespace policy

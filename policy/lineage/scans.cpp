@@ -1,0 +1,49 @@
+#include "policy/lineage/scans.h"
+
+#include <algorithm>
+
+namespace policy {
+
+std::size_t Scans::append(const Scans& other) {
+  const std::size_t offset = all.size();
+  all.insert(all.end(), other.all.begin(), other.all.end());
+  for (Link link : other.links) {
+    link.restricted.scan += offset;
+    for (ScanColumn& column : link.others) column.scan += offset;
+    links.push_back(std::move(link));
+  }
+  compared_with_tenant.insert(other.compared_with_tenant.begin(), other.compared_with_tenant.end());
+  return offset;
+}
+
+std::vector<const Scan*> Scans::open_to_all(const std::set<std::string>& tenant_columns,
+                                            const std::vector<ScanColumn>& pinned) const {
+  // A row that the tenant's rows point at may be shown. It can be everyone's, so it isolates none that point at it too.
+  enum class Reach { all, referenced, own };
+  std::vector<Reach> reach;
+  reach.reserve(all.size());
+  for (const Scan& scan : all) reach.push_back(scan.is_isolated ? Reach::own : Reach::all);
+  for (const ScanColumn& column : pinned) reach.at(column.scan) = Reach::own;
+
+  const auto reach_by = [&](const ScanColumn& restricted, const ScanColumn& other) {
+    const bool is_by_tenant = tenant_columns.contains(restricted.name) || tenant_columns.contains(other.name);
+    if (reach[other.scan] == Reach::own && (is_by_tenant || other.is_unique)) return Reach::own;
+    return reach[other.scan] != Reach::all && restricted.is_unique ? Reach::referenced : Reach::all;
+  };
+  for (bool has_grown = true; has_grown;) {
+    has_grown = false;
+    for (const Link& link : links) {
+      Reach least = Reach::own;
+      for (const ScanColumn& other : link.others) least = std::min(least, reach_by(link.restricted, other));
+      has_grown |= least > reach[link.restricted.scan];
+      reach[link.restricted.scan] = std::max(reach[link.restricted.scan], least);
+    }
+  }
+  std::vector<const Scan*> open;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (all[i].is_shown && reach[i] == Reach::all) open.push_back(&all[i]);
+  }
+  return open;
+}
+
+}  // namespace policy

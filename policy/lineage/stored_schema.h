@@ -1,0 +1,69 @@
+// A relation and all that lies behind it, as the system catalogs hold them.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "policy/catalog/names.h"
+#include "policy/lineage/builtin_ids.h"
+
+namespace policy {
+
+struct StoredColumn {
+  std::string name;  // Empty if it was dropped.
+  Oid type = 0;
+  bool is_virtual = false;
+  bool is_foreign_key = false;
+  bool is_partition_key = false;
+  std::string generation;  // A node tree.
+};
+
+struct StoredIndex {
+  std::string name;
+  bool is_primary = false;
+  bool is_unique = false;
+  std::vector<std::string> keys;  // An expression has no name.
+  bool includes_more = false;
+};
+
+// One for SELECT.
+struct StoredPolicy {
+  bool is_permissive = true;
+  bool is_for_all_roles = true;
+  bool applies_to_role = true;
+  std::string condition;  // A node tree.
+};
+
+struct StoredRelation {
+  Name name;
+  char kind = 'r';
+  bool is_invoker = false;
+  bool has_row_security = false;
+  bool binds_role = false;            // Its row-level security does, when the role reads it with its own rights.
+  std::vector<StoredColumn> columns;  // By their numbers.
+  std::string definition;             // A view's node tree.
+  std::vector<StoredIndex> indexes;
+  std::vector<StoredPolicy> policies;
+  std::vector<Oid> parents;
+  std::vector<Oid> referenced;  // By its foreign keys.
+};
+
+// One that is not compiled code.
+struct StoredFunction {
+  Name name;
+  bool is_security_definer = false;
+  bool has_standard_body = false;  // Then that is a node tree, and else the text that its author wrote.
+  std::string body;
+};
+
+struct StoredSchema {
+  std::map<Oid, StoredRelation> relations;
+  std::map<Oid, StoredFunction> functions;
+  std::map<Oid, Oid> inner_types;  // An array's element, or a domain's base.
+  std::map<Oid, Oid> row_types;    // Each with the relation that gives its fields.
+  std::string tenant_setting;      // Empty if there is no tenant.
+  bool may_have_tenants = false;
+};
+
+}  // namespace policy

@@ -1,0 +1,270 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "policy/lineage/tracer.h"
+
+namespace policy {
+namespace {
+
+// The numbers of RTEKind, JoinType, SetOperation and SubLinkType are the same in every release.
+constexpr std::int64_t relation_entry = 0;
+constexpr std::int64_t subquery_entry = 1;
+constexpr std::int64_t cte_entry = 6;
+constexpr std::int64_t inner_join = 0;
+constexpr std::int64_t left_join = 1;
+constexpr std::int64_t right_join = 3;
+constexpr std::int64_t union_operation = 1;
+constexpr std::int64_t exists_link = 0;
+
+// Each mention of a CTE or a view is followed anew, so a chain of them can double at each link.
+constexpr std::size_t most_queries_and_scans = 5000;
+
+bool is_cast(const StoredNode& call) { return base::is_any_of(call["funcformat"].text, {"1", "2"}); }
+
+// Every value has a text, but not every text is a value.
+bool parses_text(const StoredNode& node) {
+  return node.kind == "COERCEVIAIO" && node["resulttype"].number() != text_type_id;
+}
+
+// The columns of a join, and from release 18 those of GROUP BY, stand for expressions.
+const StoredNode& aliases_in(const StoredNode& entry) {
+  return entry["joinaliasvars"] ? entry["joinaliasvars"] : entry["groupexprs"];
+}
+
+// Of a UNION.
+void add_arm(const ColumnLineage& arm, ColumnLineage& column) {
+  column.sources.insert(arm.sources.begin(), arm.sources.end());
+  column.origins.insert(column.origins.end(), arm.origins.begin(), arm.origins.end());
+  column.is_only_its_origins &= arm.is_only_its_origins;
+  column.is_the_tenant &= arm.is_the_tenant;
+  column.storage.is_stored &= arm.storage.is_stored;
+  column.storage.is_key &= arm.storage.is_key;
+  column.storage.is_partition_key &= arm.storage.is_partition_key;
+}
+
+}  // namespace
+
+bool names_a_column(const StoredNode& expression) {
+  const std::function<bool(const StoredNode&, std::int64_t)> names = [&](const StoredNode& node, std::int64_t depth) {
+    if (node.kind == "VAR") return node["varlevelsup"].number() >= depth;
+    const auto in_child = [&](const StoredNode& child) { return names(child, depth + (node.kind == "QUERY" ? 1 : 0)); };
+    return std::ranges::any_of(node.children, in_child);
+  };
+  return names(expression, 0);
+}
+
+const StoredNode& under_stored_casts(const StoredNode& expression) {
+  if (base::is_any_of(expression.kind, {"RELABELTYPE", "COERCEVIAIO", "COERCETODOMAIN"}))
+    return under_stored_casts(expression["arg"]);
+  return is_cast(expression) ? under_stored_casts(expression["args"].children.at(0)) : expression;
+}
+
+bool can_quote_column(const StoredNode& expression) {
+  return expression.contains([](const StoredNode& node) {
+    // A cast by a function fails with a fixed sentence.
+    const bool can_quote = (node.kind == "FUNCEXPR" && !is_cast(node)) || parses_text(node) ||
+                           base::is_any_of(node.kind, {"JSONEXPR", "TABLEFUNC", "XMLEXPR"});
+    return can_quote && names_a_column(node);
+  });
+}
+
+bool is_fallible(const StoredNode& expression) {
+  return expression.contains([](const StoredNode& node) {
+    if (base::contains(division_operator_ids, node["opno"].number())) {
+      const StoredNode& divisor = under_stored_casts(node["args"].children.back());
+      return divisor.kind != "NULLIFEXPR" && divisor.kind != "CONST";
+    }
+    return (parses_text(node) || base::contains(parsing_function_ids, node["funcid"].number())) && names_a_column(node);
+  });
+}
+
+Traced QueryTracer::trace(const StoredNode& query, Tracer& tracer, bool as_role) {
+  Shared shared{tracer, as_role};
+  Traced traced = QueryTracer(query, nullptr, shared, true).trace();
+  traced.scans = std::move(shared.scans);
+  traced.can_quote_values |= can_quote_column(query);
+  return traced;
+}
+
+Traced QueryTracer::trace() {
+  if (++shared_.queries + shared_.scans.all.size() > most_queries_and_scans) throw NodeTreeTooDeep();
+  query_["setOperations"] ? trace_set_operation() : trace_select();
+  const bool picks_rows = query_["limitCount"] || query_["limitOffset"] || query_["hasDistinctOn"].is_true();
+  const bool filters_its_outputs = picks_rows || query_["havingQual"];
+  result_.is_filtered |= filters_its_outputs || query_["hasTargetSRFs"].is_true();
+  result_.is_repeatable &= !picks_rows && !query_["hasWindowFuncs"].is_true();
+  result_.has_fallible_column |= is_fallible(query_["targetList"]);
+  result_.can_fail_on_hidden_row |= filters_its_outputs && result_.has_fallible_column;
+  return std::move(result_);
+}
+
+void QueryTracer::trace_set_operation() {
+  Indexes arms;
+  query_["setOperations"].contains([&](const StoredNode& node) {
+    if (node.kind == "RANGETBLREF") arms.insert(node["rtindex"].number());
+    result_.is_filtered |= node.kind == "SETOPERATIONSTMT" && node["op"].number() != union_operation;
+    return false;
+  });
+  for (const std::int64_t index : arms) {
+    const Traced& arm = item(index);
+    take_rows_of(arm);
+    if (index == *arms.begin()) {
+      result_.columns = arm.columns;
+      continue;
+    }
+    for (std::size_t i = 0; i < std::min(result_.columns.size(), arm.columns.size()); ++i)
+      add_arm(arm.columns[i], result_.columns[i]);
+  }
+}
+
+void QueryTracer::trace_select() {
+  const Indexes items = survey(query_["jointree"]);
+  apply(query_["havingQual"], items);
+  for (const std::int64_t index : items) take_rows_of(item(index));
+  // A join leaves out the rows that match nothing.
+  const bool filters = items.size() > 1 || query_["jointree"]["quals"];
+  result_.is_filtered |= filters;
+  result_.can_fail_on_hidden_row |= filters && result_.has_fallible_column;
+  for (const StoredNode& target : query_["targetList"].children) {
+    const bool is_output = !target["resjunk"].is_true();
+    ColumnLineage column = value_of(target["expr"], is_shown_ && is_output);
+    if (is_output) result_.columns.push_back(std::move(column));
+  }
+}
+
+void QueryTracer::take_rows_of(const Traced& input) {
+  result_.add_reads(input);
+  result_.indexes.insert(input.indexes.begin(), input.indexes.end());
+  result_.is_filtered |= input.is_filtered;
+  result_.filter_depends_on_caller |= input.filter_depends_on_caller;
+}
+
+// Returns the items below a node of the join tree.
+QueryTracer::Indexes QueryTracer::survey(const StoredNode& node) {
+  if (node.kind == "RANGETBLREF") {
+    item(node["rtindex"].number());
+    return {node["rtindex"].number()};
+  }
+  const Indexes left = node.kind == "JOINEXPR" ? survey(node["larg"]) : Indexes();
+  const Indexes right = node.kind == "JOINEXPR" ? survey(node["rarg"]) : Indexes();
+  Indexes all = left;
+  all.insert(right.begin(), right.end());
+  for (const StoredNode& each : node["fromlist"].children) all.merge(survey(each));
+  const std::int64_t type = node["jointype"].number();
+  apply(node["quals"], type == inner_join ? all : type == left_join ? right : type == right_join ? left : Indexes());
+  return all;
+}
+
+QueryTracer& QueryTracer::above(std::int64_t levels) {
+  return levels == 0 || outer_ == nullptr ? *this : outer_->above(levels - 1);
+}
+
+QueryTracer::Item& QueryTracer::item(std::int64_t index) {
+  const auto [known, is_new] = items_.try_emplace(index);
+  if (is_new) {
+    const std::size_t first_scan = shared_.scans.all.size();
+    Traced traced = trace_entry(query_["rtable"].children.at(static_cast<std::size_t>(index - 1)));
+    known->second = {std::move(traced), first_scan, shared_.scans.all.size()};
+  }
+  return known->second;
+}
+
+Traced QueryTracer::trace_entry(const StoredNode& entry) {
+  const std::int64_t kind = entry["rtekind"].number();
+  if (kind == subquery_entry) return QueryTracer(entry["subquery"], this, shared_, is_shown_).trace();
+  if (kind == cte_entry) return above(entry["ctelevelsup"].number()).cte(entry["ctename"].text, is_shown_);
+  Traced traced;
+  if (kind == relation_entry) {
+    traced = with_its_scans_added(shared_.tracer.relation(entry["relid"].number(), shared_.as_role), is_shown_);
+    traced.is_filtered |= static_cast<bool>(entry["tablesample"]);
+    traced.is_repeatable &= !entry["tablesample"];
+  } else if (aliases_in(entry)) {
+    for (const StoredNode& alias : aliases_in(entry).children) traced.columns.push_back(value_of(alias, is_shown_));
+  } else {
+    traced.any_other_column.sources = sources_of(entry, is_shown_);
+    traced.any_other_column.is_the_tenant = shared_.tracer.names_tenant(entry) && !names_a_column(entry);
+    // PostgreSQL may put a function's own query in its place.
+    traced.is_filtered = traced.has_unknown_source =
+        entry.contains([](const StoredNode& node) { return node["funcid"].number() >= first_user_oid; });
+    traced.filter_depends_on_caller = shared_.tracer.may_read_setting(entry, shared_.as_role);
+    traced.has_fallible_column = is_fallible(entry);
+  }
+  return traced;
+}
+
+Traced QueryTracer::cte(std::string_view name, bool is_shown) {
+  Traced traced;
+  if (!ctes_under_way_.insert(name).second) return traced;
+  for (const StoredNode& definition : query_["cteList"].children) {
+    if (definition["ctename"].text != name) continue;
+    traced = QueryTracer(definition["ctequery"], this, shared_, is_shown).trace();
+    if (!definition["cterecursive"].is_true()) continue;
+    // Each round may move a value to another column.
+    traced.any_other_column.sources = traced.all_sources();
+    for (ColumnLineage& column : traced.columns) {
+      column.sources = traced.any_other_column.sources;
+      column.storage = {};
+    }
+  }
+  ctes_under_way_.erase(name);
+  return traced;
+}
+
+Traced QueryTracer::with_its_scans_added(Traced traced, bool is_shown) {
+  for (Scan& scan : traced.scans.all) scan.is_shown &= is_shown;
+  const std::size_t offset = shared_.scans.append(std::exchange(traced.scans, {}));
+  if (shared_.scans.all.size() > most_queries_and_scans) throw NodeTreeTooDeep();
+  for (ColumnLineage& column : traced.columns) {
+    for (ScanColumn& origin : column.origins) origin.scan += offset;
+  }
+  return traced;
+}
+
+ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown) {
+  ColumnLineage value;
+  if (const StoredNode& var = under_stored_casts(expression); var.kind == "VAR") {
+    value = above(var["varlevelsup"].number()).item(var["varno"].number()).column(var["varattno"].number());
+    if (&var != &expression || var["varlevelsup"].number() > 0) value.storage = {};
+  } else {
+    value.is_the_tenant = shared_.tracer.names_tenant(expression) && !names_a_column(expression);
+  }
+  value.sources = sources_of(expression, is_shown);
+  return value;
+}
+
+QueryTracer::Sources QueryTracer::sources_of(const StoredNode& node, bool is_shown) {
+  if (node.kind == "VAR") {
+    const Traced& owner = above(node["varlevelsup"].number()).item(node["varno"].number());
+    // Zero is the whole row.
+    Sources sources =
+        node["varattno"].number() == 0 ? owner.all_sources() : owner.column(node["varattno"].number()).sources;
+    result_.columns_read.insert(sources.begin(), sources.end());
+    return sources;
+  }
+  if (node.kind == "QUERY") {
+    const Traced traced = QueryTracer(node, this, shared_, is_shown).trace();
+    result_.add_reads(traced);
+    return traced.all_sources();
+  }
+  Sources sources = node.kind == "FUNCEXPR" ? sources_of_call(node, is_shown) : Sources();
+  for (const StoredNode& child : node.children) {
+    if (!child.children.empty()) sources.merge(sources_of(child, is_shown));
+  }
+  const bool tells_only_presence = node.kind == "NULLTEST" || node["aggfnoid"].number() == count_function_id ||
+                                   (node.kind == "SUBLINK" && node["subLinkType"].number() == exists_link);
+  return tells_only_presence ? Sources() : sources;
+}
+
+// Of what the function reads by itself. One that gives a boolean is taken for a test.
+QueryTracer::Sources QueryTracer::sources_of_call(const StoredNode& call, bool is_shown) {
+  const Oid id = call["funcid"].number();
+  result_.is_repeatable &= !base::contains(volatile_function_ids, id);
+  result_.is_untraceable |= is_shown && base::contains(xml_export_ids, id);
+  const Traced* body = shared_.tracer.function(id);
+  if (body == nullptr || !is_shown || call["funcresulttype"].number() == boolean_type_id) return {};
+  result_.add_reads(with_its_scans_added(*body, true));
+  return body->all_sources();
+}
+
+}  // namespace policy

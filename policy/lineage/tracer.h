@@ -1,0 +1,139 @@
+// Builds a Lineage. Relations and functions are traced in lineage.cpp, the queries that define them in
+// trace_query.cpp, and what their conditions tie together in trace_conditions.cpp.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "policy/lineage/function_bodies.h"
+#include "policy/lineage/lineage.h"
+
+namespace policy {
+
+// What a relation, a function, a query or an item of FROM gives.
+struct Traced : RowLineage {
+  std::vector<ColumnLineage> columns;
+  ColumnLineage any_other_column;  // Of a function, whose columns are not told apart.
+  Scans scans;                     // Within a query, its items share those of the outermost one.
+
+  const ColumnLineage& column(std::int64_t number) const;
+  std::set<RelationColumn> all_sources() const;
+  // Takes in what something that it reads has read.
+  void add_reads(const RowLineage& input);
+};
+
+class Tracer {
+ public:
+  Tracer(const StoredSchema& schema, const FunctionBodies& bodies) : schema_(schema), bodies_(bodies) {}
+
+  // Its columns count among their own sources. `as_role` is false under a view that runs as its owner.
+  const Traced& relation(Oid id, bool as_role);
+  // Null for one that is built in or compiled.
+  const Traced* function(Oid id);
+
+  // Whether an expression names the tenant; and whether it does that or reads a relation that is isolated by it.
+  bool names_tenant(const StoredNode& expression) const;
+  bool depends_on_tenant(const StoredNode& expression, bool as_role);
+  bool may_read_setting(const StoredNode& expression, bool as_role);
+  const FunctionBodies& bodies() const { return bodies_; }
+
+ private:
+  Traced view(const StoredRelation& stored);
+  Traced table(Oid id, const StoredRelation& stored, bool as_role);
+  Traced text_of_function(Oid id, bool as_role);
+  void add_generated_columns(const StoredRelation& stored, const StoredRelation& table, Traced& traced);
+  std::vector<const StoredRelation*> add_relatives(Oid id, Traced& traced) const;
+  void add_policies(const StoredRelation& stored, bool as_role, Traced& traced);
+  bool has_tenant_policy(const StoredRelation& stored);
+  void add_referenced(const StoredRelation& stored, std::set<Oid>& seen, SignsOfTenants& signs);
+  void add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced);
+  Tracer& for_policies();
+
+  const StoredSchema& schema_;
+  const FunctionBodies& bodies_;
+  std::map<std::pair<Oid, bool>, Traced> relations_;
+  std::map<Oid, Traced> functions_;
+  bool is_for_policies_ = false;
+  std::unique_ptr<Tracer> for_policies_;
+};
+
+// One QUERY node, or a policy's condition. A VAR names an entry of its range table, or of an outer query's.
+class QueryTracer {
+ public:
+  // These throw NodeTreeTooDeep, also for a query that names its CTEs too often to follow.
+  static Traced trace(const StoredNode& query, Tracer& tracer, bool as_role);
+  // The names of the table's columns by which a policy keeps rows to the tenant; nothing if it lets others through.
+  // The conditions are joined by OR.
+  static std::optional<std::set<std::string>> tie_of_policies(const std::vector<StoredNode>& conditions,
+                                                              const Traced& table, Tracer& tracer, bool as_role);
+
+ private:
+  using Sources = std::set<RelationColumn>;
+  using Indexes = std::set<std::int64_t>;  // In a query's range table.
+
+  struct Shared {
+    Tracer& tracer;
+    bool as_role;
+    bool is_policy = false;
+    Scans scans;
+    std::size_t queries = 0;
+  };
+
+  struct Item : Traced {
+    std::size_t first_scan = 0;
+    std::size_t end_of_scans = 0;
+  };
+
+  // What a condition that holds says of the rows.
+  struct Ties {
+    std::vector<ScanColumn> pinned;  // Compared with the tenant.
+    std::vector<Link> links;
+    std::vector<ScanColumn> null_columns;
+  };
+
+  QueryTracer(const StoredNode& query, QueryTracer* outer, Shared& shared, bool is_shown)
+      : query_(query), outer_(outer), shared_(shared), is_shown_(is_shown) {}
+
+  // Queries
+  Traced trace();
+  void trace_set_operation();
+  void trace_select();
+  Indexes survey(const StoredNode& node);
+  void take_rows_of(const Traced& input);
+  QueryTracer& above(std::int64_t levels);
+  Item& item(std::int64_t index);
+  Traced trace_entry(const StoredNode& entry);
+  Traced cte(std::string_view name, bool is_shown);
+  Traced with_its_scans_added(Traced traced, bool is_shown);
+
+  // Expressions. `is_shown` is false within a condition.
+  ColumnLineage value_of(const StoredNode& expression, bool is_shown);
+  Sources sources_of(const StoredNode& node, bool is_shown);
+  Sources sources_of_call(const StoredNode& call, bool is_shown);
+
+  // Conditions
+  void apply(const StoredNode& condition, const Indexes& items);
+  Ties ties_of(const StoredNode& condition);
+  std::optional<Ties> ties_of_alternatives(const std::vector<StoredNode>& conditions);
+  Ties ties_of_comparison(const std::vector<StoredNode>& operands);
+  Ties ties_of_subquery(const StoredNode& link);
+  bool admits_by_caller(const StoredNode& condition);
+
+  const StoredNode& query_;
+  QueryTracer* const outer_;
+  Shared& shared_;
+  const bool is_shown_;
+  std::map<std::int64_t, Item> items_;
+  std::set<std::string_view> ctes_under_way_;
+  std::vector<Link> links_to_outer_rows_;
+  Traced result_;
+};
+
+// Whether it has a call or a cast, on a column, whose error could quote the value.
+bool can_quote_column(const StoredNode& expression);
+// Whether it divides by a column or parses one, and so can fail on data that a table may well hold.
+bool is_fallible(const StoredNode& expression);
+bool names_a_column(const StoredNode& expression);
+const StoredNode& under_stored_casts(const StoredNode& expression);
+
+}  // namespace policy

@@ -1,0 +1,372 @@
+#include "policy/rewrite/comparison.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <map>
+
+#include "base/text.h"
+#include "policy/parse/expressions.h"
+#include "policy/validate/builtins.h"
+
+namespace policy {
+namespace {
+
+using Form = Comparison::Form;
+
+// Within one family, a comparison needs no cast that could fail.
+enum class Family { none, integer, numeric, floating, text, moment, boolean, enumeration, other };
+
+Family family_of(const ColumnFacts& column) {
+  using enum Family;
+  static const std::map<std::string_view, Family> builtin{{"smallint", integer},
+                                                          {"integer", integer},
+                                                          {"bigint", integer},
+                                                          {"numeric", numeric},
+                                                          {"real", floating},
+                                                          {"double precision", floating},
+                                                          {"text", text},
+                                                          {"character varying", text},
+                                                          {"character", text},
+                                                          {"date", moment},
+                                                          {"timestamp without time zone", moment},
+                                                          {"timestamp with time zone", moment},
+                                                          {"boolean", boolean},
+                                                          {"uuid", other},
+                                                          {"bytea", other},
+                                                          {"inet", other}};
+  const std::string_view type = column.base_type;
+  if (const auto found = builtin.find(type); found != builtin.end()) return found->second;
+  if (!column.enum_values.empty() && !type.ends_with("[]")) return enumeration;
+  return type.ends_with(".citext") && !column.extensions.empty() ? text : none;
+}
+
+// `character` alone would mean one character.
+std::string cast_to_type_of(const ColumnFacts& column) {
+  return "::" + (column.base_type == "character" ? "pg_catalog.bpchar" : column.base_type);
+}
+
+// No float, since a numeric column would be cast to it, and can overflow.
+bool is_type_of_constants(const Node& type) {
+  static const base::WordList types(
+      "bool date int2 int4 int8 interval numeric text timestamp timestamptz uuid varchar");
+  return !type["typmods"] && !type["setof"] && is_builtin(name_in(type["names"]), types);
+}
+
+bool is_call_for_constants(const Node& call) {
+  static const base::WordList functions("date_trunc lower make_date now upper");
+  const auto is_plain_part = [](const Node& field) {
+    return base::is_any_of(field.key(), {"funcname", "args", "funcformat", "location"});
+  };
+  return is_builtin(name_in(call["funcname"]), functions) && std::ranges::all_of(call, is_plain_part);
+}
+
+bool is_one_column(const Node& node) { return node.is("ColumnRef") && !ends_in_star(node); }
+
+// PostgreSQL has its value once it has parsed the statement.
+bool is_parsed_constant(const Node& node) { return node.is("A_Const") || (node.is("TypeCast") && node["arg"]["sval"]); }
+
+std::string_view mirrored(std::string_view symbol) {
+  static const std::map<std::string_view, std::string_view> mirror{{"<", ">"}, {">", "<"}, {"<=", ">="}, {">=", "<="}};
+  return mirror.contains(symbol) ? mirror.at(symbol) : symbol;
+}
+
+// The planner takes one unknown bound to pass a third of all rows, and two a two-hundredth. Without a second, which
+// every value meets, "since yesterday" would never use its index.
+std::string opposite_bound(std::string_view symbol, const ColumnFacts& column) {
+  const Family family = family_of(column);
+  if (!base::is_any_of(symbol, {"<", "<=", ">", ">="}) || !column.storage.is_in_index) return "";
+  const bool is_lower = symbol.starts_with('>');
+  if (family == Family::moment) return is_lower ? " <= 'infinity'" : " >= '-infinity'";
+  if (family == Family::integer) return is_lower ? " <= 9223372036854775807" : " >= '-9223372036854775808'::bigint";
+  if (family == Family::numeric || family == Family::floating) return is_lower ? " <= 'NaN'" : " >= '-Infinity'";
+  return "";
+}
+
+}  // namespace
+
+bool is_key(const View& view, const ColumnFacts& column) {
+  return view.mask_on(column.name) == nullptr && (column.storage.is_key || view.declares_key(column.name));
+}
+
+Constants constants_for(const View& view, const ColumnFacts& column) {
+  const bool has_few_values = family_of(column) == Family::boolean || family_of(column) == Family::enumeration;
+  return has_few_values || is_key(view, column) || column.storage.is_partition_key ? Constants::shown
+                                                                                   : Constants::hidden;
+}
+
+bool are_of_one_type(const ColumnFacts& a, const ColumnFacts& b) {
+  const bool is_enum = family_of(a) == Family::enumeration;
+  return family_of(a) != Family::none && !a.has_own_collation && !b.has_own_collation &&
+         (is_enum ? a.base_type == b.base_type : widest_type_of(a) == widest_type_of(b));
+}
+
+bool has_only_comparisons(const ColumnFacts& column) {
+  return base::contains(std::array{Family::integer, Family::numeric, Family::floating, Family::moment, Family::boolean},
+                        family_of(column)) ||
+         column.base_type == "uuid";
+}
+
+std::string widest_type_of(const ColumnFacts& column) {
+  if (family_of(column) == Family::none || family_of(column) == Family::enumeration) return "";
+  if (family_of(column) == Family::integer) return "bigint";
+  return column.base_type == "character varying" ? "text" : cast_to_type_of(column).substr(2);
+}
+
+std::optional<Comparison> Comparisons::read(const Node& condition) const {
+  original_.deadline.check();
+  if (is_one_column(condition)) return Comparison{Form::is_true, &condition, &condition};
+  if (condition["boolop"].text() == "NOT_EXPR" && is_one_column(condition["args"].at(0))) {
+    return Comparison{
+        .form = Form::is_true, .node = &condition, .column = &condition["args"].at(0), .is_negated = true};
+  }
+  if (condition.is("NullTest") && is_one_column(condition["arg"])) {
+    return Comparison{.form = Form::is_null,
+                      .node = &condition,
+                      .column = &condition["arg"],
+                      .is_negated = condition["nulltesttype"].text() == "IS_NOT_NULL"};
+  }
+  std::optional<Comparison> comparison = condition.is("A_Expr") ? read_operator(condition) : std::nullopt;
+  if (!comparison || !is_one_column(*comparison->column)) return std::nullopt;
+  const auto fits_its_place = [&](const Node* constant) {
+    if (comparison->form == Form::any_of_array) return is_array_constant(*constant);
+    return comparison->form == Form::in_list || comparison->form == Form::like ? is_literal(*constant)
+                                                                               : is_constant(*constant);
+  };
+  return std::ranges::all_of(comparison->constants, fits_its_place) ? comparison : std::nullopt;
+}
+
+std::optional<Comparison> Comparisons::read_operator(const Node& node) const {
+  const std::string_view kind = node["kind"].text();
+  const std::string_view symbol = node["name"].last_name();
+  const Node& left = node["lexpr"];
+  const Node& right = node["rexpr"];
+  if (is_builtin_operator(node, {"~~", "~~*", "!~~", "!~~*"}) && !kind.starts_with("AEXPR_OP_")) {
+    return Comparison{Form::like, &node, &left, symbol, {&right}};
+  }
+  if (!is_builtin_operator(node, {"=", "<>", "<", ">", "<=", ">=", "BETWEEN", "NOT BETWEEN"})) return std::nullopt;
+  std::vector<const Node*> items;
+  for (const Node& item : right["items"]) items.push_back(&item);
+  if (symbol.ends_with("BETWEEN")) return Comparison{Form::between, &node, &left, "", items, symbol != "BETWEEN"};
+  if (kind == "AEXPR_IN" && items.size() > 1) return Comparison{Form::in_list, &node, &left, symbol, items};
+  if (kind == "AEXPR_IN") return Comparison{Form::scalar, &node, &left, symbol, items};
+  if (kind == "AEXPR_OP_ANY" && symbol == "=") return Comparison{Form::any_of_array, &node, &left, symbol, {&right}};
+  if (kind != "AEXPR_OP") return std::nullopt;
+  if (left.is("RowExpr") && right.is("RowExpr") && symbol != "<>") {
+    const std::string_view bound = symbol == "=" ? "=" : symbol.starts_with('<') ? "<=" : ">=";
+    return Comparison{Form::scalar, &node, &left["args"].at(0), bound, {&right["args"].at(0)}, false, false};
+  }
+  if (is_one_column(left)) return Comparison{Form::scalar, &node, &left, symbol, {&right}};
+  return Comparison{Form::scalar, &node, &right, mirrored(symbol), {&left}};
+}
+
+std::optional<std::pair<const Node*, const Node*>> Comparisons::read_pair(const Node& condition,
+                                                                          bool any_symbol) const {
+  if (!condition.is("A_Expr") || condition["kind"].text() != "AEXPR_OP") return std::nullopt;
+  if (!is_one_column(condition["lexpr"]) || !is_one_column(condition["rexpr"])) return std::nullopt;
+  const bool compares = is_builtin_operator(condition, {"="}) ||
+                        (any_symbol && is_builtin_operator(condition, {"<>", "<", ">", "<=", ">="}));
+  return compares ? std::optional(std::pair(&condition["lexpr"], &condition["rexpr"])) : std::nullopt;
+}
+
+bool Comparisons::is_builtin_operator(const Node& expression, std::initializer_list<std::string_view> symbols) const {
+  const Node& name = expression["name"];
+  if (name.size() != 1 || !base::is_any_of(name.last_name(), symbols)) return false;
+  // The catalog can allow a user's own overload, which a copy might reach though the caller's text does not.
+  return std::ranges::none_of(original_.catalog.allow.operators, [&](const Name& allowed) {
+    return allowed.name == name.last_name() || base::is_any_of(allowed.name, {"<", ">", "<=", ">="});
+  });
+}
+
+const ParameterType& Comparisons::type_of_parameter(const Node& node) const {
+  return *original_.parameters.at(static_cast<std::size_t>(node["number"].number() - 1)).type;
+}
+
+bool Comparisons::is_literal(const Node& node) const {
+  if (node.is("A_Const")) return !literal(node).empty();
+  return node.is("ParamRef") &&
+         (type_of_parameter(node).kind != ParameterType::Kind::decimal || type_of_parameter(node).name == "numeric");
+}
+
+// It takes the type of what it is compared with.
+bool Comparisons::is_untyped(const Node& node) const {
+  if (node.is("ParamRef")) return type_of_parameter(node).kind == ParameterType::Kind::text;
+  return node.is("A_Const") && (node["sval"] || node["isnull"]);
+}
+
+// The planner does not evaluate a cast of one array to another.
+bool Comparisons::is_array_constant(const Node& node) const {
+  if (node.is("TypeCast")) {
+    return node["typeName"]["arrayBounds"] && is_type_of_constants(node["typeName"]) && !node["arg"].is("TypeCast") &&
+           is_array_constant(node["arg"]);
+  }
+  if (!node.is("A_ArrayExpr")) return node.is("A_Const") && is_untyped(node);
+  return node["elements"] && std::ranges::all_of(node["elements"], [&](const Node& item) { return is_constant(item); });
+}
+
+bool Comparisons::is_constant(const Node& node) const {
+  if (node.is("TypeCast")) {
+    return is_type_of_constants(node["typeName"]) && !node["typeName"]["arrayBounds"] && is_constant(node["arg"]);
+  }
+  if (node.is("FuncCall")) {
+    return is_call_for_constants(node) &&
+           std::ranges::all_of(node["args"], [&](const Node& item) { return is_constant(item); });
+  }
+  if (node.is("SQLValueFunction")) {
+    return base::is_any_of(node["op"].text(),
+                           {"SVFOP_CURRENT_DATE", "SVFOP_CURRENT_TIMESTAMP", "SVFOP_LOCALTIMESTAMP"});
+  }
+  if (!node.is("A_Expr")) return is_literal(node);
+  return node["kind"].text() == "AEXPR_OP" && is_builtin_operator(node, {"+", "-", "*"}) &&
+         is_constant(node["lexpr"]) && is_constant(node["rexpr"]);
+}
+
+bool Comparisons::suits(const Comparison& comparison, const ColumnFacts& column) const {
+  const Family family = family_of(column);
+  const auto is_text = [&](const Node* item) { return is_untyped(*item); };
+  const auto is_number = [&](const Node* item) {
+    return item->is("ParamRef") ? type_of_parameter(*item).is_number() : (*item)["ival"] || (*item)["fval"];
+  };
+  switch (comparison.form) {
+    case Form::is_null:
+      return column.shape.is_plain();
+    case Form::is_true:
+      return family == Family::boolean;
+    case Form::like:
+      return family == Family::text;
+    case Form::any_of_array:
+      return family != Family::none && family != Family::floating;
+    case Form::in_list:
+      // PostgreSQL gives the items of a list one type, by rules of its own.
+      return family != Family::none && family != Family::floating &&
+             (std::ranges::all_of(comparison.constants, is_text) ||
+              std::ranges::all_of(comparison.constants, is_number));
+    default:
+      return family != Family::none;
+  }
+}
+
+bool Comparisons::is_safe_as_written(const Comparison& comparison, const ColumnFacts& column) const {
+  return family_of(column) != Family::floating && std::ranges::all_of(comparison.constants, [&](const Node* constant) {
+           return is_parsed_constant(*constant) || is_literal(*constant);
+         });
+}
+
+// With the type that the comparison would give it, so that no cast is left for the time when rows are read. `constant`
+// is null for all the items of a list.
+SplicedSql Comparisons::operand(const Comparison& comparison, const Node* constant, const ColumnFacts& column,
+                                Constants constants) const {
+  const Node& first = constant != nullptr ? *constant : *comparison.constants.front();
+  const bool is_array = comparison.form == Form::in_list || comparison.form == Form::any_of_array;
+  SplicedSql sql;
+  sql.add(constant != nullptr ? "(" : "ARRAY[", first);
+  for (const Node* each : constant != nullptr ? std::vector{constant} : comparison.constants) {
+    if (each != &first) sql.add(", ", *each);
+    write_constant(*each, sql);
+  }
+  sql.add(constant != nullptr ? ")" : "]", first);
+  if (is_untyped(first) && constants == Constants::hidden) {
+    sql.add(comparison.form == Form::like ? "::text" : cast_to_type_of(column) + (is_array ? "[]" : ""), first);
+  } else if (!is_untyped(first) && family_of(column) == Family::floating) {
+    sql.add("::pg_catalog.float8", first);
+  }
+  return sql;
+}
+
+void Comparisons::write(const Comparison& comparison, const ColumnFacts& column, const std::string& spelling,
+                        Constants constants, SplicedSql& sql) const {
+  const Node& at = *comparison.node;
+  const bool hides = constants == Constants::hidden;
+  std::vector<SplicedSql> computed;
+  const auto value = [&](const Node* constant) {
+    const SplicedSql typed = operand(comparison, constant, column, constants);
+    const auto is_known = [&](const Node* each) {
+      return (constant != nullptr && each != constant) || is_parsed_constant(*each);
+    };
+    // A text parameter that is shown takes its type from the column, and is bound before anything is planned.
+    const bool is_bound = !hides && is_untyped(*constant);
+    if (!is_bound && !std::ranges::all_of(comparison.constants, is_known)) computed.push_back(typed);
+    return hides ? SplicedSql().add("(SELECT ", at).add(typed).add(")", at) : typed;
+  };
+  sql.add("(", at).add(spelling, *comparison.column);
+  if (comparison.form == Form::is_null) {
+    sql.add(comparison.is_negated ? " IS NOT NULL" : " IS NULL", at);
+  } else if (comparison.form == Form::is_true) {
+    sql.add(comparison.is_negated ? " = false" : "", at);
+  } else if (comparison.form == Form::between) {
+    sql.add(comparison.is_negated ? " NOT BETWEEN " : " BETWEEN ", at).add(value(comparison.constants.at(0)));
+    sql.add(" AND ", at).add(value(comparison.constants.at(1)));
+  } else if (comparison.form == Form::in_list && !hides) {
+    sql.add(comparison.symbol == "=" ? " IN (" : " NOT IN (", at);
+    write_list(at["rexpr"]["items"], sql);
+    sql.add(")", at);
+  } else if (comparison.form == Form::in_list || comparison.form == Form::any_of_array) {
+    // CASE keeps ANY from taking the subquery for its own.
+    sql.add(
+        fmt::format("{}{}", comparison.symbol == "=" ? " = ANY (" : " <> ALL (", hides ? "CASE WHEN true THEN " : ""),
+        at);
+    sql.add(value(comparison.form == Form::in_list ? nullptr : comparison.constants[0])).add(hides ? " END)" : ")", at);
+  } else {
+    sql.add(fmt::format(" {} ", comparison.symbol), at).add(value(comparison.constants.at(0)));
+    const std::string bound = hides ? opposite_bound(comparison.symbol, column) : "";
+    if (!bound.empty()) sql.add(" AND " + spelling + bound, at);
+  }
+  // A constant such as date_trunc('x', now()) can fail. Were it evaluated only once some row had passed the other
+  // conditions, the failure would tell of that row. The planner evaluates a LIMIT before any row is read.
+  for (const SplicedSql& constant : computed) {
+    sql.add(" AND (SELECT true LIMIT 1 + pg_catalog.num_nulls(", at).add(constant).add("))", at);
+  }
+  sql.add(")", at);
+}
+
+// Empty if it cannot be told.
+std::string Comparisons::literal(const Node& constant) const {
+  if (constant["isnull"]) return "NULL";
+  if (constant["boolval"]) return constant["boolval"]["boolval"] ? "true" : "false";
+  if (constant["sval"]) return quote_literal(constant["sval"].string());
+  if (constant["fval"]) return std::string(constant["fval"]["fval"].text());
+  if (!constant["ival"] || constant.location() < 0) return {};
+  if (constant["ival"]["ival"]) return std::string(constant["ival"]["ival"].text());
+  // The parser leaves out the value of an integer that is not positive.
+  const std::string_view text =
+      std::string_view(original_.statement.tree->sql()).substr(static_cast<std::size_t>(constant.location()));
+  const std::size_t sign = text.starts_with('-') ? 1 : 0;
+  const std::size_t end = std::min(text.find_first_not_of("0123456789", sign), text.size());
+  return end > sign ? std::string(text.substr(0, end)) : "";
+}
+
+void Comparisons::write_constant(const Node& node, SplicedSql& sql) const {
+  if (node.is("A_Const")) {
+    sql.add(literal(node), node);
+  } else if (node.is("ParamRef")) {
+    sql.add(fmt::format("${}", node["number"].number()), node);
+  } else if (node.is("SQLValueFunction")) {
+    sql.add(node["op"].text().substr(std::string_view("SVFOP_").size()), node);
+  } else if (node.is("TypeCast")) {
+    const Node& type = node["typeName"];
+    sql.add("(", node["arg"]);
+    write_constant(node["arg"], sql);
+    sql.add(fmt::format(")::pg_catalog.{}{}", type["names"].last_name(), type["arrayBounds"] ? "[]" : ""),
+            node.location() < 0 ? type : node);
+  } else if (node.is("A_Expr")) {
+    sql.add("((", node);
+    write_constant(node["lexpr"], sql);
+    sql.add(fmt::format(") {} (", node["name"].last_name()), node);
+    write_constant(node["rexpr"], sql);
+    sql.add("))", node);
+  } else {
+    const bool is_call = node.is("FuncCall");
+    sql.add(is_call ? quote_name(name_in(node["funcname"])) + '(' : "ARRAY[", node);
+    write_list(node[is_call ? "args" : "elements"], sql);
+    sql.add(is_call ? ")" : "]", node);
+  }
+}
+
+void Comparisons::write_list(const Node& items, SplicedSql& sql) const {
+  for (const Node& item : items) {
+    if (&item != items.begin()) sql.add(", ", item);
+    write_constant(item, sql);
+  }
+}
+
+}  // namespace policy

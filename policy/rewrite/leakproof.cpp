@@ -1,0 +1,129 @@
+#include "policy/rewrite/leakproof.h"
+
+#include "base/text.h"
+#include "policy/parse/expressions.h"
+#include "policy/validate/builtins.h"
+
+namespace policy {
+namespace {
+
+class FlatStatement {
+ public:
+  explicit FlatStatement(const Original& original) : original_(original), comparisons_(original) {}
+
+  std::optional<std::vector<Replacement>> replacements() {
+    const Node& select = *original_.statement.select;
+    if (!is_flat(select) ||
+        !std::ranges::all_of(select["fromClause"], [&](const Node& item) { return take_item(item); }) ||
+        !take_condition(select["whereClause"]) ||
+        !std::ranges::all_of(conjuncts(select["havingClause"]), tests_an_aggregate)) {
+      return std::nullopt;
+    }
+    std::vector<Replacement> needed;
+    for (Replacement& each : found_) {
+      const bool stays =
+          each.comparison.constants.empty() ||
+          (each.constants == Constants::shown && comparisons_.is_safe_as_written(each.comparison, *each.column));
+      if (!stays) needed.push_back(std::move(each));
+    }
+    return needed;
+  }
+
+ private:
+  struct Named {
+    const ColumnFacts* column = nullptr;
+    Constants constants = Constants::shown;
+    bool is_stored = true;
+  };
+
+  // An index can evaluate an ordering operator on any of its entries: <->, or an extension's.
+  bool is_flat(const Node& select) const {
+    const bool has_subquery =
+        has_node(select, [&](const Node& node) { return &node != &select && node.is("SelectStmt"); });
+    return !has_subquery && std::ranges::all_of(original_.statement.operators, [](const Use& op) {
+      return is_builtin(op.name, builtin_operators()) && op.name.name != "<->";
+    });
+  }
+
+  // PostgreSQL moves any other condition of HAVING to WHERE.
+  static bool tests_an_aggregate(const Node* condition) {
+    const Node& tested = (*condition)["lexpr"];
+    return base::is_any_of((*condition)["kind"].text(), {"AEXPR_OP", "AEXPR_BETWEEN"}) &&
+           base::is_any_of((*condition)["name"].last_name(), {"=", "<>", "<", ">", "<=", ">=", "BETWEEN"}) &&
+           is_aggregate_call(tested) && is_builtin(name_in(tested["funcname"]), builtin_aggregates());
+  }
+
+  bool take_item(const Node& item) {
+    if (item.is("RangeVar")) return !item["alias"]["colnames"];
+    if (!item.is("JoinExpr") || item["isNatural"] || item["alias"] || item["join_using_alias"]) return false;
+    const auto take_using = [&](const Node& name) {
+      const Named named = find("", name.string());
+      return take_pair(named, named);
+    };
+    return take_item(item["larg"]) && take_item(item["rarg"]) && std::ranges::all_of(item["usingClause"], take_using) &&
+           take_condition(item["quals"]);
+  }
+
+  bool take_condition(const Node& condition) {
+    if (!condition || condition.is("A_Const")) return true;
+    if (condition.is("BoolExpr")) {
+      return std::ranges::all_of(condition["args"], [&](const Node& part) { return take_condition(part); });
+    }
+    if (const auto pair = comparisons_.read_pair(condition, true))
+      return take_pair(find(*pair->first), find(*pair->second));
+    std::optional<Comparison> comparison =
+        comparisons_.read(condition.is("BooleanTest") ? condition["arg"] : condition);
+    if (!comparison || !comparison->is_exact || (condition.is("BooleanTest") && !comparison->constants.empty()))
+      return false;
+    const Named named = find(*comparison->column);
+    if (named.column == nullptr || !comparisons_.suits(*comparison, *named.column)) return false;
+    found_.push_back({std::move(*comparison), named.column, named.constants});
+    return true;
+  }
+
+  bool take_pair(const Named& a, const Named& b) {
+    // The planner matches the statistics of the two, and from a = b and b = 7 it derives a = 7.
+    if (a.constants == Constants::hidden || b.constants == Constants::hidden) return false;
+    return a.column != nullptr && b.column != nullptr && a.is_stored && b.is_stored &&
+           are_of_one_type(*a.column, *b.column);
+  }
+
+  Named find(const Node& reference) const {
+    const Node& fields = reference["fields"];
+    return find(fields.size() > 1 ? fields.at(fields.size() - 2).string() : "", fields.last_name());
+  }
+
+  // It does not choose: what it says holds for every column that the name could mean.
+  Named find(std::string_view owner, std::string_view name) const {
+    Named named;
+    for (const auto& [view, node] : original_.statement.relations) {
+      const Node& alias = (*node)["alias"]["aliasname"];
+      if (!owner.empty() && owner != (alias ? alias.text() : view->id.name)) continue;
+      const std::vector<ColumnFacts>& columns = original_.database.views.at(view)->columns;
+      const auto column = std::ranges::find(columns, name, &ColumnFacts::name);
+      if (column == columns.end()) continue;
+      if (named.column != nullptr && !are_of_one_type(*named.column, *column)) return {};
+      const Protection& protection = original_.database.protections.at(view);
+      if (protection.can_fail_on_hidden_row && !is_key(*view, *column)) return {};
+      named.is_stored &= column->storage.is_stored;
+      // A literal must be given the widest of the types that USING merges.
+      if (named.column == nullptr || column->base_type == widest_type_of(*column)) named.column = &*column;
+      if (protection.hides_rows() && constants_for(*view, *column) == Constants::hidden) {
+        named.constants = Constants::hidden;
+      }
+    }
+    return named;
+  }
+
+  const Original& original_;
+  const Comparisons comparisons_;
+  std::vector<Replacement> found_;
+};
+
+}  // namespace
+
+std::optional<std::vector<Replacement>> replacements_that_make_leakproof(const Original& original) {
+  return FlatStatement(original).replacements();
+}
+
+}  // namespace policy

@@ -1,0 +1,147 @@
+#include "policy/secrecy/protection.h"
+
+#include "base/text.h"
+#include "policy/parse/expressions.h"
+#include "policy/rewrite/governed.h"
+#include "policy/rewrite/rules.h"
+#include "policy/secrecy/doubts.h"
+#include "policy/validate/validator.h"
+
+namespace policy {
+namespace {
+
+bool calls_tenant_function(const Listed& listed) {
+  const Catalog& catalog = listed.around.catalog;
+  return catalog.tenant && filter_calls(listed.view, catalog.allow.functions) &&
+         filter_calls(listed.view, listed.around.tenant_facts().functions);
+}
+
+// Row-level security on the one relation that it selects from does not count: that has its own protection.
+bool rows_depend_on_caller(const Listed& listed) {
+  const std::vector<const Lineage*> named = listed.named_by_filter();
+  const bool is_only_selected_from = named.size() == 1 && listed.view.where.empty();
+  return (listed.facts.lineage && listed.facts.lineage->filter_depends_on_caller) || calls_tenant_function(listed) ||
+         std::ranges::any_of(named, [&](const Lineage* lineage) {
+           return lineage->filter_depends_on_caller || (lineage->policy_reads_setting && !is_only_selected_from);
+         });
+}
+
+bool is_fallible(const Node& node) {
+  const auto has_column = [](const Node& part) {
+    return has_node(part, [](const Node& each) { return each.is("ColumnRef"); });
+  };
+  if (node.is("TypeCast")) {
+    return !base::is_any_of(node["typeName"]["names"].last_name(), {"text", "varchar"}) && has_column(node["arg"]);
+  }
+  if (node.is("FuncCall")) {
+    return base::is_any_of(node["funcname"].last_name(), {"to_date", "to_number", "to_timestamp"}) && has_column(node);
+  }
+  return base::is_any_of(node["name"].last_name(), {"/", "%"}) && has_column(node["rexpr"]) &&
+         under_casts(node["rexpr"])["kind"].text() != "AEXPR_NULLIF";
+}
+
+bool can_fail_on_hidden_row(const Listed& listed) {
+  std::vector<const Lineage*> lineages = listed.named_by_filter();
+  if (listed.facts.lineage) lineages.push_back(listed.facts.lineage.get());
+  bool can_fail = std::ranges::any_of(lineages, [&](const Lineage* lineage) {
+    return lineage->can_fail_on_hidden_row || (listed.view.filters_rows() && lineage->has_fallible_column);
+  });
+  for_each_filter_node(listed.view, [&](const Node& node) { can_fail |= is_fallible(node); });
+  return can_fail;
+}
+
+// Whether the caller can read, from listed tables, every row and column that this view of the database reads.
+bool reads_only_what_is_shown(const Listed& listed) {
+  const Catalog& catalog = listed.around.catalog;
+  const Lineage& lineage = *listed.facts.lineage;
+  if (!listed.facts.is_plain_view || !catalog.free_form_sql || lineage.filter_depends_on_caller ||
+      lineage.has_unknown_source || lineage.reads_policies_as_an_owner) {
+    return false;
+  }
+  return std::ranges::all_of(lineage.tables, [&](const Name& table) {
+    const View* entry = catalog.views.entry_for(table);
+    if (entry == nullptr) return false;
+    const ViewFacts& facts = listed.around.facts_of(*entry);
+    if (!facts.exists || facts.is_plain_view || std::ranges::none_of(facts.columns, &ColumnFacts::readable))
+      return false;
+    const Protection protection = protection_of(*entry, facts, listed.around);
+    if (protection.needs_barrier || protection.open_doubt() != nullptr) return false;
+    if (catalog.tenant && leaks_tenants(*entry, facts)) return false;
+    return std::ranges::all_of(lineage.columns_read, [&](const RelationColumn& read) {
+      return read.relation != table || Listed{*entry, facts, listed.around}.shows_raw(read.column);
+    });
+  });
+}
+
+}  // namespace
+
+std::vector<const Lineage*> Listed::row_sources() const {
+  if (!view.sql.empty()) return named_by_filter();
+  return facts.lineage ? std::vector{facts.lineage.get()} : std::vector<const Lineage*>();
+}
+
+std::vector<const Lineage*> Listed::named_by_filter() const {
+  std::vector<const Lineage*> lineages;
+  for_each_filter_node(view, [&](const Node& node) {
+    if (const Lineage* lineage = lineage_at(node)) lineages.push_back(lineage);
+  });
+  return lineages;
+}
+
+const Lineage* Listed::lineage_at(const Node& mention) const {
+  if (!facts.governed || !mention.is("RangeVar")) return nullptr;
+  const auto use = view.rules->statement.view_of.find(&mention);
+  return use == view.rules->statement.view_of.end() ? nullptr
+                                                    : facts.governed->relations.at(use->second)->lineage.get();
+}
+
+TenantFilter Listed::tenant_filter() const {
+  const bool calls_users_function = filter_calls(view, around.catalog.allow.functions);
+  return {around.catalog.tenant->setting, calls_users_function ? around.tenant_facts().functions : std::vector<Name>(),
+          [this](const Node& mention) {
+            return lineage_at(mention) != nullptr && lineage_at(mention)->depends_on_tenant();
+          }};
+}
+
+bool Listed::shows_raw(const std::string& name) const {
+  const auto column = std::ranges::find(facts.columns, name, &ColumnFacts::name);
+  return column != facts.columns.end() && column->readable && view.mask_on(name) == nullptr;
+}
+
+bool Surroundings::is_tenant_column(const std::string& name) const {
+  return catalog.tenant && (name == "tenant_id" || tenant_facts().columns.contains(name));
+}
+
+const Doubt* Protection::open_doubt() const {
+  const auto found = std::ranges::find(doubts, false, &Doubt::is_accepted);
+  return found == doubts.end() ? nullptr : &*found;
+}
+
+Protection protection_of(const View& view, const ViewFacts& facts, const Surroundings& surroundings) {
+  const Listed listed{view, facts, surroundings};
+  const std::vector<const Lineage*> sources = listed.row_sources();
+  Protection protection{.has_policies = std::ranges::any_of(sources, &Lineage::has_policies_in_force)};
+  const bool is_filtered = std::ranges::any_of(sources, &Lineage::is_filtered);
+  const bool can_quote = std::ranges::any_of(sources, &Lineage::can_quote_values);
+  const bool has_secrets = view.filters_rows() || ((is_filtered || can_quote) && !reads_only_what_is_shown(listed));
+  protection.needs_barrier = has_secrets && (is_filtered || view.filters_rows());
+  protection.can_quote_hidden_values =
+      view.filters_rows() || !view.masks.empty() || (can_quote && (has_secrets || protection.has_policies));
+  protection.can_fail_on_hidden_row = protection.hides_rows() && can_fail_on_hidden_row(listed);
+  add_revealing_indexes(listed, protection);
+
+  if (!view.barrier && protection.needs_barrier) {
+    protection.needs_barrier = rows_depend_on_caller(listed);
+    if (protection.needs_barrier) {
+      protection.doubts.push_back({"BARRIER_NEEDED",
+                                   view.name + " has `barrier: false`, but which rows it gives depends on the caller.",
+                                   "Remove `barrier: false` from its entry."});
+    }
+  }
+  add_tenant_doubts(listed, protection.doubts);
+  add_ways_around_rules(listed, protection.doubts);
+  for (Doubt& doubt : protection.doubts) doubt.is_accepted |= surroundings.catalog.accepts(doubt.code, view.name);
+  return protection;
+}
+
+}  // namespace policy

@@ -1,0 +1,54 @@
+// An index gives rows in its own order. One on (department, salary) so ranks a department by a salary that is hidden.
+
+#include "policy/secrecy/doubts.h"
+
+namespace policy {
+namespace {
+
+// The tables' columns that the entry passes on unchanged.
+std::set<RelationColumn> shown_as_stored(const Listed& listed, const Lineage& lineage) {
+  std::set<RelationColumn> shown;
+  for (const ColumnLineage& column : lineage.columns) {
+    // What a `sql` does with its relation's columns is known only by their names.
+    if (!column.storage.is_stored || !listed.shows_raw(column.name)) continue;
+    shown.insert({lineage.name, column.name});
+    shown.insert(column.sources.begin(), column.sources.end());
+  }
+  return shown;
+}
+
+// By itself, a column that nothing shown is computed from gives the planner no reason to read its index.
+bool feeds_what_is_shown(const Listed& listed, const Lineage& lineage, const RelationColumn& wanted) {
+  if (!listed.view.masks.empty() || !listed.view.sql.empty()) return true;
+  return std::ranges::any_of(lineage.columns, [&](const ColumnLineage& column) {
+    return column.sources.contains(wanted) && listed.shows_raw(column.name);
+  });
+}
+
+}  // namespace
+
+void add_revealing_indexes(const Listed& listed, Protection& protection) {
+  for (const Lineage* lineage : listed.row_sources()) {
+    const auto is_shown = [&](const ColumnLineage& column) { return listed.shows_raw(column.name); };
+    const bool is_table = lineage->tables.contains(lineage->name);
+    if (lineage->indexes.empty() || (is_table && std::ranges::all_of(lineage->columns, is_shown))) continue;
+    const std::set<RelationColumn> shown = shown_as_stored(listed, *lineage);
+    for (const auto& [table, indexes] : lineage->indexes) {
+      for (const StoredIndex& index : indexes) {
+        // All the caller's rows have one tenant, and the order of a surrogate key is that in which they were stored.
+        const auto reveals = [&, &table = table](const std::string& key) {
+          const bool is_alone = index.keys.size() == 1 && !index.includes_more;
+          return !shown.contains({table, key}) && key != "id" &&
+                 (!is_alone || feeds_what_is_shown(listed, *lineage, {table, key})) &&
+                 !listed.around.is_tenant_column(key);
+        };
+        if (std::ranges::none_of(index.keys, reveals)) continue;
+        protection.revealing_indexes.push_back(index.name);
+        const auto relative = lineage->relatives.lower_bound({table, {}});
+        protection.has_unnamed_revealing_indexes |= relative != lineage->relatives.end() && relative->first == table;
+      }
+    }
+  }
+}
+
+}  // namespace policy

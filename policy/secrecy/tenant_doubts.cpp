@@ -1,0 +1,150 @@
+// Whether an entry gives one tenant the rows of all.
+
+#include "policy/parse/expressions.h"
+#include "policy/rewrite/rules.h"
+#include "policy/secrecy/doubts.h"
+
+namespace policy {
+namespace {
+
+constexpr const char* isolate_it =
+    "Give it a policy or a `where` on the tenant. If it is meant for all tenants, give it `bypasses_rls: true`.";
+constexpr const char* decide_it =
+    "Replace `undecided_tenant` with `tenant`, in a catalog that `init` prints. Only remove it if every tenant's rows "
+    "are meant.";
+
+bool has_any_of(const std::set<std::string>& columns, const std::set<std::string>& wanted) {
+  return std::ranges::any_of(wanted, [&](const std::string& name) { return columns.contains(name); });
+}
+
+// Where the database has no foreign key, the catalog may have a join.
+bool joins_to_tenants_rows(const View& view, const Surroundings& around, std::set<const View*>& seen) {
+  return std::ranges::any_of(view.joins, [&](const Join& join) {
+    if (join.to->bypasses_rls || !join.to->sql.empty() || !seen.insert(join.to).second) return false;
+    const std::shared_ptr<const Lineage>& lineage = around.relation_of(*join.to).lineage;
+    if (!lineage) return false;
+    const auto has_tenants = [&](const Scan& scan) {
+      return scan.is_shown &&
+             (scan.signs->has_tenant_policy || has_any_of(scan.signs->columns, around.tenant_facts().columns));
+    };
+    const bool filters_by_tenant =
+        around.catalog.tenant && join.to->where.find(around.catalog.tenant->setting) != std::string::npos;
+    return filters_by_tenant || std::ranges::any_of(lineage->scans.all, has_tenants) ||
+           joins_to_tenants_rows(*join.to, around, seen);
+  });
+}
+
+// As `accounts` does, when account_id says whose a row is.
+bool lists_tenants(const View& view, const TenantFacts& tenants) {
+  return std::ranges::any_of(view.joined_from, [&](const Join* join) {
+    return join->columns.size() == 1 && tenants.columns.contains(join->columns[0]);
+  });
+}
+
+std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
+  const SignsOfTenants& table = *scan.signs;
+  const TenantFacts& tenants = listed.around.tenant_facts();
+  const View& view = listed.view;
+  const std::string remedy = listed.around.catalog.tenant ? isolate_it : decide_it;
+  if (has_any_of(table.columns, tenants.columns)) {
+    return Doubt{"TENANT_LEAK", view.name + " reads a table with a tenant's column, and nothing ties it to the tenant.",
+                 remedy};
+  }
+  if (table.has_tenant_policy) {
+    return Doubt{
+        "TENANT_LEAK", view.name + " reads a table with a policy on the tenant, which does not hold for every row.",
+        "Turn on its row-level security, and leave no other policy that lets rows through. If it is meant for all "
+        "tenants, give the entry `bypasses_rls: true`."};
+  }
+  const bool is_the_table = scan.table == view.id;
+  if (tenants.tables.contains(scan.table) || (is_the_table && lists_tenants(view, tenants))) {
+    return Doubt{"NO_TENANT_FILTER", view.name + " lists the tenants, and would show each of them all.", remedy};
+  }
+  std::set<const View*> seen{&view};
+  if (table.refers_to_tenant_policy || has_any_of(table.columns_of_referenced, tenants.columns) ||
+      (is_the_table && joins_to_tenants_rows(view, listed.around, seen))) {
+    return Doubt{"NO_TENANT_FILTER",
+                 view.name + " has rows that belong to tenants' rows, and nothing ties them to the tenant.", remedy};
+  }
+  return std::nullopt;
+}
+
+// With a tenant, leaks_tenants refuses this and more, and no acceptance helps.
+bool skips_policies_on_a_setting(const Listed& listed) {
+  return listed.facts.skips_it_by_a_view && std::ranges::any_of(listed.row_sources(), &Lineage::policy_reads_setting);
+}
+
+bool has_no_open_scan(const Lineage& lineage) {
+  return std::ranges::all_of(lineage.scans.all, [](const Scan& scan) { return !scan.is_shown || scan.is_isolated; });
+}
+
+// An entry's own `sql` is deliberate, so one condition on the tenant, or a join to an isolated relation, vouches for
+// all that its SELECT reads. It does not vouch for another arm of a UNION.
+void add_open_scans_of_sql(const Listed& listed, const Node& node, std::vector<const Scan*>& open) {
+  if (const Lineage* lineage = listed.lineage_at(node); lineage != nullptr && !has_no_open_scan(*lineage)) {
+    for (const Scan* scan : lineage->scans.open_to_all(listed.around.tenant_facts().columns)) open.push_back(scan);
+  }
+  if (node.is("SelectStmt") && listed.around.catalog.tenant) {
+    const TenantFilter filter = listed.tenant_filter();
+    const std::function<bool(const Node&)> isolates = [&](const Node& item) {
+      const Lineage* lineage = listed.lineage_at(item);
+      return (lineage != nullptr && lineage->depends_on_tenant()) ||
+             (item.is("JoinExpr") &&
+              (!filter.columns_tied_by(item["quals"]).empty() || isolates(item["larg"]) || isolates(item["rarg"])));
+    };
+    if (!filter.columns_tied_by(node["whereClause"]).empty() || std::ranges::any_of(node["fromClause"], isolates))
+      return;
+  }
+  for (const Node& child : node) {
+    const bool is_only_tested = child.key() == "whereClause" || child.key() == "quals" || child.key() == "havingClause";
+    if (!is_only_tested) add_open_scans_of_sql(listed, child, open);
+  }
+}
+
+}  // namespace
+
+std::vector<const Scan*> Listed::scans_open_to_all() const {
+  if (!around.catalog.tenant && !around.catalog.undecided_tenant) return {};
+  const std::set<std::string> tied =
+      around.catalog.tenant ? tenant_filter().columns_tied_by(where_of(view)) : std::set<std::string>();
+  std::vector<const Scan*> open;
+  if (!view.sql.empty()) {
+    if (tied.empty()) add_open_scans_of_sql(*this, (*view.rules->statement.select)["fromClause"], open);
+    return open;
+  }
+  if (!facts.lineage || has_no_open_scan(*facts.lineage)) return open;
+  std::vector<ScanColumn> pinned;
+  for (const std::string& name : tied) {
+    if (const ColumnLineage* column = facts.lineage->column(name))
+      pinned.insert(pinned.end(), column->origins.begin(), column->origins.end());
+  }
+  const bool is_one_table = facts.lineage->scans.all.size() == 1;
+  return is_one_table && !pinned.empty() ? open
+                                         : facts.lineage->scans.open_to_all(around.tenant_facts().columns, pinned);
+}
+
+void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
+  const Catalog& catalog = listed.around.catalog;
+  const View& view = listed.view;
+  if (view.bypasses_rls) return;
+  if (catalog.undecided_tenant && std::ranges::any_of(listed.row_sources(), &Lineage::has_row_security)) {
+    doubts.push_back(
+        {"TENANT_LEAK", view.name + " is under row-level security, and the catalog names no tenant.", decide_it});
+    return;
+  }
+  if (!catalog.tenant && skips_policies_on_a_setting(listed)) {
+    doubts.push_back({"SKIPS_ROW_SECURITY",
+                      view.name + " skips policies that read a setting, so it shows everyone's rows.",
+                      "Make the view security_invoker. If it is meant for everyone, give it `bypasses_rls: true`."});
+  }
+  std::set<Name> judged;
+  for (const Scan* scan : listed.scans_open_to_all()) {
+    std::optional<Doubt> doubt = judged.insert(scan->table).second ? doubt_about(*scan, listed) : std::nullopt;
+    if (!doubt) continue;
+    doubt->table = scan->table;
+    doubt->is_accepted = scan->signs->has_policies && catalog.accepts("OPEN_POLICY", quote_name(scan->table));
+    doubts.push_back(std::move(*doubt));
+  }
+}
+
+}  // namespace policy

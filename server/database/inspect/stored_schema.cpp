@@ -1,0 +1,212 @@
+#include "server/database/inspect/stored_schema.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "server/database/inspect/sql_parts.h"
+
+namespace database {
+namespace {
+
+// Of a table's partitions, which may be thousands, only their names matter. A function's body leaves no
+// dependencies if it is text, so what it names is looked up by name.
+constexpr const char* select_schema = R"(
+WITH RECURSIVE reach(subject, id, way) AS (
+  SELECT subject, id, way FROM ({seed}) seed
+  UNION
+  SELECT r.subject, next.* FROM reach r, LATERAL (
+    SELECT d.* FROM (
+      SELECT tableoid, oid FROM pg_rewrite WHERE ev_class = r.id AND ev_type = '1' AND r.way = 'read'
+      UNION ALL SELECT tableoid, oid FROM pg_policy WHERE polrelid = r.id AND r.way IN ('read', 'referenced')
+      UNION ALL SELECT 'pg_proc'::regclass, r.id WHERE r.way = 'function') part(class, id), LATERAL (
+      SELECT refobjid, CASE refclassid WHEN 'pg_proc'::regclass THEN 'function' ELSE 'read' END FROM pg_depend
+      WHERE classid = part.class AND objid = part.id AND refclassid IN ('pg_class'::regclass, 'pg_proc'::regclass) OFFSET 0) d
+    UNION ALL SELECT inhparent, 'ancestor' FROM pg_inherits WHERE inhrelid = r.id AND r.way IN ('read', 'ancestor', 'descendant')
+    UNION ALL SELECT inhrelid, 'descendant' FROM pg_inherits WHERE inhparent = r.id AND r.way IN ('read', 'descendant')
+    UNION ALL SELECT atttypid, 'type' FROM pg_attribute WHERE attrelid = r.id AND atttypid >= 16384 AND r.way = 'read'
+    UNION ALL SELECT greatest(typelem, typbasetype, typrelid), CASE typrelid WHEN 0 THEN 'type' ELSE 'read' END
+              FROM pg_type WHERE oid = r.id AND r.way = 'type'
+    UNION ALL SELECT named.id, named.way
+              FROM (SELECT prosrc, pronamespace, string_to_array(regexp_replace(prosrc || ' ' || lower(prosrc), '\W+', ' ', 'g'), ' ')::name[]
+                    FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f(body, home, words), LATERAL (
+                SELECT oid, 'read', relnamespace FROM pg_class WHERE relname = ANY (words) AND relkind IN ('r', 'p', 'f', 'v', 'm')
+                UNION ALL SELECT oid, 'function', pronamespace FROM pg_proc WHERE proname = ANY (words) OFFSET 0) named(id, way, schema)
+              WHERE named.id >= 16384 AND (schema = home OR btrim(schema::regnamespace::text, '"')::name = ANY (words || 'public'::name))
+    {referenced}
+    OFFSET 0) next)
+SELECT r.subject, r.id, r.way, t.*, f.*, c.*
+FROM reach r LEFT JOIN LATERAL (
+  SELECT greatest(typelem, typbasetype) AS inner_type, typrelid AS row_relation FROM pg_type
+  WHERE oid = r.id AND r.way = 'type' OFFSET 0) t ON true LEFT JOIN LATERAL (
+  SELECT (parse_ident(pronamespace::regnamespace::text))[1] AS function_schema, proname AS function, prosecdef AS is_definer,
+         prosqlbody IS NOT NULL AS has_standard_body, coalesce(prosqlbody::text, prosrc) AS body
+  FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f ON true LEFT JOIN LATERAL (
+  SELECT (parse_ident(c.relnamespace::regnamespace::text))[1] AS schema, c.relname AS name, c.relkind AS kind,
+         {is_invoker} AS is_invoker, c.relrowsecurity AS has_row_security, row_security_active(c.oid) AS binds_role,
+         CASE r.way WHEN 'read' THEN {stamp} END AS stamp,
+         (SELECT ev_action::text FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1') AS definition,
+         CASE WHEN r.way <> 'descendant' OR NOT c.relispartition THEN to_json(ARRAY(
+           SELECT concat(atttypid, ' ', attgenerated = 'v', ' ', CASE WHEN NOT attisdropped THEN attname END)
+           FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum)) END AS columns,
+         CASE WHEN r.way = 'read' OR NOT c.relispartition THEN to_json(ARRAY(
+           SELECT concat(adnum, ' ', adbin) FROM pg_attrdef WHERE adrelid = c.oid AND adbin::text LIKE '%{{VAR %'
+           ORDER BY adnum)) END AS generations,
+         CASE r.way WHEN 'read' THEN to_json(ARRAY(
+           SELECT concat(indisprimary, ' ', indisunique AND indpred IS NULL, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indexrelid::regclass)
+           FROM pg_index WHERE indrelid = c.oid AND indisvalid ORDER BY indexrelid)) END AS indexes,
+         (SELECT partattrs::text FROM pg_partitioned_table WHERE partrelid = c.oid) AS partition_key,
+         CASE WHEN r.way <> 'descendant' THEN to_json(ARRAY(
+           SELECT concat(polpermissive, ' ', 0 = ANY (polroles), ' ', 0 = ANY (polroles) OR EXISTS (
+                    SELECT FROM unnest(polroles) role WHERE pg_has_role(role, 'USAGE')), ' ', polqual)
+           FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND polqual IS NOT NULL
+           ORDER BY polname)) END AS policies,
+         array_to_string(ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid ORDER BY 1), ' ') AS parents,
+         CASE WHEN r.way <> 'descendant' THEN to_json(ARRAY(
+           SELECT concat(confrelid, ' ', array_to_string(conkey, ' ')) FROM pg_constraint
+           WHERE conrelid = c.oid AND contype = 'f' ORDER BY oid)) END AS foreign_keys
+  FROM pg_class c WHERE c.oid = r.id AND r.way NOT IN ('type', 'function') OFFSET 0) c ON true
+WHERE r.id <> 0)";
+
+// The ids of `internal` and `c`, fixed in pg_language.dat.
+constexpr const char* compiled_languages = "(12, 13)";
+
+// As far as the first table that says whose its rows are.
+constexpr const char* follow_foreign_keys = R"(
+    UNION ALL SELECT confrelid, 'referenced' FROM pg_constraint
+              WHERE conrelid = r.id AND contype = 'f' AND r.way IN ('read', 'referenced')
+                AND NOT (SELECT relispartition FROM pg_class WHERE oid = confrelid)
+                AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = r.id AND attname = ANY (${}::name[]) OFFSET 0))";
+
+// The parts of a text that the query above has joined with spaces. The last may have spaces of its own.
+class Words {
+ public:
+  explicit Words(std::string text) : text_(std::move(text)) {}
+
+  bool is_empty() const { return at_ >= text_.size(); }
+  bool flag() { return word() == "t"; }
+  std::int64_t number() { return std::stoll(word()); }
+  std::string rest() const { return text_.substr(std::min(at_, text_.size())); }
+  std::vector<std::int64_t> numbers() {
+    std::vector<std::int64_t> all;
+    while (!is_empty()) all.push_back(number());
+    return all;
+  }
+
+ private:
+  std::string word() {
+    const std::size_t start = std::exchange(at_, std::min(text_.find(' ', at_), text_.size()) + 1);
+    return text_.substr(start, at_ - 1 - start);
+  }
+
+  std::string text_;
+  std::size_t at_ = 0;
+};
+
+// A text that points at a unique column may well be an address.
+bool is_type_of_keys(policy::Oid type) {
+  const std::shared_ptr<const Type> builtin = builtin_type(static_cast<TypeId>(type));
+  return builtin && base::is_any_of(builtin->name, {"smallint", "integer", "bigint", "uuid"});
+}
+
+void add_columns(const Row& row, policy::StoredRelation& relation) {
+  std::vector<policy::StoredColumn>& columns = relation.columns;
+  for (const std::string& text : row.texts("columns")) {
+    Words words(text);
+    policy::StoredColumn& column = columns.emplace_back();
+    column.type = words.number();
+    column.is_virtual = words.flag();
+    column.name = words.rest();
+  }
+  policy::StoredColumn expression;  // Has the number 0 in an index or a partition key.
+  const auto numbered = [&](std::int64_t number) -> policy::StoredColumn& {
+    const auto index = static_cast<std::size_t>(number - 1);
+    return index < columns.size() ? columns[index] : expression;
+  };
+  for (const std::string& text : row.texts("generations")) {
+    Words words(text);
+    policy::StoredColumn& column = numbered(words.number());
+    column.generation = words.rest();
+  }
+  for (const std::string& text : row.texts("indexes")) {
+    Words words(text);
+    policy::StoredIndex index{.is_primary = words.flag(), .is_unique = words.flag()};
+    const std::int64_t keys = words.number();
+    const std::int64_t all = words.number();
+    for (std::int64_t i = 0; i < all; ++i) index.keys.push_back(numbered(words.number()).name);
+    index.keys.resize(static_cast<std::size_t>(keys));
+    index.includes_more = all > keys;
+    index.name = policy::parse_name(words.rest()).value_or(policy::Name()).name;
+    relation.indexes.push_back(std::move(index));
+  }
+  for (const std::string& text : row.texts("foreign_keys")) {
+    Words words(text);
+    relation.referenced.push_back(words.number());
+    for (const std::int64_t number : words.numbers())
+      numbered(number).is_foreign_key = is_type_of_keys(numbered(number).type);
+  }
+  for (const std::int64_t number : Words(row.text("partition_key")).numbers()) numbered(number).is_partition_key = true;
+}
+
+policy::StoredRelation relation_in(const Row& row) {
+  policy::StoredRelation relation{.name = {row.text("schema"), row.text("name")},
+                                  .kind = row.text("kind")[0],
+                                  .is_invoker = row.flag("is_invoker"),
+                                  .has_row_security = row.flag("has_row_security"),
+                                  .binds_role = row.flag("binds_role"),
+                                  .definition = row.text("definition"),
+                                  .parents = Words(row.text("parents")).numbers()};
+  add_columns(row, relation);
+  for (const std::string& text : row.texts("policies")) {
+    Words words(text);
+    relation.policies.push_back({.is_permissive = words.flag(),
+                                 .is_for_all_roles = words.flag(),
+                                 .applies_to_role = words.flag(),
+                                 .condition = words.rest()});
+  }
+  return relation;
+}
+
+}  // namespace
+
+FactQuery query_about_schema_behind(std::string_view seed, Parameters parameters, const TenantNames& tenant) {
+  std::string referenced;
+  if (!tenant.columns.empty()) {
+    parameters.emplace_back(array_of({tenant.columns.begin(), tenant.columns.end()}));
+    referenced = fmt::format(follow_foreign_keys, parameters.size());
+  }
+  return {fmt::format(select_schema, fmt::arg("seed", seed), fmt::arg("referenced", referenced),
+                      fmt::arg("compiled", compiled_languages), fmt::arg("is_invoker", has_option("security_invoker")),
+                      fmt::arg("stamp", stamp_of_relation)),
+          std::move(parameters)};
+}
+
+policy::StoredSchema schema_in(const std::vector<Row>& rows, const TenantNames& tenant) {
+  policy::StoredSchema schema{.tenant_setting = tenant.setting, .may_have_tenants = !tenant.columns.empty()};
+  for (const Row& row : rows) {
+    const policy::Oid id = row.number("id");
+    if (!row.is_null("inner_type")) {
+      if (const policy::Oid inner = row.number("inner_type")) schema.inner_types[id] = inner;
+      if (const policy::Oid relation = row.number("row_relation")) schema.row_types[id] = relation;
+    }
+    if (!row.is_null("function")) {
+      schema.functions[id] = {{row.text("function_schema"), row.text("function")},
+                              row.flag("is_definer"),
+                              row.flag("has_standard_body"),
+                              row.text("body")};
+    }
+    if (row.is_null("name")) continue;
+    // A relation that is reached in several ways has the most to say where it is read.
+    if (row.text("way") == "read" || schema.relations[id].columns.empty()) schema.relations[id] = relation_in(row);
+  }
+  return schema;
+}
+
+Stamps stamps_in(const std::vector<Row>& rows) {
+  Stamps stamps;
+  for (const Row& row : rows) {
+    if (!row.is_null("stamp")) stamps.emplace(row.id("id"), row.number("stamp"));
+  }
+  return stamps;
+}
+
+}  // namespace database

@@ -1,0 +1,73 @@
+#include "server/database/inspect/tenant_facts.h"
+
+#include "policy/lineage/node_tree.h"
+#include "policy/secrecy/tenancy.h"
+
+namespace database {
+namespace {
+
+// The policies and views that may compare a column with the tenant, and the functions that a `where` may call.
+// Thousands of tables may have the same policy, and thousands of schemas the same view, so one of each is enough.
+constexpr const char* select_possible_readers = R"(
+SELECT 0 AS subject, * FROM (
+  SELECT DISTINCT ON (used) polrelid AS id, 'read' AS way FROM pg_policy p, LATERAL (SELECT ARRAY(
+    SELECT coalesce((SELECT attname::text FROM pg_attribute WHERE attrelid = refobjid AND attnum = refobjsubid),
+                    CASE refclassid WHEN 'pg_proc'::regclass THEN refobjid::text END)
+    FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid ORDER BY 1) || (strpos(polqual::text, $1) > 0)::text) u(used)
+  UNION
+  SELECT DISTINCT ON (c.relname) c.oid, 'read' FROM pg_rewrite w JOIN pg_class c ON c.oid = w.ev_class
+  WHERE c.oid >= 16384 AND c.relkind = 'v' AND (strpos(w.ev_action::text, $1) > 0 OR EXISTS (
+    SELECT FROM pg_depend JOIN pg_proc f ON f.oid = refobjid AND f.pronargs = 0
+    WHERE classid = w.tableoid AND objid = w.oid AND refclassid = f.tableoid OFFSET 0))
+  UNION
+  SELECT oid, 'function' FROM pg_proc WHERE proname = ANY ($2::name[]) AND oid >= 16384) readers)";
+
+constexpr const char* select_referenced_tables = R"(
+SELECT DISTINCT a.attname AS by_column, (parse_ident(c.relnamespace::regnamespace::text))[1] AS schema, c.relname AS name
+FROM pg_constraint k JOIN pg_attribute a ON a.attrelid = k.conrelid AND ARRAY[a.attnum] = k.conkey
+JOIN pg_class c ON c.oid = k.confrelid
+WHERE k.contype = 'f' AND (a.attname = ANY ($1::name[]) OR a.attname IN (
+  SELECT attname FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
+  WHERE classid = 'pg_policy'::regclass)))";
+
+// Proving the other two would read every policy and view again. This changes whenever one of those does.
+constexpr const char* select_versions = R"(
+SELECT (SELECT sum(xmin::text::bigint) FROM pg_policy) AS policies, (SELECT sum(xmin::text::bigint) FROM pg_rewrite) AS views)";
+
+enum TenantAnswer : std::size_t { of_versions, of_readers, of_referenced_tables };
+
+std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, const TenantNames& tenant) {
+  std::vector<std::string> allowed;
+  allowed.reserve(catalog.allow.functions.size());
+  for (const policy::Name& function : catalog.allow.functions) allowed.push_back(function.name);
+  FactQuery readers = query_about_schema_behind(select_possible_readers,
+                                                {policy::as_stored_bytes(tenant.setting), array_of(allowed)}, {});
+  readers.proving = Proving::never;
+  return {{select_versions},
+          std::move(readers),
+          {select_referenced_tables, {array_of({tenant.columns.begin(), tenant.columns.end()})}, Proving::never}};
+}
+
+void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, const Answers& answers, Reading& reading) {
+  policy::TenantReaders readers = policy::tenant_readers_in(schema_in(answers[of_readers], {tenant.setting}));
+  policy::TenantFacts facts{.columns = policy::tenant_columns_of(catalog, readers.functions),
+                            .functions = readers.functions};
+  facts.columns.merge(readers.columns);
+  facts.columns.erase("id");
+  facts.columns.erase("");
+  for (const Row& row : answers[of_referenced_tables]) {
+    if (facts.columns.contains(row.text("by_column"))) facts.tables.insert({row.text("schema"), row.text("name")});
+  }
+  reading.facts = std::make_shared<const policy::TenantFacts>(std::move(facts));
+}
+
+}  // namespace
+
+Topic topic_of_tenants(const policy::Catalog& catalog, const TenantNames& tenant) {
+  return {[&catalog, tenant](const std::vector<policy::Name>&) { return queries_about_tenants(catalog, tenant); },
+          [&catalog, tenant](const Answers& answers, Reading& reading) {
+            read_tenants(catalog, tenant, answers, reading);
+          }};
+}
+
+}  // namespace database

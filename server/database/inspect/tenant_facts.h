@@ -1,0 +1,10 @@
+#pragma once
+
+#include "server/database/inspect/stored_schema.h"
+
+namespace database {
+
+// The facts are policy::TenantFacts, of the whole database. The catalog must outlive the topic.
+Topic topic_of_tenants(const policy::Catalog& catalog, const TenantNames& tenant);
+
+}  // namespace database

@@ -1,0 +1,245 @@
+// The set-ups for which the server refuses an entry, beside the like ones that it serves.
+
+#include <fmt/format.h>
+
+#include "tests/support/catch.h"
+#include "tests/support/server.h"
+
+namespace test::doubts_test {
+namespace {
+
+struct Case {
+  std::string script;
+  std::string entries;   // The first is `v`.
+  std::string expected;  // How many rows it gives, or the code of the finding for which it is refused.
+};
+
+constexpr const char* own = "tenant_id = current_setting('app.tenant_id')::int";
+
+std::string outcome_of(Server& server) {
+  const Json value = server.value("SELECT count(*) FROM v");
+  if (!value.is_object()) return value.dump();
+  const std::string hint = value.value("hint", "");
+  const std::size_t code = hint.find("list ") + 5;
+  return mentions(hint, "check.accept") ? hint.substr(code, hint.find(' ', code) - code) : value.dump();
+}
+
+// One database serves them all, since making one takes longer than a case.
+void check_cases(const std::string& tables, const std::string& settings, const std::vector<Case>& cases) {
+  Database db;
+  for (const auto& [script, entries, expected] : cases) {
+    CAPTURE(script, entries);
+    const auto filled = [](const std::string& text) { return fmt::format(fmt::runtime(text), fmt::arg("own", own)); };
+    db.run("DROP SCHEMA public CASCADE; CREATE SCHEMA public;" + filled(tables + ';' + script) +
+           "; GRANT USAGE ON SCHEMA public TO agent_ro; GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro");
+    const std::string catalog =
+        fmt::format("version: 1\n{}\nviews: [{}]\n", settings, entries.empty() ? "{name: v}" : entries);
+    Server server(db.url(), catalog);
+    CHECK(outcome_of(server) == expected);
+    if (expected.find_first_of("0123456789") == 0) continue;
+    Server weighed(
+        db.url(),
+        catalog + fmt::format("check: {{accept: [{{code: {}, subject: public.v, reason: Meant.}}]}}", expected));
+    CHECK(weighed.outcome("SELECT count(*) FROM v") == "ok");
+  }
+}
+
+const std::string with_own_rows = fmt::format("where: \"{}\"", own);
+
+TEST_CASE("A relation that nothing ties to the tenant is refused") {
+  const std::string tables = R"(
+    CREATE TABLE tenants (id int PRIMARY KEY); INSERT INTO tenants VALUES (1), (2);
+    CREATE TABLE bare (id int PRIMARY KEY, tenant_id int REFERENCES tenants); INSERT INTO bare VALUES (1, 1), (2, 2);
+    CREATE TABLE guarded (id int PRIMARY KEY, org int); INSERT INTO guarded TABLE bare;
+    ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY own ON guarded USING (org = current_setting('app.tenant_id')::int);
+    CREATE FUNCTION setting() RETURNS text STABLE RETURN current_setting('app.tenant_id');
+    CREATE FUNCTION me() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN public.setting()::int; END')";
+  const std::string copy = "CREATE TABLE v AS TABLE bare;";
+  const std::string secured = copy + "ALTER TABLE v ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON v USING ";
+  const std::string view = "CREATE VIEW v WITH (security_invoker) AS ";
+  check_cases(
+      tables, "tenant: {}",
+      {{copy, "", "TENANT_LEAK"},
+       {copy, "{name: v, bypasses_rls: true}", "2"},
+       {copy, "{name: v, " + with_own_rows + '}', "1"},
+       {copy, "{name: v, where: id > 0}", "TENANT_LEAK"},
+       {copy, "{name: v, where: id IN (SELECT id FROM guarded)}", "1"},
+       {copy, "{name: v, where: id IN (SELECT id FROM bare)}", "TENANT_LEAK"},
+       {"", "{name: v, sql: TABLE bare}", "TENANT_LEAK"},
+       {copy + "CREATE POLICY p ON v USING ({own})", "", "TENANT_LEAK"},
+       {secured + "({own})", "", "1"},
+       {secured + "(tenant_id = me())", "", "1"},
+       {secured + "(id IN (SELECT id FROM guarded))", "", "1"},
+       {secured + "(id > 0)", "", "TENANT_LEAK"},
+       {secured + "({own}); CREATE POLICY q ON v USING (true)", "", "TENANT_LEAK"},
+       {secured + "({own}); CREATE POLICY q ON v TO postgres USING (true)", "", "1"},
+       {secured + "(true); CREATE POLICY q ON v AS RESTRICTIVE USING ({own})", "", "1"},
+       {secured + "({own}); CREATE POLICY q ON v USING (id > 0)", "", "TENANT_LEAK"},
+       {secured + "(tenant_id IS NULL OR {own} OR current_setting('app.staff', true) = 'on')", "", "1"},
+       {secured + "(current_setting('app.tenant_id') IS NOT NULL)", "", "TENANT_LEAK"},
+       {secured + "(EXISTS (SELECT FROM guarded g WHERE g.id = v.id))", "", "1"},
+       {"CREATE TABLE v AS SELECT id FROM bare; CREATE POLICY p ON v USING (id = me())", "", "TENANT_LEAK"},
+       {copy, "{name: v, where: \"id > 0 OR " + std::string(own) + "\"}", "TENANT_LEAK"},
+       {"", "{name: v, sql: TABLE guarded UNION TABLE bare}", "TENANT_LEAK"},
+       {"", "{name: v, sql: SELECT id FROM guarded JOIN bare USING (id)}", "1"},
+       {view + "SELECT id FROM bare b WHERE NOT EXISTS (SELECT FROM guarded WHERE id = b.id)", "", "TENANT_LEAK"},
+       {view + "SELECT id FROM bare b WHERE EXISTS (SELECT FROM guarded WHERE id = b.id)", "", "1"},
+       {view + "SELECT a.id FROM bare a, bare b WHERE b.{own}", "", "TENANT_LEAK"},
+       {view + "WITH me AS (SELECT me() AS n) SELECT id FROM bare JOIN me ON n = tenant_id", "", "1"},
+       {"ALTER TABLE bare ADD kind int; ALTER TABLE guarded ADD kind int;" + view +
+            "SELECT bare.id FROM bare JOIN guarded USING (kind)",
+        "", "TENANT_LEAK"},
+       {"CREATE FUNCTION f() RETURNS SETOF int LANGUAGE sql AS 'SELECT id FROM public.bare';" + view +
+            "SELECT * FROM f()",
+        "", "TENANT_LEAK"},
+       {"CREATE FUNCTION f() RETURNS int SECURITY DEFINER RETURN (SELECT max(id) FROM guarded);" + view + "SELECT f()",
+        "", "TENANT_LEAK"},
+       {"CREATE TABLE v AS SELECT id, tenant_id AS org FROM bare", "", "TENANT_LEAK"},
+       {"CREATE TABLE v AS SELECT id FROM bare", "", "2"},
+       {"CREATE TABLE v (id int); CREATE TABLE k (tenant_id int) INHERITS (v)", "", "TENANT_LEAK"},
+       {"ALTER TABLE tenants RENAME TO v", "", "NO_TENANT_FILTER"},
+       {"CREATE TABLE t (id int PRIMARY KEY REFERENCES guarded); CREATE TABLE v (id int REFERENCES t)", "",
+        "NO_TENANT_FILTER"},
+       {"CREATE TABLE v AS SELECT id FROM bare",
+        "{name: v, joins: [{columns: [id], references: guarded}]}, {name: guarded, key: [id]}", "NO_TENANT_FILTER"},
+       {view + "SELECT id FROM bare", "", "TENANT_LEAK"},
+       {view + "SELECT id FROM bare WHERE {own}", "", "1"},
+       {view + "SELECT id FROM bare WHERE tenant_id = me()", "", "1"},
+       {view + "SELECT id FROM bare JOIN guarded USING (id)", "", "1"},
+       {view + "SELECT id FROM guarded LEFT JOIN bare USING (id)", "", "1"},
+       {view + "SELECT id FROM bare LEFT JOIN guarded USING (id)", "", "TENANT_LEAK"},
+       {view + "SELECT bare.id FROM bare, guarded", "", "TENANT_LEAK"},
+       {view + "SELECT id FROM guarded UNION SELECT id FROM bare", "", "TENANT_LEAK"},
+       {view + "WITH c AS (TABLE bare) SELECT id FROM c WHERE {own}", "", "1"},
+       {view + "SELECT (SELECT max(id) FROM bare) FROM guarded", "", "TENANT_LEAK"},
+       {view + "SELECT (SELECT max(id) FROM bare WHERE id = g.id) FROM guarded g", "", "1"},
+       {"SET app.tenant_id = 2; CREATE MATERIALIZED VIEW v AS SELECT id FROM bare WHERE {own}", "", "TENANT_LEAK"}});
+}
+
+TEST_CASE("A relation that shows what another entry keeps back is refused") {
+  const std::string tables = R"(
+    CREATE TABLE cards (id int, number text, tenant_id int) PARTITION BY LIST (id);
+    CREATE TABLE one PARTITION OF cards FOR VALUES IN (1); CREATE TABLE other PARTITION OF cards DEFAULT;
+    INSERT INTO cards VALUES (1, 'a', 1), (2, 'b', 2))";
+  const std::string hidden = "{name: v}, {name: cards, hide: [number]}";
+  const std::string filtered = ", {name: cards, where: id = 1}";
+  check_cases(
+      tables, "",
+      {{"CREATE VIEW v AS SELECT id FROM cards WHERE number <> ''", hidden, "2"},
+       {"CREATE VIEW v AS SELECT count(number), max(id) FROM cards WHERE number IS NOT NULL", hidden, "1"},
+       {"CREATE VIEW v AS SELECT number AS n FROM cards", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT number AS n FROM cards", "{name: v, mask: {n: hash}}, {name: cards, hide: [number]}",
+        "2"},
+       {"CREATE VIEW v AS SELECT length(number) FROM one", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT to_jsonb(c) FROM cards c", "{name: v}, {name: cards, show: [id]}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT number FROM cards GROUP BY 1", "{name: v}, {name: one, mask: {number: hash}}",
+        "RULES_BYPASSED"},
+       {"ALTER TABLE one RENAME TO v", hidden, "RULES_BYPASSED"},
+       {"ALTER TABLE one RENAME TO v", "{name: v}, {name: other, hide: [number], where: id > 2}", "1"},
+       {"CREATE TABLE p (id int); CREATE TABLE v (more text) INHERITS (p)", "{name: v}, {name: p, show: [id]}", "0"},
+       {"CREATE TABLE p (id int); CREATE TABLE v (id int); CREATE TABLE k () INHERITS (p, v)",
+        "{name: v}, {name: p, mask: {id: hash}}", "RULES_BYPASSED"},
+       {"CREATE TABLE v AS SELECT c FROM cards c", hidden, "RULES_BYPASSED"},
+       {"CREATE TABLE v (a text, b text GENERATED ALWAYS AS (upper(a)) STORED)", "{name: v, hide: [a]}",
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS TABLE cards; CREATE VIEW w AS TABLE cards", "{name: v}, {name: w, hide: [number]}",
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT number, lower(number) FROM cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
+       {"CREATE FUNCTION f() RETURNS text LANGUAGE sql AS 'SELECT max(number) FROM public.cards'; CREATE VIEW v AS "
+        "SELECT f()",
+        hidden, "RULES_BYPASSED"},
+       {"CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT max(id) FROM public.cards'; CREATE VIEW v AS SELECT "
+        "f()",
+        hidden, "1"},
+       {"CREATE VIEW v AS SELECT most_common_vals::text FROM pg_stats", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW w AS TABLE cards; CREATE POLICY p ON cards USING (id IN (SELECT id FROM w));"
+        "CREATE VIEW v AS SELECT w.number FROM cards JOIN w USING (id)",
+        hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id FROM cards WHERE number IS NULL", "{name: v}, {name: cards, where: number IS NULL}",
+        "0"},
+       {"CREATE VIEW v AS SELECT tenant_id AS id FROM cards", "{name: v, where: id = 1}" + filtered, "RULES_BYPASSED"},
+       {"", "{name: v, sql: TABLE cards}, {name: cards, hide: [number], where: id = 1}", "2"},
+       {"CREATE VIEW v AS SELECT id FROM cards WHERE id > 0", "{name: v}" + filtered, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id FROM cards", "{name: v, where: id=1 AND true}" + filtered, "1"},
+       {"CREATE VIEW v AS SELECT id FROM cards", "{name: v}, {name: cards, where: id = 1, barrier: false}", "2"}});
+  check_cases(
+      tables, "tenant: {}",
+      {{"CREATE VIEW v AS SELECT id FROM cards WHERE {own}", "{name: v}, {name: cards, " + with_own_rows + '}', "1"},
+       {"CREATE VIEW v AS SELECT id FROM cards WHERE {own}", "{name: v, barrier: false}", "BARRIER_NEEDED"}});
+}
+
+TEST_CASE("An entry whose rule reads a setting cannot do without its barrier") {
+  CHECK(
+      mentions(catalog_problem("version: 1\ntenant: {}\nviews:\n  - {name: t, barrier: false, " + with_own_rows + '}'),
+               "catalog.yaml:4"));
+}
+
+TEST_CASE("A set-up that has just become unsafe is refused at the very next call") {
+  const auto [change, view] = GENERATE(
+      table<std::string, std::string>({{"ALTER TABLE shop.orders DISABLE ROW LEVEL SECURITY", "orders"},
+                                       {"ALTER POLICY own_tenant ON shop.orders USING (true)", "orders"},
+                                       {"ALTER VIEW agent.orders RESET (security_invoker)", "orders"},
+                                       {"CREATE OR REPLACE VIEW agent.mine AS SELECT id FROM agent.bare", "mine"}}));
+  Database db(fmt::format(R"(CREATE TABLE agent.bare (id int, tenant_id int);
+    CREATE VIEW agent.mine AS SELECT id FROM agent.bare WHERE {}; GRANT SELECT ON agent.mine TO agent_ro)",
+                          own));
+  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: agent.orders}, {name: agent.mine}]");
+  REQUIRE(server.outcome("SELECT count(*) FROM " + view) == "ok");
+  db.run(change);
+  CAPTURE(change);
+  CHECK(server.outcome("SELECT count(*) FROM " + view) == "UNSAFE_SETUP");
+}
+
+TEST_CASE("A view needs a barrier only if it leaves out rows that the caller cannot read anyway") {
+  const Database db(R"(
+    CREATE TABLE t (id int, secret int, tags text[]); CREATE TABLE u (id int);
+    CREATE VIEW whole AS SELECT id, secret + 1 AS n FROM t UNION ALL SELECT id, count(*)::int FROM u GROUP BY 1;
+    CREATE VIEW joined AS SELECT id FROM t JOIN u USING (id);
+    CREATE VIEW picked AS SELECT id FROM t WHERE secret > 0;
+    CREATE VIEW first AS SELECT id FROM t LIMIT 1;
+    CREATE VIEW spread AS SELECT id, unnest(tags) FROM t;
+    GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro)");
+  const auto views_with_barriers = [&](const std::string& tables) {
+    Server server(db.url(),
+                  "version: 1\nviews: [{name: whole, show: [id]}, {name: joined}, {name: picked}, {name: first}, "
+                  "{name: spread}" +
+                      tables + ']');
+    std::string names;
+    for (const std::string name : {"whole", "joined", "picked", "first", "spread"}) {
+      if (mentions(server.call("run_select", {{"sql", "TABLE " + name}, {"explain", true}}).dump(), "WITHHELD"))
+        names += ' ' + name;
+    }
+    return names;
+  };
+  CHECK(views_with_barriers("") == " joined picked first spread");
+  CHECK(views_with_barriers(", {name: t}") == " joined");
+  CHECK(views_with_barriers(", {name: t, hide: [secret]}, {name: u}") == " picked");
+}
+
+TEST_CASE("The ids by which node trees are read are those of this server") {
+  Database db;
+  const auto names = [&](const char* catalog, const char* name, const auto& ids) {
+    return db.value(
+        fmt::format("SELECT string_agg(DISTINCT {0}, ' ') || ' ' || ({1} - count(*)) FROM {2} WHERE oid IN ({3})", name,
+                    ids.size(), catalog, fmt::join(ids, ", ")));
+  };
+  CHECK(names("pg_operator", "oprname", policy::matching_operator_ids) == "&& <@ = ? ?| @> 0");
+  CHECK(names("pg_operator", "oprname", policy::division_operator_ids) == "% / 0");
+  CHECK(names("pg_proc", "proname", policy::current_setting_ids) == "current_setting 0");
+  CHECK(names("pg_proc", "proname", policy::volatile_function_ids) == "clock_timestamp gen_random_uuid random 0");
+  CHECK(names("pg_proc", "(proname ~ '_to_xml($|_and)')::text", policy::xml_export_ids) == "true 0");
+  CHECK(names("pg_proc", "(proname ~ '^to_' OR proargtypes[0] = 'jsonb'::regtype)::text",
+              policy::parsing_function_ids) == "true 0");
+}
+
+TEST_CASE("A view's own expression does not quote what the view leaves out") {
+  const Database db(
+      R"(CREATE TABLE t AS SELECT 'CANARY' AS card; CREATE VIEW v AS SELECT card::bigint % 100 AS n FROM t;
+                       GRANT SELECT ON v TO agent_ro)");
+  Server server(db.url(), "version: 1\nviews: [{name: v}]");
+  CHECK(server.select("TABLE v")["message"] == "A text is not valid for the type that it is cast to (SQLSTATE 22P02).");
+}
+
+}  // namespace
+}  // namespace test::doubts_test

@@ -1,0 +1,84 @@
+// Secrecy must leave everyday statements their indexes. The limit on cost is far below that of reading a table whole.
+
+#include <fmt/core.h>
+
+#include "tests/support/catch.h"
+#include "tests/support/server.h"
+
+namespace test::large_tables_test {
+namespace {
+
+constexpr const char* tables = R"(
+  CREATE TABLE accounts AS SELECT i AS id, 1 AS tenant_id, 'a' || i AS name, 'k' || i AS code FROM generate_series(1, 60000) i;
+  CREATE TABLE events AS SELECT i AS id, 1 AS tenant_id, 1 + i % 60000 AS account_id, i AS size,
+                                now() - (180000 - i) * interval '1 hour' AS at FROM generate_series(1, 180000) i;
+  ALTER TABLE accounts ADD PRIMARY KEY (id); CREATE INDEX ON accounts (name);
+  ALTER TABLE events ADD PRIMARY KEY (id); CREATE INDEX ON events (account_id); CREATE INDEX ON events (at);
+  CREATE INDEX ON events (size);
+  CREATE TABLE logs (day date, tenant_id int) PARTITION BY RANGE (day);
+  CREATE TABLE old_logs PARTITION OF logs FOR VALUES FROM (MINVALUE) TO ('2026-01-01');
+  CREATE TABLE new_logs PARTITION OF logs DEFAULT;
+  INSERT INTO logs SELECT date '2026-01-10' - i, 1 FROM generate_series(1, 60000) i;
+  ANALYZE; GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro)";
+
+constexpr const char* own = "tenant_id = current_setting('app.tenant_id')::int";
+
+Server server_with(const Database& db, const std::string& rule) {
+  return Server(db.url(), fmt::format(R"(
+version: 1
+tenant: {{}}
+limits: {{max_cost: 600}}
+views:
+  - {{name: accounts, key: [id], {0}}}
+  - {{name: events, key: [id], joins: [{{columns: [account_id], references: accounts}}], {0}}}
+  - {{name: logs, {0}}})",
+                                      rule));
+}
+
+void check_answers(Server& server, const std::vector<std::pair<std::string, int>>& answers) {
+  REQUIRE(server.outcome("SELECT count(*) FROM accounts") == "COST_EXCEEDED");
+  for (const auto& [sql, expected] : answers) {
+    CAPTURE(sql);
+    CHECK(server.value(sql) == expected);
+  }
+}
+
+const std::vector<std::pair<std::string, int>> everyday{
+    {"SELECT id FROM accounts WHERE name = 'a7' AND code ~ 'k'", 7},
+    {"SELECT count(*) FROM accounts WHERE name IN ('a7', 'a8')", 2},
+    {"SELECT count(*) FROM events WHERE at > now() - interval '150 minutes'", 3},
+    {"SELECT count(*) FROM events WHERE size > 179990 AND size % 2 = 0", 5},
+    {"SELECT id FROM events ORDER BY at DESC LIMIT 5", 180000},
+    {"SELECT max(id) FROM events", 180000},
+    {"SELECT count(*) FROM logs WHERE day >= '2026-01-01'", 9},
+    {"SELECT count(*) FROM accounts a JOIN events e ON e.account_id = a.id WHERE a.name = 'a7'", 3},
+    {"SELECT count(*) FROM accounts a LEFT JOIN events e ON e.account_id = a.id AND e.size / 2 > 5 WHERE a.id = 7", 2},
+    {"SELECT a.id FROM events e JOIN accounts a ON a.id = e.account_id WHERE e.id = 6 AND a.code ~ 'k'", 7},
+    {"SELECT count(*) FROM events WHERE account_id IN (SELECT id FROM accounts WHERE name = 'a7')", 3},
+    {"SELECT count(*) FROM events e WHERE EXISTS (SELECT FROM accounts a WHERE a.id = e.account_id AND name = 'a7')",
+     3},
+    {"SELECT (SELECT count(*) FROM events WHERE account_id = a.id) FROM accounts a WHERE id = 7", 3},
+    {"WITH e AS (SELECT account_id, count(*) AS n FROM events GROUP BY 1) SELECT n FROM e WHERE account_id = 7", 3}};
+
+TEST_CASE("Everyday statements keep their indexes, however rows are hidden") {
+  Database db(tables);
+  Server by_where = server_with(db, fmt::format("where: \"{}\"", own));
+  check_answers(by_where, everyday);
+
+  Server without_barrier = server_with(db, "where: tenant_id > 0, barrier: false, bypasses_rls: true");
+  check_answers(without_barrier,
+                {{"SELECT id FROM events WHERE size::text LIKE '%0' ORDER BY id DESC LIMIT 1", 180000},
+                 {"SELECT id FROM events WHERE id > (SELECT max(id) FROM events) - 1 LIMIT 1", 180000}});
+
+  for (const char* table : {"accounts", "events", "logs", "old_logs", "new_logs"}) {
+    db.run(fmt::format("ALTER TABLE {0} ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON {0} USING ({1})", table, own));
+  }
+  Server by_policy = server_with(db, "");
+  check_answers(by_policy, everyday);
+  check_answers(
+      by_policy,
+      {{"SELECT e.id FROM events e JOIN accounts a ON a.id = e.account_id ORDER BY at DESC LIMIT 5", 180000}});
+}
+
+}  // namespace
+}  // namespace test::large_tables_test
