@@ -7,7 +7,7 @@ install(FILES catalog.yaml docs/catalog.schema.json DESTINATION ${data_folder})
 install(DIRECTORY sql DESTINATION ${data_folder})
 install(DIRECTORY docs TYPE DOC)
 install(FILES docs/operations/mcp-readonly-sql.service DESTINATION lib/systemd/system)
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md CHANGELOG.md TYPE DOC OPTIONAL)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 set(CPACK_GENERATOR DEB)

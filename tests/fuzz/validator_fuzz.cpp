@@ -63,6 +63,7 @@ policy::DatabaseFacts make_facts() {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     known.views[&catalog().views[i]] =
         std::make_shared<policy::ViewFacts>(policy::ViewFacts{.exists = true, .columns = columns[i]});
+    known.protections[&catalog().views[i]] = {};
   }
   known.outside =
       std::make_shared<policy::OutsideFacts>(policy::OutsideFacts{.functions = {{"max", {"extensions", "citext"}}},

@@ -29,10 +29,9 @@ line := pg_catalog.set_config('{relay}', {kept}, true); END$$)";
 
 constexpr const char* unwanted_steps = "mcp_readonly_sql.unwanted_steps";
 
-// A line that holds no cost makes the second half fail.
 constexpr const char* search_steps = R"(
 LOOP FETCH plan INTO step; EXIT WHEN NOT FOUND;
-IF pg_catalog.textregexeq(step, pg_catalog.current_setting('{}')) THEN line := 'an index must not be read in order'; END IF;
+IF pg_catalog.textregexeq(step, pg_catalog.current_setting('{}')) THEN RAISE 'an index must not be read in order'; END IF;
 END LOOP;)";
 
 // Loose where a name has anything but letters and digits, which EXPLAIN may quote.
