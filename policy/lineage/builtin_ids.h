@@ -19,8 +19,16 @@ constexpr Oid count_function_id = 2147;
 constexpr std::array<Oid, 2> current_setting_ids{2077, 3294};
 // random, clock_timestamp and gen_random_uuid.
 constexpr std::array<Oid, 3> volatile_function_ids{1598, 2649, 3432};
-// to_number, to_timestamp, to_date, and the casts from jsonb.
-constexpr std::array<Oid, 10> parsing_function_ids{1777, 1778, 1780, 2580, 3449, 3450, 3451, 3452, 3453, 3556};
+constexpr std::array<Oid, 7> jsonb_cast_ids{2580, 3449, 3450, 3451, 3452, 3453, 3556};
+// No value makes these fail; nor the others, given a good unit or time zone.
+constexpr std::array<Oid, 62> total_function_ids{
+    868,  870,  871,  872,  875,  876,  881,  882,  884,  885,  1181, 1199, 1293, 1342, 1386, 1394,
+    1395, 1396, 1397, 1398, 1705, 1707, 1708, 1711, 1712, 1768, 1770, 1772, 1773, 1774, 1775, 1776,
+    2015, 2049, 2058, 2059, 2087, 2176, 2308, 2309, 2311, 2321, 2331, 3058, 3059, 3060, 3061, 3179,
+    3200, 3201, 3210, 3273, 3274, 3322, 3696, 3787, 3848, 3849, 4235, 4236, 6195, 6196};
+constexpr std::array<Oid, 22> ids_total_given_first_argument{1026, 1159, 1171, 1172, 1217, 1218, 1273, 1284,
+                                                             1384, 1385, 2020, 2021, 2037, 2038, 2069, 2070,
+                                                             6199, 6200, 6201, 6202, 6203, 6204};
 // table_to_xml and the like, which read what a text names.
 constexpr std::array<Oid, 9> xml_export_ids{2923, 2924, 2925, 2929, 2930, 2933, 2935, 2936, 2938};
 
@@ -31,5 +39,19 @@ constexpr std::array<Oid, 27> matching_operator_ids{15,   93,   94,   96,   98, 
 constexpr std::array<Oid, 25> division_operator_ids{439,  527,  528,  529,  530,  546,  547, 588, 593,
                                                     687,  691,  695,  821,  825,  844,  909, 913, 915,
                                                     1118, 1128, 1585, 1761, 1762, 3347, 3825};
+constexpr std::array<Oid, 26> pattern_operator_ids{639,  640,  641,  642,  1055, 1056, 1207, 1208, 1209,
+                                                   1210, 1211, 1212, 1226, 1227, 1228, 1229, 1234, 1235,
+                                                   1625, 1626, 1627, 1628, 1629, 1630, 2016, 2017};
+// Powers and roots, and what adds to or takes from a JSON value, a range or an address.
+constexpr std::array<Oid, 12> partial_operator_ids{596,  965,  1038, 2637, 2639, 2640,
+                                                   3285, 3286, 3287, 3398, 3898, 3899};
+constexpr Oid boolean_equality_id = 91;
+constexpr Oid text_inequality_id = 531;
+
+// Of SubLinkType.
+constexpr std::int64_t exists_link = 0;
+constexpr std::int64_t any_link = 2;
+constexpr std::int64_t value_link = 4;
+constexpr std::int64_t array_link = 6;
 
 }  // namespace policy

@@ -72,6 +72,16 @@ bool FunctionBodies::reads_setting(const StoredNode& node) const {
   return base::contains(current_setting_ids, called) || setting_readers_.contains(called);
 }
 
+bool FunctionBodies::may_test_presence(Oid function) const {
+  const auto found = texts_.find(function);
+  if (found == texts_.end()) return true;
+  const std::string inequality = fmt::format(":opno {} ", text_inequality_id);
+  const std::array<std::string_view, 8> tests{"is null",     "not null", "{nulltest", "{distinctexpr",
+                                              "is distinct", "<> '",     "!= '",      inequality};
+  return std::ranges::any_of(tests,
+                             [&](std::string_view test) { return found->second.find(test) != std::string::npos; });
+}
+
 bool FunctionBodies::mentions(Oid function, const std::string& name) const {
   return has_word(texts_.at(function), base::ascii_lower(name));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "policy/lineage/fallibility.h"
 #include "policy/lineage/tracer.h"
 
 namespace policy {

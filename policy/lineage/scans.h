@@ -33,6 +33,7 @@ struct ScanColumn {
   std::size_t scan = 0;
   std::string name;
   bool is_unique = false;
+  bool can_restrict = true;  // False above a step that mixes rows which differ in it.
 };
 
 // A row of one scan counts only if its column equals one of those others.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "policy/lineage/fallibility.h"
 #include "policy/lineage/tracer.h"
 
 namespace policy {
@@ -23,9 +24,48 @@ bool names_the_role(const StoredNode& expression) {
   });
 }
 
-void add_alternatives(const StoredNode& condition, std::vector<const StoredNode*>& alternatives) {
-  if (condition["boolop"].text != "or") return alternatives.push_back(&condition);
-  for (const StoredNode& part : condition["args"].children) add_alternatives(part, alternatives);
+// False, NULL or an empty text.
+bool is_blank(const StoredNode& node) {
+  return node.kind == "CONST" && node.bytes().find_first_not_of('\0') == std::string::npos;
+}
+
+bool is_true(const StoredNode& node) { return node.kind == "CONST" && !is_blank(node); }
+
+// x of `x IS TRUE`, `x = true` or `COALESCE(x, false)`.
+const StoredNode& unwrapped(const StoredNode& condition) {
+  if (condition.kind == "BOOLEANTEST" && condition["booltesttype"].number() == 0) return unwrapped(condition["arg"]);
+  const std::vector<StoredNode>& operands = condition["args"].children;
+  const bool is_wrapper = operands.size() == 2 &&
+                          (condition.kind == "COALESCEEXPR" ? is_blank(operands[1])
+                                                            : condition.kind == "OPEXPR" && is_true(operands[1]) &&
+                                                                  condition["opno"].number() == boolean_equality_id);
+  return is_wrapper ? unwrapped(operands[0]) : condition;
+}
+
+// One of them holds wherever the condition does.
+void add_alternatives(const StoredNode& wrapped, std::vector<const StoredNode*>& alternatives) {
+  const StoredNode& condition = unwrapped(wrapped);
+  if (condition["boolop"].text == "or") {
+    for (const StoredNode& part : condition["args"].children) add_alternatives(part, alternatives);
+  } else if (condition.kind == "CASEEXPR" && !condition["arg"]) {
+    for (const StoredNode& arm : condition["args"].children)
+      add_alternatives(is_true(arm["result"]) ? arm["expr"] : arm["result"], alternatives);
+    add_alternatives(condition["defresult"], alternatives);
+  } else {
+    alternatives.push_back(&condition);
+  }
+}
+
+// As `m.org = org` does, where the second was meant to be the outer row's.
+bool compares_a_column_with_itself(const StoredNode& query) {
+  return query.contains([](const StoredNode& node) {
+    const std::vector<StoredNode>& operands = node["args"].children;
+    if (node.kind != "OPEXPR" || operands.size() != 2) return false;
+    const StoredNode& left = under_stored_casts(operands[0]);
+    const StoredNode& right = under_stored_casts(operands[1]);
+    return left.kind == "VAR" && std::ranges::all_of(std::array{"varno", "varattno", "varlevelsup"},
+                                                     [&](auto field) { return left[field].text == right[field].text; });
+  });
 }
 
 template <class Item>
@@ -61,9 +101,9 @@ void QueryTracer::apply(const StoredNode& condition, const Indexes& items) {
       shared_.tracer.may_read_setting(condition, shared_.as_role) || names_the_role(condition);
   result_.can_fail_on_hidden_row |= is_fallible(condition);
   const auto can_remove = [&](const ScanColumn& column) {
-    return std::ranges::any_of(items, [&](std::int64_t index) {
-      return column.scan >= item(index).first_scan && column.scan < item(index).end_of_scans;
-    });
+    return column.can_restrict && std::ranges::any_of(items, [&](std::int64_t index) {
+             return column.scan >= item(index).first_scan && column.scan < item(index).end_of_scans;
+           });
   };
   const Ties ties = ties_of(condition);
   Scans& scans = shared_.scans;
@@ -88,7 +128,8 @@ void QueryTracer::apply(const StoredNode& condition, const Indexes& items) {
   }
 }
 
-QueryTracer::Ties QueryTracer::ties_of(const StoredNode& condition) {
+QueryTracer::Ties QueryTracer::ties_of(const StoredNode& wrapped) {
+  const StoredNode& condition = unwrapped(wrapped);
   const std::vector<StoredNode>& operands = condition["args"].children;
   const std::string_view connective = condition["boolop"].text;
   Ties ties;
@@ -99,8 +140,8 @@ QueryTracer::Ties QueryTracer::ties_of(const StoredNode& condition) {
       add_all(more.links, ties.links);
       add_all(more.null_columns, ties.null_columns);
     }
-  } else if (connective == "or") {
-    return ties_of_alternatives(operands).value_or(Ties());
+  } else if (connective == "or" || (condition.kind == "CASEEXPR" && !condition["arg"])) {
+    return ties_of_alternatives({condition}).value_or(Ties());
   } else if (connective == "not" && operands.at(0).kind == "DISTINCTEXPR") {
     return ties_of_comparison(operands[0]["args"].children);
   } else if (is_match(condition)) {
@@ -120,6 +161,7 @@ QueryTracer::Ties QueryTracer::ties_of(const StoredNode& condition) {
 std::optional<QueryTracer::Ties> QueryTracer::ties_of_alternatives(const std::vector<StoredNode>& conditions) {
   std::vector<const StoredNode*> alternatives;
   for (const StoredNode& condition : conditions) add_alternatives(condition, alternatives);
+  if (std::ranges::all_of(alternatives, [](const StoredNode* each) { return is_blank(*each); })) return Ties();
   std::erase_if(alternatives, [&](const StoredNode* each) { return admits_by_caller(*each); });
   std::vector<Ties> each;
   Ties all;
@@ -137,20 +179,45 @@ std::optional<QueryTracer::Ties> QueryTracer::ties_of_alternatives(const std::ve
       return std::ranges::count(tied, column.scan, &ScanColumn::scan) == 0;
     });
   }
-  return all.pinned.empty() && !each.empty() ? std::nullopt : std::optional(all);
+  return all.pinned.empty() ? std::nullopt : std::optional(all);
 }
 
 // False admits no one, and `is_admin()` or `current_setting('app.bypass') = 'on'` only whom its author has chosen.
-// That the tenant is set, or is not empty, is true of every caller.
-bool QueryTracer::admits_by_caller(const StoredNode& condition) {
-  if (condition.kind == "CONST") return condition.bytes().find_first_not_of('\0') == std::string::npos;
+// The tenant is always set, and no other setting is: a test for either may be true of every caller.
+bool QueryTracer::admits_by_caller(const StoredNode& wrapped) {
+  const StoredNode& condition = unwrapped(wrapped);
+  const std::vector<StoredNode>& operands = condition["args"].children;
   if (condition["boolop"].text == "and") {
-    return std::ranges::any_of(condition["args"].children,
-                               [this](const StoredNode& part) { return admits_by_caller(part); });
+    return std::ranges::any_of(operands, [this](const StoredNode& part) { return admits_by_caller(part); });
   }
-  const bool is_a_choice =
-      is_match(condition) || base::is_any_of(condition.kind, {"FUNCEXPR", "SUBLINK", "COERCEVIAIO"});
-  return is_a_choice && !names_a_column(condition) && shared_.tracer.may_read_setting(condition, shared_.as_role);
+  if (is_blank(condition) || (is_test_for_null(condition) && is_tenant_setting(condition["arg"]))) return true;
+  if (names_a_column(condition) || !shared_.tracer.may_read_setting(condition, shared_.as_role)) return false;
+  if (const StoredNode& query = condition["subselect"]) {
+    if (query["jointree"]["fromlist"]) return !compares_a_column_with_itself(query);
+    return condition["subLinkType"].number() == value_link &&
+           admits_by_caller(query["targetList"].children.at(0)["expr"]);
+  }
+  if (is_match(condition)) {
+    const bool is_constant_first = operands.at(0).kind == "CONST";
+    const StoredNode& constant = operands.at(is_constant_first ? 0 : 1);
+    const StoredNode& read = operands.at(is_constant_first ? 1 : 0);
+    if (constant.kind == "CONST" && constant.bytes().empty()) return is_tenant_setting(read);
+    return !read.contains([&](const StoredNode& node) {
+      return node.kind == "COALESCEEXPR" && node["args"].children.back().kind == "CONST" &&
+             node["args"].children.back().bytes() == constant.bytes();
+    });
+  }
+  return condition.kind == "COERCEVIAIO" ||
+         (condition.kind == "FUNCEXPR" && !shared_.tracer.bodies().may_test_presence(condition["funcid"].number()));
+}
+
+// Itself, as it is or with an empty one replaced.
+bool QueryTracer::is_tenant_setting(const StoredNode& expression) const {
+  const StoredNode& value = under_stored_casts(expression);
+  const std::vector<StoredNode>& operands = value["args"].children;
+  if (value.kind == "COALESCEEXPR" || (value.kind == "NULLIFEXPR" && is_blank(operands.at(1))))
+    return is_tenant_setting(operands.at(0));
+  return base::contains(current_setting_ids, value["funcid"].number()) && shared_.tracer.names_tenant(value);
 }
 
 QueryTracer::Ties QueryTracer::ties_of_comparison(const std::vector<StoredNode>& operands) {
@@ -159,9 +226,16 @@ QueryTracer::Ties QueryTracer::ties_of_comparison(const std::vector<StoredNode>&
   const std::array sides{value_of(operands[0], false), value_of(operands[1], false)};
   for (std::size_t i = 0; i < 2; ++i) {
     const StoredNode& other = operands[1 - i];
-    const bool is_tenant = sides[1 - i].is_the_tenant || (shared_.is_policy && !names_a_column(other) &&
-                                                          shared_.tracer.depends_on_tenant(other, shared_.as_role));
+    const bool is_tenant =
+        sides[1 - i].is_the_tenant || is_tenant_setting(other) ||
+        (shared_.is_policy && !names_a_column(other) && shared_.tracer.depends_on_tenant(other, shared_.as_role));
     add_links(sides[i], sides[1 - i], ties.links);
+    if (const StoredNode& link = under_stored_casts(other);
+        link.kind == "SUBLINK" && base::contains(std::array{value_link, array_link}, link["subLinkType"].number())) {
+      const Ties found = ties_of_lookup(link["subselect"], operands[i]);
+      add_all(found.pinned, ties.pinned);
+      add_all(found.links, ties.links);
+    }
     if (!is_tenant) continue;
     add_all(sides[i].origins, ties.pinned);
     // As in lower(org) or settings ->> 'org'. That column is no tenant's by its name.
@@ -175,33 +249,34 @@ QueryTracer::Ties QueryTracer::ties_of_comparison(const std::vector<StoredNode>&
   return ties;
 }
 
-// A subquery that names the tenant is its author's way to find that tenant's rows, and so is any in a policy.
 QueryTracer::Ties QueryTracer::ties_of_subquery(const StoredNode& link) {
-  constexpr std::int64_t exists_link = 0;
-  constexpr std::int64_t any_link = 2;
-  constexpr std::int64_t value_link = 4;
   const StoredNode& query = link["subselect"];
   const std::int64_t type = link["subLinkType"].number();
+  if (type == exists_link) return ties_of_lookup(query, {});
+  if (type == any_link && is_match(link["testexpr"]))
+    return ties_of_lookup(query, link["testexpr"]["args"].children.at(0));
+  if (type != value_link || query["jointree"]["fromlist"] || query["setOperations"]) return {};
+  // As in (SELECT is_member_of(org_id)).
+  return QueryTracer(query, this, shared_, false).ties_of(query["targetList"].children.at(0)["expr"]);
+}
+
+// Of a subquery that must find a row, and in it the value `tested`, if there is one. One that names the tenant is its
+// author's way to find that tenant's rows, and so is any in a policy.
+QueryTracer::Ties QueryTracer::ties_of_lookup(const StoredNode& query, const StoredNode& tested) {
   const bool is_deliberate =
       shared_.is_policy ? shared_.tracer.depends_on_tenant(query, shared_.as_role) : shared_.tracer.names_tenant(query);
   const std::size_t first_inner_scan = shared_.scans.all.size();
   QueryTracer inner(query, this, shared_, false);
   const Traced traced = inner.trace();
+  const ColumnLineage value = tested ? value_of(tested, false) : ColumnLineage();
   Ties ties;
-  if (type == exists_link && !query["hasAggs"].is_true()) {
-    ties.links = std::move(inner.links_to_outer_rows_);
-  } else if (type == any_link && is_match(link["testexpr"])) {
-    const ColumnLineage tested = value_of(link["testexpr"]["args"].children.at(0), false);
-    add_links(tested, traced.column(1), ties.links);
-    if (is_deliberate) ties.pinned = tested.origins;
-  } else if (type == value_link && !query["jointree"]["fromlist"] && !query["setOperations"]) {
-    // As in (SELECT is_member_of(org_id)).
-    return inner.ties_of(query["targetList"].children.at(0)["expr"]);
-  }
+  if (!query["hasAggs"].is_true()) ties.links = std::move(inner.links_to_outer_rows_);
   for (const Link& each : ties.links) {
-    if (is_deliberate && type == exists_link && each.restricted.scan < first_inner_scan)
+    if ((tested ? value.is_the_tenant : is_deliberate) && each.restricted.scan < first_inner_scan)
       ties.pinned.push_back(each.restricted);
   }
+  add_links(value, traced.column(1), ties.links);
+  if (is_deliberate) add_all(value.origins, ties.pinned);
   return ties;
 }
 

@@ -2,12 +2,13 @@
 #include <utility>
 
 #include "base/text.h"
+#include "policy/lineage/fallibility.h"
 #include "policy/lineage/tracer.h"
 
 namespace policy {
 namespace {
 
-// The numbers of RTEKind, JoinType, SetOperation and SubLinkType are the same in every release.
+// The numbers of RTEKind, JoinType, SetOperation and GroupingSetKind are the same in every release.
 constexpr std::int64_t relation_entry = 0;
 constexpr std::int64_t subquery_entry = 1;
 constexpr std::int64_t cte_entry = 6;
@@ -15,17 +16,10 @@ constexpr std::int64_t inner_join = 0;
 constexpr std::int64_t left_join = 1;
 constexpr std::int64_t right_join = 3;
 constexpr std::int64_t union_operation = 1;
-constexpr std::int64_t exists_link = 0;
+constexpr std::int64_t simple_grouping_set = 1;
 
 // Each mention of a CTE or a view is followed anew, so a chain of them can double at each link.
 constexpr std::size_t most_queries_and_scans = 5000;
-
-bool is_cast(const StoredNode& call) { return base::is_any_of(call["funcformat"].text, {"1", "2"}); }
-
-// Every value has a text, but not every text is a value.
-bool parses_text(const StoredNode& node) {
-  return node.kind == "COERCEVIAIO" && node["resulttype"].number() != text_type_id;
-}
 
 // The columns of a join, and from release 18 those of GROUP BY, stand for expressions.
 const StoredNode& aliases_in(const StoredNode& entry) {
@@ -43,7 +37,34 @@ void add_arm(const ColumnLineage& arm, ColumnLineage& column) {
   column.storage.is_partition_key &= arm.storage.is_partition_key;
 }
 
+// Whether rows that differ in this output have no bearing on each other, so that a condition on it from above does
+// what it would do below. A window's sum, or a LIMIT, takes in rows that such a condition then removes.
+bool parts_the_rows(const StoredNode& target, const StoredNode& query) {
+  const std::int64_t reference = target["ressortgroupref"].number();
+  const auto is_among = [&](const StoredNode& clauses) {
+    return clauses.contains([&](const StoredNode& clause) {
+      return clause["tleSortGroupRef"] && clause["tleSortGroupRef"].number() == reference;
+    });
+  };
+  const auto always_has_it = [&](const StoredNode& set) {
+    return set["kind"].number() == simple_grouping_set && reference != 0 &&
+           std::ranges::count(set["content"].children, reference, &StoredNode::number) > 0;
+  };
+  return !query["limitCount"] && !query["limitOffset"] &&
+         (!query["hasDistinctOn"].is_true() || is_among(query["distinctClause"])) &&
+         (!query["groupingSets"] || std::ranges::any_of(query["groupingSets"].children, always_has_it)) &&
+         std::ranges::all_of(query["windowClause"].children,
+                             [&](const StoredNode& window) { return is_among(window["partitionClause"]); });
+}
+
 }  // namespace
+
+bool is_cast(const StoredNode& call) { return base::is_any_of(call["funcformat"].text, {"1", "2"}); }
+
+// Every value has a text, but not every text is a value.
+bool parses_text(const StoredNode& node) {
+  return node.kind == "COERCEVIAIO" && node["resulttype"].number() != text_type_id;
+}
 
 bool names_a_column(const StoredNode& expression) {
   const std::function<bool(const StoredNode&, std::int64_t)> names = [&](const StoredNode& node, std::int64_t depth) {
@@ -69,16 +90,6 @@ bool can_quote_column(const StoredNode& expression) {
   });
 }
 
-bool is_fallible(const StoredNode& expression) {
-  return expression.contains([](const StoredNode& node) {
-    if (base::contains(division_operator_ids, node["opno"].number())) {
-      const StoredNode& divisor = under_stored_casts(node["args"].children.back());
-      return divisor.kind != "NULLIFEXPR" && divisor.kind != "CONST";
-    }
-    return (parses_text(node) || base::contains(parsing_function_ids, node["funcid"].number())) && names_a_column(node);
-  });
-}
-
 Traced QueryTracer::trace(const StoredNode& query, Tracer& tracer, bool as_role) {
   Shared shared{tracer, as_role};
   Traced traced = QueryTracer(query, nullptr, shared, true).trace();
@@ -90,6 +101,10 @@ Traced QueryTracer::trace(const StoredNode& query, Tracer& tracer, bool as_role)
 Traced QueryTracer::trace() {
   if (++shared_.queries + shared_.scans.all.size() > most_queries_and_scans) throw NodeTreeTooDeep();
   query_["setOperations"] ? trace_set_operation() : trace_select();
+  for (std::size_t i = 0; i < result_.columns.size(); ++i) {
+    if (parts_the_rows(query_["targetList"].children.at(i), query_)) continue;
+    for (ScanColumn& origin : result_.columns[i].origins) origin.can_restrict = false;
+  }
   const bool picks_rows = query_["limitCount"] || query_["limitOffset"] || query_["hasDistinctOn"].is_true();
   const bool filters_its_outputs = picks_rows || query_["havingQual"];
   result_.is_filtered |= filters_its_outputs || query_["hasTargetSRFs"].is_true();

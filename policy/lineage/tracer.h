@@ -113,11 +113,13 @@ class QueryTracer {
 
   // Conditions
   void apply(const StoredNode& condition, const Indexes& items);
-  Ties ties_of(const StoredNode& condition);
+  Ties ties_of(const StoredNode& wrapped);
   std::optional<Ties> ties_of_alternatives(const std::vector<StoredNode>& conditions);
   Ties ties_of_comparison(const std::vector<StoredNode>& operands);
   Ties ties_of_subquery(const StoredNode& link);
-  bool admits_by_caller(const StoredNode& condition);
+  Ties ties_of_lookup(const StoredNode& query, const StoredNode& tested);
+  bool admits_by_caller(const StoredNode& wrapped);
+  bool is_tenant_setting(const StoredNode& expression) const;
 
   const StoredNode& query_;
   QueryTracer* const outer_;
@@ -131,8 +133,8 @@ class QueryTracer {
 
 // Whether it has a call or a cast, on a column, whose error could quote the value.
 bool can_quote_column(const StoredNode& expression);
-// Whether it divides by a column or parses one, and so can fail on data that a table may well hold.
-bool is_fallible(const StoredNode& expression);
+bool is_cast(const StoredNode& call);
+bool parses_text(const StoredNode& node);
 bool names_a_column(const StoredNode& expression);
 const StoredNode& under_stored_casts(const StoredNode& expression);
 

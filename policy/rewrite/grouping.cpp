@@ -43,7 +43,7 @@ class KeyGrouping {
  private:
   // One of the items of GROUP BY that make up the key; null unless the whole key is there.
   const Node* item_of_the_key() {
-    for (const Node& item : (*query_.node)["groupClause"]) note_grouped(item, true);
+    for (const Node& item : (*query_.node)["groupClause"]) note_grouped(item, item);
     const Node* found = nullptr;
     for (const Column& column : source_.columns) {
       if (!column.facts->is_in_primary_key) continue;
@@ -55,19 +55,26 @@ class KeyGrouping {
   }
 
   // A column under ROLLUP or the like is no part of the key, and adding it would take away its subtotals.
-  void note_grouped(const Node& item, bool is_in_every_set) {
-    if (item.is("GroupingSet")) {
-      for (const Node& part : item["content"]) note_grouped(part, false);
-    } else if (item["row_format"].text() == "COERCE_IMPLICIT_CAST") {
-      for (const Node& part : item["args"]) note_grouped(part, is_in_every_set);
-    } else if (column_meant_by(item) == nullptr) {
-      const Output* output = resolution_.output_of(item);
-      grouped_expressions_.push_back(output != nullptr && output->expression != nullptr ? output->expression : &item);
-    } else if (is_in_every_set) {
-      grouped_[column_meant_by(item)] = &item;
+  void note_grouped(const Node& part, const Node& item) {
+    if (const Node& parts = parts_of(part)) {
+      for (const Node& each : parts) note_grouped(each, item);
+    } else if (const Column* column = column_meant_by(part)) {
+      if (const Node*& found = grouped_[column]; is_in_every_set(*column, item)) found = &item;
     } else {
-      grouped_.try_emplace(column_meant_by(item), nullptr);
+      const Output* output = resolution_.output_of(part);
+      grouped_expressions_.push_back(output != nullptr && output->expression != nullptr ? output->expression : &part);
     }
+  }
+
+  static const Node& parts_of(const Node& item) {
+    return item["row_format"].text() == "COERCE_IMPLICIT_CAST" ? item["args"] : item["content"];
+  }
+
+  bool is_in_every_set(const Column& column, const Node& item) const {
+    const auto has_it = [&](const Node& part) { return is_in_every_set(column, part); };
+    if (item.is("GroupingSet"))
+      return item["kind"].text() == "GROUPING_SET_SETS" && std::ranges::all_of(parts_of(item), has_it);
+    return column_meant_by(item) == &column || std::ranges::any_of(parts_of(item), has_it);
   }
 
   const Column* column_meant_by(const Node& item) const {

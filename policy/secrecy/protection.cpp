@@ -1,7 +1,6 @@
 #include "policy/secrecy/protection.h"
 
-#include "base/text.h"
-#include "policy/parse/expressions.h"
+#include "policy/lineage/fallibility.h"
 #include "policy/rewrite/governed.h"
 #include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
@@ -24,20 +23,6 @@ bool rows_depend_on_caller(const Listed& listed) {
          std::ranges::any_of(named, [&](const Lineage* lineage) {
            return lineage->filter_depends_on_caller || (lineage->policy_reads_setting && !is_only_selected_from);
          });
-}
-
-bool is_fallible(const Node& node) {
-  const auto has_column = [](const Node& part) {
-    return has_node(part, [](const Node& each) { return each.is("ColumnRef"); });
-  };
-  if (node.is("TypeCast")) {
-    return !base::is_any_of(node["typeName"]["names"].last_name(), {"text", "varchar"}) && has_column(node["arg"]);
-  }
-  if (node.is("FuncCall")) {
-    return base::is_any_of(node["funcname"].last_name(), {"to_date", "to_number", "to_timestamp"}) && has_column(node);
-  }
-  return base::is_any_of(node["name"].last_name(), {"/", "%"}) && has_column(node["rexpr"]) &&
-         under_casts(node["rexpr"])["kind"].text() != "AEXPR_NULLIF";
 }
 
 bool can_fail_on_hidden_row(const Listed& listed) {

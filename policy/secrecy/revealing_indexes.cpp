@@ -1,16 +1,30 @@
 // An index gives rows in its own order. One on (department, salary) so ranks a department by a salary that is hidden.
 
+#include "policy/parse/expressions.h"
+#include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
 
 namespace policy {
 namespace {
 
+// Whether the entry's `sql` may give something else under a column's name, as `left(card, 4) AS card` does.
+bool is_redefined(const View& view, const std::string& name) {
+  if (view.sql.empty()) return false;
+  const auto is_it = [&](const Node& node) { return node.is("ColumnRef") && node["fields"].last_name() == name; };
+  bool found = false;
+  for_each_filter_node(view, [&](const Node& node) {
+    found |= node["colnames"] || node["aliascolnames"];
+    if (!node.is("ResTarget") || is_it(node["val"])) return;
+    found |= node["name"] ? node["name"].text() == name : has_node(node["val"], is_it);
+  });
+  return found;
+}
+
 // The tables' columns that the entry passes on unchanged.
 std::set<RelationColumn> shown_as_stored(const Listed& listed, const Lineage& lineage) {
   std::set<RelationColumn> shown;
   for (const ColumnLineage& column : lineage.columns) {
-    // What a `sql` does with its relation's columns is known only by their names.
-    if (!column.storage.is_stored || !listed.shows_raw(column.name)) continue;
+    if (!column.storage.is_stored || !listed.shows_raw(column.name) || is_redefined(listed.view, column.name)) continue;
     shown.insert({lineage.name, column.name});
     shown.insert(column.sources.begin(), column.sources.end());
   }
@@ -29,17 +43,18 @@ bool feeds_what_is_shown(const Listed& listed, const Lineage& lineage, const Rel
 
 void add_revealing_indexes(const Listed& listed, Protection& protection) {
   for (const Lineage* lineage : listed.row_sources()) {
-    const auto is_shown = [&](const ColumnLineage& column) { return listed.shows_raw(column.name); };
+    const auto is_shown = [&](const ColumnLineage& column) {
+      return listed.shows_raw(column.name) && !is_redefined(listed.view, column.name);
+    };
     const bool is_table = lineage->tables.contains(lineage->name);
     if (lineage->indexes.empty() || (is_table && std::ranges::all_of(lineage->columns, is_shown))) continue;
     const std::set<RelationColumn> shown = shown_as_stored(listed, *lineage);
     for (const auto& [table, indexes] : lineage->indexes) {
       for (const StoredIndex& index : indexes) {
-        // All the caller's rows have one tenant, and the order of a surrogate key is that in which they were stored.
+        // All the caller's rows have one tenant.
         const auto reveals = [&, &table = table](const std::string& key) {
           const bool is_alone = index.keys.size() == 1 && !index.includes_more;
-          return !shown.contains({table, key}) && key != "id" &&
-                 (!is_alone || feeds_what_is_shown(listed, *lineage, {table, key})) &&
+          return !shown.contains({table, key}) && (!is_alone || feeds_what_is_shown(listed, *lineage, {table, key})) &&
                  !listed.around.is_tenant_column(key);
         };
         if (std::ranges::none_of(index.keys, reveals)) continue;

@@ -8,7 +8,8 @@ namespace policy {
 namespace {
 
 constexpr const char* isolate_it =
-    "Give it a policy or a `where` on the tenant. If it is meant for all tenants, give it `bypasses_rls: true`.";
+    "Give it a policy or a `where` on the tenant; for a view with LIMIT, DISTINCT ON or a window, put that in the "
+    "view. If it is meant for all tenants, give it `bypasses_rls: true`.";
 constexpr const char* decide_it =
     "Replace `undecided_tenant` with `tenant`, in a catalog that `init` prints. Only remove it if every tenant's rows "
     "are meant.";
@@ -79,7 +80,8 @@ bool has_no_open_scan(const Lineage& lineage) {
 }
 
 // An entry's own `sql` is deliberate, so one condition on the tenant, or a join to an isolated relation, vouches for
-// all that its SELECT reads. It does not vouch for another arm of a UNION.
+// all that its SELECT reads. It does not vouch for another arm of a UNION, or for the side that an outer join
+// preserves.
 void add_open_scans_of_sql(const Listed& listed, const Node& node, std::vector<const Scan*>& open) {
   if (const Lineage* lineage = listed.lineage_at(node); lineage != nullptr && !has_no_open_scan(*lineage)) {
     for (const Scan* scan : lineage->scans.open_to_all(listed.around.tenant_facts().columns)) open.push_back(scan);
@@ -88,9 +90,12 @@ void add_open_scans_of_sql(const Listed& listed, const Node& node, std::vector<c
     const TenantFilter filter = listed.tenant_filter();
     const std::function<bool(const Node&)> isolates = [&](const Node& item) {
       const Lineage* lineage = listed.lineage_at(item);
-      return (lineage != nullptr && lineage->depends_on_tenant()) ||
-             (item.is("JoinExpr") &&
-              (!filter.columns_tied_by(item["quals"]).empty() || isolates(item["larg"]) || isolates(item["rarg"])));
+      if (!item.is("JoinExpr")) return lineage != nullptr && lineage->depends_on_tenant();
+      const std::string_view type = item["jointype"].text();
+      const bool left = isolates(item["larg"]);
+      const bool right = isolates(item["rarg"]);
+      if (type == "JOIN_INNER") return left || right || !filter.columns_tied_by(item["quals"]).empty();
+      return (left || type == "JOIN_RIGHT") && (right || type == "JOIN_LEFT");
     };
     if (!filter.columns_tied_by(node["whereClause"]).empty() || std::ranges::any_of(node["fromClause"], isolates))
       return;
@@ -116,7 +121,7 @@ std::vector<const Scan*> Listed::scans_open_to_all() const {
   std::vector<ScanColumn> pinned;
   for (const std::string& name : tied) {
     if (const ColumnLineage* column = facts.lineage->column(name))
-      pinned.insert(pinned.end(), column->origins.begin(), column->origins.end());
+      std::ranges::copy_if(column->origins, std::back_inserter(pinned), &ScanColumn::can_restrict);
   }
   const bool is_one_table = facts.lineage->scans.all.size() == 1;
   return is_one_table && !pinned.empty() ? open

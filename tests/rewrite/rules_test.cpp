@@ -51,6 +51,7 @@ TEST_CASE("A query that groups by the primary key may select other columns") {
        {"SELECT prefs ->> 'n', (SELECT u.name) FROM users u WHERE id = 7 GROUP BY (u.id)", "1 User 7"},
        {"SELECT name, prefs ->> 'n' FROM (SELECT u.*, count(*) FROM users u GROUP BY id) x WHERE id = 7", "User 7 1"},
        {"SELECT count(*) FROM (SELECT * FROM users GROUP BY id) x", "18000"},
+       {"SELECT name FROM users WHERE id = 7 GROUP BY GROUPING SETS ((id), (id, plan))", "User 7; User 7"},
        {"SELECT name, plan FROM users WHERE id = 7 GROUP BY id, ROLLUP (name) ORDER BY 1", "User 7 paid; null paid"},
        {"SELECT to_jsonb(i) ->> 'cents' FROM invoices i WHERE id = 7 GROUP BY id", "7"}});
   CHECK(server.outcome("SELECT name FROM users GROUP BY plan") == "INVALID_QUERY");

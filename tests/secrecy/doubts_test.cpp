@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "policy/lineage/fallibility.h"
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
@@ -58,11 +59,12 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
   const std::string copy = "CREATE TABLE v AS TABLE bare;";
   const std::string secured = copy + "ALTER TABLE v ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON v USING ";
   const std::string view = "CREATE VIEW v WITH (security_invoker) AS ";
+  const std::string mine = "{name: v, " + with_own_rows + '}';
   check_cases(
       tables, "tenant: {}",
       {{copy, "", "TENANT_LEAK"},
        {copy, "{name: v, bypasses_rls: true}", "2"},
-       {copy, "{name: v, " + with_own_rows + '}', "1"},
+       {copy, mine, "1"},
        {copy, "{name: v, where: id > 0}", "TENANT_LEAK"},
        {copy, "{name: v, where: id IN (SELECT id FROM guarded)}", "1"},
        {copy, "{name: v, where: id IN (SELECT id FROM bare)}", "TENANT_LEAK"},
@@ -79,6 +81,29 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
        {secured + "(tenant_id IS NULL OR {own} OR current_setting('app.staff', true) = 'on')", "", "1"},
        {secured + "(current_setting('app.tenant_id') IS NOT NULL)", "", "TENANT_LEAK"},
        {secured + "(EXISTS (SELECT FROM guarded g WHERE g.id = v.id))", "", "1"},
+       {secured + "(EXISTS (SELECT FROM guarded g WHERE g.id = id))", "", "TENANT_LEAK"},
+       {secured + "({own} OR EXISTS (SELECT FROM guarded g WHERE g.id = id))", "", "TENANT_LEAK"},
+       {"CREATE FUNCTION f() RETURNS bool RETURN setting() IS NOT NULL;" + secured + "({own} OR (SELECT f()))", "",
+        "TENANT_LEAK"},
+       {secured + "({own} OR coalesce(current_setting('app.user', true), '') = '')", "", "TENANT_LEAK"},
+       {secured + "({own} OR coalesce(current_setting('app.rls', true), 'off') = 'off')", "", "TENANT_LEAK"},
+       {secured + "(nullif(current_setting('app.tenant_id', true), '') IS NULL OR ({own}) IS TRUE)", "", "1"},
+       {secured + "(tenant_id = coalesce(current_setting('app.tenant_id')::int, tenant_id))", "", "1"},
+       {secured + "(CASE WHEN current_setting('app.staff', true)::bool THEN true ELSE coalesce({own}, false) END)", "",
+        "1"},
+       {secured + "(CASE WHEN id > 0 THEN true ELSE {own} END)", "", "TENANT_LEAK"},
+       {secured + "(me() IN (SELECT tenant_id FROM bare b WHERE b.id = v.id))", "", "1"},
+       {secured + "(me() = (SELECT tenant_id FROM bare b WHERE b.id = v.id))", "", "1"},
+       {view + "SELECT id FROM bare WHERE id = ANY (ARRAY(SELECT id FROM guarded))", "", "1"},
+       {view + "SELECT *, sum(id) OVER () FROM bare", mine, "TENANT_LEAK"},
+       {view + "SELECT *, sum(id) OVER (PARTITION BY tenant_id) FROM bare", mine, "1"},
+       {view + "SELECT DISTINCT ON (id % 2) * FROM bare", mine, "TENANT_LEAK"},
+       {view + "SELECT DISTINCT ON (tenant_id) * FROM bare", mine, "1"},
+       {view + "SELECT tenant_id, count(*) FROM bare GROUP BY ROLLUP (tenant_id)", mine, "TENANT_LEAK"},
+       {view + "SELECT tenant_id, count(*) FROM bare GROUP BY tenant_id, ROLLUP (id)", mine, "2"},
+       {view + "SELECT * FROM (TABLE bare LIMIT 1) first WHERE {own}", "", "TENANT_LEAK"},
+       {"", "{name: v, sql: SELECT id FROM bare LEFT JOIN guarded USING (id)}", "TENANT_LEAK"},
+       {"", "{name: v, sql: SELECT id FROM bare RIGHT JOIN guarded USING (id)}", "1"},
        {"CREATE TABLE v AS SELECT id FROM bare; CREATE POLICY p ON v USING (id = me())", "", "TENANT_LEAK"},
        {copy, "{name: v, where: \"id > 0 OR " + std::string(own) + "\"}", "TENANT_LEAK"},
        {"", "{name: v, sql: TABLE guarded UNION TABLE bare}", "TENANT_LEAK"},
@@ -229,8 +254,36 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_proc", "proname", policy::current_setting_ids) == "current_setting 0");
   CHECK(names("pg_proc", "proname", policy::volatile_function_ids) == "clock_timestamp gen_random_uuid random 0");
   CHECK(names("pg_proc", "(proname ~ '_to_xml($|_and)')::text", policy::xml_export_ids) == "true 0");
-  CHECK(names("pg_proc", "(proname ~ '^to_' OR proargtypes[0] = 'jsonb'::regtype)::text",
-              policy::parsing_function_ids) == "true 0");
+  CHECK(names("pg_proc", "proargtypes[0]::regtype::text", policy::jsonb_cast_ids) == "jsonb 0");
+  CHECK(names("pg_proc", "proname", policy::total_function_ids) ==
+        fmt::format("{} 0", fmt::join(policy::total_functions, " ")));
+  CHECK(names("pg_proc", "proname", policy::ids_total_given_first_argument) ==
+        fmt::format("{} 0", fmt::join(policy::total_given_first_argument, " ")));
+  CHECK(names("pg_operator", "oprname", policy::pattern_operator_ids) == "!~ !~* !~~ !~~* ~ ~* ~~ ~~* 0");
+  CHECK(names("pg_operator", "oprname", policy::partial_operator_ids) == "#- + - ^ |/ 0");
+  CHECK(names("pg_operator", "oprcode::text", std::array{policy::boolean_equality_id, policy::text_inequality_id}) ==
+        "booleq textne 0");
+}
+
+TEST_CASE("A rule that fails on a hidden row does so whatever that row's other values") {
+  const std::string rule =
+      GENERATE("jsonb_array_length(items) > 0", "ln(n) >= 0", "now() AT TIME ZONE zone > '2000-01-01'", "'a' !~ zone");
+  const Database db(fmt::format(R"(
+    CREATE TABLE t (id int, tenant_id int, salary int, items jsonb, n int, zone text);
+    INSERT INTO t VALUES (1, 1, 10, '[1]', 1, 'UTC'), (2, 2, 777, '{{}}', 0, '(');
+    CREATE TABLE by_where AS TABLE t; CREATE TABLE by_policy AS TABLE t;
+    CREATE VIEW by_view AS SELECT id, salary FROM t WHERE {0} AND {1};
+    ALTER TABLE by_policy ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON by_policy USING ({0} AND {1});
+    GRANT SELECT ON by_where, by_view, by_policy TO agent_ro)",
+                                own, rule));
+  Server server(db.url(), fmt::format("version: 1\ntenant: {{}}\nviews: [{{name: by_view}}, {{name: by_policy}}, "
+                                      "{{name: by_where, where: \"{} AND {}\"}}]",
+                                      own, rule));
+  for (const std::string view : {"by_where", "by_view", "by_policy"}) {
+    CAPTURE(rule, view);
+    const std::string sql = "SELECT id FROM " + view + " WHERE salary = ";
+    CHECK(server.select(sql + "777") == server.select(sql + "778"));
+  }
 }
 
 TEST_CASE("A view's own expression does not quote what the view leaves out") {

@@ -84,7 +84,11 @@ TEST_CASE("Twin databases give the same replies to statements that need a schema
                                    repeat('x', 300) AS pad FROM generate_series(1, 2000) i;
           CREATE INDEX ON p (team, salary); CREATE INDEX "by e-mail" ON p (email);)",
        "views: [{name: p, hide: [salary], mask: {email: \"split_part(email, '@', 2)\"}}]",
-       {"SELECT id FROM p WHERE team = 3", "SELECT id FROM p ORDER BY team LIMIT 10", "SELECT email FROM p LIMIT 5"}}};
+       {"SELECT id FROM p WHERE team = 3", "SELECT id FROM p ORDER BY team LIMIT 10", "SELECT email FROM p LIMIT 5"}},
+      {R"(CREATE TABLE p AS SELECT i AS n, i / 5 AS team, {salary} % (i + 7) AS id FROM generate_series(1, 2000) i;
+          CREATE INDEX ON p (team, id))",
+       "views: [{name: p, hide: [id]}, {name: q, sql: 'SELECT n, team, 0 AS id FROM p'}]",
+       {"SELECT n FROM p ORDER BY team LIMIT 10", "SELECT n FROM q ORDER BY team LIMIT 10"}}};
   for (const Probe& probe : probes) {
     Twins twins("version: 1\n" + probe.catalog, [&](const Secrets& secret) {
       return fmt::format(

@@ -167,14 +167,17 @@ void FactCache::gather_protections(const std::vector<const policy::View*>& views
     return *facts;
   };
   using policy::View;
-  const policy::Surroundings surroundings{
-      catalog_, [&](const View& view) -> const auto& {return or_empty(gather_view(view, gathering));
-}
-, [&](const View& view) -> const auto& { return or_empty(gather_relation(view, gathering)); }
-, [&]() -> const auto& { return or_empty(gathering.take<policy::TenantFacts>(tenants_)); }
-};  // namespace database
-policy::DatabaseFacts& facts = gathering.known.facts;
-for (const View* view : views) facts.protections[view] = protection_of(*view, *facts.views.at(view), surroundings);
+  using policy::ViewFacts;
+  const auto facts_of = [&](const View& view) -> const ViewFacts& { return or_empty(gather_view(view, gathering)); };
+  const auto relation_of = [&](const View& view) -> const ViewFacts& {
+    return or_empty(gather_relation(view, gathering));
+  };
+  const auto tenant_facts = [&]() -> const policy::TenantFacts& {
+    return or_empty(gathering.take<policy::TenantFacts>(tenants_));
+  };
+  const policy::Surroundings surroundings{catalog_, facts_of, relation_of, tenant_facts};
+  policy::DatabaseFacts& facts = gathering.known.facts;
+  for (const View* view : views) facts.protections[view] = protection_of(*view, *facts.views.at(view), surroundings);
 }
 
 // What is read and proved is the facts of the relations behind it.

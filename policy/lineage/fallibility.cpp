@@ -1,0 +1,83 @@
+#include "policy/lineage/fallibility.h"
+
+#include "base/text.h"
+#include "policy/lineage/tracer.h"
+#include "policy/parse/expressions.h"
+#include "policy/validate/builtins.h"
+#include "policy/validate/statement.h"
+
+namespace policy {
+
+const base::WordList total_functions(
+    "abs age array_length btrim cardinality ceil concat concat_ws floor initcap json_build_object jsonb_build_object "
+    "jsonb_typeof left lower ltrim md5 replace right round rtrim starts_with strpos to_char to_jsonb unnest upper");
+const base::WordList total_given_first_argument("date_part date_trunc extract timezone");
+
+namespace {
+
+bool call_can_fail(const StoredNode& call) {
+  const Oid id = call["funcid"].number();
+  if (base::contains(ids_total_given_first_argument, id)) return names_a_column(call["args"].children.at(0));
+  const bool is_total = is_cast(call) ? !base::contains(jsonb_cast_ids, id)
+                                      : id >= first_user_oid || base::contains(total_function_ids, id);
+  return !is_total && names_a_column(call);
+}
+
+bool operator_can_fail(const StoredNode& operation) {
+  const Oid id = operation["opno"].number();
+  const StoredNode& last = under_stored_casts(operation["args"].children.back());
+  if (base::contains(division_operator_ids, id)) return last.kind != "NULLIFEXPR" && last.kind != "CONST";
+  if (base::contains(pattern_operator_ids, id)) return names_a_column(last);
+  return base::contains(partial_operator_ids, id) && names_a_column(operation);
+}
+
+bool may_find_several_rows(const StoredNode& link) {
+  const StoredNode& query = link["subselect"];
+  const bool has_one_row =
+      !query["jointree"]["fromlist"] || query["limitCount"] || (query["hasAggs"].is_true() && !query["groupClause"]);
+  return link["subLinkType"].number() == value_link && !has_one_row && names_a_column(link);
+}
+
+bool has_column(const Node& expression) {
+  return has_node(expression, [](const Node& node) { return node.is("ColumnRef"); });
+}
+
+bool call_can_fail(const Node& call) {
+  const Name name = name_in(call["funcname"]);
+  if (total_given_first_argument.contains(name.name)) return call["args"] && has_column(call["args"].at(0));
+  return is_builtin(name, builtin_functions()) && !total_functions.contains(name.name) && !is_aggregate_call(call) &&
+         has_column(call["args"]);
+}
+
+}  // namespace
+
+bool is_fallible(const StoredNode& expression) {
+  return expression.contains([](const StoredNode& node) {
+    if (node.kind == "FUNCEXPR") return call_can_fail(node);
+    if (node["opno"] && node["args"]) return operator_can_fail(node);
+    if (node.kind == "SUBLINK") return may_find_several_rows(node);
+    const bool checks_its_input = parses_text(node) || base::is_any_of(node.kind, {"ARRAYCOERCEEXPR", "COERCETODOMAIN",
+                                                                                   "JSONEXPR", "TABLEFUNC", "XMLEXPR"});
+    return checks_its_input && names_a_column(node);
+  });
+}
+
+bool is_fallible(const Node& node) {
+  if (node.is("TypeCast")) {
+    return !base::is_any_of(node["typeName"]["names"].last_name(), {"text", "varchar"}) && has_column(node["arg"]);
+  }
+  if (node.is("FuncCall")) return call_can_fail(node);
+  if (node.is("SubLink")) {
+    const Node& select = node["subselect"];
+    return node["subLinkType"].text() == "EXPR_SUBLINK" && select["fromClause"] && !select["limitCount"] &&
+           !has_node(select["targetList"], is_aggregate_call);
+  }
+  if (!node.is("A_Expr")) return node.kind().starts_with("Json") || node.kind().starts_with("Xml");
+  const std::string_view symbol = node["name"].last_name();
+  if (base::is_any_of(symbol, {"^", "|/", "#-"})) return has_column(node);
+  const bool needs_a_good_operand = base::is_any_of(symbol, {"/", "%"}) || base::contains(symbol, '~');
+  return needs_a_good_operand && has_column(node["rexpr"]) &&
+         under_casts(node["rexpr"])["kind"].text() != "AEXPR_NULLIF";
+}
+
+}  // namespace policy
