@@ -63,8 +63,15 @@ bool is_call_for_constants(const Node& call) {
 
 bool is_one_column(const Node& node) { return node.is("ColumnRef") && !ends_in_star(node); }
 
-// PostgreSQL has its value once it has parsed the statement.
-bool is_parsed_constant(const Node& node) { return node.is("A_Const") || (node.is("TypeCast") && node["arg"]["sval"]); }
+bool is_sum_of_numbers(const Node& node) {
+  return node.is("A_Expr") ? is_sum_of_numbers(node["lexpr"]) && is_sum_of_numbers(node["rexpr"])
+                           : node.is("A_Const") && (node["ival"] || node["fval"]);
+}
+
+// Of a constant: PostgreSQL has its value before it plans the statement.
+bool is_known_early(const Node& node) {
+  return node.is("A_Const") || (node.is("TypeCast") && node["arg"]["sval"]) || is_sum_of_numbers(node);
+}
 
 std::string_view mirrored(std::string_view symbol) {
   static const std::map<std::string_view, std::string_view> mirror{{"<", ">"}, {">", "<"}, {"<=", ">="}, {">=", "<="}};
@@ -248,7 +255,7 @@ bool Comparisons::suits(const Comparison& comparison, const ColumnFacts& column)
 
 bool Comparisons::is_safe_as_written(const Comparison& comparison, const ColumnFacts& column) const {
   return family_of(column) != Family::floating && std::ranges::all_of(comparison.constants, [&](const Node* constant) {
-           return is_parsed_constant(*constant) || is_literal(*constant);
+           return is_known_early(*constant) || is_literal(*constant);
          });
 }
 
@@ -281,7 +288,7 @@ void Comparisons::write(const Comparison& comparison, const ColumnFacts& column,
   const auto value = [&](const Node* constant) {
     const SplicedSql typed = operand(comparison, constant, column, constants);
     const auto is_known = [&](const Node* each) {
-      return (constant != nullptr && each != constant) || is_parsed_constant(*each);
+      return (constant != nullptr && each != constant) || is_known_early(*each);
     };
     // A text parameter that is shown takes its type from the column, and is bound before anything is planned.
     const bool is_bound = !hides && is_untyped(*constant);

@@ -8,8 +8,7 @@
 namespace database {
 namespace {
 
-// Of a table's partitions, which may be thousands, only their names matter. A function's body leaves no
-// dependencies if it is text, so what it names is looked up by name.
+// Of a table's partitions, which may be thousands, only their names matter.
 constexpr const char* select_schema = R"(
 WITH RECURSIVE reach(subject, id, way) AS (
   SELECT subject, id, way FROM ({seed}) seed
@@ -23,24 +22,10 @@ WITH RECURSIVE reach(subject, id, way) AS (
       WHERE classid = part.class AND objid = part.id AND refclassid IN ('pg_class'::regclass, 'pg_proc'::regclass) OFFSET 0) d
     UNION ALL SELECT inhparent, 'ancestor' FROM pg_inherits WHERE inhrelid = r.id AND r.way IN ('read', 'ancestor', 'descendant')
     UNION ALL SELECT inhrelid, 'descendant' FROM pg_inherits WHERE inhparent = r.id AND r.way IN ('read', 'descendant')
-    UNION ALL SELECT atttypid, 'type' FROM pg_attribute WHERE attrelid = r.id AND atttypid >= 16384 AND r.way = 'read'
-    UNION ALL SELECT greatest(typelem, typbasetype, typrelid), CASE typrelid WHEN 0 THEN 'type' ELSE 'read' END
-              FROM pg_type WHERE oid = r.id AND r.way = 'type'
-    UNION ALL SELECT named.id, named.way
-              FROM (SELECT prosrc, pronamespace, string_to_array(regexp_replace(prosrc || ' ' || lower(prosrc), '\W+', ' ', 'g'), ' ')::name[]
-                    FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f(body, home, words), LATERAL (
-                SELECT oid, 'read', relnamespace FROM pg_class WHERE relname = ANY (words) AND relkind IN ('r', 'p', 'f', 'v', 'm')
-                UNION ALL SELECT oid, 'function', pronamespace FROM pg_proc WHERE proname = ANY (words) OFFSET 0) named(id, way, schema)
-              WHERE named.id >= 16384 AND (schema = home OR btrim(schema::regnamespace::text, '"')::name = ANY (words || 'public'::name))
+    {follow_functions_and_types}
     {referenced}
     OFFSET 0) next)
-SELECT r.subject, r.id, r.way, t.*, f.*, c.*
-FROM reach r LEFT JOIN LATERAL (
-  SELECT greatest(typelem, typbasetype) AS inner_type, typrelid AS row_relation FROM pg_type
-  WHERE oid = r.id AND r.way = 'type' OFFSET 0) t ON true LEFT JOIN LATERAL (
-  SELECT (parse_ident(pronamespace::regnamespace::text))[1] AS function_schema, proname AS function, prosecdef AS is_definer,
-         prosqlbody IS NOT NULL AS has_standard_body, coalesce(prosqlbody::text, prosrc) AS body
-  FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f ON true LEFT JOIN LATERAL (
+SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
   SELECT (parse_ident(c.relnamespace::regnamespace::text))[1] AS schema, c.relname AS name, c.relkind AS kind,
          {is_invoker} AS is_invoker, c.relrowsecurity AS has_row_security, row_security_active(c.oid) AS binds_role,
          CASE r.way WHEN 'read' THEN {stamp} END AS stamp,
@@ -66,6 +51,29 @@ FROM reach r LEFT JOIN LATERAL (
            WHERE conrelid = c.oid AND contype = 'f' ORDER BY oid)) END AS foreign_keys
   FROM pg_class c WHERE c.oid = r.id AND r.way NOT IN ('type', 'function') OFFSET 0) c ON true
 WHERE r.id <> 0)";
+
+// A function's body leaves no dependencies if it is text, so what it names is looked up by name.
+constexpr const char* follow_functions_and_types = R"(
+    UNION ALL SELECT atttypid, 'type' FROM pg_attribute WHERE attrelid = r.id AND atttypid >= 16384 AND r.way = 'read'
+    UNION ALL SELECT greatest(typelem, typbasetype, typrelid), CASE typrelid WHEN 0 THEN 'type' ELSE 'read' END
+              FROM pg_type WHERE oid = r.id AND r.way = 'type'
+    UNION ALL SELECT named.id, named.way
+              FROM (SELECT prosrc, pronamespace, string_to_array(regexp_replace(prosrc || ' ' || lower(prosrc), '\W+', ' ', 'g'), ' ')::name[]
+                    FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f(body, home, words), LATERAL (
+                SELECT oid, 'read', relnamespace FROM pg_class WHERE relname = ANY (words) AND relkind IN ('r', 'p', 'f', 'v', 'm')
+                UNION ALL SELECT oid, 'function', pronamespace FROM pg_proc WHERE proname = ANY (words) OFFSET 0) named(id, way, schema)
+              WHERE named.id >= 16384 AND (schema = home OR btrim(schema::regnamespace::text, '"')::name = ANY (words || 'public'::name)))";
+
+constexpr const char* function_or_type = R"(t.*, f.*, c.*
+FROM reach r LEFT JOIN LATERAL (
+  SELECT greatest(typelem, typbasetype) AS inner_type, typrelid AS row_relation FROM pg_type
+  WHERE oid = r.id AND r.way = 'type' OFFSET 0) t ON true LEFT JOIN LATERAL (
+  SELECT (parse_ident(pronamespace::regnamespace::text))[1] AS function_schema, proname AS function, prosecdef AS is_definer,
+         prosqlbody IS NOT NULL AS has_standard_body, coalesce(prosqlbody::text, prosrc) AS body
+  FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f ON true)";
+
+constexpr const char* no_function_or_type = R"(NULL AS inner_type, NULL AS row_relation, NULL AS function_schema,
+NULL AS function, NULL AS is_definer, NULL AS has_standard_body, NULL AS body, c.* FROM reach r)";
 
 // The ids of `internal` and `c`, fixed in pg_language.dat.
 constexpr const char* compiled_languages = "(12, 13)";
@@ -174,10 +182,23 @@ FactQuery query_about_schema_behind(std::string_view seed, Parameters parameters
     parameters.emplace_back(array_of({tenant.columns.begin(), tenant.columns.end()}));
     referenced = fmt::format(follow_foreign_keys, parameters.size());
   }
-  return {fmt::format(select_schema, fmt::arg("seed", seed), fmt::arg("referenced", referenced),
-                      fmt::arg("compiled", compiled_languages), fmt::arg("is_invoker", has_option("security_invoker")),
-                      fmt::arg("stamp", stamp_of_relation)),
-          std::move(parameters)};
+  const auto sql_with = [&](const std::string& followed, const std::string& described) {
+    return fmt::format(select_schema, fmt::arg("seed", seed), fmt::arg("referenced", referenced),
+                       fmt::arg("follow_functions_and_types", followed), fmt::arg("function_or_type", described),
+                       fmt::arg("is_invoker", has_option("security_invoker")), fmt::arg("stamp", stamp_of_relation));
+  };
+  return {.sql = sql_with(fmt::format(follow_functions_and_types, fmt::arg("compiled", compiled_languages)),
+                          fmt::format(function_or_type, fmt::arg("compiled", compiled_languages))),
+          .parameters = std::move(parameters),
+          .brief_sql = sql_with("", no_function_or_type)};
+}
+
+bool has_functions_or_own_types(const std::vector<Row>& rows) {
+  const auto has_own_type = [](const std::string& column) { return Words(column).number() >= policy::first_user_oid; };
+  return std::ranges::any_of(rows, [&](const Row& row) {
+    return row.text("way") == "function" ||
+           (row.text("way") == "read" && std::ranges::any_of(row.texts("columns"), has_own_type));
+  });
 }
 
 policy::StoredSchema schema_in(const std::vector<Row>& rows, const TenantNames& tenant) {

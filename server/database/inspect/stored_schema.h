@@ -17,6 +17,8 @@ struct TenantNames {
 // `seed` lists objects by subject, id and way (`read` for a relation, or `function`), and takes these parameters. A
 // subject has a row for each object behind it.
 FactQuery query_about_schema_behind(std::string_view seed, Parameters parameters, const TenantNames& tenant);
+// If so, a brief reading has left something out.
+bool has_functions_or_own_types(const std::vector<Row>& rows);
 policy::StoredSchema schema_in(const std::vector<Row>& rows, const TenantNames& tenant);
 Stamps stamps_in(const std::vector<Row>& rows);
 

@@ -71,8 +71,10 @@ void Topic::queue_reading(Pipeline& pipeline, const std::vector<policy::Name>& s
   answers.resize(queries.size());
   for (std::size_t i = 0; i < queries.size(); ++i) {
     if (queries[i].only_in.value_or(extent) != extent) continue;
-    pipeline.queue(fmt::format("SELECT *, {} AS digest FROM ({}) fact", digest_of_row, queries[i].sql),
-                   queries[i].parameters, {.on_result = Pipeline::store_in(answers[i])});
+    const bool is_brief = extent == Extent::brief && !queries[i].brief_sql.empty();
+    const std::string& sql = is_brief ? queries[i].brief_sql : queries[i].sql;
+    pipeline.queue(fmt::format("SELECT *, {} AS digest FROM ({}) fact", digest_of_row, sql), queries[i].parameters,
+                   {.on_result = Pipeline::store_in(answers[i])});
   }
 }
 

@@ -30,6 +30,7 @@ struct FactQuery {
   Parameters parameters;
   Proving proving = Proving::always;
   std::optional<Extent> only_in;
+  std::string brief_sql;  // If set, it is quicker to plan, and gives the same rows wherever a brief reading will do.
 };
 
 // The rows about one subject, for each query.

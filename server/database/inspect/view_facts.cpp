@@ -117,7 +117,8 @@ void add_lineage(const policy::StoredSchema& schema, policy::ViewFacts& view) {
 }
 
 void read_view(const TenantNames& tenant, const Answers& answers, Reading& reading) {
-  if (!answers[of_not_plain].empty()) return;  // It takes a full reading.
+  const bool is_plain = answers[of_not_plain].empty() && !has_functions_or_own_types(answers[of_schema]);
+  if (reading.extent == Extent::brief && !is_plain) return;  // It takes a full reading.
   reading.types = types_from(answers[of_types]);
   std::map<std::int64_t, std::string> comments;
   for (const Row& row : answers[of_comments]) comments[row.number("position")] = row.text("comment");
