@@ -29,8 +29,8 @@ constexpr std::array<Oid, 62> total_function_ids{
 constexpr std::array<Oid, 22> ids_total_given_first_argument{1026, 1159, 1171, 1172, 1217, 1218, 1273, 1284,
                                                              1384, 1385, 2020, 2021, 2037, 2038, 2069, 2070,
                                                              6199, 6200, 6201, 6202, 6203, 6204};
-// table_to_xml and the like, which read what a text names.
-constexpr std::array<Oid, 9> xml_export_ids{2923, 2924, 2925, 2929, 2930, 2933, 2935, 2936, 2938};
+// table_to_xml, ts_stat and the like, which read what a text names.
+constexpr std::array<Oid, 11> text_reader_ids{2923, 2924, 2925, 2929, 2930, 2933, 2935, 2936, 2938, 3689, 3690};
 
 // Equality of the types that keys have, and membership in an array or a JSON value.
 constexpr std::array<Oid, 27> matching_operator_ids{15,   93,   94,   96,   98,   254,  260,  410,  416,

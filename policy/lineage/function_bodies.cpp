@@ -6,18 +6,31 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/word_list.h"
 
 namespace policy {
 namespace {
 
+bool is_in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || (c & 0x80) != 0; }
+
 bool has_word(std::string_view text, std::string_view word) {
-  const auto is_in_word = [&](std::size_t at) {
-    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
-  };
+  const auto goes_on = [&](std::size_t at) { return at < text.size() && is_in_word(text[at]); };
   for (std::size_t at = 0; !word.empty() && (at = text.find(word, at)) != std::string_view::npos; ++at) {
-    if (!is_in_word(at - 1) && !is_in_word(at + word.size())) return true;
+    if (!goes_on(at - 1) && !goes_on(at + word.size())) return true;
   }
   return false;
+}
+
+// Words, and each other character but white space and quotes.
+std::vector<std::string_view> tokens_of(std::string_view text) {
+  std::vector<std::string_view> tokens;
+  while (!text.empty()) {
+    const auto length = static_cast<std::size_t>(std::ranges::find_if_not(text, is_in_word) - text.begin());
+    const std::string_view token = text.substr(0, std::max<std::size_t>(length, 1));
+    if (token.find_first_of(" \t\r\n\"") != 0) tokens.push_back(token);
+    text.remove_prefix(token.size());
+  }
+  return tokens;
 }
 
 std::string call_of(Oid function) { return fmt::format(":funcid {} ", function); }
@@ -86,16 +99,37 @@ bool FunctionBodies::mentions(Oid function, const std::string& name) const {
   return has_word(texts_.at(function), base::ascii_lower(name));
 }
 
-bool FunctionBodies::takes_whole_rows(Oid function) const {
+bool FunctionBodies::takes_whole_rows(Oid function, const std::string& relation) const {
   const std::string_view text = texts_.at(function);
   for (std::size_t at = 1; (at = text.find('*', at)) != std::string_view::npos; ++at) {
     const std::string_view before = text.substr(0, text.find_last_not_of(" \t\r\n", at - 1) + 1);
     if (before.ends_with('.') || before.ends_with(',') || before.ends_with("select") || before.ends_with("distinct"))
       return true;
   }
-  return std::ranges::any_of(
-      std::array{"table", "rowtype", "to_json", "to_jsonb", "row_to_json", "json_agg", "jsonb_agg", "hstore"},
-      [&](const char* word) { return has_word(text, word); });
+  static const base::WordList clauses(
+      "cross except fetch for full group having inner intersect into join left limit loop natural offset on order "
+      "right "
+      "tablesample union using where window");
+  const std::vector<std::string_view> tokens = tokens_of(text);
+  const auto at = [&](std::size_t i) { return i < tokens.size() ? tokens[i] : ""; };
+  std::set<std::string_view> names;
+  std::set<std::size_t> declarations;
+  const std::string name = base::ascii_lower(relation);
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] != name) continue;
+    names.insert(tokens[i]);
+    if (base::is_any_of(at(i - (at(i - 1) == "." ? 3 : 1)), {"from", "join", "only"})) declarations.insert(i);
+    const std::size_t alias = i + (at(i + 1) == "as" ? 2 : 1);
+    if (at(alias).empty() || !is_in_word(at(alias)[0]) || clauses.contains(at(alias))) continue;
+    if (at(alias + 1) == "(") return true;  // Its columns get other names.
+    names.insert(at(alias));
+    declarations.insert(alias);
+  }
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (names.contains(tokens[i]) && at(i + 1) != "." && !declarations.contains(i)) return true;
+  }
+  // A name that is no single word cannot be followed.
+  return names.empty() || has_word(text, "table") || has_word(text, "rowtype") || has_word(text, "record");
 }
 
 }  // namespace policy

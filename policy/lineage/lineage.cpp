@@ -302,7 +302,7 @@ Traced Tracer::text_of_function(Oid id, bool as_role) {
     for (const ColumnLineage& column : input.columns) {
       if (bodies_.mentions(id, column.name)) sources.insert(column.sources.begin(), column.sources.end());
     }
-    take(input, bodies_.takes_whole_rows(id) ? input.all_sources() : sources);
+    take(input, bodies_.takes_whole_rows(id, stored.name.name) ? input.all_sources() : sources);
   }
   for (const auto& [other, stored] : schema_.functions) {
     if (other != id && bodies_.mentions(id, stored.name.name)) take(*function(other), function(other)->all_sources());

@@ -37,24 +37,24 @@ void add_arm(const ColumnLineage& arm, ColumnLineage& column) {
   column.storage.is_partition_key &= arm.storage.is_partition_key;
 }
 
+bool is_among(const StoredNode& target, const StoredNode& clauses) {
+  return clauses.contains(
+      [&](const StoredNode& clause) { return clause["tleSortGroupRef"].text == target["ressortgroupref"].text; });
+}
+
 // Whether rows that differ in this output have no bearing on each other, so that a condition on it from above does
 // what it would do below. A window's sum, or a LIMIT, takes in rows that such a condition then removes.
 bool parts_the_rows(const StoredNode& target, const StoredNode& query) {
   const std::int64_t reference = target["ressortgroupref"].number();
-  const auto is_among = [&](const StoredNode& clauses) {
-    return clauses.contains([&](const StoredNode& clause) {
-      return clause["tleSortGroupRef"] && clause["tleSortGroupRef"].number() == reference;
-    });
-  };
   const auto always_has_it = [&](const StoredNode& set) {
     return set["kind"].number() == simple_grouping_set && reference != 0 &&
            std::ranges::count(set["content"].children, reference, &StoredNode::number) > 0;
   };
   return !query["limitCount"] && !query["limitOffset"] &&
-         (!query["hasDistinctOn"].is_true() || is_among(query["distinctClause"])) &&
+         (!query["hasDistinctOn"].is_true() || is_among(target, query["distinctClause"])) &&
          (!query["groupingSets"] || std::ranges::any_of(query["groupingSets"].children, always_has_it)) &&
          std::ranges::all_of(query["windowClause"].children,
-                             [&](const StoredNode& window) { return is_among(window["partitionClause"]); });
+                             [&](const StoredNode& window) { return is_among(target, window["partitionClause"]); });
 }
 
 }  // namespace
@@ -262,7 +262,8 @@ QueryTracer::Sources QueryTracer::sources_of(const StoredNode& node, bool is_sho
     result_.add_reads(traced);
     return traced.all_sources();
   }
-  Sources sources = node.kind == "FUNCEXPR" ? sources_of_call(node, is_shown) : Sources();
+  Sources sources = node.kind == "FUNCEXPR" || node.kind == "OPEXPR" ? sources_of_call(node, is_shown) : Sources();
+  if (node.kind == "WINDOWFUNC") sources = sources_of_window(node["winref"].number(), is_shown);
   for (const StoredNode& child : node.children) {
     if (!child.children.empty()) sources.merge(sources_of(child, is_shown));
   }
@@ -271,13 +272,27 @@ QueryTracer::Sources QueryTracer::sources_of(const StoredNode& node, bool is_sho
   return tells_only_presence ? Sources() : sources;
 }
 
-// Of what the function reads by itself. One that gives a boolean is taken for a test.
+// A rank tells of what it is ordered by.
+QueryTracer::Sources QueryTracer::sources_of_window(std::int64_t reference, bool is_shown) {
+  Sources sources;
+  for (const StoredNode& window : query_["windowClause"].children) {
+    if (window["winref"].number() != reference) continue;
+    for (const StoredNode& target : query_["targetList"].children) {
+      if (is_among(target, window)) sources.merge(sources_of(target["expr"], is_shown));
+    }
+  }
+  return sources;
+}
+
+// Of what the function, or an operator's, reads by itself. One that gives a boolean is taken for a test.
 QueryTracer::Sources QueryTracer::sources_of_call(const StoredNode& call, bool is_shown) {
-  const Oid id = call["funcid"].number();
+  const bool is_operator = call.kind == "OPEXPR";
+  const Oid id = call[is_operator ? "opfuncid" : "funcid"].number();
   result_.is_repeatable &= !base::contains(volatile_function_ids, id);
-  result_.is_untraceable |= is_shown && base::contains(xml_export_ids, id);
+  result_.is_untraceable |= is_shown && base::contains(text_reader_ids, id);
   const Traced* body = shared_.tracer.function(id);
-  if (body == nullptr || !is_shown || call["funcresulttype"].number() == boolean_type_id) return {};
+  if (body == nullptr || !is_shown || call[is_operator ? "opresulttype" : "funcresulttype"].number() == boolean_type_id)
+    return {};
   result_.add_reads(with_its_scans_added(*body, true));
   return body->all_sources();
 }

@@ -109,6 +109,7 @@ class QueryTracer {
   // Expressions. `is_shown` is false within a condition.
   ColumnLineage value_of(const StoredNode& expression, bool is_shown);
   Sources sources_of(const StoredNode& node, bool is_shown);
+  Sources sources_of_window(std::int64_t reference, bool is_shown);
   Sources sources_of_call(const StoredNode& call, bool is_shown);
 
   // Conditions

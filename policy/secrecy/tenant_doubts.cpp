@@ -57,13 +57,14 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
         "Turn on its row-level security, and leave no other policy that lets rows through. If it is meant for all "
         "tenants, give the entry `bypasses_rls: true`."};
   }
-  const bool is_the_table = scan.table == view.id;
-  if (tenants.tables.contains(scan.table) || (is_the_table && lists_tenants(view, tenants))) {
+  const View* entry = listed.around.catalog.views.entry_for(scan.table);
+  const bool has_joins = entry != nullptr && !entry->bypasses_rls;
+  if (tenants.tables.contains(scan.table) || (has_joins && lists_tenants(*entry, tenants))) {
     return Doubt{"NO_TENANT_FILTER", view.name + " lists the tenants, and would show each of them all.", remedy};
   }
-  std::set<const View*> seen{&view};
+  std::set<const View*> seen{entry};
   if (table.refers_to_tenant_policy || has_any_of(table.columns_of_referenced, tenants.columns) ||
-      (is_the_table && joins_to_tenants_rows(view, listed.around, seen))) {
+      (has_joins && joins_to_tenants_rows(*entry, listed.around, seen))) {
     return Doubt{"NO_TENANT_FILTER",
                  view.name + " has rows that belong to tenants' rows, and nothing ties them to the tenant.", remedy};
   }

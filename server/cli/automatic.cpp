@@ -47,14 +47,20 @@ void check_automatic_options(const Options& options) {
 }
 
 settings::Configuration automatic_configuration(const Options& options) {
+  const bool has_tenant = !options.environment[policy::TenantSettings().env].empty();
   admin::Draft draft;
   admin::with_connection(service::target_of({}, options.environment), [&](database::Connection& connection) {
-    draft = admin::draft_catalog(connection, {options.schemas, true, options.exclude,
-                                              !options.environment[policy::TenantSettings().env].empty()});
+    draft = admin::draft_catalog(connection, {options.schemas, true, options.exclude, has_tenant});
   });
   settings::Configuration configuration =
       settings::load(base::Yaml::parse(draft.yaml, "the drafted catalog"), {".", options.environment});
   base::log_info("{}", summary_of(draft, configuration.catalogs.front()));
+  const policy::Catalog& catalog = configuration.catalogs.front();
+  if (has_tenant && !catalog.tenant && !catalog.undecided_tenant) {
+    base::log_warning(
+        "TENANT_ID is set, but no policy or column shows whose a row is, so every row is served. Name the tenant in "
+        "the catalog that `init` prints.");
+  }
   return configuration;
 }
 

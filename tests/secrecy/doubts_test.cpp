@@ -4,6 +4,7 @@
 
 #include "policy/lineage/fallibility.h"
 #include "tests/support/catch.h"
+#include "tests/support/program.h"
 #include "tests/support/server.h"
 
 namespace test::doubts_test {
@@ -128,6 +129,9 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
         "NO_TENANT_FILTER"},
        {"CREATE TABLE v AS SELECT id FROM bare",
         "{name: v, joins: [{columns: [id], references: guarded}]}, {name: guarded, key: [id]}", "NO_TENANT_FILTER"},
+       {"CREATE TABLE t AS SELECT id FROM bare;" + view + "TABLE t",
+        "{name: v}, {name: t, joins: [{columns: [id], references: guarded}]}, {name: guarded, key: [id]}",
+        "NO_TENANT_FILTER"},
        {view + "SELECT id FROM bare", "", "TENANT_LEAK"},
        {view + "SELECT id FROM bare WHERE {own}", "", "1"},
        {view + "SELECT id FROM bare WHERE tenant_id = me()", "", "1"},
@@ -149,6 +153,9 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
     INSERT INTO cards VALUES (1, 'a', 1), (2, 'b', 2))";
   const std::string hidden = "{name: v}, {name: cards, hide: [number]}";
   const std::string filtered = ", {name: cards, where: id = 1}";
+  const auto calling = [](const std::string& body) {
+    return "CREATE FUNCTION f() RETURNS text LANGUAGE sql AS '" + body + "'; CREATE VIEW v AS SELECT f()";
+  };
   check_cases(
       tables, "",
       {{"CREATE VIEW v AS SELECT id FROM cards WHERE number <> ''", hidden, "2"},
@@ -177,6 +184,15 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
        {"CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT max(id) FROM public.cards'; CREATE VIEW v AS SELECT "
         "f()",
         hidden, "1"},
+       {calling("SELECT max(c::text) FROM public.cards AS c"), hidden, "RULES_BYPASSED"},
+       {calling("SELECT max(concat(1, cards)) FROM public.cards"), hidden, "RULES_BYPASSED"},
+       {calling("SELECT max(b) FROM public.cards c(a, b)"), hidden, "RULES_BYPASSED"},
+       {calling("SELECT max(c.id)::text FROM public.cards c WHERE c.id > 0"), hidden, "1"},
+       {"CREATE FUNCTION f(int) RETURNS text RETURN (SELECT max(number) FROM cards);"
+        "CREATE OPERATOR ### (rightarg = int, function = f); CREATE VIEW v AS SELECT ### 1",
+        hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT rank() OVER (ORDER BY number) FROM cards", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT rank() OVER (ORDER BY id) FROM cards", hidden, "2"},
        {"CREATE VIEW v AS SELECT most_common_vals::text FROM pg_stats", hidden, "RULES_BYPASSED"},
        {"CREATE VIEW w AS TABLE cards; CREATE POLICY p ON cards USING (id IN (SELECT id FROM w));"
         "CREATE VIEW v AS SELECT w.number FROM cards JOIN w USING (id)",
@@ -192,6 +208,24 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
       tables, "tenant: {}",
       {{"CREATE VIEW v AS SELECT id FROM cards WHERE {own}", "{name: v}, {name: cards, " + with_own_rows + '}', "1"},
        {"CREATE VIEW v AS SELECT id FROM cards WHERE {own}", "{name: v, barrier: false}", "BARRIER_NEEDED"}});
+}
+
+TEST_CASE("--auto does not serve the tenants' rows of a table that no policy guards") {
+  const std::string guarded =
+      "CREATE TABLE t (shop int); ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ";
+  const std::string helper = "CREATE FUNCTION me(key text) RETURNS int STABLE RETURN current_setting";
+  const auto [script, excluded] = GENERATE_COPY(table<std::string, std::string>(
+      {{R"(ALTER TABLE v RENAME shop TO "OrganisationId")", "none"},
+       {helper + "('app.shop')::int;" + guarded + "(shop = me('') OR current_setting('app.staff', true) = 'on')",
+        "none"},
+       {helper + "('app.' || key)::int;" + guarded + "(shop = me('shop'))", "none"},
+       {guarded + "(shop = current_setting('app.current')::int)", "t"}}));
+  const Database db("DROP SCHEMA agent, shop CASCADE; CREATE TABLE v AS SELECT 2 AS shop;" + script +
+                    "; GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro");
+  const Finished query = run({"query", "--json", "TABLE v", "--auto", "--exclude", excluded},
+                             {{{"DATABASE_URL", db.url()}, {"TENANT_ID", "1"}}});
+  CAPTURE(script, query.output);
+  CHECK(mentions(query.output, "UNSAFE_SETUP"));
 }
 
 TEST_CASE("An entry whose rule reads a setting cannot do without its barrier") {
@@ -253,7 +287,7 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_operator", "oprname", policy::division_operator_ids) == "% / 0");
   CHECK(names("pg_proc", "proname", policy::current_setting_ids) == "current_setting 0");
   CHECK(names("pg_proc", "proname", policy::volatile_function_ids) == "clock_timestamp gen_random_uuid random 0");
-  CHECK(names("pg_proc", "(proname ~ '_to_xml($|_and)')::text", policy::xml_export_ids) == "true 0");
+  CHECK(names("pg_proc", "(proname ~ '_to_xml($|_and)|^ts_stat$')::text", policy::text_reader_ids) == "true 0");
   CHECK(names("pg_proc", "proargtypes[0]::regtype::text", policy::jsonb_cast_ids) == "jsonb 0");
   CHECK(names("pg_proc", "proname", policy::total_function_ids) ==
         fmt::format("{} 0", fmt::join(policy::total_functions, " ")));

@@ -12,6 +12,7 @@
 #include "server/admin/init/inferred_joins.h"
 #include "server/admin/init/secrets.h"
 #include "server/admin/init/yaml_text.h"
+#include "server/admin/relations/connection.h"
 
 namespace admin {
 namespace {
@@ -75,6 +76,29 @@ std::string exclude_section(const Names& patterns) {
       patterns.empty() ? R"(# exclude: ["*_migrations", "audit.*"])" : "exclude: " + yaml_list(patterns));
 }
 
+// The tables with policies that were excluded, or that foreign keys lead to. Leaving one out must not switch off the
+// tenant.
+std::vector<Id> guarded_tables_beside(database::Connection& connection, Selection selection,
+                                      const Relations& relations) {
+  std::set<Id> beside;
+  if (!std::exchange(selection.exclude, {}).empty()) {
+    for (const Listable& relation : list_relations(connection, selection)) {
+      if (relation.is_readable) beside.insert(relation.id);
+    }
+  }
+  for (const auto& [id, relation] : relations.by_id) {
+    for (const ForeignKey& key : relation.foreign_keys) beside.insert(key.target);
+  }
+  std::erase_if(beside, [&](const Id& id) { return relations.by_id.contains(id); });
+  std::vector<Id> guarded;
+  if (beside.empty()) return guarded;
+  for (const database::Row& row :
+       database::Transaction(connection, patient).query("SELECT DISTINCT polrelid AS id FROM pg_policy")) {
+    if (beside.contains(row.id("id"))) guarded.push_back(row.id("id"));
+  }
+  return guarded;
+}
+
 std::string why_nothing_is_listed(const Selection& selection, std::size_t unreadable) {
   if (unreadable > 0) return "this role can read nothing there; connect as one that can";
   if (!selection.exclude.empty()) return "no view or table is left there; narrow --exclude";
@@ -96,6 +120,10 @@ Draft draft_catalog(database::Connection& connection, const Selection& selection
   const std::size_t unreadable = listable.size() - ids.size();
   if (ids.empty()) throw std::runtime_error(why_nothing_is_listed(selection, unreadable));
   Relations relations = read_relations(connection, ids, progress);
+  if (std::ranges::all_of(relations.by_id, [](const auto& entry) { return entry.second.policies.empty(); })) {
+    const std::vector<Id> guarded = guarded_tables_beside(connection, selection, relations);
+    if (!guarded.empty()) add_relations(connection, guarded, relations);
+  }
   if (dbt != nullptr) add_dbt_facts(*dbt, relations);
 
   const DraftTenant tenant = find_tenant(connection, relations, selection.has_tenant);

@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "server/admin/init/words.h"
 #include "server/admin/relations/definitions.h"
 #include "server/admin/relations/policy_settings.h"
 
 namespace admin {
 namespace {
 
-SettingsRead settings_of_policies(database::Connection& connection, const Relations& relations) {
-  SettingFinder finder(connection);
+SettingsRead settings_of_policies(SettingFinder& finder, const Relations& relations) {
   SettingsRead all;
   for (const auto& [id, relation] : relations.by_id) {
     for (const Policy& policy : relation.policies) {
@@ -33,26 +33,38 @@ bool has_row_security(const Relations& relations) {
   return std::ranges::any_of(relations.by_id, [](const auto& entry) { return entry.second.has_row_security; });
 }
 
-// One for each name that tenants' columns often have, if so many tables have it.
+// One for each name that tenants' columns often have, if so many tables have it. The likeliest comes first.
 std::vector<const Column*> likely_tenant_columns(const Relations& relations, std::size_t fewest_tables) {
-  std::vector<const Column*> columns;
-  for (const char* name : {"tenant_id", "tenantId", "organization_id", "organizationId", "org_id", "workspace_id",
-                           "workspaceId", "account_id", "company_id", "team_id"}) {
-    std::size_t tables = 0;
-    for (const auto& [id, relation] : relations.by_id) {
-      const Column* column = relation.is_view() ? nullptr : relation.column(name);
-      if (column != nullptr && ++tables == fewest_tables) columns.push_back(column);
-    }
+  constexpr std::array owners{"tenant",    "organization", "organisation", "org",
+                              "workspace", "account",      "company",      "team"};
+  std::map<std::string_view, std::pair<const Column*, std::size_t>> tables_by_name;
+  for (const auto& [id, relation] : relations.by_id) {
+    if (relation.is_view()) continue;
+    for (const Column& column : relation.columns)
+      ++tables_by_name.try_emplace(column.name, &column, 0).first->second.second;
   }
+  std::multimap<std::ptrdiff_t, const Column*> by_rank;
+  for (const auto& [name, use] : tables_by_name) {
+    const std::string plain = Words(name).joined();
+    const auto* owner = std::ranges::find_if(owners, [&](const std::string& each) {
+      return plain == each + "id" || plain == each + "uuid" || plain == "tenant";
+    });
+    if (owner != owners.end() && use.second >= fewest_tables) by_rank.emplace(owner - owners.begin(), use.first);
+  }
+  std::vector<const Column*> columns;
+  columns.reserve(by_rank.size());
+  for (const auto& [rank, column] : by_rank) columns.push_back(column);
   return columns;
 }
 
-std::optional<Names> undecided_columns(const Relations& relations, const Names& settings) {
+std::optional<Names> undecided_columns(const Relations& relations, Names settings, const SettingFinder& finder) {
+  if (settings.empty()) settings.emplace_back(policy::TenantSettings().setting);
   Names columns;
   for (const auto& [id, relation] : relations.by_id) {
     for (const Policy& policy : relation.policies) {
       for (const std::string& setting : settings) {
-        for (const std::string& name : columns_compared_with(policy.condition, setting)) base::add_once(columns, name);
+        for (const std::string& name : columns_compared_with(policy.condition, {setting, finder.readers()}))
+          base::add_once(columns, name);
       }
     }
   }
@@ -64,7 +76,8 @@ std::optional<Names> undecided_columns(const Relations& relations, const Names& 
 }  // namespace
 
 DraftTenant find_tenant(database::Connection& connection, const Relations& relations, bool is_expected) {
-  SettingsRead settings = settings_of_policies(connection, relations);
+  SettingFinder finder(connection);
+  SettingsRead settings = settings_of_policies(finder, relations);
   drop_older_claim_settings(settings);
   DraftTenant tenant;
   const std::vector<const Column*> likely = likely_tenant_columns(relations, 2);
@@ -75,7 +88,7 @@ DraftTenant find_tenant(database::Connection& connection, const Relations& relat
   if (has_partial_name) settings.clear();
   for (const auto& [setting, keys] : settings) tenant.settings.push_back(setting);
   if (settings.size() > 1 || has_partial_name || (settings.empty() && is_expected))
-    tenant.undecided = undecided_columns(relations, tenant.settings);
+    tenant.undecided = undecided_columns(relations, tenant.settings, finder);
   if (settings.size() != 1) return tenant;
 
   std::set<std::string>& keys = settings.begin()->second;

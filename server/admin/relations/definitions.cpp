@@ -4,7 +4,6 @@
 #include "policy/advice/advice.h"
 #include "policy/advice/origins.h"
 #include "policy/parse/expressions.h"
-#include "policy/secrecy/tenancy.h"
 
 namespace admin {
 namespace {
@@ -148,9 +147,11 @@ bool is_always_true(const std::string& condition) {
   return holds_always(select_of(*parse("SELECT WHERE " + condition))["whereClause"]);
 }
 
-std::set<std::string> columns_compared_with(const std::string& condition, const std::string& setting) {
-  return policy::TenantFilter(setting, {})
-      .columns_compared_by(select_of(*parse("SELECT WHERE " + condition))["whereClause"]);
+std::set<std::string> columns_compared_with(const std::string& condition, const policy::TenantFilter& tenant) {
+  std::set<std::string> columns;
+  policy::for_each_node(select_of(*parse("SELECT WHERE " + condition))["whereClause"],
+                        [&](const Node& part) { columns.merge(tenant.columns_compared_by(part)); });
+  return columns;
 }
 
 }  // namespace admin

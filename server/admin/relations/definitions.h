@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "policy/secrecy/tenancy.h"
 #include "server/admin/relations/relations.h"
 
 namespace admin {
@@ -22,7 +23,7 @@ std::pair<std::string, Names> texts_listed_by(const std::string& condition);
 
 bool is_always_true(const std::string& condition);
 
-// The columns that must match the setting for the condition to hold.
-std::set<std::string> columns_compared_with(const std::string& condition, const std::string& setting);
+// The columns that any part of the condition compares with the tenant.
+std::set<std::string> columns_compared_with(const std::string& condition, const policy::TenantFilter& tenant);
 
 }  // namespace admin

@@ -89,6 +89,7 @@ const SettingsRead& SettingFinder::read_by(const std::string& sql) {
   for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
     if (tokens[i].kind != Token::Kind::word || !tokens[i + 1].is("(")) continue;
     std::span<const Token> rest = std::span(tokens).subspan(i + 2);
+    while (rest.size() > 1 && rest[0].is("(")) rest = rest.subspan(1);
     SettingsRead of_call;
     if (!tokens[i].is("current_setting")) {
       const bool is_qualified = i >= 2 && tokens[i - 1].is(".");
@@ -113,6 +114,7 @@ SettingsRead SettingFinder::read_by_function(const policy::Name& name) {
   for (auto overload = first; overload != last; ++overload) {
     if (!name.schema.empty() && name.schema != overload->second.schema) continue;
     for (const auto& [setting, keys] : read_by(overload->second.body)) found[setting].insert(keys.begin(), keys.end());
+    if (!found.empty()) base::add_once(readers_, {overload->second.schema, name.name});
   }
   return found;
 }

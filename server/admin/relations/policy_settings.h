@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "policy/catalog/names.h"
 #include "server/database/connection/connection.h"
@@ -19,6 +20,8 @@ class SettingFinder {
   explicit SettingFinder(database::Connection& connection);
 
   const SettingsRead& read_by(const std::string& sql);
+  // The functions that have been found to read any.
+  const std::vector<policy::Name>& readers() const { return readers_; }
 
  private:
   struct Function {
@@ -30,6 +33,7 @@ class SettingFinder {
 
   std::multimap<std::string, Function> functions_;  // By name.
   std::map<std::string, SettingsRead> known_;       // By SQL.
+  std::vector<policy::Name> readers_;
 };
 
 }  // namespace admin

@@ -54,6 +54,9 @@ WHERE r.id <> 0)";
 
 // A function's body leaves no dependencies if it is text, so what it names is looked up by name.
 constexpr const char* follow_functions_and_types = R"(
+    UNION ALL SELECT (SELECT oprcode::oid FROM pg_operator WHERE oid = refobjid), 'function' FROM pg_depend
+              WHERE classid = 'pg_rewrite'::regclass AND refclassid = 'pg_operator'::regclass AND r.way = 'read'
+                AND objid = (SELECT oid FROM pg_rewrite WHERE ev_class = r.id AND ev_type = '1')
     UNION ALL SELECT atttypid, 'type' FROM pg_attribute WHERE attrelid = r.id AND atttypid >= 16384 AND r.way = 'read'
     UNION ALL SELECT greatest(typelem, typbasetype, typrelid), CASE typrelid WHEN 0 THEN 'type' ELSE 'read' END
               FROM pg_type WHERE oid = r.id AND r.way = 'type'
