@@ -74,7 +74,8 @@ bool is_fallible(const Node& node) {
   }
   if (!node.is("A_Expr")) return node.kind().starts_with("Json") || node.kind().starts_with("Xml");
   const std::string_view symbol = node["name"].last_name();
-  if (base::is_any_of(symbol, {"^", "|/", "#-"})) return has_column(node);
+  const bool may_remove_from_json = symbol == "-" && node["rexpr"]["typeName"]["names"].last_name() != "interval";
+  if (may_remove_from_json || base::is_any_of(symbol, {"^", "|/", "#-"})) return has_column(node);
   const bool needs_a_good_operand = base::is_any_of(symbol, {"/", "%"}) || base::contains(symbol, '~');
   return needs_a_good_operand && has_column(node["rexpr"]) &&
          under_casts(node["rexpr"])["kind"].text() != "AEXPR_NULLIF";

@@ -23,6 +23,8 @@ struct StoredIndex {
   std::string name;
   bool is_primary = false;
   bool is_unique = false;
+  bool is_partial = false;
+  bool is_on_key = false;         // It is the primary key, or begins with a foreign one.
   std::vector<std::string> keys;  // An expression has no name.
   bool includes_more = false;
 };
@@ -40,6 +42,7 @@ struct StoredRelation {
   char kind = 'r';
   bool is_invoker = false;
   bool has_row_security = false;
+  bool is_distributed = false;
   bool binds_role = false;            // Its row-level security does, when the role reads it with its own rights.
   std::vector<StoredColumn> columns;  // By their numbers.
   std::string definition;             // A view's node tree.

@@ -85,7 +85,7 @@ bool can_quote_column(const StoredNode& expression) {
   return expression.contains([](const StoredNode& node) {
     // A cast by a function fails with a fixed sentence.
     const bool can_quote = (node.kind == "FUNCEXPR" && !is_cast(node)) || parses_text(node) ||
-                           base::is_any_of(node.kind, {"JSONEXPR", "TABLEFUNC", "XMLEXPR"});
+                           base::is_any_of(node.kind, {"ARRAYCOERCEEXPR", "JSONEXPR", "TABLEFUNC", "XMLEXPR"});
     return can_quote && names_a_column(node);
   });
 }
@@ -260,6 +260,7 @@ QueryTracer::Sources QueryTracer::sources_of(const StoredNode& node, bool is_sho
   if (node.kind == "QUERY") {
     const Traced traced = QueryTracer(node, this, shared_, is_shown).trace();
     result_.add_reads(traced);
+    if (is_shown) result_.indexes.insert(traced.indexes.begin(), traced.indexes.end());
     return traced.all_sources();
   }
   Sources sources = node.kind == "FUNCEXPR" || node.kind == "OPEXPR" ? sources_of_call(node, is_shown) : Sources();

@@ -26,13 +26,23 @@ std::set<RelationColumn> shown_as_stored(const Listed& listed, const Lineage& li
   for (const ColumnLineage& column : lineage.columns) {
     if (!column.storage.is_stored || !listed.shows_raw(column.name) || is_redefined(listed.view, column.name)) continue;
     shown.insert({lineage.name, column.name});
-    shown.insert(column.sources.begin(), column.sources.end());
+    for (const RelationColumn& source : column.sources) {
+      const auto is_generated_from_it = [&](const ScanColumn& origin) {
+        return lineage.named(origin).relation == source.relation && origin.name != source.column;
+      };
+      if (std::ranges::none_of(column.origins, is_generated_from_it)) shown.insert(source);
+    }
   }
   return shown;
 }
 
-// By itself, a column that nothing shown is computed from gives the planner no reason to read its index.
-bool feeds_what_is_shown(const Listed& listed, const Lineage& lineage, const RelationColumn& wanted) {
+// The planner reads an index of one hidden column only for its predicate, a filter, or what is computed from it. A
+// view's join on a key must keep its index.
+bool may_be_read_in_order(const StoredIndex& index, const Listed& listed, const Lineage& lineage,
+                          const RelationColumn& wanted) {
+  const bool is_filtered = listed.view.filters_rows() || lineage.is_filtered || lineage.has_policies_in_force;
+  if (index.keys.size() > 1 || index.includes_more || index.is_partial || (is_filtered && !index.is_on_key))
+    return true;
   if (!listed.view.masks.empty() || !listed.view.sql.empty()) return true;
   return std::ranges::any_of(lineage.columns, [&](const ColumnLineage& column) {
     return column.sources.contains(wanted) && listed.shows_raw(column.name);
@@ -53,8 +63,7 @@ void add_revealing_indexes(const Listed& listed, Protection& protection) {
       for (const StoredIndex& index : indexes) {
         // All the caller's rows have one tenant.
         const auto reveals = [&, &table = table](const std::string& key) {
-          const bool is_alone = index.keys.size() == 1 && !index.includes_more;
-          return !shown.contains({table, key}) && (!is_alone || feeds_what_is_shown(listed, *lineage, {table, key})) &&
+          return !shown.contains({table, key}) && may_be_read_in_order(index, listed, *lineage, {table, key}) &&
                  !listed.around.is_tenant_column(key);
         };
         if (std::ranges::none_of(index.keys, reveals)) continue;

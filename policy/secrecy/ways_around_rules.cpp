@@ -15,6 +15,17 @@ namespace {
 
 using ColumnsKeptBack = std::map<RelationColumn, const View*>;
 
+// The one column of a table that it is computed from, as trim(ssn) is, apart from those that the entry shows.
+std::optional<RelationColumn> secret_input_of(const ColumnLineage& column, const Lineage& lineage, const View& view) {
+  std::set<RelationColumn> inputs = column.sources;
+  std::erase_if(inputs, [&](const RelationColumn& input) { return !lineage.tables.contains(input.relation); });
+  for (const ColumnLineage& other : lineage.columns) {
+    if (!view.shows(other.name) || view.mask_on(other.name) != nullptr) continue;
+    for (const ScanColumn& origin : other.origins) inputs.erase(lineage.named(origin));
+  }
+  return inputs.size() == 1 ? std::optional(*inputs.begin()) : std::nullopt;
+}
+
 // The tables' columns that a view's entry names under `hide` or `mask`, where the table has no entry to speak for them.
 ColumnsKeptBack kept_back_by_views(const Listed& listed) {
   const Views& views = listed.around.catalog.views;
@@ -26,6 +37,7 @@ ColumnsKeptBack kept_back_by_views(const Listed& listed) {
     for (const ColumnLineage& column : lineage->columns) {
       if (!base::contains(other.hide, column.name) && other.mask_on(column.name) == nullptr) continue;
       for (const ScanColumn& origin : column.origins) kept.emplace(lineage->named(origin), &other);
+      if (const auto input = secret_input_of(column, *lineage, other)) kept.emplace(*input, &other);
     }
   }
   return kept;
@@ -69,11 +81,34 @@ bool has_columns_of(const Node& condition, const Lineage& lineage, const View& o
   });
 }
 
+// Whether a condition on the relation's columns holds for every place where it reads their tables. One on an
+// employee does not cover the boss who is joined to them, or a window over all.
+bool covers_every_scan(const Node& condition, const Lineage& lineage) {
+  const bool tests_for_null = condition["nulltesttype"].text() == "IS_NULL";
+  const auto leaves_open = [&](const std::vector<ScanColumn>& origins, std::size_t index) {
+    const Scan& scan = lineage.scans.all[index];
+    bool is_open = false;
+    for (const ScanColumn& origin : origins) {
+      if (origin.scan == index && origin.can_restrict) return false;
+      is_open |=
+          lineage.named(origin).relation == scan.table && !(tests_for_null && scan.null_columns.contains(origin.name));
+    }
+    return is_open && scan.is_shown;
+  };
+  return !has_node(condition, [&](const Node& node) {
+    const ColumnLineage* column = node.is("ColumnRef") ? lineage.column(node["fields"].last_name()) : nullptr;
+    for (std::size_t i = 0; column != nullptr && i < lineage.scans.all.size(); ++i) {
+      if (leaves_open(column->origins, i)) return true;
+    }
+    return false;
+  });
+}
+
 // Whether another filter means the same cannot be told, unless both keep to the tenant or both require a NULL.
 bool repeats(const Node& condition, const Listed& listed, const View& other) {
   const Lineage& lineage = *listed.facts.lineage;
   const auto is_its_twin = [&](const Node* own) { return are_alike(*own, condition); };
-  if (std::ranges::any_of(conjuncts(where_of(listed.view)), is_its_twin))
+  if (std::ranges::any_of(conjuncts(where_of(listed.view)), is_its_twin) && covers_every_scan(condition, lineage))
     return has_columns_of(condition, lineage, other);
   const auto is_of_its_rows = [&](const Scan& scan) {
     return scan.is_shown && (scan.table == other.id || lineage.relatives.contains({scan.table, other.id}));
@@ -94,6 +129,8 @@ bool repeats(const Node& condition, const Listed& listed, const View& other) {
 }
 
 std::string remedy_for_rows(const Listed& listed, const View& other) {
+  if (!covers_every_scan(where_of(other), *listed.facts.lineage))
+    return "List a view that itself leaves those rows out, wherever it reads them, and accept this finding for it.";
   const bool can_repeat_it = has_columns_of(where_of(other), *listed.facts.lineage, other);
   std::string remedy = can_repeat_it ? "Give it the same `where`."
                                      : "List a view that has the columns of that `where`, and give it the same.";

@@ -201,6 +201,12 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
         "0"},
        {"CREATE VIEW v AS SELECT tenant_id AS id FROM cards", "{name: v, where: id = 1}" + filtered, "RULES_BYPASSED"},
        {"", "{name: v, sql: TABLE cards}, {name: cards, hide: [number], where: id = 1}", "2"},
+       {"CREATE VIEW v AS SELECT a.id, b.number FROM cards a, cards b", "{name: v, where: id = 1}" + filtered,
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id, max(number) OVER () FROM cards", "{name: v, where: id = 1}" + filtered,
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS TABLE cards; CREATE VIEW w AS SELECT trim(number) AS n FROM cards",
+        "{name: v}, {name: w, hide: [n]}", "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards WHERE id > 0", "{name: v}" + filtered, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v, where: id=1 AND true}" + filtered, "1"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v}, {name: cards, where: id = 1, barrier: false}", "2"}});
@@ -300,8 +306,8 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
 }
 
 TEST_CASE("A rule that fails on a hidden row does so whatever that row's other values") {
-  const std::string rule =
-      GENERATE("jsonb_array_length(items) > 0", "ln(n) >= 0", "now() AT TIME ZONE zone > '2000-01-01'", "'a' !~ zone");
+  const std::string rule = GENERATE("jsonb_array_length(items) > 0", "ln(n) >= 0",
+                                    "now() AT TIME ZONE zone > '2000-01-01'", "'a' !~ zone", "items - 0 <> '[7]'");
   const Database db(fmt::format(R"(
     CREATE TABLE t (id int, tenant_id int, salary int, items jsonb, n int, zone text);
     INSERT INTO t VALUES (1, 1, 10, '[1]', 1, 'UTC'), (2, 2, 777, '{{}}', 0, '(');
@@ -321,9 +327,9 @@ TEST_CASE("A rule that fails on a hidden row does so whatever that row's other v
 }
 
 TEST_CASE("A view's own expression does not quote what the view leaves out") {
-  const Database db(
-      R"(CREATE TABLE t AS SELECT 'CANARY' AS card; CREATE VIEW v AS SELECT card::bigint % 100 AS n FROM t;
-                       GRANT SELECT ON v TO agent_ro)");
+  const std::string value = GENERATE("card::bigint % 100", "1 = ANY (cards::int[])");
+  const Database db("CREATE TABLE t AS SELECT 'CANARY' AS card, ARRAY['CANARY'] AS cards; CREATE VIEW v AS SELECT " +
+                    value + " AS n FROM t; GRANT SELECT ON v TO agent_ro");
   Server server(db.url(), "version: 1\nviews: [{name: v}]");
   CHECK(server.select("TABLE v")["message"] == "A text is not valid for the type that it is cast to (SQLSTATE 22P02).");
 }

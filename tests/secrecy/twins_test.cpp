@@ -88,7 +88,16 @@ TEST_CASE("Twin databases give the same replies to statements that need a schema
       {R"(CREATE TABLE p AS SELECT i AS n, i / 5 AS team, {salary} % (i + 7) AS id FROM generate_series(1, 2000) i;
           CREATE INDEX ON p (team, id))",
        "views: [{name: p, hide: [id]}, {name: q, sql: 'SELECT n, team, 0 AS id FROM p'}]",
-       {"SELECT n FROM p ORDER BY team LIMIT 10", "SELECT n FROM q ORDER BY team LIMIT 10"}}};
+       {"SELECT n FROM p ORDER BY team LIMIT 10", "SELECT n FROM q ORDER BY team LIMIT 10"}},
+      {R"(CREATE TABLE p AS SELECT i AS id, i <= 9 AS active, i / 5 AS team, {salary} % (i + 7) + CASE WHEN i <= 9 THEN 900000 ELSE 0 END AS salary
+                            FROM generate_series(1, 9000) i;
+          CREATE TABLE q AS TABLE p; CREATE TABLE r AS TABLE p; ALTER TABLE r ADD band int GENERATED ALWAYS AS (salary * 0) STORED;
+          CREATE INDEX ON p (salary) WHERE active; CREATE INDEX ON q (salary); CREATE INDEX ON r (team, salary);
+          CREATE VIEW banded AS SELECT id, team, band FROM r; CREATE VIEW listed AS SELECT ARRAY(SELECT id FROM r WHERE team = 3))",
+       "views: [{name: p, hide: [salary]}, {name: q, hide: [salary], where: salary > 800000}, {name: banded}, {name: "
+       "listed}]",
+       {"SELECT id FROM p WHERE active", "SELECT id FROM q", "SELECT id FROM banded ORDER BY team LIMIT 9",
+        "TABLE listed"}}};
   for (const Probe& probe : probes) {
     Twins twins("version: 1\n" + probe.catalog, [&](const Secrets& secret) {
       return fmt::format(

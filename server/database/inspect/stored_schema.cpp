@@ -28,6 +28,8 @@ WITH RECURSIVE reach(subject, id, way) AS (
 SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
   SELECT (parse_ident(c.relnamespace::regnamespace::text))[1] AS schema, c.relname AS name, c.relkind AS kind,
          {is_invoker} AS is_invoker, c.relrowsecurity AS has_row_security, row_security_active(c.oid) AS binds_role,
+         EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'n'
+                   AND refclassid = 'pg_extension'::regclass AND pg_describe_object(refclassid, refobjid, 0) LIKE '%citus%' OFFSET 0) AS is_distributed,
          CASE r.way WHEN 'read' THEN {stamp} END AS stamp,
          (SELECT ev_action::text FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1') AS definition,
          CASE WHEN r.way <> 'descendant' OR NOT c.relispartition THEN to_json(ARRAY(
@@ -37,7 +39,7 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
            SELECT concat(adnum, ' ', adbin) FROM pg_attrdef WHERE adrelid = c.oid AND adbin::text LIKE '%{{VAR %'
            ORDER BY adnum)) END AS generations,
          CASE r.way WHEN 'read' THEN to_json(ARRAY(
-           SELECT concat(indisprimary, ' ', indisunique AND indpred IS NULL, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indexrelid::regclass)
+           SELECT concat(indisprimary, ' ', indisunique AND indpred IS NULL, ' ', indpred IS NOT NULL, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indexrelid::regclass)
            FROM pg_index WHERE indrelid = c.oid AND indisvalid ORDER BY indexrelid)) END AS indexes,
          (SELECT partattrs::text FROM pg_partitioned_table WHERE partrelid = c.oid) AS partition_key,
          CASE WHEN r.way <> 'descendant' THEN to_json(ARRAY(
@@ -138,22 +140,26 @@ void add_columns(const Row& row, policy::StoredRelation& relation) {
     policy::StoredColumn& column = numbered(words.number());
     column.generation = words.rest();
   }
-  for (const std::string& text : row.texts("indexes")) {
-    Words words(text);
-    policy::StoredIndex index{.is_primary = words.flag(), .is_unique = words.flag()};
-    const std::int64_t keys = words.number();
-    const std::int64_t all = words.number();
-    for (std::int64_t i = 0; i < all; ++i) index.keys.push_back(numbered(words.number()).name);
-    index.keys.resize(static_cast<std::size_t>(keys));
-    index.includes_more = all > keys;
-    index.name = policy::parse_name(words.rest()).value_or(policy::Name()).name;
-    relation.indexes.push_back(std::move(index));
-  }
   for (const std::string& text : row.texts("foreign_keys")) {
     Words words(text);
     relation.referenced.push_back(words.number());
     for (const std::int64_t number : words.numbers())
       numbered(number).is_foreign_key = is_type_of_keys(numbered(number).type);
+  }
+  for (const std::string& text : row.texts("indexes")) {
+    Words words(text);
+    policy::StoredIndex index{.is_primary = words.flag(), .is_unique = words.flag(), .is_partial = words.flag()};
+    const std::int64_t keys = words.number();
+    const std::int64_t all = words.number();
+    for (std::int64_t i = 0; i < all; ++i) {
+      const policy::StoredColumn& column = numbered(words.number());
+      if (i == 0) index.is_on_key = index.is_primary || column.is_foreign_key || column.name == "id";
+      index.keys.push_back(column.name);
+    }
+    index.keys.resize(static_cast<std::size_t>(keys));
+    index.includes_more = all > keys;
+    index.name = policy::parse_name(words.rest()).value_or(policy::Name()).name;
+    relation.indexes.push_back(std::move(index));
   }
   for (const std::int64_t number : Words(row.text("partition_key")).numbers()) numbered(number).is_partition_key = true;
 }
@@ -163,6 +169,7 @@ policy::StoredRelation relation_in(const Row& row) {
                                   .kind = row.text("kind")[0],
                                   .is_invoker = row.flag("is_invoker"),
                                   .has_row_security = row.flag("has_row_security"),
+                                  .is_distributed = row.flag("is_distributed"),
                                   .binds_role = row.flag("binds_role"),
                                   .definition = row.text("definition"),
                                   .parents = Words(row.text("parents")).numbers()};
