@@ -15,8 +15,10 @@ struct FileError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+constexpr std::size_t largest_file_mebibytes = 8;
+
 // Throws FileError if it cannot be read, or is larger.
-std::string read_file(const std::filesystem::path& file, std::size_t most_mebibytes = 8);
+std::string read_file(const std::filesystem::path& file, std::size_t most_mebibytes = largest_file_mebibytes);
 
 // A YAML value that knows where it was written. Each accessor throws FileError when the value is of another form.
 // Scalars stay the text that was typed. An absent value, like a null one, is false and reads as empty.

@@ -5,6 +5,7 @@ CREATE ROLE agent_ro LOGIN CONNECTION LIMIT 20;
 ALTER ROLE agent_ro SET default_transaction_read_only = on;
 ALTER ROLE agent_ro SET statement_timeout = '5s';
 ALTER ROLE agent_ro SET idle_in_transaction_session_timeout = '10s';
+ALTER ROLE agent_ro SET temp_file_limit = '512MB';
 
 CREATE SCHEMA shop;
 

@@ -4,6 +4,8 @@
 #include <functional>
 #include <memory>
 #include <stop_token>
+#include <system_error>
+#include <thread>
 
 namespace os {
 
@@ -27,5 +29,16 @@ class Thread {
   struct Running;
   std::unique_ptr<Running> running_;
 };
+
+// Runs work on a thread that nobody joins. False if the system has none to spare.
+template <class... Call>
+bool try_detached(Call&&... call) {
+  try {
+    std::thread(std::forward<Call>(call)...).detach();
+    return true;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
 
 }  // namespace os

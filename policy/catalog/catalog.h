@@ -152,6 +152,7 @@ struct ConnectionSettings {
   std::size_t pool_size = 4;
   std::optional<std::chrono::milliseconds> connect_timeout;
   std::chrono::milliseconds idle_timeout{600'000};  // Of the last idle connection.
+  std::chrono::milliseconds max_lag{60'000};
 };
 
 struct Limits {

@@ -70,6 +70,7 @@ void Traced::add_reads(const RowLineage& input) {
   can_quote_values |= input.can_quote_values;
   has_fallible_column |= input.has_fallible_column;
   can_fail_on_hidden_row |= input.can_fail_on_hidden_row;
+  is_distributed |= input.is_distributed;
   has_row_security |= input.has_row_security;
   has_policies_in_force |= input.has_policies_in_force;
   policy_reads_setting |= input.policy_reads_setting;
@@ -131,6 +132,7 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
   Traced traced;
   traced.tables.insert(stored.name);
   traced.scans.all.push_back({stored.name});
+  traced.is_distributed = stored.is_distributed;
   for (const StoredColumn& own : stored.columns) {
     traced.columns.push_back({.origins = {{0, own.name, is_unique(stored, own.name)}}, .is_only_its_origins = true});
   }

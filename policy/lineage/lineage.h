@@ -55,6 +55,7 @@ struct RowLineage {
   bool has_fallible_column = false;       // It divides by a column, or parses one.
   bool can_fail_on_hidden_row = false;    // It does so before its rows are filtered.
 
+  bool is_distributed = false;  // Citus keeps a table's rows on other servers.
   bool has_row_security = false;
   bool has_policies_in_force = false;
   bool policy_reads_setting = false;        // One that binds the role.

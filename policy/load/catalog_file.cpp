@@ -18,7 +18,8 @@ void read_count(const Yaml& value, std::size_t& count, std::int64_t least, std::
 }
 
 ConnectionSettings read_connection(const Yaml& section, const FilePlace& place) {
-  section.expect_keys({"url_env", "password_command", "pool_size", "connect_timeout_ms", "idle_timeout_ms"});
+  section.expect_keys(
+      {"url_env", "password_command", "pool_size", "connect_timeout_ms", "idle_timeout_ms", "max_lag_ms"});
   ConnectionSettings settings;
   settings.url_env = read_variable(section["url_env"], settings.url_env);
   settings.password_command = section["password_command"].texts();
@@ -33,6 +34,8 @@ ConnectionSettings read_connection(const Yaml& section, const FilePlace& place) 
   if (const Yaml& timeout = section["idle_timeout_ms"]) {
     settings.idle_timeout = std::chrono::milliseconds(timeout.integer(1, 86'400'000));
   }
+  if (const Yaml& lag = section["max_lag_ms"])
+    settings.max_lag = std::chrono::milliseconds(lag.integer(1, 604'800'000));
   return settings;
 }
 

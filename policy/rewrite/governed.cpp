@@ -124,6 +124,8 @@ class Governor {
 
   void choose_columns() {
     bool has_whole_key = true;
+    facts_.columns.reserve(columns_.size());
+    governed_.targets.reserve(columns_.size());
     for (const ColumnFacts& column : columns_) {
       const Mask* mask = view_.mask_on(column.name);
       const bool is_replaced = mask != nullptr && !mask->expression.empty();

@@ -123,6 +123,13 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
                                    "Remove `barrier: false` from its entry."});
     }
   }
+  if (std::ranges::any_of(sources, &Lineage::is_distributed) ||
+      std::ranges::any_of(listed.named_by_filter(), &Lineage::is_distributed)) {
+    protection.doubts.push_back({"CITUS_TABLE",
+                                 view.name + " reads a table of Citus, whose workers get neither the tenant nor the "
+                                             "time zone, and whose costs are not known.",
+                                 "List a materialized view of it."});
+  }
   add_tenant_doubts(listed, protection.doubts);
   add_ways_around_rules(listed, protection.doubts);
   for (Doubt& doubt : protection.doubts) doubt.is_accepted |= surroundings.catalog.accepts(doubt.code, view.name);

@@ -41,6 +41,21 @@ const char* mismatched_header(const HttpRequest& request, const json& message) {
 
 HttpResponse accepted_or(int status, std::string reply) { return {reply.empty() ? 202 : status, std::move(reply)}; }
 
+// Plain JSON, unless a question or news of progress has to go first.
+std::optional<HttpResponse> respond(Session& session, Exchange exchange, int status, bool streams_if_cancelled,
+                                    HttpRequest& request, const StreamableHttp::Client& client) {
+  std::atomic<bool> is_streaming = false;
+  const Send send = [&](std::string message) {
+    is_streaming = true;
+    request.events->send(std::move(message));
+  };
+  std::string reply = session.answer(std::move(exchange), {client.features, send, client.queue_is_full});
+  if (!is_streaming && !(streams_if_cancelled && reply.empty())) return accepted_or(status, std::move(reply));
+  if (!reply.empty()) send(std::move(reply));
+  request.events->end();
+  return std::nullopt;
+}
+
 std::optional<HttpResponse> handle_modern(HttpRequest& request, Exchange exchange,
                                           const StreamableHttp::Client& client) {
   if (const char* header = mismatched_header(request, exchange.message())) {
@@ -59,27 +74,16 @@ std::optional<HttpResponse> handle_modern(HttpRequest& request, Exchange exchang
   }
   const std::stop_callback on_disconnect(request.disconnected, [&] { session->close(); });
   const int status = !refused ? 200 : refused == RpcCode::method_not_found ? 404 : 400;
-  return accepted_or(status, session->answer(std::move(exchange), {client.features, {}, client.queue_is_full}));
+  return respond(*session, std::move(exchange), status, false, request, client);
 }
 
-// Plain JSON, unless a question has to go first.
 std::optional<HttpResponse> answer_legacy(HttpSession& session, Exchange exchange, HttpRequest& request,
                                           const StreamableHttp::Client& client) {
   exchange = session.receive(std::move(exchange));
   // Legacy clients take any status but 200 for a broken transport, so only a bad envelope gets one.
   const int status = exchange.refusal() == RpcCode::invalid_request ? 400 : 200;
   const bool is_call = exchange.has_call();
-  bool is_streaming = false;
-  const Send send = [&](std::string message) {
-    is_streaming = true;
-    request.events->send(std::move(message));
-  };
-  std::string reply = session.session.answer(std::move(exchange), {client.features, send, client.queue_is_full});
-  const bool was_cancelled = is_call && reply.empty();
-  if (!is_streaming && !was_cancelled) return accepted_or(status, std::move(reply));
-  if (!reply.empty()) send(std::move(reply));
-  request.events->end();
-  return std::nullopt;
+  return respond(session.session, std::move(exchange), status, is_call, request, client);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "base/json_reader.h"
 #include "base/utf8.h"
 #include "protocol/mcp/methods.h"
+#include "protocol/mcp/progress.h"
 #include "protocol/mcp/refused_calls.h"
 #include "protocol/rpc/json_rpc.h"
 
@@ -236,6 +237,8 @@ std::string Session::answer_item(Exchange::Item& item, const Context& context) {
       return elicitations_.ask(prompt, context.send, deadline, item.call.stop);
     };
   }
+  std::jthread progress;
+  if (may_block(*item.method)) progress = report_progress(*item.params, context.send, item.call.stop);
   std::string reply = reply_to(*item.method, {item.id, item.revision, *item.params, item.call}, context.features);
   if (may_block(*item.method) && !in_flight_.finish(item.id, item.call.stop)) return {};
   return reply;

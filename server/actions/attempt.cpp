@@ -56,7 +56,8 @@ std::vector<policy::Shown> shown(const Json& object) {
     throw Error(Code::action_failed, base::abbreviate(message.substr(0, message.find('\n')), 200),
                 "Nothing was written.");
   }
-  if (failure.lost_connection() || state.starts_with("40") || base::is_any_of(state, {"57014", "55P03", "42501"})) {
+  if (failure.lost_connection() || state.starts_with("40") ||
+      base::is_any_of(state, {"57014", database::lock_not_available, "42501"})) {
     throw SqlFailure(failure);
   }
   base::log_warning("an action's function failed with {}: {}", state, failure.what());

@@ -92,6 +92,7 @@ std::string Event::to_json() const {
   line.text("decision", decision()).text("error", error ? name_of(*error) : "");
   if (!reason.empty()) line.text("reason", reason);
   line.number("cost", cost).number("row_count", row_count).json("truncated", truncated ? "true" : "false");
+  if (follow_up_rows > 0) line.number<std::size_t>("follow_up_rows", follow_up_rows);
   line.number<double>("duration_ms", in_milliseconds(duration));
   return line.number<double>("pool_wait_ms", in_milliseconds(pool_wait)).end();
 }

@@ -42,6 +42,7 @@ struct Event {
   bool withholds_cost = false;  // From a caller who was refused for it. It is not stored.
   std::optional<std::size_t> row_count;
   bool truncated = false;
+  std::size_t follow_up_rows = 0;  // The most that the server read to explain an empty result.
   std::chrono::steady_clock::duration duration{};
   std::chrono::steady_clock::duration pool_wait{};
 };

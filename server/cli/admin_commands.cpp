@@ -79,7 +79,13 @@ ExitStatus init(const Options& options) {
   std::optional<admin::DbtManifest> dbt;
   if (!options.dbt_manifest.empty()) dbt.emplace(options.environment.expand_home(options.dbt_manifest));
   const admin::Selection selection{options.schemas, options.tables, options.exclude};
-  std::cout << (options.update ? updated : drafted)(options, selection, dbt ? &*dbt : nullptr);
+  const std::string text = (options.update ? updated : drafted)(options, selection, dbt ? &*dbt : nullptr);
+  if (text.size() > base::largest_file_mebibytes << 20) {
+    throw std::runtime_error(fmt::format(
+        "the draft would be larger than {} MiB, and so would not load; narrow it with --schema or --exclude",
+        base::largest_file_mebibytes));
+  }
+  std::cout << text;
   return fine;
 }
 

@@ -50,7 +50,8 @@ settings::Configuration automatic_configuration(const Options& options) {
   const bool has_tenant = !options.environment[policy::TenantSettings().env].empty();
   admin::Draft draft;
   admin::with_connection(service::target_of({}, options.environment), [&](database::Connection& connection) {
-    draft = admin::draft_catalog(connection, {options.schemas, true, options.exclude, has_tenant});
+    draft =
+        admin::draft_catalog(connection, {options.schemas, true, options.exclude, has_tenant, /*skips_locks=*/true});
   });
   settings::Configuration configuration =
       settings::load(base::Yaml::parse(draft.yaml, "the drafted catalog"), {".", options.environment});

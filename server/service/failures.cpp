@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "policy/advice/advice.h"
+#include "policy/parse/expressions.h"
+#include "policy/rewrite/comparison.h"
 #include "server/service/arguments.h"
 
 namespace service {
@@ -46,6 +48,19 @@ bool finds_every_function(database::Transaction& transaction, const std::string&
     if (failure.lost_connection()) throw;
     return failure.sqlstate.starts_with("42") && failure.sqlstate != undefined_function;
   }
+}
+
+bool filters_on_a_key(const policy::Resolution& resolution) {
+  const auto is_key_against = [&](const policy::Node& side, const policy::Node& other) {
+    const policy::Column* column = resolution.column_of(side);
+    return column != nullptr && column->facts != nullptr && column->source->view != nullptr &&
+           policy::is_key(*column->source->view, *column->facts) &&
+           !has_node(other, [](const policy::Node& node) { return node.is("ColumnRef"); });
+  };
+  return has_node(*resolution.root().node, [&](const policy::Node& node) {
+    return node.is("A_Expr") &&
+           (is_key_against(node["lexpr"], node["rexpr"]) || is_key_against(node["rexpr"], node["lexpr"]));
+  });
 }
 
 }  // namespace
@@ -91,6 +106,14 @@ void blame_the_allowlist(const database::SqlFailure& failure, const policy::Stat
               fmt::format("The {} {} exists for these types, but that overload is not allowed.", kind, use->name.name),
               fmt::format("Do without it, or ask an administrator to add it to allow.{}s in the catalog.", kind),
               failure.position);
+}
+
+void suit_the_hint(Error& error, const policy::CheckedSelect& checked) {
+  if ((error.code != Code::timeout && error.code != Code::cost_exceeded) || !filters_on_a_key(checked.resolution()))
+    return;
+  error.hint =
+      "Its filter does not narrow every view enough. Read one view at a time, and put the values that you find in the "
+      "next statement. If that is as simple as it gets, an index may be missing: tell the administrator.";
 }
 
 }  // namespace service

@@ -20,4 +20,7 @@ void blame_the_allowlist(const database::SqlFailure& failure, const policy::Stat
                          database::FactCache& facts, database::Connection& connection,
                          database::Transaction::Guards guards);
 
+// A statement that is too slow or too costly is not told to filter on a key, if it does.
+void suit_the_hint(base::Error& error, const policy::CheckedSelect& checked);
+
 }  // namespace service

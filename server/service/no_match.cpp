@@ -13,7 +13,9 @@ namespace {
 using policy::SoughtText;
 
 constexpr std::size_t most_unmatched = 3;
-constexpr std::size_t most_rows_searched = 100'000;  // For near values, which no index finds.
+// For all of a call's follow-up statements together.
+constexpr std::size_t most_rows_read = 100'000;
+constexpr int parts_of_time_limit = 4;
 constexpr std::size_t most_candidates = 30;
 constexpr std::size_t most_values_named = 3;
 
@@ -51,7 +53,7 @@ std::string abbreviates(const std::string& brief, const std::string& full) {
 }
 
 // Scores a column's values from 0 to 1 by the letter pairs that they share with the text, which needs no extension.
-std::string select_near_values(const SoughtText& sought) {
+std::string select_near_values(const SoughtText& sought, std::size_t rows) {
   const std::string text = policy::quote_literal(sought.text) + "::text";
   std::vector<std::string> tests;
   for (const std::string& pair : letter_pairs(sought.text))
@@ -63,34 +65,42 @@ std::string select_near_values(const SoughtText& sought) {
            SELECT found, CASE WHEN {3} OR {4} THEN 0.9 ELSE 2.0::float8 * ({5}) / (length(found) + 1 + {6}) END AS score
            FROM different)
     SELECT found FROM scored WHERE score > (SELECT max(score) / 2 FROM scored) ORDER BY score DESC, found LIMIT {7})",
-                     policy::quote_identifier(sought.column), sought.view->name, most_rows_searched,
-                     abbreviates("found", text), abbreviates(text, "found"), base::join(tests, " + "), tests.size(),
-                     most_candidates);
+                     policy::quote_identifier(sought.column), sought.view->name, rows, abbreviates("found", text),
+                     abbreviates(text, "found"), base::join(tests, " + "), tests.size(), most_candidates);
 }
 
-// Further statements of one call, under all of its guards.
+struct Unmatched {
+  const SoughtText* text;
+  std::size_t rows_seen;
+  bool saw_every_row;
+};
+
+// Further statements of one call, under all of its guards. Each reads only a view's first rows.
 class FollowUp {
  public:
-  FollowUp(Database& database, const Call& call, const audit::Event& event)
-      : database_(database), call_(call), event_(event) {}
+  FollowUp(Database& database, Call call, audit::Event& event)
+      : database_(database), call_(std::move(call)), event_(event) {
+    call_.deadline =
+        std::min(call_.deadline, Call::Clock::now() + database.catalog().limits.query_timeout / parts_of_time_limit);
+  }
 
-  std::vector<const SoughtText*> unmatched(const std::vector<SoughtText>& texts) {
-    std::vector<std::string> tests;
-    tests.reserve(texts.size());
-    for (const SoughtText& text : texts)
-      tests.push_back(fmt::format("EXISTS (SELECT FROM {} WHERE {})", text.view->name, text.condition));
-    std::vector<const SoughtText*> missing;
-    for (const Cells& row : rows_of("SELECT " + base::join(tests))) {
-      for (std::size_t i = 0; i < texts.size() && missing.size() < most_unmatched; ++i) {
-        if (row.at(i) == "false") missing.push_back(&texts[i]);
-      }
-    }
+  // Takes at most half of the rows.
+  std::vector<Unmatched> unmatched(const std::vector<SoughtText>& texts) {
+    std::vector<const policy::View*> views;
+    for (const SoughtText& text : texts) base::add_once(views, text.view);
+    std::vector<Unmatched> missing;
+    for (const policy::View* view : views) add_unmatched(texts, *view, most_rows_read / 2 / views.size(), missing);
+    missing.resize(std::min(missing.size(), most_unmatched));
     return missing;
   }
 
-  std::vector<std::string> values_near(const SoughtText& sought) {
+  // `sharers` is how many texts still need rows.
+  std::vector<std::string> values_near(const Unmatched& unmatched, std::size_t sharers) {
+    const SoughtText& sought = *unmatched.text;
+    const std::size_t rows = std::min(unmatched.rows_seen, (most_rows_read - event_.follow_up_rows) / sharers);
+    event_.follow_up_rows += rows;
     std::vector<std::string> values;
-    for (const Cells& row : rows_of(select_near_values(sought))) values.push_back(row.at(0).value_or(""));
+    for (const Cells& row : rows_of(select_near_values(sought, rows))) values.push_back(row.at(0).value_or(""));
     // Shared pairs underrate two swapped letters.
     const auto misspelled = std::ranges::find(values, base::nearest(sought.text, values));
     if (misspelled != values.end()) std::rotate(values.begin(), misspelled, misspelled + 1);
@@ -99,6 +109,26 @@ class FollowUp {
   }
 
  private:
+  void add_unmatched(const std::vector<SoughtText>& texts, const policy::View& view, std::size_t limit,
+                     std::vector<Unmatched>& missing) {
+    std::vector<const SoughtText*> own;
+    std::vector<std::string> tests;
+    std::string counts = "count(*)";
+    for (const SoughtText& text : texts) {
+      if (text.view != &view) continue;
+      counts += fmt::format(", count(*) FILTER (WHERE m{0}) AS m{0}", own.size());
+      tests.push_back(fmt::format("{} AS m{}", text.condition, own.size()));
+      own.push_back(&text);
+    }
+    const std::vector<Cells> rows = rows_of(
+        fmt::format("SELECT {} FROM (SELECT {} FROM {} LIMIT {}) first", counts, base::join(tests), view.name, limit));
+    const std::size_t seen = rows.empty() ? limit : std::stoul(rows[0].at(0).value_or("0"));
+    event_.follow_up_rows += seen;
+    for (std::size_t i = 0; i < own.size() && !rows.empty(); ++i) {
+      if (rows[0].at(i + 1) == "0") missing.push_back({own[i], seen, seen < limit});
+    }
+  }
+
   // None if it is too dear or too slow, or fails in any other way.
   std::vector<Cells> rows_of(const std::string& sql) {
     // The audit trail's fingerprint and cost stay those of the caller's own statement.
@@ -112,14 +142,18 @@ class FollowUp {
   }
 
   Database& database_;
-  const Call& call_;
-  const audit::Event& event_;
+  Call call_;
+  audit::Event& event_;
 };
 
-std::string no_match_message(const SoughtText& sought, std::vector<std::string> near) {
+std::string no_match_message(const Unmatched& unmatched, std::vector<std::string> near) {
+  const SoughtText& sought = *unmatched.text;
   for (std::string& value : near) value = policy::quote_literal(base::abbreviate(value));
   return fmt::format(
-      "No row of {} has {}. {}", sought.view->name, base::abbreviate(sought.condition, 120),
+      "{} of {} has {}{}. {}",
+      unmatched.saw_every_row ? "No row" : fmt::format("None of the first {} rows", unmatched.rows_seen),
+      sought.view->name, base::abbreviate(sought.condition, 120),
+      unmatched.saw_every_row ? "" : "; the others were not read",
       near.empty() ? "If you expected one, look at the column's values first."
                    : fmt::format("If it is spelled otherwise there, the nearest values are: {}.", base::join(near)));
 }
@@ -137,7 +171,7 @@ bool has_room(const Selected& selected, const base::Warning& warning) {
 
 }  // namespace
 
-void explain_no_rows(Selected& selected, Database& database, const Call& call, const audit::Event& event) {
+void explain_no_rows(Selected& selected, Database& database, const Call& call, audit::Event& event) {
   if (!database.catalog().free_form_sql || !found_nothing(selected.rows)) return;
   if (std::ranges::count(selected.advice, "NO_VISIBLE_ROWS", &base::Warning::code) > 0) return;
   const auto add = [&](base::Warning warning) {
@@ -149,8 +183,11 @@ void explain_no_rows(Selected& selected, Database& database, const Call& call, c
   const std::vector<SoughtText> texts = policy::sought_texts(resolution);
   if (texts.empty()) return;
   FollowUp follow_up(database, call, event);
-  for (const SoughtText* text : follow_up.unmatched(texts))
-    add({"NO_MATCH", no_match_message(*text, follow_up.values_near(*text))});
+  const std::vector<Unmatched> missing = follow_up.unmatched(texts);
+  for (std::size_t i = 0; i < missing.size(); ++i) {
+    std::vector<std::string> near = follow_up.values_near(missing[i], missing.size() - i);
+    if (missing[i].saw_every_row || !near.empty()) add({"NO_MATCH", no_match_message(missing[i], std::move(near))});
+  }
 }
 
 }  // namespace service

@@ -1,5 +1,7 @@
 #include "server/service/role.h"
 
+#include <span>
+
 #include "base/placeholder.h"
 #include "base/text.h"
 #include "policy/advice/advice.h"
@@ -91,16 +93,36 @@ policy::DatabaseFacts Role::facts_of(const std::vector<const policy::View*>& vie
   return facts;
 }
 
+policy::DatabaseFacts Role::facts_to_search(const std::vector<const policy::View*>& views, const Call& call,
+                                            audit::Event& event) {
+  // Bounds the memory for one answer. What was read is kept, so a search that runs out of time helps the next.
+  constexpr std::size_t batch_size = 250;
+  if (views.size() <= batch_size) return facts_of(views, call, event);
+  policy::DatabaseFacts facts;
+  use(call, event, [&](database::Connection& connection) {
+    database::Transaction transaction(connection, {catalog_.limits.query_timeout});
+    const database::Moment oldest = facts_.unchanged_since(transaction);
+    for (std::size_t first = 0; first < views.size(); first += batch_size) {
+      const auto batch = std::span(views).subspan(first, std::min(batch_size, views.size() - first));
+      facts.views.merge(facts_.facts_for(transaction, std::vector(batch.begin(), batch.end()), oldest).views);
+    }
+  });
+  return facts;
+}
+
 Selected Role::select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
                       const database::Parameters& values, const Call& call, audit::Event& event,
                       database::Cells cells) {
   Request request{statement, parameters, bindings_of(parameters, values), call, event};
   std::optional<database::Rows> rows;
+  std::optional<base::Warning> staleness;
   check_and_send(request, [&](database::GuardedSelect& guarded, database::Strategy strategy) {
     rows = guarded.fetch(types(), cells, strategy);
+    staleness = guarded.staleness();
   });
   // Now that PostgreSQL has accepted the statement, and the connection is free.
   std::vector<base::Warning> warnings = request.checked->warnings();
+  if (staleness) warnings.push_back(*staleness);
   std::ranges::move(policy::advise(request.checked->resolution(), request.deadline), std::back_inserter(warnings));
   return {std::move(*rows), std::move(warnings), request.checked};
 }
@@ -126,11 +148,16 @@ void Role::check_and_send(Request& request, const Send& send) {
     }
   };
   try {
-    use(request.call, request.event, work);
-  } catch (const database::Misforeseen&) {
-    request.doubted_at = database::Clock::now();
-    request.was_misforeseen = true;
-    use(request.call, request.event, work);
+    try {
+      use(request.call, request.event, work);
+    } catch (const database::Misforeseen&) {
+      request.doubted_at = database::Clock::now();
+      request.was_misforeseen = true;
+      use(request.call, request.event, work);
+    }
+  } catch (Error& error) {
+    if (request.checked) suit_the_hint(error, *request.checked);
+    throw;
   }
 }
 

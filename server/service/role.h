@@ -42,6 +42,9 @@ class Role {
   std::shared_ptr<const policy::ViewFacts> facts_of(const policy::View& view, const Call& call, audit::Event& event);
   policy::DatabaseFacts facts_of(const std::vector<const policy::View*>& views, const Call& call, audit::Event& event,
                                  database::Moment oldest = database::oldest_trusted());
+  // For thousands of views. Their sizes and indexes may be old.
+  policy::DatabaseFacts facts_to_search(const std::vector<const policy::View*>& views, const Call& call,
+                                        audit::Event& event);
 
   // Checks a statement and runs it, in a transaction that only reads. COST_EXCEEDED is a database::CostExceeded.
   Selected select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,

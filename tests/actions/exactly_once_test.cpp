@@ -15,8 +15,8 @@ namespace {
 // Holds the action's transaction at one step, until the gate opens.
 std::string hold(const std::string& trigger) {
   return "CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS "
-         "'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NEW; END'; CREATE " +
-         trigger + " FOR EACH ROW EXECUTE FUNCTION public.hold()";
+         "'BEGIN PERFORM " +
+         Gate::wait + "; RETURN NEW; END'; CREATE " + trigger + " FOR EACH ROW EXECUTE FUNCTION public.hold()";
 }
 
 constexpr const char* at_claim = "TRIGGER hold AFTER INSERT ON mcp_actions.ledger";

@@ -47,14 +47,15 @@ TEST_CASE("grants says who must run what, and fails for anyone else") {
     CREATE TABLE ours (id int); ALTER TABLE ours OWNER TO @admin)");
   site.list("views: [{name: theirs}, {name: ours}]");
   const std::string refusal = site.named("Run it as @app or a superuser.");
+  const std::string for_a_superuser = site.named("NO_TEMP_LIMIT @ro");
 
   SECTION("printed by an administrator who lacks a table") {
     const Finished printed = site.run_as("@admin", {"grants", "--role", "@ro"});
     CHECK(mentions(printed.log, site.named("must be run as @app or a superuser")));
     CHECK(mentions(apply_as(site, "@admin", printed.output), refusal));
-    CHECK(site.summary() == "MISSING_GRANT public.theirs");
+    CHECK(site.summary() == "MISSING_GRANT public.theirs, " + for_a_superuser);
     CHECK(apply_as(site, "@app", parts_of(printed.output).at(1)).empty());
-    CHECK(site.summary().empty());
+    CHECK(site.summary() == for_a_superuser);
   }
   SECTION("printed by an owner who cannot create roles") {
     const std::vector<std::string> parts = parts_of(site.run_as("@app", {"grants", "--role", "@ro"}).output);
@@ -63,7 +64,7 @@ TEST_CASE("grants says who must run what, and fails for anyone else") {
     CHECK(apply_as(site, "@admin", parts[0]).empty());
     CHECK(apply_as(site, "@app", parts[1]).empty());
     CHECK(apply_as(site, "@admin", parts[2]).empty());
-    CHECK(site.summary().empty());
+    CHECK(site.summary() == for_a_superuser);
   }
   SECTION("printed by a superuser, and applied by another") {
     CHECK(mentions(apply_as(site, "@admin", site.run_as("postgres", {"grants", "--role", "@ro"}).output), refusal));

@@ -61,7 +61,7 @@ TEST_CASE("NO_MATCH is left out for a named query, and past a limit") {
   CHECK(test::Server(db.url(), views + "limits: {response_size_limit_bytes: 512}").outcome(three) == "ok");
 }
 
-TEST_CASE("a search for near values that outlasts the call costs neither the result nor the warning") {
+TEST_CASE("a search that outlasts its time does not cost the result, and claims nothing") {
   // The view is quick for one label, and takes a minute to read whole.
   const test::Database db(R"(
     CREATE TABLE items AS SELECT 'item ' || n AS label FROM generate_series(1, 60) n;
@@ -69,8 +69,7 @@ TEST_CASE("a search for near values that outlasts the call costs neither the res
       SET search_path = pg_catalog AS 'BEGIN PERFORM pg_sleep(1); RETURN true; END';
     CREATE VIEW slow_items AS SELECT label FROM items WHERE slowly(label); GRANT SELECT ON slow_items TO agent_ro)");
   test::Server server(db.url(), "{version: 1, views: [{name: slow_items}], limits: {query_timeout_ms: 2000}}");
-  CHECK(message_of(server, "SELECT FROM slow_items WHERE label = 'iten 1'") ==
-        "No row of public.slow_items has label = 'iten 1'. If you expected one, look at the column's values first.");
+  CHECK(server.warnings("SELECT FROM slow_items WHERE label = 'iten 1'").empty());
   CHECK(server.outcome("SELECT 1") == "ok");
 }
 

@@ -22,9 +22,11 @@ views: [{name: agent.customers}, {name: agent.host}, {name: agent.gate}])";
 // A primary with the demo's shop, and a hot standby that streams from it.
 struct Replicated {
   Replicated() {
-    database::connect({primary.url()})->run_script(test::source_file("sql/demo_shop.sql") + R"(;
+    database::connect({primary.url()})
+        ->run_script(test::source_file("sql/demo_shop.sql") + R"(;
       CREATE VIEW agent.host AS SELECT current_setting('cluster_name') AS name;
-      CREATE VIEW agent.gate AS SELECT 1 AS n FROM pg_advisory_xact_lock_shared(1);
+      CREATE VIEW agent.gate AS SELECT 1 AS n FROM )" +
+                     test::Gate::wait + R"(;
       GRANT SELECT ON agent.host, agent.gate TO agent_ro)");
     standby.stop();
     std::filesystem::remove_all(standby.folder() / "data");
@@ -72,6 +74,24 @@ TEST_CASE_METHOD(Replicated, "a hot standby serves every tool, and a conflict wi
   CHECK(client.next_outcome() == "DATABASE_UNAVAILABLE");
   CHECK(client.comes_to_log("conflict with recovery"));
   CHECK(host_of(client) == "second");
+}
+
+TEST_CASE_METHOD(Replicated, "a standby warns once it is behind or cut off, but not because its primary is idle") {
+  const std::string url = standby.url("postgres", "agent_ro");
+  test::Server server(url, catalog + "\nconnection: {max_lag_ms: 1}");
+  const auto comes_to = [&](const std::string& codes) {
+    return test::eventually([&] { return server.warnings("TABLE host") == codes; });
+  };
+  const auto replayer = database::connect({standby.url()});
+  CHECK(comes_to(""));
+  replayer->run_script("SELECT pg_wal_replay_pause()");
+  database::connect({primary.url()})->run_script("SET synchronous_commit = on; UPDATE shop.customers SET name = name");
+  CHECK(comes_to("STALE_DATA"));
+  CHECK(test::Server(url, catalog + "\nconnection: {max_lag_ms: 3600000}").warnings("TABLE host").empty());
+  replayer->run_script("SELECT pg_wal_replay_resume()");
+  CHECK(comes_to(""));
+  primary.stop();
+  CHECK(comes_to("STALE_DATA"));
 }
 
 TEST_CASE_METHOD(Replicated, "with several hosts, calls go to one that is up and of the kind asked for") {

@@ -60,10 +60,10 @@ TEST_CASE_METHOD(Secured, "TLS with verify-full and SCRAM takes the right passwo
   owner->run_script(fmt::format(R"(
     CREATE ROLE guest LOGIN PASSWORD '{}';
     CREATE SCHEMA agent;
-    CREATE VIEW agent.gate AS SELECT 1 AS n FROM pg_advisory_xact_lock_shared(1);
+    CREATE VIEW agent.gate AS SELECT 1 AS n FROM {};
     GRANT pg_read_all_data TO guest;
     SELECT pg_advisory_lock(1))",
-                                password));
+                                password, test::Gate::wait));
   const auto comes_to_count = [&](const std::string& rows, const std::string& count) {
     return test::eventually([&] { return test::value(*owner, "SELECT count(*) FROM " + rows) == count; });
   };

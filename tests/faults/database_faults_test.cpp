@@ -191,8 +191,8 @@ TEST_CASE("a migration holds a lock on a view") {
   migration->run_script("BEGIN; LOCK agent.vw_tramites_estado");
 
   const test::Json error = client.select("TABLE vw_tramites_estado");
-  CHECK(error["error"] == "TIMEOUT");
-  CHECK(test::mentions(error["hint"], "locked"));
+  CHECK(error["error"] == "BUSY");
+  CHECK(test::mentions(error["message"], "locked"));
   CHECK(db.comes_to("SELECT count(*) FROM pg_locks WHERE NOT granted", "0"));
   CHECK(client.outcome("SELECT 1") == "ok");
 

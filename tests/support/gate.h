@@ -10,11 +10,13 @@ namespace test {
 class Gate {
  public:
   static constexpr const char* query = "SELECT n FROM gate";
+  // Waits for the advisory lock 1, however long that takes.
+  static inline const std::string wait =
+      "pg_advisory_xact_lock_shared(length(set_config($$lock_timeout$$, $$0$$, true)))";
 
   explicit Gate(Database& db) : db_(db) {
-    db.run(
-        "CREATE VIEW agent.gate AS SELECT 1 AS n FROM pg_advisory_xact_lock_shared(1);"
-        "GRANT SELECT ON agent.gate TO PUBLIC; SELECT pg_advisory_lock(1)");
+    db.run("CREATE VIEW agent.gate AS SELECT 1 AS n FROM " + wait +
+           "; GRANT SELECT ON agent.gate TO PUBLIC; SELECT pg_advisory_lock(1)");
   }
 
   void open() { db_.run("SELECT pg_advisory_unlock(1)"); }

@@ -85,7 +85,8 @@ class DatabaseCheck {
       report.reach = std::move(reach);
       has_finished = true;
     } catch (const base::Error& error) {
-      findings_.error(std::string(name_of(error.code)), "connection", error.message + " The cause is on stderr.");
+      findings_.error(std::string(name_of(error.code)), "connection",
+                      error.message + ' ' + (error.code == base::Code::busy ? error.hint : "The cause is on stderr."));
     }
     for (Finding& finding : findings_.all) {
       finding.database = catalog_.name;

@@ -27,6 +27,9 @@ void report_unreadable(Inspection& inspection, const policy::View& view, const d
   if (failure.sqlstate == "57014") {
     inspection.findings.warning("READ_UNPROVEN", view.name,
                                 view.name + " was too slow to give its first row, so it was not read.");
+  } else if (failure.sqlstate == database::lock_not_available) {
+    inspection.findings.warning("READ_UNPROVEN", view.name,
+                                view.name + " is locked by another session, so it was not read.");
   } else if (may_be_the_tenant) {
     inspection.findings.warning("READ_UNPROVEN", view.name,
                                 fmt::format("{} could not be read as a made-up tenant: {}.", view.name, cause));

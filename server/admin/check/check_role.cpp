@@ -19,6 +19,7 @@ SELECT quote_ident(rolname) AS sql_name, rolname AS name, rolsuper AS is_superus
        (SELECT reset_val <> '0' FROM pg_settings WHERE name = 'statement_timeout') AS has_statement_timeout,
        (SELECT reset_val <> '0' FROM pg_settings WHERE name = 'idle_in_transaction_session_timeout') AS has_idle_timeout,
        (SELECT reset_val = 'on' FROM pg_settings WHERE name = 'default_transaction_read_only') AS is_read_only,
+       current_setting('temp_file_limit') <> '-1' AS has_temp_file_limit,
        rolconnlimit >= 0 AS has_connection_limit,
        EXISTS (SELECT FROM pg_auth_members m
                WHERE m.roleid = pg_roles.oid GROUP BY m.member HAVING NOT bool_or(m.admin_option)) AS has_members
@@ -62,6 +63,13 @@ void check_attributes(Inspection& inspection, const Row& row) {
   if (!row.flag("has_idle_timeout"))
     findings.warning("NO_TIMEOUT", role, role + " has no idle_in_transaction_session_timeout.",
                      set_idle_timeout(inspection.catalog, role));
+  if (!row.flag("has_temp_file_limit")) {
+    findings.warning("NO_TEMP_LIMIT", role,
+                     role +
+                         " has no temp_file_limit, so a cheap statement can fill the disk. Setting one takes a "
+                         "superuser, or your provider's settings.",
+                     set_temp_file_limit(role));
+  }
   if (!row.flag("is_read_only") && !inspection.is_action_role) {
     findings.warning("NOT_READ_ONLY", role, role + " is not read-only by default.",
                      fmt::format("ALTER ROLE {} SET default_transaction_read_only = on;", role));

@@ -115,6 +115,12 @@ class RoleGrants {
     sql += fmt::format("ALTER ROLE {} LOGIN CONNECTION LIMIT {};  -- the pools of {} servers\n", role_,
                        servers * catalog_.connection.pool_size, servers);
     sql += fmt::format("{}\n{}\n", set_statement_timeout(catalog_, role_), set_idle_timeout(catalog_, role_));
+    if (transaction_.query("SELECT current_setting('temp_file_limit') = '-1' AS is_unset").at(0).flag("is_unset")) {
+      sql +=
+          do_block(fmt::format("  {}\nEXCEPTION WHEN insufficient_privilege THEN\n  RAISE NOTICE 'Only a superuser can "
+                               "set temp_file_limit. `check` prints the SQL.';\n",
+                               set_temp_file_limit(role_)));
+    }
     script_.add(authorities_.over_the_role(), sql + more_settings);
   }
 
@@ -213,6 +219,10 @@ std::string set_statement_timeout(const policy::Catalog& catalog, const std::str
 std::string set_idle_timeout(const policy::Catalog& catalog, const std::string& role) {
   return fmt::format("ALTER ROLE {} SET idle_in_transaction_session_timeout = '{}ms';", role,
                      catalog.limits.query_timeout.count() + 5000);
+}
+
+std::string set_temp_file_limit(const std::string& role) {
+  return fmt::format("ALTER ROLE {} SET temp_file_limit = '512MB';", role);
 }
 
 GrantScript grants_for(database::Connection& connection, const policy::Catalog& catalog, const std::string& role_name) {

@@ -18,6 +18,7 @@ GrantScript action_grants_for(database::Connection& connection, const policy::Ca
 
 // The statements that give a role its timeouts. `role` is spelled for SQL.
 std::string set_statement_timeout(const policy::Catalog& catalog, const std::string& role);
+std::string set_temp_file_limit(const std::string& role);
 std::string set_idle_timeout(const policy::Catalog& catalog, const std::string& role);
 
 }  // namespace admin

@@ -6,6 +6,7 @@
 #include "server/admin/dbt/facts.h"
 #include "server/admin/init/draft_allow.h"
 #include "server/admin/init/draft_joins.h"
+#include "server/admin/init/draft_limits.h"
 #include "server/admin/init/draft_metrics.h"
 #include "server/admin/init/draft_tenant.h"
 #include "server/admin/init/hints.h"
@@ -31,7 +32,7 @@ connection:
 limits:
   # Some clients cut a larger result, and it crowds out the conversation.
   response_size_limit_bytes: {}
-
+{}
 # Without this, the audit trail goes only to stderr.
 # audit: {{file: audit.jsonl}}
 )";
@@ -119,7 +120,9 @@ Draft draft_catalog(database::Connection& connection, const Selection& selection
   }
   const std::size_t unreadable = listable.size() - ids.size();
   if (ids.empty()) throw std::runtime_error(why_nothing_is_listed(selection, unreadable));
-  Relations relations = read_relations(connection, ids, progress);
+  Relations relations;
+  if (selection.skips_locks) relations.locked.emplace();
+  add_relations(connection, ids, relations, progress);
   if (std::ranges::all_of(relations.by_id, [](const auto& entry) { return entry.second.policies.empty(); })) {
     const std::vector<Id> guarded = guarded_tables_beside(connection, selection, relations);
     if (!guarded.empty()) add_relations(connection, guarded, relations);
@@ -127,8 +130,9 @@ Draft draft_catalog(database::Connection& connection, const Selection& selection
   if (dbt != nullptr) add_dbt_facts(*dbt, relations);
 
   const DraftTenant tenant = find_tenant(connection, relations, selection.has_tenant);
-  Draft draft{fmt::format(head, drafted_response_bytes) + tenant_section(tenant) + undecided_section(tenant) +
-              allow_section(connection) + exclude_section(selection.exclude) +
+  Draft draft{fmt::format(head, drafted_response_bytes, limits_for_size(connection, relations)) +
+              tenant_section(tenant) + undecided_section(tenant) + allow_section(connection) +
+              exclude_section(selection.exclude) +
               "\n# Nothing else can be queried, whatever the role may read. Where there is `show`, no other column "
               "exists.\n"};
   if (unreadable > 0)

@@ -6,6 +6,7 @@
 #include "server/admin/init/words.h"
 #include "server/admin/relations/definitions.h"
 #include "server/admin/relations/policy_settings.h"
+#include "server/database/connection/failure.h"
 
 namespace admin {
 namespace {
@@ -26,6 +27,12 @@ void drop_older_claim_settings(SettingsRead& settings) {
   if (!settings.contains("request.jwt.claims")) return;
   std::erase_if(settings, [](const auto& entry) {
     return entry.first == "request.jwt.claim" || entry.first.starts_with("request.jwt.claim.");
+  });
+}
+
+bool has_unread_policy(const Relations& relations) {
+  return std::ranges::any_of(relations.by_id, [](const auto& entry) {
+    return std::ranges::any_of(entry.second.policies, [](const Policy& policy) { return policy.condition.empty(); });
   });
 }
 
@@ -78,6 +85,9 @@ std::optional<Names> undecided_columns(const Relations& relations, Names setting
 DraftTenant find_tenant(database::Connection& connection, const Relations& relations, bool is_expected) {
   SettingFinder finder(connection);
   SettingsRead settings = settings_of_policies(finder, relations);
+  // That policy alone may say who the tenant is.
+  if (settings.empty() && has_unread_policy(relations))
+    throw database::SqlFailure(database::lock_not_available, "a table with a policy is locked");
   drop_older_claim_settings(settings);
   DraftTenant tenant;
   const std::vector<const Column*> likely = likely_tenant_columns(relations, 2);

@@ -1,7 +1,8 @@
 #include "server/admin/init/inferred_joins.h"
 
+#include <map>
+#include <optional>
 #include <tuple>
-#include <unordered_map>
 
 #include "base/text.h"
 #include "server/admin/init/words.h"
@@ -30,10 +31,58 @@ bool is_polymorphic(const Relation& relation, const std::string& stem) {
   });
 }
 
-// An entry whose name ends in some words, and what comes before them: "dim" of dim_customers.
-struct Candidate {
-  const Entry* entry;
-  std::string prefix;
+// Entries whose key is one column, counted by a name and by all that ranks them. A thousand schemas may each have
+// their `users`, so no search goes through them.
+class Candidates {
+ public:
+  // `prefix` is what comes before that name in the entry's own: "dim" of dim_customers.
+  void add(const std::string& name, const Entry& entry, const std::string& prefix) {
+    for (const Choice& schema : {Choice(entry.relation->name.schema), any}) {
+      for (const Choice& start : {Choice(prefix), any}) {
+        Tally& tally = tallies_[name][{kind_of_key(key_of(entry)), schema, start, entry.relation->is_view()}];
+        tally = {&entry, tally.count + 1};
+      }
+    }
+  }
+
+  // The same schema counts most, then no prefix, then ours, then being a table. Null for a tie.
+  const Entry* best(const Names& names, const Entry& entry, const Column& column, const std::string& our_prefix,
+                    bool with_any_prefix) const {
+    std::vector<Choice> prefixes{"", our_prefix};
+    if (with_any_prefix) prefixes.push_back(any);
+    for (const Choice& schema : {Choice(entry.relation->name.schema), any}) {
+      for (const Choice& prefix : prefixes) {
+        for (const bool is_view : {false, true}) {
+          const Tally found = tally_of(names, {kind_of_key(column), schema, prefix, is_view});
+          if (found.count > 0) return found.count == 1 ? found.entry : nullptr;
+        }
+      }
+    }
+    return nullptr;
+  }
+
+ private:
+  using Choice = std::optional<std::string>;
+  using Rank = std::tuple<std::string_view, Choice, Choice, bool>;  // The key's kind, schema, prefix and is_view.
+  static inline const Choice any;
+
+  struct Tally {
+    const Entry* entry = nullptr;
+    std::size_t count = 0;
+  };
+
+  Tally tally_of(const Names& names, const Rank& rank) const {
+    Tally all;
+    for (const std::string& name : names) {
+      const auto named = tallies_.find(name);
+      if (named == tallies_.end()) continue;
+      if (const auto found = named->second.find(rank); found != named->second.end())
+        all = {found->second.entry, all.count + found->second.count};
+    }
+    return all;
+  }
+
+  std::map<std::string, std::map<Rank, Tally>> tallies_;
 };
 
 class JoinGuesser {
@@ -42,12 +91,11 @@ class JoinGuesser {
     for (const Entry& entry : entries) {
       if (entry.keys.empty() || entry.keys[0].size() != 1) continue;
       const Words words(entry.relation->name.name);
-      for (std::size_t i = 0; i < words.size(); ++i)
-        by_ending_[words.joined(i)].push_back({&entry, words.joined(0, i)});
+      for (std::size_t i = 0; i < words.size(); ++i) by_ending_.add(words.joined(i), entry, words.joined(0, i));
       // A view's key may be just what it groups by, such as a country.
       const std::string& key = entry.keys[0][0];
       const bool names_its_rows = !entry.relation->is_view() || base::is_any_of(Words(key).last(), {"id", "key"});
-      if (names_its_rows && !has_a_join(entry, key)) by_key_[key].push_back({&entry});
+      if (names_its_rows && !has_a_join(entry, key)) by_key_.add(key, entry, "");
     }
   }
 
@@ -92,50 +140,26 @@ class JoinGuesser {
                           bool with_any_prefix) const {
     // Django's and dbt's names start with their application or layer.
     const std::string our_prefix = Words(entry.relation->name.name).joined(0, 1);
-    std::vector<Candidate> candidates;
-    for (const std::string& form : with_plurals(thing)) {
-      const auto found = by_ending_.find(form);
-      if (found == by_ending_.end()) continue;
-      std::ranges::copy_if(found->second, std::back_inserter(candidates), [&](const Candidate& candidate) {
-        return with_any_prefix || candidate.prefix.empty() || candidate.prefix == our_prefix;
-      });
-    }
-    return best_of(candidates, entry, column, our_prefix);
+    return by_ending_.best(with_plurals(thing), entry, column, our_prefix, with_any_prefix);
   }
 
   const Entry* keyed_by(const Entry& entry, const Column& column) const {
     static const base::WordList of_any_table(
         "id uuid guid pk key code name slug version number no type kind status value title label url path year month "
         "rowid externalid");
-    const auto found = by_key_.find(column.name);
-    if (found == by_key_.end() || of_any_table.contains(Words(column.name).joined())) return nullptr;
+    if (of_any_table.contains(Words(column.name).joined())) return nullptr;
     // Of two relations with one key, neither says which is the other's parent.
     if (!entry.keys.empty() && entry.keys[0] == Names{column.name}) return nullptr;
-    return best_of(found->second, entry, column, "");
+    return by_key_.best({column.name}, entry, column, "", false);
   }
 
   static bool fits(const Column& column, const Entry& target) {
     return kind_of_key(key_of(target)) == kind_of_key(column);
   }
 
-  static const Entry* best_of(const std::vector<Candidate>& candidates, const Entry& entry, const Column& column,
-                              const std::string& our_prefix) {
-    const Entry* best = nullptr;
-    std::tuple<bool, bool, bool, bool, bool> best_rank;
-    for (const auto& [target, prefix] : candidates) {
-      if (!fits(column, *target)) continue;
-      const std::tuple rank{true, target->relation->name.schema == entry.relation->name.schema, prefix.empty(),
-                            prefix == our_prefix, !target->relation->is_view()};
-      if (rank >= best_rank) best = rank > best_rank ? target : nullptr;
-      best_rank = std::max(best_rank, rank);
-    }
-    return best;
-  }
-
   const Relations& relations_;
-  // Both hold the entries whose key is one column.
-  std::unordered_map<std::string, std::vector<Candidate>> by_ending_;
-  std::unordered_map<std::string, std::vector<Candidate>> by_key_;
+  Candidates by_ending_;
+  Candidates by_key_;
 };
 
 }  // namespace

@@ -9,7 +9,8 @@ struct Selection {
   Names schemas;  // As typed. None means every schema, with its tables.
   bool with_tables = false;
   Names exclude;
-  bool has_tenant = false;  // The caller has been given one, so the draft must not ignore it.
+  bool has_tenant = false;   // The caller has been given one, so the draft must not ignore it.
+  bool skips_locks = false;  // The draft is not kept, so it may say less about a relation that is locked.
 };
 
 struct Listable {

@@ -70,7 +70,7 @@ void trace(Relation& view, const Relations& relations, std::size_t choice) {
 }
 
 void trace_from_below(Relation& view, Relations& relations, std::set<Id>& traced) {
-  if (!view.is_view() || !traced.insert(view.id).second) return;
+  if (view.definition.empty() || !traced.insert(view.id).second) return;
   std::size_t choices = 1;
   for (const auto& [id, columns] : view.reads) {
     trace_from_below(relations.by_id.at(id), relations, traced);

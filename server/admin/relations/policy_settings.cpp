@@ -10,11 +10,11 @@
 namespace admin {
 namespace {
 
-// Ids from 16384 belong to what was created after initdb.
+// Ids from 16384 belong to what was created after initdb. Printing a standard body locks what it reads.
 constexpr const char* select_function_bodies = R"(
 SELECT n.nspname AS schema, p.proname AS name, coalesce(pg_get_function_sqlbody(p.oid), p.prosrc) AS body
 FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace JOIN pg_language l ON l.oid = p.prolang
-WHERE p.oid >= 16384 AND l.lanname IN ('sql', 'plpgsql'))";
+WHERE p.oid >= 16384 AND l.lanname IN ('sql', 'plpgsql') AND EXISTS (SELECT FROM pg_policy))";
 
 struct Token {
   enum class Kind { word, string, symbol };

@@ -6,6 +6,7 @@
 #include "policy/rewrite/governed.h"
 #include "server/admin/relations/connection.h"
 #include "server/admin/relations/definitions.h"
+#include "server/admin/relations/locks.h"
 #include "server/database/inspect/fact_cache.h"
 #include "server/database/inspect/sql_parts.h"
 
@@ -19,7 +20,7 @@ SELECT c.oid AS id, n.nspname AS schema, c.relname AS name, c.relkind AS kind, c
        obj_description(c.oid, 'pg_class') AS comment,
        {} AS is_invoker, {} AS is_barrier,
        c.relrowsecurity AS has_row_security, has_schema_privilege(n.oid, 'USAGE') AS schema_is_usable,
-       CASE WHEN c.relkind IN ('v', 'm') THEN pg_get_viewdef(c.oid) END AS definition,
+       CASE WHEN c.relkind IN ('v', 'm') AND c.oid <> ALL ($3::oid[]) THEN pg_get_viewdef(c.oid) END AS definition,
        (SELECT json_agg(r.oid::text) FROM pg_roles r
         WHERE c.relrowsecurity AND r.oid = ANY ($2::oid[])
           AND (r.rolsuper OR r.rolbypassrls OR NOT c.relforcerowsecurity AND pg_has_role(r.oid, c.relowner, 'USAGE')))
@@ -38,7 +39,7 @@ SELECT a.attrelid AS relation, a.attname AS name,
          (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid IN (t.oid, t.typbasetype))
        END AS enum_values,
        (SELECT json_agg(pg_get_expr(conbin, conrelid)) FROM (
-          SELECT * FROM pg_constraint WHERE conrelid = a.attrelid AND conkey = ARRAY[a.attnum]
+          SELECT * FROM pg_constraint WHERE conrelid = a.attrelid AND conkey = ARRAY[a.attnum] AND conrelid <> ALL ($2::oid[])
           UNION ALL SELECT * FROM pg_constraint WHERE contypid = t.oid AND t.typtype = 'd') k
         WHERE contype = 'c' AND convalidated) AS checks
 FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
@@ -70,7 +71,7 @@ ORDER BY k.conkey, k.oid)";
 
 constexpr const char* select_policies = R"(
 SELECT p.polrelid AS relation, p.polname AS name, p.polpermissive AS is_permissive,
-       pg_get_expr(p.polqual, p.polrelid) AS condition,
+       CASE WHEN p.polrelid <> ALL ($3::oid[]) THEN pg_get_expr(p.polqual, p.polrelid) END AS condition,
        (SELECT json_agg(reader::text) FROM unnest($2::oid[]) reader
         WHERE EXISTS (SELECT FROM unnest(p.polroles) r WHERE CASE WHEN r = 0 THEN true ELSE pg_has_role(reader, r, 'USAGE') END))
          AS applies_to,
@@ -161,29 +162,59 @@ class Reader {
   }
 
  private:
-  // Returns what these read in turn.
-  std::vector<Id> read_batch(const std::string& ids) {
-    database::Transaction transaction(connection_, patient);
-    if (readers_.empty()) read_readers(transaction);
+  struct Printed {
+    std::vector<Row> relations;
+    std::vector<Row> columns;
+    std::vector<Row> policies;
+  };
+
+  // Only these queries take locks, which they hold for one round trip.
+  Printed print(const std::string& ids) {
+    constexpr int most_tries = 5;
     const std::string sql = fmt::format(select_relations, database::has_option("security_invoker"),
                                         database::has_option("security_barrier"));
-    for (const Row& row : transaction.query(sql, {ids, readers_})) {
+    for (int tries = 1;; ++tries) {
+      const std::set<Id> skipped = relations_.locked.value_or(std::set<Id>());
+      const std::string locked = database::array_of({skipped.begin(), skipped.end()});
+      try {
+        Printed printed;
+        database::Transaction transaction(connection_, patient);
+        database::Pipeline pipeline(connection_);
+        transaction.begin_in(pipeline);
+        pipeline.queue(sql, {ids, readers_, locked}, {.on_result = database::Pipeline::store_in(printed.relations)});
+        pipeline.queue(select_columns, {ids, locked}, {.on_result = database::Pipeline::store_in(printed.columns)});
+        pipeline.queue(select_policies, {ids, readers_, locked},
+                       {.on_result = database::Pipeline::store_in(printed.policies)});
+        transaction.end_in(pipeline);
+        pipeline.run();
+        return printed;
+      } catch (const database::SqlFailure& failure) {
+        if (failure.sqlstate != database::lock_not_available || tries == most_tries) throw;
+      }
+      if (relations_.locked && tries > 1) relations_.locked->merge(read_locks(connection_).unprintable);
+    }
+  }
+
+  // Returns what these read in turn.
+  std::vector<Id> read_batch(const std::string& ids) {
+    if (readers_.empty()) read_readers();
+    const Printed printed = print(ids);
+    for (const Row& row : printed.relations) {
       Relation relation = relation_in(row);
       relations_.ids_by_name[relation.sql_name()] = relation.id;
       relations_.by_id[row.id("id")] = std::move(relation);
     }
-    for (const Row& row : transaction.query(select_columns, {ids})) {
+    for (const Row& row : printed.columns) {
       Relation& relation = relation_of(row);
       Column& column = relation.columns.emplace_back(column_in(row));
       if (!relation.is_view()) column.origin = {relation.id, column.name};
     }
+    for (const Row& row : printed.policies) relation_of(row).policies.push_back(policy_in(row));
+    database::Transaction transaction(connection_, patient);
     for (const Row& row : transaction.query(select_keys, {ids})) relation_of(row).keys.push_back(row.texts("columns"));
     for (const Row& row : transaction.query(select_foreign_keys, {ids})) {
       base::add_once(relation_of(row).foreign_keys,
                      {row.texts("columns"), row.id("target"), row.texts("target_columns")});
-    }
-    for (const Row& row : transaction.query(select_policies, {ids, readers_})) {
-      relation_of(row).policies.push_back(policy_in(row));
     }
     read_lineages(transaction, ids);
     return read_uses(transaction, ids);
@@ -201,8 +232,8 @@ class Reader {
     }
   }
 
-  void read_readers(database::Transaction& transaction) {
-    const Row row = transaction.query(select_readers).at(0);
+  void read_readers() {
+    const Row row = database::Transaction(connection_, patient).query(select_readers).at(0);
     relations_.role = row.id("role");
     readers_ = row.text("readers");
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -84,6 +85,8 @@ struct Relations {
   Id role;  // Ours.
   std::map<Id, Relation> by_id;
   std::map<std::string, Id> ids_by_name;
+  // If set, reading does not wait for a lock. These are then read without definitions, CHECKs and policies' conditions.
+  std::optional<std::set<Id>> locked;
 
   // Null for a view that is missing, or that exists only in the catalog.
   const Relation* find(const policy::View& view) const;

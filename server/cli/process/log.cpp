@@ -8,6 +8,7 @@
 
 #include "base/os/signals.h"
 #include "base/os/stream.h"
+#include "base/os/thread.h"
 #include "server/audit/sink.h"
 #include "server/cli/process/terminal.h"
 
@@ -31,7 +32,7 @@ class DroppingSink final : public spdlog::sinks::sink {
       return;
     }
     queued_.append(line).push_back('\n');
-    if (!std::exchange(has_writer_, true)) std::thread(&DroppingSink::write_queued, this).detach();
+    if (!has_writer_) has_writer_ = os::try_detached(&DroppingSink::write_queued, this);
     lock.unlock();
     filled_.notify_one();
   }

@@ -5,6 +5,8 @@
 #include <atomic>
 #include <thread>
 
+#include "base/os/thread.h"
+
 namespace database {
 namespace {
 
@@ -32,14 +34,16 @@ Canceller::Canceller(pg_conn* handle) : target_(std::make_shared<Target>(handle)
 
 void Canceller::cancel() const {
   ++cancel_requests_under_way;
-  // On a thread of its own, because PQcancel waits without limit on a silent server.
-  std::thread([target = target_] {
+  // On a thread of its own, because PQcancel waits without limit on a silent server. Without one, statement_timeout
+  // ends the work.
+  const bool is_sent = os::try_detached([target = target_] {
     target->send_request();
     // A backend ignores a request that comes between two statements.
     std::this_thread::sleep_for(25ms);
     target->send_request();
     --cancel_requests_under_way;
-  }).detach();
+  });
+  if (!is_sent) --cancel_requests_under_way;
   wakeup_.set();
 }
 

@@ -167,6 +167,11 @@ void Connection::count_success() {
 
 int Connection::server_version() const { return PQserverVersion(handle_); }
 
+bool Connection::says_it_is_primary() const {
+  const char* is_standby = PQparameterStatus(handle_, "in_hot_standby");
+  return is_standby != nullptr && std::string_view(is_standby) == "off";
+}
+
 std::string_view Connection::encoding() const {
   const char* name = PQparameterStatus(handle_, "server_encoding");
   return name != nullptr ? name : "SQL_ASCII";

@@ -100,6 +100,7 @@ class Connection {
   // The database's, such as UTF8.
   std::string_view encoding() const;
   int server_version() const;
+  bool says_it_is_primary() const;
 
   Backend& backend() { return backend_; }
   const Backend& backend() const { return backend_; }

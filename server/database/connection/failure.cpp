@@ -59,7 +59,7 @@ bool tells_of_crowding(std::string_view message) {
 
 Error explain(const SqlFailure& failure) {
   const std::string& state = failure.sqlstate;
-  if (state == "57014" || state == "55P03" || state == "25P04") return timed_out();
+  if (state == "57014" || state == "25P04") return timed_out();
   if (state != "42501" && !failure.is_fatal && is_safe_to_show(failure)) {
     return {state.starts_with("54") ? Code::input_too_large : Code::invalid_query, failure.what(), hint_for(failure),
             failure.position};
@@ -67,6 +67,10 @@ Error explain(const SqlFailure& failure) {
   base::log_warning("PostgreSQL reported {}: {}", state, failure.what());
   if (failure.lost_connection() && tells_of_crowding(failure.what())) return busy();
   if (failure.lost_connection() || state.starts_with("40") || state.starts_with("58")) return unavailable();
+  if (state == "53400") {
+    return {Code::database_unavailable, "The statement needs more temporary files than this role may have.",
+            "Sort, group or join fewer rows."};
+  }
   if (state.starts_with("53")) {
     return {Code::database_unavailable, "The database ran short of memory or disk.",
             "Ask for less, or try again later."};
@@ -89,9 +93,12 @@ Error explain(const SqlFailure& failure) {
 
 Error timed_out() {
   return {Code::timeout, "The statement did not finish within the time limit.",
-          "Filter on a key or a short range of dates, and join fewer views. If it is simple already, a view may be "
-          "locked: try again later."};
+          "Filter on a key or a short range of dates, and join fewer views."};
 }
+
+Locked::Locked()
+    : Error(Code::busy, "Something that the call needs is locked by another session, as by a migration.",
+            "Try again in a minute. Other views can be read meanwhile.") {}
 
 Error busy() { return {Code::busy, "Every database connection is in use.", "Try again in a few seconds."}; }
 

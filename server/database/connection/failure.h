@@ -30,6 +30,12 @@ struct SqlFailure : std::runtime_error {
 };
 
 constexpr const char* connection_lost = "08006";
+constexpr const char* lock_not_available = "55P03";
+
+// BUSY, because another session holds a lock.
+struct Locked : base::Error {
+  Locked();
+};
 
 // Whether PostgreSQL or a pooler says, on refusing or ending a session, that it has no connection to spare.
 bool tells_of_crowding(std::string_view message);

@@ -8,7 +8,9 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/os/thread.h"
 #include "server/database/connection/failure.h"
+#include "server/database/connection/transaction.h"
 
 namespace database {
 
@@ -144,7 +146,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
       const bool may_try = is_crowded ? now >= failed_attempt_began_ + retry_pause : failed_attempt_began_ < began;
       if (may_try && place >= idle_.size() + opening_ && idle_.size() + in_use() + opening_ < size_) {
         // On a thread of its own, so that a silent server or a slow password command cannot outlast the wait.
-        std::thread(&State::open, shared_from_this(), now).detach();
+        if (!os::try_detached(&State::open, shared_from_this(), now)) return busy();
         ++opening_;
       }
       const bool is_connecting = !is_crowded && opening_ > 0;
@@ -194,8 +196,8 @@ class Pool::State : public std::enable_shared_from_this<State> {
       idle_.push_back({std::move(connection), Clock::now()});
       return announce(idle_.size());  // For those further back, nothing has changed.
     }
-    if (connection->has_unfinished_work() && !is_dead_link(*connection)) {
-      std::thread(&State::close_when_finished, shared_from_this(), std::move(connection), share).detach();
+    if (connection->has_unfinished_work() && !is_dead_link(*connection) &&
+        os::try_detached(&State::close_when_finished, shared_from_this(), std::move(connection), share)) {
       ++closing_;
     }
     announce();
@@ -247,6 +249,27 @@ Pool::~Pool() { state_->close_idle(); }
 Pool::Usage Pool::usage() const { return state_->usage(); }
 
 void Pool::use(const Request& request, const std::function<void(Connection&)>& work) {
+  Request next = request;
+  Clock::time_point work_ends_at;
+  Clock::time_point last_try = Clock::time_point::max();
+  for (Clock::duration pause = 25ms;; pause = std::min<Clock::duration>(2 * pause, 400ms)) {
+    try {
+      return use_until_locked(next, [&](Connection& connection) {
+        work_ends_at = connection.deadline();
+        work(connection);
+      });
+    } catch (const Locked&) {
+      const Clock::time_point resumes_at = Clock::now() + pause;
+      last_try = std::min({last_try, Clock::now() + request.patience_with_locks, work_ends_at - 4 * lock_timeout});
+      if (resumes_at > last_try) throw;
+      std::this_thread::sleep_for(pause);
+      next.wait_until = std::max(last_try, resumes_at + lock_timeout);
+      if (next.time_limit) next.time_limit = work_ends_at - resumes_at;
+    }
+  }
+}
+
+void Pool::use_until_locked(const Request& request, const std::function<void(Connection&)>& work) {
   while (true) {
     const State::Lease lease(*state_, request);
     Connection& connection = *lease;
@@ -273,6 +296,7 @@ void Pool::use(const Request& request, const std::function<void(Connection&)>& w
         base::log_error("the database does not answer on an open connection");
         throw unavailable();
       }
+      if (failure.sqlstate == lock_not_available) throw Locked();
       if (!failure.lost_connection()) throw explain(failure);
       connection.discard();
       if (tells_of_crowding(failure.what())) throw explain(failure);

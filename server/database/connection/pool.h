@@ -21,6 +21,7 @@ class Pool {
     Clock::duration* waited = nullptr;
     std::shared_ptr<void> share;  // Kept for as long as the connection counts, which can be past the call.
     Clock::time_point deadline = Clock::time_point::max();  // Ends every wait, and does not move.
+    Clock::duration patience_with_locks = std::chrono::seconds(1);
   };
 
   struct Usage {
@@ -34,6 +35,7 @@ class Pool {
 
   // Runs `work` on a connection, and interrupts it at the time limit or when stopped. If the connection proves to
   // have died in the pool, `work` runs again on another. Throws base::Error in place of any SqlFailure.
+  // If it meets a lock, it runs again after a pause, in which others have the connection; at last, Locked is thrown.
   // A backend that works on after it was interrupted counts as in use until it stops.
   void use(const Request& request, const std::function<void(Connection&)>& work);
 
@@ -41,6 +43,8 @@ class Pool {
 
  private:
   class State;
+
+  void use_until_locked(const Request& request, const std::function<void(Connection&)>& work);
 
   std::shared_ptr<State> state_;  // Shared with threads that are still connecting or closing.
   std::jthread idle_closer_;

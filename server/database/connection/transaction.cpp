@@ -17,7 +17,8 @@ std::string pinning_sql(bool is_local) {
        {"'statement_timeout', $1", "'search_path', $2", "'TimeZone', $3", "'standard_conforming_strings', 'on'",
         "'backslash_quote', 'safe_encoding'", "'DateStyle', 'ISO'", "'IntervalStyle', 'iso_8601'",
         "'extra_float_digits', '1'", "'bytea_output', 'hex'", "'quote_all_identifiers', 'off'",
-        "'gin_fuzzy_search_limit', '0'", "'row_security', 'on'", "'jit', 'off'", "'plan_cache_mode', 'auto'"}) {
+        "'gin_fuzzy_search_limit', '0'", "'row_security', 'on'", "'jit', 'off'", "'plan_cache_mode', 'auto'",
+        "'lock_timeout', $4", "'idle_in_transaction_session_timeout', $5", "'mcp_readonly_sql.settings', '+'"}) {
     sql += fmt::format("{} pg_catalog.set_config({}, {})", sql.empty() ? "SELECT" : ",", setting, is_local);
   }
   return sql;
@@ -30,6 +31,16 @@ void set_locally(Pipeline& pipeline, const std::string& setting, const std::stri
   pipeline.queue_recurring("SELECT pg_catalog.set_config($1, $2, true)", {setting, value});
 }
 
+// Each statement that sets something adds a sign to mcp_readonly_sql.settings.
+constexpr const char* set_and_sign = R"(
+SELECT pg_catalog.set_config($1, $2, true), pg_catalog.set_config('mcp_readonly_sql.settings',
+       pg_catalog.textcat(pg_catalog.current_setting('mcp_readonly_sql.settings', true), '+'), true))";
+
+constexpr const char* settings_were_lost = "the statement and its settings reached different servers";
+
+// Ends a session whose client was paused between two round trips, and so frees its locks.
+constexpr std::chrono::milliseconds longest_idle_time{10'000};
+
 constexpr const char* select_backend = R"(
 SELECT pg_catalog.pg_backend_pid() AS pid,
        EXISTS (SELECT FROM pg_catalog.pg_language WHERE pg_catalog.nameeq(lanname, 'plpgsql')
@@ -40,14 +51,16 @@ SELECT pg_catalog.pg_backend_pid() AS pid,
 void Transaction::begin_in(Pipeline& pipeline) {
   if (std::exchange(has_begun_, true)) return;
   Backend& backend = connection_.backend();
-  const Parameters pins{std::to_string(guards_.timeout.count()), guards_.search_path, guards_.timezone};
+  const Parameters pins{std::to_string(guards_.timeout.count()), guards_.search_path, guards_.timezone,
+                        std::to_string(lock_timeout.count()),
+                        std::to_string(std::min(guards_.timeout + std::chrono::seconds(1), longest_idle_time).count())};
   const bool pins_session = guards_.may_pin_session && only_reads() && backend.is_direct;
   if (pins_session && backend.pins != pins) pin_session(pipeline, pins);
   // An action must not act on a row that has changed since it compared its preview.
   pipeline.queue(only_reads() ? "BEGIN READ ONLY" : "BEGIN ISOLATION LEVEL REPEATABLE READ READ WRITE");
   if (!pins_session) pipeline.queue(pin_for_transaction, pins);
-  if (!guards_.tenant_setting.empty()) set_locally(pipeline, guards_.tenant_setting, guards_.tenant);
-  if (!guards_.mask_key.empty()) set_locally(pipeline, policy::mask_key_setting, guards_.mask_key);
+  if (!guards_.tenant_setting.empty()) pipeline.queue_recurring(set_and_sign, {guards_.tenant_setting, guards_.tenant});
+  if (!guards_.mask_key.empty()) pipeline.queue_recurring(set_and_sign, {policy::mask_key_setting, guards_.mask_key});
   if (!backend.was_asked) ask_about_backend(pipeline);
   if (backend.has_prepared_plan) {
     pipeline.queue(std::string("DEALLOCATE ") + plan_name);
@@ -94,6 +107,21 @@ void Transaction::on_pinned_path(Pipeline& pipeline, const std::function<void()>
   set_locally(pipeline, "search_path", pinned);
   queue_queries();
   set_locally(pipeline, "search_path", guards_.search_path);
+}
+
+std::string Transaction::proving_settings(std::size_t number) const {
+  return fmt::format(
+      "pg_catalog.int8in(pg_catalog.textout(CASE WHEN pg_catalog.texteq(pg_catalog.current_setting("
+      "'mcp_readonly_sql.settings', true), '+{}{}') THEN '{}' ELSE '{}' END))",
+      guards_.tenant_setting.empty() ? "" : "+", guards_.mask_key.empty() ? "" : "+", number, settings_were_lost);
+}
+
+void Transaction::refuse_if_settings_were_lost(const SqlFailure& failure) {
+  if (std::string_view(failure.what()).find(settings_were_lost) == std::string_view::npos) return;
+  throw base::Error(base::Code::unsafe_setup,
+                    "A proxy sent the statement to another server than its settings, so it was not run.",
+                    "An administrator must connect this server to one database host. In Pgpool-II, listing "
+                    "mcp-readonly-sql:primary in app_name_redirect_preference_list does that.");
 }
 
 std::vector<Row> Transaction::query(const std::string& sql, const Parameters& parameters) {

@@ -10,6 +10,9 @@
 
 namespace database {
 
+// Far below deadlock_timeout, so that in a deadlock with a migration it is we who give way. The pool then tries again.
+constexpr std::chrono::milliseconds lock_timeout{50};
+
 // The one place that opens a transaction, with the settings that the validator and the encoding of values rely on
 // pinned. Unless it is an action's, it is read-only and always rolled back, so nothing that it does outlives it.
 class Transaction {
@@ -45,6 +48,11 @@ class Transaction {
 
   // For queries of our own, in which the caller's search path could lead a name to a user's overload.
   void on_pinned_path(Pipeline& pipeline, const std::function<void()>& queue_queries) const;
+
+  // SQL that gives this number on a backend that has the transaction's settings, and else fails. A proxy may send
+  // statements of one transaction to several. The second throws UNSAFE_SETUP for that failure.
+  std::string proving_settings(std::size_t number) const;
+  static void refuse_if_settings_were_lost(const SqlFailure& failure);
 
   // One of our own queries.
   std::vector<Row> query(const std::string& sql, const Parameters& parameters = {});

@@ -91,13 +91,13 @@ std::size_t longest_cell(const policy::Limits& limits, const Clips& clips) {
   return std::min(limits.max_cell_chars, share_of_row);
 }
 
-std::string capping_sql(const std::string& sql, std::size_t max_rows) {
-  return fmt::format("SELECT * FROM ({}\n) q LIMIT {}", sql, max_rows + 1);
+std::string capping_sql(const std::string& sql, const std::string& cap) {
+  return fmt::format("SELECT * FROM ({}\n) q LIMIT {}", sql, cap);
 }
 
-ClippingSql clipping_sql(const std::string& sql, const Clips& clips, const Rows::Format& format,
+ClippingSql clipping_sql(const std::string& sql, const std::string& cap, const Clips& clips, const Rows::Format& format,
                          std::string_view encoding) {
-  if (count_clipped(clips) == 0) return {capping_sql(sql, format.max_rows)};
+  if (count_clipped(clips) == 0) return {capping_sql(sql, cap)};
   const std::size_t characters = std::max(format.max_cell_chars, shortest_clip) + 1;
   // This names each column once, so it computes none twice even if PostgreSQL flattens it, and is quicker to plan.
   // textcat fetches the whole value: PostgreSQL 15.16 can fail on a slice of stored text that is not ASCII.
@@ -105,13 +105,13 @@ ClippingSql clipping_sql(const std::string& sql, const Clips& clips, const Rows:
     const auto clipped = [&](std::size_t i) {
       return fmt::format("pg_catalog.left(pg_catalog.textcat(c{}, ''), {})", i, characters);
     };
-    return {fmt::format("{} LIMIT {}", select_clipped(sql, clips, clipped), format.max_rows + 1)};
+    return {fmt::format("{} LIMIT {}", select_clipped(sql, clips, clipped), cap)};
   }
   // IS NOT NULL would be false of a row with a null in it. This form looks up no operator either.
   const auto clipped = [&](std::size_t i) {
     return fmt::format("CASE WHEN c{} IS DISTINCT FROM NULL THEN {} END", i, start_of(i, characters, encoding));
   };
-  return {select_clipped(capping_sql(sql, format.max_rows), clips, clipped), true};
+  return {select_clipped(capping_sql(sql, cap), clips, clipped), true};
 }
 
 }  // namespace database

@@ -26,8 +26,8 @@ std::optional<Clips> foreseen_clips(const policy::Resolution& resolution);
 // How many characters each cell may have.
 std::size_t longest_cell(const policy::Limits& limits, const Clips& clips);
 
-// One row past the limit shows whether there are more.
-std::string capping_sql(const std::string& sql, std::size_t max_rows);
+// `cap` is SQL for the number of rows.
+std::string capping_sql(const std::string& sql, const std::string& cap);
 
 struct ClippingSql {
   std::string text;
@@ -35,7 +35,7 @@ struct ClippingSql {
 };
 
 // Caps the rows too. Leaves each cell longer than it may be if it was, so that the reader sees where to mark a cut.
-ClippingSql clipping_sql(const std::string& sql, const Clips& clips, const Rows::Format& format,
+ClippingSql clipping_sql(const std::string& sql, const std::string& cap, const Clips& clips, const Rows::Format& format,
                          std::string_view encoding);
 
 }  // namespace database

@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "policy/parse/placeholders.h"
 #include "policy/rewrite/mask_key.h"
+#include "server/database/execute/standby_lag.h"
 #include "server/database/execute/withheld_values.h"
 
 namespace database {
@@ -184,6 +185,7 @@ void GuardedSelect::run(Pipeline& pipeline) const {
   try {
     pipeline.run();
   } catch (SqlFailure& failure) {
+    Transaction::refuse_if_settings_were_lost(failure);
     if (select_ != nullptr) withhold_values(failure, *select_);
     throw;
   }
@@ -193,6 +195,7 @@ void GuardedSelect::run(Pipeline& pipeline) const {
 void GuardedSelect::queue_start(Pipeline& pipeline, std::function<void(Result)> on_description) {
   transaction_.begin_in(pipeline);
   known_.proof.queue_in(pipeline, transaction_);
+  if (transaction_.only_reads()) queue_lag_check(pipeline, transaction_, catalog_.connection.max_lag, staleness_);
   if (select_ != nullptr && !select_->confirmation().empty()) {
     const auto blame_parsing = [this](SqlFailure& failure) {
       // What came with the proof may make the confirmation needless.
@@ -223,7 +226,10 @@ Rows::Format GuardedSelect::format_for(const Clips& clips, Cells cells) const {
   return {limits.max_rows, limits.response_bytes, cell_chars, catalog_.results.rows_as_arrays};
 }
 
-std::string GuardedSelect::capped_sql() const { return capping_sql(sql_, catalog_.limits.max_rows); }
+// One row past the limit shows whether there are more.
+std::string GuardedSelect::capped_sql() const {
+  return capping_sql(sql_, std::to_string(catalog_.limits.max_rows + 1));
+}
 
 // Only for the gate to plan. What runs has its values bound.
 std::string GuardedSelect::capped_sql_with_values() const {
@@ -236,8 +242,10 @@ std::string GuardedSelect::capped_sql_with_values() const {
   return policy::with_placeholders_replaced(capped_sql(), constants);
 }
 
+// LIMIT is evaluated before any row is read, and the planner still knows its value.
 ClippingSql GuardedSelect::clipped_sql(const Clips& clips, const Rows::Format& format) const {
-  return clipping_sql(sql_, clips, format, transaction_.connection().encoding());
+  return clipping_sql(sql_, transaction_.proving_settings(format.max_rows + 1), clips, format,
+                      transaction_.connection().encoding());
 }
 
 }  // namespace database

@@ -57,6 +57,7 @@ class GuardedSelect {
 
   // The plan's cost is put there as soon as it is known, even if the statement then fails.
   void report_cost_to(std::optional<double>& cost) { cost_ = &cost; }
+  const std::optional<base::Warning>& staleness() const { return staleness_; }
 
  private:
   static inline const Known nothing_known;
@@ -83,6 +84,7 @@ class GuardedSelect {
   const Bindings bindings_;
   const std::optional<Clips> foreseen_;
   bool has_gate_ = transaction_.connection().backend().has_plpgsql && transaction_.only_reads();
+  std::optional<base::Warning> staleness_;
   std::optional<double> unreported_cost_;
   std::optional<double>* cost_ = &unreported_cost_;
 };

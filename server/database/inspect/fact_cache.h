@@ -6,6 +6,7 @@
 #include "policy/validate/facts.h"
 #include "policy/validate/statement.h"
 #include "server/database/inspect/governed_facts.h"
+#include "server/database/inspect/schema_version.h"
 #include "server/database/inspect/tenant_facts.h"
 #include "server/database/inspect/type_cache.h"
 
@@ -39,6 +40,10 @@ class FactCache {
   // For the administrator's commands. A statement's facts have these already.
   policy::TenantFacts tenant_facts(Transaction& transaction);
 
+  // For a search, which needs every view's names and comments, and no sizes. Those that were read since then still
+  // hold.
+  Moment unchanged_since(Transaction& transaction) { return schema_version_.unchanged_since(transaction); }
+
   // Whether nothing was ever read about it.
   bool lacks(const policy::View& view) const { return views_.find(view.id) == nullptr; }
   TypeCache& types() { return types_; }
@@ -70,6 +75,7 @@ class FactCache {
   Topic outside_;
   Topic bypassing_;
   Topic role_path_;
+  SchemaVersion schema_version_;
   std::atomic<bool> has_read_ = false;
   std::atomic<bool> has_read_in_full_ = false;
 };

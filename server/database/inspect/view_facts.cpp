@@ -123,6 +123,7 @@ void read_view(const TenantNames& tenant, const Answers& answers, Reading& readi
   std::map<std::int64_t, std::string> comments;
   for (const Row& row : answers[of_comments]) comments[row.number("position")] = row.text("comment");
   policy::ViewFacts view;
+  view.columns.reserve(answers[of_columns].size());
   for (const Row& row : answers[of_columns]) {
     if (row.number("position") == 0) {
       view.exists = true;

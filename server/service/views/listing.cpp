@@ -29,7 +29,7 @@ struct Survey {
     try {
       // Each database has a time limit of its own, so that a silent one leaves the others theirs.
       if (asks && !wanted.empty())
-        facts = database.reader().facts_of(wanted, views.empty() ? call : call.anew(), event);
+        facts = database.reader().facts_to_search(wanted, views.empty() ? call : call.anew(), event);
     } catch (const base::Error& error) {
       if (!base::contains(std::array{Code::database_unavailable, Code::busy, Code::timeout}, error.code)) throw;
       silent_databases.push_back(database.name());

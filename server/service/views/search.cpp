@@ -128,6 +128,7 @@ class Search {
       for (const std::string& value : column.values) add(prose(value, worth::value), &value);
     }
     add_metrics(passages, shown, reach);
+    passages.shrink_to_fit();
     return passages;
   }
 

@@ -22,6 +22,7 @@ ShownView::ShownView(const policy::Catalog& catalog, const policy::View& view,
                      std::shared_ptr<const policy::ViewFacts> facts)
     : catalog_(&catalog), view_(&view), facts_(std::move(facts)) {
   if (facts_) {
+    columns_.reserve(facts_->columns.size());
     for (const policy::ColumnFacts& column : facts_->columns) {
       if (column.readable) add_column(column.name, &column);
     }
