@@ -12,7 +12,7 @@ struct Name {
   std::string schema;  // Empty when it was written bare.
   std::string name;
 
-  auto operator<=>(const Name&) const = default;
+  auto operator<=>(const Name&) const = default;  // NOLINT(modernize-use-nullptr): it means the implied 0
   // Whether this name, as it was written, can stand for that qualified one.
   bool may_mean(const Name& id) const { return name == id.name && (schema.empty() || schema == id.schema); }
 };

@@ -14,7 +14,7 @@ struct RelationColumn {
   Name relation;
   std::string column;
 
-  auto operator<=>(const RelationColumn&) const = default;
+  auto operator<=>(const RelationColumn&) const = default;  // NOLINT(modernize-use-nullptr): it means the implied 0
 };
 
 // What a table says of a column, which holds as well for a view's column that passes it on unchanged.

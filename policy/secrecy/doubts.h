@@ -23,7 +23,7 @@ struct Listed {
   // Those that it shows whatever the tenant.
   std::vector<const Scan*> scans_open_to_all() const;
   // Whether the caller gets this column as its relation has it.
-  bool shows_raw(const std::string& column) const;
+  bool shows_raw(const std::string& name) const;
 };
 
 void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts);

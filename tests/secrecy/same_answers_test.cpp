@@ -39,8 +39,8 @@ class OrdinaryStatements : private Dice {
             "SELECT a.id, b.id AS other FROM {a} {join} {b} ON a.boss = b.id WHERE {on_a}",
             "SELECT a.id, b.id AS other FROM {a} {join} {b} ON a.boss = b.id AND {on_a} WHERE {on_b}",
             "SELECT a.id, b.id AS other FROM {a} {join} {b} ON b.{key} = a.{key} AND {on_b} AND {also_a}",
-            "SELECT a.id, b.id AS other, c.id AS third FROM {a} {join} {b} ON a.boss = b.id LEFT JOIN {c} ON c.boss = "
-            "b.id AND {on_b} WHERE {on_a}",
+            ("SELECT a.id, b.id AS other, c.id AS third FROM {a} {join} {b} ON a.boss = b.id LEFT JOIN {c} ON c.boss = "
+             "b.id AND {on_b} WHERE {on_a}"),
             "SELECT a.id, b.id AS other, c.id AS third FROM {c} JOIN ({a} {join} {b} ON a.boss = b.id AND {on_b}) ON "
             "c.id = a.id AND {on_a}",
             "SELECT count(*) FROM {a} {join} {b} USING (name, salary, born, email) WHERE {on_merged}",
@@ -65,8 +65,8 @@ class OrdinaryStatements : private Dice {
             Texts{"(SELECT * FROM {0}) {1}", "(SELECT * FROM {0} ORDER BY id LIMIT 7) {1}",
                   "(SELECT DISTINCT ON (boss) * FROM {0} ORDER BY boss, id) {1}",
                   "(SELECT id, boss, name, email, born, rating, rank() OVER (ORDER BY id) AS salary FROM {0}) {1}",
-                  "(SELECT min(id) AS id, boss, name, email, born, rating, salary FROM {0} GROUP BY boss, ROLLUP (3, "
-                  "4, 5, 6, 7)) {1}",
+                  ("(SELECT min(id) AS id, boss, name, email, born, rating, salary FROM {0} GROUP BY boss, ROLLUP (3, "
+                   "4, 5, 6, 7)) {1}"),
                   "(WITH w AS (TABLE {0}) SELECT w.* FROM w JOIN w v ON v.id = w.boss) {1}"})),
         any_of(views), alias);
   }
