@@ -36,6 +36,10 @@ Storage storage_of(const StoredRelation& table, const StoredColumn& column) {
   return storage;
 }
 
+void add_indexes(const StoredRelation& stored, const Name& table, Traced& traced) {
+  for (const StoredIndex& index : stored.indexes) traced.indexes[table].push_back(index);
+}
+
 void add_column_names(const StoredRelation& stored, std::set<std::string>& names) {
   for (const StoredColumn& column : stored.columns) names.insert(column.name);
 }
@@ -94,7 +98,7 @@ const Traced& Tracer::relation(Oid id, bool as_role) {
   traced.is_untraceable |= stored.name.schema == "pg_catalog" &&
                            (stored.name.name.starts_with("pg_stats") || stored.name.name.starts_with("pg_statistic"));
   traced.relations.insert(stored.name);
-  if (!stored.indexes.empty()) traced.indexes[stored.name] = stored.indexes;
+  add_indexes(stored, stored.name, traced);
   traced.columns.resize(stored.columns.size(), traced.any_other_column);
   for (std::size_t i = 0; i < stored.columns.size(); ++i) {
     const StoredColumn& own = stored.columns[i];
@@ -138,7 +142,10 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
   }
   const std::vector<const StoredRelation*> descendants = add_relatives(id, traced);
   add_generated_columns(stored, stored, traced);
-  for (const StoredRelation* child : descendants) add_generated_columns(*child, stored, traced);
+  for (const StoredRelation* child : descendants) {
+    add_generated_columns(*child, stored, traced);
+    add_indexes(*child, stored.name, traced);
+  }
   add_policies(stored, as_role, traced);
   if (!schema_.may_have_tenants) return traced;
   SignsOfTenants signs{.has_policies = !stored.policies.empty(), .has_tenant_policy = has_tenant_policy(stored)};

@@ -34,6 +34,7 @@ struct ColumnLineage {
   std::vector<ScanColumn> origins;
   bool is_only_its_origins = false;
   bool is_the_tenant = false;
+  bool orders_rows = false;  // A GROUP BY, DISTINCT or UNION compares it.
   Storage storage;
 };
 

@@ -32,6 +32,7 @@ void add_arm(const ColumnLineage& arm, ColumnLineage& column) {
   column.origins.insert(column.origins.end(), arm.origins.begin(), arm.origins.end());
   column.is_only_its_origins &= arm.is_only_its_origins;
   column.is_the_tenant &= arm.is_the_tenant;
+  column.orders_rows |= arm.orders_rows;
   column.storage.is_stored &= arm.storage.is_stored;
   column.storage.is_key &= arm.storage.is_key;
   column.storage.is_partition_key &= arm.storage.is_partition_key;
@@ -102,7 +103,11 @@ Traced QueryTracer::trace() {
   if (++shared_.queries + shared_.scans.all.size() > most_queries_and_scans) throw NodeTreeTooDeep();
   query_["setOperations"] ? trace_set_operation() : trace_select();
   for (std::size_t i = 0; i < result_.columns.size(); ++i) {
-    if (parts_the_rows(query_["targetList"].children.at(i), query_)) continue;
+    const StoredNode& target = query_["targetList"].children.at(i);
+    result_.columns[i].orders_rows |= is_among(target, query_["groupClause"]) ||
+                                      is_among(target, query_["distinctClause"]) ||
+                                      static_cast<bool>(query_["setOperations"]["groupClauses"]);
+    if (parts_the_rows(target, query_)) continue;
     for (ScanColumn& origin : result_.columns[i].origins) origin.can_restrict = false;
   }
   const bool picks_rows = query_["limitCount"] || query_["limitOffset"] || query_["hasDistinctOn"].is_true();

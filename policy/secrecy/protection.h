@@ -29,7 +29,8 @@ struct Protection {
   bool can_quote_hidden_values = false;
   // Whether a rule fails could then depend on which hidden rows a comparison lets through to it.
   bool can_fail_on_hidden_row = false;
-  // Their order tells of a column that is hidden or masked. A partition's have names of their own.
+  // Their order tells of a column that is hidden or masked. A plan names no function's, and a partition's have names of
+  // their own.
   std::vector<std::string> revealing_indexes;
   bool has_unnamed_revealing_indexes = false;
   std::vector<Doubt> doubts;

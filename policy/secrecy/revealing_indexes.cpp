@@ -49,9 +49,35 @@ bool may_be_read_in_order(const StoredIndex& index, const Listed& listed, const 
   });
 }
 
+// A table that only a condition or a function reads can still drive the plan. Only its own entry says what is secret.
+bool has_index_on_secret(const Name& table, const Surroundings& around) {
+  const View* entry = around.catalog.views.entry_for(table);
+  if (entry == nullptr || (!entry->show && entry->hide.empty() && entry->masks.empty())) return false;
+  const std::shared_ptr<const Lineage>& lineage = around.relation_of(*entry).lineage;
+  if (!lineage || !lineage->indexes.contains(table)) return false;
+  const auto is_secret = [&](const std::string& key) {
+    return (!entry->shows(key) || entry->mask_on(key) != nullptr) && !around.is_tenant_column(key);
+  };
+  return std::ranges::any_of(lineage->indexes.at(table), [&](const StoredIndex& index) {
+    return (index.keys.size() > 1 || index.is_partial) && std::ranges::any_of(index.keys, is_secret);
+  });
+}
+
+bool tests_a_table_with_index_on_secret(const Listed& listed) {
+  std::set<Name> tables;
+  for (const Lineage* lineage : listed.named_by_filter()) tables.insert(lineage->tables.begin(), lineage->tables.end());
+  if (listed.facts.lineage) tables.insert(listed.facts.lineage->tables.begin(), listed.facts.lineage->tables.end());
+  for (const Lineage* lineage : listed.row_sources()) {
+    std::erase_if(tables,
+                  [&](const Name& table) { return table == lineage->name || lineage->indexes.contains(table); });
+  }
+  return std::ranges::any_of(tables, [&](const Name& table) { return has_index_on_secret(table, listed.around); });
+}
+
 }  // namespace
 
 void add_revealing_indexes(const Listed& listed, Protection& protection) {
+  protection.has_unnamed_revealing_indexes = tests_a_table_with_index_on_secret(listed);
   for (const Lineage* lineage : listed.row_sources()) {
     const auto is_shown = [&](const ColumnLineage& column) {
       return listed.shows_raw(column.name) && !is_redefined(listed.view, column.name);

@@ -71,13 +71,15 @@ void add_columns_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
   }
 }
 
-// Whether each column that the other entry's condition names is here too, under that name and from that relation.
+// Whether each column that the other entry's condition names is here too: unchanged, under that name and from that
+// relation.
 bool has_columns_of(const Node& condition, const Lineage& lineage, const View& other) {
   return !has_node(condition, [&](const Node& node) {
     const ColumnLineage* column = node.is("ColumnRef") ? lineage.column(node["fields"].last_name()) : nullptr;
     if (column == nullptr)
       return node.is("ColumnRef") && !has_node(condition, [](const Node& each) { return each.is("SubLink"); });
-    return !base::contains(lineage.descent_of(*column), RelationColumn{other.id, column->name});
+    return !column->is_only_its_origins ||
+           !base::contains(lineage.descent_of(*column), RelationColumn{other.id, column->name});
   });
 }
 
@@ -138,6 +140,16 @@ std::string remedy_for_rows(const Listed& listed, const View& other) {
   return remedy + fmt::format(" If those rows are no secret, give {} `barrier: false`.", other.name);
 }
 
+// PostgreSQL sorts to find equal values, and the rows then come in that order.
+void add_order_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
+  const auto tells = [&](const ColumnLineage& column) { return column.orders_rows && !listed.shows_raw(column.name); };
+  if (std::ranges::none_of(listed.facts.lineage->columns, tells)) return;
+  doubts.push_back(
+      {"RULES_BYPASSED",
+       listed.view.name + " groups by a column that is hidden or masked, so the order of its rows tells of it.",
+       "List a view without that column."});
+}
+
 void add_rows_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
   std::set<Name> sharing_rows = listed.facts.lineage->relations;
   for (const auto& [table, relative] : listed.facts.lineage->relatives) sharing_rows.insert(relative);
@@ -166,6 +178,7 @@ void add_ways_around_rules(const Listed& listed, std::vector<Doubt>& doubts) {
                       "Take it out of the catalog."});
   }
   add_columns_given_away(listed, doubts);
+  add_order_given_away(listed, doubts);
   add_rows_given_away(listed, doubts);
 }
 

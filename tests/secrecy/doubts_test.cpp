@@ -207,6 +207,11 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
         "RULES_BYPASSED"},
        {"CREATE VIEW v AS TABLE cards; CREATE VIEW w AS SELECT trim(number) AS n FROM cards",
         "{name: v}, {name: w, hide: [n]}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT least(id, 1) AS id FROM cards", "{name: v, where: id = 1}" + filtered,
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT DISTINCT number, id FROM cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS TABLE cards UNION TABLE cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS TABLE cards UNION ALL TABLE cards", "{name: v, hide: [number]}", "4"},
        {"CREATE VIEW v AS SELECT id FROM cards WHERE id > 0", "{name: v}" + filtered, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v, where: id=1 AND true}" + filtered, "1"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v}, {name: cards, where: id = 1, barrier: false}", "2"}});

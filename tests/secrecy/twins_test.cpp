@@ -97,7 +97,16 @@ TEST_CASE("Twin databases give the same replies to statements that need a schema
        "views: [{name: p, hide: [salary]}, {name: q, hide: [salary], where: salary > 800000}, {name: banded}, {name: "
        "listed}]",
        {"SELECT id FROM p WHERE active", "SELECT id FROM q", "SELECT id FROM banded ORDER BY team LIMIT 9",
-        "TABLE listed"}}};
+        "TABLE listed"}},
+      {R"(CREATE TABLE p AS SELECT i AS id, i / 5 AS team, {salary} % (i + 7) AS salary FROM generate_series(1, 9000) i;
+          CREATE INDEX ON p (team, salary); CREATE TABLE people AS SELECT id FROM p; ALTER TABLE people ADD PRIMARY KEY (id);
+          CREATE TABLE q (LIKE p) PARTITION BY RANGE (id); CREATE TABLE part PARTITION OF q DEFAULT; INSERT INTO q TABLE p;
+          CREATE INDEX ON part (team, salary);
+          CREATE FUNCTION f() RETURNS SETOF int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT id FROM public.p WHERE team = 3; END';
+          CREATE VIEW called AS SELECT f())",
+       "views: [{name: p, hide: [salary]}, {name: q, hide: [salary]}, {name: called}, {name: people, where: id IN "
+       "(SELECT id FROM p WHERE team = 3)}]",
+       {"SELECT id FROM q WHERE team = 3", "TABLE people", "TABLE called"}}};
   for (const Probe& probe : probes) {
     Twins twins("version: 1\n" + probe.catalog, [&](const Secrets& secret) {
       return fmt::format(

@@ -8,7 +8,7 @@
 namespace database {
 namespace {
 
-// Of a table's partitions, which may be thousands, only their names matter.
+// Of a table's partitions, which may be thousands, only their names and their own indexes matter.
 constexpr const char* select_schema = R"(
 WITH RECURSIVE reach(subject, id, way) AS (
   SELECT subject, id, way FROM ({seed}) seed
@@ -32,15 +32,15 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
                    AND refclassid = 'pg_extension'::regclass AND pg_describe_object(refclassid, refobjid, 0) LIKE '%citus%' OFFSET 0) AS is_distributed,
          CASE r.way WHEN 'read' THEN {stamp} END AS stamp,
          (SELECT ev_action::text FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1') AS definition,
-         CASE WHEN r.way <> 'descendant' OR NOT c.relispartition THEN to_json(ARRAY(
+         CASE WHEN r.way <> 'descendant' OR NOT c.relispartition OR EXISTS (SELECT FROM pg_index WHERE {is_own_index}) THEN to_json(ARRAY(
            SELECT concat(atttypid, ' ', attgenerated = 'v', ' ', CASE WHEN NOT attisdropped THEN attname END)
            FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum)) END AS columns,
          CASE WHEN r.way = 'read' OR NOT c.relispartition THEN to_json(ARRAY(
            SELECT concat(adnum, ' ', adbin) FROM pg_attrdef WHERE adrelid = c.oid AND adbin::text LIKE '%{{VAR %'
            ORDER BY adnum)) END AS generations,
-         CASE r.way WHEN 'read' THEN to_json(ARRAY(
+         CASE WHEN r.way IN ('read', 'descendant') THEN to_json(ARRAY(
            SELECT concat(indisprimary, ' ', indisunique AND indpred IS NULL, ' ', indpred IS NOT NULL, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indexrelid::regclass)
-           FROM pg_index WHERE indrelid = c.oid AND indisvalid ORDER BY indexrelid)) END AS indexes,
+           FROM pg_index WHERE {is_own_index} AND indisvalid ORDER BY indexrelid)) END AS indexes,
          (SELECT partattrs::text FROM pg_partitioned_table WHERE partrelid = c.oid) AS partition_key,
          CASE WHEN r.way <> 'descendant' THEN to_json(ARRAY(
            SELECT concat(polpermissive, ' ', 0 = ANY (polroles), ' ', 0 = ANY (polroles) OR EXISTS (
@@ -79,6 +79,11 @@ FROM reach r LEFT JOIN LATERAL (
 
 constexpr const char* no_function_or_type = R"(NULL AS inner_type, NULL AS row_relation, NULL AS function_schema,
 NULL AS function, NULL AS is_definer, NULL AS has_standard_body, NULL AS body, c.* FROM reach r)";
+
+// Not a partition's share of its parent's index, which is known from there.
+constexpr const char* is_own_index =
+    "indrelid = c.oid AND (r.way = 'read' OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid OFFSET "
+    "0))";
 
 // The ids of `internal` and `c`, fixed in pg_language.dat.
 constexpr const char* compiled_languages = "(12, 13)";
@@ -195,7 +200,8 @@ FactQuery query_about_schema_behind(std::string_view seed, Parameters parameters
   const auto sql_with = [&](const std::string& followed, const std::string& described) {
     return fmt::format(select_schema, fmt::arg("seed", seed), fmt::arg("referenced", referenced),
                        fmt::arg("follow_functions_and_types", followed), fmt::arg("function_or_type", described),
-                       fmt::arg("is_invoker", has_option("security_invoker")), fmt::arg("stamp", stamp_of_relation));
+                       fmt::arg("is_invoker", has_option("security_invoker")), fmt::arg("stamp", stamp_of_relation),
+                       fmt::arg("is_own_index", is_own_index));
   };
   return {.sql = sql_with(fmt::format(follow_functions_and_types, fmt::arg("compiled", compiled_languages)),
                           fmt::format(function_or_type, fmt::arg("compiled", compiled_languages))),
