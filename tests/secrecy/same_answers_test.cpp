@@ -41,8 +41,8 @@ class OrdinaryStatements : private Dice {
             "SELECT a.id, b.id AS other FROM {a} {join} {b} ON b.{key} = a.{key} AND {on_b} AND {also_a}",
             ("SELECT a.id, b.id AS other, c.id AS third FROM {a} {join} {b} ON a.boss = b.id LEFT JOIN {c} ON c.boss = "
              "b.id AND {on_b} WHERE {on_a}"),
-            "SELECT a.id, b.id AS other, c.id AS third FROM {c} JOIN ({a} {join} {b} ON a.boss = b.id AND {on_b}) ON "
-            "c.id = a.id AND {on_a}",
+            ("SELECT a.id, b.id AS other, c.id AS third FROM {c} JOIN ({a} {join} {b} ON a.boss = b.id AND {on_b}) ON "
+             "c.id = a.id AND {on_a}"),
             "SELECT count(*) FROM {a} {join} {b} USING (name, salary, born, email) WHERE {on_merged}",
             "SELECT count(*) FROM {a} {join} {b} USING ({key}) WHERE {on_b}",
             "SELECT a.id FROM {a} WHERE a.boss IN (SELECT b.id FROM {b} WHERE {on_b}) AND {on_a}",
