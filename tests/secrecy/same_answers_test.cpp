@@ -49,8 +49,8 @@ class OrdinaryStatements : private Dice {
             "SELECT a.id FROM {a} WHERE a.boss NOT IN (SELECT b.boss FROM {b} WHERE {on_b}) AND {on_a}",
             "SELECT a.id FROM {a} WHERE {not}EXISTS (SELECT {what} FROM {b} WHERE b.boss = a.id AND {on_b}) AND {on_a}",
             "SELECT a.id, (SELECT min(b.{key}) FROM {b} WHERE b.boss = a.id AND {on_b}) FROM {a} WHERE {on_a}",
-            "SELECT a.id, x.id AS other FROM {a} LEFT JOIN LATERAL (SELECT b.id FROM {b} WHERE a.id = b.boss ORDER BY "
-            "b.id DESC LIMIT 1) x ON true WHERE {on_a}"})),
+            ("SELECT a.id, x.id AS other FROM {a} LEFT JOIN LATERAL (SELECT b.id FROM {b} WHERE a.id = b.boss ORDER BY "
+             "b.id DESC LIMIT 1) x ON true WHERE {on_a}")})),
         fmt::arg("a", source("a")), fmt::arg("b", source("b")), fmt::arg("c", source("c")), fmt::arg("join", join),
         fmt::arg("key", key), fmt::arg("order", order), fmt::arg("on_a", conditions("a.")),
         fmt::arg("also_a", conditions("a.")), fmt::arg("on_b", conditions("b.")), fmt::arg("on_merged", comparison("")),
