@@ -225,6 +225,7 @@ Traced QueryTracer::cte(std::string_view name, bool is_shown) {
     for (ColumnLineage& column : traced.columns) {
       column.sources = traced.any_other_column.sources;
       column.storage = {};
+      for (ScanColumn& origin : column.origins) origin.can_restrict = false;
       column.orders_rows = false;  // Its UNION keeps the order in which rows were found.
     }
   }

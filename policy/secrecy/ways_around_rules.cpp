@@ -92,8 +92,9 @@ bool covers_every_scan(const Node& condition, const Lineage& lineage) {
     bool is_open = false;
     for (const ScanColumn& origin : origins) {
       if (origin.scan == index && origin.can_restrict) return false;
-      is_open |=
-          lineage.named(origin).relation == scan.table && !(tests_for_null && scan.null_columns.contains(origin.name));
+      const Name table = lineage.named(origin).relation;
+      is_open |= (table == scan.table || lineage.relatives.contains({scan.table, table})) &&
+                 !(tests_for_null && scan.null_columns.contains(origin.name));
     }
     return is_open && scan.is_shown;
   };

@@ -212,6 +212,11 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
        {"CREATE VIEW v AS SELECT DISTINCT number, id FROM cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
        {"CREATE VIEW v AS TABLE cards UNION TABLE cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
        {"CREATE VIEW v AS TABLE cards UNION ALL TABLE cards", "{name: v, hide: [number]}", "4"},
+       {"CREATE VIEW v AS SELECT a.id, b.number FROM cards a, other b", "{name: v, where: id = 1}" + filtered,
+        "RULES_BYPASSED"},
+       {R"(CREATE VIEW v AS WITH RECURSIVE r AS (SELECT id, number FROM cards UNION ALL
+             SELECT c.id, r.number FROM cards c JOIN r ON r.id = c.id + 1) TABLE r)",
+        "{name: v, where: id = 1}" + filtered, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards WHERE id > 0", "{name: v}" + filtered, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v, where: id=1 AND true}" + filtered, "1"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v}, {name: cards, where: id = 1, barrier: false}", "2"}});
