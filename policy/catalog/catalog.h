@@ -71,6 +71,7 @@ struct View {
   const ColumnNotes* notes_on(std::string_view column) const;
   const Mask* mask_on(std::string_view column) const;
   bool shows(std::string_view column) const;
+  bool keeps_back(std::string_view column) const { return !shows(column) || mask_on(column) != nullptr; }
   bool has_rules() const { return show || !hide.empty() || !masks.empty() || filters_rows(); }
   bool filters_rows() const { return !sql.empty() || !where.empty(); }
   // Whether the column is under `key`, or joins to another view's.

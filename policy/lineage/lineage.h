@@ -33,6 +33,7 @@ struct ColumnLineage {
   // The tables' columns that it passes on, at most with a cast: one for each arm of a UNION that does.
   std::vector<ScanColumn> origins;
   bool is_only_its_origins = false;
+  bool is_cast = false;
   bool is_the_tenant = false;
   bool orders_rows = false;  // A GROUP BY, DISTINCT or UNION compares it.
   Storage storage;

@@ -31,6 +31,7 @@ void add_arm(const ColumnLineage& arm, ColumnLineage& column) {
   column.sources.insert(arm.sources.begin(), arm.sources.end());
   column.origins.insert(column.origins.end(), arm.origins.begin(), arm.origins.end());
   column.is_only_its_origins &= arm.is_only_its_origins;
+  column.is_cast |= arm.is_cast;
   column.is_the_tenant &= arm.is_the_tenant;
   column.orders_rows |= arm.orders_rows;
   column.storage.is_stored &= arm.storage.is_stored;
@@ -247,6 +248,7 @@ ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown)
   ColumnLineage value;
   if (const StoredNode& var = under_stored_casts(expression); var.kind == "VAR") {
     value = above(var["varlevelsup"].number()).item(var["varno"].number()).column(var["varattno"].number());
+    value.is_cast |= &var != &expression;
     if (&var != &expression || var["varlevelsup"].number() > 0) value.storage = {};
   } else {
     value.is_the_tenant = shared_.tracer.names_tenant(expression) && !names_a_column(expression);

@@ -56,7 +56,7 @@ bool has_index_on_secret(const Name& table, const Surroundings& around) {
   const std::shared_ptr<const Lineage>& lineage = around.relation_of(*entry).lineage;
   if (!lineage || !lineage->indexes.contains(table)) return false;
   const auto is_secret = [&](const std::string& key) {
-    return (!entry->shows(key) || entry->mask_on(key) != nullptr) && !around.is_tenant_column(key);
+    return entry->keeps_back(key) && !around.is_tenant_column(key);
   };
   return std::ranges::any_of(lineage->indexes.at(table), [&](const StoredIndex& index) {
     return (index.keys.size() > 1 || index.is_partial) && std::ranges::any_of(index.keys, is_secret);

@@ -217,12 +217,24 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
        {R"(CREATE VIEW v AS WITH RECURSIVE r AS (SELECT id, number FROM cards UNION ALL
              SELECT c.id, r.number FROM cards c JOIN r ON r.id = c.id + 1) TABLE r)",
         "{name: v, where: id = 1}" + filtered, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id::bool::int AS id FROM cards", "{name: v, where: id = 1}" + filtered,
+        "RULES_BYPASSED"},
+       {"CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a * 0) STORED); CREATE VIEW v AS SELECT b AS a FROM t",
+        "{name: v, where: a = 0}, {name: t, where: a = 0}", "RULES_BYPASSED"},
+       {"CREATE VIEW w AS TABLE cards; CREATE VIEW v AS SELECT id FROM w",
+        "{name: v, where: id = 1}, {name: w, where: id = 1}", "1"},
+       {"CREATE VIEW w AS TABLE cards; CREATE VIEW v AS SELECT a.id, b.number FROM w a, w b",
+        "{name: v, where: id = 1}, {name: w, where: id = 1}", "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards WHERE id > 0", "{name: v}" + filtered, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v, where: id=1 AND true}" + filtered, "1"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v}, {name: cards, where: id = 1, barrier: false}", "2"}});
   check_cases(
       tables, "tenant: {}",
       {{"CREATE VIEW v AS SELECT id FROM cards WHERE {own}", "{name: v}, {name: cards, " + with_own_rows + '}', "1"},
+       {"CREATE VIEW v AS SELECT id FROM cards WHERE {own}",
+        fmt::format("{{name: v}}, {{name: cards, where: \"id IN (SELECT id FROM one WHERE {} AND number > 'a')\"}}",
+                    own),
+        "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards WHERE {own}", "{name: v, barrier: false}", "BARRIER_NEEDED"}});
 }
 

@@ -1,0 +1,138 @@
+// Whether a view, a partition or a parent shows the rows that another entry's `where` leaves out.
+//
+// Whether two filters mean the same cannot be told. So each part of that `where` must hold at each scan of those rows
+// for one of three plain reasons: both keep to the tenant, both require a NULL, or this entry repeats the part.
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "policy/parse/expressions.h"
+#include "policy/rewrite/rules.h"
+#include "policy/secrecy/doubts.h"
+
+namespace policy {
+namespace {
+
+class SharedRows {
+ public:
+  SharedRows(const Listed& listed, const View& other, const Lineage& theirs)
+      : listed_(listed), other_(other), ours_(*listed.facts.lineage), theirs_(theirs) {}
+
+  bool are_kept_back() const {
+    return std::ranges::all_of(conjuncts(where_of(other_)), [&](const Node* part) {
+      const auto is_its_twin = [&](const Node* own) { return are_alike(*own, *part); };
+      return holds_already(*part) ||
+             (std::ranges::any_of(conjuncts(where_of(listed_.view)), is_its_twin) && can_repeat(*part));
+    });
+  }
+
+  std::string remedy() const {
+    const auto can_hold = [&](const Node* part) { return holds_already(*part) || can_repeat(*part); };
+    std::string remedy = std::ranges::all_of(conjuncts(where_of(other_)), can_hold)
+                             ? "Give it the same `where`."
+                             : "List a view that reads those rows once and has the columns of that `where`, and give "
+                               "it the same. If this one leaves them out by itself, accept this finding.";
+    if (filter_calls(other_, {{"pg_catalog", "current_setting"}})) return remedy;
+    return remedy + fmt::format(" If those rows are no secret, give {} `barrier: false`.", other_.name);
+  }
+
+ private:
+  bool shares_rows(const Name& our_table, const Name& their_table) const {
+    return our_table == their_table || ours_.relatives.contains({our_table, their_table});
+  }
+
+  bool shows_their_rows(const Scan& scan) const {
+    return scan.is_shown && std::ranges::any_of(theirs_.scans.all, [&](const Scan& their) {
+             return their.is_shown && shares_rows(scan.table, their.table);
+           });
+  }
+
+  // A subquery may ask for more than the tenant, as in `order_id IN (SELECT id FROM orders WHERE paid AND …)`.
+  bool only_keeps_to_tenant(const Node& part) const {
+    if (!listed_.around.catalog.tenant) return false;
+    const TenantFilter filter(listed_.around.catalog.tenant->setting, listed_.around.tenant_facts().functions);
+    const auto ties_or_joins = [&](const Node* inner) {
+      const auto are_columns = [](const auto& pair) {
+        return pair.first->is("ColumnRef") && pair.second->is("ColumnRef");
+      };
+      return !filter.columns_tied_by(*inner).empty() || std::ranges::any_of(equated(*inner), are_columns);
+    };
+    return !filter.columns_tied_by(part).empty() && !has_node(part, [&](const Node& node) {
+      return (node.key() == "whereClause" || node.key() == "quals") &&
+             !std::ranges::all_of(conjuncts(node), ties_or_joins);
+    });
+  }
+
+  // Our scans of their rows at which nothing is known to enforce the part.
+  std::set<const Scan*> scans_open_to(const Node& part) const {
+    std::set<const Scan*> open;
+    for (const Scan& scan : ours_.scans.all) open.insert(&scan);
+    if (only_keeps_to_tenant(part)) {
+      const std::vector<const Scan*> untied = listed_.scans_open_to_all();
+      open = {untied.begin(), untied.end()};
+    }
+    const bool requires_null = part["nulltesttype"].text() == "IS_NULL" && part["arg"].is("ColumnRef");
+    std::erase_if(open, [&](const Scan* scan) {
+      return !shows_their_rows(*scan) || (requires_null && shares_rows(scan->table, other_.id) &&
+                                          scan->null_columns.contains(std::string(part["arg"]["fields"].last_name())));
+    });
+    return open;
+  }
+
+  bool holds_already(const Node& part) const {
+    // A relation that only tests those rows tells of them too.
+    if (std::ranges::none_of(ours_.scans.all, [&](const Scan& scan) { return shows_their_rows(scan); }))
+      return only_keeps_to_tenant(part) && listed_.scans_open_to_all().empty();
+    return scans_open_to(part).empty();
+  }
+
+  // Whether our column is theirs of that name, from one of these scans, and no step between mixes rows that differ in
+  // it.
+  bool passes_on(const ColumnLineage& ours, const ColumnLineage& theirs, const std::set<const Scan*>& scans) const {
+    const auto is_theirs = [&](const ScanColumn& origin) {
+      return origin.can_restrict && scans.contains(&ours_.scans.all[origin.scan]) &&
+             std::ranges::count(theirs.origins, origin.name, &ScanColumn::name) > 0;
+    };
+    return ours.is_only_its_origins && !ours.is_cast && std::ranges::any_of(ours.origins, is_theirs) &&
+           base::contains(ours_.descent_of(ours), RelationColumn{other_.id, ours.name});
+  }
+
+  // A condition on an employee does not cover the boss who is joined to them, so we may have no more scans than they.
+  bool can_repeat(const Node& part) const {
+    const std::set<const Scan*> open = scans_open_to(part);
+    if (open.empty() || std::ssize(open) > std::ranges::count_if(theirs_.scans.all, &Scan::is_shown)) return false;
+    const bool has_subquery = has_node(part, [](const Node& node) { return node.is("SubLink"); });
+    return !has_node(part, [&](const Node& node) {
+      if (!node.is("ColumnRef")) return false;
+      const ColumnLineage* ours = ours_.column(node["fields"].last_name());
+      const ColumnLineage* theirs = theirs_.column(node["fields"].last_name());
+      return ours != nullptr && theirs != nullptr ? !passes_on(*ours, *theirs, open) : !has_subquery;
+    });
+  }
+
+  const Listed& listed_;
+  const View& other_;
+  const Lineage& ours_;
+  const Lineage& theirs_;
+};
+
+}  // namespace
+
+void add_rows_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
+  std::set<Name> sharing_rows = listed.facts.lineage->relations;
+  for (const auto& [table, relative] : listed.facts.lineage->relatives) sharing_rows.insert(relative);
+  for (const Name& relation : sharing_rows) {
+    const View* other = listed.around.catalog.views.entry_for(relation);
+    if (other == nullptr || other == &listed.view || other->where.empty() || !other->barrier) continue;
+    const std::shared_ptr<const Lineage> theirs = listed.around.relation_of(*other).lineage;
+    const Lineage unknown;
+    const SharedRows rows(listed, *other, theirs ? *theirs : unknown);
+    if (theirs && rows.are_kept_back()) continue;
+    doubts.push_back(
+        {"RULES_BYPASSED",
+         fmt::format("{} can show the rows that the entry of {} leaves out.", listed.view.name, other->name),
+         rows.remedy()});
+  }
+}
+
+}  // namespace policy
