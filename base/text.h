@@ -32,6 +32,11 @@ inline bool is_any_of(std::string_view text, std::initializer_list<std::string_v
   return std::ranges::find(choices, text) != choices.end();
 }
 
+template <class Set>
+bool overlap(const Set& some, const Set& others) {
+  return std::ranges::any_of(others, [&](const auto& item) { return some.contains(item); });
+}
+
 template <class Range, class Item>
 bool contains(const Range& range, const Item& item) {
   return std::find(range.begin(), range.end(), item) != range.end();

@@ -17,6 +17,9 @@ std::filesystem::path program_path();
 
 std::size_t max_open_files();
 
+// For after work that freed much, which other threads could not reuse.
+void release_free_memory();
+
 // From the environment that libraries and child processes see.
 void unset_variable(const char* name);
 

@@ -14,8 +14,8 @@ constexpr std::size_t most_texts = 12;
 constexpr std::size_t longest_text = 200;
 
 bool holds_text(const ColumnFacts& column) {
-  return base::is_any_of(column.base_type, {"text", "character varying", "character", "name"}) ||
-         column.base_type.ends_with("citext");
+  return base::is_any_of(column.type->base_name, {"text", "character varying", "character", "name"}) ||
+         column.type->base_name.ends_with("citext");
 }
 
 class TextSearch {

@@ -20,8 +20,8 @@ std::string_view without_trailing_spaces(std::string_view text) {
 
 // By the equality of the column's type. Of a type with other spellings for one value, such as a date, nothing is said.
 bool may_equal(std::string_view literal, std::string_view value, const ColumnFacts& column) {
-  const std::string& type = column.base_type;
-  if (!column.enum_values.empty() || base::is_any_of(type, {"text", "character varying", "name"}))
+  const std::string& type = column.type->base_name;
+  if (!column.type->enum_values.empty() || base::is_any_of(type, {"text", "character varying", "name"}))
     return literal == value;
   if (type == "character") return without_trailing_spaces(literal) == without_trailing_spaces(value);
   if (type.ends_with("citext")) {
@@ -114,7 +114,7 @@ class ValueCheck {
     constexpr std::size_t steps_for_an_edit_distance = 200;
     if (literal.size() != token_digits || !has_only(literal, "0123456789abcdef")) warn_if_hashed(column);
     const Origin origin = origins_.of(column);
-    if (!origin || origin.column->base_type.ends_with("[]") || origin.is_masked()) return;
+    if (!origin || origin.column->type->base_name.ends_with("[]") || origin.is_masked()) return;
     const std::vector<std::string>& values = values_of(*origin.view, *origin.column);
     effort_.spend(values.size() * (1 + literal.size() / 8));
     const auto matches = [&](const std::string& value) { return may_equal(literal, value, *origin.column); };

@@ -56,7 +56,7 @@ ValueKind ValueKinds::of(const Column* column) {
   if (column == nullptr) return ValueKind::other;
   const Source& source = *column->source;
   if (column->facts == nullptr) return source.query != nullptr ? of(*source.query, column->position) : ValueKind::other;
-  const ValueKind kind = kind_of_type(column->facts->base_type);
+  const ValueKind kind = kind_of_type(column->facts->type->base_name);
   return kind == ValueKind::timestamp && may_be_truncated(*source.view, column->facts->name) ? ValueKind::other : kind;
 }
 

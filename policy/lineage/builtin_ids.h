@@ -14,6 +14,7 @@ constexpr Oid first_user_oid = 16384;
 
 constexpr Oid boolean_type_id = 16;
 constexpr Oid text_type_id = 25;
+constexpr std::array<Oid, 3> time_type_ids{1082, 1114, 1184};
 
 constexpr Oid count_function_id = 2147;
 constexpr std::array<Oid, 2> current_setting_ids{2077, 3294};

@@ -19,11 +19,20 @@ Traced untraceable() {
   return traced;
 }
 
-// An application that declares no keys still calls them id.
+// An application that declares no keys still calls them id. A key of (tenant_id, id) says that it is none, but not one
+// of (id, created_at), which partitions by time need.
 bool is_unique(const StoredRelation& table, const std::string& column) {
-  return column == "id" || std::ranges::any_of(table.indexes, [&](const StoredIndex& index) {
-           return index.is_unique && index.keys == std::vector{column};
-         });
+  const auto is_it_or_a_time = [&](const std::string& key) {
+    const auto found = std::ranges::find(table.columns, key, &StoredColumn::name);
+    return key == column || (found != table.columns.end() && base::contains(time_type_ids, found->type));
+  };
+  bool is_taken_for_a_key = column == "id";
+  for (const StoredIndex& index : table.indexes) {
+    if (!index.is_unique || !base::contains(index.keys, column)) continue;
+    if (index.keys.size() == 1) return true;
+    is_taken_for_a_key &= std::ranges::all_of(index.keys, is_it_or_a_time);
+  }
+  return is_taken_for_a_key;
 }
 
 Storage storage_of(const StoredRelation& table, const StoredColumn& column) {
@@ -104,6 +113,7 @@ const Traced& Tracer::relation(Oid id, bool as_role) {
     const StoredColumn& own = stored.columns[i];
     ColumnLineage& column = traced.columns[i];
     column.name = own.name;
+    column.number = static_cast<int>(i) + 1;
     if (own.name.empty()) continue;
     column.sources.insert({stored.name, own.name});
     add_fields_of_type(own.type, column, traced);
@@ -145,6 +155,9 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
   for (const StoredRelation* child : descendants) {
     add_generated_columns(*child, stored, traced);
     add_indexes(*child, stored.name, traced);
+    traced.has_wider_child |= std::ranges::any_of(child->columns, [&](const StoredColumn& column) {
+      return !column.name.empty() && std::ranges::count(stored.columns, column.name, &StoredColumn::name) == 0;
+    });
   }
   add_policies(stored, as_role, traced);
   if (!schema_.may_have_tenants) return traced;
@@ -216,9 +229,11 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
   traced.reads_policies_as_an_owner = stored.has_row_security && !as_role;
   const auto ties_to_tenant = [&](const std::vector<StoredNode>& conditions) {
     if (schema_.tenant_setting.empty()) return false;
-    const auto columns = QueryTracer::tie_of_policies(conditions, traced, for_policies(), as_role);
-    if (columns) traced.scans.compared_with_tenant.insert(columns->begin(), columns->end());
-    return columns.has_value();
+    const std::optional<Ties> ties = QueryTracer::ties_of_policies(conditions, traced, for_policies(), as_role);
+    if (!ties) return false;
+    for (const ScanColumn& column : ties->pinned) traced.scans.compared_with_tenant.insert(column.name);
+    traced.scans.all[0].has_alternatives |= ties->has_alternatives;
+    return true;
   };
   std::vector<StoredNode> permitting;
   bool is_restricted = false;
@@ -358,13 +373,22 @@ std::vector<RelationColumn> Lineage::descent_of(const ColumnLineage& column) con
   return descent;
 }
 
+std::vector<ScanColumn> Lineage::restricted_by(const std::set<std::string>& names) const {
+  std::vector<ScanColumn> restricted;
+  for (const ColumnLineage& each : columns) {
+    if (names.contains(each.name))
+      std::ranges::copy_if(each.origins, std::back_inserter(restricted), &ScanColumn::can_restrict);
+  }
+  return restricted;
+}
+
 bool Lineage::depends_on_tenant() const { return shows_isolated_scan(scans); }
 
 Lineage trace_lineage(const StoredSchema& schema, Oid relation) {
   const FunctionBodies bodies(schema);
   Tracer tracer(schema, bodies);
   const Traced& traced = tracer.relation(relation, true);
-  Lineage lineage{traced, schema.relations.at(relation).name, traced.columns, traced.scans};
+  Lineage lineage{traced, relation, schema.relations.at(relation).name, traced.columns, traced.scans};
   std::erase_if(lineage.columns, [](const ColumnLineage& column) { return column.name.empty(); });
   for (ColumnLineage& column : lineage.columns) column.sources.erase({lineage.name, column.name});
   return lineage;

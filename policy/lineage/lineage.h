@@ -27,6 +27,7 @@ struct Storage {
 
 struct ColumnLineage {
   std::string name;
+  int number = 0;
   // The other columns whose values it may show, whole or in part: of views at each depth, of tables, and of row types.
   // A count, or a test for NULL, shows none.
   std::set<RelationColumn> sources;
@@ -47,6 +48,7 @@ struct RowLineage {
   std::set<RelationColumn> not_inherited;     // Such a relative, with a column of the table that it lacks.
   std::set<RelationColumn> columns_read;      // By views, for any purpose.
   std::map<Name, std::vector<StoredIndex>> indexes;
+  bool has_wider_child = false;  // Of a table. The child's indexes may be on columns of its own.
 
   bool is_filtered = false;               // A view leaves rows out.
   bool filter_depends_on_caller = false;  // It reads a setting, or the role's name.
@@ -65,6 +67,7 @@ struct RowLineage {
 };
 
 struct Lineage : RowLineage {
+  Oid id = 0;
   Name name;
   std::vector<ColumnLineage> columns;
   Scans scans;
@@ -73,6 +76,8 @@ struct Lineage : RowLineage {
   // The column itself and its sources, each also as its table's ancestors and descendants have it.
   std::vector<RelationColumn> descent_of(const ColumnLineage& column) const;
   RelationColumn named(const ScanColumn& origin) const { return {scans.all.at(origin.scan).table, origin.name}; }
+  // The scans' columns that a condition on these restricts.
+  std::vector<ScanColumn> restricted_by(const std::set<std::string>& names) const;
   // Whether a policy or a condition keeps any of the tables that it shows to the tenant.
   bool depends_on_tenant() const;
 };

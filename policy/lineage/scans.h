@@ -26,6 +26,7 @@ struct Scan {
   std::shared_ptr<const SignsOfTenants> signs;  // Null where tenants are no concern.
   bool is_shown = true;                         // False within a condition, where its rows are only tested.
   bool is_isolated = false;                     // A policy or a condition keeps it to the tenant's rows.
+  bool has_alternatives = false;                // That has an OR, whose arms may each admit other rows of the tenant's.
   std::set<std::string> null_columns;           // Those that a condition requires to be NULL.
 };
 

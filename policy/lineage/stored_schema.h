@@ -13,6 +13,11 @@ namespace policy {
 struct StoredColumn {
   std::string name;  // Empty if it was dropped.
   Oid type = 0;
+  std::string declared_type;
+  bool is_readable = false;
+  bool is_not_null = false;
+  bool has_own_collation = false;
+  bool is_generated = false;
   bool is_virtual = false;
   bool is_foreign_key = false;
   bool is_partition_key = false;
@@ -41,6 +46,8 @@ struct StoredRelation {
   Name name;
   char kind = 'r';
   bool is_invoker = false;
+  bool is_barrier = false;
+  std::int64_t stamp = 0;  // Changes with its name, owner, options, definition and policies.
   bool has_row_security = false;
   bool is_distributed = false;
   bool binds_role = false;            // Its row-level security does, when the role reads it with its own rights.

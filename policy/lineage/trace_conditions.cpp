@@ -80,17 +80,13 @@ void add_links(const ColumnLineage& restricted, const ColumnLineage& other, std:
 
 }  // namespace
 
-std::optional<std::set<std::string>> QueryTracer::tie_of_policies(const std::vector<StoredNode>& conditions,
-                                                                  const Traced& table, Tracer& tracer, bool as_role) {
+std::optional<Ties> QueryTracer::ties_of_policies(const std::vector<StoredNode>& conditions, const Traced& table,
+                                                  Tracer& tracer, bool as_role) {
   const StoredNode no_query;
   Shared shared{tracer, as_role, true, table.scans};
   QueryTracer policy(no_query, nullptr, shared, false);
   policy.items_[1] = {table, 0, 1};
-  const std::optional<Ties> ties = policy.ties_of_alternatives(conditions);
-  if (!ties) return std::nullopt;
-  std::set<std::string> names;
-  for (const ScanColumn& column : ties->pinned) names.insert(column.name);
-  return names;
+  return policy.ties_of_alternatives(conditions);
 }
 
 // `items` are those whose rows it can remove.
@@ -110,6 +106,7 @@ void QueryTracer::apply(const StoredNode& condition, const Indexes& items) {
   for (const ScanColumn& column : ties.pinned) {
     if (!can_remove(column)) continue;
     scans.all[column.scan].is_isolated = result_.filter_depends_on_caller = true;
+    scans.all[column.scan].has_alternatives |= ties.has_alternatives;
     scans.compared_with_tenant.insert(column.name);
   }
   for (const ScanColumn& column : ties.null_columns) {
@@ -128,7 +125,7 @@ void QueryTracer::apply(const StoredNode& condition, const Indexes& items) {
   }
 }
 
-QueryTracer::Ties QueryTracer::ties_of(const StoredNode& wrapped) {
+Ties QueryTracer::ties_of(const StoredNode& wrapped) {
   const StoredNode& condition = unwrapped(wrapped);
   const std::vector<StoredNode>& operands = condition["args"].children;
   const std::string_view connective = condition["boolop"].text;
@@ -139,6 +136,7 @@ QueryTracer::Ties QueryTracer::ties_of(const StoredNode& wrapped) {
       add_all(more.pinned, ties.pinned);
       add_all(more.links, ties.links);
       add_all(more.null_columns, ties.null_columns);
+      ties.has_alternatives |= more.has_alternatives;
     }
   } else if (connective == "or" || (condition.kind == "CASEEXPR" && !condition["arg"])) {
     return ties_of_alternatives({condition}).value_or(Ties());
@@ -158,7 +156,7 @@ QueryTracer::Ties QueryTracer::ties_of(const StoredNode& wrapped) {
 }
 
 // Rows whose tenant is NULL are everyone's, so an alternative may admit those.
-std::optional<QueryTracer::Ties> QueryTracer::ties_of_alternatives(const std::vector<StoredNode>& conditions) {
+std::optional<Ties> QueryTracer::ties_of_alternatives(const std::vector<StoredNode>& conditions) {
   std::vector<const StoredNode*> alternatives;
   for (const StoredNode& condition : conditions) add_alternatives(condition, alternatives);
   if (std::ranges::all_of(alternatives, [](const StoredNode* each) { return is_blank(*each); })) return Ties();
@@ -167,6 +165,7 @@ std::optional<QueryTracer::Ties> QueryTracer::ties_of_alternatives(const std::ve
   Ties all;
   for (const StoredNode* alternative : alternatives)
     add_all(each.emplace_back(ties_of(*alternative)).pinned, all.pinned);
+  all.has_alternatives = each.size() > 1 || std::ranges::any_of(each, &Ties::has_alternatives);
   const std::vector<ScanColumn> candidates = all.pinned;
   const auto is_pinned = [&](const ScanColumn& column) {
     return std::ranges::any_of(
@@ -220,7 +219,7 @@ bool QueryTracer::is_tenant_setting(const StoredNode& expression) const {
   return base::contains(current_setting_ids, value["funcid"].number()) && shared_.tracer.names_tenant(value);
 }
 
-QueryTracer::Ties QueryTracer::ties_of_comparison(const std::vector<StoredNode>& operands) {
+Ties QueryTracer::ties_of_comparison(const std::vector<StoredNode>& operands) {
   Ties ties;
   if (operands.size() != 2) return ties;
   const std::array sides{value_of(operands[0], false), value_of(operands[1], false)};
@@ -249,7 +248,7 @@ QueryTracer::Ties QueryTracer::ties_of_comparison(const std::vector<StoredNode>&
   return ties;
 }
 
-QueryTracer::Ties QueryTracer::ties_of_subquery(const StoredNode& link) {
+Ties QueryTracer::ties_of_subquery(const StoredNode& link) {
   const StoredNode& query = link["subselect"];
   const std::int64_t type = link["subLinkType"].number();
   if (type == exists_link) return ties_of_lookup(query, {});
@@ -262,7 +261,7 @@ QueryTracer::Ties QueryTracer::ties_of_subquery(const StoredNode& link) {
 
 // Of a subquery that must find a row, and in it the value `tested`, if there is one. One that names the tenant is its
 // author's way to find that tenant's rows, and so is any in a policy.
-QueryTracer::Ties QueryTracer::ties_of_lookup(const StoredNode& query, const StoredNode& tested) {
+Ties QueryTracer::ties_of_lookup(const StoredNode& query, const StoredNode& tested) {
   const bool is_deliberate =
       shared_.is_policy ? shared_.tracer.depends_on_tenant(query, shared_.as_role) : shared_.tracer.names_tenant(query);
   const std::size_t first_inner_scan = shared_.scans.all.size();

@@ -141,7 +141,8 @@ void QueryTracer::trace_set_operation() {
 
 void QueryTracer::trace_select() {
   const Indexes items = survey(query_["jointree"]);
-  apply(query_["havingQual"], items);
+  // A total of ROLLUP has NULL for a column, and so passes a condition that admits shared rows.
+  apply(query_["havingQual"], query_["groupingSets"] ? Indexes() : items);
   for (const std::int64_t index : items) take_rows_of(item(index));
   // A join leaves out the rows that match nothing.
   const bool filters = items.size() > 1 || query_["jointree"]["quals"];
@@ -150,7 +151,12 @@ void QueryTracer::trace_select() {
   for (const StoredNode& target : query_["targetList"].children) {
     const bool is_output = !target["resjunk"].is_true();
     ColumnLineage column = value_of(target["expr"], is_shown_ && is_output);
-    if (is_output) result_.columns.push_back(std::move(column));
+    if (is_output) {
+      result_.columns.push_back(std::move(column));
+    } else if (is_among(target, query_["groupClause"]) || is_among(target, query_["distinctClause"])) {
+      // These come after the outputs. One that is computed from the same, as lower(email) is, follows their order.
+      for (ColumnLineage& output : result_.columns) output.orders_rows |= base::overlap(output.sources, column.sources);
+    }
   }
 }
 
@@ -252,6 +258,10 @@ ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown)
     if (&var != &expression || var["varlevelsup"].number() > 0) value.storage = {};
   } else {
     value.is_the_tenant = shared_.tracer.names_tenant(expression) && !names_a_column(expression);
+    expression.contains([&](const StoredNode& node) {
+      if (node.kind == "VAR") value.orders_rows |= value_of(node, is_shown).orders_rows;
+      return node.kind == "QUERY";
+    });
   }
   value.sources = sources_of(expression, is_shown);
   return value;

@@ -57,15 +57,22 @@ class Tracer {
   std::unique_ptr<Tracer> for_policies_;
 };
 
+// What a condition that holds says of the rows.
+struct Ties {
+  std::vector<ScanColumn> pinned;  // Compared with the tenant.
+  std::vector<Link> links;
+  std::vector<ScanColumn> null_columns;
+  bool has_alternatives = false;
+};
+
 // One QUERY node, or a policy's condition. A VAR names an entry of its range table, or of an outer query's.
 class QueryTracer {
  public:
   // These throw NodeTreeTooDeep, also for a query that names its CTEs too often to follow.
   static Traced trace(const StoredNode& query, Tracer& tracer, bool as_role);
-  // The names of the table's columns by which a policy keeps rows to the tenant; nothing if it lets others through.
-  // The conditions are joined by OR.
-  static std::optional<std::set<std::string>> tie_of_policies(const std::vector<StoredNode>& conditions,
-                                                              const Traced& table, Tracer& tracer, bool as_role);
+  // Nothing if the policies let other tenants' rows through. The conditions are joined by OR.
+  static std::optional<Ties> ties_of_policies(const std::vector<StoredNode>& conditions, const Traced& table,
+                                              Tracer& tracer, bool as_role);
 
  private:
   using Sources = std::set<RelationColumn>;
@@ -82,13 +89,6 @@ class QueryTracer {
   struct Item : Traced {
     std::size_t first_scan = 0;
     std::size_t end_of_scans = 0;
-  };
-
-  // What a condition that holds says of the rows.
-  struct Ties {
-    std::vector<ScanColumn> pinned;  // Compared with the tenant.
-    std::vector<Link> links;
-    std::vector<ScanColumn> null_columns;
   };
 
   QueryTracer(const StoredNode& query, QueryTracer* outer, Shared& shared, bool is_shown)

@@ -17,6 +17,12 @@ bool has_node(const Node& root, const std::function<bool(const Node&)>& holds) {
   return std::ranges::any_of(root, [&](const Node& child) { return child.size() > 0 && has_node(child, holds); });
 }
 
+bool names_column(const Node& root, const std::set<std::string>& names) {
+  return has_node(root, [&](const Node& node) {
+    return node.is("ColumnRef") && names.contains(std::string(node["fields"].last_name()));
+  });
+}
+
 std::vector<const Node*> conjuncts(const Node& condition) {
   if (!condition) return {};
   if (condition["boolop"].text() != "AND_EXPR") return {&condition};

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "policy/parse/parse_tree.h"
@@ -13,6 +15,9 @@ void for_each_node(const Node& root, const std::function<void(const Node&)>& vis
 
 // Whether it holds for the node or any below it.
 bool has_node(const Node& root, const std::function<bool(const Node&)>& holds);
+
+// Whether it has a column of one of these names, of any table.
+bool names_column(const Node& root, const std::set<std::string>& names);
 
 // The parts of a condition that must all hold.
 std::vector<const Node*> conjuncts(const Node& condition);

@@ -143,10 +143,6 @@ const Node& Node::at(std::size_t index) const {
   return index < size_ ? children_[index] : absent;
 }
 
-const Node& Node::operator[](std::string_view key) const {
-  return at(static_cast<std::size_t>(std::ranges::find(*this, key, &Node::key) - begin()));
-}
-
 ParseTree::ParseTree(std::string sql, std::size_t max_bytes) : sql_(std::move(sql)), json_(nullptr, std::free) {
   if (sql_.size() > max_bytes) {
     throw Error(Code::input_too_large, fmt::format("The SQL has {} bytes; the limit is {}.", sql_.size(), max_bytes),

@@ -32,7 +32,13 @@ class Node {
   // The offset in bytes of the node's first token; -1 when the parser made the node up.
   int location() const { return (*this)["location"].number(); }
 
-  const Node& operator[](std::string_view key) const;
+  // Inline, so that comparing with a literal takes no call.
+  const Node& operator[](std::string_view key) const {
+    for (const Node& child : *this) {
+      if (child.key() == key) return child;
+    }
+    return at(size_);
+  }
   const Node& at(std::size_t index) const;
   const Node& back() const { return at(size() - 1); }
   std::size_t size() const { return size_; }

@@ -35,15 +35,15 @@ Family family_of(const ColumnFacts& column) {
                                                           {"uuid", other},
                                                           {"bytea", other},
                                                           {"inet", other}};
-  const std::string_view type = column.base_type;
+  const std::string_view type = column.type->base_name;
   if (const auto found = builtin.find(type); found != builtin.end()) return found->second;
-  if (!column.enum_values.empty() && !type.ends_with("[]")) return enumeration;
-  return type.ends_with(".citext") && !column.extensions.empty() ? text : none;
+  if (!column.type->enum_values.empty() && !type.ends_with("[]")) return enumeration;
+  return type.ends_with(".citext") && !column.type->extensions.empty() ? text : none;
 }
 
 // `character` alone would mean one character.
 std::string cast_to_type_of(const ColumnFacts& column) {
-  return "::" + (column.base_type == "character" ? "pg_catalog.bpchar" : column.base_type);
+  return "::" + (column.type->base_name == "character" ? "pg_catalog.bpchar" : column.type->base_name);
 }
 
 // No float, since a numeric column would be cast to it, and can overflow.
@@ -105,19 +105,19 @@ Constants constants_for(const View& view, const ColumnFacts& column) {
 bool are_of_one_type(const ColumnFacts& a, const ColumnFacts& b) {
   const bool is_enum = family_of(a) == Family::enumeration;
   return family_of(a) != Family::none && !a.has_own_collation && !b.has_own_collation &&
-         (is_enum ? a.base_type == b.base_type : widest_type_of(a) == widest_type_of(b));
+         (is_enum ? a.type->base_name == b.type->base_name : widest_type_of(a) == widest_type_of(b));
 }
 
 bool has_only_comparisons(const ColumnFacts& column) {
   return base::contains(std::array{Family::integer, Family::numeric, Family::floating, Family::moment, Family::boolean},
                         family_of(column)) ||
-         column.base_type == "uuid";
+         column.type->base_name == "uuid";
 }
 
 std::string widest_type_of(const ColumnFacts& column) {
   if (family_of(column) == Family::none || family_of(column) == Family::enumeration) return "";
   if (family_of(column) == Family::integer) return "bigint";
-  return column.base_type == "character varying" ? "text" : cast_to_type_of(column).substr(2);
+  return column.type->base_name == "character varying" ? "text" : cast_to_type_of(column).substr(2);
 }
 
 std::optional<Comparison> Comparisons::read(const Node& condition) const {
@@ -236,7 +236,7 @@ bool Comparisons::suits(const Comparison& comparison, const ColumnFacts& column)
   };
   switch (comparison.form) {
     case Form::is_null:
-      return column.shape.is_plain();
+      return column.type->shape.is_plain();
     case Form::is_true:
       return family == Family::boolean;
     case Form::like:

@@ -147,12 +147,14 @@ class Governor {
 
   ColumnFacts masked(const ColumnFacts& column, const Mask& mask) const {
     ColumnFacts result = mask.expression.empty()
-                             ? ColumnFacts{.type = "text", .base_type = "text", .is_not_null = column.is_not_null}
+                             ? ColumnFacts{.declared_type = "text", .is_not_null = column.is_not_null}
                              : mask_results_.at(&mask);
+    DataType type = mask.expression.empty() ? DataType{"text", "text"} : *result.type;
+    type.enum_values.clear();
+    type.own_types.clear();
+    result.type = std::make_shared<const DataType>(std::move(type));
     result.name = column.name;
     result.comment = column.comment;
-    result.enum_values.clear();
-    result.own_types.clear();
     result.storage = {};
     result.is_in_primary_key = column.is_in_primary_key;
     return result;

@@ -11,7 +11,7 @@ namespace {
 
 // These have no equality, and a row has none if one of its fields has none.
 bool can_be_grouped(const Column& column) {
-  const std::string_view type = column.facts->base_type;
+  const std::string_view type = column.facts->type->base_name;
   return column.shape.kind != Shape::Kind::row &&
          !base::is_any_of(type.substr(0, type.find('[')), {"box", "circle", "json", "jsonpath", "line", "lseg", "path",
                                                            "pg_snapshot", "point", "polygon", "txid_snapshot", "xml"});
@@ -150,7 +150,7 @@ class KeyGrouping {
   // The group's one value of a column that cannot be grouped. The subquery gives it the column's name.
   // An array of arrays cannot be taken apart again, and text keeps less in memory; but a cast needs an allowed type.
   static bool goes_through_text(const Column& column) {
-    const std::string_view type = column.facts->base_type;
+    const std::string_view type = column.facts->type->base_name;
     return builtin_types().contains(type.substr(0, type.find('[')));
   }
   static std::string before_sole_value(const Column& column) {
@@ -158,7 +158,7 @@ class KeyGrouping {
   }
   static std::string after_sole_value(const Column& column, std::string_view name) {
     const std::string end =
-        goes_through_text(column) ? "::pg_catalog.text)::pg_catalog." + column.facts->base_type : "))[1]";
+        goes_through_text(column) ? "::pg_catalog.text)::pg_catalog." + column.facts->type->base_name : "))[1]";
     return fmt::format("\n{} AS {}) ", end, quote_identifier(name));
   }
 

@@ -107,7 +107,7 @@ class FlatStatement {
       if (protection.can_fail_on_hidden_row && !is_key(*view, *column)) return {};
       named.is_stored &= column->storage.is_stored;
       // A literal must be given the widest of the types that USING merges.
-      if (named.column == nullptr || column->base_type == widest_type_of(*column)) named.column = &*column;
+      if (named.column == nullptr || column->type->base_name == widest_type_of(*column)) named.column = &*column;
       if (protection.hides_rows() && constants_for(*view, *column) == Constants::hidden) {
         named.constants = Constants::hidden;
       }

@@ -16,8 +16,8 @@ std::string random_key() {
 
 // Values that compare as equal must be written alike.
 std::string as_text(const ColumnFacts& column, const std::string& name) {
-  if (column.base_type == "numeric") return fmt::format("pg_catalog.trim_scale({})::pg_catalog.text", name);
-  if (column.base_type.ends_with(".citext")) return fmt::format("pg_catalog.lower({}::pg_catalog.text)", name);
+  if (column.type->base_name == "numeric") return fmt::format("pg_catalog.trim_scale({})::pg_catalog.text", name);
+  if (column.type->base_name.ends_with(".citext")) return fmt::format("pg_catalog.lower({}::pg_catalog.text)", name);
   return name + "::pg_catalog.text";
 }
 

@@ -75,7 +75,7 @@ Pushdown::Pushdown(const Original& original)
   }
   for (const auto& [left, right] : merged) {
     const bool are_alike = left->facts != nullptr && right->facts != nullptr &&
-                           left->facts->base_type == right->facts->base_type &&
+                           left->facts->type->base_name == right->facts->type->base_name &&
                            are_of_one_type(*left->facts, *right->facts);
     if (!are_alike) merged_with_another_type_.insert({left, right});
   }

@@ -22,10 +22,15 @@ constexpr std::size_t most_added_bytes = 128 << 10;
 std::shared_ptr<const ViewFacts> with_only(const std::vector<Extension>& in_use,
                                            std::shared_ptr<const ViewFacts> facts) {
   const auto is_idle = [&](const Extension& extension) { return !base::contains(in_use, extension); };
-  const auto has_idle = [&](const ColumnFacts& column) { return std::ranges::any_of(column.extensions, is_idle); };
+  const auto has_idle = [&](const ColumnFacts& column) {
+    return std::ranges::any_of(column.type->extensions, is_idle);
+  };
   if (std::ranges::none_of(facts->columns, has_idle)) return facts;
   ViewFacts lighter = *facts;
-  for (ColumnFacts& column : lighter.columns) std::erase_if(column.extensions, is_idle);
+  for (ColumnFacts& column : lighter.columns) {
+    DataType type = *column.type;
+    if (std::erase_if(type.extensions, is_idle) > 0) column.type = std::make_shared<const DataType>(std::move(type));
+  }
   return std::make_shared<const ViewFacts>(std::move(lighter));
 }
 
@@ -38,7 +43,7 @@ DatabaseFacts ungoverned_facts(const Original& original, const Catalog& ungovern
     for (const ColumnFacts& column : facts.columns) {
       const auto is_cast_to = [&](const Use& type) { return own_type_named(type.name, column) != nullptr; };
       if (std::ranges::none_of(original.statement.types, is_cast_to)) continue;
-      for (const Extension& extension : column.extensions) base::add_once(in_use, extension);
+      for (const Extension& extension : column.type->extensions) base::add_once(in_use, extension);
     }
     if (!facts.governed) continue;
     for (const Extension& extension : facts.governed->extensions) base::add_once(in_use, extension);

@@ -28,6 +28,7 @@ struct Listed {
 
 void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts);
 void add_ways_around_rules(const Listed& listed, std::vector<Doubt>& doubts);
+void add_order_given_away(const Listed& listed, std::vector<Doubt>& doubts);
 void add_rows_given_away(const Listed& listed, std::vector<Doubt>& doubts);
 void add_revealing_indexes(const Listed& listed, Protection& protection);
 

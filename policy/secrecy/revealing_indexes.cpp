@@ -7,24 +7,20 @@
 namespace policy {
 namespace {
 
-// Whether the entry's `sql` may give something else under a column's name, as `left(card, 4) AS card` does.
-bool is_redefined(const View& view, const std::string& name) {
-  if (view.sql.empty()) return false;
-  const auto is_it = [&](const Node& node) { return node.is("ColumnRef") && node["fields"].last_name() == name; };
-  bool found = false;
-  for_each_filter_node(view, [&](const Node& node) {
-    found |= node["colnames"] || node["aliascolnames"];
-    if (!node.is("ResTarget") || is_it(node["val"])) return;
-    found |= node["name"] ? node["name"].text() == name : has_node(node["val"], is_it);
+// A relation that `sql` joins to itself may have a column shown for one side only.
+bool is_shown(const Listed& listed, const Lineage& lineage, const ColumnLineage& column) {
+  if (listed.view.sql.empty()) return listed.shows_raw(column.name);
+  if (!column.storage.is_key && std::ranges::count(listed.row_sources(), &lineage) > 1) return false;
+  return std::ranges::any_of(listed.facts.columns, [&](const ColumnFacts& output) {
+    return output.relation == lineage.id && output.number == column.number && listed.shows_raw(output.name);
   });
-  return found;
 }
 
 // The tables' columns that the entry passes on unchanged.
 std::set<RelationColumn> shown_as_stored(const Listed& listed, const Lineage& lineage) {
   std::set<RelationColumn> shown;
   for (const ColumnLineage& column : lineage.columns) {
-    if (!column.storage.is_stored || !listed.shows_raw(column.name) || is_redefined(listed.view, column.name)) continue;
+    if (!column.storage.is_stored || !is_shown(listed, lineage, column)) continue;
     shown.insert({lineage.name, column.name});
     for (const RelationColumn& source : column.sources) {
       const auto is_generated_from_it = [&](const ScanColumn& origin) {
@@ -44,6 +40,7 @@ bool may_be_read_in_order(const StoredIndex& index, const Listed& listed, const 
   if (index.keys.size() > 1 || index.includes_more || index.is_partial || (is_filtered && !index.is_on_key))
     return true;
   if (!listed.view.masks.empty() || !listed.view.sql.empty()) return true;
+  if (names_column(where_of(listed.view), {wanted.column})) return true;
   return std::ranges::any_of(lineage.columns, [&](const ColumnLineage& column) {
     return column.sources.contains(wanted) && listed.shows_raw(column.name);
   });
@@ -79,11 +76,10 @@ bool tests_a_table_with_index_on_secret(const Listed& listed) {
 void add_revealing_indexes(const Listed& listed, Protection& protection) {
   protection.has_unnamed_revealing_indexes = tests_a_table_with_index_on_secret(listed);
   for (const Lineage* lineage : listed.row_sources()) {
-    const auto is_shown = [&](const ColumnLineage& column) {
-      return listed.shows_raw(column.name) && !is_redefined(listed.view, column.name);
-    };
-    const bool is_table = lineage->tables.contains(lineage->name);
-    if (lineage->indexes.empty() || (is_table && std::ranges::all_of(lineage->columns, is_shown))) continue;
+    const bool shows_whole_table =
+        lineage->tables.contains(lineage->name) && !lineage->has_wider_child &&
+        std::ranges::all_of(lineage->columns, [&](const auto& column) { return is_shown(listed, *lineage, column); });
+    if (lineage->indexes.empty() || shows_whole_table) continue;
     const std::set<RelationColumn> shown = shown_as_stored(listed, *lineage);
     for (const auto& [table, indexes] : lineage->indexes) {
       for (const StoredIndex& index : indexes) {

@@ -47,50 +47,83 @@ class SharedRows {
            });
   }
 
-  // A subquery may ask for more than the tenant, as in `order_id IN (SELECT id FROM orders WHERE paid AND …)`.
-  bool only_keeps_to_tenant(const Node& part) const {
-    if (!listed_.around.catalog.tenant) return false;
+  // The column of `tenant_id = <the tenant>`, or of `order_id IN (SELECT id FROM <table> WHERE <the same again>)`. Any
+  // other shape may ask for more than the tenant.
+  std::optional<std::string> plain_tie(const Node& part) const {
+    if (!listed_.around.catalog.tenant) return std::nullopt;
     const TenantFilter filter(listed_.around.catalog.tenant->setting, listed_.around.tenant_facts().functions);
-    const auto ties_or_joins = [&](const Node* inner) {
-      const auto are_columns = [](const auto& pair) {
-        return pair.first->is("ColumnRef") && pair.second->is("ColumnRef");
-      };
-      return !filter.columns_tied_by(*inner).empty() || std::ranges::any_of(equated(*inner), are_columns);
+    const Node& select = part["subselect"];
+    const auto is_basic = [](const Node& field) {
+      return base::is_any_of(field.key(), {"targetList", "fromClause", "whereClause", "limitOption", "op"});
     };
-    return !filter.columns_tied_by(part).empty() && !has_node(part, [&](const Node& node) {
-      return (node.key() == "whereClause" || node.key() == "quals") &&
-             !std::ranges::all_of(conjuncts(node), ties_or_joins);
-    });
+    const bool is_lookup = part["testexpr"].is("ColumnRef") && std::ranges::all_of(select, is_basic) &&
+                           select["fromClause"].size() == 1 && select["fromClause"].at(0).is("RangeVar") &&
+                           plain_tie(select["whereClause"]);
+    const bool is_comparison =
+        part.is("A_Expr") && !has_node(part, [](const Node& node) { return node.is("RangeVar"); });
+    const std::set<std::string> names = is_lookup ? filter.columns_tied_by(part) : filter.columns_compared_by(part);
+    return (is_lookup || is_comparison) && names.size() == 1 ? std::optional(*names.begin()) : std::nullopt;
+  }
+
+  // As plain_tie, of their `where`.
+  std::optional<std::string> their_tie(const Node& part) const {
+    const std::optional<std::string> column = plain_tie(part);
+    if (!column || !part.is("SubLink")) return column;
+    const Listed their_entry{other_, listed_.around.facts_of(other_), listed_.around};
+    return std::ranges::any_of(their_entry.named_by_filter(), &Lineage::is_filtered) ? std::nullopt : column;
+  }
+
+  // Those that keep to the tenant, and can only do so by that column.
+  std::set<std::size_t> scans_tied_by(const std::string& column, bool is_by_lookup) const {
+    const std::set<std::string>& tenant_columns = listed_.around.tenant_facts().columns;
+    Scans strict = ours_.scans;
+    for (Scan& scan : strict.all) scan.is_isolated &= !scan.has_alternatives;
+    std::set<std::string> pinned;
+    for (const Node* own : conjuncts(where_of(listed_.view))) {
+      if (const std::optional<std::string> name = plain_tie(*own)) pinned.insert(*name);
+    }
+    const std::vector<const Scan*> open = strict.open_to_all(tenant_columns, ours_.restricted_by(pinned));
+    std::set<std::size_t> tied;
+    for (std::size_t i = 0; i < strict.all.size(); ++i) {
+      const auto is_another_way = [&](const std::string& name) {
+        return name != column && strict.all[i].signs->columns.contains(name);
+      };
+      const auto joins_by_it = [&](const Link& link) {
+        return link.restricted.scan == i && link.restricted.name == column;
+      };
+      if (base::contains(open, &strict.all[i]) || std::ranges::any_of(tenant_columns, is_another_way)) continue;
+      if (!is_by_lookup || std::ranges::any_of(strict.links, joins_by_it)) tied.insert(i);
+    }
+    return tied;
   }
 
   // Our scans of their rows at which nothing is known to enforce the part.
-  std::set<const Scan*> scans_open_to(const Node& part) const {
-    std::set<const Scan*> open;
-    for (const Scan& scan : ours_.scans.all) open.insert(&scan);
-    if (only_keeps_to_tenant(part)) {
-      const std::vector<const Scan*> untied = listed_.scans_open_to_all();
-      open = {untied.begin(), untied.end()};
-    }
+  std::set<std::size_t> scans_open_to(const Node& part) const {
+    const std::optional<std::string> tie = their_tie(part);
+    const std::set<std::size_t> tied = tie ? scans_tied_by(*tie, part.is("SubLink")) : std::set<std::size_t>();
     const bool requires_null = part["nulltesttype"].text() == "IS_NULL" && part["arg"].is("ColumnRef");
-    std::erase_if(open, [&](const Scan* scan) {
-      return !shows_their_rows(*scan) || (requires_null && shares_rows(scan->table, other_.id) &&
-                                          scan->null_columns.contains(std::string(part["arg"]["fields"].last_name())));
-    });
+    std::set<std::size_t> open;
+    for (std::size_t i = 0; i < ours_.scans.all.size(); ++i) {
+      const Scan& scan = ours_.scans.all[i];
+      const bool is_null = requires_null && shares_rows(scan.table, other_.id) &&
+                           scan.null_columns.contains(std::string(part["arg"]["fields"].last_name()));
+      if (shows_their_rows(scan) && !is_null && !tied.contains(i)) open.insert(i);
+    }
     return open;
   }
 
   bool holds_already(const Node& part) const {
     // A relation that only tests those rows tells of them too.
     if (std::ranges::none_of(ours_.scans.all, [&](const Scan& scan) { return shows_their_rows(scan); }))
-      return only_keeps_to_tenant(part) && listed_.scans_open_to_all().empty();
+      return their_tie(part) && listed_.scans_open_to_all().empty();
     return scans_open_to(part).empty();
   }
 
   // Whether our column is theirs of that name, from one of these scans, and no step between mixes rows that differ in
   // it.
-  bool passes_on(const ColumnLineage& ours, const ColumnLineage& theirs, const std::set<const Scan*>& scans) const {
+  bool passes_on(const ColumnLineage& ours, const ColumnLineage& theirs, const std::set<std::size_t>& scans) const {
     const auto is_theirs = [&](const ScanColumn& origin) {
-      return origin.can_restrict && scans.contains(&ours_.scans.all[origin.scan]) &&
+      return origin.can_restrict && scans.contains(origin.scan) &&
              std::ranges::count(theirs.origins, origin.name, &ScanColumn::name) > 0;
     };
     return ours.is_only_its_origins && !ours.is_cast && std::ranges::any_of(ours.origins, is_theirs) &&
@@ -99,7 +132,7 @@ class SharedRows {
 
   // A condition on an employee does not cover the boss who is joined to them, so we may have no more scans than they.
   bool can_repeat(const Node& part) const {
-    const std::set<const Scan*> open = scans_open_to(part);
+    const std::set<std::size_t> open = scans_open_to(part);
     if (open.empty() || std::ssize(open) > std::ranges::count_if(theirs_.scans.all, &Scan::is_shown)) return false;
     const bool has_subquery = has_node(part, [](const Node& node) { return node.is("SubLink"); });
     return !has_node(part, [&](const Node& node) {

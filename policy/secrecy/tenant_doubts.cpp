@@ -1,5 +1,6 @@
 // Whether an entry gives one tenant the rows of all.
 
+#include "base/text.h"
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
@@ -14,10 +15,6 @@ constexpr const char* decide_it =
     "Replace `undecided_tenant` with `tenant`, in a catalog that `init` prints. Only remove it if every tenant's rows "
     "are meant.";
 
-bool has_any_of(const std::set<std::string>& columns, const std::set<std::string>& wanted) {
-  return std::ranges::any_of(wanted, [&](const std::string& name) { return columns.contains(name); });
-}
-
 // Where the database has no foreign key, the catalog may have a join.
 bool joins_to_tenants_rows(const View& view, const Surroundings& around, std::set<const View*>& seen) {
   return std::ranges::any_of(view.joins, [&](const Join& join) {
@@ -26,7 +23,7 @@ bool joins_to_tenants_rows(const View& view, const Surroundings& around, std::se
     if (!lineage) return false;
     const auto has_tenants = [&](const Scan& scan) {
       return scan.is_shown &&
-             (scan.signs->has_tenant_policy || has_any_of(scan.signs->columns, around.tenant_facts().columns));
+             (scan.signs->has_tenant_policy || base::overlap(scan.signs->columns, around.tenant_facts().columns));
     };
     const bool filters_by_tenant =
         around.catalog.tenant && join.to->where.find(around.catalog.tenant->setting) != std::string::npos;
@@ -47,7 +44,7 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
   const TenantFacts& tenants = listed.around.tenant_facts();
   const View& view = listed.view;
   const std::string remedy = listed.around.catalog.tenant ? isolate_it : decide_it;
-  if (has_any_of(table.columns, tenants.columns)) {
+  if (base::overlap(table.columns, tenants.columns)) {
     return Doubt{"TENANT_LEAK", view.name + " reads a table with a tenant's column, and nothing ties it to the tenant.",
                  remedy};
   }
@@ -63,7 +60,7 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
     return Doubt{"NO_TENANT_FILTER", view.name + " lists the tenants, and would show each of them all.", remedy};
   }
   std::set<const View*> seen{entry};
-  if (table.refers_to_tenant_policy || has_any_of(table.columns_of_referenced, tenants.columns) ||
+  if (table.refers_to_tenant_policy || base::overlap(table.columns_of_referenced, tenants.columns) ||
       (has_joins && joins_to_tenants_rows(*entry, listed.around, seen))) {
     return Doubt{"NO_TENANT_FILTER",
                  view.name + " has rows that belong to tenants' rows, and nothing ties them to the tenant.", remedy};
@@ -119,11 +116,7 @@ std::vector<const Scan*> Listed::scans_open_to_all() const {
     return open;
   }
   if (!facts.lineage || has_no_open_scan(*facts.lineage)) return open;
-  std::vector<ScanColumn> pinned;
-  for (const std::string& name : tied) {
-    if (const ColumnLineage* column = facts.lineage->column(name))
-      std::ranges::copy_if(column->origins, std::back_inserter(pinned), &ScanColumn::can_restrict);
-  }
+  const std::vector<ScanColumn> pinned = facts.lineage->restricted_by(tied);
   const bool is_one_table = facts.lineage->scans.all.size() == 1;
   return is_one_table && !pinned.empty() ? open
                                          : facts.lineage->scans.open_to_all(around.tenant_facts().columns, pinned);

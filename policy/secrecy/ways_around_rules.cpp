@@ -69,19 +69,10 @@ void add_columns_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
   }
 }
 
-// PostgreSQL sorts to find equal values, and the rows then come in that order.
-void add_order_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
-  const auto tells = [&](const ColumnLineage& column) { return column.orders_rows && !listed.shows_raw(column.name); };
-  if (std::ranges::none_of(listed.facts.lineage->columns, tells)) return;
-  doubts.push_back(
-      {"RULES_BYPASSED",
-       listed.view.name + " groups by a column that is hidden or masked, so the order of its rows tells of it.",
-       "List a view without that column."});
-}
-
 }  // namespace
 
 void add_ways_around_rules(const Listed& listed, std::vector<Doubt>& doubts) {
+  add_order_given_away(listed, doubts);
   if (!listed.view.sql.empty() || !listed.facts.lineage) return;
   const Catalog& catalog = listed.around.catalog;
   if (listed.facts.lineage->is_untraceable &&
@@ -92,7 +83,6 @@ void add_ways_around_rules(const Listed& listed, std::vector<Doubt>& doubts) {
                       "Take it out of the catalog."});
   }
   add_columns_given_away(listed, doubts);
-  add_order_given_away(listed, doubts);
   add_rows_given_away(listed, doubts);
 }
 

@@ -69,29 +69,39 @@ struct Extension {
   bool operator==(const Extension&) const = default;
 };
 
-struct ColumnFacts {
+// A domain is described as its base type, under its own name.
+struct DataType {
   std::string name;
-  std::string type;
-  std::string base_type;  // Without its length, and under any domain.
-  std::string comment;
-  bool readable = true;  // A column without a grant is never named to a caller.
-  bool is_fixed_width = false;
+  std::string base_name;        // Without a length, and under any domain.
+  bool is_fixed_width = false;  // And narrow, so that its text is short.
   Shape shape;
   std::vector<std::string> enum_values;
-  std::vector<Name> own_types;  // Its type and those that it is made of, unless built in. A statement may cast to them.
+  std::vector<Name> own_types;  // It and those that it is made of, unless built in. A statement may cast to them.
   std::vector<Extension> extensions;
+};
+
+inline const auto unnamed_type = std::make_shared<const DataType>();
+
+struct ColumnFacts {
+  std::string name;
+  std::string declared_type;  // With its length.
+  std::shared_ptr<const DataType> type = unnamed_type;
+  std::string comment;
+  bool readable = true;      // A column without a grant is never named to a caller.
   bool is_not_null = false;  // By a constraint, which a view's column never has.
   bool is_indexed = false;   // It leads an index that covers every row.
   bool is_in_primary_key = false;
   bool has_own_collation = false;
   Storage storage;
-  int number = 0;  // In its relation.
+  // The relation's column that it is; for an entry's `sql`, the one that it passes on unchanged, if any.
+  Oid relation = 0;
+  int number = 0;
 };
 
 // What a column can hold: an enum's values, else those that the catalog lists.
 inline const std::vector<std::string>& values_of(const View& view, const ColumnFacts& column) {
   const ColumnNotes* notes = view.notes_on(column.name);
-  return column.enum_values.empty() && notes != nullptr ? notes->values : column.enum_values;
+  return column.type->enum_values.empty() && notes != nullptr ? notes->values : column.type->enum_values;
 }
 
 struct ViewFacts {
@@ -154,8 +164,9 @@ struct DatabaseFacts {
 
 // The type of a column that a bare or qualified name stands for; null if none.
 inline const Name* own_type_named(const Name& written, const ColumnFacts& column) {
-  const auto found = std::ranges::find_if(column.own_types, [&](const Name& type) { return written.may_mean(type); });
-  return column.readable && found != column.own_types.end() ? &*found : nullptr;
+  const auto found =
+      std::ranges::find_if(column.type->own_types, [&](const Name& type) { return written.may_mean(type); });
+  return column.readable && found != column.type->own_types.end() ? &*found : nullptr;
 }
 
 }  // namespace policy

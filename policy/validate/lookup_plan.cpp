@@ -71,7 +71,7 @@ class Planner {
       const Name* id = own_type_named(written, column);
       if (id == nullptr || base::contains(found, *id)) continue;
       found.push_back(*id);
-      for (const Extension& extension : column.extensions) base::add_once(extensions_, extension);
+      for (const Extension& extension : column.type->extensions) base::add_once(extensions_, extension);
     }
   }
 
@@ -210,7 +210,7 @@ bool needs_outside_facts(const Catalog& catalog, const DatabaseFacts& database) 
   for (const auto& [view, facts] : database.views) {
     if (!facts->pathless_functions.empty()) return true;
     for (const ColumnFacts& column : facts->columns) {
-      if (!column.extensions.empty()) return true;
+      if (!column.type->extensions.empty()) return true;
     }
   }
   return !catalog.allow.functions.empty() || !catalog.allow.types.empty() || !catalog.allow.operators.empty();

@@ -31,7 +31,7 @@ const AllowedFacts* allowed_facts_of(const std::optional<Name>& id, const std::v
 Shape shape_of_own_type(const Name& written, const DatabaseFacts& database) {
   for (const auto& [view, facts] : database.views) {
     for (const ColumnFacts& column : facts->columns) {
-      if (!column.shape.is_plain() && own_type_named(written, column) != nullptr) return Shape::unknown();
+      if (!column.type->shape.is_plain() && own_type_named(written, column) != nullptr) return Shape::unknown();
     }
   }
   return {};
@@ -243,7 +243,7 @@ const AllowedFacts* Resolver::allowed_facts(const Node& call) const {
 void Resolver::use(const Column& column) {
   if (column.facts == nullptr) return;
   resolution_.used_columns_.push_back(&column);
-  for (const Extension& extension : column.facts->extensions) base::add_once(resolution_.extensions_, extension);
+  for (const Extension& extension : column.facts->type->extensions) base::add_once(resolution_.extensions_, extension);
 }
 
 }  // namespace policy

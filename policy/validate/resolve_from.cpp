@@ -66,7 +66,7 @@ Resolver::Resolved Resolver::view(const Node& node, const View& view) {
   const ViewFacts& facts = *database_.views.at(&view);
   Columns columns;
   columns.fields.reserve(facts.columns.size());
-  for (const ColumnFacts& column : facts.columns) columns.fields.push_back({column.name, column.shape});
+  for (const ColumnFacts& column : facts.columns) columns.fields.push_back({column.name, column.type->shape});
   rename(columns, node["alias"]["colnames"], node);
   Source& source = add_source(node, view.id.name, std::move(columns.fields));
   source.view = &view;

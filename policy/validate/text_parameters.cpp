@@ -88,7 +88,7 @@ class Types {
 
   std::string_view of(const Column* column) const {
     if (column == nullptr) return text;
-    if (column->facts != nullptr) return column->facts->base_type;
+    if (column->facts != nullptr) return column->facts->type->base_name;
     const bool is_of_a_query = column->source != nullptr && column->source->query != nullptr;
     return is_of_a_query ? of_output(*column->source->query, column->position) : text;
   }

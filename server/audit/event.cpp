@@ -88,7 +88,7 @@ std::string_view Event::decision() const {
 std::string Event::to_json() const {
   Line line("mcp.call", *this, call_id);
   line.text("sql", sql).json("arguments", arguments).text("question", base::abbreviate(question, 2000));
-  line.texts("views", views).text("fingerprint", fingerprint);
+  line.texts("views", views).text("fingerprint", fingerprint.valid() ? fingerprint.get() : "");
   line.text("decision", decision()).text("error", error ? name_of(*error) : "");
   if (!reason.empty()) line.text("reason", reason);
   line.number("cost", cost).number("row_count", row_count).json("truncated", truncated ? "true" : "false");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <future>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,7 +35,7 @@ struct Event {
   std::string arguments;  // JSON.
   std::string question;
   std::vector<std::string> views;
-  std::string fingerprint;
+  std::shared_future<std::string> fingerprint;  // Deferred, so that it can be worked out while the database works.
   std::optional<base::Code> error;
   std::string reason;        // Why the request, or its token, was not let in.
   bool turned_away = false;  // By one of our guards, with a code that the database can cause too.

@@ -1,6 +1,7 @@
 #include "server/cli/reloader.h"
 
 #include "base/log.h"
+#include "base/os/this_process.h"
 #include "server/cli/catalogs.h"
 
 namespace cli {
@@ -14,13 +15,15 @@ Reloader::Reloader(Options options) : options_(std::move(options)) {
 settings::Configuration Reloader::load() {
   const bool is_first = !std::exchange(has_loaded_, true);
   for (auto& [path, watch] : watches_) watch.mark();
-  return load_configuration(options_, [&](const std::filesystem::path& path) {
+  settings::Configuration loaded = load_configuration(options_, [&](const std::filesystem::path& path) {
     if (options_.watch) watches_.try_emplace(path, path);
     // A pipe has nothing more to give, and standard input belongs to the client.
     if (!is_first && !is_regular_file(path)) {
       throw std::runtime_error(path.string() + " is missing, or is not a regular file");
     }
   });
+  os::release_free_memory();  // The YAML of a large catalog took more than the catalog does.
+  return loaded;
 }
 
 void Reloader::run(api::LiveService& live, const std::stop_token& stop) {

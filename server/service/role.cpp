@@ -171,6 +171,7 @@ void Role::attempt(Request& request, database::Connection& connection, const Sen
     database::Transaction transaction(connection, guards);
     database::GuardedSelect guarded(transaction, checked, request.bindings, catalog_, known);
     guarded.report_cost_to(request.event.cost);
+    if (request.event.fingerprint.valid()) guarded.while_waiting([&] { request.event.fingerprint.wait(); });
     send(guarded, request.was_misforeseen ? database::Strategy::stepwise : guarded.quickest_strategy());
   } catch (const database::CostExceeded&) {
     if (!checked.has_secret_estimates()) throw;
@@ -207,7 +208,7 @@ database::Known Role::check_with_held_facts(Request& request, database::Connecti
 policy::Statement judge(const std::string& sql, const policy::Catalog& catalog, const Caller& caller,
                         audit::Event& event) {
   auto tree = std::make_shared<const policy::ParseTree>(sql, catalog.limits.max_sql_bytes);
-  event.fingerprint = tree->fingerprint();
+  event.fingerprint = std::async(std::launch::deferred, [tree] { return tree->fingerprint(); });
   policy::Statement statement(std::move(tree), catalog);
   for (const policy::View* view : statement.views()) event.views.push_back(view->name);
   if (catalog.tenant && caller.tenant_in(catalog.name).empty()) {

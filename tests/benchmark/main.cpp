@@ -122,7 +122,8 @@ void time_stages(const test::Database& db, const std::string& sql, Stopwatch& wa
     watch.start();
     const auto tree = std::make_shared<const policy::ParseTree>(text, text.size());
     watch.lap("Parse");
-    event.fingerprint = tree->fingerprint();
+    event.fingerprint = std::async(std::launch::deferred, [&] { return tree->fingerprint(); });
+    event.fingerprint.wait();
     watch.lap("Fingerprint");
     const policy::Statement statement(tree, limits);
     const policy::CheckedSelect checked = role.check(*connection, statement, {});

@@ -1,12 +1,12 @@
-// A first statement runs on the word of the quick query, so that word is held against the two thorough ones.
+// A first statement runs on the word of a brief reading, so that word is held against the two thorough ones.
 
-#include "server/database/inspect/plain_relations.h"
-
+#include <map>
 #include <set>
 
 #include "server/database/connection/connect.h"
 #include "server/database/inspect/dependencies.h"
 #include "server/database/inspect/row_security.h"
+#include "server/database/inspect/stored_schema.h"
 #include "tests/support/catch.h"
 #include "tests/support/database.h"
 
@@ -64,12 +64,23 @@ FOR p IN SELECT * FROM unnest(ARRAY[
 END LOOP; END LOOP; END$$)sql";
 
 constexpr const char* made_relations = R"(
-SELECT relname::text AS subject, 'pg_class'::regclass AS class, oid AS id, relkind, reloptions FROM pg_class
+SELECT relname::text AS subject, 'pg_class'::regclass AS class, oid AS id, 'read' AS way FROM pg_class
 WHERE relnamespace = 'made'::regnamespace)";
 
 std::set<std::string> subjects_of(database::Connection& role, const std::string& sql) {
   std::set<std::string> subjects;
   for (const test::Cells& row : test::rows(role, sql)) subjects.insert(row.at(0));
+  return subjects;
+}
+
+std::set<std::string> those_not_plain(database::Connection& role) {
+  std::map<std::string, std::vector<database::Row>> by_subject;
+  for (const database::Row& row : role.query(database::query_about_schema_behind(made_relations, {}, {}).brief_sql))
+    by_subject[row.text("subject")].push_back(row);
+  std::set<std::string> subjects;
+  for (const auto& [subject, rows] : by_subject) {
+    if (!database::is_plain(rows)) subjects.insert(subject);
+  }
   return subjects;
 }
 
@@ -80,7 +91,7 @@ TEST_CASE("a relation that passes for plain has no dependency of note, and no ga
   for (const std::string name : {"plain_reader", "plain_bypasser"}) {
     const auto role = database::connect({db.url(name)});
     role->run_script("SET jit = off");
-    const std::set<std::string> not_plain = subjects_of(*role, database::select_not_plain_of(made_relations));
+    const std::set<std::string> not_plain = those_not_plain(*role);
     for (const auto select : {database::select_dependencies_of, database::select_row_security_gaps_of}) {
       const std::set<std::string> found = subjects_of(*role, select(made_relations));
       REQUIRE(found.size() > 100);

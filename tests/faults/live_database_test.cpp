@@ -72,8 +72,9 @@ TEST_CASE("a statement fails on a backend that lacks any of its settings") {
   const auto own = database::connect({db.url()});
   const auto other = database::connect({db.url()});
   const std::chrono::seconds timeout(20);
-  database::Transaction transaction(*own, {.timeout = timeout, .tenant_setting = "app.tenant_id", .tenant = "1"});
-  const std::string sql = "SELECT " + transaction.proving_settings(7) + " AS n";
+  database::Transaction transaction(
+      *own, {.timeout = timeout, .tenant_setting = "app.tenant_id", .tenant = "1", .row_cap = 7});
+  const std::string sql = "SELECT " + transaction.proven_row_cap() + " AS n";
   CHECK(transaction.query(sql).at(0).number("n") == 7);
   const bool has_pins = GENERATE(false, true);
   try {

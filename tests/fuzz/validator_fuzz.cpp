@@ -40,25 +40,19 @@ views:
 // As a database would describe those views. `items`, `words` and `notes` are the statement generator's.
 policy::DatabaseFacts make_facts() {
   const policy::Shape pair = policy::Shape::row({{"a"}, {"b"}});
-  const policy::ColumnFacts id{"id", "bigint", "bigint"};
-  const policy::ColumnFacts citext{.name = "b",
-                                   .type = "citext",
-                                   .own_types = {{"extensions", "citext"}},
-                                   .extensions = {{"citext", "extensions", true}}};
+  const auto column = [](const char* name, const policy::DataType& type, bool is_readable = true) {
+    return policy::ColumnFacts{name, type.name, std::make_shared<const policy::DataType>(type), "", is_readable};
+  };
+  const auto of = [&](const char* name, const char* type) { return column(name, {type, type}); };
+  const policy::DataType citext{
+      .name = "citext", .own_types = {{"extensions", "citext"}}, .extensions = {{"citext", "extensions", true}}};
   const std::vector<std::vector<policy::ColumnFacts>> columns{
-      {id, {"name", "text", "text"}, {.name = "zq_hidden", .readable = false}},
-      {id, {"customer_id", "bigint", "bigint"}, {"status", "text", "text"}, {"total", "numeric", "numeric"}},
-      {{"a", "integer", "integer"},
-       {.name = "one", .shape = pair},
-       {.name = "many", .shape = pair.array()},
-       {"order_id"}},
-      {{.name = "mood", .enum_values = {"good", "bad"}, .own_types = {{"agent", "mood"}}}},
-      {{"a", "integer", "integer"}, citext},
-      {{"position", "integer", "integer"},
-       {"a", "integer", "integer"},
-       {"name", "text", "text"},
-       {"text", "text", "text"},
-       {"date", "date", "date"}}};
+      {of("id", "bigint"), of("name", "text"), column("zq_hidden", {}, false)},
+      {of("id", "bigint"), of("customer_id", "bigint"), of("status", "text"), of("total", "numeric")},
+      {of("a", "integer"), column("one", {.shape = pair}), column("many", {.shape = pair.array()}), of("order_id", "")},
+      {column("mood", {.enum_values = {"good", "bad"}, .own_types = {{"agent", "mood"}}})},
+      {of("a", "integer"), column("b", citext)},
+      {of("position", "integer"), of("a", "integer"), of("name", "text"), of("text", "text"), of("date", "date")}};
   policy::DatabaseFacts known;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     known.views[&catalog().views[i]] =

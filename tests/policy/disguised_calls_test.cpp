@@ -86,12 +86,15 @@ class Stage {
 
 TEST_CASE("a resolver that is wrong lets no call through") {
   Stage stage;
+  static const auto shaped = [](const policy::Shape& shape) {
+    return std::make_shared<const policy::DataType>(policy::DataType{.shape = shape});
+  };
   const auto add_a_column = [](policy::ViewFacts& facts) { facts.columns.push_back({"pg_column_size"}); };
   CHECK(stage.outcome("SELECT c.id FROM customers c", add_a_column) == "planned");
   CHECK(stage.outcome("SELECT c.pg_column_size FROM customers c", add_a_column) == "not confirmed: 42703");
 
   const auto add_a_field = [](policy::ViewFacts& facts) {
-    facts.columns[0].shape = policy::Shape::row({{"pg_typeof"}});
+    facts.columns[0].type = shaped(policy::Shape::row({{"pg_typeof"}}));
   };
   CHECK(stage.outcome("SELECT (id).pg_typeof FROM customers", add_a_field).starts_with("refused: pg_typeof cannot"));
   CHECK(stage
@@ -99,7 +102,7 @@ TEST_CASE("a resolver that is wrong lets no call through") {
                      add_a_field)
             .starts_with("refused: pg_typeof cannot"));
 
-  const auto take_a_row_for_a_value = [](policy::ViewFacts& facts) { facts.columns.back().shape = {}; };
+  const auto take_a_row_for_a_value = [](policy::ViewFacts& facts) { facts.columns.back().type = shaped({}); };
   CHECK(stage.outcome("SELECT pg_typeof.pg_typeof FROM things, coalesce(one) pg_typeof", take_a_row_for_a_value)
             .starts_with("refused: pg_typeof cannot"));
 

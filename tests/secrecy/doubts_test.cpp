@@ -102,6 +102,16 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
        {view + "SELECT DISTINCT ON (tenant_id) * FROM bare", mine, "1"},
        {view + "SELECT tenant_id, count(*) FROM bare GROUP BY ROLLUP (tenant_id)", mine, "TENANT_LEAK"},
        {view + "SELECT tenant_id, count(*) FROM bare GROUP BY tenant_id, ROLLUP (id)", mine, "2"},
+       {view + "SELECT tenant_id, count(*) FROM bare GROUP BY ROLLUP (tenant_id) HAVING {own} OR tenant_id IS NULL", "",
+        "TENANT_LEAK"},
+       {"CREATE TABLE o (tenant_id int, id int, UNIQUE (tenant_id, id)); CREATE TABLE l AS SELECT id AS o, tenant_id "
+        "FROM bare;" +
+            view + "SELECT o.tenant_id FROM o JOIN l ON l.o = o.id",
+        mine, "TENANT_LEAK"},
+       {"CREATE TABLE o (tenant_id int, id int, at date, UNIQUE (id, at)); CREATE TABLE l AS SELECT id AS o, tenant_id "
+        "FROM bare;" +
+            view + "SELECT o.tenant_id FROM o JOIN l ON l.o = o.id",
+        mine, "0"},
        {view + "SELECT * FROM (TABLE bare LIMIT 1) first WHERE {own}", "", "TENANT_LEAK"},
        {"", "{name: v, sql: SELECT id FROM bare LEFT JOIN guarded USING (id)}", "TENANT_LEAK"},
        {"", "{name: v, sql: SELECT id FROM bare RIGHT JOIN guarded USING (id)}", "1"},
@@ -210,6 +220,15 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
        {"CREATE VIEW v AS SELECT least(id, 1) AS id FROM cards", "{name: v, where: id = 1}" + filtered,
         "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT DISTINCT number, id FROM cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT lower(number) AS n FROM cards GROUP BY number", "{name: v, mask: {n: hash}}",
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id, lower(number) AS n FROM (SELECT DISTINCT * FROM cards) c", "{name: v, hide: [n]}",
+        "RULES_BYPASSED"},
+       {"", "{name: v, sql: 'SELECT number AS n, max(id) FROM cards GROUP BY number', mask: {n: hash}}",
+        "RULES_BYPASSED"},
+       {"", "{name: v, sql: 'SELECT number, max(id) FROM cards GROUP BY 1', hide: [number]}", "RULES_BYPASSED"},
+       {"", "{name: v, sql: SELECT DISTINCT * FROM cards, hide: [number]}", "RULES_BYPASSED"},
+       {"", "{name: v, sql: 'SELECT id, max(number) AS n FROM cards GROUP BY id', mask: {n: hash}}", "2"},
        {"CREATE VIEW v AS TABLE cards UNION TABLE cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
        {"CREATE VIEW v AS TABLE cards UNION ALL TABLE cards", "{name: v, hide: [number]}", "4"},
        {"CREATE VIEW v AS SELECT a.id, b.number FROM cards a, other b", "{name: v, where: id = 1}" + filtered,
@@ -228,14 +247,26 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
        {"CREATE VIEW v AS SELECT id FROM cards WHERE id > 0", "{name: v}" + filtered, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v, where: id=1 AND true}" + filtered, "1"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v}, {name: cards, where: id = 1, barrier: false}", "2"}});
+  const std::string own_cards = "CREATE VIEW v AS SELECT id FROM cards WHERE {own}";
+  const auto beside = [](const std::string& where) {
+    return "{name: v}, {name: cards, where: \"" + fmt::format(fmt::runtime(where), own) + "\"}";
+  };
+  const std::string by_owner =
+      "CREATE TABLE owners AS SELECT id, tenant_id FROM cards; ALTER TABLE cards DROP tenant_id;";
+  const std::string of_owners = beside("id IN (SELECT id FROM owners WHERE {})");
   check_cases(
       tables, "tenant: {}",
-      {{"CREATE VIEW v AS SELECT id FROM cards WHERE {own}", "{name: v}, {name: cards, " + with_own_rows + '}', "1"},
-       {"CREATE VIEW v AS SELECT id FROM cards WHERE {own}",
-        fmt::format("{{name: v}}, {{name: cards, where: \"id IN (SELECT id FROM one WHERE {} AND number > 'a')\"}}",
-                    own),
+      {{own_cards, beside("{}"), "1"},
+       {own_cards + " OR tenant_id IS NULL", beside("{}"), "RULES_BYPASSED"},
+       {own_cards, beside("({} AND number > 'a') OR tenant_id IS NULL"), "RULES_BYPASSED"},
+       {own_cards, beside("id IN (SELECT id FROM one WHERE {} AND number > 'a')"), "RULES_BYPASSED"},
+       {"ALTER TABLE cards ADD seller int;" + own_cards, beside("seller = current_setting('app.tenant_id')::int"),
         "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT id FROM cards WHERE {own}", "{name: v, barrier: false}", "BARRIER_NEEDED"}});
+       {by_owner + "CREATE VIEW v AS SELECT number FROM cards JOIN owners USING (id) WHERE {own}", of_owners, "1"},
+       {by_owner + "ALTER TABLE owners RENAME TO t; CREATE VIEW owners AS SELECT * FROM t WHERE id > 1;"
+                   "CREATE VIEW v AS SELECT number FROM cards JOIN t USING (id) WHERE {own}",
+        of_owners, "RULES_BYPASSED"},
+       {own_cards, "{name: v, barrier: false}", "BARRIER_NEEDED"}});
 }
 
 TEST_CASE("--auto does not serve the tenants' rows of a table that no policy guards") {
@@ -313,6 +344,7 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   };
   CHECK(names("pg_operator", "oprname", policy::matching_operator_ids) == "&& <@ = ? ?| @> 0");
   CHECK(names("pg_operator", "oprname", policy::division_operator_ids) == "% / 0");
+  CHECK(names("pg_type", "typname", policy::time_type_ids) == "date timestamp timestamptz 0");
   CHECK(names("pg_proc", "proname", policy::current_setting_ids) == "current_setting 0");
   CHECK(names("pg_proc", "proname", policy::volatile_function_ids) == "clock_timestamp gen_random_uuid random 0");
   CHECK(names("pg_proc", "(proname ~ '_to_xml($|_and)|^ts_stat$')::text", policy::text_reader_ids) == "true 0");

@@ -106,7 +106,14 @@ TEST_CASE("Twin databases give the same replies to statements that need a schema
           CREATE VIEW called AS SELECT f())",
        "views: [{name: p, hide: [salary]}, {name: q, hide: [salary]}, {name: called}, {name: people, where: id IN "
        "(SELECT id FROM p WHERE team = 3)}]",
-       {"SELECT id FROM q WHERE team = 3", "TABLE people", "TABLE called"}}};
+       {"SELECT id FROM q WHERE team = 3", "TABLE people", "TABLE called"}},
+      {R"(CREATE TABLE p AS SELECT i AS id, i / 5 AS team, {salary} % (i + 7) AS name FROM generate_series(1, 9000) i;
+          CREATE TABLE teams AS SELECT DISTINCT team, 0 AS name FROM p; CREATE INDEX ON p (team, name);
+          CREATE TABLE staff (id int, team int); CREATE TABLE bosses (name int) INHERITS (staff);
+          INSERT INTO bosses TABLE p; CREATE INDEX ON bosses (team, name))",
+       "views: [{name: p, hide: [name]}, {name: staff}, {name: bosses, hide: [name]}, {name: roster, sql: 'SELECT id, "
+       "team, t.name FROM p JOIN teams t USING (team)'}]",
+       {"SELECT id FROM roster WHERE team = 3", "SELECT id FROM staff WHERE team = 3"}}};
   for (const Probe& probe : probes) {
     Twins twins("version: 1\n" + probe.catalog, [&](const Secrets& secret) {
       return fmt::format(

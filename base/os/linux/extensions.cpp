@@ -49,6 +49,12 @@ void adapt_process() {
 #endif
 }
 
+void release_free_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 void check_for_leaks() {
   if (__lsan_do_leak_check != nullptr) __lsan_do_leak_check();
 }

@@ -62,6 +62,8 @@ void adapt_process() {
   if (std::getenv("LANG") == nullptr) setenv("LC_ALL", std::string(conventions().locale).c_str(), /*overwrite=*/0);
 }
 
+void release_free_memory() {}
+
 void check_for_leaks() {}
 
 std::filesystem::path program_path() {

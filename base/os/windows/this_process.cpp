@@ -62,6 +62,8 @@ std::filesystem::path program_path() {
 
 std::size_t max_open_files() { return std::numeric_limits<std::size_t>::max(); }
 
+void release_free_memory() {}
+
 void unset_variable(const char* name) { _putenv_s(name, ""); }
 
 }  // namespace os

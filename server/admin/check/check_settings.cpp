@@ -64,10 +64,10 @@ void check_search_path(Inspection& inspection) {
 
 bool lists_a_timestamptz(const Inspection& inspection) {
   return std::ranges::any_of(inspection.catalog.views, [&](const policy::View& view) {
-    return std::ranges::any_of(inspection.reader.select_of(view).known.views.at(&view)->columns,
-                               [](const policy::ColumnFacts& column) {
-                                 return column.readable && column.base_type.starts_with("timestamp with time zone");
-                               });
+    return std::ranges::any_of(
+        inspection.reader.select_of(view).known.views.at(&view)->columns, [](const policy::ColumnFacts& column) {
+          return column.readable && column.type->base_name.starts_with("timestamp with time zone");
+        });
   });
 }
 

@@ -35,9 +35,15 @@ void add_probes(const Inspection& inspection, const policy::View& view, const Re
     // A leak whose cause is known has a finding already.
     if (inspection.known_to_leak.contains(table.id)) return true;
     const bool is_ours = reader == inspection.relations.role;
-    const auto shown = std::ranges::find_if(root.columns, [&](const Column& column) {
+    const auto is_from_it = [&](const Column& column) {
       return column.readable && column.origin.table == table.id && (!is_own || view.shows(column.name));
+    };
+    // Best by the tenant's column, as a row that has NULL there is everyone's.
+    const Column* tenant = tenant_column(inspection, table);
+    auto shown = std::ranges::find_if(root.columns, [&](const Column& column) {
+      return is_from_it(column) && tenant != nullptr && column.name == tenant->name;
     });
+    if (shown == root.columns.end()) shown = std::ranges::find_if(root.columns, is_from_it);
     if (shown != root.columns.end()) {
       const std::string column = policy::quote_identifier(shown->name);
       probes.push_back(

@@ -45,8 +45,8 @@ std::set<std::string> schemas_of(database::Transaction& transaction, const polic
     const auto needed = needs.columns.find(relations.find(*relation)->id);
     for (const policy::ColumnFacts& column : facts->columns) {
       if (needed != needs.columns.end() && !needed->second.contains(column.name)) continue;
-      for (const policy::Extension& extension : column.extensions) schemas.insert(extension.schema);
-      for (const policy::Name& type : column.own_types) schemas.insert(type.schema);
+      for (const policy::Extension& extension : column.type->extensions) schemas.insert(extension.schema);
+      for (const policy::Name& type : column.type->own_types) schemas.insert(type.schema);
     }
   }
   for (const auto* allowed : {&catalog.allow.functions, &catalog.allow.types, &catalog.allow.operators}) {

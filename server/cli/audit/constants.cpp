@@ -59,7 +59,7 @@ class Finder {
     if (!reference.is("ColumnRef") || !value.is("A_Const")) return;
     const policy::Column* column = resolution_ != nullptr ? resolution_->column_of(reference) : nullptr;
     const policy::ColumnFacts* facts = column != nullptr ? column->facts : nullptr;
-    const policy::ParameterType* column_type = facts != nullptr ? find_parameter_type(facts->base_type) : nullptr;
+    const policy::ParameterType* column_type = facts != nullptr ? find_parameter_type(facts->type->base_name) : nullptr;
     const std::string name(reference["fields"].last_name());
     policy::Parameter parameter{.name = policy::is_word(name, "") ? name : "value"};
 

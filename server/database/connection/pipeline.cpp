@@ -75,8 +75,9 @@ void Pipeline::queued(int succeeded, Step step) {
   steps_.push_back(std::move(step));
 }
 
-void Pipeline::run() {
+void Pipeline::run(const std::function<void()>& while_waiting) {
   if (!connection_.send_pipeline()) fail(nullptr, {});
+  if (while_waiting) while_waiting();
   connection_.skip_earlier_pipelines();
   for (const Step& step : steps_) {
     if (!is_abandoned_) read_answer_to(step);

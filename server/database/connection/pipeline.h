@@ -43,7 +43,7 @@ class Pipeline {
   void queue_flush();
 
   // Sends them, and hands each answer to its step. Throws SqlFailure, or whatever a step throws.
-  void run();
+  void run(const std::function<void()>& while_waiting = {});
   // For a step to call. The connection is given up, and run() returns.
   void abandon();
 

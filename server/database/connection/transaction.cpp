@@ -10,7 +10,8 @@ namespace {
 
 // This statement is itself read under the role's own settings, so it depends on none of them. Only what the validator,
 // the encoding of values or a limit relies on is pinned: any more could change the answer that the role gets in psql.
-// DateStyle keeps the role's order of day and month. JIT cannot be cancelled.
+// DateStyle keeps the role's order of day and month. JIT cannot be cancelled. The cost gate's block is
+// parsed twice if function bodies are checked.
 std::string pinning_sql(bool is_local) {
   std::string sql;
   for (const char* setting :
@@ -18,7 +19,8 @@ std::string pinning_sql(bool is_local) {
         "'backslash_quote', 'safe_encoding'", "'DateStyle', 'ISO'", "'IntervalStyle', 'iso_8601'",
         "'extra_float_digits', '1'", "'bytea_output', 'hex'", "'quote_all_identifiers', 'off'",
         "'gin_fuzzy_search_limit', '0'", "'row_security', 'on'", "'jit', 'off'", "'plan_cache_mode', 'auto'",
-        "'lock_timeout', $4", "'idle_in_transaction_session_timeout', $5", "'mcp_readonly_sql.settings', '+'"}) {
+        "'lock_timeout', $4", "'idle_in_transaction_session_timeout', $5", "'check_function_bodies', 'off'",
+        "'mcp_readonly_sql.step_0', $6"}) {
     sql += fmt::format("{} pg_catalog.set_config({}, {})", sql.empty() ? "SELECT" : ",", setting, is_local);
   }
   return sql;
@@ -27,43 +29,51 @@ std::string pinning_sql(bool is_local) {
 const std::string pin_for_transaction = pinning_sql(true);
 const std::string pin_for_session = pinning_sql(false);
 
-void set_locally(Pipeline& pipeline, const std::string& setting, const std::string& value) {
-  pipeline.queue_recurring("SELECT pg_catalog.set_config($1, $2, true)", {setting, value});
-}
+// Each statement that sets something hands the row cap on to the next step's setting.
+constexpr const char* set_and_hand_on =
+    "SELECT FROM pg_catalog.concat(pg_catalog.set_config($1, $2, true), pg_catalog.set_config($3, "
+    "pg_catalog.current_setting($4), true))";
 
-// Each statement that sets something adds a sign to mcp_readonly_sql.settings.
-constexpr const char* set_and_sign = R"(
-SELECT pg_catalog.set_config($1, $2, true), pg_catalog.set_config('mcp_readonly_sql.settings',
-       pg_catalog.textcat(pg_catalog.current_setting('mcp_readonly_sql.settings', true), '+'), true))";
-
-constexpr const char* settings_were_lost = "the statement and its settings reached different servers";
+std::string setting_of_step(int step) { return "mcp_readonly_sql.step_" + std::to_string(step); }
 
 // Ends a session whose client was paused between two round trips, and so frees its locks.
 constexpr std::chrono::milliseconds longest_idle_time{10'000};
 
 constexpr const char* select_backend = R"(
 SELECT pg_catalog.pg_backend_pid() AS pid,
-       EXISTS (SELECT FROM pg_catalog.pg_language WHERE pg_catalog.nameeq(lanname, 'plpgsql')
-               AND pg_catalog.has_language_privilege(oid, 'USAGE')) AS has_plpgsql)";
+       CASE WHEN pg_catalog.to_regproc('pg_catalog.plpgsql_inline_handler') IS NULL THEN false
+            ELSE pg_catalog.has_language_privilege('plpgsql', 'USAGE') END AS has_plpgsql)";
 
 }  // namespace
+
+void set_locally(Pipeline& pipeline, const std::string& setting, const std::string& value, Step step) {
+  pipeline.queue_recurring("SELECT FROM pg_catalog.set_config($1, $2, true)", {setting, value}, std::move(step));
+}
 
 void Transaction::begin_in(Pipeline& pipeline) {
   if (std::exchange(has_begun_, true)) return;
   Backend& backend = connection_.backend();
-  const Parameters pins{std::to_string(guards_.timeout.count()), guards_.search_path, guards_.timezone,
+  const Parameters pins{std::to_string(guards_.timeout.count()),
+                        guards_.search_path,
+                        guards_.timezone,
                         std::to_string(lock_timeout.count()),
-                        std::to_string(std::min(guards_.timeout + std::chrono::seconds(1), longest_idle_time).count())};
+                        std::to_string(std::min(guards_.timeout + std::chrono::seconds(1), longest_idle_time).count()),
+                        std::to_string(guards_.row_cap)};
   const bool pins_session = guards_.may_pin_session && only_reads() && backend.is_direct;
   if (pins_session && backend.pins != pins) pin_session(pipeline, pins);
   // An action must not act on a row that has changed since it compared its preview.
-  pipeline.queue(only_reads() ? "BEGIN READ ONLY" : "BEGIN ISOLATION LEVEL REPEATABLE READ READ WRITE");
+  pipeline.queue_recurring(only_reads() ? "BEGIN READ ONLY" : "BEGIN ISOLATION LEVEL REPEATABLE READ READ WRITE");
   if (!pins_session) pipeline.queue(pin_for_transaction, pins);
-  if (!guards_.tenant_setting.empty()) pipeline.queue_recurring(set_and_sign, {guards_.tenant_setting, guards_.tenant});
-  if (!guards_.mask_key.empty()) pipeline.queue_recurring(set_and_sign, {policy::mask_key_setting, guards_.mask_key});
+  int step = 0;
+  const auto set = [&](const std::string& name, const std::string& value) {
+    ++step;
+    pipeline.queue_recurring(set_and_hand_on, {name, value, setting_of_step(step), setting_of_step(step - 1)});
+  };
+  if (!guards_.tenant_setting.empty()) set(guards_.tenant_setting, guards_.tenant);
+  if (!guards_.mask_key.empty()) set(policy::mask_key_setting, guards_.mask_key);
   if (!backend.was_asked) ask_about_backend(pipeline);
   if (backend.has_prepared_plan) {
-    pipeline.queue(std::string("DEALLOCATE ") + plan_name);
+    pipeline.queue_recurring(std::string("DEALLOCATE ") + plan_name);
     pipeline.then([&backend] { backend.has_prepared_plan = false; });
   }
 }
@@ -91,7 +101,7 @@ void Transaction::ask_about_backend(Pipeline& pipeline) const {
 
 void Transaction::end_in(Pipeline& pipeline) {
   if (!only_reads()) return;
-  pipeline.queue("ROLLBACK");
+  pipeline.queue_recurring("ROLLBACK");
   pipeline.then([this] { has_begun_ = false; });
 }
 
@@ -109,15 +119,15 @@ void Transaction::on_pinned_path(Pipeline& pipeline, const std::function<void()>
   set_locally(pipeline, "search_path", guards_.search_path);
 }
 
-std::string Transaction::proving_settings(std::size_t number) const {
-  return fmt::format(
-      "pg_catalog.int8in(pg_catalog.textout(CASE WHEN pg_catalog.texteq(pg_catalog.current_setting("
-      "'mcp_readonly_sql.settings', true), '+{}{}') THEN '{}' ELSE '{}' END))",
-      guards_.tenant_setting.empty() ? "" : "+", guards_.mask_key.empty() ? "" : "+", number, settings_were_lost);
+std::string Transaction::proven_row_cap() const {
+  const int last_step = (guards_.tenant_setting.empty() ? 0 : 1) + (guards_.mask_key.empty() ? 0 : 1);
+  return fmt::format("pg_catalog.current_setting('{}')::pg_catalog.int8", setting_of_step(last_step));
 }
 
 void Transaction::refuse_if_settings_were_lost(const SqlFailure& failure) {
-  if (std::string_view(failure.what()).find(settings_were_lost) == std::string_view::npos) return;
+  if (failure.sqlstate != "42704" ||
+      std::string_view(failure.what()).find("mcp_readonly_sql.step_") == std::string_view::npos)
+    return;
   throw base::Error(base::Code::unsafe_setup,
                     "A proxy sent the statement to another server than its settings, so it was not run.",
                     "An administrator must connect this server to one database host. In Pgpool-II, listing "

@@ -13,6 +13,9 @@ namespace database {
 // Far below deadlock_timeout, so that in a deadlock with a migration it is we who give way. The pool then tries again.
 constexpr std::chrono::milliseconds lock_timeout{50};
 
+// Until the transaction ends.
+void set_locally(Pipeline& pipeline, const std::string& setting, const std::string& value, Step step = {});
+
 // The one place that opens a transaction, with the settings that the validator and the encoding of values rely on
 // pinned. Unless it is an action's, it is read-only and always rolled back, so nothing that it does outlives it.
 class Transaction {
@@ -24,6 +27,7 @@ class Transaction {
     std::string tenant_setting;  // Empty without a tenant.
     std::string tenant;
     std::string mask_key;  // Empty unless a statement hashes a column.
+    std::size_t row_cap = 0;
     bool is_an_actions = false;
     // For a connection on which nothing is ever committed. If it is direct, all but the tenant is then set just once.
     bool may_pin_session = false;
@@ -49,9 +53,9 @@ class Transaction {
   // For queries of our own, in which the caller's search path could lead a name to a user's overload.
   void on_pinned_path(Pipeline& pipeline, const std::function<void()>& queue_queries) const;
 
-  // SQL that gives this number on a backend that has the transaction's settings, and else fails. A proxy may send
+  // SQL that gives the row cap on a backend that has the transaction's settings, and else fails. A proxy may send
   // statements of one transaction to several. The second throws UNSAFE_SETUP for that failure.
-  std::string proving_settings(std::size_t number) const;
+  std::string proven_row_cap() const;
   static void refuse_if_settings_were_lost(const SqlFailure& failure);
 
   // One of our own queries.

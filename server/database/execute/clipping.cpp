@@ -29,7 +29,8 @@ bool is_merged_with_another_type(const policy::Column* column, const policy::Fro
   if (item.source != nullptr) return false;
   for (const auto& [left, right] : item.merged) {
     if (left != column && right != column) continue;
-    if (left->facts == nullptr || right->facts == nullptr || left->facts->base_type != right->facts->base_type)
+    if (left->facts == nullptr || right->facts == nullptr ||
+        left->facts->type->base_name != right->facts->type->base_name)
       return true;
   }
   return is_merged_with_another_type(column, *item.left) || is_merged_with_another_type(column, *item.right);
@@ -45,7 +46,7 @@ Clip foreseen_clip(const policy::Resolution& resolution, const policy::Query& qu
     return is_merged_with_another_type(column, *item);
   };
   if (column == nullptr || std::ranges::any_of(query.from, changes_its_type)) return Clip::as_any_type;
-  if (column->facts != nullptr) return clip_for(column->facts->base_type, column->facts->is_fixed_width);
+  if (column->facts != nullptr) return clip_for(column->facts->type->base_name, column->facts->type->is_fixed_width);
   if (column->source->query == nullptr) return Clip::as_any_type;
   return foreseen_clip(resolution, *column->source->query, column->position);
 }

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "base/number.h"
+#include "server/database/connection/transaction.h"
 
 namespace database {
 namespace {
@@ -23,16 +24,20 @@ constexpr const char* relay = "mcp_readonly_sql.gate";
 // Both halves of the gate run under the caller's search path. Only PL/pgSQL can read what EXPLAIN says, and it compiles
 // a block anew each time, so the first half does no more than that.
 constexpr const char* note_line =
-    R"(DO $$DECLARE plan pg_catalog.refcursor; line pg_catalog.text; step pg_catalog.text; BEGIN
+    R"(DO $$DECLARE plan pg_catalog.refcursor; line pg_catalog.text; BEGIN
 OPEN plan FOR {explain}; {skip}FETCH plan INTO line;{search}
 line := pg_catalog.set_config('{relay}', {kept}, true); END$$)";
+
+// Quicker, for the first line of a text of our own.
+constexpr const char* note_first_line = R"(DO $$DECLARE line pg_catalog.text; BEGIN {explain} INTO line;
+line := pg_catalog.set_config('{relay}', line, true); END$$)";
 
 constexpr const char* unwanted_steps = "mcp_readonly_sql.unwanted_steps";
 
 constexpr const char* search_steps = R"(
-LOOP FETCH plan INTO step; EXIT WHEN NOT FOUND;
+DECLARE step pg_catalog.text; BEGIN LOOP FETCH plan INTO step; EXIT WHEN NOT FOUND;
 IF pg_catalog.textregexeq(step, pg_catalog.current_setting('{}')) THEN RAISE 'an index must not be read in order'; END IF;
-END LOOP;)";
+END LOOP; END;)";
 
 // Loose where a name has anything but letters and digits, which EXPLAIN may quote.
 std::string pattern_of_scans(const std::vector<std::string>& indexes) {
@@ -44,8 +49,6 @@ std::string pattern_of_scans(const std::vector<std::string>& indexes) {
   }
   return fmt::format(" using \"?({})\"? on ", names);
 }
-
-constexpr const char* set_locally_sql = "SELECT FROM pg_catalog.set_config($1, $2, true)";
 
 constexpr const char* take_line =
     "SELECT line, pg_catalog.set_config('{relay}', '', true) FROM pg_catalog.current_setting('{relay}') line";
@@ -72,9 +75,9 @@ void give_up(SqlFailure& failure) {
 
 // The text is bound, and so never part of the gate's own. A cursor takes only one statement. Returns what opens it.
 std::string queue_text(Pipeline& pipeline, const std::string& explain) {
-  pipeline.queue_recurring(set_locally_sql, {relay, explain}, {.on_failure = [](SqlFailure& failure) {
-                             if (failure.sqlstate.starts_with("22")) throw GateFailed();
-                           }});
+  set_locally(pipeline, relay, explain, {.on_failure = [](SqlFailure& failure) {
+                if (failure.sqlstate.starts_with("22")) throw GateFailed();
+              }});
   return fmt::format("EXECUTE pg_catalog.current_setting('{}')", relay);
 }
 
@@ -104,7 +107,11 @@ std::optional<double> cost_of_limit(std::string_view line) {
 std::optional<double> cost_of_json_plan(std::string_view json) { return cost_after(R"("Total Cost": )", json); }
 
 void CostGate::queue_for_prepared(Pipeline& pipeline, const char* name, bool has_step_above) {
-  queue(pipeline, fmt::format("EXPLAIN EXECUTE {}", name), has_step_above);
+  const std::string explain = fmt::format("EXPLAIN EXECUTE {}", name);
+  if (has_step_above || !unwanted_indexes_.empty()) return queue(pipeline, explain, has_step_above);
+  pipeline.queue_recurring(fmt::format(note_first_line, fmt::arg("explain", explain), fmt::arg("relay", relay)), {},
+                           {.on_failure = give_up});
+  queue_verdict(pipeline);
 }
 
 void queue_start_of_plan(Pipeline& pipeline, const std::string& explain, std::size_t characters, std::string& plan) {
@@ -119,6 +126,13 @@ void CostGate::queue_for_text(Pipeline& pipeline, const std::string& sql) {
 }
 
 void CostGate::queue(Pipeline& pipeline, const std::string& source, bool skips_a_line) {
+  if (!unwanted_indexes_.empty()) set_locally(pipeline, unwanted_steps, pattern_of_scans(unwanted_indexes_));
+  queue_noting_line(pipeline, source, skips_a_line, "line",
+                    unwanted_indexes_.empty() ? "" : fmt::format(search_steps, unwanted_steps));
+  queue_verdict(pipeline);
+}
+
+void CostGate::queue_verdict(Pipeline& pipeline) {
   cost_.reset();
   const auto refuse = [this](SqlFailure& failure) {
     cost_ = cost_of_limit(failure.what());
@@ -132,10 +146,6 @@ void CostGate::queue(Pipeline& pipeline, const std::string& source, bool skips_a
     pipeline.abandon();
     throw GateFailed();
   };
-  if (!unwanted_indexes_.empty())
-    pipeline.queue_recurring(set_locally_sql, {unwanted_steps, pattern_of_scans(unwanted_indexes_)});
-  queue_noting_line(pipeline, source, skips_a_line, "line",
-                    unwanted_indexes_.empty() ? "" : fmt::format(search_steps, unwanted_steps));
   pipeline.queue_recurring(fmt::format(judge_line, fmt::arg("limit", limit_), fmt::arg("relay", relay)), {},
                            {.on_result = confirm, .on_failure = refuse});
   pipeline.queue_flush();  // So that the cost of a statement that times out is on record too.

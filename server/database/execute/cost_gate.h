@@ -48,6 +48,7 @@ class CostGate {
 
  private:
   void queue(Pipeline& pipeline, const std::string& source, bool skips_a_line);
+  void queue_verdict(Pipeline& pipeline);
 
   const double limit_;
   std::optional<double>& cost_;

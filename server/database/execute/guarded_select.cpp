@@ -37,7 +37,8 @@ Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy
           .timezone = catalog.results.timezone,
           .tenant_setting = catalog.tenant ? catalog.tenant->setting : "",
           .tenant = catalog.tenant ? catalog.tenant->value_for(tenant) : "",
-          .mask_key = select.needs_mask_key() ? policy::mask_key_of(catalog) : ""};
+          .mask_key = select.needs_mask_key() ? policy::mask_key_of(catalog) : "",
+          .row_cap = catalog.limits.max_rows + 1};
 }
 
 GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSelect& select, const Bindings& bindings,
@@ -183,7 +184,7 @@ std::string GuardedSelect::plan_text(std::string_view options, std::size_t chara
 
 void GuardedSelect::run(Pipeline& pipeline) const {
   try {
-    pipeline.run();
+    pipeline.run(while_waiting_);
   } catch (SqlFailure& failure) {
     Transaction::refuse_if_settings_were_lost(failure);
     if (select_ != nullptr) withhold_values(failure, *select_);
@@ -244,8 +245,7 @@ std::string GuardedSelect::capped_sql_with_values() const {
 
 // LIMIT is evaluated before any row is read, and the planner still knows its value.
 ClippingSql GuardedSelect::clipped_sql(const Clips& clips, const Rows::Format& format) const {
-  return clipping_sql(sql_, transaction_.proving_settings(format.max_rows + 1), clips, format,
-                      transaction_.connection().encoding());
+  return clipping_sql(sql_, transaction_.proven_row_cap(), clips, format, transaction_.connection().encoding());
 }
 
 }  // namespace database

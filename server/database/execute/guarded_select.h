@@ -57,6 +57,7 @@ class GuardedSelect {
 
   // The plan's cost is put there as soon as it is known, even if the statement then fails.
   void report_cost_to(std::optional<double>& cost) { cost_ = &cost; }
+  void while_waiting(std::function<void()> work) { while_waiting_ = std::move(work); }
   const std::optional<base::Warning>& staleness() const { return staleness_; }
 
  private:
@@ -85,6 +86,7 @@ class GuardedSelect {
   const std::optional<Clips> foreseen_;
   bool has_gate_ = transaction_.connection().backend().has_plpgsql && transaction_.only_reads();
   std::optional<base::Warning> staleness_;
+  std::function<void()> while_waiting_;
   std::optional<double> unreported_cost_;
   std::optional<double>* cost_ = &unreported_cost_;
 };

@@ -158,26 +158,40 @@ std::shared_ptr<const policy::ViewFacts> FactCache::gather_relation(const policy
   return gathering.take<policy::ViewFacts>(views_, view.id);
 }
 
+// A verdict holds while the facts that it rests on are the same. Those are gathered all the same, to be proved.
+void FactCache::gather_protection(const policy::View& view, Gathering& gathering) {
+  std::shared_ptr<const Verdict> verdict = verdicts_.find(&view);
+  const auto is_unchanged = [&](const Verdict::Input& input) { return input.gather(gathering) == input.facts; };
+  if (!verdict || verdict->own != gathering.known.facts.views.at(&view) ||
+      !std::ranges::all_of(verdict->inputs, is_unchanged))
+    verdict = verdicts_.keep(&view, judge(view, gathering), Moment::max());
+  gathering.known.facts.protections[&view] = verdict->protection;
+}
+
 // Where a fact is missing, an empty one stands in. All is then gathered again, once it has been read.
-void FactCache::gather_protections(const std::vector<const policy::View*>& views, Gathering& gathering) {
-  std::vector<std::shared_ptr<const void>> in_use;
-  const auto or_empty = [&]<class Facts>(std::shared_ptr<const Facts> facts) -> const Facts& {
-    if (!facts) facts = std::make_shared<const Facts>();
-    in_use.push_back(facts);
-    return *facts;
-  };
+FactCache::Verdict FactCache::judge(const policy::View& view, Gathering& gathering) {
   using policy::View;
-  using policy::ViewFacts;
-  const auto facts_of = [&](const View& view) -> const ViewFacts& { return or_empty(gather_view(view, gathering)); };
-  const auto relation_of = [&](const View& view) -> const ViewFacts& {
-    return or_empty(gather_relation(view, gathering));
+  Verdict verdict{.own = gathering.known.facts.views.at(&view)};
+  const auto noted = [&](auto gather) -> const auto& {
+    const auto facts = gather(gathering);
+    static const typename decltype(facts)::element_type empty{};
+    verdict.inputs.push_back({gather, facts});
+    return facts ? *facts : empty;
   };
+  const auto facts_of = [&](const View& entry) -> const policy::ViewFacts& {
+    return noted([this, &entry](Gathering& into) { return gather_view(entry, into); });
+  };
+  const auto relation_of = [&](const View& entry) -> const policy::ViewFacts& {
+    return noted([this, &entry](Gathering& into) { return gather_relation(entry, into); });
+  };
+  const policy::TenantFacts* tenants = nullptr;
   const auto tenant_facts = [&]() -> const policy::TenantFacts& {
-    return or_empty(gathering.take<policy::TenantFacts>(tenants_));
+    if (tenants == nullptr)
+      tenants = &noted([this](Gathering& into) { return into.take<policy::TenantFacts>(tenants_); });
+    return *tenants;
   };
-  const policy::Surroundings surroundings{catalog_, facts_of, relation_of, tenant_facts};
-  policy::DatabaseFacts& facts = gathering.known.facts;
-  for (const View* view : views) facts.protections[view] = protection_of(*view, *facts.views.at(view), surroundings);
+  verdict.protection = protection_of(view, *verdict.own, {catalog_, facts_of, relation_of, tenant_facts});
+  return verdict;
 }
 
 // What is read and proved is the facts of the relations behind it.
@@ -205,8 +219,10 @@ void FactCache::gather_statement(const policy::Statement& statement, Gathering& 
   }
   gather_views(statement.views(), gathering);
   const bool has_views = !gathering.lacks_some;
-  if (has_views) gather_protections(statement.views(), gathering);
-  if (has_views) gather_views(views_with_types_of(statement, gathering), gathering);
+  if (has_views) {
+    for (const policy::View* view : statement.views()) gather_protection(*view, gathering);
+    gather_views(views_with_types_of(statement, gathering), gathering);
+  }
   if (needs_outside_facts(catalog_, facts)) facts.outside = gathering.take<policy::OutsideFacts>(outside_);
   if (has_views && calls_pathless_function(statement, facts)) {
     facts.role_path = gathering.take<std::vector<std::string>>(role_path_);

@@ -52,11 +52,24 @@ class FactCache {
   class Gathering;
   using Subjects = std::unordered_map<Topic*, std::vector<policy::Name>>;
 
+  // An entry's protection, with the facts that it was judged by.
+  struct Verdict {
+    struct Input {
+      std::function<std::shared_ptr<const void>(Gathering&)> gather;
+      std::shared_ptr<const void> facts;
+    };
+
+    std::shared_ptr<const policy::ViewFacts> own;
+    std::vector<Input> inputs;
+    policy::Protection protection;
+  };
+
   void gather_views(const std::vector<const policy::View*>& views, Gathering& gathering);
   std::shared_ptr<const policy::ViewFacts> gather_view(const policy::View& view, Gathering& gathering);
   std::shared_ptr<const policy::ViewFacts> gather_relation(const policy::View& view, Gathering& gathering);
   std::shared_ptr<const policy::ViewFacts> gather_governed(const policy::View& view, Gathering& gathering);
-  void gather_protections(const std::vector<const policy::View*>& views, Gathering& gathering);
+  void gather_protection(const policy::View& view, Gathering& gathering);
+  Verdict judge(const policy::View& view, Gathering& gathering);
   void gather_statement(const policy::Statement& statement, Gathering& gathering);
   std::vector<const policy::View*> views_with_types_of(const policy::Statement& statement, Gathering& gathering);
   Known complete(Transaction& transaction, Moment oldest, const std::function<void(Gathering&)>& gather);
@@ -68,6 +81,7 @@ class FactCache {
   TypeCache types_;
   Fresh<int, std::unordered_set<std::string>> builtin_callables_;  // By the server's version.
   GovernedFacts governed_;
+  Fresh<const policy::View*, Verdict> verdicts_;
   const TenantNames tenant_names_;
   Topic views_;
   Topic tenants_;

@@ -18,7 +18,7 @@ Result description_of(Transaction& transaction, const policy::CheckedSelect& sel
   try {
     Pipeline pipeline(transaction.connection());
     transaction.begin_in(pipeline);
-    pipeline.queue("SELECT pg_catalog.set_config('search_path', $1, true)", {select.search_path()});
+    set_locally(pipeline, "search_path", select.search_path());
     pipeline.queue_parse("", select.sql(), {});
     pipeline.queue_describe("", {.on_result = [&](Result result) { description = std::move(result); }});
     transaction.end_in(pipeline);
@@ -32,14 +32,19 @@ Result description_of(Transaction& transaction, const policy::CheckedSelect& sel
   return description;
 }
 
-// The relation's column that an output passes on unchanged; else null.
-const policy::ColumnFacts* origin_of(const PGresult* description, int output, const policy::DatabaseFacts& behind) {
+// From the relation's column that the output passes on unchanged, if there is one.
+void add_origin(const PGresult* description, int output, const policy::DatabaseFacts& behind,
+                policy::ColumnFacts& result) {
+  result.has_own_collation = true;
   for (const auto& [relation, facts] : behind.views) {
     const auto column =
         std::ranges::find(facts->columns, PQftablecol(description, output), &policy::ColumnFacts::number);
-    if (facts->id == PQftable(description, output) && column != facts->columns.end()) return &*column;
+    if (facts->id != PQftable(description, output) || column == facts->columns.end()) continue;
+    result.has_own_collation = column->has_own_collation;
+    result.storage = column->storage;
+    result.relation = column->relation;
+    result.number = column->number;
   }
-  return nullptr;
 }
 
 std::vector<policy::ColumnFacts> columns_of(Transaction& transaction, const policy::CheckedSelect& select,
@@ -58,18 +63,10 @@ std::vector<policy::ColumnFacts> columns_of(Transaction& transaction, const poli
   std::vector<policy::ColumnFacts> columns;
   columns.reserve(ids.size());
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    const Type& type = *types.at(ids[i]);
-    const policy::ColumnFacts* origin = origin_of(description.get(), static_cast<int>(i), behind);
     columns.push_back({.name = PQfname(description.get(), static_cast<int>(i)),
-                       .type = names.at(i).text("type"),
-                       .base_type = type.base_name,
-                       .is_fixed_width = type.is_fixed_width,
-                       .shape = type.shape,
-                       .enum_values = type.enum_values,
-                       .own_types = type.own_types,
-                       .extensions = type.extensions,
-                       .has_own_collation = origin == nullptr || origin->has_own_collation,
-                       .storage = origin != nullptr ? origin->storage : policy::Storage()});
+                       .declared_type = names.at(i).text("type"),
+                       .type = types.at(ids[i])});
+    add_origin(description.get(), static_cast<int>(i), behind, columns.back());
   }
   return columns;
 }

@@ -120,7 +120,7 @@ std::vector<policy::AllowedFacts> allowed_in(const std::vector<Row>& rows, const
     if (is_first) allowed.push_back({name});
     std::vector<policy::Field> results;
     for (const std::string overload = rows[i].id("id"); i < rows.size() && rows[i].id("id") == overload; ++i) {
-      const Type& type = type_of(static_cast<TypeId>(rows[i].number("type_id")), types);
+      const Type& type = *type_of(static_cast<TypeId>(rows[i].number("type_id")), types);
       results.push_back({rows[i].text("result_name"), type.shape});
       for (const policy::Extension& extension : type.extensions) base::add_once(allowed.back().extensions, extension);
     }

@@ -16,11 +16,11 @@ inline constexpr const char* exempt_roles =
 // Whether the policy p is USING (false).
 inline constexpr const char* policy_is_false = R"((p.polqual::text LIKE '{CONST %:constvalue 1 [ 0 0 0 0 0 0 0 0 ]}'))";
 
-// Changes whenever the relation c gets another name, owner or definition, or other options or policies.
-inline constexpr const char* stamp_of_relation = R"(hashtextextended(concat(
-  c.relname, c.relnamespace, c.relowner, c.reloptions, c.relrowsecurity, row_security_active(c.oid), c.relforcerowsecurity,
-  (SELECT xmin FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1'),
-  ARRAY(SELECT xmin::text FROM pg_policy WHERE polrelid = c.oid ORDER BY polname)), c.oid::bigint))";
+// A relation's stamp changes whenever it gets another name, owner or definition, or other options or policies. It is
+// the XOR of the first of these for its row in pg_class, and of the second for each in pg_rewrite and pg_policy.
+inline constexpr const char* stamp_of_class = R"(hashtextextended(concat(
+  relname, relnamespace, relowner, reloptions, relrowsecurity, row_security_active(oid), relforcerowsecurity), oid::bigint))";
+inline constexpr const char* stamp_of_row = "hashtextextended(xmin::text, oid::bigint)";
 
 // Whether the relation c has this option on. Its value is kept as it was typed.
 inline std::string has_option(std::string_view name) {

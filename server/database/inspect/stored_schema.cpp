@@ -17,33 +17,31 @@ WITH RECURSIVE reach(subject, id, way) AS (
     SELECT d.* FROM (
       SELECT tableoid, oid FROM pg_rewrite WHERE ev_class = r.id AND ev_type = '1' AND r.way = 'read'
       UNION ALL SELECT tableoid, oid FROM pg_policy WHERE polrelid = r.id AND r.way IN ('read', 'referenced')
-      UNION ALL SELECT 'pg_proc'::regclass, r.id WHERE r.way = 'function') part(class, id), LATERAL (
-      SELECT refobjid, CASE refclassid WHEN 'pg_proc'::regclass THEN 'function' ELSE 'read' END FROM pg_depend
-      WHERE classid = part.class AND objid = part.id AND refclassid IN ('pg_class'::regclass, 'pg_proc'::regclass) OFFSET 0) d
-    UNION ALL SELECT inhparent, 'ancestor' FROM pg_inherits WHERE inhrelid = r.id AND r.way IN ('read', 'ancestor', 'descendant')
-    UNION ALL SELECT inhrelid, 'descendant' FROM pg_inherits WHERE inhparent = r.id AND r.way IN ('read', 'descendant')
-    {follow_functions_and_types}
+      UNION ALL SELECT CASE r.way WHEN 'read' THEN 'pg_class'::regclass WHEN 'function' THEN 'pg_proc' END, r.id) part(class, id), LATERAL (
+      SELECT refobjid, CASE refclassid WHEN 'pg_class'::regclass THEN 'read' WHEN 'pg_proc'::regclass THEN 'function'
+                                       WHEN 'pg_operator'::regclass THEN 'operator' ELSE 'other' END
+      FROM pg_depend WHERE classid = part.class AND objid = part.id
+        AND (classid <> 'pg_class'::regclass OR refclassid = 'pg_extension'::regclass) OFFSET 0) d
+    {follow_further}
     {referenced}
     OFFSET 0) next)
 SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
   SELECT (parse_ident(c.relnamespace::regnamespace::text))[1] AS schema, c.relname AS name, c.relkind AS kind,
-         {is_invoker} AS is_invoker, c.relrowsecurity AS has_row_security, row_security_active(c.oid) AS binds_role,
-         EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'n'
-                   AND refclassid = 'pg_extension'::regclass AND pg_describe_object(refclassid, refobjid, 0) LIKE '%citus%' OFFSET 0) AS is_distributed,
-         CASE r.way WHEN 'read' THEN {stamp} END AS stamp,
-         (SELECT ev_action::text FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1') AS definition,
-         CASE WHEN r.way <> 'descendant' OR NOT c.relispartition OR EXISTS (SELECT FROM pg_index WHERE {is_own_index}) THEN to_json(ARRAY(
-           SELECT concat(atttypid, ' ', attgenerated = 'v', ' ', CASE WHEN NOT attisdropped THEN attname END)
+         c.relhassubclass AS has_children, to_json(c.reloptions) AS options, c.relrowsecurity AS has_row_security, row_security_active(c.oid) AS binds_role,
+         {is_distributed} AS is_distributed, {stamp_of_class} AS stamp,
+         (SELECT concat({stamp_of_row}, ' ', ev_action) FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1') AS definition,
+         CASE WHEN {columns_matter} THEN to_json(ARRAY(
+           SELECT unnest(ARRAY[concat(CASE WHEN NOT attisdropped THEN attname END), concat(
+             atttypid, ' ', attgenerated <> '', ' ', attgenerated = 'v', ' ', has_column_privilege(attrelid, attnum, 'SELECT') IS TRUE, ' ', attnotnull, ' ',
+             attcollation NOT IN (0, 100), ' ', format_type(atttypid, atttypmod))])
            FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum)) END AS columns,
-         CASE WHEN r.way = 'read' OR NOT c.relispartition THEN to_json(ARRAY(
-           SELECT concat(adnum, ' ', adbin) FROM pg_attrdef WHERE adrelid = c.oid AND adbin::text LIKE '%{{VAR %'
-           ORDER BY adnum)) END AS generations,
+         CASE WHEN r.way = 'read' OR NOT c.relispartition THEN {generations} END AS generations,
          CASE WHEN r.way IN ('read', 'descendant') THEN to_json(ARRAY(
            SELECT concat(indisprimary, ' ', indisunique AND indpred IS NULL, ' ', indpred IS NOT NULL, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indexrelid::regclass)
            FROM pg_index WHERE {is_own_index} AND indisvalid ORDER BY indexrelid)) END AS indexes,
-         (SELECT partattrs::text FROM pg_partitioned_table WHERE partrelid = c.oid) AS partition_key,
+         {partition_key} AS partition_key,
          CASE WHEN r.way <> 'descendant' THEN to_json(ARRAY(
-           SELECT concat(polpermissive, ' ', 0 = ANY (polroles), ' ', 0 = ANY (polroles) OR EXISTS (
+           SELECT concat({stamp_of_row}, ' ', polpermissive, ' ', 0 = ANY (polroles), ' ', 0 = ANY (polroles) OR EXISTS (
                     SELECT FROM unnest(polroles) role WHERE pg_has_role(role, 'USAGE')), ' ', polqual)
            FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND polqual IS NOT NULL
            ORDER BY polname)) END AS policies,
@@ -51,14 +49,14 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
          CASE WHEN r.way <> 'descendant' THEN to_json(ARRAY(
            SELECT concat(confrelid, ' ', array_to_string(conkey, ' ')) FROM pg_constraint
            WHERE conrelid = c.oid AND contype = 'f' ORDER BY oid)) END AS foreign_keys
-  FROM pg_class c WHERE c.oid = r.id AND r.way NOT IN ('type', 'function') OFFSET 0) c ON true
+  FROM pg_class c WHERE c.oid = r.id AND r.way IN ('read', 'referenced', 'ancestor', 'descendant') OFFSET 0) c ON true
 WHERE r.id <> 0)";
 
 // A function's body leaves no dependencies if it is text, so what it names is looked up by name.
-constexpr const char* follow_functions_and_types = R"(
-    UNION ALL SELECT (SELECT oprcode::oid FROM pg_operator WHERE oid = refobjid), 'function' FROM pg_depend
-              WHERE classid = 'pg_rewrite'::regclass AND refclassid = 'pg_operator'::regclass AND r.way = 'read'
-                AND objid = (SELECT oid FROM pg_rewrite WHERE ev_class = r.id AND ev_type = '1')
+constexpr const char* follow_further = R"(
+    UNION ALL SELECT inhparent, 'ancestor' FROM pg_inherits WHERE inhrelid = r.id AND r.way IN ('read', 'ancestor', 'descendant')
+    UNION ALL SELECT inhrelid, 'descendant' FROM pg_inherits WHERE inhparent = r.id AND r.way IN ('read', 'descendant')
+    UNION ALL SELECT oprcode::oid, 'function' FROM pg_operator WHERE oid = r.id AND r.way = 'operator'
     UNION ALL SELECT atttypid, 'type' FROM pg_attribute WHERE attrelid = r.id AND atttypid >= 16384 AND r.way = 'read'
     UNION ALL SELECT greatest(typelem, typbasetype, typrelid), CASE typrelid WHEN 0 THEN 'type' ELSE 'read' END
               FROM pg_type WHERE oid = r.id AND r.way = 'type'
@@ -84,6 +82,18 @@ NULL AS function, NULL AS is_definer, NULL AS has_standard_body, NULL AS body, c
 constexpr const char* is_own_index =
     "indrelid = c.oid AND (r.way = 'read' OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid OFFSET "
     "0))";
+
+constexpr const char* columns_matter =
+    "r.way <> 'descendant' OR NOT c.relispartition OR EXISTS (SELECT FROM pg_index WHERE {})";
+
+constexpr const char* is_distributed = R"(EXISTS (
+  SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'n' AND refclassid = 'pg_extension'::regclass
+    AND pg_describe_object(refclassid, refobjid, 0) LIKE '%citus%' OFFSET 0))";
+
+constexpr const char* generations = R"(to_json(ARRAY(
+  SELECT concat(adnum, ' ', adbin) FROM pg_attrdef WHERE adrelid = c.oid AND adbin::text LIKE '%{VAR %' ORDER BY adnum)))";
+
+constexpr const char* partition_key = "(SELECT partattrs::text FROM pg_partitioned_table WHERE partrelid = c.oid)";
 
 // The ids of `internal` and `c`, fixed in pg_language.dat.
 constexpr const char* compiled_languages = "(12, 13)";
@@ -128,12 +138,18 @@ bool is_type_of_keys(policy::Oid type) {
 
 void add_columns(const Row& row, policy::StoredRelation& relation) {
   std::vector<policy::StoredColumn>& columns = relation.columns;
-  for (const std::string& text : row.texts("columns")) {
-    Words words(text);
+  const std::vector<std::string> texts = row.texts("columns");  // Two for each.
+  for (std::size_t i = 0; i + 1 < texts.size(); i += 2) {
+    Words words(texts[i + 1]);
     policy::StoredColumn& column = columns.emplace_back();
+    column.name = texts[i];
     column.type = words.number();
+    column.is_generated = words.flag();
     column.is_virtual = words.flag();
-    column.name = words.rest();
+    column.is_readable = words.flag();
+    column.is_not_null = words.flag();
+    column.has_own_collation = words.flag();
+    column.declared_type = words.rest();
   }
   policy::StoredColumn expression;  // Has the number 0 in an index or a partition key.
   const auto numbered = [&](std::int64_t number) -> policy::StoredColumn& {
@@ -169,24 +185,49 @@ void add_columns(const Row& row, policy::StoredRelation& relation) {
   for (const std::int64_t number : Words(row.text("partition_key")).numbers()) numbered(number).is_partition_key = true;
 }
 
+// An option's value is kept as it was typed: any start of true, yes or on, or 1.
+bool is_on(std::string_view option, const Row& relation) {
+  return std::ranges::any_of(relation.texts("options"), [&](const std::string& text) {
+    if (!text.starts_with(option)) return false;
+    const std::string value = base::ascii_lower(text.substr(option.size()));
+    return value == "on" || value.find_first_of("ty1") == 0;
+  });
+}
+
 policy::StoredRelation relation_in(const Row& row) {
   policy::StoredRelation relation{.name = {row.text("schema"), row.text("name")},
                                   .kind = row.text("kind")[0],
-                                  .is_invoker = row.flag("is_invoker"),
+                                  .is_invoker = is_on("security_invoker=", row),
+                                  .is_barrier = is_on("security_barrier=", row),
+                                  .stamp = row.number("stamp"),
                                   .has_row_security = row.flag("has_row_security"),
                                   .is_distributed = row.flag("is_distributed"),
                                   .binds_role = row.flag("binds_role"),
-                                  .definition = row.text("definition"),
                                   .parents = Words(row.text("parents")).numbers()};
+  if (Words words(row.text("definition")); !words.is_empty()) {
+    relation.stamp ^= words.number();
+    relation.definition = words.rest();
+  }
   add_columns(row, relation);
   for (const std::string& text : row.texts("policies")) {
     Words words(text);
+    relation.stamp ^= words.number();
     relation.policies.push_back({.is_permissive = words.flag(),
                                  .is_for_all_roles = words.flag(),
                                  .applies_to_role = words.flag(),
                                  .condition = words.rest()});
   }
   return relation;
+}
+
+// Its policies bind the role, one is for the role, and none shuts it out.
+bool lets_role_read(const policy::StoredRelation& table) {
+  const auto may_admit = [](const policy::StoredPolicy& policy) {
+    const bool is_false = policy.condition.starts_with("{CONST ") && policy.condition.ends_with(" 0 0 0 0 0 0 0 0 ]}");
+    return policy.is_permissive && !is_false;
+  };
+  return table.binds_role && std::ranges::any_of(table.policies, &policy::StoredPolicy::applies_to_role) &&
+         std::ranges::all_of(table.policies, may_admit);
 }
 
 }  // namespace
@@ -197,24 +238,43 @@ FactQuery query_about_schema_behind(std::string_view seed, Parameters parameters
     parameters.emplace_back(array_of({tenant.columns.begin(), tenant.columns.end()}));
     referenced = fmt::format(follow_foreign_keys, parameters.size());
   }
-  const auto sql_with = [&](const std::string& followed, const std::string& described) {
-    return fmt::format(select_schema, fmt::arg("seed", seed), fmt::arg("referenced", referenced),
-                       fmt::arg("follow_functions_and_types", followed), fmt::arg("function_or_type", described),
-                       fmt::arg("is_invoker", has_option("security_invoker")), fmt::arg("stamp", stamp_of_relation),
-                       fmt::arg("is_own_index", is_own_index));
+  const auto sql_for = [&](Extent extent) {
+    const auto either = [&](const std::string& full, const std::string& brief) {
+      return extent == Extent::full ? full : brief;
+    };
+    return fmt::format(
+        select_schema, fmt::arg("seed", seed), fmt::arg("referenced", referenced),
+        fmt::arg("stamp_of_class", stamp_of_class), fmt::arg("stamp_of_row", stamp_of_row),
+        fmt::arg("is_distributed", either(is_distributed, "false")),
+        fmt::arg("generations", either(generations, "'[]'::json")),
+        fmt::arg("follow_further", either(fmt::format(follow_further, fmt::arg("compiled", compiled_languages)), "")),
+        fmt::arg("function_or_type",
+                 either(fmt::format(function_or_type, fmt::arg("compiled", compiled_languages)), no_function_or_type)),
+        fmt::arg("is_own_index", either(is_own_index, "indrelid = c.oid")),
+        fmt::arg("columns_matter", either(fmt::format(columns_matter, is_own_index), "true")),
+        fmt::arg("partition_key", either(partition_key, "NULL")));
   };
-  return {.sql = sql_with(fmt::format(follow_functions_and_types, fmt::arg("compiled", compiled_languages)),
-                          fmt::format(function_or_type, fmt::arg("compiled", compiled_languages))),
-          .parameters = std::move(parameters),
-          .brief_sql = sql_with("", no_function_or_type)};
+  return {.sql = sql_for(Extent::full), .parameters = std::move(parameters), .brief_sql = sql_for(Extent::brief)};
 }
 
-bool has_functions_or_own_types(const std::vector<Row>& rows) {
-  const auto has_own_type = [](const std::string& column) { return Words(column).number() >= policy::first_user_oid; };
-  return std::ranges::any_of(rows, [&](const Row& row) {
-    return row.text("way") == "function" ||
-           (row.text("way") == "read" && std::ranges::any_of(row.texts("columns"), has_own_type));
-  });
+bool is_plain(const std::vector<Row>& rows) {
+  bool has_row_security = false;
+  bool has_owners_view = false;
+  for (const Row& row : rows) {
+    if (!base::is_any_of(row.text("way"), {"read", "referenced"}) || row.is_null("name")) return false;
+    const policy::StoredRelation relation = relation_in(row);
+    if ((relation.kind != 'r' && relation.kind != 'v') || row.flag("has_children") || !relation.parents.empty())
+      return false;
+    if (row.text("way") != "read") continue;
+    if (std::ranges::any_of(relation.columns, [](const auto& column) {
+          return column.is_generated || (!column.name.empty() && !builtin_type(static_cast<TypeId>(column.type)));
+        }))
+      return false;
+    if (relation.has_row_security && !lets_role_read(relation)) return false;
+    has_row_security |= relation.has_row_security;
+    has_owners_view |= relation.kind == 'v' && !relation.is_invoker;
+  }
+  return !has_row_security || !has_owners_view;
 }
 
 policy::StoredSchema schema_in(const std::vector<Row>& rows, const TenantNames& tenant) {
@@ -238,10 +298,11 @@ policy::StoredSchema schema_in(const std::vector<Row>& rows, const TenantNames& 
   return schema;
 }
 
-Stamps stamps_in(const std::vector<Row>& rows) {
+Stamps stamps_in(const std::vector<Row>& rows, const policy::StoredSchema& schema) {
   Stamps stamps;
   for (const Row& row : rows) {
-    if (!row.is_null("stamp")) stamps.emplace(row.id("id"), row.number("stamp"));
+    if (row.text("way") == "read" && !row.is_null("name"))
+      stamps.emplace(row.id("id"), schema.relations.at(row.number("id")).stamp);
   }
   return stamps;
 }

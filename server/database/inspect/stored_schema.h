@@ -17,9 +17,11 @@ struct TenantNames {
 // `seed` lists objects by subject, id and way (`read` for a relation, or `function`), and takes these parameters. A
 // subject has a row for each object behind it.
 FactQuery query_about_schema_behind(std::string_view seed, Parameters parameters, const TenantNames& tenant);
-// If so, a brief reading has left something out.
-bool has_functions_or_own_types(const std::vector<Row>& rows);
+// Whether they are only ordinary tables and views, of built-in types, and any row-level security binds the role and
+// lets it read. A brief reading then leaves out nothing.
+bool is_plain(const std::vector<Row>& rows);
 policy::StoredSchema schema_in(const std::vector<Row>& rows, const TenantNames& tenant);
-Stamps stamps_in(const std::vector<Row>& rows);
+// Of those that are read.
+Stamps stamps_in(const std::vector<Row>& rows, const policy::StoredSchema& schema);
 
 }  // namespace database

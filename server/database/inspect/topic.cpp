@@ -10,14 +10,21 @@ namespace {
 // The digests of rows are combined by XOR, so that any set of subjects can be proved at once.
 constexpr const char* digest_of_row = "hashtextextended(fact::text, 0)";
 
+// Behind a subquery, the list does not tempt PostgreSQL to plan this anew for each call.
+constexpr const char* select_stamps = R"((
+SELECT bit_xor(stamp) FROM (SELECT unnest((SELECT $1::oid[]))) watched(id), LATERAL (
+  SELECT {0} FROM pg_class WHERE oid = id
+  UNION ALL SELECT {1} FROM pg_rewrite WHERE ev_class = id AND ev_type = '1'
+  UNION ALL SELECT {1} FROM pg_policy WHERE polrelid = id AND polcmd IN ('r', '*') AND polqual IS NOT NULL OFFSET 0) part(stamp)))";
+
 constexpr const char* invalid_text_representation = "22P02";
 
 // Plain SQL has no RAISE, so int4in fails in its place. The text is for whoever reads the database's log.
-std::string failing_unless_digest_is(std::size_t parameter, std::string_view digest, std::string_view rows) {
+std::string failing_unless_digest_is(std::size_t parameter, std::string_view digest) {
   return fmt::format(
-      "SELECT int4in(textout(CASE WHEN coalesce(bit_xor({}), 0) = ${}::bigint THEN '0' "
-      "ELSE 'the schema has changed, and will be read again' END)) FROM {}",
-      digest, parameter, rows);
+      "SELECT int4in(textout(CASE WHEN coalesce({}, 0) = ${}::bigint THEN '0' "
+      "ELSE 'the schema has changed, and will be read again' END))",
+      digest, parameter);
 }
 
 void throw_if_changed(SqlFailure& failure) {
@@ -27,7 +34,8 @@ void throw_if_changed(SqlFailure& failure) {
 void queue_proof_of(const FactQuery& query, std::int64_t digest, Pipeline& pipeline) {
   Parameters parameters = query.parameters;
   parameters.emplace_back(std::to_string(digest));
-  pipeline.queue(failing_unless_digest_is(parameters.size(), digest_of_row, '(' + query.sql + ") fact"), parameters,
+  const std::string select_digest = fmt::format("(SELECT bit_xor({}) FROM ({}) fact)", digest_of_row, query.sql);
+  pipeline.queue(failing_unless_digest_is(parameters.size(), select_digest), parameters,
                  {.on_failure = throw_if_changed});
 }
 
@@ -70,7 +78,7 @@ void Topic::queue_reading(Pipeline& pipeline, const std::vector<policy::Name>& s
   const std::vector<FactQuery> queries = ask_(subjects);
   answers.resize(queries.size());
   for (std::size_t i = 0; i < queries.size(); ++i) {
-    if (queries[i].only_in.value_or(extent) != extent) continue;
+    if (extent == Extent::brief && queries[i].only_in_full) continue;
     const bool is_brief = extent == Extent::brief && !queries[i].brief_sql.empty();
     const std::string& sql = is_brief ? queries[i].brief_sql : queries[i].sql;
     pipeline.queue(fmt::format("SELECT *, {} AS digest FROM ({}) fact", digest_of_row, sql), queries[i].parameters,
@@ -112,10 +120,7 @@ void Proof::watch(const Stamps& stamps) { watched_.insert(stamps.begin(), stamps
 
 void Proof::queue_watch_in(Pipeline& pipeline, const Transaction& transaction) const {
   if (watched_.empty()) return;
-  // Behind a subquery, the list does not tempt PostgreSQL to plan this anew for each call.
-  static const std::string sql = failing_unless_digest_is(
-      2, stamp_of_relation,
-      "unnest((SELECT $1::oid[])) id, LATERAL (SELECT * FROM pg_class WHERE oid = id OFFSET 0) c");
+  static const std::string sql = failing_unless_digest_is(2, fmt::format(select_stamps, stamp_of_class, stamp_of_row));
   std::vector<std::string> ids;
   std::int64_t digest = 0;
   for (const auto& [id, stamp] : watched_) {

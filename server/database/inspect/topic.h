@@ -29,7 +29,7 @@ struct FactQuery {
   std::string sql;  // If it can be about several subjects, each row has a `subject`. No two rows are alike.
   Parameters parameters;
   Proving proving = Proving::always;
-  std::optional<Extent> only_in;
+  bool only_in_full = false;
   std::string brief_sql;  // If set, it is quicker to plan, and gives the same rows wherever a brief reading will do.
 };
 

@@ -26,7 +26,7 @@ TypesById TypeCache::describe(Transaction& transaction, const std::vector<TypeId
   pipeline.run();
   const TypesById read = types_from(rows);
   for (auto& [id, type] : types) {
-    if (!type) type = others_.keep(id, type_of(id, read), now);
+    if (!type) type = others_.keep(id, *type_of(id, read), now);
   }
   return types;
 }

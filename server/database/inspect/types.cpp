@@ -51,10 +51,8 @@ struct Definition {
 };
 
 Definition definition_in(const Row& row) {
-  Definition definition{.type = {.name = row.text("sql_name"),
-                                 .base_name = row.text("sql_name"),
-                                 .encoding = {.delimiter = row.text("delimiter")[0]},
-                                 .is_fixed_width = row.flag("is_fixed_width")},
+  Definition definition{.type = {{row.text("sql_name"), row.text("sql_name"), row.flag("is_fixed_width")},
+                                 {.delimiter = row.text("delimiter")[0]}},
                         .id = {row.text("schema"), row.text("name")},
                         .kind = row.text("kind")[0],
                         .is_array = row.flag("is_array"),
@@ -124,10 +122,10 @@ const TypesById& builtin_types() {
     for (const BuiltinType& type : builtin_type_table) {
       const std::string name(type.sql_name.empty() ? type.name : type.sql_name);
       const Encoding encoding{.scalar = type.scalar, .delimiter = type.name == "box" ? ';' : ','};
-      add(type.id, {.type = {name, name, encoding, type.width == BuiltinType::fixed},
+      add(type.id, {.type = {{name, name, type.width == BuiltinType::fixed}, encoding},
                     .id = {"pg_catalog", std::string(type.name)},
                     .kind = type.name == "record" ? 'p' : 'b'});
-      add(type.array_id, {.type = {name + "[]", name + "[]"}, .is_array = true, .inner = type.id});
+      add(type.array_id, {.type = {{name + "[]", name + "[]"}}, .is_array = true, .inner = type.id});
     }
     return types;
   }();
@@ -156,16 +154,16 @@ TypesById types_from(const std::vector<Row>& rows) {
     if (const auto definition = definitions.extract(id)) {
       types.emplace(id, std::make_shared<const Type>(assemble(definition.mapped(), assembled)));
     }
-    return type_of(id, types);
+    return *type_of(id, types);
   };
   while (!definitions.empty()) assembled(definitions.begin()->first);
   return types;
 }
 
-const Type& type_of(TypeId id, const TypesById& own) {
-  static const Type dropped;
+const std::shared_ptr<const Type>& type_of(TypeId id, const TypesById& own) {
+  static const auto dropped = std::make_shared<const Type>();
   for (const TypesById* types : {&builtin_types(), &own}) {
-    if (const auto found = types->find(id); found != types->end()) return *found->second;
+    if (const auto found = types->find(id); found != types->end()) return found->second;
   }
   return dropped;
 }

@@ -12,18 +12,10 @@
 
 namespace database {
 
-// A domain is described as its base type, under its own name.
-struct Type {
-  std::string name;
-  std::string base_name;
+struct Type : policy::DataType {
   Encoding encoding;
-  bool is_fixed_width = false;  // And narrow, so that its text is short.
-  policy::Shape shape;
-  std::vector<std::string> enum_values;
-  std::vector<policy::Name> own_types;  // It and its parts, where they are not built in.
   // False if a cast to it would do more than convert: read the catalogs, as regclass does, or run a user's function.
   bool is_data = true;
-  std::vector<policy::Extension> extensions;
 };
 
 using TypesById = std::map<TypeId, std::shared_ptr<const Type>>;
@@ -36,6 +28,6 @@ std::string select_types_behind(std::string_view seed);
 TypesById types_from(const std::vector<Row>& rows);
 
 // One that is neither built in nor among `own` was dropped meanwhile, and reads as text.
-const Type& type_of(TypeId id, const TypesById& own);
+const std::shared_ptr<const Type>& type_of(TypeId id, const TypesById& own);
 
 }  // namespace database

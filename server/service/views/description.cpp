@@ -18,7 +18,7 @@ constexpr std::size_t most_joins = 20;
 constexpr std::size_t most_further_views = 30;
 
 Json column_entry(const ShownColumn& column, const ShownView& shown) {
-  Json entry{{"name", column.name}, {"type", column.facts->type}};
+  Json entry{{"name", column.name}, {"type", column.facts->declared_type}};
   // A view's columns have no constraints, so nothing is known of them.
   const bool is_stored = !shown.facts()->is_plain_view && shown.view().sql.empty() && !column.is_masked;
   if (is_stored) entry["nullable"] = !column.facts->is_not_null;

@@ -69,8 +69,8 @@ void add_columns(Json& entry, const ShownView& shown) {
   std::vector<std::string> columns;
   Json values = Json::object();
   for (const ShownColumn& column : shown.columns()) {
-    columns.push_back(fmt::format("{} {}{}", policy::quote_identifier(column.name), short_type(column.facts->type),
-                                  column.is_masked ? " (masked)" : ""));
+    columns.push_back(fmt::format("{} {}{}", policy::quote_identifier(column.name),
+                                  short_type(column.facts->declared_type), column.is_masked ? " (masked)" : ""));
     for (std::size_t i = 0; i < std::min(column.values.size(), most_values_listed + 1); ++i) {
       values[std::string(column.name)].push_back(i < most_values_listed ? column.values[i] : "…");
     }

@@ -56,12 +56,12 @@ struct Scored {
 class Search {
  public:
   Search(const std::vector<ShownView>& views, const std::vector<std::string>& terms, Reach reach) : terms_(terms) {
-    std::vector<std::vector<Passage>> passages;
-    passages.reserve(views.size());
-    for (const ShownView& view : views) passages.push_back(passages_of(view, reach));
+    // Made twice, since holding those of thousands of views takes much memory. The first time gathers the vocabulary.
+    for (const ShownView& view : views) passages_of(view, reach);
     for (const std::string& term : terms) likenesses_.push_back(likenesses_to(term));
-    for (std::size_t i = 0; i < views.size(); ++i) {
-      if (Scored scored = score(views[i], passages[i]); scored.terms_found > 0) ranked_.push_back(std::move(scored));
+    for (const ShownView& view : views) {
+      if (Scored scored = score(view, passages_of(view, reach)); scored.terms_found > 0)
+        ranked_.push_back(std::move(scored));
     }
     std::ranges::stable_sort(ranked_, std::greater(),
                              [](const Scored& scored) { return std::pair(scored.terms_found, scored.score); });
@@ -90,6 +90,7 @@ class Search {
 
   Passage prose(std::string_view text, double worth) {
     Passage passage{worth};
+    if (text.empty()) return passage;
     const std::vector<std::string> words = words_in(text);
     for (const std::string& word : words) add_word(passage, word);
     if (const std::vector<std::string> unsplit = words_in(text, Humps::kept); unsplit != words) {
@@ -100,8 +101,12 @@ class Search {
 
   // Also run together, so that zipcode finds zip_code.
   Passage name(std::string_view text, double worth) {
+    const auto [known, is_new] = names_.try_emplace(text);
+    Passage& passage = known->second;
+    passage.worth = worth;
+    if (!is_new) return passage;
     const std::vector<std::string> words = words_in(text);
-    Passage passage{.worth = worth, .name_length = words.size()};
+    passage.name_length = words.size();
     for (const std::string& word : words) add_word(passage, word);
     if (words.size() > 1) passage.words.push_back(id_of(base::join(words, "")));
     return passage;
@@ -128,7 +133,6 @@ class Search {
       for (const std::string& value : column.values) add(prose(value, worth::value), &value);
     }
     add_metrics(passages, shown, reach);
-    passages.shrink_to_fit();
     return passages;
   }
 
@@ -213,6 +217,7 @@ class Search {
 
   const std::vector<std::string>& terms_;
   std::map<const policy::Catalog*, policy::MetricsByView> metrics_;
+  std::unordered_map<std::string_view, Passage> names_;  // Most are those of many columns.
   std::vector<std::string> vocabulary_;
   std::vector<std::string> written_words_;  // Without names run together.
   std::unordered_map<std::string, WordId> ids_;
