@@ -46,6 +46,15 @@ TEST_CASE("init and check read views in batches, and the draft grows in step wit
   CHECK(many.catalog_bytes < few.catalog_bytes * 11);
 }
 
+TEST_CASE("init prints no draft that is too large to load") {
+  const test::Site site(many_views(10) + R"(; DO $$BEGIN FOR i IN 1..10 LOOP
+    EXECUTE format('COMMENT ON VIEW s.v%s IS %L', i, repeat('word ', 200000)); END LOOP; END$$)");
+  const test::Finished drafted = site.run_as("postgres", {"init", "--schema", "s"});
+  CHECK(drafted.status != 0);
+  CHECK(drafted.output.empty());
+  CHECK(test::mentions(drafted.log, "--schema"));
+}
+
 TEST_CASE("init and check show their progress on a terminal, and only there", "[linux]") {
   const test::Site site(many_views(500));
   site.write_catalog(site.run_as("postgres", {"init", "--schema", "s"}).output);
