@@ -4,7 +4,7 @@ option(LINK_ARCHIVES "Link the program with the static C++ libraries of Debian" 
 
 function(link_archives program)
   # They come first and whole, so that the linker has no use for the shared libraries that the layers name.
-  foreach(library pg_query pqxx yaml-cpp)
+  foreach(library pqxx yaml-cpp)
     find_library(${library}_ARCHIVE lib${library}.a REQUIRED)
     target_link_libraries(${program} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${${library}_ARCHIVE}>)
   endforeach()

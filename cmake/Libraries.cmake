@@ -26,10 +26,30 @@ function(find_plain_library target)
   endif()
 endfunction()
 
-find_plain_library(pg_query HEADER pg_query.h LIBRARY pg_query)
 find_plain_library(pqxx HEADER pqxx/pqxx LIBRARY pqxx)
 find_plain_library(rapidjson HEADER rapidjson/reader.h)
 find_plain_library(utfcpp HEADER utf8cpp/utf8.h)
+
+# The one that `packaging/build-libraries parser` builds comes before the system's.
+function(find_parser)
+  set(own ${PROJECT_SOURCE_DIR}/build-release/parser/prefix)
+  if(LINK_ARCHIVES)
+    set(archive libpg_query.a)
+  endif()
+  find_path(headers pg_query.h HINTS ${own}/include NO_CACHE)
+  find_library(library NAMES ${archive} pg_query HINTS ${own}/lib NO_CACHE)
+  if(headers)
+    file(STRINGS ${headers}/pg_query.h version REGEX "#define PG_VERSION_NUM")
+  endif()
+  if(NOT version MATCHES "([0-9]+)$" OR CMAKE_MATCH_1 LESS 170000)
+    message(FATAL_ERROR "libpg_query 17 or later is needed. On Debian 12, run: packaging/build-libraries parser")
+  endif()
+  add_library(pg_query INTERFACE IMPORTED)
+  target_include_directories(pg_query INTERFACE ${headers})
+  target_link_libraries(pg_query INTERFACE ${library})
+endfunction()
+
+find_parser()
 
 # For the chat page: the UMD builds of Chart.js 3 and marked 4.
 find_file(CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js REQUIRED)

@@ -41,10 +41,16 @@ install_postgresql() (
   install_packages postgresql
 )
 
+# Debian 12 has only the grammar of PostgreSQL 15.
+install_parser() {
+  if is_debian 12; then packaging/build-libraries parser; else install_packages libpg-query-dev libprotobuf-c-dev; fi
+}
+
 install_program_needs() {
   install_packages g++ ccache cmake ninja-build jq libboost-dev libcli11-dev \
-    libcurl4-openssl-dev libfmt-dev libjs-chart.js libjs-marked libpg-query-dev libpq-dev libpqxx-dev \
-    libprotobuf-c-dev libspdlog-dev libssl-dev libutfcpp-dev libyaml-cpp-dev nlohmann-json3-dev pkgconf rapidjson-dev
+    libcurl4-openssl-dev libfmt-dev libjs-chart.js libjs-marked libpq-dev libpqxx-dev \
+    libspdlog-dev libssl-dev libutfcpp-dev libyaml-cpp-dev nlohmann-json3-dev pkgconf rapidjson-dev
+  install_parser
   install_postgresql
 }
 

@@ -69,7 +69,6 @@ void RowModel::read(const Node& node, Level& level, Attributes& inputs, Attribut
     signature += '#' + std::to_string(*simple);
     return;
   }
-  // Release 15 of the parser prints zero and negative numbers alike, which errs toward silence.
   signature.append(node.kind()).append("(").append(node.text());
   for (const Node& child : node) {
     if (child.key() == "location") continue;

@@ -56,10 +56,7 @@ std::optional<std::string> literal_in(const Node& expression) {
   const Node& constant = under_casts(expression);
   if (!constant.is("A_Const")) return std::nullopt;
   if (constant["sval"]) return std::string(constant["sval"].string());
-  if (constant["fval"]) return std::string(constant["fval"]["fval"].text());
-  // The parser of release 15 leaves out both zero and negative numbers, so nothing can be said of those.
-  if (const Node& integer = constant["ival"]["ival"]) return std::string(integer.text());
-  return std::nullopt;
+  return constant["ival"] || constant["fval"] ? std::optional(number_in(constant)) : std::nullopt;
 }
 
 class ValueCheck {

@@ -47,7 +47,7 @@ std::string Formula::sql_of(const Node& node, const MetricWriter& write) const {
   if (const auto column = std::ranges::find(columns, &node); column != columns.end())
     return write(*terms_[static_cast<std::size_t>(column - columns.begin())]);
   if (node["isnull"]) return "NULL";
-  if (std::string number = fragment_.number(node); !number.empty()) return number;
+  if (std::string number = number_in(node); !number.empty()) return number;
   if (node.is("A_Expr")) return operation(node, write);
   if (node.is("CaseExpr") && !node["arg"]) return choice(node, write);
   if (node.is("CoalesceExpr")) return "coalesce" + list(node["args"], write);

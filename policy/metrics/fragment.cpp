@@ -160,17 +160,6 @@ std::string Fragment::sql_between(std::size_t first, std::size_t end, const Colu
   return sql;
 }
 
-std::string Fragment::number(const Node& constant) const {
-  if (constant["fval"]) return std::string(constant["fval"]["fval"].text());
-  if (!constant["ival"]) return {};
-  if (const int value = constant["ival"]["ival"].number(); value != 0) return std::to_string(value);
-  // Release 15 of the parser prints zero and negative numbers alike.
-  const auto digits = std::ranges::find_if(tokens_, [&](const Token& token) {
-    return token.kind == PG_QUERY__TOKEN__ICONST && token.start >= static_cast<std::size_t>(constant.location());
-  });
-  return digits->text.find_first_not_of('0') == std::string::npos ? "0" : '-' + digits->text;
-}
-
 std::vector<Fragment> Fragment::conjuncts(const Catalog& catalog) const {
   if (root()["boolop"].text() != "AND_EXPR") return {*this};
   std::vector<std::size_t> ends;

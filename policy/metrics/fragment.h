@@ -31,8 +31,6 @@ class Fragment {
 
   // Its text without comments, and with each of columns() as `write` gives it.
   std::string sql(const ColumnWriter& write) const;
-  // The text of an A_Const that is a number; else empty.
-  std::string number(const Node& constant) const;
   // The parts between its outermost ANDs; else itself alone.
   std::vector<Fragment> conjuncts(const Catalog& catalog) const;
 

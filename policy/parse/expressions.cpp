@@ -58,6 +58,11 @@ const Node& under_casts(const Node& expression) {
   return expression.is("TypeCast") ? under_casts(expression["arg"]) : expression;
 }
 
+std::string number_in(const Node& constant) {
+  return constant["ival"] ? std::to_string(constant["ival"]["ival"].number())
+                          : std::string(constant["fval"]["fval"].text());
+}
+
 bool are_alike(const Node& a, const Node& b) {
   return a.key() == "location" || (a.kind() == b.kind() && a.text() == b.text() && std::ranges::equal(a, b, are_alike));
 }

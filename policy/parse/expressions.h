@@ -31,6 +31,9 @@ const Node& under_casts(const Node& expression);
 // Looks through casts that keep different values different.
 const Node& without_casts(const Node& expression);
 
+// The text of an A_Const that is a number; else empty.
+std::string number_in(const Node& constant);
+
 // Whether two expressions are written alike, apart from their places in the text.
 bool are_alike(const Node& a, const Node& b);
 

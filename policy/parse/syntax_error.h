@@ -7,11 +7,8 @@
 
 namespace policy {
 
-// The parser's complaint, with advice when the SQL is of another dialect or newer than the parser.
+// The parser's complaint, with advice when the SQL is of another dialect.
 base::Error syntax_error(std::string_view sql, const std::string& problem, std::size_t position);
-
-// For a call such as json_array(1), which only a later parser knows as syntax; else empty.
-std::string newer_syntax_hint(std::string_view function);
 
 base::Error nested_too_deeply();
 base::Error not_a_select(std::string message, std::size_t position = 0);

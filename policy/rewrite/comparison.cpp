@@ -331,15 +331,7 @@ std::string Comparisons::literal(const Node& constant) const {
   if (constant["isnull"]) return "NULL";
   if (constant["boolval"]) return constant["boolval"]["boolval"] ? "true" : "false";
   if (constant["sval"]) return quote_literal(constant["sval"].string());
-  if (constant["fval"]) return std::string(constant["fval"]["fval"].text());
-  if (!constant["ival"] || constant.location() < 0) return {};
-  if (constant["ival"]["ival"]) return std::string(constant["ival"]["ival"].text());
-  // The parser leaves out the value of an integer that is not positive.
-  const std::string_view text =
-      std::string_view(original_.statement.tree->sql()).substr(static_cast<std::size_t>(constant.location()));
-  const std::size_t sign = text.starts_with('-') ? 1 : 0;
-  const std::size_t end = std::min(text.find_first_not_of("0123456789", sign), text.size());
-  return end > sign ? std::string(text.substr(0, end)) : "";
+  return number_in(constant);
 }
 
 void Comparisons::write_constant(const Node& node, SplicedSql& sql) const {

@@ -69,7 +69,6 @@ std::string function_hint(const std::string& name) {
   if (const auto found = other_dialects.find(name); found != other_dialects.end()) {
     return fmt::format("In PostgreSQL, use {}.", found->second);
   }
-  if (std::string hint = newer_syntax_hint(name); !hint.empty()) return hint;
   const std::string meant = base::nearest(name, {builtin_functions().begin(), builtin_functions().end()});
   const bool is_misspelling = !meant.empty() && meant != name && name.size() <= meant.size() + 2 &&
                               (meant.size() <= name.size() + 2 || meant.starts_with(name));
@@ -115,7 +114,6 @@ class Survey {
     if (node.is("RangeFunction")) return note_parallel_unnests(node);
     if (node.is("ParamRef")) statement_.parameters.insert(node["number"].number());
     if (node.is("SQLValueFunction")) require_clock(node);
-    if (node.is("ColumnRef")) refuse_system_user(node["fields"].at(0).string(), node);
     if (node.is("RangeTableSample")) require_builtin_sampling(node);
     if (node.is("CollateClause") && !base::is_any_of(name_in(node["collname"]).schema, {"", "pg_catalog"})) {
       refuse("Only built-in collations are allowed.", node);
@@ -131,7 +129,6 @@ class Survey {
     }
     for (auto cte = ctes_.rbegin(); name.schema.empty() && cte != ctes_.rend(); ++cte) {
       if ((**cte)["ctename"].text() == name.name) {
-        refuse_system_user(name.name, node);
         statement_.cte_of[&node] = *cte;
         return;
       }
@@ -199,13 +196,6 @@ class Survey {
     if (op == "SVFOP_USER") refuse("user is not allowed.", node, "Put a view or column of that name in double quotes.");
     if (op.find("TIME") == std::string_view::npos && op != "SVFOP_CURRENT_DATE") {
       refuse(base::ascii_lower(op.substr(op.find('_') + 1)) + " is not allowed.", node);
-    }
-  }
-
-  // A name like any other to the parser of release 15, but a function to later servers.
-  void refuse_system_user(std::string_view name, const Node& node) const {
-    if (name == "system_user" && statement_.tree->sql()[static_cast<std::size_t>(node.location())] != '"') {
-      refuse("system_user is not allowed.", node, "Put a column or CTE of that name in double quotes.");
     }
   }
 

@@ -1,5 +1,3 @@
-#include <pg_query.h>
-
 #include "server/database/connection/failure.h"
 #include "tests/policy/outcomes.h"
 
@@ -45,12 +43,6 @@ TEST_CASE("an error says where it is and what to do next") {
     CHECK(mentions(result.value("hint", ""), expected.advice));
     CHECK(result.value("position", 0) == expected.position);
   }
-#if PG_VERSION_NUM < 160000
-  for (const char* sql : {"SELECT * FROM (SELECT 1)", "SELECT 1_000", "SELECT '1' IS JSON", "SELECT now() AT LOCAL"}) {
-    CAPTURE(sql);
-    CHECK(mentions(server.select(sql).value("hint", ""), "That syntax came with PostgreSQL 1"));
-  }
-#endif
 }
 
 TEST_CASE("an error from behind a view shows no hidden name") {

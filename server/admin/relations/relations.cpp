@@ -51,10 +51,11 @@ SELECT i.indrelid AS relation, k.names AS columns FROM pg_index i, LATERAL (
   SELECT json_agg(a.attname ORDER BY part.n) AS names, bool_and(a.attnotnull) AS not_null
   FROM unnest(i.indkey) WITH ORDINALITY part(number, n)
   JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = part.number AND part.n <= i.indnkeyatts) k
-WHERE i.indrelid = ANY ($1::oid[]) AND i.indisunique AND i.indisvalid AND NOT i.indisexclusion
+WHERE i.indrelid = ANY ($1::oid[]) AND i.indisunique AND i.indisvalid
   AND i.indpred IS NULL AND i.indexprs IS NULL
 ORDER BY i.indisprimary DESC, k.not_null DESC, i.indnkeyatts, i.indexrelid)";
 
+// A temporal one is no equality: its period need only lie within those of the other table.
 constexpr const char* select_foreign_keys = R"(
 WITH RECURSIVE tree(root, part) AS (
   SELECT id, id FROM unnest($1::oid[]) id
@@ -66,7 +67,7 @@ FROM tree JOIN pg_constraint k ON k.conrelid = tree.part, LATERAL (
   SELECT json_agg((SELECT attname FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = pair.here) ORDER BY n) AS here,
          json_agg((SELECT attname FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = pair.there) ORDER BY n) AS there
   FROM unnest(k.conkey, k.confkey) WITH ORDINALITY pair(here, there, n)) names
-WHERE k.contype = 'f' AND k.conparentid = 0
+WHERE k.contype = 'f' AND k.conparentid = 0 AND to_jsonb(k) ->> 'conperiod' IS DISTINCT FROM 'true'
 ORDER BY k.conkey, k.oid)";
 
 constexpr const char* select_policies = R"(

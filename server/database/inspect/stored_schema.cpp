@@ -48,7 +48,8 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
          array_to_string(ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid ORDER BY 1), ' ') AS parents,
          CASE WHEN r.way <> 'descendant' THEN to_json(ARRAY(
            SELECT concat(confrelid, ' ', array_to_string(conkey, ' ')) FROM pg_constraint
-           WHERE conrelid = c.oid AND contype = 'f' ORDER BY oid)) END AS foreign_keys
+           WHERE conrelid = c.oid AND (contype = 'f' OR contype = 'n' AND (connoinherit OR NOT convalidated)) ORDER BY oid))
+         END AS constraints
   FROM pg_class c WHERE c.oid = r.id AND r.way IN ('read', 'referenced', 'ancestor', 'descendant') OFFSET 0) c ON true
 WHERE r.id <> 0)";
 
@@ -161,11 +162,16 @@ void add_columns(const Row& row, policy::StoredRelation& relation) {
     policy::StoredColumn& column = numbered(words.number());
     column.generation = words.rest();
   }
-  for (const std::string& text : row.texts("foreign_keys")) {
+  // Foreign keys; and with no target, each NOT NULL that is NOT VALID or does not bind the table's children.
+  for (const std::string& text : row.texts("constraints")) {
     Words words(text);
-    relation.referenced.push_back(words.number());
-    for (const std::int64_t number : words.numbers())
-      numbered(number).is_foreign_key = is_type_of_keys(numbered(number).type);
+    const policy::Oid target = words.number();
+    if (target != 0) relation.referenced.push_back(target);
+    for (const std::int64_t number : words.numbers()) {
+      policy::StoredColumn& column = numbered(number);
+      column.is_not_null &= target != 0;
+      column.is_foreign_key |= target != 0 && is_type_of_keys(column.type);
+    }
   }
   for (const std::string& text : row.texts("indexes")) {
     Words words(text);
