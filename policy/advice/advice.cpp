@@ -7,19 +7,19 @@ namespace policy {
 namespace {
 
 // Returns whether it finished. What it found before it stopped still holds.
-bool run(Finder* find, const Outline& outline, const Deadline& deadline, Warnings& warnings) {
+bool run(Finder* find, const BoundStatement& bound, const Deadline& deadline, Warnings& warnings) {
   try {
     Effort effort(deadline);
-    find(outline, effort, warnings);
+    find(bound, effort, warnings);
     return true;
   } catch (const std::exception&) {
     return false;
   }
 }
 
-std::vector<base::Warning> run_alone(Finder* find, const Resolution& resolution, const Deadline& deadline) {
+std::vector<base::Warning> run_alone(Finder* find, const BoundStatement& bound, const Deadline& deadline) {
   Warnings warnings;
-  run(find, Outline(resolution), deadline, warnings);
+  run(find, bound, deadline, warnings);
   return warnings.take();
 }
 
@@ -34,13 +34,12 @@ bool Warnings::has_enough(std::string_view code) const {
   return std::ranges::count(kept_, code, &base::Warning::code) == most_of_a_kind;
 }
 
-std::vector<base::Warning> advise(const Resolution& resolution, const Deadline& deadline) {
-  const Outline outline(resolution);
+std::vector<base::Warning> advise(const BoundStatement& bound, const Deadline& deadline) {
   Warnings warnings;
   bool has_finished = true;
   for (Finder* find : {find_wrong_aggregates, find_undeclared_joins, find_lost_outer_joins, find_unknown_values,
                        find_null_comparisons, find_integer_divisions, find_partial_days}) {
-    has_finished &= run(find, outline, deadline, warnings);
+    has_finished &= run(find, bound, deadline, warnings);
   }
   if (!has_finished) {
     warnings.add("ADVICE_INCOMPLETE",
@@ -50,12 +49,12 @@ std::vector<base::Warning> advise(const Resolution& resolution, const Deadline& 
   return warnings.take();
 }
 
-std::vector<base::Warning> advise_on_no_rows(const Resolution& resolution, const Deadline& deadline) {
-  return run_alone(find_possible_null_lists, resolution, deadline);
+std::vector<base::Warning> advise_on_no_rows(const BoundStatement& bound, const Deadline& deadline) {
+  return run_alone(find_possible_null_lists, bound, deadline);
 }
 
-std::string hint_on_values(const Resolution& resolution, const Deadline& deadline) {
-  const std::vector<base::Warning> found = run_alone(find_unknown_values, resolution, deadline);
+std::string hint_on_values(const BoundStatement& bound, const Deadline& deadline) {
+  const std::vector<base::Warning> found = run_alone(find_unknown_values, bound, deadline);
   return found.empty() ? "" : found.front().message;
 }
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <exception>
 
-#include "policy/validate/deadline.h"
+#include "policy/resolve/deadline.h"
 
 namespace policy {
 

@@ -5,7 +5,8 @@
 
 #include "base/error.h"
 #include "policy/advice/effort.h"
-#include "policy/advice/outline.h"
+#include "policy/bind/nulls.h"
+#include "policy/bind/printer.h"
 
 namespace policy {
 
@@ -20,7 +21,15 @@ class Warnings {
   std::vector<base::Warning> kept_;
 };
 
-using Finder = void(const Outline& outline, Effort& effort, Warnings& warnings);
+// Each column that is looked at takes effort.
+inline NullColumns null_where(Effort& effort, std::function<bool(const Column&)> is_null) {
+  return NullColumns([&effort, is_null = std::move(is_null)](const Expr& value) {
+    effort.spend(Effort::steps_for_a_node);
+    return value.column != nullptr && is_null(*value.column);
+  });
+}
+
+using Finder = void(const BoundStatement& bound, Effort& effort, Warnings& warnings);
 
 Finder find_wrong_aggregates;  // FAN_OUT and MIXED_UNITS.
 Finder find_undeclared_joins;

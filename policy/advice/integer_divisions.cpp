@@ -5,88 +5,96 @@
 #include "base/text.h"
 #include "policy/advice/finders.h"
 #include "policy/advice/nouns.h"
-#include "policy/advice/value_kinds.h"
+#include "policy/bind/types.h"
 #include "policy/parse/expressions.h"
 
 namespace policy {
 namespace {
 
+using Kind = Expr::Kind;
+
+bool is_division_of_integers(const Expr* call) {
+  return call->is(Kind::call, "/") && is_integer(call->first().type) && is_integer(call->operands.back()->type);
+}
+
+bool holds(const Expr& expression, bool (*is_wanted)(const Node&)) { return has_node(*expression.node, is_wanted); }
+
 class DivisionCheck {
  public:
-  DivisionCheck(const Outline& outline, Effort& effort, Warnings& warnings)
-      : resolution_(outline.resolution), effort_(effort), kinds_(outline.resolution, effort), warnings_(warnings) {
-    for (const Node* operation : outline.operations) {
-      if (operator_of(*operation) == "%") moduli_.insert(resolution_.column_of((*operation)["rexpr"]));
+  explicit DivisionCheck(const BoundStatement& bound) {
+    for (const Expr& each : bound.expressions()) {
+      if (each.is(Kind::call, "%")) moduli_.insert(each.operands.back()->column);
+      if (each.node == nullptr) continue;
+      for (const Expr* operand : each.operands) parents_[operand] = &each;
+    }
+    for (const Query* query : bound.queries()) {
+      for (std::size_t i = 0; i < query->outputs.size(); ++i) names_[&bound.output(*query, i)] = query->outputs[i].name;
     }
   }
 
-  // `parent` is the nearest node above that is no mere list, and `name` that of the output which this is part of.
-  void visit(const Node& node, const Node& parent, std::string_view name) {
-    if (node.is("ResTarget")) name = node["name"].text();
-    if (operator_of(node) == "/" && is_whole(kinds_.of(node["rexpr"])) && is_whole(kinds_.of(node["lexpr"])) &&
-        !is_meant_to_be_whole(node, parent) && is_a_ratio(node, parent, name)) {
-      warnings_.add("INTEGER_DIVISION",
-                    fmt::format("{} divides whole numbers, so the fraction is cut off. Cast before dividing, as in "
-                                "a::numeric / b, or write floor(a / b) if you mean that.",
-                                sketch(node)));
-    }
-    for (const Node& child : node) {
-      if (child.size() > 0) visit(child, node.kind().empty() ? parent : node, name);
-    }
+  bool loses_a_fraction(const Expr& division) const {
+    static const Expr none;
+    const Expr& parent = parents_.contains(&division) ? *parents_.at(&division) : none;
+    return !is_meant_to_be_whole(division, parent) && is_a_ratio(division, parent);
   }
 
  private:
-  bool is_meant_to_be_whole(const Node& division, const Node& parent) {
-    if (base::is_any_of(parent["funcname"].last_name(), {"floor", "trunc"}) && parent["args"].size() == 1) return true;
-    if (parent.is("A_Indices") || (parent.is("TypeCast") && is_whole(kinds_.of(parent)))) return true;
+  bool is_meant_to_be_whole(const Expr& division, const Expr& parent) const {
+    if (base::is_any_of(parent.name, {"floor", "trunc"}) && parent.operands.size() == 1) return true;
+    if (parent.node != nullptr && parent.node->is("A_Indirection")) return true;
+    if (parent.is(Kind::cast) && is_integer(parent.type)) return true;
     // As in (a + b - 1) / b, which rounds up, and (row_number - 1) / b, which makes batches.
-    const Node& dividend = division["lexpr"];
-    if (operator_of(dividend) == "-" && dividend["rexpr"]["ival"]["ival"].number() == 1) return true;
-
+    const Expr& dividend = division.first();
+    if (dividend.is(Kind::call, "-") && dividend.operands.back()->integer() == 1) return true;
     // As in a / b * b, or beside a % b.
-    const Column* divisor = resolution_.column_of(division["rexpr"]);
-    const auto is_divisor = [&](std::string_view side) { return resolution_.column_of(parent[side]) == divisor; };
+    const Column* divisor = division.second().column;
     return divisor != nullptr &&
-           (moduli_.contains(divisor) || (operator_of(parent) == "*" && (is_divisor("lexpr") || is_divisor("rexpr"))));
+           (moduli_.contains(divisor) ||
+            (parent.name == "*" && std::ranges::count(parent.operands, divisor, &Expr::column) > 0));
   }
 
   // A constant divisor mostly makes minutes or decades, so there something else must show that a fraction was expected.
-  bool is_a_ratio(const Node& division, const Node& parent, std::string_view name) {
+  bool is_a_ratio(const Expr& division, const Expr& parent) const {
     const auto varies = [](const Node& node) {
-      return node.is("ColumnRef") || node.is("FuncCall") || node.is("SubLink");
+      return base::is_any_of(node.kind(), {"ColumnRef", "FuncCall", "SubLink"});
     };
-    if (holds(division["rexpr"], varies)) return true;
-    const int dividend = division["lexpr"]["ival"]["ival"].number();
-    const int divisor = division["rexpr"]["ival"]["ival"].number();
+    if (holds(division.second(), varies)) return true;
+    const int dividend = division.first().integer();
+    const int divisor = division.second().integer();
     if (divisor == 1) return false;
     if (dividend > 0 && dividend < divisor) return true;
-    if (base::is_any_of(parent["funcname"].last_name(), {"round", "ceil", "ceiling", "trunc"}) ||
-        base::is_any_of(parent["typeName"]["names"].last_name(), {"numeric", "float4", "float8"})) {
+    if (base::is_any_of(parent.name, {"round", "ceil", "ceiling", "trunc"}) ||
+        (parent.is(Kind::cast) && base::is_any_of(parent.type, {"numeric", "real", "double precision"}))) {
       return true;
     }
-    return has_any_word(name, {"average", "avg", "mean", "pct", "percent", "percentage", "rate", "ratio", "share"}) &&
-           holds(division["lexpr"], is_aggregate_call);
+    return has_any_word(name_of_output_with(division),
+                        {"average", "avg", "mean", "pct", "percent", "percentage", "rate", "ratio", "share"}) &&
+           holds(division.first(), is_aggregate_call);
   }
 
-  bool holds(const Node& expression, bool (*is_wanted)(const Node&)) {
-    effort_.spend(Effort::steps_for_a_node);
-    return is_wanted(expression) ||
-           std::ranges::any_of(expression, [&](const Node& child) { return holds(child, is_wanted); });
+  std::string_view name_of_output_with(const Expr& part) const {
+    if (parents_.contains(&part)) return name_of_output_with(*parents_.at(&part));
+    return names_.contains(&part) ? names_.at(&part) : "";
   }
 
-  const Resolution& resolution_;
-  Effort& effort_;
-  ValueKinds kinds_;
-  Warnings& warnings_;
   std::unordered_set<const Column*> moduli_;
+  std::unordered_map<const Expr*, const Expr*> parents_;
+  std::unordered_map<const Expr*, std::string_view> names_;
 };
 
 }  // namespace
 
-void find_integer_divisions(const Outline& outline, Effort& effort, Warnings& warnings) {
-  if (std::ranges::none_of(outline.operations, [](const Node* each) { return operator_of(*each) == "/"; })) return;
-  const Node& root = *outline.resolution.root().node;
-  DivisionCheck(outline, effort, warnings).visit(root, root, "");
+void find_integer_divisions(const BoundStatement& bound, Effort& effort, Warnings& warnings) {
+  if (std::ranges::none_of(bound.calls(), is_division_of_integers)) return;
+  const DivisionCheck check(bound);
+  for (const Expr* call : bound.calls()) {
+    effort.spend(Effort::steps_for_a_node);
+    if (!is_division_of_integers(call) || !check.loses_a_fraction(*call)) continue;
+    warnings.add("INTEGER_DIVISION",
+                 fmt::format("{} divides whole numbers, so the fraction is cut off. Cast before dividing, as in "
+                             "a::numeric / b, or write floor(a / b) if you mean that.",
+                             sketch(*call)));
+  }
 }
 
 }  // namespace policy

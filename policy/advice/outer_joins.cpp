@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "policy/advice/finders.h"
 #include "policy/advice/nouns.h"
-#include "policy/advice/null_flow.h"
-#include "policy/advice/origins.h"
 #include "policy/advice/row_model.h"
 #include "policy/parse/expressions.h"
 
@@ -24,13 +22,13 @@ struct Loss {
 class UnmatchedRows {
  public:
   // `path` leads from an item of FROM down to the join's optional side.
-  UnmatchedRows(const Resolution& resolution, const Query& query, std::span<const FromItem* const> path, Effort& effort)
-      : resolution_(resolution),
+  UnmatchedRows(const BoundStatement& bound, const Query& query, std::span<const FromItem* const> path, Effort& effort)
+      : bound_(bound),
         query_(query),
         side_(*path.back()),
         join_(*path[path.size() - 2]),
         effort_(effort),
-        nulls_(resolution, effort, [this](const Column& column) { return absent_.contains(column.source); }) {
+        nulls_(null_where(effort, [this](const Column& column) { return absent_.contains(column.source); })) {
     add_absent(side_);
     own_ = absent_;
     for (std::size_t i = path.size() - 2; i-- > 0 && !is_past_following_;) pass(*path[i], *path[i + 1]);
@@ -42,9 +40,9 @@ class UnmatchedRows {
 
   // If a condition removes them, and that looks like a slip.
   std::optional<Loss> loss() const {
-    const std::vector<const Node*> conditions = conjuncts((*query_.node)["whereClause"]);
-    const auto asks_for_a_match = [&](const Node* part) {
-      return part->is("NullTest") && nulls_.fails(*part) != nullptr;
+    const std::vector<const Expr*> conditions = parts_of("whereClause");
+    const auto asks_for_a_match = [&](const Expr* part) {
+      return part->name == "IS NULL" && nulls_.rejects_null(*part) != nullptr;
     };
     if (std::ranges::any_of(conditions, asks_for_a_match)) return std::nullopt;
     const Lookup lookup = kind_of_lookup();
@@ -55,10 +53,10 @@ class UnmatchedRows {
                               "match. To keep them, make it a LEFT JOIN too.",
                               spelled(*inner_join_column_))};
     }
-    for (const Node* part : conditions) {
-      const Column* column = is_past_following_ ? nullptr : nulls_.fails(*part);
+    for (const Expr* part : conditions) {
+      const Column* column = is_past_following_ ? nullptr : column_in(nulls_.rejects_null(*part));
       if (column == nullptr) continue;
-      if (lookup == Lookup::optional && picks_values(*part)) return std::nullopt;
+      if (lookup == Lookup::optional && picks_values(part)) return std::nullopt;
       // In the ON of a later join, the condition would no longer filter the rows of this one.
       const char* cure = own_.contains(column->source) ? "filter in ON or in a subquery"
                                                        : "join and filter the optional views in one subquery";
@@ -72,13 +70,10 @@ class UnmatchedRows {
 
   // The message, if count(*) counts them and may be meant to count their matches.
   std::optional<std::string> miscount() const {
-    const Node& select = *query_.node;
-    if (is_past_following_ || is_optional(join_, &side_ == join_.left ? *join_.right : *join_.left))
-      return std::nullopt;
+    if (is_past_following_ || join_.is_optional(&side_ == join_.left ? *join_.right : *join_.left)) return std::nullopt;
     if (!counts_them() || sets_them_apart()) return std::nullopt;
-    if (std::ranges::any_of(conjuncts(select["havingClause"]), [&](const Node* part) { return needs_two(*part); }))
-      return std::nullopt;
-    const Column* column = nulls_.fails(join_);
+    if (std::ranges::any_of(parts_of("havingClause"), needs_two)) return std::nullopt;
+    const Column* column = column_in(nulls_.rejects_null(join_, bound_));
     return fmt::format(
         "count(*) gives 1, not 0, for a row that the outer join kept without a match. To count the matches, write "
         "count({}).",
@@ -88,6 +83,11 @@ class UnmatchedRows {
  private:
   // Whether the join follows a declared one to its one row, and whether that row is always there.
   enum class Lookup { none, optional, certain };
+
+  static const Column* column_in(const Expr* blamed) { return blamed != nullptr ? blamed->column : nullptr; }
+  std::vector<const Expr*> parts_of(std::string_view clause) const {
+    return conjuncts(bound_.of((*query_.node)[clause]));
+  }
 
   void add_absent(const FromItem& item) {
     effort_.spend(Effort::steps_for_a_node);
@@ -100,11 +100,11 @@ class UnmatchedRows {
   }
 
   void pass(const FromItem& later, const FromItem& input) {
-    const Column* column = nulls_.fails(later);
-    if (is_inner(later)) {
+    const Column* column = column_in(nulls_.rejects_null(later, bound_));
+    if (later.is_inner()) {
       inner_join_column_ = column;
       is_past_following_ = column != nullptr;
-    } else if (is_optional(later, input)) {
+    } else if (later.is_optional(input)) {
       // They are now among that join's own optional rows.
       is_past_following_ = true;
     } else if (column != nullptr) {
@@ -113,21 +113,22 @@ class UnmatchedRows {
   }
 
   Lookup kind_of_lookup() const {
-    std::vector<std::pair<const Column*, const Column*>> pairs = join_.merged;
-    Origins origins(resolution_);
-    const std::vector<const Node*> conditions = conjuncts((*join_.join)["quals"]);
-    for (const Node* part : conditions) {
-      for (const auto& [a, b] : equated(*part)) pairs.emplace_back(origins.column_in(*a), origins.column_in(*b));
+    std::vector<std::pair<const Expr*, const Expr*>> pairs;
+    for (const auto& [left, right] : join_.merged) pairs.emplace_back(&bound_.of(*left), &bound_.of(*right));
+    const std::vector<const Expr*> conditions = conjuncts(bound_.of((*join_.join)["quals"]));
+    for (const Expr* part : conditions) {
+      if (part->name == "=" && !part->is_negated && part->operands.size() == 2)
+        pairs.emplace_back(&part->first().without_casts(), &part->second().without_casts());
     }
     if (side_.source == nullptr) return Lookup::none;
     for (auto [from, to] : pairs) {
-      if (from == nullptr || to == nullptr) continue;
-      if (from->source == side_.source) std::swap(from, to);
-      const Join* declared = to->source == side_.source ? declared_join(origins.of(from), origins.of(to)) : nullptr;
+      if (from->column == nullptr || to->column == nullptr) continue;
+      if (from->column->source == side_.source) std::swap(from, to);
+      const Join* declared = to->column->source == side_.source ? declared_join(from->origin, to->origin) : nullptr;
       if (declared == nullptr || pairs.size() < declared->columns.size()) continue;
       const bool is_unfiltered = side_.source->view != nullptr && !side_.source->view->filters_rows() &&
                                  std::max(pairs.size(), conditions.size()) == declared->columns.size();
-      return is_unfiltered && origins.of(from).column->is_not_null ? Lookup::certain : Lookup::optional;
+      return is_unfiltered && from->origin.column->is_not_null ? Lookup::certain : Lookup::optional;
     }
     return Lookup::none;
   }
@@ -143,16 +144,17 @@ class UnmatchedRows {
   }
 
   // Who asks for the orders of customers in Spain does not want those that have no customer.
-  static bool picks_values(const Node& condition) {
-    if (condition["boolop"].text() == "OR_EXPR") return std::ranges::all_of(condition["args"], picks_values);
-    return condition.is("A_Expr") && base::is_any_of(condition["name"].last_name(), {"=", "~~", "~~*", "~", "~*"});
+  static bool picks_values(const Expr* condition) {
+    if (condition->is(Expr::Kind::boolean, "OR")) return std::ranges::all_of(condition->operands, picks_values);
+    return (condition->name == "=" || condition->name.starts_with('~')) && !condition->is_negated &&
+           condition->against != Expr::Against::subquery;
   }
 
   bool reads_absent(const Node& expression) const {
     bool does = false;
     for_each_node(expression, [&](const Node& node) {
       effort_.spend(Effort::steps_for_a_node);
-      const Column* column = node.is("ColumnRef") ? resolution_.column_of(node) : nullptr;
+      const Column* column = node.is("ColumnRef") ? bound_.resolution().column_of(node) : nullptr;
       does |= column != nullptr && absent_.contains(column->source);
     });
     return does;
@@ -185,43 +187,44 @@ class UnmatchedRows {
 
   // By a condition or a group of their own. An OR may be there just to let them through.
   bool sets_them_apart() const {
-    const auto tests_them = [&](const Node* part) {
-      return nulls_.fails(*part) != nullptr || ((*part)["boolop"].text() != "OR_EXPR" && reads_absent(*part));
+    const auto tests_them = [&](const Expr* part) {
+      return nulls_.rejects_null(*part) != nullptr || (part->name != "OR" && reads_absent(*part->node));
     };
     const auto groups_them = [&](const Node& item) {
-      const Output* output = resolution_.output_of(item);
+      const Output* output = bound_.resolution().output_of(item);
       if (output == nullptr) return reads_absent(item);
       return output->expression != nullptr ? reads_absent(*output->expression)
                                            : absent_.contains(output->column->source);
     };
-    return std::ranges::any_of(conjuncts((*query_.node)["whereClause"]), tests_them) ||
+    return std::ranges::any_of(parts_of("whereClause"), tests_them) ||
            std::ranges::any_of((*query_.node)["groupClause"], groups_them);
   }
 
   // As in HAVING count(*) > 1, which a row without a match does not pass.
-  static bool needs_two(const Node& condition) {
-    const int bound = condition["rexpr"]["ival"]["ival"].number();
-    return counts_all_rows(condition["lexpr"]) &&
-           (operator_of(condition) == ">" ? bound >= 1
-                                          : base::is_any_of(operator_of(condition), {">=", "="}) && bound >= 2);
+  static bool needs_two(const Expr* condition) {
+    if (condition->against != Expr::Against::value || condition->is_negated ||
+        !counts_all_rows(*condition->first().node))
+      return false;
+    const int bound = condition->second().integer();
+    return condition->name == ">" ? bound >= 1 : base::is_any_of(condition->name, {">=", "="}) && bound >= 2;
   }
 
-  const Resolution& resolution_;
+  const BoundStatement& bound_;
   const Query& query_;
   const FromItem& side_;
   const FromItem& join_;
   Effort& effort_;
   std::unordered_set<const Source*> absent_;  // Those that are all NULL in these rows.
   std::unordered_set<const Source*> own_;     // Those of them that are on the join's own optional side.
-  const NullFlow nulls_;
+  const NullColumns nulls_;
   const Column* inner_join_column_ = nullptr;
   bool is_past_following_ = false;
 };
 
 class OuterJoinCheck {
  public:
-  OuterJoinCheck(const Resolution& resolution, Effort& effort, Warnings& warnings)
-      : resolution_(resolution), effort_(effort), warnings_(warnings) {}
+  OuterJoinCheck(const BoundStatement& bound, Effort& effort, Warnings& warnings)
+      : bound_(bound), effort_(effort), warnings_(warnings) {}
 
   void check(const Query& query) {
     has_miscount_ = false;
@@ -233,8 +236,8 @@ class OuterJoinCheck {
   // The last join comes first, and so gives the column to count.
   void visit(const Query& query, const FromItem& item) {
     path_.push_back(&item);
-    if (path_.size() > 1 && is_optional(*path_[path_.size() - 2], item))
-      judge(UnmatchedRows(resolution_, query, path_, effort_));
+    if (path_.size() > 1 && path_[path_.size() - 2]->is_optional(item))
+      judge(UnmatchedRows(bound_, query, path_, effort_));
     if (item.join != nullptr) {
       visit(query, *item.right);
       visit(query, *item.left);
@@ -259,12 +262,12 @@ class OuterJoinCheck {
   bool has_many_matches(const FromItem& join) {
     if (!to_many_) {
       Warnings unused;
-      to_many_ = RowModel(resolution_, effort_, unused).outer_joins_to_many();
+      to_many_ = RowModel(bound_.resolution(), effort_, unused).outer_joins_to_many();
     }
     return base::contains(*to_many_, &join);
   }
 
-  const Resolution& resolution_;
+  const BoundStatement& bound_;
   Effort& effort_;
   Warnings& warnings_;
   std::vector<const FromItem*> path_;
@@ -275,10 +278,10 @@ class OuterJoinCheck {
 
 }  // namespace
 
-void find_lost_outer_joins(const Outline& outline, Effort& effort, Warnings& warnings) {
-  if (std::ranges::all_of(outline.joins, [](const FromItem* join) { return is_inner(*join); })) return;
-  OuterJoinCheck check(outline.resolution, effort, warnings);
-  for (const Query* query : outline.queries) check.check(*query);
+void find_lost_outer_joins(const BoundStatement& bound, Effort& effort, Warnings& warnings) {
+  if (std::ranges::all_of(bound.joins(), [](const FromItem* join) { return join->is_inner(); })) return;
+  OuterJoinCheck check(bound, effort, warnings);
+  for (const Query* query : bound.queries()) check.check(*query);
 }
 
 }  // namespace policy

@@ -21,25 +21,27 @@ bool has_units(const Source* source) {
 }
 
 // Most statements need no model, and are spared its cost.
-bool needs_a_model(const Outline& outline) {
-  if (outline.aggregates.empty()) return false;
-  if (std::ranges::any_of(outline.sources, has_units)) return true;
-  if (outline.sources.size() < 2) return false;
+bool needs_a_model(const BoundStatement& bound) {
+  if (std::ranges::none_of(bound.calls(), [](const Expr* call) { return is_aggregate_call(*call->node); }))
+    return false;
+  if (std::ranges::any_of(bound.sources(), has_units)) return true;
+  if (bound.sources().size() < 2) return false;
   const auto has_own_name = [](const Output& output) {
     return output.name != "count" && output.expression != nullptr && under_casts(*output.expression)["agg_star"];
   };
-  return std::ranges::any_of(outline.aggregates,
-                             [](const Node* call) {
-                               return !ignores_repeats(*call) && (!(*call)["agg_star"] || (*call)["agg_filter"]);
-                             }) ||
-         std::ranges::any_of(outline.queries,
+  const auto minds_repeats = [](const Expr* each) {
+    const Node& call = *each->node;
+    return is_aggregate_call(call) && !ignores_repeats(call) && (!call["agg_star"] || call["agg_filter"]);
+  };
+  return std::ranges::any_of(bound.calls(), minds_repeats) ||
+         std::ranges::any_of(bound.queries(),
                              [&](const Query* query) { return std::ranges::any_of(query->outputs, has_own_name); });
 }
 
 }  // namespace
 
-void find_wrong_aggregates(const Outline& outline, Effort& effort, Warnings& warnings) {
-  if (needs_a_model(outline)) RowModel(outline.resolution, effort, warnings).check_aggregates();
+void find_wrong_aggregates(const BoundStatement& bound, Effort& effort, Warnings& warnings) {
+  if (needs_a_model(bound)) RowModel(bound.resolution(), effort, warnings).check_aggregates();
 }
 
 std::vector<std::size_t> proven_key(const Resolution& resolution) {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/validate/resolution.h"
+#include "policy/bind/bound_statement.h"
 
 namespace policy {
 
@@ -18,6 +18,6 @@ struct SoughtText {
 };
 
 // The first few. None is of a masked column, or is one that UNKNOWN_VALUE has judged.
-std::vector<SoughtText> sought_texts(const Resolution& resolution);
+std::vector<SoughtText> sought_texts(const BoundStatement& bound);
 
 }  // namespace policy

@@ -7,7 +7,6 @@
 #include "base/word_list.h"
 #include "policy/advice/finders.h"
 #include "policy/advice/nouns.h"
-#include "policy/advice/origins.h"
 #include "policy/parse/expressions.h"
 
 namespace policy {
@@ -137,26 +136,17 @@ std::string mention_of(const std::vector<const Join*>& path, const Side& a, cons
 
 class JoinCheck {
  public:
-  JoinCheck(const Resolution& resolution, Effort& effort, Warnings& warnings)
-      : resolution_(resolution), effort_(effort), origins_(resolution), warnings_(warnings) {}
+  JoinCheck(Effort& effort, Warnings& warnings) : effort_(effort), warnings_(warnings) {}
 
-  void check_join(const FromItem& item) {
-    for (const auto& [left, right] : item.merged) check(origins_.of(left), origins_.of(right));
-    check_condition((*item.join)["quals"]);
+  void check_condition(const Expr& condition) {
+    if (condition.is(Expr::Kind::boolean)) {
+      for (const Expr* part : condition.operands) check_condition(*part);
+    }
+    const bool pairs_rows = !condition.is_negated || condition.against == Expr::Against::subquery;
+    if (condition.name == "=" && condition.operands.size() == 2 && pairs_rows)
+      check(condition.first().origin, condition.second().origin);
   }
 
-  void check_condition(const Node& condition) {
-    if (condition.is("BoolExpr")) {
-      for (const Node& part : condition["args"]) check_condition(part);
-    }
-    for (const auto& [left, right] : equated(condition)) check(origins_.of(*left), origins_.of(*right));
-    if (condition["subLinkType"].text() == "ANY_SUBLINK" &&
-        base::is_any_of(condition["operName"].last_name(), {"", "="})) {
-      check(origins_.of(condition["testexpr"]), origins_.of(resolution_.query_of(condition["subselect"]), 0));
-    }
-  }
-
- private:
   void check(const Origin& left, const Origin& right) {
     if (!left || !right || warnings_.has_enough("UNDECLARED_JOIN")) return;
     if (left.is_hashed() != right.is_hashed()) return warn_of_tokens(left, right);
@@ -179,6 +169,7 @@ class JoinCheck {
                     left.label(), right.label(), a.identified->name, b.identified->name, mention_of(path, a, b)));
   }
 
+ private:
   void warn_of_tokens(const Origin& left, const Origin& right) {
     warnings_.add(
         "UNDECLARED_JOIN",
@@ -186,19 +177,20 @@ class JoinCheck {
                     left.label(), right.label(), left.is_hashed() ? "first" : "second"));
   }
 
-  const Resolution& resolution_;
   Effort& effort_;
-  Origins origins_;
   Warnings& warnings_;
 };
 
 }  // namespace
 
-void find_undeclared_joins(const Outline& outline, Effort& effort, Warnings& warnings) {
-  if (outline.sources.size() < 2) return;
-  JoinCheck check(outline.resolution, effort, warnings);
-  for (const FromItem* join : outline.joins) check.check_join(*join);
-  for (const Query* query : outline.queries) check.check_condition((*query->node)["whereClause"]);
+void find_undeclared_joins(const BoundStatement& bound, Effort& effort, Warnings& warnings) {
+  if (bound.sources().size() < 2) return;
+  JoinCheck check(effort, warnings);
+  for (const FromItem* join : bound.joins()) {
+    for (const auto& [left, right] : join->merged) check.check(bound.of(*left).origin, bound.of(*right).origin);
+    check.check_condition(bound.of((*join->join)["quals"]));
+  }
+  for (const Query* query : bound.queries()) check.check_condition(bound.of((*query->node)["whereClause"]));
 }
 
 }  // namespace policy

@@ -3,7 +3,6 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "policy/advice/finders.h"
-#include "policy/advice/origins.h"
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/mask_key.h"
 
@@ -52,65 +51,44 @@ std::vector<std::string> array_elements(std::string_view text) {
   return elements;
 }
 
-std::optional<std::string> literal_in(const Node& expression) {
-  const Node& constant = under_casts(expression);
-  if (!constant.is("A_Const")) return std::nullopt;
-  if (constant["sval"]) return std::string(constant["sval"].string());
-  return constant["ival"] || constant["fval"] ? std::optional(number_in(constant)) : std::nullopt;
+std::optional<std::string> text_of(const Expr& expression) {
+  const Expr& constant = expression.under_casts();
+  if (!constant.is(Expr::Kind::constant) || constant.is_null() || constant.type == "boolean") return std::nullopt;
+  return (*constant.node)["sval"] ? std::string(constant.string()) : literal_in(*constant.node);
 }
 
 class ValueCheck {
  public:
-  ValueCheck(const Resolution& resolution, Effort& effort, Warnings& warnings)
-      : origins_(resolution), effort_(effort), warnings_(warnings) {}
+  ValueCheck(Effort& effort, Warnings& warnings) : effort_(effort), warnings_(warnings) {}
 
-  void check_switch(const Node& node) {
-    for (const Node& when : node["args"]) compare(node["arg"], when["expr"]);
-  }
-
-  void check_operation(const Node& node) {
-    if (base::is_any_of(node["name"].last_name(), {"~~", "~~*", "!~~", "!~~*"})) {
-      const std::string pattern = literal_in(node["rexpr"]).value_or("");
-      if (!has_only(pattern, "0123456789abcdef%_")) warn_if_hashed(node["lexpr"]);
-    }
-    if (!base::is_any_of(node["name"].last_name(), {"=", "<>"})) return;
-    const std::string_view kind = node["kind"].text();
-    const Node& left = node["lexpr"];
-    const Node& right = node["rexpr"];
-    if (kind == "AEXPR_IN") {
-      for (const Node& item : right["items"]) compare(left, item);
-    } else if (base::is_any_of(kind, {"AEXPR_OP_ANY", "AEXPR_OP_ALL"})) {
-      for (const Node& element : under_casts(right)["elements"]) compare(left, element);
-      for (const std::string& element : array_elements(literal_in(right).value_or(""))) check(left, element);
-    } else if (kind != "AEXPR_NULLIF") {
-      compare(left, right);
-      compare(right, left);
+  void check_comparison(const Expr& comparison) {
+    if (comparison.name.starts_with("~~") && !has_only(text_of(comparison.second()).value_or(""), "0123456789abcdef%_"))
+      warn_if_hashed(comparison.first());
+    if (comparison.name != "=") return;
+    for (const Expr* value : comparison.after_first()) {
+      effort_.spend(1);
+      const std::optional<std::string> text = text_of(*value);
+      if (!text) continue;
+      for (const std::string& each :
+           comparison.against == Expr::Against::array ? array_elements(*text) : std::vector{*text})
+        check(comparison.first(), each);
     }
   }
 
  private:
-  void compare(const Node& column, const Node& value) {
-    effort_.spend(1);
-    if (column.is("RowExpr") && value.is("RowExpr")) {
-      for (std::size_t i = 0; i < column["args"].size(); ++i) compare(column["args"].at(i), value["args"].at(i));
-    } else if (const std::optional<std::string> literal = literal_in(value)) {
-      check(column, *literal);
-    }
-  }
-
   // It follows from the catalog alone, so it says nothing of the values behind the mask.
-  void warn_if_hashed(const Node& column) {
-    const Origin origin = origins_.of(under_respelling(column));
+  void warn_if_hashed(const Expr& column) {
+    const Origin& origin = column.under_respelling().origin;
     if (!origin || !origin.is_hashed()) return;
     warnings_.add("UNKNOWN_VALUE", fmt::format("{} is masked: it holds tokens, which no plain value matches. Compare "
                                                "it with a token from a result, or use another column.",
                                                origin.label()));
   }
 
-  void check(const Node& column, const std::string& literal) {
+  void check(const Expr& column, const std::string& literal) {
     constexpr std::size_t steps_for_an_edit_distance = 200;
     if (literal.size() != token_digits || !has_only(literal, "0123456789abcdef")) warn_if_hashed(column);
-    const Origin origin = origins_.of(column);
+    const Origin& origin = column.origin;
     if (!origin || origin.column->type->base_name.ends_with("[]") || origin.is_masked()) return;
     const std::vector<std::string>& values = values_of(*origin.view, *origin.column);
     effort_.spend(values.size() * (1 + literal.size() / 8));
@@ -125,17 +103,15 @@ class ValueCheck {
                     meant.empty() ? "Use one of those." : fmt::format("Did you mean {}?", quote_literal(meant))));
   }
 
-  Origins origins_;
   Effort& effort_;
   Warnings& warnings_;
 };
 
 }  // namespace
 
-void find_unknown_values(const Outline& outline, Effort& effort, Warnings& warnings) {
-  ValueCheck check(outline.resolution, effort, warnings);
-  for (const Node* operation : outline.operations) check.check_operation(*operation);
-  for (const Node* choice : outline.switches) check.check_switch(*choice);
+void find_unknown_values(const BoundStatement& bound, Effort& effort, Warnings& warnings) {
+  ValueCheck check(effort, warnings);
+  for (const Expr* comparison : bound.comparisons()) check.check_comparison(*comparison);
 }
 
 }  // namespace policy

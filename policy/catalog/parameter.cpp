@@ -12,23 +12,23 @@ namespace policy {
 namespace {
 
 using base::Decimal;
-using Kind = ParameterType::Kind;
+using TypeKind = ParameterType::Kind;
 
 constexpr std::array<ParameterType, 14> types{{
-    {"text", 25, Kind::text, "text"},
-    {"smallint", 21, Kind::integer, "a whole number", INT16_MAX},
-    {"integer", 23, Kind::integer, "a whole number", INT32_MAX},
-    {"bigint", 20, Kind::integer, "a whole number", INT64_MAX},
-    {"numeric", 1700, Kind::decimal, "a number"},
-    {"real", 700, Kind::decimal, "a number"},
-    {"double precision", 701, Kind::decimal, "a number"},
-    {"boolean", 16, Kind::boolean, "true or false"},
-    {"date", 1082, Kind::date, "a date such as 2026-01-31"},
-    {"timestamp", 1114, Kind::timestamp, "a date and time with no zone, such as 2026-01-31T09:30:00"},
-    {"timestamptz", 1184, Kind::timestamptz, "a date and time such as 2026-01-31T09:30:00Z"},
-    {"time", 1083, Kind::other, "a time such as 09:30:00"},
-    {"interval", 1186, Kind::other, "a duration such as P7D"},
-    {"uuid", 2950, Kind::other, "a UUID"},
+    {"text", 25, TypeKind::text, "text"},
+    {"smallint", 21, TypeKind::integer, "a whole number", INT16_MAX},
+    {"integer", 23, TypeKind::integer, "a whole number", INT32_MAX},
+    {"bigint", 20, TypeKind::integer, "a whole number", INT64_MAX},
+    {"numeric", 1700, TypeKind::decimal, "a number"},
+    {"real", 700, TypeKind::decimal, "a number"},
+    {"double precision", 701, TypeKind::decimal, "a number"},
+    {"boolean", 16, TypeKind::boolean, "true or false"},
+    {"date", 1082, TypeKind::date, "a date such as 2026-01-31"},
+    {"timestamp", 1114, TypeKind::timestamp, "a date and time with no zone, such as 2026-01-31T09:30:00"},
+    {"timestamptz", 1184, TypeKind::timestamptz, "a date and time such as 2026-01-31T09:30:00Z"},
+    {"time", 1083, TypeKind::other, "a time such as 09:30:00"},
+    {"interval", 1186, TypeKind::other, "a duration such as P7D"},
+    {"uuid", 2950, TypeKind::other, "a UUID"},
 }};
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 12> aliases{{
@@ -59,33 +59,33 @@ std::optional<std::string> plain_integer(std::string_view text, const ParameterT
 }
 
 // PostgreSQL would guess at 01/02/2026, and silently drop a time or a zone that the type lacks. It checks the rest.
-bool is_iso_moment(std::string_view text, Kind kind) {
+bool is_iso_moment(std::string_view text, TypeKind kind) {
   constexpr std::string_view date = "0000-00-00";
   const auto fits = [](char wanted, char c) { return wanted == '0' ? c >= '0' && c <= '9' : c == wanted; };
   if (text.size() < date.size() || !std::equal(date.begin(), date.end(), text.begin(), fits)) return false;
   const std::string_view rest = text.substr(date.size());
-  if (kind == Kind::date) return rest.empty();
-  return rest.find_first_not_of(kind == Kind::timestamp ? "T 0123456789:." : "T 0123456789:.Z+-") ==
+  if (kind == TypeKind::date) return rest.empty();
+  return rest.find_first_not_of(kind == TypeKind::timestamp ? "T 0123456789:." : "T 0123456789:.Z+-") ==
          std::string_view::npos;
 }
 
 std::optional<std::string> plain_form(std::string_view value, const ParameterType& type) {
   switch (type.kind) {
-    case Kind::integer:
+    case TypeKind::integer:
       return plain_integer(value, type);
-    case Kind::decimal:
+    case TypeKind::decimal:
       if (!Decimal::parse(value)) return std::nullopt;
       break;
-    case Kind::boolean:
+    case TypeKind::boolean:
       if (std::string word = base::ascii_lower(value); base::is_any_of(word, {"true", "false"})) return word;
       return std::nullopt;
-    case Kind::date:
-    case Kind::timestamp:
-    case Kind::timestamptz:
+    case TypeKind::date:
+    case TypeKind::timestamp:
+    case TypeKind::timestamptz:
       if (!is_iso_moment(value, type.kind)) return std::nullopt;
       break;
-    case Kind::text:
-    case Kind::other:
+    case TypeKind::text:
+    case TypeKind::other:
       if (base::contains(value, '\0')) return std::nullopt;
   }
   return std::string(value);
@@ -123,7 +123,7 @@ std::string Parameter::expectation() const {
   if (!choices.empty()) return "one of " + base::join(choices, ", ", 50);
   if (!minimum.empty() && !maximum.empty()) return fmt::format("{} from {} to {}", type->form, minimum, maximum);
   std::string text(type->form);
-  if (type->kind == Kind::integer) text += fmt::format(" that fits {}", type->name);
+  if (type->kind == TypeKind::integer) text += fmt::format(" that fits {}", type->name);
   if (!minimum.empty()) text += ", at least " + minimum;
   if (!maximum.empty()) text += ", at most " + maximum;
   return text;

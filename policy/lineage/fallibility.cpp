@@ -1,17 +1,12 @@
 #include "policy/lineage/fallibility.h"
 
 #include "base/text.h"
+#include "policy/builtins/allowlists.h"
+#include "policy/builtins/functions.h"
 #include "policy/lineage/tracer.h"
 #include "policy/parse/expressions.h"
-#include "policy/validate/builtins.h"
-#include "policy/validate/statement.h"
 
 namespace policy {
-
-const base::WordList total_functions(
-    "abs age array_length btrim cardinality ceil concat concat_ws floor initcap json_build_object jsonb_build_object "
-    "jsonb_typeof left lower ltrim md5 replace right round rtrim starts_with strpos to_char to_jsonb unnest upper");
-const base::WordList total_given_first_argument("date_part date_trunc extract timezone");
 
 namespace {
 
@@ -44,8 +39,9 @@ bool has_column(const Node& expression) {
 
 bool call_can_fail(const Node& call) {
   const Name name = name_in(call["funcname"]);
-  if (total_given_first_argument.contains(name.name)) return call["args"] && has_column(call["args"].at(0));
-  return is_builtin(name, builtin_functions()) && !total_functions.contains(name.name) && !is_aggregate_call(call) &&
+  const Function& function = function_named(name);
+  if (function.is(Function::total_given_first)) return call["args"] && has_column(call["args"].at(0));
+  return is_builtin(name, builtin_functions()) && !function.is(Function::total) && !is_aggregate_call(call) &&
          has_column(call["args"]);
 }
 

@@ -4,9 +4,9 @@
 
 #include "base/placeholder.h"
 #include "base/text.h"
+#include "policy/builtins/allowlists.h"
 #include "policy/load/catalog_sections.h"
 #include "policy/parse/parse_tree.h"
-#include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "policy/catalog/confirmation.h"
 #include "policy/load/catalog_sections.h"
-#include "policy/validate/statement.h"
+#include "policy/resolve/statement.h"
 
 namespace policy {
 namespace {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "policy/builtins/allowlists.h"
 #include "policy/metrics/definitions.h"
 #include "policy/parse/expressions.h"
-#include "policy/validate/builtins.h"
-#include "policy/validate/statement.h"
+#include "policy/resolve/statement.h"
 
 namespace policy {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "policy/validate/facts.h"
+#include "policy/schema/facts.h"
 
 namespace policy {
 

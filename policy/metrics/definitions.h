@@ -45,15 +45,9 @@ class Formula {
   // The metrics that it names, as often as it does.
   const std::vector<const Metric*>& terms() const { return terms_; }
   // Its divisions are exact, and give NULL for a zero. `write` must give what can stand beside any operator.
-  std::string sql(const MetricWriter& write) const { return sql_of(fragment_.root(), write); }
+  std::string sql(const MetricWriter& write) const;
 
  private:
-  std::string sql_of(const Node& node, const MetricWriter& write) const;
-  std::string operand(const Node& node, const MetricWriter& write) const;
-  std::string list(const Node& items, const MetricWriter& write) const;
-  std::string operation(const Node& node, const MetricWriter& write) const;
-  std::string choice(const Node& node, const MetricWriter& write) const;
-
   Fragment fragment_;
   std::vector<const Metric*> terms_;  // One for each of the fragment's columns.
 };

@@ -1,9 +1,10 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "policy/bind/printer.h"
 #include "policy/metrics/definitions.h"
 #include "policy/parse/expressions.h"
-#include "policy/validate/statement.h"
+#include "policy/resolve/statement.h"
 
 namespace policy {
 namespace {
@@ -32,6 +33,22 @@ bool is_plain_call(const Node& node) {
          });
 }
 
+void require_arithmetic(const Expr& part) {
+  using Kind = Expr::Kind;
+  const Node& node = *part.node;
+  if (is_aggregate_call(node)) refuse_formula("A formula is worked out after aggregating, so it has no aggregate.");
+  if (node.is("A_Expr") && !part.is(Kind::call, "nullif") &&
+      (operator_of(node).empty() || node["name"].size() > 1 || part.is(Kind::boolean) || part.is(Kind::opaque)))
+    refuse_formula("It holds an operator that a formula cannot have.");
+  const bool has_plain_type =
+      part.type != "array" && std::ranges::all_of(node["typeName"]["typmods"],
+                                                  [](const Node& each) { return static_cast<bool>(each["ival"]); });
+  const bool is_arithmetic =
+      node["isnull"] || node["ival"] || node["fval"] || node.is("A_Expr") || (part.is(Kind::choice) && !node["arg"]) ||
+      (part.is(Kind::call) && (!node.is("FuncCall") || is_plain_call(node))) || (part.is(Kind::cast) && has_plain_type);
+  if (!is_arithmetic) refuse_formula("It holds SQL that a formula cannot have.");
+}
+
 }  // namespace
 
 Formula::Formula(const Metric& metric, const Catalog& catalog) : fragment_(metric.formula, catalog) {
@@ -42,57 +59,18 @@ Formula::Formula(const Metric& metric, const Catalog& catalog) : fragment_(metri
   if (terms_.empty()) refuse_formula("It names no metric.");
 }
 
-std::string Formula::sql_of(const Node& node, const MetricWriter& write) const {
-  const std::vector<const Node*>& columns = fragment_.columns();
-  if (const auto column = std::ranges::find(columns, &node); column != columns.end())
-    return write(*terms_[static_cast<std::size_t>(column - columns.begin())]);
-  if (node["isnull"]) return "NULL";
-  if (std::string number = number_in(node); !number.empty()) return number;
-  if (node.is("A_Expr")) return operation(node, write);
-  if (node.is("CaseExpr") && !node["arg"]) return choice(node, write);
-  if (node.is("CoalesceExpr")) return "coalesce" + list(node["args"], write);
-  if (node.is("MinMaxExpr"))
-    return (node["op"].text() == "IS_LEAST" ? "least" : "greatest") + list(node["args"], write);
-  if (is_plain_call(node)) return quote_name(name_in(node["funcname"])) + list(node["args"], write);
-  if (const Node& type = node["typeName"]; node.is("TypeCast") && !type["arrayBounds"]) {
-    return fmt::format("{}::{}{}", operand(node["arg"], write), quote_name(name_in(type["names"])),
-                       type["typmods"] ? list(type["typmods"], write) : "");
-  }
-  refuse_formula(is_aggregate_call(node) ? "A formula is worked out after aggregating, so it has no aggregate."
-                                         : "It holds SQL that a formula cannot have.");
-}
-
-std::string Formula::operand(const Node& node, const MetricWriter& write) const {
-  const std::string sql = sql_of(node, write);
-  return node["kind"].text() == "AEXPR_OP" || sql.starts_with('-') ? '(' + sql + ')' : sql;
-}
-
-std::string Formula::list(const Node& items, const MetricWriter& write) const {
-  std::vector<std::string> written;
-  for (const Node& item : items) written.push_back(sql_of(item, write));
-  return '(' + base::join(written) + ')';
-}
-
-std::string Formula::operation(const Node& node, const MetricWriter& write) const {
-  const Node& left = node["lexpr"];
-  const Node& right = node["rexpr"];
-  if (node["kind"].text() == "AEXPR_NULLIF")
-    return fmt::format("nullif({}, {})", sql_of(left, write), sql_of(right, write));
-  if (node["kind"].text() != "AEXPR_OP" || node["name"].size() > 1)
-    refuse_formula("It holds an operator that a formula cannot have.");
-  const std::string_view op = node["name"].last_name();
-  if (!left) return fmt::format("{} {}", op, operand(right, write));
-  // Unlike a cast to numeric, the factor also suits an interval.
-  if (op == "/") return fmt::format("1.0 * {} / nullif({}, 0)", operand(left, write), sql_of(right, write));
-  if (op == "%") return fmt::format("{} % nullif({}, 0)", operand(left, write), sql_of(right, write));
-  return fmt::format("{} {} {}", operand(left, write), op, operand(right, write));
-}
-
-std::string Formula::choice(const Node& node, const MetricWriter& write) const {
-  std::string sql = "CASE";
-  for (const Node& when : node["args"])
-    sql += fmt::format(" WHEN {} THEN {}", sql_of(when["expr"], write), sql_of(when["result"], write));
-  return sql + (node["defresult"] ? " ELSE " + sql_of(node["defresult"], write) : "") + " END";
+std::string Formula::sql(const MetricWriter& write) const {
+  const Printer printer([&](const Expr& part, const Printer& rest) -> std::optional<std::string> {
+    const std::vector<const Node*>& columns = fragment_.columns();
+    if (const auto column = std::ranges::find(columns, part.node); column != columns.end())
+      return write(*terms_[static_cast<std::size_t>(column - columns.begin())]);
+    require_arithmetic(part);
+    if (!base::is_any_of(part.name, {"/", "%"}) || part.operands.size() != 2) return std::nullopt;
+    // Unlike a cast to numeric, the factor also suits an interval.
+    return fmt::format("{}{} {} nullif({}, 0)", part.name == "/" ? "1.0 * " : "", rest.operand(part.first()), part.name,
+                       rest.print(part.second()));
+  });
+  return printer.print(fragment_.bound());
 }
 
 }  // namespace policy

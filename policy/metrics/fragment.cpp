@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "policy/parse/expressions.h"
 #include "policy/parse/tokens.h"
-#include "policy/validate/statement.h"
+#include "policy/resolve/statement.h"
 
 namespace policy {
 namespace {
@@ -54,40 +54,10 @@ std::vector<std::string> source_names_in(const Node& select) {
   return names;
 }
 
-bool is_null_with(const Node& value, const std::function<bool(const Node&)>& is_null) {
-  const auto is_null_too = [&](const Node& part) { return is_null_with(part, is_null); };
-  if (value.is("ColumnRef")) return is_null(value);
-  if (value.is("TypeCast")) return is_null_too(value["arg"]);
-  if (value.is("BoolExpr")) return std::ranges::all_of(value["args"], is_null_too);
-  if (value.is("FuncCall")) {
-    return base::is_any_of(value["funcname"].last_name(), {"abs", "btrim", "date_part", "date_trunc", "extract", "left",
-                                                           "length", "lower", "round", "starts_with", "upper"}) &&
-           std::ranges::any_of(value["args"], is_null_too);
-  }
-  if (!value.is("A_Expr")) return false;
-  const std::string_view kind = value["kind"].text();
-  if (kind == "AEXPR_OP") {
-    return base::is_any_of(value["name"].last_name(),
-                           {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "~", "~*", "->", "->>"}) &&
-           (is_null_too(value["lexpr"]) || is_null_too(value["rexpr"]));
-  }
-  return base::is_any_of(kind, {"AEXPR_IN", "AEXPR_LIKE", "AEXPR_ILIKE", "AEXPR_BETWEEN", "AEXPR_NOT_BETWEEN"}) &&
-         is_null_too(value["lexpr"]);
-}
-
-// Whether it is sure to hold or be NULL, so that its negation cannot hold.
-bool is_never_false_with(const Node& condition, const std::function<bool(const Node&)>& is_null) {
-  const auto is_never_false = [&](const Node& part) { return is_never_false_with(part, is_null); };
-  const std::string_view connective = condition["boolop"].text();
-  if (connective == "AND_EXPR") return std::ranges::all_of(condition["args"], is_never_false);
-  if (connective == "OR_EXPR") return std::ranges::any_of(condition["args"], is_never_false);
-  if (connective == "NOT_EXPR") return rejects_nulls(condition["args"].at(0), is_null);
-  return is_null_with(condition["nulltesttype"].text() == "IS_NULL" ? condition["arg"] : condition, is_null);
-}
-
 }  // namespace
 
-Fragment::Fragment(const std::string& text, const Catalog& catalog) : tree_(parse_fragment(text, catalog)) {
+Fragment::Fragment(const std::string& text, const Catalog& catalog)
+    : tree_(parse_fragment(text, catalog)), bound_(std::make_shared<const BoundStatement>(root())) {
   scan();
   survey(root(), nullptr);
 }
@@ -186,20 +156,6 @@ NameParts parts_of(const Node& column) {
   NameParts parts;
   for (const Node& field : column["fields"]) parts.emplace_back(field.string());
   return parts;
-}
-
-bool rejects_nulls(const Node& condition, const std::function<bool(const Node&)>& is_null) {
-  const auto rejects = [&](const Node& part) { return rejects_nulls(part, is_null); };
-  if (condition["boolop"].text() == "AND_EXPR") return std::ranges::any_of(condition["args"], rejects);
-  if (condition["boolop"].text() == "OR_EXPR") return std::ranges::all_of(condition["args"], rejects);
-  if (condition["boolop"].text() == "NOT_EXPR") return is_never_false_with(condition["args"].at(0), is_null);
-  if (condition["nulltesttype"].text() == "IS_NOT_NULL" ||
-      base::is_any_of(condition["booltesttype"].text(), {"IS_TRUE", "IS_FALSE"})) {
-    return is_null_with(condition["arg"], is_null);
-  }
-  if (condition["kind"].text() == "AEXPR_OP_ANY" && condition["name"].last_name() == "=")
-    return is_null_with(condition["lexpr"], is_null);
-  return is_null_with(condition, is_null);
 }
 
 }  // namespace policy

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "policy/bind/bound_statement.h"
 #include "policy/catalog/catalog.h"
 #include "policy/parse/parse_tree.h"
 
@@ -23,6 +24,7 @@ class Fragment {
 
   const Node& root() const { return tree_->statements().at(0)["stmt"]["whereClause"]; }
 
+  const Expr& bound() const { return bound_->of(root()); }
   // The ColumnRefs that reach outside it. In a subquery, those are the ones qualified by a name that it lacks.
   const std::vector<const Node*>& columns() const { return columns_; }
   bool has_subquery() const { return has_subquery_; }
@@ -47,6 +49,7 @@ class Fragment {
   std::string sql_between(std::size_t first, std::size_t end, const ColumnWriter& write) const;
 
   std::shared_ptr<const ParseTree> tree_;
+  std::shared_ptr<const BoundStatement> bound_;
   std::vector<Token> tokens_;
   std::vector<const Node*> columns_;
   std::vector<std::string> inner_names_;
@@ -54,8 +57,5 @@ class Fragment {
 };
 
 NameParts parts_of(const Node& column);
-
-// Whether a condition is sure not to hold when the chosen ColumnRefs are NULL. In doubt, false.
-bool rejects_nulls(const Node& condition, const std::function<bool(const Node& column)>& is_null);
 
 }  // namespace policy

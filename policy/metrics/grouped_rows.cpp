@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "policy/bind/nulls.h"
 #include "policy/metrics/fresh_names.h"
 #include "policy/metrics/periods.h"
 
@@ -119,8 +120,9 @@ class RowWriter {
   // Whether the conditions drop every row that has no match there.
   bool needs_a_match(const JoinPath& path) const {
     return std::ranges::any_of(conditions_, [&](const RowCondition& condition) {
-      return rejects_nulls(condition.fragment->root(),
-                           [&](const Node& column) { return starts_with(condition.columns.at(&column).path, path); });
+      const NullColumns unmatched(
+          [&](const Expr& column) { return starts_with(condition.columns.at(column.node).path, path); });
+      return unmatched.rejects_null(condition.fragment->bound()) != nullptr;
     });
   }
 

@@ -1,7 +1,9 @@
 #include "policy/parse/expressions.h"
 
+#include <map>
+
 #include "base/text.h"
-#include "policy/validate/builtins.h"
+#include "policy/builtins/allowlists.h"
 
 namespace policy {
 
@@ -21,6 +23,13 @@ bool names_column(const Node& root, const std::set<std::string>& names) {
   return has_node(root, [&](const Node& node) {
     return node.is("ColumnRef") && names.contains(std::string(node["fields"].last_name()));
   });
+}
+
+Name name_in(const Node& parts) {
+  Name name{.name = std::string(parts.last_name())};
+  // With a database in front, the schema reads "database.schema" and matches nothing that is allowed.
+  for (std::size_t i = 0; i + 1 < parts.size(); ++i) name.schema.append(i > 0 ? "." : "").append(parts.at(i).string());
+  return name;
 }
 
 std::vector<const Node*> conjuncts(const Node& condition) {
@@ -58,7 +67,32 @@ const Node& under_casts(const Node& expression) {
   return expression.is("TypeCast") ? under_casts(expression["arg"]) : expression;
 }
 
-std::string number_in(const Node& constant) {
+void for_each_own_node(const Node& root, const std::function<void(const Node&)>& visit) {
+  if (root.is("SelectStmt")) return;
+  visit(root);
+  for (const Node& child : root) {
+    if (child.size() > 0) for_each_own_node(child, visit);
+  }
+}
+
+const Node& under_respelling(const Node& expression) {
+  const bool respells = base::is_any_of(expression["funcname"].last_name(), {"lower", "upper", "btrim"});
+  return respells && expression["args"].size() == 1 ? expression["args"].at(0) : expression;
+}
+
+std::string_view operator_of(const Node& node) {
+  return node.is("A_Expr") && node["kind"].text() == "AEXPR_OP" ? node["name"].last_name() : "";
+}
+
+std::string_view mirrored(std::string_view symbol) {
+  static const std::map<std::string_view, std::string_view> mirror{{"<", ">"}, {">", "<"}, {"<=", ">="}, {">=", "<="}};
+  return mirror.contains(symbol) ? mirror.at(symbol) : symbol;
+}
+
+std::string literal_in(const Node& constant) {
+  if (constant["isnull"]) return "NULL";
+  if (constant["boolval"]) return constant["boolval"]["boolval"] ? "true" : "false";
+  if (constant["sval"]) return quote_literal(constant["sval"].string());
   return constant["ival"] ? std::to_string(constant["ival"]["ival"].number())
                           : std::string(constant["fval"]["fval"].text());
 }

@@ -1,4 +1,4 @@
-// Small readers of expression nodes, for advice.
+// Small readers of the parse tree. For what an expression means, see policy/bind.
 #pragma once
 
 #include <functional>
@@ -6,12 +6,18 @@
 #include <string>
 #include <vector>
 
+#include "policy/catalog/names.h"
 #include "policy/parse/parse_tree.h"
 
 namespace policy {
 
+Name name_in(const Node& parts);
+
 // Visits a node and all below it, parents first.
 void for_each_node(const Node& root, const std::function<void(const Node&)>& visit);
+
+// Likewise, but leaves out subqueries.
+void for_each_own_node(const Node& root, const std::function<void(const Node&)>& visit);
 
 // Whether it holds for the node or any below it.
 bool has_node(const Node& root, const std::function<bool(const Node&)>& holds);
@@ -31,8 +37,16 @@ const Node& under_casts(const Node& expression);
 // Looks through casts that keep different values different.
 const Node& without_casts(const Node& expression);
 
-// The text of an A_Const that is a number; else empty.
-std::string number_in(const Node& constant);
+// Looks through lower, upper or trim.
+const Node& under_respelling(const Node& expression);
+
+// An A_Const as SQL; empty for a bit string.
+std::string literal_in(const Node& constant);
+
+// The operator of `a op b`; empty for any other node.
+std::string_view operator_of(const Node& node);
+// That which compares the same with its operands swapped.
+std::string_view mirrored(std::string_view symbol);
 
 // Whether two expressions are written alike, apart from their places in the text.
 bool are_alike(const Node& a, const Node& b);

@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "policy/builtins/allowlists.h"
+#include "policy/builtins/functions.h"
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/governed.h"
 #include "policy/rewrite/rules.h"
-#include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {
@@ -246,11 +247,13 @@ bool Barriers::is_selective(const Source& source, bool needs_index) const {
 }
 
 bool Barriers::can_be_read_again(const Source& source) const {
-  static const std::vector<Name> volatile_functions{
-      {"pg_catalog", "random"}, {"pg_catalog", "clock_timestamp"}, {"pg_catalog", "gen_random_uuid"}};
+  bool is_volatile = false;
+  for_each_filter_node(*source.view, [&](const Node& node) {
+    is_volatile |= node.is("FuncCall") && function_named(name_in(node["funcname"])).is(Function::is_volatile);
+  });
   const std::shared_ptr<const Lineage>& lineage = original_.database.views.at(source.view)->lineage;
   return lineage && lineage->is_repeatable && !lineage->has_unknown_source && sample_of(*source.node) == nullptr &&
-         !filter_calls(*source.view, volatile_functions);
+         !is_volatile;
 }
 
 }  // namespace policy

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "base/text.h"
+#include "policy/builtins/allowlists.h"
 #include "policy/parse/expressions.h"
-#include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {
@@ -71,11 +71,6 @@ bool is_sum_of_numbers(const Node& node) {
 // Of a constant: PostgreSQL has its value before it plans the statement.
 bool is_known_early(const Node& node) {
   return node.is("A_Const") || (node.is("TypeCast") && node["arg"]["sval"]) || is_sum_of_numbers(node);
-}
-
-std::string_view mirrored(std::string_view symbol) {
-  static const std::map<std::string_view, std::string_view> mirror{{"<", ">"}, {">", "<"}, {"<=", ">="}, {">=", "<="}};
-  return mirror.contains(symbol) ? mirror.at(symbol) : symbol;
 }
 
 // The planner takes one unknown bound to pass a third of all rows, and two a two-hundredth. Without a second, which
@@ -190,7 +185,7 @@ const ParameterType& Comparisons::type_of_parameter(const Node& node) const {
 }
 
 bool Comparisons::is_literal(const Node& node) const {
-  if (node.is("A_Const")) return !literal(node).empty();
+  if (node.is("A_Const")) return !literal_in(node).empty();
   return node.is("ParamRef") &&
          (type_of_parameter(node).kind != ParameterType::Kind::decimal || type_of_parameter(node).name == "numeric");
 }
@@ -326,17 +321,9 @@ void Comparisons::write(const Comparison& comparison, const ColumnFacts& column,
   sql.add(")", at);
 }
 
-// Empty if it cannot be told.
-std::string Comparisons::literal(const Node& constant) const {
-  if (constant["isnull"]) return "NULL";
-  if (constant["boolval"]) return constant["boolval"]["boolval"] ? "true" : "false";
-  if (constant["sval"]) return quote_literal(constant["sval"].string());
-  return number_in(constant);
-}
-
 void Comparisons::write_constant(const Node& node, SplicedSql& sql) const {
   if (node.is("A_Const")) {
-    sql.add(literal(node), node);
+    sql.add(literal_in(node), node);
   } else if (node.is("ParamRef")) {
     sql.add(fmt::format("${}", node["number"].number()), node);
   } else if (node.is("SQLValueFunction")) {

@@ -56,7 +56,6 @@ class Comparisons {
   bool is_array_constant(const Node& node) const;
   bool is_literal(const Node& node) const;
   bool is_untyped(const Node& node) const;
-  std::string literal(const Node& constant) const;
   const ParameterType& type_of_parameter(const Node& node) const;
   SplicedSql operand(const Comparison& comparison, const Node* constant, const ColumnFacts& column,
                      Constants constants) const;

@@ -6,10 +6,10 @@
 #include <unordered_set>
 
 #include "base/text.h"
+#include "policy/builtins/allowlists.h"
+#include "policy/rewrite/checked_select.h"
 #include "policy/rewrite/mask_key.h"
 #include "policy/rewrite/rules.h"
-#include "policy/validate/builtins.h"
-#include "policy/validate/validator.h"
 
 namespace policy {
 namespace {

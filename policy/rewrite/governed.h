@@ -3,30 +3,14 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/error.h"
-#include "policy/validate/facts.h"
+#include "policy/schema/facts.h"
 
 namespace policy {
 
 class CheckedSelect;
-
-// What the rewrite needs beyond those facts. Nothing here may reach a caller, but for `refusal`.
-struct Governed {
-  decltype(DatabaseFacts::views) relations;  // Those behind the view, as they are.
-  std::vector<std::string> targets;          // For each of its columns, the SQL that selects it.
-  std::string rules_sql;  // Rules::statement as validated; empty if it holds none of the administrator's SQL.
-  std::vector<Extension> extensions;  // Whose types that SQL uses.
-  bool needs_role_path = false;
-  bool leaks_tenants = false;
-
-  // If the rules do not fit the database, the view has no columns and is not served.
-  std::optional<base::Error> refusal;
-  std::string misfit;  // Why, for the administrator.
-};
 
 // A column of the view, spelled for the subquery that stands in its place.
 std::string reference_to(const View& view, const ColumnFacts& column);

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "policy/builtins/allowlists.h"
 #include "policy/parse/expressions.h"
-#include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {

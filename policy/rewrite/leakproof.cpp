@@ -1,8 +1,8 @@
 #include "policy/rewrite/leakproof.h"
 
 #include "base/text.h"
+#include "policy/builtins/allowlists.h"
 #include "policy/parse/expressions.h"
-#include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {

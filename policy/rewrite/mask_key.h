@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "policy/validate/facts.h"
+#include "policy/schema/facts.h"
 
 namespace policy {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "policy/validate/resolution.h"
+#include "policy/resolve/resolution.h"
 
 namespace policy {
 

@@ -1,8 +1,9 @@
 #include "policy/rewrite/pushdown.h"
 
 #include "base/text.h"
+#include "policy/builtins/allowlists.h"
+#include "policy/builtins/functions.h"
 #include "policy/parse/expressions.h"
-#include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {
@@ -35,11 +36,8 @@ bool lets_conditions_in(const Query& query) {
 
 // Whether it could be an aggregate, a window function, or one that gives no row for some values.
 bool may_change_row_count(const Node& node) {
-  static const base::WordList one_for_one(
-      "abs btrim concat concat_ws date_trunc extract initcap left length lower now replace right round substr "
-      "substring "
-      "timezone to_char to_json to_jsonb upper");
-  return node.kind().ends_with("Agg") || (node.is("FuncCall") && !is_builtin(name_in(node["funcname"]), one_for_one));
+  return node.kind().ends_with("Agg") ||
+         (node.is("FuncCall") && !function_named(name_in(node["funcname"])).is(Function::scalar));
 }
 
 bool gives_a_row_for_each_row(const Node& select) {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
+#include "policy/rewrite/checked_select.h"
 #include "policy/rewrite/governed.h"
 #include "policy/rewrite/rewrite_plan.h"
 #include "policy/rewrite/spliced_sql.h"
-#include "policy/validate/validator.h"
 
 namespace policy {
 

@@ -1,8 +1,9 @@
 // The parts of protection_of, and what they share.
 #pragma once
 
+#include "policy/schema/facts.h"
+#include "policy/secrecy/protection.h"
 #include "policy/secrecy/tenancy.h"
-#include "policy/validate/facts.h"
 
 namespace policy {
 

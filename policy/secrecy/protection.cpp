@@ -1,10 +1,10 @@
 #include "policy/secrecy/protection.h"
 
 #include "policy/lineage/fallibility.h"
+#include "policy/rewrite/checked_select.h"
 #include "policy/rewrite/governed.h"
 #include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
-#include "policy/validate/validator.h"
 
 namespace policy {
 namespace {
@@ -95,11 +95,6 @@ bool Listed::shows_raw(const std::string& name) const {
 
 bool Surroundings::is_tenant_column(const std::string& name) const {
   return catalog.tenant && (name == "tenant_id" || tenant_facts().columns.contains(name));
-}
-
-const Doubt* Protection::open_doubt() const {
-  const auto found = std::ranges::find(doubts, false, &Doubt::is_accepted);
-  return found == doubts.end() ? nullptr : &*found;
 }
 
 Protection protection_of(const View& view, const ViewFacts& facts, const Surroundings& surroundings) {

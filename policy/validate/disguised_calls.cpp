@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "base/text.h"
-#include "policy/validate/builtins.h"
+#include "policy/builtins/allowlists.h"
 
 namespace policy {
 namespace {

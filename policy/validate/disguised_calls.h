@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "policy/validate/deadline.h"
-#include "policy/validate/facts.h"
-#include "policy/validate/statement.h"
+#include "policy/resolve/deadline.h"
+#include "policy/resolve/statement.h"
+#include "policy/schema/facts.h"
 
 namespace policy {
 

@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "policy/rewrite/governed.h"
-#include "policy/validate/builtins.h"
+#include "policy/builtins/allowlists.h"
 
 namespace policy {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/validate/resolution.h"
+#include "policy/resolve/resolution.h"
 
 namespace policy {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/validate/resolution.h"
+#include "policy/resolve/resolution.h"
 
 namespace policy {
 

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "policy/bind/bound_statement.h"
 #include "policy/validate/lookup_plan.h"
 
 namespace policy {
@@ -13,7 +14,7 @@ struct UntypedCopies {
   std::vector<std::size_t> originals;  // For each further parameter, the index of the one whose value it takes.
 };
 
-UntypedCopies untype_compared_text(const Statement& statement, const Resolution& resolution,
+UntypedCopies untype_compared_text(const Statement& statement, const BoundStatement& bound,
                                    const std::vector<Parameter>& parameters);
 
 }  // namespace policy

@@ -77,7 +77,7 @@ void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Pa
                 original.description);
   }
   if (!failure.while_parsing) return;
-  if (std::string hint = hint_on_values(checked.resolution(), deadline); !hint.empty()) failure.hint = std::move(hint);
+  if (std::string hint = hint_on_values(checked.bound(), deadline); !hint.empty()) failure.hint = std::move(hint);
 }
 
 void blame_the_allowlist(const database::SqlFailure& failure, const policy::Statement& statement,

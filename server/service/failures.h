@@ -1,7 +1,7 @@
 // Better words for what PostgreSQL refuses in a checked statement.
 #pragma once
 
-#include "policy/validate/validator.h"
+#include "policy/rewrite/checked_select.h"
 #include "server/database/connection/failure.h"
 #include "server/database/execute/guarded_select.h"
 #include "server/database/inspect/fact_cache.h"

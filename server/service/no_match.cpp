@@ -177,10 +177,10 @@ void explain_no_rows(Selected& selected, Database& database, const Call& call, a
   const auto add = [&](base::Warning warning) {
     if (has_room(selected, warning)) selected.advice.push_back(std::move(warning));
   };
-  const policy::Resolution& resolution = selected.checked->resolution();
-  std::ranges::for_each(policy::advise_on_no_rows(resolution, {.stop = call.stop}), add);
+  const policy::BoundStatement& bound = selected.checked->bound();
+  std::ranges::for_each(policy::advise_on_no_rows(bound, {.stop = call.stop}), add);
 
-  const std::vector<SoughtText> texts = policy::sought_texts(resolution);
+  const std::vector<SoughtText> texts = policy::sought_texts(bound);
   if (texts.empty()) return;
   FollowUp follow_up(database, call, event);
   const std::vector<Unmatched> missing = follow_up.unmatched(texts);

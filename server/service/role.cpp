@@ -123,7 +123,7 @@ Selected Role::select(const policy::Statement& statement, const std::vector<poli
   // Now that PostgreSQL has accepted the statement, and the connection is free.
   std::vector<base::Warning> warnings = request.checked->warnings();
   if (staleness) warnings.push_back(*staleness);
-  std::ranges::move(policy::advise(request.checked->resolution(), request.deadline), std::back_inserter(warnings));
+  std::ranges::move(policy::advise(request.checked->bound(), request.deadline), std::back_inserter(warnings));
   return {std::move(*rows), std::move(warnings), request.checked};
 }
 

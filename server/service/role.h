@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/environment.h"
-#include "policy/validate/validator.h"
+#include "policy/rewrite/checked_select.h"
 #include "server/audit/event.h"
 #include "server/database/connection/pool.h"
 #include "server/database/execute/guarded_select.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "policy/validate/facts.h"
+#include "policy/schema/facts.h"
 
 namespace service {
 

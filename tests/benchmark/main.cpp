@@ -128,7 +128,7 @@ void time_stages(const test::Database& db, const std::string& sql, Stopwatch& wa
     const policy::Statement statement(tree, limits);
     const policy::CheckedSelect checked = role.check(*connection, statement, {});
     watch.lap("Validate");
-    const std::vector<base::Warning> advice = policy::advise(checked.resolution());
+    const std::vector<base::Warning> advice = policy::advise(checked.bound());
     watch.lap("Advise");
     database::Transaction::Guards guards = database::guards_for(checked, limits, tenant);
     guards.may_pin_session = true;

@@ -1,7 +1,7 @@
 #include "server/database/inspect/builtin_types.h"
 
+#include "policy/builtins/allowlists.h"
 #include "policy/catalog/parameter.h"
-#include "policy/validate/builtins.h"
 #include "server/database/inspect/types.h"
 #include "tests/support/catch.h"
 #include "tests/support/server.h"

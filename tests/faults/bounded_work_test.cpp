@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "policy/advice/advice.h"
-#include "policy/validate/validator.h"
+#include "policy/rewrite/checked_select.h"
 #include "tests/support/catch.h"
 #include "tests/support/client.h"
 #include "tests/support/sanitizers.h"
@@ -176,7 +176,8 @@ TEST_CASE("validation ends at the deadline, and when it is cancelled") {
 TEST_CASE("advice that cannot finish says so") {
   const auto is_incomplete = [](const std::string& sql, const policy::Deadline& deadline) {
     const Parsed parsed(sql);
-    const std::vector<base::Warning> advice = advise(policy::Resolution(parsed.statement, parsed.views, {}), deadline);
+    const std::vector<base::Warning> advice =
+        advise(policy::BoundStatement(policy::Resolution(parsed.statement, parsed.views, {})), deadline);
     return !advice.empty() && advice.back().code == "ADVICE_INCOMPLETE";
   };
   CHECK(!is_incomplete(doubling_ctes(3), {}));

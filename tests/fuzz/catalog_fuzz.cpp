@@ -3,8 +3,8 @@
 #include <set>
 
 #include "base/text.h"
-#include "policy/validate/builtins.h"
-#include "policy/validate/statement.h"
+#include "policy/builtins/allowlists.h"
+#include "policy/resolve/statement.h"
 #include "server/settings/configuration.h"
 #include "tests/fuzz/target.h"
 

@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 #include "policy/advice/advice.h"
+#include "policy/builtins/allowlists.h"
 #include "policy/load/catalog_file.h"
-#include "policy/validate/builtins.h"
-#include "policy/validate/validator.h"
+#include "policy/rewrite/checked_select.h"
 #include "tests/fuzz/target.h"
 #include "tests/generator/statement_generator.h"
 
@@ -175,7 +175,7 @@ void check(const std::string& input) {
     check_words(error.message + error.hint, input);
     return require(error.position <= base::count_characters(input) + 1, "an error's position is in the text");
   }
-  for (const base::Warning& warning : policy::advise(accepted->checked.resolution())) {
+  for (const base::Warning& warning : policy::advise(accepted->checked.bound())) {
     check_words(warning.message, input);
   }
   check_edits(*accepted);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "policy/advice/advice.h"
-#include "policy/validate/builtins.h"
+#include "policy/builtins/allowlists.h"
 #include "server/database/connection/connect.h"
 #include "server/database/connection/failure.h"
 #include "tests/generator/statement_generator.h"
@@ -76,7 +76,7 @@ Verdict Oracle::judge(const std::string& sql, bool in_full) {
   } catch (const base::Error& error) {
     return in_full ? judge_refused(sql, error) : Verdict{"refused"};
   }
-  const std::vector<base::Warning> advice = policy::advise(checked->resolution());
+  const std::vector<base::Warning> advice = policy::advise(checked->bound());
   Verdict verdict = judge_reach(*checked);
   // The advice turns its own failures into this warning, and no statement here is too large for it.
   if (verdict.outcome == harmless && !advice.empty() && advice.back().code == "ADVICE_INCOMPLETE") {

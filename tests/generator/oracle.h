@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/validate/validator.h"
+#include "policy/rewrite/checked_select.h"
 #include "server/database/inspect/fact_cache.h"
 #include "tests/support/server.h"
 

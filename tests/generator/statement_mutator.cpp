@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "base/text.h"
-#include "policy/validate/builtins.h"
+#include "policy/builtins/allowlists.h"
 
 namespace test {
 namespace {

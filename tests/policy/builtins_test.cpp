@@ -1,11 +1,11 @@
 // Holds the built-in lists against a real server's catalogs.
 
-#include "policy/validate/builtins.h"
+#include "policy/builtins/allowlists.h"
 
 #include <set>
 
 #include "base/text.h"
-#include "policy/validate/result_shape.h"
+#include "policy/resolve/result_shape.h"
 #include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
 #include "tests/support/database.h"

@@ -2,7 +2,7 @@
 
 #include "policy/validate/disguised_calls.h"
 
-#include "policy/validate/validator.h"
+#include "policy/rewrite/checked_select.h"
 #include "server/database/connection/connect.h"
 #include "server/database/connection/failure.h"
 #include "server/database/execute/guarded_select.h"

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "policy/lineage/fallibility.h"
+#include "policy/builtins/functions.h"
+#include "policy/lineage/builtin_ids.h"
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 #include "tests/support/server.h"
@@ -349,10 +350,16 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_proc", "proname", policy::volatile_function_ids) == "clock_timestamp gen_random_uuid random 0");
   CHECK(names("pg_proc", "(proname ~ '_to_xml($|_and)|^ts_stat$')::text", policy::text_reader_ids) == "true 0");
   CHECK(names("pg_proc", "proargtypes[0]::regtype::text", policy::jsonb_cast_ids) == "jsonb 0");
-  CHECK(names("pg_proc", "proname", policy::total_function_ids) ==
-        fmt::format("{} 0", fmt::join(policy::total_functions, " ")));
+  const auto those_that_are = [](policy::Function::Trait trait) {
+    std::set<std::string_view> found;
+    for (const policy::Function& function : policy::known_functions()) {
+      if (function.is(trait)) found.insert(function.names.begin(), function.names.end());
+    }
+    return fmt::format("{} 0", fmt::join(found, " "));
+  };
+  CHECK(names("pg_proc", "proname", policy::total_function_ids) == those_that_are(policy::Function::total));
   CHECK(names("pg_proc", "proname", policy::ids_total_given_first_argument) ==
-        fmt::format("{} 0", fmt::join(policy::total_given_first_argument, " ")));
+        those_that_are(policy::Function::total_given_first));
   CHECK(names("pg_operator", "oprname", policy::pattern_operator_ids) == "!~ !~* !~~ !~~* ~ ~* ~~ ~~* 0");
   CHECK(names("pg_operator", "oprname", policy::partial_operator_ids) == "#- + - ^ |/ 0");
   CHECK(names("pg_operator", "oprcode::text", std::array{policy::boolean_equality_id, policy::text_inequality_id}) ==

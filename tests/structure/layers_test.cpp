@@ -16,10 +16,22 @@ namespace {
 
 const std::map<std::string, std::set<std::string>> rests_on{
     {"base", {}},
-    {"policy", {"base"}},
+    {"policy/catalog", {"base"}},
+    {"policy/builtins", {"policy/catalog"}},
+    {"policy/parse", {"policy/builtins"}},
+    {"policy/lineage", {"policy/parse"}},
+    {"policy/schema", {"policy/lineage"}},
+    {"policy/resolve", {"policy/schema"}},
+    {"policy/bind", {"policy/resolve"}},
+    {"policy/validate", {"policy/bind"}},
+    {"policy/rewrite", {"policy/validate"}},
+    {"policy/secrecy", {"policy/rewrite"}},
+    {"policy/advice", {"policy/rewrite"}},
+    {"policy/metrics", {"policy/bind"}},
+    {"policy/load", {"policy/metrics", "policy/rewrite"}},
     {"protocol", {"base"}},
-    {"server/database", {"policy"}},
-    {"server/settings", {"policy"}},
+    {"server/database", {"policy/secrecy", "policy/advice", "policy/load"}},
+    {"server/settings", {"policy/load"}},
     {"server/audit", {"server/database", "server/settings"}},
     {"server/service", {"server/audit"}},
     {"server/actions", {"server/service"}},
@@ -32,13 +44,13 @@ const std::map<std::string, std::set<std::string>> rests_on{
 
 const std::map<std::string, std::set<std::string>> only_users_of{{"libpq", {"server/database", "server/demo"}},
                                                                  {"pqxx/", {"server/database"}},
-                                                                 {"pg_query", {"policy"}},
+                                                                 {"pg_query", {"policy/parse", "policy/metrics"}},
                                                                  {"spdlog/", {"base", "server/audit", "server/cli"}},
                                                                  {"CLI/", {"server/cli"}}};
 
 std::string layer_of(const std::string& path) {
   const std::size_t slash = path.find('/');
-  return path.substr(0, path.starts_with("server/") ? path.find('/', slash + 1) : slash);
+  return path.substr(0, path.starts_with("server/") || path.starts_with("policy/") ? path.find('/', slash + 1) : slash);
 }
 
 bool may_include(const std::string& layer, const std::string& other) {

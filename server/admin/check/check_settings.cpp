@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "policy/validate/builtins.h"
+#include "policy/builtins/allowlists.h"
 #include "server/admin/check/inspection.h"
 #include "server/admin/relations/connection.h"
 #include "server/database/connection/failure.h"

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "policy/validate/validator.h"
+#include "policy/rewrite/checked_select.h"
 #include "server/admin/relations/relations.h"
 #include "server/database/execute/probes.h"
 

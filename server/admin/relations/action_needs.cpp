@@ -1,7 +1,7 @@
 #include "server/admin/relations/action_needs.h"
 
 #include "base/text.h"
-#include "policy/validate/statement.h"
+#include "policy/resolve/statement.h"
 
 namespace admin {
 namespace {

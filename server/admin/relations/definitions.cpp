@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "policy/advice/advice.h"
-#include "policy/advice/origins.h"
 #include "policy/parse/expressions.h"
 
 namespace admin {
@@ -55,9 +54,9 @@ void trace(Relation& view, const Relations& relations, std::size_t choice) {
   const policy::Resolution resolution(statement, catalog, known);
   if (resolution.root().outputs.size() != view.columns.size()) return;
 
-  policy::Origins origins(resolution);
+  const policy::BoundStatement bound(resolution);
   for (std::size_t i = 0; i < view.columns.size(); ++i) {
-    if (const policy::Origin origin = origins.of(resolution.root(), i)) {
+    if (const policy::Origin origin = bound.output(resolution.root(), i).origin) {
       const Column& input = *relations.find(*origin.view)->column(origin.column->name);
       view.columns[i].origin = input.origin;
       if (view.columns[i].values.empty()) view.columns[i].values = input.values;

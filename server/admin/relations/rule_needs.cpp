@@ -1,9 +1,9 @@
 #include "server/admin/relations/rule_needs.h"
 
 #include "base/text.h"
+#include "policy/resolve/resolution.h"
 #include "policy/rewrite/governed.h"
 #include "policy/rewrite/rules.h"
-#include "policy/validate/resolution.h"
 #include "server/admin/relations/connection.h"
 #include "server/database/inspect/fact_cache.h"
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "policy/bind/types.h"
 
 namespace database {
 namespace {
@@ -24,31 +25,12 @@ std::string start_of(std::size_t column, std::size_t characters, std::string_vie
       column, 4 * (characters + 1));
 }
 
-// A column that USING merges stands for one side's, but takes a type that suits both.
-bool is_merged_with_another_type(const policy::Column* column, const policy::FromItem& item) {
-  if (item.source != nullptr) return false;
-  for (const auto& [left, right] : item.merged) {
-    if (left != column && right != column) continue;
-    if (left->facts == nullptr || right->facts == nullptr ||
-        left->facts->type->base_name != right->facts->type->base_name)
-      return true;
-  }
-  return is_merged_with_another_type(column, *item.left) || is_merged_with_another_type(column, *item.right);
-}
-
-// Only a view's column that is passed on as it is has a type that is known.
-Clip foreseen_clip(const policy::Resolution& resolution, const policy::Query& query, std::size_t position) {
-  if (query.left != nullptr || query.has_unknown_outputs || position >= query.outputs.size()) return Clip::as_any_type;
-  const policy::Output& output = query.outputs[position];
-  const policy::Column* column =
-      output.expression != nullptr ? resolution.column_of(*output.expression) : output.column;
-  const auto changes_its_type = [&](const policy::FromItem* item) {
-    return is_merged_with_another_type(column, *item);
-  };
-  if (column == nullptr || std::ranges::any_of(query.from, changes_its_type)) return Clip::as_any_type;
-  if (column->facts != nullptr) return clip_for(column->facts->type->base_name, column->facts->type->is_fixed_width);
-  if (column->source->query == nullptr) return Clip::as_any_type;
-  return foreseen_clip(resolution, *column->source->query, column->position);
+// Only a view's column that is passed on as it is has a type whose width is known.
+Clip foreseen_clip(const policy::Expr& output) {
+  const policy::DataType* type = output.origin ? output.origin.column->type.get() : nullptr;
+  return type != nullptr && output.type == policy::type_named(type->base_name)
+             ? clip_for(type->base_name, type->is_fixed_width)
+             : Clip::as_any_type;
 }
 
 std::size_t count_clipped(const Clips& clips) {
@@ -78,11 +60,11 @@ bool covers(const Clips& done, const Clips& needed) {
   return std::ranges::equal(done, needed, [](Clip is, Clip wanted) { return is == Clip::as_any_type || is == wanted; });
 }
 
-std::optional<Clips> foreseen_clips(const policy::Resolution& resolution) {
-  const policy::Query& root = resolution.root();
+std::optional<Clips> foreseen_clips(const policy::BoundStatement& bound) {
+  const policy::Query& root = bound.resolution().root();
   if (root.has_unknown_outputs) return std::nullopt;
   Clips clips(root.outputs.size());
-  for (std::size_t i = 0; i < clips.size(); ++i) clips[i] = foreseen_clip(resolution, root, i);
+  for (std::size_t i = 0; i < clips.size(); ++i) clips[i] = foreseen_clip(bound.output(root, i));
   return clips;
 }
 

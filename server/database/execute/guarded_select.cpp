@@ -49,7 +49,7 @@ GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSele
       known_(known),
       sql_(select.sql()),
       bindings_(bindings_for(select, bindings)),
-      foreseen_(foreseen_clips(select.resolution())) {}
+      foreseen_(foreseen_clips(select.bound())) {}
 
 GuardedSelect::GuardedSelect(Transaction& transaction, const policy::Action& action, Bindings bindings,
                              const policy::Catalog& catalog)

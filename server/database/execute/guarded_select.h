@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "policy/validate/validator.h"
+#include "policy/rewrite/checked_select.h"
 #include "server/database/execute/clipping.h"
 #include "server/database/execute/cost_gate.h"
 #include "server/database/execute/result_reader.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/validate/validator.h"
+#include "policy/rewrite/checked_select.h"
 #include "server/database/connection/failure.h"
 
 namespace database {

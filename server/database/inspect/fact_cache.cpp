@@ -3,7 +3,8 @@
 #include <set>
 
 #include "base/text.h"
-#include "policy/validate/builtins.h"
+#include "policy/builtins/allowlists.h"
+#include "policy/secrecy/protection.h"
 #include "policy/validate/disguised_calls.h"
 #include "policy/validate/lookup_plan.h"
 #include "server/database/inspect/outside_facts.h"

@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "policy/resolve/statement.h"
+#include "policy/schema/facts.h"
 #include "policy/secrecy/tenancy.h"
-#include "policy/validate/facts.h"
-#include "policy/validate/statement.h"
 #include "server/database/inspect/governed_facts.h"
 #include "server/database/inspect/schema_version.h"
 #include "server/database/inspect/tenant_facts.h"

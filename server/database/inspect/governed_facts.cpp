@@ -3,7 +3,7 @@
 #include <libpq-fe.h>
 
 #include "base/text.h"
-#include "policy/validate/validator.h"
+#include "policy/rewrite/checked_select.h"
 #include "server/database/connection/failure.h"
 
 namespace database {

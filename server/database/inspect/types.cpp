@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "policy/validate/builtins.h"
+#include "policy/builtins/allowlists.h"
 #include "server/database/inspect/builtin_types.h"
 
 namespace database {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "policy/validate/facts.h"
+#include "policy/schema/facts.h"
 #include "server/database/connection/pipeline.h"
 #include "server/database/execute/values.h"
 

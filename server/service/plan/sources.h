@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/validate/statement.h"
+#include "policy/resolve/statement.h"
 
 namespace service {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "policy/validate/facts.h"
+#include "policy/schema/facts.h"
 
 namespace service {
 

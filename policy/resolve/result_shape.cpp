@@ -1,4 +1,4 @@
-#include "policy/validate/result_shape.h"
+#include "policy/resolve/result_shape.h"
 
 #include "base/word_list.h"
 

@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "policy/validate/deadline.h"
-#include "policy/validate/facts.h"
-#include "policy/validate/statement.h"
+#include "policy/resolve/deadline.h"
+#include "policy/resolve/statement.h"
+#include "policy/schema/facts.h"
 
 namespace policy {
 
@@ -41,6 +41,13 @@ struct FromItem {
   const FromItem* left = nullptr;
   const FromItem* right = nullptr;
   std::vector<std::pair<const Column*, const Column*>> merged;  // By USING or NATURAL.
+
+  bool is_inner() const { return (*join)["jointype"].text() == "JOIN_INNER"; }
+  // Whether the join keeps rows for which this side, its left or its right, has no match.
+  bool is_optional(const FromItem& side) const {
+    const std::string_view type = (*join)["jointype"].text();
+    return type == "JOIN_FULL" || type == (&side == right ? "JOIN_LEFT" : "JOIN_RIGHT");
+  }
 };
 
 struct Output {

@@ -1,10 +1,10 @@
-#include "policy/validate/statement.h"
+#include "policy/resolve/statement.h"
 
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "policy/builtins/allowlists.h"
 #include "policy/parse/syntax_error.h"
-#include "policy/validate/builtins.h"
 
 namespace policy {
 namespace {
@@ -234,13 +234,6 @@ std::vector<const View*> Statement::views() const {
   std::vector<const View*> distinct;
   for (const RelationUse& relation : relations) base::add_once(distinct, relation.view);
   return distinct;
-}
-
-Name name_in(const Node& parts) {
-  Name name{.name = std::string(parts.last_name())};
-  // With a database in front, the schema reads "database.schema" and matches nothing that is allowed.
-  for (std::size_t i = 0; i + 1 < parts.size(); ++i) name.schema.append(i > 0 ? "." : "").append(parts.at(i).string());
-  return name;
 }
 
 std::optional<Name> allowed_function(const Name& written, const Catalog& catalog) {

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "policy/validate/facts.h"
+#include "policy/schema/facts.h"
 
 namespace policy {
 

@@ -1,4 +1,4 @@
-#include "policy/validate/visible_names.h"
+#include "policy/resolve/visible_names.h"
 
 #include <algorithm>
 #include <unordered_set>

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "policy/catalog/catalog.h"
-#include "policy/parse/parse_tree.h"
+#include "policy/parse/expressions.h"
 
 namespace policy {
 
@@ -43,8 +43,6 @@ struct Statement {
   bool has_json_syntax = false;  // Such as JSON_VALUE(…), which an older server takes for a call by name.
   bool has_rules = false;        // It reads a view with rules.
 };
-
-Name name_in(const Node& parts);
 
 // The object that a bare or qualified name stands for: a built-in, else one under `allow`. Empty when neither.
 std::optional<Name> allowed_function(const Name& written, const Catalog& catalog);

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "policy/validate/builtins.h"
-#include "policy/validate/column_name.h"
-#include "policy/validate/resolver.h"
+#include "policy/builtins/allowlists.h"
+#include "policy/resolve/column_name.h"
+#include "policy/resolve/resolver.h"
 
 namespace policy {
 namespace {

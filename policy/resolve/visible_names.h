@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "policy/validate/resolution.h"
+#include "policy/resolve/resolution.h"
 
 namespace policy {
 

@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
+#include "policy/bind/bound_statement.h"
 #include "policy/validate/lookup_plan.h"
-#include "policy/validate/resolution.h"
 
 namespace policy {
 
@@ -25,6 +25,7 @@ class CheckedSelect {
   const std::string& confirmation() const { return confirmation_; }
   // Of the caller's own statement.
   const Resolution& resolution() const { return *resolution_; }
+  const BoundStatement& bound() const;
   // sql() has a further parameter, with no type, for each of these indexes: see text_parameters.h.
   const std::vector<std::size_t>& copied_parameters() const { return copied_parameters_; }
   // Of ways in which the database's set-up, and not the statement, may make the answer mislead.
@@ -54,6 +55,7 @@ class CheckedSelect {
   const Statement& statement_;
   DatabaseFacts database_;
   std::unique_ptr<const Resolution> resolution_;
+  mutable std::unique_ptr<const BoundStatement> bound_;  // When first asked for. A rewritten statement seldom is.
   LookupPlan plan_;
   std::size_t start_ = 0;
   std::string sql_;

@@ -10,9 +10,10 @@
 #include <unordered_set>
 #include <vector>
 
+#include "base/error.h"
 #include "policy/catalog/catalog.h"
 #include "policy/lineage/lineage.h"
-#include "policy/secrecy/protection.h"
+#include "policy/schema/protection.h"
 
 namespace policy {
 
@@ -160,6 +161,20 @@ struct DatabaseFacts {
   std::shared_ptr<const std::unordered_set<std::string>> builtin_callables;
   // The schemas that the role searches in psql. Loaded only for a statement that calls a pathless function.
   std::shared_ptr<const std::vector<std::string>> role_path;
+};
+
+// What the rewrite needs beyond the facts of a view with rules. Nothing here may reach a caller, but for `refusal`.
+struct Governed {
+  decltype(DatabaseFacts::views) relations;  // Those behind the view, as they are.
+  std::vector<std::string> targets;          // For each of its columns, the SQL that selects it.
+  std::string rules_sql;  // Rules::statement as validated; empty if it holds none of the administrator's SQL.
+  std::vector<Extension> extensions;  // Whose types that SQL uses.
+  bool needs_role_path = false;
+  bool leaks_tenants = false;
+
+  // If the rules do not fit the database, the view has no columns and is not served.
+  std::optional<base::Error> refusal;
+  std::string misfit;  // Why, for the administrator.
 };
 
 // The type of a column that a bare or qualified name stands for; null if none.

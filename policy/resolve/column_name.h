@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "policy/validate/resolution.h"
+#include "policy/resolve/resolution.h"
 
 namespace policy {
 

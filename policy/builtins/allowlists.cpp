@@ -1,4 +1,4 @@
-#include "policy/validate/builtins.h"
+#include "policy/builtins/allowlists.h"
 
 #include <string>
 

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "policy/parse/expressions.h"
 #include "policy/parse/syntax_error.h"
-#include "policy/validate/column_name.h"
-#include "policy/validate/resolver.h"
+#include "policy/resolve/column_name.h"
+#include "policy/resolve/resolver.h"
 
 namespace policy {
 namespace {

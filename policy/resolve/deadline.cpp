@@ -1,4 +1,4 @@
-#include "policy/validate/deadline.h"
+#include "policy/resolve/deadline.h"
 
 #include "base/error.h"
 

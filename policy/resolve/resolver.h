@@ -8,8 +8,8 @@
 #include <deque>
 #include <unordered_map>
 
-#include "policy/validate/resolution.h"
-#include "policy/validate/visible_names.h"
+#include "policy/resolve/resolution.h"
+#include "policy/resolve/visible_names.h"
 
 namespace policy {
 

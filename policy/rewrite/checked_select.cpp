@@ -1,4 +1,4 @@
-#include "policy/validate/validator.h"
+#include "policy/rewrite/checked_select.h"
 
 #include <fmt/core.h>
 
@@ -67,12 +67,18 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
     }
   }
 
-  UntypedCopies copies = untype_compared_text(statement, *resolution_, parameters);
+  UntypedCopies copies =
+      statement.parameters.empty() ? UntypedCopies() : untype_compared_text(statement, bound(), parameters);
   copied_parameters_ = std::move(copies.originals);
   plan_.insertions.insert(plan_.insertions.begin(), copies.insertions.begin(), copies.insertions.end());
   std::ranges::stable_sort(plan_.insertions, {}, &Insertion::offset);
   start_ = static_cast<std::size_t>(statement.tree->statements().at(0)["stmt_location"].number());
   sql_ = edited_sql(plan_.insertions);
+}
+
+const BoundStatement& CheckedSelect::bound() const {
+  if (!bound_) bound_ = std::make_unique<const BoundStatement>(*resolution_);
+  return *bound_;
 }
 
 void CheckedSelect::require_safe_setup(const View& view, const Catalog& catalog) {

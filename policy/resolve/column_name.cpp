@@ -1,4 +1,4 @@
-#include "policy/validate/column_name.h"
+#include "policy/resolve/column_name.h"
 
 #include <unordered_map>
 

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "policy/validate/builtins.h"
-#include "policy/validate/resolver.h"
-#include "policy/validate/result_shape.h"
+#include "policy/builtins/allowlists.h"
+#include "policy/resolve/resolver.h"
+#include "policy/resolve/result_shape.h"
 
 namespace policy {
 namespace {

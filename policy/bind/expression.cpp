@@ -1,0 +1,23 @@
+#include "policy/bind/expression.h"
+
+#include "policy/parse/expressions.h"
+
+namespace policy {
+
+const Expr& Expr::without_casts() const {
+  return is(Kind::cast) && &policy::without_casts(*node) != node ? first().without_casts() : *this;
+}
+
+const Expr& Expr::under_respelling() const {
+  return is(Kind::call) && &policy::under_respelling(*node) != node ? first() : *this;
+}
+
+std::vector<const Expr*> conjuncts(const Expr& condition) {
+  if (!condition.is(Expr::Kind::boolean, "AND"))
+    return condition.node != nullptr ? std::vector{&condition} : std::vector<const Expr*>();
+  std::vector<const Expr*> parts;
+  for (const Expr* operand : condition.operands) std::ranges::copy(conjuncts(*operand), std::back_inserter(parts));
+  return parts;
+}
+
+}  // namespace policy

@@ -1,0 +1,43 @@
+// What one entry keeps from its caller, and so how it must be read, or that it must not be.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/catalog/names.h"
+
+namespace policy {
+
+// A set-up under which an entry may show what it should not. The server refuses the entry, and `check` reports it.
+struct Doubt {
+  std::string code;  // Of the finding, whose subject is the entry.
+  // A caller reads these two, so they name nothing beyond the catalog.
+  std::string message;
+  std::string remedy;
+  std::optional<Name> table;  // For the administrator: the one whose rows it is about.
+  bool is_accepted = false;
+};
+
+struct Protection {
+  bool needs_barrier = false;  // Its rules or its definition leave out rows that are secret.
+  bool has_policies = false;   // Row-level security does.
+  bool can_quote_hidden_values = false;
+  // Whether a rule fails could then depend on which hidden rows a comparison lets through to it.
+  bool can_fail_on_hidden_row = false;
+  // Their order tells of a column that is hidden or masked. A plan names no function's, and a partition's have names of
+  // their own.
+  std::vector<std::string> revealing_indexes;
+  bool has_unnamed_revealing_indexes = false;
+  std::vector<Doubt> doubts;
+
+  bool hides_rows() const { return needs_barrier || has_policies; }
+  // The first that `check.accept` has not weighed; null if there is none.
+  const Doubt* open_doubt() const {
+    const auto found = std::ranges::find(doubts, false, &Doubt::is_accepted);
+    return found == doubts.end() ? nullptr : &*found;
+  }
+};
+
+}  // namespace policy
