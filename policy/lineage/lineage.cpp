@@ -232,7 +232,7 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     const std::optional<Ties> ties = QueryTracer::ties_of_policies(conditions, traced, for_policies(), as_role);
     if (!ties) return false;
     for (const ScanColumn& column : ties->pinned) traced.scans.compared_with_tenant.insert(column.name);
-    traced.scans.all[0].has_alternatives |= ties->has_alternatives;
+    traced.scans.all[0].may_be_shared |= ties->may_be_shared;
     return true;
   };
   std::vector<StoredNode> permitting;

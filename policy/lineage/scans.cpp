@@ -17,17 +17,22 @@ std::size_t Scans::append(const Scans& other) {
 }
 
 std::vector<const Scan*> Scans::open_to_all(const std::set<std::string>& tenant_columns,
-                                            const std::vector<ScanColumn>& pinned) const {
+                                            const std::vector<ScanColumn>& pinned,
+                                            const std::vector<ScanColumn>& shared) const {
   // A row that the tenant's rows point at may be shown. It can be everyone's, so it isolates none that point at it too.
-  enum class Reach { all, referenced, own };
+  // Nor does a shared one, but by its tenant's column.
+  enum class Reach { all, referenced, shared, own };
   std::vector<Reach> reach;
   reach.reserve(all.size());
-  for (const Scan& scan : all) reach.push_back(scan.is_isolated ? Reach::own : Reach::all);
+  for (const Scan& scan : all)
+    reach.push_back(!scan.is_isolated ? Reach::all : scan.may_be_shared ? Reach::shared : Reach::own);
+  for (const ScanColumn& column : shared) reach.at(column.scan) = std::max(reach.at(column.scan), Reach::shared);
   for (const ScanColumn& column : pinned) reach.at(column.scan) = Reach::own;
 
   const auto reach_by = [&](const ScanColumn& restricted, const ScanColumn& other) {
     const bool is_by_tenant = tenant_columns.contains(restricted.name) || tenant_columns.contains(other.name);
     if (reach[other.scan] == Reach::own && (is_by_tenant || other.is_unique)) return Reach::own;
+    if (reach[other.scan] == Reach::shared && tenant_columns.contains(other.name)) return Reach::shared;
     return reach[other.scan] != Reach::all && restricted.is_unique ? Reach::referenced : Reach::all;
   };
   for (bool has_grown = true; has_grown;) {

@@ -26,8 +26,10 @@ struct Scan {
   std::shared_ptr<const SignsOfTenants> signs;  // Null where tenants are no concern.
   bool is_shown = true;                         // False within a condition, where its rows are only tested.
   bool is_isolated = false;                     // A policy or a condition keeps it to the tenant's rows.
-  bool has_alternatives = false;                // That has an OR, whose arms may each admit other rows of the tenant's.
-  std::set<std::string> null_columns;           // Those that a condition requires to be NULL.
+  // Other tenants may have the same row: the condition has alternatives, or looks the row up by its key.
+  bool may_be_shared = false;
+  bool is_optional = false;            // An outer join may add NULLs in its place.
+  std::set<std::string> null_columns;  // Those that a condition requires to be NULL.
 };
 
 struct ScanColumn {
@@ -51,12 +53,14 @@ struct Scans {
   // Returns the number by which the other's scans have moved.
   std::size_t append(const Scans& other);
 
-  // Those that are shown and give their rows whatever the tenant, if the scans of `pinned` are isolated too.
+  // Those that are shown and give their rows whatever the tenant, if the scans of `pinned` and `shared` are isolated
+  // too.
   //
   // A join passes isolation on only by a tenant's column or by a unique one. Two tables that merely share a product
   // have nothing to do with each other's tenants.
   std::vector<const Scan*> open_to_all(const std::set<std::string>& tenant_columns,
-                                       const std::vector<ScanColumn>& pinned = {}) const;
+                                       const std::vector<ScanColumn>& pinned = {},
+                                       const std::vector<ScanColumn>& shared = {}) const;
 };
 
 }  // namespace policy

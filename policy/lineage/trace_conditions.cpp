@@ -104,13 +104,15 @@ void QueryTracer::apply(const StoredNode& condition, const Indexes& items) {
   const Ties ties = ties_of(condition);
   Scans& scans = shared_.scans;
   for (const ScanColumn& column : ties.pinned) {
-    if (!can_remove(column)) continue;
+    // Where an outer join has added NULLs, admitting those tells which rows had a match that is not shown.
+    if (!can_remove(column) || (ties.may_be_shared && scans.all[column.scan].is_optional)) continue;
     scans.all[column.scan].is_isolated = result_.filter_depends_on_caller = true;
-    scans.all[column.scan].has_alternatives |= ties.has_alternatives;
+    scans.all[column.scan].may_be_shared |= ties.may_be_shared;
     scans.compared_with_tenant.insert(column.name);
   }
   for (const ScanColumn& column : ties.null_columns) {
-    if (can_remove(column)) scans.all[column.scan].null_columns.insert(column.name);
+    if (can_remove(column) && !scans.all[column.scan].is_optional)
+      scans.all[column.scan].null_columns.insert(column.name);
   }
   const bool is_where = &condition == &query_["jointree"]["quals"];
   for (const Link& link : ties.links) {
@@ -136,7 +138,7 @@ Ties QueryTracer::ties_of(const StoredNode& wrapped) {
       add_all(more.pinned, ties.pinned);
       add_all(more.links, ties.links);
       add_all(more.null_columns, ties.null_columns);
-      ties.has_alternatives |= more.has_alternatives;
+      ties.may_be_shared |= more.may_be_shared;
     }
   } else if (connective == "or" || (condition.kind == "CASEEXPR" && !condition["arg"])) {
     return ties_of_alternatives({condition}).value_or(Ties());
@@ -151,6 +153,7 @@ Ties QueryTracer::ties_of(const StoredNode& wrapped) {
   } else if (condition.kind == "FUNCEXPR" && shared_.tracer.depends_on_tenant(condition, shared_.as_role)) {
     // As in is_member_of(org_id).
     for (const StoredNode& argument : operands) add_all(value_of(argument, false).origins, ties.pinned);
+    ties.may_be_shared = std::ranges::any_of(ties.pinned, &ScanColumn::is_unique);
   }
   return ties;
 }
@@ -165,7 +168,7 @@ std::optional<Ties> QueryTracer::ties_of_alternatives(const std::vector<StoredNo
   Ties all;
   for (const StoredNode* alternative : alternatives)
     add_all(each.emplace_back(ties_of(*alternative)).pinned, all.pinned);
-  all.has_alternatives = each.size() > 1 || std::ranges::any_of(each, &Ties::has_alternatives);
+  all.may_be_shared = each.size() > 1 || std::ranges::any_of(each, &Ties::may_be_shared);
   const std::vector<ScanColumn> candidates = all.pinned;
   const auto is_pinned = [&](const ScanColumn& column) {
     return std::ranges::any_of(
@@ -234,6 +237,7 @@ Ties QueryTracer::ties_of_comparison(const std::vector<StoredNode>& operands) {
       const Ties found = ties_of_lookup(link["subselect"], operands[i]);
       add_all(found.pinned, ties.pinned);
       add_all(found.links, ties.links);
+      ties.may_be_shared |= found.may_be_shared;
     }
     if (!is_tenant) continue;
     add_all(sides[i].origins, ties.pinned);
@@ -276,6 +280,7 @@ Ties QueryTracer::ties_of_lookup(const StoredNode& query, const StoredNode& test
   }
   add_links(value, traced.column(1), ties.links);
   if (is_deliberate) add_all(value.origins, ties.pinned);
+  ties.may_be_shared = std::ranges::any_of(ties.pinned, &ScanColumn::is_unique);
   return ties;
 }
 

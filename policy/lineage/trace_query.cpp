@@ -180,6 +180,13 @@ QueryTracer::Indexes QueryTracer::survey(const StoredNode& node) {
   for (const StoredNode& each : node["fromlist"].children) all.merge(survey(each));
   const std::int64_t type = node["jointype"].number();
   apply(node["quals"], type == inner_join ? all : type == left_join ? right : type == right_join ? left : Indexes());
+  for (const std::int64_t index : type == inner_join   ? Indexes()
+                                  : type == left_join  ? right
+                                  : type == right_join ? left
+                                                       : all) {
+    for (std::size_t scan = item(index).first_scan; scan < item(index).end_of_scans; ++scan)
+      shared_.scans.all[scan].is_optional = true;
+  }
   return all;
 }
 

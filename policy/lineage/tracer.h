@@ -62,7 +62,7 @@ struct Ties {
   std::vector<ScanColumn> pinned;  // Compared with the tenant.
   std::vector<Link> links;
   std::vector<ScanColumn> null_columns;
-  bool has_alternatives = false;
+  bool may_be_shared = false;
 };
 
 // One QUERY node, or a policy's condition. A VAR names an entry of its range table, or of an outer query's.

@@ -1,5 +1,5 @@
-// PostgreSQL sorts to find equal values, and the rows then come in that order. So what a GROUP BY, DISTINCT or UNION
-// compares cannot be hidden or masked above it.
+// PostgreSQL sorts to find equal values, and the rows then come in that order. So what a GROUP BY, DISTINCT, UNION or
+// window compares cannot be hidden or masked above it.
 
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/rules.h"
@@ -8,13 +8,16 @@
 namespace policy {
 namespace {
 
-// The names under `hide` and `mask`, and those that the entry's `sql` computes them from, other than by an aggregate.
+// The names that are hidden or masked, and those that the entry's `sql` computes them from, other than by an aggregate.
 std::set<std::string> names_kept_back(const Listed& listed) {
   const View& view = listed.view;
   std::set<std::string> names(view.hide.begin(), view.hide.end());
   for (const Mask& mask : view.masks) names.insert(mask.column);
   for_each_filter_node(view, [&](const Node& node) {
-    if (!node.is("ResTarget") || !names.contains(std::string(node["name"].text()))) return;
+    if (!node.is("ResTarget")) return;
+    const std::string output(node["name"] ? node["name"].text() : node["val"]["fields"].last_name());
+    if (!view.keeps_back(output)) return;
+    names.insert(output);
     if (has_node(node, is_aggregate_call)) return;
     for_each_node(node, [&](const Node& input) {
       const std::string name(input["fields"].last_name());
@@ -38,6 +41,8 @@ bool compares_any_of(const Node& select, const std::set<std::string>& names) {
   if (is_distinct && std::ranges::any_of(select["targetList"], may_be_one)) return true;
   if (select["larg"] && !(select["all"] && select["op"].text() == "SETOP_UNION") && has_node(select, may_be_one))
     return true;
+  const auto sorts_by_one = [&](const Node& node) { return node.is("WindowDef") && names_column(node, names); };
+  if (has_node(select, sorts_by_one)) return true;
   return std::ranges::any_of(std::array{"groupClause", "distinctClause"}, [&](const char* clause) {
     return names_column(select[clause], names) || has_node(select[clause], numbers_one);
   });

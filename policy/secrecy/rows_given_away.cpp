@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "policy/bind/nulls.h"
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
@@ -77,7 +78,7 @@ class SharedRows {
   std::set<std::size_t> scans_tied_by(const std::string& column, bool is_by_lookup) const {
     const std::set<std::string>& tenant_columns = listed_.around.tenant_facts().columns;
     Scans strict = ours_.scans;
-    for (Scan& scan : strict.all) scan.is_isolated &= !scan.has_alternatives;
+    for (Scan& scan : strict.all) scan.is_isolated &= !scan.may_be_shared;
     std::set<std::string> pinned;
     for (const Node* own : conjuncts(where_of(listed_.view))) {
       if (const std::optional<std::string> name = plain_tie(*own)) pinned.insert(*name);
@@ -134,6 +135,13 @@ class SharedRows {
   bool can_repeat(const Node& part) const {
     const std::set<std::size_t> open = scans_open_to(part);
     if (open.empty() || std::ssize(open) > std::ranges::count_if(theirs_.scans.all, &Scan::is_shown)) return false;
+    // Or the rows that an outer join adds would tell which had a match that is not shown.
+    const BoundStatement bound(part);
+    const bool admits_nulls = NullColumns([](const Expr&) { return true; }).rejects_null(bound.of(part)) == nullptr;
+    if (admits_nulls && std::ranges::any_of(open, [&](std::size_t i) { return ours_.scans.all[i].is_optional; }) &&
+        std::ranges::none_of(theirs_.scans.all, &Scan::is_optional)) {
+      return false;
+    }
     const bool has_subquery = has_node(part, [](const Node& node) { return node.is("SubLink"); });
     return !has_node(part, [&](const Node& node) {
       if (!node.is("ColumnRef")) return false;

@@ -116,10 +116,20 @@ std::vector<const Scan*> Listed::scans_open_to_all() const {
     return open;
   }
   if (!facts.lineage || has_no_open_scan(*facts.lineage)) return open;
-  const std::vector<ScanColumn> pinned = facts.lineage->restricted_by(tied);
-  const bool is_one_table = facts.lineage->scans.all.size() == 1;
-  return is_one_table && !pinned.empty() ? open
-                                         : facts.lineage->scans.open_to_all(around.tenant_facts().columns, pinned);
+  const Lineage& lineage = *facts.lineage;
+  if (lineage.scans.all.size() == 1 && !lineage.restricted_by(tied).empty()) return open;
+  std::vector<ScanColumn> pinned;
+  std::vector<ScanColumn> shared;
+  for (const Node* part : tied.empty() ? std::vector<const Node*>() : conjuncts(where_of(view))) {
+    const bool has_alternatives = part->is("BoolExpr");
+    for (const ScanColumn& column : lineage.restricted_by(tenant_filter().columns_tied_by(*part))) {
+      if (has_alternatives && lineage.scans.all[column.scan].is_optional) continue;
+      const bool is_compared =
+          part->is("A_Expr") && !has_node(*part, [](const Node& node) { return node.is("RangeVar"); });
+      (has_alternatives || (column.is_unique && !is_compared) ? shared : pinned).push_back(column);
+    }
+  }
+  return lineage.scans.open_to_all(around.tenant_facts().columns, pinned, shared);
 }
 
 void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {

@@ -62,6 +62,11 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
   const std::string secured = copy + "ALTER TABLE v ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON v USING ";
   const std::string view = "CREATE VIEW v WITH (security_invoker) AS ";
   const std::string mine = "{name: v, " + with_own_rows + '}';
+  const std::string or_shared = fmt::format("{{name: v, where: \"{} OR tenant_id IS NULL\"}}", own);
+  const std::string users = R"(
+    CREATE TABLE users (id int PRIMARY KEY); CREATE TABLE notes (tenant_id int, author int, body text);
+    ALTER TABLE users ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON users USING (id IN (SELECT id FROM guarded));)" +
+                            view;
   check_cases(
       tables, "tenant: {}",
       {{copy, "", "TENANT_LEAK"},
@@ -113,6 +118,10 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
         "FROM bare;" +
             view + "SELECT o.tenant_id FROM o JOIN l ON l.o = o.id",
         mine, "0"},
+       {users + "SELECT n.body FROM users u JOIN notes n ON n.author = u.id", "", "TENANT_LEAK"},
+       {users + "SELECT u.id FROM users u JOIN notes n ON n.author = u.id WHERE {own}", "", "0"},
+       {users + "SELECT b.tenant_id, n.body FROM bare b JOIN notes n ON n.author = b.id", or_shared, "TENANT_LEAK"},
+       {users + "SELECT b.tenant_id FROM bare b JOIN notes n USING (tenant_id)", or_shared, "0"},
        {view + "SELECT * FROM (TABLE bare LIMIT 1) first WHERE {own}", "", "TENANT_LEAK"},
        {"", "{name: v, sql: SELECT id FROM bare LEFT JOIN guarded USING (id)}", "TENANT_LEAK"},
        {"", "{name: v, sql: SELECT id FROM bare RIGHT JOIN guarded USING (id)}", "1"},
@@ -164,6 +173,8 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
     INSERT INTO cards VALUES (1, 'a', 1), (2, 'b', 2))";
   const std::string hidden = "{name: v}, {name: cards, hide: [number]}";
   const std::string filtered = ", {name: cards, where: id = 1}";
+  const std::string outer_join =
+      "CREATE TABLE p (id int); CREATE VIEW v AS SELECT p.id, number FROM p LEFT JOIN cards c ON c.id = p.id";
   const auto calling = [](const std::string& body) {
     return "CREATE FUNCTION f() RETURNS text LANGUAGE sql AS '" + body + "'; CREATE VIEW v AS SELECT f()";
   };
@@ -228,6 +239,12 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
        {"", "{name: v, sql: 'SELECT number AS n, max(id) FROM cards GROUP BY number', mask: {n: hash}}",
         "RULES_BYPASSED"},
        {"", "{name: v, sql: 'SELECT number, max(id) FROM cards GROUP BY 1', hide: [number]}", "RULES_BYPASSED"},
+       {"", "{name: v, sql: 'SELECT number, max(id) AS id FROM cards GROUP BY number', show: [id]}", "RULES_BYPASSED"},
+       {"", "{name: v, sql: 'SELECT number, count(*) OVER (PARTITION BY number) FROM cards', mask: {number: hash}}",
+        "RULES_BYPASSED"},
+       {outer_join + " WHERE number IS NULL", "{name: v}, {name: cards, where: number IS NULL}", "RULES_BYPASSED"},
+       {outer_join + " AND number IS NULL", "{name: v}, {name: cards, where: number IS NULL}", "0"},
+       {outer_join, "{name: v, where: number IS NULL}, {name: cards, where: number IS NULL}", "RULES_BYPASSED"},
        {"", "{name: v, sql: SELECT DISTINCT * FROM cards, hide: [number]}", "RULES_BYPASSED"},
        {"", "{name: v, sql: 'SELECT id, max(number) AS n FROM cards GROUP BY id', mask: {n: hash}}", "2"},
        {"CREATE VIEW v AS TABLE cards UNION TABLE cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
@@ -308,6 +325,34 @@ TEST_CASE("A set-up that has just become unsafe is refused at the very next call
   db.run(change);
   CAPTURE(change);
   CHECK(server.outcome("SELECT count(*) FROM " + view) == "UNSAFE_SETUP");
+}
+
+TEST_CASE("Another relation that has just taken a listed name is judged for what it is") {
+  Database db(R"(CREATE TABLE t AS SELECT 'CANARY' AS body; CREATE SCHEMA api; CREATE TABLE api.u (body text);
+    CREATE SCHEMA next; CREATE VIEW next.u AS SELECT * FROM t WHERE body <> 'CANARY';
+    GRANT USAGE ON SCHEMA api, next TO agent_ro; GRANT SELECT ON api.u, next.u TO agent_ro)");
+  Server server(db.url(), "version: 1\nviews: [{name: api.u}]");
+  REQUIRE(server.outcome("TABLE u") == "ok");
+  db.run(GENERATE("ALTER SCHEMA api RENAME TO old; ALTER SCHEMA next RENAME TO api",
+                  "ALTER TABLE api.u RENAME TO old; ALTER VIEW next.u SET SCHEMA api"));
+  CHECK(mentions(server.call("run_select", {{"sql", "TABLE u"}, {"explain", true}}).dump(), "WITHHELD"));
+}
+
+TEST_CASE("A verdict is given anew when another entry's relation, or a function, has changed") {
+  Database db(
+      fmt::format(R"(CREATE TABLE t AS SELECT 1 AS tenant_id; CREATE FUNCTION ok(tenant_id int) RETURNS bool RETURN {};
+    CREATE TABLE people (id int, ssn text); CREATE TABLE cust (LIKE people); CREATE VIEW v AS TABLE people;
+    GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro)",
+                  own));
+  Server server(db.url(),
+                "version: 1\ntenant: {}\nallow: {functions: [public.ok]}\n"
+                "views: [{name: v}, {name: cust, hide: [ssn]}, {name: t, where: public.ok(tenant_id)}]");
+  REQUIRE(server.outcome("SELECT FROM t, v") == "ok");
+  db.run(
+      "DROP TABLE cust; CREATE VIEW cust AS TABLE people; CREATE OR REPLACE FUNCTION ok(tenant_id int) RETURNS bool "
+      "RETURN true");
+  CHECK(server.outcome("TABLE v") == "UNSAFE_SETUP");
+  CHECK(eventually([&] { return server.outcome("TABLE t") == "UNSAFE_SETUP"; }));
 }
 
 TEST_CASE("A view needs a barrier only if it leaves out rows that the caller cannot read anyway") {

@@ -150,15 +150,6 @@ std::shared_ptr<const policy::ViewFacts> FactCache::gather_view(const policy::Vi
   return view.has_rules() ? gather_governed(view, gathering) : gathering.take<policy::ViewFacts>(views_, view.id);
 }
 
-// Thousands of entries may be asked after. A table stays one, so only a view's facts are proved.
-std::shared_ptr<const policy::ViewFacts> FactCache::gather_relation(const policy::View& view, Gathering& gathering) {
-  if (const std::shared_ptr<const Reading> held = views_.find(view.id)) {
-    auto facts = std::static_pointer_cast<const policy::ViewFacts>(held->facts);
-    if (facts->lineage && facts->lineage->relations.size() == 1) return facts;
-  }
-  return gathering.take<policy::ViewFacts>(views_, view.id);
-}
-
 // A verdict holds while the facts that it rests on are the same. Those are gathered all the same, to be proved.
 void FactCache::gather_protection(const policy::View& view, Gathering& gathering) {
   std::shared_ptr<const Verdict> verdict = verdicts_.find(&view);
@@ -183,7 +174,7 @@ FactCache::Verdict FactCache::judge(const policy::View& view, Gathering& gatheri
     return noted([this, &entry](Gathering& into) { return gather_view(entry, into); });
   };
   const auto relation_of = [&](const View& entry) -> const policy::ViewFacts& {
-    return noted([this, &entry](Gathering& into) { return gather_relation(entry, into); });
+    return noted([this, &entry](Gathering& into) { return into.take<policy::ViewFacts>(views_, entry.id); });
   };
   const policy::TenantFacts* tenants = nullptr;
   const auto tenant_facts = [&]() -> const policy::TenantFacts& {

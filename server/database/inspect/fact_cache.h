@@ -66,7 +66,6 @@ class FactCache {
 
   void gather_views(const std::vector<const policy::View*>& views, Gathering& gathering);
   std::shared_ptr<const policy::ViewFacts> gather_view(const policy::View& view, Gathering& gathering);
-  std::shared_ptr<const policy::ViewFacts> gather_relation(const policy::View& view, Gathering& gathering);
   std::shared_ptr<const policy::ViewFacts> gather_governed(const policy::View& view, Gathering& gathering);
   void gather_protection(const policy::View& view, Gathering& gathering);
   Verdict judge(const policy::View& view, Gathering& gathering);

@@ -19,7 +19,7 @@ inline constexpr const char* policy_is_false = R"((p.polqual::text LIKE '{CONST 
 // A relation's stamp changes whenever it gets another name, owner or definition, or other options or policies. It is
 // the XOR of the first of these for its row in pg_class, and of the second for each in pg_rewrite and pg_policy.
 inline constexpr const char* stamp_of_class = R"(hashtextextended(concat(
-  relname, relnamespace, relowner, reloptions, relrowsecurity, row_security_active(oid), relforcerowsecurity), oid::bigint))";
+  relname, relnamespace::regnamespace, relowner, reloptions, relrowsecurity, row_security_active(oid), relforcerowsecurity), oid::bigint))";
 inline constexpr const char* stamp_of_row = "hashtextextended(xmin::text, oid::bigint)";
 
 // Whether the relation c has this option on. Its value is kept as it was typed.

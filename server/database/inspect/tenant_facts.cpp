@@ -32,7 +32,8 @@ WHERE k.contype = 'f' AND (a.attname = ANY ($1::name[]) OR a.attname IN (
 
 // Proving the other two would read every policy and view again. This changes whenever one of those does.
 constexpr const char* select_versions = R"(
-SELECT (SELECT sum(xmin::text::bigint) FROM pg_policy) AS policies, (SELECT sum(xmin::text::bigint) FROM pg_rewrite) AS views)";
+SELECT (SELECT sum(xmin::text::bigint) FROM pg_policy) AS policies, (SELECT sum(xmin::text::bigint) FROM pg_rewrite) AS views,
+       (SELECT sum(xmin::text::bigint) FROM pg_proc WHERE oid >= 16384) AS functions)";
 
 enum TenantAnswer : std::size_t { of_versions, of_readers, of_referenced_tables };
 
