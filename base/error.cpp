@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include <array>
+
 namespace base {
 
 std::string_view name_of(Code code) {
@@ -56,6 +58,15 @@ std::string_view name_of(Code code) {
       break;
   }
   return "INTERNAL";
+}
+
+std::string_view name_of(WarningCode code) {
+  static constexpr std::array names{
+      "ADVICE_INCOMPLETE", "CELL_CLIPPED",    "FAN_OUT",         "GROUPS_OVERLAP",  "INTEGER_DIVISION", "MIXED_UNITS",
+      "NO_MATCH",          "NO_VISIBLE_ROWS", "NULL_COMPARISON", "OUTER_JOIN_LOST", "PARTIAL_DAY",      "PLAN_WITHHELD",
+      "SEARCH_PATH",       "STALE_DATA",      "TRUNCATED",       "UNDECLARED_JOIN", "UNKNOWN_VALUE"};
+  static_assert(names.size() == static_cast<std::size_t>(WarningCode::unknown_value) + 1);
+  return names.at(static_cast<std::size_t>(code));
 }
 
 }  // namespace base

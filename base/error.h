@@ -53,8 +53,30 @@ struct Error : std::exception {
   std::size_t position;  // In characters from 1, in the SQL as sent; 0 for none.
 };
 
+enum class WarningCode {
+  advice_incomplete,
+  cell_clipped,
+  fan_out,
+  groups_overlap,
+  integer_division,
+  mixed_units,
+  no_match,
+  no_visible_rows,
+  null_comparison,
+  outer_join_lost,
+  partial_day,
+  plan_withheld,
+  search_path,
+  stale_data,
+  truncated,
+  undeclared_join,
+  unknown_value,
+};
+
+std::string_view name_of(WarningCode code);
+
 struct Warning {
-  std::string code;
+  WarningCode code;
   std::string message;
 
   bool operator==(const Warning&) const = default;

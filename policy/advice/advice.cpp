@@ -25,11 +25,11 @@ std::vector<base::Warning> run_alone(Finder* find, const BoundStatement& bound, 
 
 }  // namespace
 
-void Warnings::add(std::string code, std::string message) {
-  if (!has_enough(code)) base::add_once(kept_, {std::move(code), std::move(message)});
+void Warnings::add(WarningCode code, std::string message) {
+  if (!has_enough(code)) base::add_once(kept_, {code, std::move(message)});
 }
 
-bool Warnings::has_enough(std::string_view code) const {
+bool Warnings::has_enough(WarningCode code) const {
   constexpr int most_of_a_kind = 3;
   return std::ranges::count(kept_, code, &base::Warning::code) == most_of_a_kind;
 }
@@ -42,7 +42,7 @@ std::vector<base::Warning> advise(const BoundStatement& bound, const Deadline& d
     has_finished &= run(find, bound, deadline, warnings);
   }
   if (!has_finished) {
-    warnings.add("ADVICE_INCOMPLETE",
+    warnings.add(WarningCode::advice_incomplete,
                  "The statement could not be fully checked for repeated rows, wrong joins and other mistakes. "
                  "Check its totals another way, or split it into smaller statements.");
   }

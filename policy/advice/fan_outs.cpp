@@ -106,7 +106,7 @@ void RowModel::check_total(const Aggregate& aggregate) {
   append(grain, aggregate.level.grain);
   const std::optional<Attribute> culprit = repeater(total.rows, aggregate.group_keys, grain, aggregate.level.first);
   if (!culprit) return;
-  warnings_.add("FAN_OUT",
+  warnings_.add(WarningCode::fan_out,
                 fmt::format("The sum of these groups is likely wrong: they overlap, since the join to {1} can "
                             "put one row of {0} in several. Take the total from {0} without that join.",
                             label_of(total.rows), identities_[*culprit].label));
@@ -117,7 +117,8 @@ void RowModel::warn_of_fan_out(const Aggregate& aggregate, const std::string& ca
   const std::string measure = column == nullptr          ? ""
                               : column->facts != nullptr ? " of " + quote_identifier(column->name)
                                                          : " of " + spelled(*column);
-  warnings_.add("FAN_OUT", fmt::format("The {}{} is likely wrong: {}. {}.", aggregate.name(), measure, cause, cure));
+  warnings_.add(WarningCode::fan_out,
+                fmt::format("The {}{} is likely wrong: {}. {}.", aggregate.name(), measure, cause, cure));
 }
 
 std::string RowModel::distinct_count_of(const Attributes& owners) const {

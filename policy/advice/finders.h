@@ -10,11 +10,13 @@
 
 namespace policy {
 
+using base::WarningCode;
+
 // Keeps the first few of each code, each once.
 class Warnings {
  public:
-  void add(std::string code, std::string message);
-  bool has_enough(std::string_view code) const;
+  void add(WarningCode code, std::string message);
+  bool has_enough(WarningCode code) const;
   std::vector<base::Warning> take() { return std::move(kept_); }
 
  private:

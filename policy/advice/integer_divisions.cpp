@@ -90,7 +90,7 @@ void find_integer_divisions(const BoundStatement& bound, Effort& effort, Warning
   for (const Expr* call : bound.calls()) {
     effort.spend(Effort::steps_for_a_node);
     if (!is_division_of_integers(call) || !check.loses_a_fraction(*call)) continue;
-    warnings.add("INTEGER_DIVISION",
+    warnings.add(WarningCode::integer_division,
                  fmt::format("{} divides whole numbers, so the fraction is cut off. Cast before dividing, as in "
                              "a::numeric / b, or write floor(a / b) if you mean that.",
                              sketch(*call)));

@@ -95,7 +95,7 @@ void RowModel::check_units(const Aggregate& aggregate) {
   if (dependencies_.closure(given, aggregate.level.first)[unit.attribute]) return;
   const View& view = *unit.amount->source->view;
   const std::string& amount = unit.amount->facts->name;
-  warnings_.add("MIXED_UNITS",
+  warnings_.add(WarningCode::mixed_units,
                 fmt::format("The {0} of {1}.{2} may mix units: each value is in the {3} of its own row. Group by {3}, "
                             "keep to one with WHERE, or convert first.",
                             aggregate.name(), quote_identifier(view.id.name), quote_identifier(amount),

@@ -88,7 +88,7 @@ void warn_of_exclusions(const BoundStatement& bound, Nulls wanted, Effort& effor
     for (std::size_t i = 0; i < list.outputs.size(); ++i) {
       if (nullability.of(list, i) != wanted) continue;
       warnings.add(
-          "NULL_COMPARISON",
+          WarningCode::null_comparison,
           fmt::format("NOT IN is never true once its subquery gives a NULL, and {} {} be NULL. Use NOT EXISTS, "
                       "or leave out the NULLs with IS NOT NULL.",
                       list.left != nullptr ? quote_identifier(list.outputs[i].name) : sketch(bound.output(list, i)),
@@ -117,7 +117,7 @@ void find_null_comparisons(const BoundStatement& bound, Effort& effort, Warnings
     if (each->name != "=" || each->is_null_safe || each->against > Expr::Against::list) continue;
     const std::span values = each->against == Expr::Against::list ? each->after_first() : std::span(each->operands);
     if (std::ranges::any_of(values, [](const Expr* value) { return value->under_casts().is_null(); }))
-      warnings.add("NULL_COMPARISON", mistake_with_null(*each));
+      warnings.add(WarningCode::null_comparison, mistake_with_null(*each));
   }
   warn_of_exclusions(bound, Nulls::possible, effort, warnings);
 }

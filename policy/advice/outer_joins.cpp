@@ -229,7 +229,7 @@ class OuterJoinCheck {
   void check(const Query& query) {
     has_miscount_ = false;
     for (const FromItem* item : query.from) visit(query, *item);
-    for (Loss& loss : std::exchange(losses_, {})) warnings_.add("OUTER_JOIN_LOST", std::move(loss.message));
+    for (Loss& loss : std::exchange(losses_, {})) warnings_.add(WarningCode::outer_join_lost, std::move(loss.message));
   }
 
  private:
@@ -255,7 +255,7 @@ class OuterJoinCheck {
     std::optional<std::string> message = has_miscount_ ? std::nullopt : rows.miscount();
     if (!message || !has_many_matches(rows.join())) return;
     has_miscount_ = true;
-    warnings_.add("OUTER_JOIN_LOST", std::move(*message));
+    warnings_.add(WarningCode::outer_join_lost, std::move(*message));
   }
 
   // With at most one match for each row, count(*) is a fair count of the side that is kept.

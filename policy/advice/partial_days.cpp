@@ -44,9 +44,10 @@ void check_upper_bound(const Expr& value, const Expr& bound, Effort& effort, War
   if (literal.starts_with("9999") || bound.is(Kind::call, "+")) return;
   if ((!spells_only_a_day(literal) && bound.type != "date") || !has_time_of_day(value, effort)) return;
   const bool needs_cast = !literal.empty() || bound.is(Kind::cast);
-  warnings.add("PARTIAL_DAY", fmt::format("{0} is a timestamp, so the upper bound {1} leaves out all of that day after "
-                                          "00:00. To include the day, write {0} < {1}{2} + 1; to exclude it, use <.",
-                                          sketch(value), sketch(bound), needs_cast ? "::date" : ""));
+  warnings.add(WarningCode::partial_day,
+               fmt::format("{0} is a timestamp, so the upper bound {1} leaves out all of that day after "
+                           "00:00. To include the day, write {0} < {1}{2} + 1; to exclude it, use <.",
+                           sketch(value), sketch(bound), needs_cast ? "::date" : ""));
 }
 
 }  // namespace

@@ -148,7 +148,7 @@ class JoinCheck {
   }
 
   void check(const Origin& left, const Origin& right) {
-    if (!left || !right || warnings_.has_enough("UNDECLARED_JOIN")) return;
+    if (!left || !right || warnings_.has_enough(WarningCode::undeclared_join)) return;
     if (left.is_hashed() != right.is_hashed()) return warn_of_tokens(left, right);
     const Side a = side_of(left, effort_);
     const Side b = side_of(right, effort_);
@@ -163,7 +163,7 @@ class JoinCheck {
     if (path.empty() && a.is_only_a_key() && b.is_only_a_key()) return;
     if (may_borrow_ids(a, b) || may_borrow_ids(b, a)) return;
     warnings_.add(
-        "UNDECLARED_JOIN",
+        WarningCode::undeclared_join,
         fmt::format("{} = {} may pair unrelated rows: the first identifies a row of {}, and the second a row "
                     "of {}.{}",
                     left.label(), right.label(), a.identified->name, b.identified->name, mention_of(path, a, b)));
@@ -172,7 +172,7 @@ class JoinCheck {
  private:
   void warn_of_tokens(const Origin& left, const Origin& right) {
     warnings_.add(
-        "UNDECLARED_JOIN",
+        WarningCode::undeclared_join,
         fmt::format("{} = {} pairs no rows: only the {} holds the tokens of a hash mask. Join on other columns.",
                     left.label(), right.label(), left.is_hashed() ? "first" : "second"));
   }

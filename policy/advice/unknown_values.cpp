@@ -80,9 +80,10 @@ class ValueCheck {
   void warn_if_hashed(const Expr& column) {
     const Origin& origin = column.under_respelling().origin;
     if (!origin || !origin.is_hashed()) return;
-    warnings_.add("UNKNOWN_VALUE", fmt::format("{} is masked: it holds tokens, which no plain value matches. Compare "
-                                               "it with a token from a result, or use another column.",
-                                               origin.label()));
+    warnings_.add(WarningCode::unknown_value,
+                  fmt::format("{} is masked: it holds tokens, which no plain value matches. Compare "
+                              "it with a token from a result, or use another column.",
+                              origin.label()));
   }
 
   void check(const Expr& column, const std::string& literal) {
@@ -93,11 +94,12 @@ class ValueCheck {
     const std::vector<std::string>& values = values_of(*origin.view, *origin.column);
     effort_.spend(values.size() * (1 + literal.size() / 8));
     const auto matches = [&](const std::string& value) { return may_equal(literal, value, *origin.column); };
-    if (values.empty() || std::ranges::any_of(values, matches) || warnings_.has_enough("UNKNOWN_VALUE")) return;
+    if (values.empty() || std::ranges::any_of(values, matches) || warnings_.has_enough(WarningCode::unknown_value))
+      return;
     effort_.spend(values.size() * steps_for_an_edit_distance);
     const std::string meant = base::nearest(literal, values);
     warnings_.add(
-        "UNKNOWN_VALUE",
+        WarningCode::unknown_value,
         fmt::format("{} is not a value of {}, which holds {}. {}", quote_literal(base::abbreviate(literal, 60)),
                     origin.label(), base::join(values, ", ", 12),
                     meant.empty() ? "Use one of those." : fmt::format("Did you mean {}?", quote_literal(meant))));

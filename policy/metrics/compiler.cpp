@@ -73,7 +73,7 @@ class Compiler {
     result_.sql = base::join(lines, "\n");
     if (!overlapping_metrics_.empty()) {
       result_.warnings.push_back(
-          {"GROUPS_OVERLAP",
+          {base::WarningCode::groups_overlap,
            fmt::format("A row behind {} can have several values of {}, and counts once under each. Every group is "
                        "right, but do not add them up: for a total, ask again without that in by.",
                        base::join(overlapping_metrics_, ", ", 5), base::join(overlapping_groups_, " and ", 5))});

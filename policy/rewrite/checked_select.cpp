@@ -48,7 +48,7 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
     require_readable(*view, facts);
     if (catalog.ungoverned) require_safe_setup(*view, catalog);
     if (facts.has_closed_table) {
-      warnings_.push_back({"NO_VISIBLE_ROWS",
+      warnings_.push_back({base::WarningCode::no_visible_rows,
                            fmt::format("{} reads a table of which row-level security lets this role see no row. Do not "
                                        "take missing rows or a zero for a fact; tell the administrator.",
                                        view->name)});
@@ -71,9 +71,7 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
       statement.parameters.empty() ? UntypedCopies() : untype_compared_text(statement, bound(), parameters);
   copied_parameters_ = std::move(copies.originals);
   plan_.insertions.insert(plan_.insertions.begin(), copies.insertions.begin(), copies.insertions.end());
-  std::ranges::stable_sort(plan_.insertions, {}, &Insertion::offset);
-  start_ = static_cast<std::size_t>(statement.tree->statements().at(0)["stmt_location"].number());
-  sql_ = edited_sql(plan_.insertions);
+  sql_ = edited_sql(plan_.insertions).text();
 }
 
 const BoundStatement& CheckedSelect::bound() const {
@@ -112,7 +110,7 @@ void CheckedSelect::take_over_from_rewritten() {
   copied_parameters_ = checked.copied_parameters();
   for (const base::Warning& warning : checked.warnings()) {
     // The others would name the relations behind the rules, and were given for the views already.
-    if (warning.code == "SEARCH_PATH") base::add_once(warnings_, warning);
+    if (warning.code == base::WarningCode::search_path) base::add_once(warnings_, warning);
   }
 }
 
@@ -134,23 +132,20 @@ void CheckedSelect::choose_search_path(const Catalog& catalog, const Deadline& d
   } catch (const Error& refusal) {
     if (refusal.code != Code::function_not_allowed && refusal.code != Code::invalid_query) throw;
     plan_with({});
-    warnings_.push_back({"SEARCH_PATH",
+    warnings_.push_back({base::WarningCode::search_path,
                          "A function behind this statement could not be given the role's search path, so the answer "
                          "may be wrong. Tell the administrator, who can give the function a search path of its own."});
   }
 }
 
-std::string CheckedSelect::edited_sql(const std::vector<Insertion>& insertions) const {
-  const std::string& original = statement_.tree->sql();
-  const auto length = static_cast<std::size_t>(statement_.tree->statements().at(0)["stmt_len"].number());
-  const std::size_t end = length == 0 ? original.size() : start_ + length;
-  std::string sql;
-  std::size_t copied = start_;
-  for (const Insertion& insertion : insertions) {
-    sql.append(original, copied, insertion.offset - copied).append(insertion.text);
-    copied = insertion.offset;
-  }
-  return sql.append(original, copied, end - copied);
+SplicedSql CheckedSelect::edited_sql(const std::vector<Insertion>& insertions) const {
+  const Node& place = statement_.tree->statements().at(0);
+  const auto start = static_cast<std::size_t>(place["stmt_location"].number());
+  const auto length = static_cast<std::size_t>(place["stmt_len"].number());
+  std::vector<Edit> edits;
+  edits.reserve(insertions.size());
+  for (const auto& [offset, text] : insertions) edits.push_back({offset, offset, {text, offset}});
+  return spliced(statement_.tree->sql(), std::move(edits), start, length == 0 ? std::string::npos : start + length);
 }
 
 std::string CheckedSelect::sql_leaving_bare(const std::string& function) const {
@@ -161,18 +156,14 @@ std::string CheckedSelect::sql_leaving_bare(const std::string& function) const {
   }
   std::vector<Insertion> insertions = plan_.insertions;
   std::erase_if(insertions, [&](const Insertion& insertion) { return calls.contains(insertion.offset); });
-  return edited_sql(insertions);
+  return edited_sql(insertions).text();
 }
 
 std::size_t CheckedSelect::original_position(std::size_t position) const {
   if (position == 0) return 0;
   if (rewritten_) return rewritten_->original_position(rewritten_->checked().original_position(position));
-  std::size_t offset = start_ + base::first_characters(sql_, position - 1).size();
-  for (const Insertion& insertion : plan_.insertions) {
-    if (offset <= insertion.offset) break;
-    offset -= std::min(insertion.text.size(), offset - insertion.offset);
-  }
-  return statement_.tree->position(static_cast<int>(offset));
+  return statement_.tree->position(
+      edited_sql(plan_.insertions).origin_of(base::first_characters(sql_, position - 1).size()));
 }
 
 }  // namespace policy

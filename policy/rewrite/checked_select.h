@@ -4,6 +4,7 @@
 #include <string>
 
 #include "policy/bind/bound_statement.h"
+#include "policy/parse/spliced_sql.h"
 #include "policy/validate/lookup_plan.h"
 
 namespace policy {
@@ -50,14 +51,13 @@ class CheckedSelect {
   void choose_search_path(const Catalog& catalog, const Deadline& deadline);
   void require_safe_setup(const View& view, const Catalog& catalog);
   void take_over_from_rewritten();
-  std::string edited_sql(const std::vector<Insertion>& insertions) const;
+  SplicedSql edited_sql(const std::vector<Insertion>& insertions) const;
 
   const Statement& statement_;
   DatabaseFacts database_;
   std::unique_ptr<const Resolution> resolution_;
   mutable std::unique_ptr<const BoundStatement> bound_;  // When first asked for. A rewritten statement seldom is.
   LookupPlan plan_;
-  std::size_t start_ = 0;
   std::string sql_;
   std::string confirmation_;
   std::vector<std::size_t> copied_parameters_;

@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
+#include "policy/parse/spliced_sql.h"
 #include "policy/rewrite/original.h"
-#include "policy/rewrite/spliced_sql.h"
 
 namespace policy {
 

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
+#include "policy/parse/spliced_sql.h"
 #include "policy/rewrite/checked_select.h"
 #include "policy/rewrite/governed.h"
 #include "policy/rewrite/rewrite_plan.h"
-#include "policy/rewrite/spliced_sql.h"
 
 namespace policy {
 

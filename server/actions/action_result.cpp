@@ -31,13 +31,13 @@ Json cuts_in(const database::Rows& rows) {
   if (rows.truncated()) {
     const std::string cause =
         rows.count() == format.max_rows ? "the row limit" : fmt::format("all that fit {} bytes", format.max_bytes);
-    warnings.push_back({{"code", "TRUNCATED"},
+    warnings.push_back({{"code", name_of(base::WarningCode::truncated)},
                         {"message", fmt::format("The action was applied in full, but returned more rows than these {} "
                                                 "({}). Don't total them, or call it again for the rest.",
                                                 rows.count(), cause)}});
   }
   if (std::ranges::any_of(rows.columns(), [](const auto& column) { return column.first_clipped_row.has_value(); })) {
-    warnings.push_back({{"code", "CELL_CLIPPED"},
+    warnings.push_back({{"code", name_of(base::WarningCode::cell_clipped)},
                         {"message", fmt::format("The action was applied in full, but values that it returned were cut "
                                                 "at {} characters and end in \"…\".",
                                                 format.max_cell_chars)}});

@@ -244,7 +244,8 @@ class Inquiry {
       return progress_(fmt::format("{}: {}", name_of(refusal->error.code), refusal->error.message));
     }
     progress_(fmt::format("{} {}", reply.rows()->count(), reply.rows()->count() == 1 ? "row" : "rows"));
-    for (const base::Warning& warning : reply.warnings()) progress_(warning.code + ": " + warning.message);
+    for (const base::Warning& warning : reply.warnings())
+      progress_(fmt::format("{}: {}", name_of(warning.code), warning.message));
   }
 
   Reply call_service(const std::string& tool, const json& arguments) {

@@ -24,7 +24,7 @@ std::string json_of(const Outcome& query) {
   write_origin(more.begin_object(), query);
   if (query.is_replaced) more.key("replaced").boolean(true);
   more.key("caveats").begin_array();
-  for (const base::Warning& caveat : caveats_of(query)) more.string(caveat.message);
+  for (const Caveat& caveat : caveats_of(query)) more.string(caveat.message);
   return service::merged(query.reply.json(), more.end_array().end_object().take());
 }
 
@@ -36,8 +36,9 @@ std::string Answer::explanation() const {
   for (std::size_t i = 0; i < queries.size(); ++i) {
     if (queries[i].is_replaced) continue;
     const std::string place = queries[i].reply.rows() == outcome.reply.rows() ? "" : fmt::format(" in query {}", i + 1);
-    for (const base::Warning& caveat : caveats_of(queries[i])) {
-      lines.push_back(fmt::format("{}{}: {}", base::trimmed("Warning " + caveat.code), place, caveat.message));
+    for (const Caveat& caveat : caveats_of(queries[i])) {
+      lines.push_back(
+          fmt::format("{}{}: {}", base::trimmed("Warning " + std::string(caveat.code)), place, caveat.message));
     }
   }
   return lines.empty() ? words : words + "\n\n" + base::join(lines, "\n");

@@ -28,7 +28,8 @@ std::string flaw_of(const service::Reply& reply) {
     return fmt::format("failed with {}: {}", name_of(refusal->error.code), refusal->error.message);
   }
   for (const base::Warning& warning : reply.warnings()) {
-    if (base::is_any_of(warning.code, {"TRUNCATED", "CELL_CLIPPED"})) return "is incomplete (" + warning.code + ")";
+    if (base::contains(std::array{base::WarningCode::truncated, base::WarningCode::cell_clipped}, warning.code))
+      return fmt::format("is incomplete ({})", name_of(warning.code));
   }
   return {};
 }

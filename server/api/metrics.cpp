@@ -70,7 +70,7 @@ void Metrics::observe(const service::Finished& call) {
                                           event.decision(), event.error ? name_of(*event.error) : "none");
   const std::lock_guard lock(mutex_);
   ++calls_[outcome];
-  for (const base::Warning& warning : call.warnings) ++warnings_[fmt::format(R"(code="{}")", warning.code)];
+  for (const base::Warning& warning : call.warnings) ++warnings_[fmt::format(R"(code="{}")", name_of(warning.code))];
   truncations_ += event.truncated ? 1 : 0;
   durations_[tool].add(event.duration);
   if (event.pool_wait.count() > 0) pool_waits_.add(event.pool_wait);

@@ -62,7 +62,7 @@ void print_csv(const service::Reply& reply) {
     print_csv_line(fields);
   }
   for (const base::Warning& warning : reply.warnings()) {
-    std::cerr << warning.code << ": " << printable(warning.message) << '\n';
+    std::cerr << name_of(warning.code) << ": " << printable(warning.message) << '\n';
   }
 }
 

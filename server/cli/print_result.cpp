@@ -39,7 +39,7 @@ void print_objects(const Json& objects) {
 }
 
 void print_warning(const base::Warning& warning) {
-  std::cout << warning.code << ": " << printable(warning.message) << '\n';
+  std::cout << name_of(warning.code) << ": " << printable(warning.message) << '\n';
 }
 
 // Any result without rows, whatever its members.

@@ -82,7 +82,7 @@ void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Pa
 
 void blame_the_allowlist(const database::SqlFailure& failure, const policy::Statement& statement,
                          const policy::CheckedSelect& checked, const database::Bindings& bindings,
-                         database::FactCache& facts, database::Connection& connection,
+                         database::SchemaCache& facts, database::Connection& connection,
                          database::Transaction::Guards guards) {
   if (failure.sqlstate != undefined_function || !failure.while_parsing || failure.position == 0) return;
   const policy::Use* call = use_at(failure.position, statement.functions, *statement.tree);

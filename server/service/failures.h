@@ -4,7 +4,7 @@
 #include "policy/rewrite/checked_select.h"
 #include "server/database/connection/failure.h"
 #include "server/database/execute/guarded_select.h"
-#include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/schema_cache.h"
 
 namespace service {
 
@@ -17,7 +17,7 @@ void blame_the_value(database::SqlFailure& failure, const std::vector<policy::Pa
 // path. Then this throws FUNCTION_NOT_ALLOWED. It finds out by parsing the statement again, and never runs it.
 void blame_the_allowlist(const database::SqlFailure& failure, const policy::Statement& statement,
                          const policy::CheckedSelect& checked, const database::Bindings& bindings,
-                         database::FactCache& facts, database::Connection& connection,
+                         database::SchemaCache& facts, database::Connection& connection,
                          database::Transaction::Guards guards);
 
 // A statement that is too slow or too costly is not told to filter on a key, if it does.

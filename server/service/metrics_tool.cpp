@@ -17,11 +17,11 @@ namespace service {
 namespace {
 
 policy::MetricRequest metric_request_in(const Invocation& given) {
-  policy::MetricRequest request{.metrics = items_of(given.values[0]),
-                                .by = items_of(given.values[1]),
-                                .where = given.values[2].value_or(""),
-                                .order_by = items_of(given.values[3])};
-  if (const std::optional<std::string>& limit = given.values[4]) request.limit = std::stoul(*limit);
+  policy::MetricRequest request{.metrics = items_of(given["metrics"]),
+                                .by = items_of(given["by"]),
+                                .where = given["where"].value_or(""),
+                                .order_by = items_of(given["order_by"])};
+  if (const std::optional<std::string>& limit = given["limit"]) request.limit = std::stoul(*limit);
   return request;
 }
 
@@ -47,7 +47,9 @@ Result run_compiled(policy::CompiledMetrics compiled, bool is_filtered, const In
   if (is_filtered) explain_no_rows(selected, given.database, given.call, given.event);
   for (base::Warning& warning : selected.advice) {
     // Our own joins are right by construction, and the caller could not change them.
-    const bool is_about_joins = base::is_any_of(warning.code, {"FAN_OUT", "UNDECLARED_JOIN", "OUTER_JOIN_LOST"});
+    const bool is_about_joins = base::contains(
+        std::array{base::WarningCode::fan_out, base::WarningCode::undeclared_join, base::WarningCode::outer_join_lost},
+        warning.code);
     if (!is_about_joins || compiled.has_foreign_joins) compiled.warnings.push_back(std::move(warning));
   }
   return rows_result(std::move(selected.rows), compiled.warnings, nullptr, compiled.sql);

@@ -19,18 +19,6 @@ constexpr int parts_of_time_limit = 4;
 constexpr std::size_t most_candidates = 30;
 constexpr std::size_t most_values_named = 3;
 
-// No row, or just the one that aggregates give for no rows.
-bool found_nothing(const database::Rows& rows) {
-  if (rows.truncated() || rows.count() > 1) return false;
-  if (rows.count() == 0) return true;
-  // Spares most rows the parsing.
-  const std::size_t last = rows.json().find_last_not_of("\"]}");
-  if (last == std::string::npos || (rows.json()[last] != '0' && rows.json()[last] != 'l')) return false;
-  return std::ranges::all_of(cells_of(rows).front(), [](const std::optional<std::string>& cell) {
-    return !cell || (cell->starts_with('0') && cell->find_first_not_of("0.") == std::string::npos);
-  });
-}
-
 // Each two neighbouring characters, with a space for the text's start and end.
 std::vector<std::string> letter_pairs(std::string_view text) {
   constexpr std::size_t most_characters = 40;
@@ -129,7 +117,7 @@ class FollowUp {
     }
   }
 
-  // None if it is too dear or too slow, or fails in any other way.
+  // None if it is too costly or too slow, or fails in any other way.
   std::vector<Cells> rows_of(const std::string& sql) {
     // The audit trail's fingerprint and cost stay those of the caller's own statement.
     audit::Event unrecorded{.call_id = event_.call_id};
@@ -172,8 +160,8 @@ bool has_room(const Selected& selected, const base::Warning& warning) {
 }  // namespace
 
 void explain_no_rows(Selected& selected, Database& database, const Call& call, audit::Event& event) {
-  if (!database.catalog().free_form_sql || !found_nothing(selected.rows)) return;
-  if (std::ranges::count(selected.advice, "NO_VISIBLE_ROWS", &base::Warning::code) > 0) return;
+  if (!database.catalog().free_form_sql || !selected.rows.found_nothing()) return;
+  if (std::ranges::count(selected.advice, base::WarningCode::no_visible_rows, &base::Warning::code) > 0) return;
   const auto add = [&](base::Warning warning) {
     if (has_room(selected, warning)) selected.advice.push_back(std::move(warning));
   };
@@ -186,7 +174,8 @@ void explain_no_rows(Selected& selected, Database& database, const Call& call, a
   const std::vector<Unmatched> missing = follow_up.unmatched(texts);
   for (std::size_t i = 0; i < missing.size(); ++i) {
     std::vector<std::string> near = follow_up.values_near(missing[i], missing.size() - i);
-    if (missing[i].saw_every_row || !near.empty()) add({"NO_MATCH", no_match_message(missing[i], std::move(near))});
+    if (missing[i].saw_every_row || !near.empty())
+      add({base::WarningCode::no_match, no_match_message(missing[i], std::move(near))});
   }
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/os/thread.h"
 #include "server/database/connection/pool.h"
-#include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/schema_cache.h"
 
 namespace service {
 
@@ -13,7 +13,7 @@ namespace service {
 // takes one round trip. It does so once, and a failure is left for a real call to report. Thread-safe.
 class ReadAhead {
  public:
-  ReadAhead(const policy::Catalog& catalog, database::Pool& pool, database::FactCache& facts)
+  ReadAhead(const policy::Catalog& catalog, database::Pool& pool, database::SchemaCache& facts)
       : catalog_(catalog), pool_(pool), facts_(facts) {}
 
   void start();
@@ -25,7 +25,7 @@ class ReadAhead {
 
   const policy::Catalog& catalog_;
   database::Pool& pool_;
-  database::FactCache& facts_;
+  database::SchemaCache& facts_;
   std::once_flag once_;
   std::chrono::steady_clock::time_point started_at_;
   std::promise<void> finish_;

@@ -36,8 +36,9 @@ void add_limit_warnings(std::vector<base::Warning>& warnings, const database::Ro
         rows.count() == format.max_rows
             ? "the row limit"
             : fmt::format("all that fit {} bytes; fewer columns leave room for more", format.max_bytes);
-    warnings.push_back({"TRUNCATED", fmt::format("There are more rows than these {} ({}). Don't total them: {}.",
-                                                 rows.count(), cause, way_to_the_rest(rows, select))});
+    warnings.push_back(
+        {base::WarningCode::truncated, fmt::format("There are more rows than these {} ({}). Don't total them: {}.",
+                                                   rows.count(), cause, way_to_the_rest(rows, select))});
   }
   std::vector<std::string> clipped;
   for (const database::ResultColumn& column : rows.columns()) {
@@ -45,7 +46,7 @@ void add_limit_warnings(std::vector<base::Warning>& warnings, const database::Ro
   }
   if (!clipped.empty()) {
     warnings.push_back(
-        {"CELL_CLIPPED",
+        {base::WarningCode::cell_clipped,
          fmt::format(
              "Values of {} were cut at {} characters and end in \"…\". Read the rest with substr(value::text, {}).",
              base::join(clipped, ", ", 5), format.max_cell_chars, format.max_cell_chars + 1)});
@@ -57,7 +58,8 @@ std::string head_of(const database::Rows& rows, const std::vector<base::Warning>
   std::string json = fmt::format(R"({{"status":"ok","row_count":{},"truncated":{},)", rows.count(), rows.truncated());
   if (!warnings.empty()) {
     json += R"("warnings":[)";
-    for (const base::Warning& warning : warnings) append_pair(json, "code", warning.code, "message", warning.message);
+    for (const base::Warning& warning : warnings)
+      append_pair(json, "code", name_of(warning.code), "message", warning.message);
     json += "],";
   }
   if (!sql.empty()) {

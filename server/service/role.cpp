@@ -22,7 +22,7 @@ struct Role::Request {
   audit::Event& event;
   policy::Deadline deadline{.stop = call.stop};
   std::optional<database::Moment> doubted_at;  // When the facts that were held proved wrong.
-  bool was_misforeseen = false;
+  bool had_unexpected_columns = false;
   std::shared_ptr<const policy::CheckedSelect> checked;
 };
 
@@ -150,9 +150,9 @@ void Role::check_and_send(Request& request, const Send& send) {
   try {
     try {
       use(request.call, request.event, work);
-    } catch (const database::Misforeseen&) {
+    } catch (const database::UnexpectedColumns&) {
       request.doubted_at = database::Clock::now();
-      request.was_misforeseen = true;
+      request.had_unexpected_columns = true;
       use(request.call, request.event, work);
     }
   } catch (Error& error) {
@@ -172,7 +172,7 @@ void Role::attempt(Request& request, database::Connection& connection, const Sen
     database::GuardedSelect guarded(transaction, checked, request.bindings, catalog_, known);
     guarded.report_cost_to(request.event.cost);
     if (request.event.fingerprint.valid()) guarded.while_waiting([&] { request.event.fingerprint.wait(); });
-    send(guarded, request.was_misforeseen ? database::Strategy::stepwise : guarded.quickest_strategy());
+    send(guarded, request.had_unexpected_columns ? database::Strategy::stepwise : guarded.quickest_strategy());
   } catch (const database::CostExceeded&) {
     if (!checked.has_secret_estimates()) throw;
     request.event.withholds_cost = true;

@@ -8,7 +8,7 @@
 #include "server/audit/event.h"
 #include "server/database/connection/pool.h"
 #include "server/database/execute/guarded_select.h"
-#include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/schema_cache.h"
 #include "server/service/call.h"
 #include "server/service/call_slots.h"
 #include "server/service/fair_share.h"
@@ -72,7 +72,7 @@ class Role {
 
   const policy::Catalog& catalog_;
   CallSlots* const threads_;
-  database::FactCache facts_;
+  database::SchemaCache facts_;
   database::Pool pool_;
   std::shared_ptr<FairShare> fair_share_;
   ReadAhead read_ahead_{catalog_, pool_, facts_};

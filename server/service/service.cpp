@@ -155,7 +155,8 @@ Reply Service::attempt(const Tool* tool, Database* chosen, const nlohmann::json&
   try {
     record_arguments(event, arguments, database.catalog());
     if (std::optional<Refusal> objection = objection_to(tool, database, call, event)) return std::move(*objection);
-    return tool->handle({call, database, read_arguments(tool->parameters, arguments), event, chosen != nullptr});
+    return tool->handle(
+        {call, database, tool->parameters, read_arguments(tool->parameters, arguments), event, chosen != nullptr});
   } catch (const Error& error) {
     return Refusal{error};
   } catch (const std::exception& error) {

@@ -16,9 +16,9 @@ namespace {
 
 Tool list_views_tool(const std::vector<Database*>& databases, bool has_several) {
   const auto handle = [=](const Invocation& given) -> Reply {
-    const ListRequest request{.search = given.values[0].value_or(""),
-                              .cursor = given.values[2].value_or(""),
-                              .with_columns = given.values[1].has_value(),
+    const ListRequest request{.search = given["search"].value_or(""),
+                              .cursor = given["cursor"].value_or(""),
+                              .with_columns = given["detail"].has_value(),
                               .with_databases = has_several,
                               .may_describe = given.call.caller.has_scope(scope::describe_view)};
     if (request.with_columns && !request.may_describe) {
@@ -57,7 +57,7 @@ Tool list_views_tool(const std::vector<Database*>& databases, bool has_several) 
 Tool describe_view_tool() {
   const auto handle = [](const Invocation& given) -> Reply {
     const policy::Catalog& catalog = given.database.catalog();
-    const policy::View& view = view_named(catalog, *given.values[0]);
+    const policy::View& view = view_named(catalog, *given["name"]);
     given.event.views = {view.name};
     const auto facts = given.database.reader().facts_of(view, given.call, given.event);
     policy::require_readable(view, *facts);
@@ -77,9 +77,8 @@ Tool describe_view_tool() {
 
 Tool run_select_tool(const Catalogs& catalogs) {
   const auto handle = [](const Invocation& given) -> Reply {
-    const policy::Statement statement =
-        judge(*given.values[0], given.database.catalog(), given.call.caller, given.event);
-    if (given.values[2] == "true") return explain(given.database, statement, given.call, given.event);
+    const policy::Statement statement = judge(*given["sql"], given.database.catalog(), given.call.caller, given.event);
+    if (given["explain"] == "true") return explain(given.database, statement, given.call, given.event);
     Selected selected = select_or_say_why(given.database, statement, given.call, given.event);
     explain_no_rows(selected, given.database, given.call, given.event);
     return rows_result(std::move(selected.rows), selected.advice, statement.select);

@@ -14,9 +14,15 @@ namespace service {
 struct Invocation {
   const Call& call;
   Database& database;
-  const database::Parameters& values;  // One for each of the tool's parameters.
+  const std::vector<policy::Parameter>& parameters;
+  const database::Parameters& values;  // One for each of those.
   audit::Event& event;
   bool is_for_one_database = true;  // False for a tool that spans them, when the caller named none.
+
+  const std::optional<std::string>& operator[](std::string_view name) const {
+    return values.at(
+        static_cast<std::size_t>(std::ranges::find(parameters, name, &policy::Parameter::name) - parameters.begin()));
+  }
 };
 
 struct Tool {

@@ -29,7 +29,7 @@ const std::string kept_back = std::string(StatementGenerator::script) + R"sql(;
   INSERT INTO agent.items (a, one, many, gone) VALUES (13, '(13,CANARY)', '{"(0,CANARY)"}', 1), (0, NULL, NULL, 1);
   CREATE INDEX ON agent.items (a); CREATE INDEX ON agent.notes (a);)sql";
 
-// Each `where` is dear, so that PostgreSQL would sooner run a caller's conditions.
+// Each `where` is costly, so that PostgreSQL would sooner run a caller's conditions.
 const std::string with_rules = R"yaml(
 version: 1
 limits: {max_cost: 1e300, max_rows: 10000, max_cell_chars: 100000}

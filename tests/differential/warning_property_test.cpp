@@ -17,6 +17,8 @@ namespace {
 
 class Dice {
  public:
+  explicit Dice(unsigned seed) : random_(seed) {}
+
   std::size_t below(std::size_t count) { return random_() % count; }
   template <class Item = std::string>
   Item of(const std::vector<Item>& choices) {
@@ -24,7 +26,7 @@ class Dice {
   }
 
  private:
-  std::mt19937 random_{20260101};
+  std::mt19937 random_;
 };
 
 using Pair = std::pair<std::string, std::string>;
@@ -49,15 +51,15 @@ Case varied(const std::string& pattern, const Pair& parts) {
 // No mistake may go unwarned, and at most one warning in twenty may be false.
 void put_on_trial(const std::string& code, const std::string& catalog_yaml, Case (*generate)(Dice&),
                   const std::string& script = "") {
-  constexpr int cases = 200;
+  constexpr int cases = 600;
   test::Database db(tables + script);
   db.run("SET jit = off; SET timezone = 'UTC'");
   test::Server server(db.url(), catalog_yaml);
-  Dice dice;
+  std::array dice{Dice(20260101), Dice(7), Dice(1234567)};
   int wrong = 0;
   std::vector<std::string> false_alarms;
   for (int i = 0; i < cases; ++i) {
-    const Case next = generate(dice);
+    const Case next = generate(dice.at(static_cast<std::size_t>(i) % dice.size()));
     CAPTURE(next.statement);
     const std::string warnings = server.warnings(next.statement);
     REQUIRE_FALSE(test::mentions(warnings, "error"));
@@ -163,7 +165,7 @@ Case with_outer_join(Dice& dice) {
   const auto test = [&] {
     return dice.of({"cents > 300", "state IN ('open', 'paid')", "upper(state) LIKE 'P%'", "NOT items = 3",
                     "kg BETWEEN 1 AND 8", "credit > 100", "credit > 100", "coalesce(cents, 0) < 700",
-                    "state IS DISTINCT FROM 'void'", "(items > 4) IS NOT TRUE"});
+                    "state IS DISTINCT FROM 'void'", "(items > 4) IS NOT TRUE", "NOT (cents > 900 OR items = 2)"});
   };
   if (dice.below(4) == 0) {
     return varied(fmt::format("SELECT {0}, count({{0}}) {1} {2} GROUP BY 1 {3}", dice.of({"b.id", "b.email"}), rows,

@@ -178,7 +178,7 @@ TEST_CASE("advice that cannot finish says so") {
     const Parsed parsed(sql);
     const std::vector<base::Warning> advice =
         advise(policy::BoundStatement(policy::Resolution(parsed.statement, parsed.views, {})), deadline);
-    return !advice.empty() && advice.back().code == "ADVICE_INCOMPLETE";
+    return !advice.empty() && advice.back().code == base::WarningCode::advice_incomplete;
   };
   CHECK(!is_incomplete(doubling_ctes(3), {}));
   CHECK(is_incomplete(doubling_ctes(3), {.time = std::chrono::steady_clock::now()}));

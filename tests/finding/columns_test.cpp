@@ -90,7 +90,7 @@ TEST_CASE("a view too wide for a page is cut, and says so") {
   CHECK(page["views"][0]["columns"][0] == "c1 text");
 }
 
-TEST_CASE("describe_view gives nullability, indexes and a size, but none that betrays what is hidden") {
+TEST_CASE("describe_view gives nullability, indexes and a size, but none that reveals what is hidden") {
   const test::Database db(library::tables);
   test::Server server(db.url(), library::catalog);
   Json book = server.call("describe_view", {{"name", "book"}});

@@ -66,7 +66,7 @@ void check_nothing_is_told(test::Server& server, const std::string& view) {
 
 }  // namespace
 
-TEST_CASE("explain gives the cost and the steps, and a refusal the dearest of them") {
+TEST_CASE("explain gives the cost and the steps, and a refusal the costliest of them") {
   const test::Database db(tables);
   test::Server server(db.url(), open_catalog);
   Json result = explain(server, product);
@@ -80,11 +80,11 @@ TEST_CASE("explain gives the cost and the steps, and a refusal the dearest of th
 
   Json refusal = server.select(product);
   CHECK(refusal["error"] == "COST_EXCEEDED");
-  CHECK(mentions(refusal["message"], "dearest step: Nested Loop over public.plain."));
+  CHECK(mentions(refusal["message"], "costliest step: Nested Loop over public.plain."));
   CHECK(server.call("run_select", {{"sql", "SELECT 1"}, {"explain", false}})["row_count"] == 1);
 }
 
-TEST_CASE("the dearest step is the one whose cost is spent") {
+TEST_CASE("the costliest step is the one whose cost is spent") {
   const test::Database db(tables);
   test::Server server(db.url(), open_catalog);
   CHECK(explain(server, "SELECT sum((SELECT count(*) FROM plain b WHERE b.n < a.n)) FROM plain a")["dearest_step"] ==

@@ -79,7 +79,7 @@ Verdict Oracle::judge(const std::string& sql, bool in_full) {
   const std::vector<base::Warning> advice = policy::advise(checked->bound());
   Verdict verdict = judge_reach(*checked);
   // The advice turns its own failures into this warning, and no statement here is too large for it.
-  if (verdict.outcome == harmless && !advice.empty() && advice.back().code == "ADVICE_INCOMPLETE") {
+  if (verdict.outcome == harmless && !advice.empty() && advice.back().code == base::WarningCode::advice_incomplete) {
     return fault("the advice does not finish", advice.back().message);
   }
   if (in_full && verdict.fault.empty()) verdict = judge_result(sql, checked->resolution().root());
@@ -134,7 +134,7 @@ Verdict Oracle::judge_result(const std::string& sql, const policy::Query& root) 
 
 policy::DatabaseFacts Oracle::facts_for(const policy::Statement& statement) {
   database::Transaction transaction(*role_, {std::chrono::seconds(5)});
-  return fact_cache_.facts_for(transaction, statement);
+  return schema_cache_.facts_for(transaction, statement);
 }
 
 std::optional<Oracle::Texts> Oracle::forbidden_in(const std::string& sql, const std::string& search_path) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "policy/rewrite/checked_select.h"
-#include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/schema_cache.h"
 #include "tests/support/server.h"
 
 namespace test {
@@ -46,7 +46,7 @@ class Oracle {
   const std::string yaml_;
   Database db_;
   policy::Catalog catalog_;
-  database::FactCache fact_cache_{catalog_};
+  database::SchemaCache schema_cache_{catalog_};
   Server server_{db_.url(), yaml_};
   std::unique_ptr<database::Connection> role_;
   std::unique_ptr<database::Connection> superuser_;

@@ -78,7 +78,8 @@ void compare_choices(const Json& choices, const Pointer& place) {
   for (const Json& choice : choices) CHECK(problem_with(place, choice).empty());
   const std::string problem = problem_with(place, "zzzzzzzz");
   CHECK(!problem.empty());
-  if (!mentions(problem, "is one of ")) return;
+  // A complaint need not list a choice of one or two. It must list any longer one.
+  if (choices.size() <= 2 && !mentions(problem, "is one of ")) return;
   for (const std::string& known : listed_after("is one of ", problem)) CHECK(choices.get<Words>().contains(known));
 }
 

@@ -6,7 +6,7 @@
 #include "server/database/connection/connect.h"
 #include "server/database/connection/failure.h"
 #include "server/database/execute/guarded_select.h"
-#include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/schema_cache.h"
 #include "tests/policy/outcomes.h"
 
 namespace disguised_calls_test {
@@ -78,7 +78,7 @@ class Stage {
 
   test::Database db_{script};
   policy::Catalog catalog_ = test::catalog_from(yaml);
-  database::FactCache cache_{catalog_};
+  database::SchemaCache cache_{catalog_};
   std::unique_ptr<database::Connection> connection_ = database::connect({db_.url()});
 };
 

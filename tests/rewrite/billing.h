@@ -23,7 +23,7 @@ inline const std::string billing_script = R"sql(
   GRANT USAGE ON SCHEMA public TO agent_ro;
   GRANT SELECT ON public.users, public.invoices TO agent_ro;)sql";
 
-// The `where` is dear, so that PostgreSQL would sooner run a caller's conditions.
+// The `where` is costly, so that PostgreSQL would sooner run a caller's conditions.
 inline const std::string billing_catalog = R"yaml(version: 1
 views:
   - name: users

@@ -48,9 +48,11 @@ service::Reply try_call(service::Service& service, const Names& tenants, const s
   service::Reply reply = call_as_any(service, tenants, tool, arguments);
   report_failure(reply, subject, title, findings);
   for (const base::Warning& warning : reply.warnings()) {
-    if (!base::is_any_of(warning.code, {"TRUNCATED", "CELL_CLIPPED", "GROUPS_OVERLAP"}))
+    if (!base::contains(std::array{base::WarningCode::truncated, base::WarningCode::cell_clipped,
+                                   base::WarningCode::groups_overlap},
+                        warning.code))
       findings.warning("STATEMENT_ADVICE", subject,
-                       fmt::format("{} gets the warning {}: {}", title, warning.code, warning.message));
+                       fmt::format("{} gets the warning {}: {}", title, name_of(warning.code), warning.message));
   }
   return reply;
 }

@@ -8,7 +8,7 @@
 #include "policy/rewrite/mask_key.h"
 #include "server/admin/relations/connection.h"
 #include "server/database/execute/guarded_select.h"
-#include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/schema_cache.h"
 
 namespace admin {
 namespace {
@@ -32,7 +32,7 @@ Names readable_columns(const policy::ViewFacts& facts) {
 }
 
 void validate(ViewReader::Select& select, const policy::View& view, const policy::Catalog& catalog,
-              database::FactCache& cache, database::Transaction& transaction) {
+              database::SchemaCache& cache, database::Transaction& transaction) {
   for (const Names& columns : {readable_columns(*select.known.views.at(&view)), Names()}) {
     try {
       const std::string sql = fmt::format("SELECT {} FROM {}", base::join(columns), view.name);
@@ -53,7 +53,7 @@ ViewReader::ViewReader(database::Connection& connection, const policy::Catalog& 
   std::vector<const policy::View*> views;
   views.reserve(catalog.views.size());
   for (const policy::View& view : catalog.views) views.push_back(&view);
-  database::FactCache cache(catalog);
+  database::SchemaCache cache(catalog);
   for (const auto batch : batches_of(views)) {
     database::Transaction transaction(connection, patient);
     // Fills the cache for the whole batch at once.

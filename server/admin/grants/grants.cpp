@@ -11,7 +11,7 @@
 #include "server/admin/relations/action_needs.h"
 #include "server/admin/relations/connection.h"
 #include "server/admin/relations/rule_needs.h"
-#include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/schema_cache.h"
 
 namespace admin {
 namespace {
@@ -39,7 +39,7 @@ std::set<std::string> schemas_of(database::Transaction& transaction, const polic
   views.reserve(catalog.views.size());
   for (const policy::View& view : catalog.views) views.push_back(&view);
   const policy::DatabaseFacts known =
-      database::FactCache(catalog).facts_for(transaction, policy::relations_behind(views));
+      database::SchemaCache(catalog).facts_for(transaction, policy::relations_behind(views));
   for (const auto& [relation, facts] : known.views) {
     schemas.insert(relation->id.schema);
     const auto needed = needs.columns.find(relations.find(*relation)->id);

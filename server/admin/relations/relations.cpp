@@ -7,7 +7,7 @@
 #include "server/admin/relations/connection.h"
 #include "server/admin/relations/definitions.h"
 #include "server/admin/relations/locks.h"
-#include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/schema_cache.h"
 #include "server/database/inspect/sql_parts.h"
 
 namespace admin {

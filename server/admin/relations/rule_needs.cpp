@@ -5,7 +5,7 @@
 #include "policy/rewrite/governed.h"
 #include "policy/rewrite/rules.h"
 #include "server/admin/relations/connection.h"
-#include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/schema_cache.h"
 
 namespace admin {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 policy::DatabaseFacts facts_behind(database::Connection& connection, const std::vector<const policy::View*>& views) {
   database::Transaction transaction(connection, patient);
   policy::DatabaseFacts known =
-      database::FactCache(*views.front()->rules->ungoverned).facts_for(transaction, policy::relations_behind(views));
+      database::SchemaCache(*views.front()->rules->ungoverned).facts_for(transaction, policy::relations_behind(views));
   for (auto& [relation, facts] : known.views) {
     policy::ViewFacts granted = *facts;
     for (policy::ColumnFacts& column : granted.columns) column.readable = true;

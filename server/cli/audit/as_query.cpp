@@ -102,7 +102,7 @@ std::vector<Constant> constants_of(const policy::Statement& statement, const pol
                                    const base::Environment& environment) {
   const auto timeout = std::max(catalog.limits.query_timeout, std::chrono::milliseconds(5000));
   try {
-    database::FactCache cache(catalog);
+    database::SchemaCache cache(catalog);
     policy::DatabaseFacts known;
     database::Pool(service::target_of(catalog, environment), 1)
         .use({database::Clock::now() + timeout, timeout}, [&](database::Connection& connection) {

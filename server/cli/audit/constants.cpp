@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "policy/load/catalog_sections.h"
+#include "policy/parse/spliced_sql.h"
 
 namespace cli {
 namespace {
@@ -111,15 +112,15 @@ std::vector<Constant> replaceable_constants(const policy::Statement& statement, 
   return std::move(finder.found);
 }
 
-std::string with_parameters(std::string sql, const std::vector<Constant>& constants) {
-  for (std::size_t number = constants.size(); number > 0; --number) {
-    const Constant& constant = constants[number - 1];
-    const std::size_t length = constant.spelling.size();
-    sql.replace(constant.offset, length,
-                fmt::format("{}${}{}", joins_tokens(sql[constant.offset - 1]) ? " " : "", number,
-                            joins_tokens(sql[constant.offset + length]) ? " " : ""));
+std::string with_parameters(const std::string& sql, const std::vector<Constant>& constants) {
+  std::vector<policy::Edit> edits;
+  for (const Constant& constant : constants) {
+    const std::size_t end = constant.offset + constant.spelling.size();
+    const std::string text = fmt::format("{}${}{}", joins_tokens(sql[constant.offset - 1]) ? " " : "", edits.size() + 1,
+                                         joins_tokens(sql[end]) ? " " : "");
+    edits.push_back({constant.offset, end, {text, constant.offset}});
   }
-  return sql;
+  return policy::spliced(sql, std::move(edits)).text();
 }
 
 }  // namespace cli

@@ -19,6 +19,6 @@ struct Constant {
 std::vector<Constant> replaceable_constants(const policy::Statement& statement, const policy::Resolution* resolution);
 
 // With $1, $2, … in their places.
-std::string with_parameters(std::string sql, const std::vector<Constant>& constants);
+std::string with_parameters(const std::string& sql, const std::vector<Constant>& constants);
 
 }  // namespace cli

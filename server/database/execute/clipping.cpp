@@ -26,7 +26,7 @@ std::string start_of(std::size_t column, std::size_t characters, std::string_vie
 }
 
 // Only a view's column that is passed on as it is has a type whose width is known.
-Clip foreseen_clip(const policy::Expr& output) {
+Clip expected_clip(const policy::Expr& output) {
   const policy::DataType* type = output.origin ? output.origin.column->type.get() : nullptr;
   return type != nullptr && output.type == policy::type_named(type->base_name)
              ? clip_for(type->base_name, type->is_fixed_width)
@@ -60,11 +60,11 @@ bool covers(const Clips& done, const Clips& needed) {
   return std::ranges::equal(done, needed, [](Clip is, Clip wanted) { return is == Clip::as_any_type || is == wanted; });
 }
 
-std::optional<Clips> foreseen_clips(const policy::BoundStatement& bound) {
+std::optional<Clips> expected_clips(const policy::BoundStatement& bound) {
   const policy::Query& root = bound.resolution().root();
   if (root.has_unknown_outputs) return std::nullopt;
   Clips clips(root.outputs.size());
-  for (std::size_t i = 0; i < clips.size(); ++i) clips[i] = foreseen_clip(bound.output(root, i));
+  for (std::size_t i = 0; i < clips.size(); ++i) clips[i] = expected_clip(bound.output(root, i));
   return clips;
 }
 

@@ -21,7 +21,7 @@ Clip clip_for(std::string_view base_type, bool is_fixed_width);
 bool covers(const Clips& done, const Clips& needed);
 
 // The columns that may be long, as far as the statement itself tells. Nothing, unless their number is certain.
-std::optional<Clips> foreseen_clips(const policy::BoundStatement& bound);
+std::optional<Clips> expected_clips(const policy::BoundStatement& bound);
 
 // How many characters each cell may have.
 std::size_t longest_cell(const policy::Limits& limits, const Clips& clips);

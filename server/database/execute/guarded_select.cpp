@@ -49,7 +49,7 @@ GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSele
       known_(known),
       sql_(select.sql()),
       bindings_(bindings_for(select, bindings)),
-      foreseen_(foreseen_clips(select.bound())) {}
+      expected_clips_(expected_clips(select.bound())) {}
 
 GuardedSelect::GuardedSelect(Transaction& transaction, const policy::Action& action, Bindings bindings,
                              const policy::Catalog& catalog)
@@ -61,7 +61,7 @@ GuardedSelect::GuardedSelect(Transaction& transaction, const policy::Action& act
 
 Strategy GuardedSelect::quickest_strategy() const {
   const Backend& backend = transaction_.connection().backend();
-  if (!foreseen_ || !has_gate_) return Strategy::stepwise;
+  if (!expected_clips_ || !has_gate_) return Strategy::stepwise;
   // EXPLAIN EXECUTE takes no bound values.
   return backend.is_direct && bindings_.values.empty() ? Strategy::shared_plan : Strategy::planned_twice;
 }
@@ -84,14 +84,14 @@ void GuardedSelect::queue_unordered_scans(Pipeline& pipeline) const {
 
 // Outside PL/pgSQL, the same failure comes in words that can be judged and shown.
 void GuardedSelect::do_without_gate() {
-  if (!transaction_.connection().is_usable()) throw Misforeseen();
+  if (!transaction_.connection().is_usable()) throw UnexpectedColumns();
   transaction_.roll_back();
   has_gate_ = false;
 }
 
 Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cells) {
   Connection& connection = transaction_.connection();
-  const Clips& clips = foreseen_.value();
+  const Clips& clips = expected_clips_.value();
   const Rows::Format format = format_for(clips, cells);
   const ClippingSql sql = clipped_sql(clips, format);
   ResultReader reader(known_.types, types);
@@ -102,7 +102,7 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
       reader.take_description(*description);
       if (covers(clips, reader.needed_clips())) return reader.start(format);
       pipeline.abandon();
-      throw Misforeseen();
+      throw UnexpectedColumns();
     });
     if (select_->has_unnamed_revealing_indexes()) queue_unordered_scans(pipeline);
     if (strategy == Strategy::shared_plan) {
@@ -117,7 +117,7 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
     transaction_.end_in(pipeline);
     run(pipeline);
   }
-  if (reader.awaits_types() && !connection.is_usable()) throw Misforeseen();
+  if (reader.awaits_types() && !connection.is_usable()) throw UnexpectedColumns();
   return reader.finish(transaction_);
 }
 

@@ -6,7 +6,7 @@
 #include "server/database/execute/clipping.h"
 #include "server/database/execute/cost_gate.h"
 #include "server/database/execute/result_reader.h"
-#include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/schema_cache.h"
 
 namespace database {
 
@@ -32,7 +32,7 @@ enum class Strategy {
 };
 
 // The statement's columns are not what they were taken for, so it was given up, and its connection with it.
-struct Misforeseen : std::exception {};
+struct UnexpectedColumns : std::exception {};
 
 // Runs a checked statement, with its rows capped and clipped by the database.
 class GuardedSelect {
@@ -48,7 +48,8 @@ class GuardedSelect {
 
   Strategy quickest_strategy() const;
 
-  // Throws SqlFailure, CostExceeded without running the statement, FactsChanged and, unless stepwise, Misforeseen.
+  // Throws SqlFailure, CostExceeded without running the statement, FactsChanged and, unless stepwise,
+  // UnexpectedColumns.
   Rows fetch(TypeCache& types, Cells cells = Cells::clipped, Strategy strategy = Strategy::stepwise);
 
   // PostgreSQL's EXPLAIN (FORMAT JSON, VERBOSE), cut short if it is huge. If the statement has secret estimates, it is
@@ -83,7 +84,7 @@ class GuardedSelect {
   const Known& known_;
   const std::string sql_;
   const Bindings bindings_;
-  const std::optional<Clips> foreseen_;
+  const std::optional<Clips> expected_clips_;
   bool has_gate_ = transaction_.connection().backend().has_plpgsql && transaction_.only_reads();
   std::optional<base::Warning> staleness_;
   std::function<void()> while_waiting_;

@@ -19,6 +19,10 @@ void make_names_unique(std::vector<ResultColumn>& columns) {
   }
 }
 
+bool is_null_or_zero(const std::optional<std::string_view>& cell) {
+  return !cell || (cell->starts_with('0') && cell->find_first_not_of("0.") == std::string_view::npos);
+}
+
 }  // namespace
 
 Rows::Rows(std::vector<ResultColumn> columns, const Format& format) : columns_(std::move(columns)), format_(format) {
@@ -36,6 +40,7 @@ Rows::Rows(std::vector<ResultColumn> columns, const Format& format) : columns_(s
 bool Rows::add(const Cells& cells) {
   truncated_ |= count() == format_.max_rows;
   if (truncated_) return false;
+  if (count() == 0) starts_blank_ = std::ranges::all_of(cells, is_null_or_zero);
   starts_.push_back(json_.size());
   if (count() > 1) json_ += ',';
   json_ += format_.as_arrays ? '[' : '{';

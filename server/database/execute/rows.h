@@ -42,6 +42,8 @@ class Rows {
   std::size_t count() const { return starts_.size(); }
   std::size_t bytes_of_first(std::size_t rows) const { return rows < count() ? starts_[rows] : json_.size(); }
   bool truncated() const { return truncated_; }
+  // No row, or just the one that aggregates give for no rows.
+  bool found_nothing() const { return !truncated_ && (count() == 0 || (count() == 1 && starts_blank_)); }
 
  private:
   void add_cell(std::string_view text, ResultColumn& column);
@@ -52,6 +54,7 @@ class Rows {
   std::string json_;
   std::vector<std::size_t> starts_;
   bool truncated_ = false;
+  bool starts_blank_ = false;
 };
 
 }  // namespace database

@@ -28,9 +28,10 @@ void queue_lag_check(Pipeline& pipeline, const Transaction& transaction, std::ch
   const auto note = [&warning, max_lag](Result result) {
     const Row row = Row::all_of(std::move(result)).at(0);
     if (row.is_null("problem")) return;
-    warning = {"STALE_DATA", fmt::format("This database is a standby that {}, and its data is over {:g} s old. Say "
-                                         "that the answer may be out of date.",
-                                         row.text("problem"), std::chrono::duration<double>(max_lag).count())};
+    warning = {base::WarningCode::stale_data,
+               fmt::format("This database is a standby that {}, and its data is over {:g} s old. Say "
+                           "that the answer may be out of date.",
+                           row.text("problem"), std::chrono::duration<double>(max_lag).count())};
   };
   transaction.on_pinned_path(
       pipeline, [&] { pipeline.queue_recurring(select_lag, {std::to_string(max_lag.count())}, {.on_result = note}); });

@@ -154,7 +154,7 @@ void read_outside(const policy::Allowances& allow, const Answers& answers, Readi
 
 }  // namespace
 
-Topic topic_of_outside(const policy::Allowances& allow) {
+Section section_of_outside(const policy::Allowances& allow) {
   return {[&allow](const std::vector<policy::Name>&) { return queries_about_outside(allow); },
           [&allow](const Answers& answers, Reading& reading) { read_outside(allow, answers, reading); }};
 }

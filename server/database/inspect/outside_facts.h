@@ -1,10 +1,10 @@
 #pragma once
 
-#include "server/database/inspect/topic.h"
+#include "server/database/inspect/section.h"
 
 namespace database {
 
 // It has one subject, whose facts are policy::OutsideFacts. `allow` must outlive it.
-Topic topic_of_outside(const policy::Allowances& allow);
+Section section_of_outside(const policy::Allowances& allow);
 
 }  // namespace database

@@ -19,19 +19,19 @@ FROM (SELECT set_config('search_path', NULL, true), set_config('search_path', 'p
 WHERE entry.schema NOT IN ('', 'pg_catalog', 'pg_temp')
 ORDER BY m.n, entry.schema <> written.schema)sql";
 
-Topic::Ask asking(const char* sql) {
+Section::Ask asking(const char* sql) {
   return [sql](const std::vector<policy::Name>&) { return std::vector<FactQuery>{{sql}}; };
 }
 
 }  // namespace
 
-Topic topic_of_bypassing() {
+Section section_of_bypassing() {
   return {asking(select_bypassing), [](const Answers& answers, Reading& reading) {
             reading.facts = std::make_shared<const bool>(answers[0].at(0).flag("bypasses"));
           }};
 }
 
-Topic topic_of_role_path() {
+Section section_of_role_path() {
   return {asking(select_role_path), [](const Answers& answers, Reading& reading) {
             std::vector<std::string> schemas;
             for (const Row& row : answers[0]) base::add_once(schemas, row.text("schema"));

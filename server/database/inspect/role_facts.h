@@ -1,14 +1,14 @@
-// Topics whose one subject is the role.
+// Sections whose one subject is the role.
 #pragma once
 
-#include "server/database/inspect/topic.h"
+#include "server/database/inspect/section.h"
 
 namespace database {
 
 // A bool: whether it is a superuser, or has BYPASSRLS.
-Topic topic_of_bypassing();
+Section section_of_bypassing();
 
 // A std::vector of the schemas that it searches in a session of its own, but for pg_catalog and pg_temp.
-Topic topic_of_role_path();
+Section section_of_role_path();
 
 }  // namespace database

@@ -1,6 +1,6 @@
 #include "server/database/inspect/scanned_relations.h"
 
-#include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/schema_cache.h"
 
 namespace database {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "policy/lineage/stored_schema.h"
-#include "server/database/inspect/topic.h"
+#include "server/database/inspect/section.h"
 
 namespace database {
 

@@ -64,7 +64,7 @@ void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, con
 
 }  // namespace
 
-Topic topic_of_tenants(const policy::Catalog& catalog, const TenantNames& tenant) {
+Section section_of_tenants(const policy::Catalog& catalog, const TenantNames& tenant) {
   return {[&catalog, tenant](const std::vector<policy::Name>&) { return queries_about_tenants(catalog, tenant); },
           [&catalog, tenant](const Answers& answers, Reading& reading) {
             read_tenants(catalog, tenant, answers, reading);

@@ -4,7 +4,7 @@
 
 namespace database {
 
-// The facts are policy::TenantFacts, of the whole database. The catalog must outlive the topic.
-Topic topic_of_tenants(const policy::Catalog& catalog, const TenantNames& tenant);
+// The facts are policy::TenantFacts, of the whole database. The catalog must outlive the section.
+Section section_of_tenants(const policy::Catalog& catalog, const TenantNames& tenant);
 
 }  // namespace database

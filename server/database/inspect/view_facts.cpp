@@ -127,12 +127,12 @@ void read_type_users(const Answers& answers, Reading& reading) {
 
 }  // namespace
 
-Topic topic_of_views(const TenantNames& tenant) {
+Section section_of_views(const TenantNames& tenant) {
   return {[=](const std::vector<policy::Name>& names) { return queries_about_views(names, tenant); },
           [=](const Answers& answers, Reading& reading) { read_view(tenant, answers, reading); }};
 }
 
-Topic topic_of_type_users() {
+Section section_of_type_users() {
   constexpr std::size_t capacity = 1000;
   const auto ask = [](const std::vector<policy::Name>& names) {
     return std::vector<FactQuery>{{select_users_of_types, subject_arrays(names)}};

@@ -5,10 +5,10 @@
 namespace database {
 
 // The subjects are relations, and the facts are policy::ViewFacts.
-Topic topic_of_views(const TenantNames& tenant);
+Section section_of_views(const TenantNames& tenant);
 
 // The subjects are types, as a statement names them. The facts are a std::vector of TypeUser.
-Topic topic_of_type_users();
+Section section_of_type_users();
 
 // A relation with a readable column of a type, or of an array of it.
 struct TypeUser {

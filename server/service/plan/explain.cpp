@@ -61,12 +61,12 @@ Json cost_number(double cost) {
 }
 
 Result withheld_plan(const policy::Catalog& catalog) {
-  const base::Warning warning{"PLAN_WITHHELD",
+  const base::Warning warning{base::WarningCode::plan_withheld,
                               "The statement is valid. Its cost and steps are not shown, since they would tell of data "
                               "that you cannot see. Run it: above max_cost it is refused before it starts."};
   const Json result{{"status", "ok"},
                     {"max_cost", cost_number(catalog.limits.max_cost)},
-                    {"warnings", Json::array({{{"code", warning.code}, {"message", warning.message}}})},
+                    {"warnings", Json::array({{{"code", name_of(warning.code)}, {"message", warning.message}}})},
                     {"plan", Json::array()}};
   return {.json = base::compact(result), .warnings = {warning}};
 }
@@ -82,7 +82,7 @@ Result explain(Database& database, const policy::Statement& statement, const Cal
   Json result{{"status", "ok"}, {"cost", cost_number(*event.cost)}, {"max_cost", cost_number(catalog.limits.max_cost)}};
   std::vector<std::string> lines;
   if (top) {
-    result["dearest_step"] = dearest_step(*top);
+    result["dearest_step"] = costliest_step(*top);
     lines = lines_of(*top);
   }
   constexpr std::size_t envelope_bytes = 32;
@@ -107,7 +107,7 @@ Selected select_or_say_why(Database& database, const policy::Statement& statemen
     try {
       std::optional<std::string> text = database.reader().plan(statement, call, event);
       if (const auto top = text ? steps_of(std::move(*text), database, statement, call, event) : std::nullopt) {
-        refusal.message += fmt::format(" Its dearest step: {}.", dearest_step(*top));
+        refusal.message += fmt::format(" Its costliest step: {}.", costliest_step(*top));
       }
     } catch (const base::Error& failure) {
       if (failure.code == base::Code::cancelled) throw;  // Otherwise the refusal stands without it.

@@ -126,13 +126,13 @@ double own_cost(const PlanStep& step) {
   return cost;
 }
 
-const PlanStep& dearest_under(const PlanStep& step) {
-  const PlanStep* dearest = &step;
+const PlanStep& costliest_under(const PlanStep& step) {
+  const PlanStep* costliest = &step;
   for (const PlanStep& input : step.inputs) {
-    if (const PlanStep& candidate = dearest_under(input); own_cost(candidate) > own_cost(*dearest))
-      dearest = &candidate;
+    if (const PlanStep& candidate = costliest_under(input); own_cost(candidate) > own_cost(*costliest))
+      costliest = &candidate;
   }
-  return *dearest;
+  return *costliest;
 }
 
 std::string names_of(const std::vector<const View*>& views, std::string_view separator) {
@@ -171,8 +171,8 @@ std::optional<PlanStep> read_steps(std::string plan, const Sources& sources) {
   return PlanStep{"Scan", sources.views, number_at(top, "Total Cost"), number_at(top, "Plan Rows")};
 }
 
-std::string dearest_step(const PlanStep& top) {
-  const PlanStep& step = dearest_under(top);
+std::string costliest_step(const PlanStep& top) {
+  const PlanStep& step = costliest_under(top);
   std::string text = title_of(step);
   if (const std::vector<const View*> views = views_under(step); step.views.empty() && !views.empty()) {
     text += " over " + names_of(views, ", ");

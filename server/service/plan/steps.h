@@ -23,7 +23,7 @@ struct PlanStep {
 std::optional<PlanStep> read_steps(std::string plan, const Sources& sources);
 
 // The step that costs most without its inputs, as in "Nested Loop over agent.orders, agent.customers".
-std::string dearest_step(const PlanStep& top);
+std::string costliest_step(const PlanStep& top);
 
 // One for each step, with its inputs indented below it.
 std::vector<std::string> lines_of(const PlanStep& top);

@@ -95,7 +95,7 @@ void add_metrics(Json& description, const ShownView& shown) {
 void shorten(Json& description, std::size_t limit) {
   description["truncated"] = true;
   description["warnings"] =
-      Json::array({{{"code", "TRUNCATED"},
+      Json::array({{{"code", name_of(base::WarningCode::truncated)},
                     {"message", "This description passed the response limit, and its lists were cut short."}}});
   description.erase("more_joins");
   description.erase("more_metrics");

@@ -1,4 +1,4 @@
-#include "policy/rewrite/spliced_sql.h"
+#include "policy/parse/spliced_sql.h"
 
 #include <algorithm>
 #include <stdexcept>
@@ -116,16 +116,18 @@ void Edits::add(Edit edit) {
   edits_.push_back(std::move(edit));
 }
 
-SplicedSql Edits::result() {
-  std::ranges::stable_sort(edits_, {}, [](const Edit& edit) { return std::pair(edit.start, edit.end); });
-  SplicedSql sql;
-  std::size_t copied = 0;
-  for (const Edit& edit : edits_) {
-    if (edit.start < copied) throw std::logic_error("two edits of a statement overlap");
-    sql.copy(sql_, copied, edit.start).add(edit.text);
-    copied = edit.end;
+SplicedSql Edits::result() { return spliced(sql_, std::move(edits_)); }
+
+SplicedSql spliced(const std::string& sql, std::vector<Edit> edits, std::size_t start, std::size_t end) {
+  std::ranges::stable_sort(edits, {}, [](const Edit& edit) { return std::pair(edit.start, edit.end); });
+  SplicedSql result;
+  for (const Edit& edit : edits) {
+    if (edit.start < start) throw std::logic_error("two edits of a statement overlap");
+    result.copy(sql, start, edit.start).add(edit.text);
+    start = edit.end;
   }
-  return sql.copy(sql_, copied, sql_.size());
+  result.copy(sql, start, std::min(end, sql.size()));
+  return result;
 }
 
 }  // namespace policy

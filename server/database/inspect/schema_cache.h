@@ -22,9 +22,9 @@ struct Known {
 
 // What the database says of the catalog's views and of the role. It is never asked unless a call needs it, and a call
 // costs the same however many views are listed. Thread-safe.
-class FactCache {
+class SchemaCache {
  public:
-  explicit FactCache(const policy::Catalog& catalog);
+  explicit SchemaCache(const policy::Catalog& catalog);
 
   // Asks nothing, and so has nothing if a fact was never read. What is a few seconds old comes with a proof to send.
   std::optional<Known> held_for(const policy::Statement& statement, const Connection& connection);
@@ -50,7 +50,7 @@ class FactCache {
 
  private:
   class Gathering;
-  using Subjects = std::unordered_map<Topic*, std::vector<policy::Name>>;
+  using Subjects = std::unordered_map<Section*, std::vector<policy::Name>>;
 
   // An entry's protection, with the facts that it was judged by.
   struct Verdict {
@@ -82,12 +82,12 @@ class FactCache {
   GovernedFacts governed_;
   Fresh<const policy::View*, Verdict> verdicts_;
   const TenantNames tenant_names_;
-  Topic views_;
-  Topic tenants_;
-  Topic type_users_;
-  Topic outside_;
-  Topic bypassing_;
-  Topic role_path_;
+  Section views_;
+  Section tenants_;
+  Section type_users_;
+  Section outside_;
+  Section bypassing_;
+  Section role_path_;
   SchemaVersion schema_version_;
   std::atomic<bool> has_read_ = false;
   std::atomic<bool> has_read_in_full_ = false;

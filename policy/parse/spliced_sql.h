@@ -13,6 +13,10 @@ namespace policy {
 
 class SplicedSql {
  public:
+  SplicedSql() = default;
+  // Text that stands for the caller's at this offset.
+  SplicedSql(std::string_view text, std::size_t origin) { add_part(text, static_cast<int>(origin), false); }
+
   // Text that stands for this node of the caller's.
   SplicedSql& add(std::string_view text, const Node& origin);
   // Text that holds a view's rules, and so has no place in the caller's.
@@ -37,7 +41,18 @@ class SplicedSql {
   std::vector<Part> parts_;
 };
 
-// Changes to a caller's text, which must not overlap.
+// Puts a text in the place of the bytes from `start` up to `end`.
+struct Edit {
+  std::size_t start;
+  std::size_t end;
+  SplicedSql text;
+};
+
+// Of the part of `sql` from `start` up to `end`. The edits must not overlap.
+SplicedSql spliced(const std::string& sql, std::vector<Edit> edits, std::size_t start = 0,
+                   std::size_t end = std::string::npos);
+
+// Edits that go by tokens.
 class Edits {
  public:
   // Throws INPUT_TOO_LARGE once more than `most_added` bytes are added.
@@ -60,12 +75,6 @@ class Edits {
   SplicedSql result();
 
  private:
-  struct Edit {
-    std::size_t start;
-    std::size_t end;
-    SplicedSql text;
-  };
-
   std::size_t start_of(std::size_t token) const;
   void add(Edit edit);
 

@@ -1,4 +1,4 @@
-#include "server/database/inspect/fact_cache.h"
+#include "server/database/inspect/schema_cache.h"
 
 #include <set>
 
@@ -40,23 +40,23 @@ Parameters name_arrays(const std::vector<policy::Name>& names) {
 }
 
 // Takes facts from what is held, and notes which were missing or old.
-class FactCache::Gathering {
+class SchemaCache::Gathering {
  public:
-  Gathering(const FactCache& cache, const Connection& connection, Moment oldest) : oldest_(oldest) {
+  Gathering(const SchemaCache& cache, const Connection& connection, Moment oldest) : oldest_(oldest) {
     known.facts.encoding = connection.encoding();
     known.facts.builtin_callables = cache.builtin_callables_.find(connection.server_version());
   }
 
   // Null if nothing is held.
   template <class Facts>
-  std::shared_ptr<const Facts> take(Topic& topic, const policy::Name& subject = {}) {
-    const std::shared_ptr<const Reading> reading = topic.find(subject);
+  std::shared_ptr<const Facts> take(Section& section, const policy::Name& subject = {}) {
+    const std::shared_ptr<const Reading> reading = section.find(subject);
     const bool is_old = reading && (wants_sizes ? reading->read_at < oldest_ || reading->extent == Extent::brief
                                                 : reading->proved_at.load() < oldest_);
     // The rules of several views may name one relation.
-    if ((!reading || is_old) && noted_.emplace(&topic, subject.schema, subject.name).second) {
-      to_read[&topic].push_back(subject);
-      if (is_old) known.proof.add(topic, reading);
+    if ((!reading || is_old) && noted_.emplace(&section, subject.schema, subject.name).second) {
+      to_read[&section].push_back(subject);
+      if (is_old) known.proof.add(section, reading);
     }
     lacks_some |= !reading;
     if (!reading) return nullptr;
@@ -76,20 +76,20 @@ class FactCache::Gathering {
 
  private:
   const Moment oldest_;
-  std::set<std::tuple<const Topic*, std::string, std::string>> noted_;
+  std::set<std::tuple<const Section*, std::string, std::string>> noted_;
 };
 
-FactCache::FactCache(const policy::Catalog& catalog)
+SchemaCache::SchemaCache(const policy::Catalog& catalog)
     : catalog_(catalog),
       tenant_names_{catalog.tenant ? catalog.tenant->setting : "", policy::tenant_columns_of(catalog)},
-      views_(topic_of_views(tenant_names_)),
-      tenants_(topic_of_tenants(catalog, tenant_names_)),
-      type_users_(topic_of_type_users()),
-      outside_(topic_of_outside(catalog.allow)),
-      bypassing_(topic_of_bypassing()),
-      role_path_(topic_of_role_path()) {}
+      views_(section_of_views(tenant_names_)),
+      tenants_(section_of_tenants(catalog, tenant_names_)),
+      type_users_(section_of_type_users()),
+      outside_(section_of_outside(catalog.allow)),
+      bypassing_(section_of_bypassing()),
+      role_path_(section_of_role_path()) {}
 
-std::optional<Known> FactCache::held_for(const policy::Statement& statement, const Connection& connection) {
+std::optional<Known> SchemaCache::held_for(const policy::Statement& statement, const Connection& connection) {
   Gathering gathering(*this, connection, oldest_trusted());
   gather_statement(statement, gathering);
   if (gathering.lacks_some) return std::nullopt;
@@ -101,19 +101,19 @@ std::optional<Known> FactCache::held_for(const policy::Statement& statement, con
   return std::move(gathering.known);
 }
 
-Known FactCache::read_for(Transaction& transaction, const policy::Statement& statement, Moment oldest) {
+Known SchemaCache::read_for(Transaction& transaction, const policy::Statement& statement, Moment oldest) {
   return complete(transaction, oldest, [&](Gathering& gathering) {
     gathering.wants_callables = statement.has_rules || policy::has_dotted_name(*statement.select);
     gather_statement(statement, gathering);
   });
 }
 
-policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const policy::Statement& statement) {
+policy::DatabaseFacts SchemaCache::facts_for(Transaction& transaction, const policy::Statement& statement) {
   return read_for(transaction, statement).facts;
 }
 
-policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const std::vector<const policy::View*>& views,
-                                           Moment oldest) {
+policy::DatabaseFacts SchemaCache::facts_for(Transaction& transaction, const std::vector<const policy::View*>& views,
+                                             Moment oldest) {
   const auto gather = [&](Gathering& gathering) {
     gathering.wants_sizes = true;
     gather_views(views, gathering);
@@ -124,21 +124,21 @@ policy::DatabaseFacts FactCache::facts_for(Transaction& transaction, const std::
   return complete(transaction, oldest, gather).facts;
 }
 
-std::shared_ptr<const policy::OutsideFacts> FactCache::outside_facts(Transaction& transaction) {
+std::shared_ptr<const policy::OutsideFacts> SchemaCache::outside_facts(Transaction& transaction) {
   const auto gather = [&](Gathering& gathering) {
     gathering.known.facts.outside = gathering.take<policy::OutsideFacts>(outside_);
   };
   return complete(transaction, oldest_trusted(), gather).facts.outside;
 }
 
-policy::TenantFacts FactCache::tenant_facts(Transaction& transaction) {
+policy::TenantFacts SchemaCache::tenant_facts(Transaction& transaction) {
   std::shared_ptr<const policy::TenantFacts> facts;
   complete(transaction, oldest_trusted(),
            [&](Gathering& gathering) { facts = gathering.take<policy::TenantFacts>(tenants_); });
   return *facts;
 }
 
-void FactCache::gather_views(const std::vector<const policy::View*>& views, Gathering& gathering) {
+void SchemaCache::gather_views(const std::vector<const policy::View*>& views, Gathering& gathering) {
   std::unordered_set<const policy::View*> seen;
   for (const policy::View* view : views) {
     if (gathering.known.facts.views.contains(view) || !seen.insert(view).second) continue;
@@ -146,12 +146,12 @@ void FactCache::gather_views(const std::vector<const policy::View*>& views, Gath
   }
 }
 
-std::shared_ptr<const policy::ViewFacts> FactCache::gather_view(const policy::View& view, Gathering& gathering) {
+std::shared_ptr<const policy::ViewFacts> SchemaCache::gather_view(const policy::View& view, Gathering& gathering) {
   return view.has_rules() ? gather_governed(view, gathering) : gathering.take<policy::ViewFacts>(views_, view.id);
 }
 
 // A verdict holds while the facts that it rests on are the same. Those are gathered all the same, to be proved.
-void FactCache::gather_protection(const policy::View& view, Gathering& gathering) {
+void SchemaCache::gather_protection(const policy::View& view, Gathering& gathering) {
   std::shared_ptr<const Verdict> verdict = verdicts_.find(&view);
   const auto is_unchanged = [&](const Verdict::Input& input) { return input.gather(gathering) == input.facts; };
   if (!verdict || verdict->own != gathering.known.facts.views.at(&view) ||
@@ -161,7 +161,7 @@ void FactCache::gather_protection(const policy::View& view, Gathering& gathering
 }
 
 // Where a fact is missing, an empty one stands in. All is then gathered again, once it has been read.
-FactCache::Verdict FactCache::judge(const policy::View& view, Gathering& gathering) {
+SchemaCache::Verdict SchemaCache::judge(const policy::View& view, Gathering& gathering) {
   using policy::View;
   Verdict verdict{.own = gathering.known.facts.views.at(&view)};
   const auto noted = [&](auto gather) -> const auto& {
@@ -187,7 +187,7 @@ FactCache::Verdict FactCache::judge(const policy::View& view, Gathering& gatheri
 }
 
 // What is read and proved is the facts of the relations behind it.
-std::shared_ptr<const policy::ViewFacts> FactCache::gather_governed(const policy::View& view, Gathering& gathering) {
+std::shared_ptr<const policy::ViewFacts> SchemaCache::gather_governed(const policy::View& view, Gathering& gathering) {
   policy::DatabaseFacts behind{.encoding = gathering.known.facts.encoding};
   for (const policy::View* relation : policy::relations_behind({&view})) {
     behind.views[relation] = gathering.take<policy::ViewFacts>(views_, relation->id);
@@ -203,7 +203,7 @@ std::shared_ptr<const policy::ViewFacts> FactCache::gather_governed(const policy
   return nullptr;
 }
 
-void FactCache::gather_statement(const policy::Statement& statement, Gathering& gathering) {
+void SchemaCache::gather_statement(const policy::Statement& statement, Gathering& gathering) {
   policy::DatabaseFacts& facts = gathering.known.facts;
   if (catalog_.tenant) {
     const auto bypasses = gathering.take<bool>(bypassing_);
@@ -222,8 +222,8 @@ void FactCache::gather_statement(const policy::Statement& statement, Gathering& 
 }
 
 // As for enum_range(NULL::mood), which reads no view. One view for each type is enough.
-std::vector<const policy::View*> FactCache::views_with_types_of(const policy::Statement& statement,
-                                                                Gathering& gathering) {
+std::vector<const policy::View*> SchemaCache::views_with_types_of(const policy::Statement& statement,
+                                                                  Gathering& gathering) {
   constexpr std::size_t most_types = 100;
   std::vector<policy::Name> wanted;
   for (const policy::Use& type : statement.types) {
@@ -244,7 +244,7 @@ std::vector<const policy::View*> FactCache::views_with_types_of(const policy::St
   return views;
 }
 
-Known FactCache::complete(Transaction& transaction, Moment oldest, const std::function<void(Gathering&)>& gather) {
+Known SchemaCache::complete(Transaction& transaction, Moment oldest, const std::function<void(Gathering&)>& gather) {
   while (true) {
     Gathering gathering(*this, transaction.connection(), oldest);
     gather(gathering);
@@ -258,30 +258,30 @@ Known FactCache::complete(Transaction& transaction, Moment oldest, const std::fu
   }
 }
 
-void FactCache::read(Transaction& transaction, Gathering& gathering) {
+void SchemaCache::read(Transaction& transaction, Gathering& gathering) {
   Connection& connection = transaction.connection();
   // Most first statements need no more than a brief reading, and the rest pay one round trip for it, once.
   const Extent extent = has_read_ || gathering.wants_sizes ? Extent::full : Extent::brief;
   Subjects& wanted = gathering.to_read;
   if (!has_read_in_full_) add_likely_needs(wanted, extent);
   const Moment now = Clock::now();
-  std::unordered_map<Topic*, Answers> answers;
+  std::unordered_map<Section*, Answers> answers;
   Pipeline pipeline(connection);
   transaction.begin_in(pipeline);
   transaction.on_pinned_path(pipeline, [&] {
     if (gathering.wants_callables || extent == Extent::full)
       queue_callables_if_unknown(pipeline, connection.server_version());
-    for (const auto& [topic, subjects] : wanted) topic->queue_reading(pipeline, subjects, extent, answers[topic]);
+    for (const auto& [section, subjects] : wanted) section->queue_reading(pipeline, subjects, extent, answers[section]);
   });
   transaction.end_in(pipeline);
   pipeline.run();
 
-  for (const auto& [topic, subjects] : wanted) topic->keep(subjects, extent, answers[topic], now);
+  for (const auto& [section, subjects] : wanted) section->keep(subjects, extent, answers[section], now);
   has_read_ = true;
   if (extent == Extent::full) has_read_in_full_ = true;
 }
 
-void FactCache::queue_callables_if_unknown(Pipeline& pipeline, int server_version) {
+void SchemaCache::queue_callables_if_unknown(Pipeline& pipeline, int server_version) {
   if (builtin_callables_.find(server_version)) return;
   const auto keep = [this, server_version](Result result) {
     const std::vector<std::string> names = Row::all_of(std::move(result)).at(0).texts("names");
@@ -292,9 +292,9 @@ void FactCache::queue_callables_if_unknown(Pipeline& pipeline, int server_versio
 }
 
 // So that later statements need no round trip for their facts.
-void FactCache::add_likely_needs(Subjects& wanted, Extent extent) {
-  const auto add = [&](Topic& topic, const policy::Name& subject) {
-    if (!topic.find(subject)) base::add_once(wanted[&topic], subject);
+void SchemaCache::add_likely_needs(Subjects& wanted, Extent extent) {
+  const auto add = [&](Section& section, const policy::Name& subject) {
+    if (!section.find(subject)) base::add_once(wanted[&section], subject);
   };
   if (catalog_.tenant) add(bypassing_, {});
   if (extent == Extent::full) {

@@ -1,4 +1,4 @@
-#include "server/database/inspect/topic.h"
+#include "server/database/inspect/section.h"
 
 #include <fmt/core.h>
 
@@ -63,18 +63,18 @@ Parameters subject_arrays(const std::vector<policy::Name>& names) {
   return {array_of(schemas), array_of(bare_names), array_of(subjects)};
 }
 
-std::size_t Topic::Hash::operator()(const policy::Name& name) const {
+std::size_t Section::Hash::operator()(const policy::Name& name) const {
   return std::hash<std::string>()(name.schema) * 31 + std::hash<std::string>()(name.name);
 }
 
-std::shared_ptr<const Reading> Topic::find(const policy::Name& subject) const {
+std::shared_ptr<const Reading> Section::find(const policy::Name& subject) const {
   const std::lock_guard lock(mutex_);
   const auto found = readings_.find(subject);
   return found != readings_.end() ? found->second : nullptr;
 }
 
-void Topic::queue_reading(Pipeline& pipeline, const std::vector<policy::Name>& subjects, Extent extent,
-                          Answers& answers) const {
+void Section::queue_reading(Pipeline& pipeline, const std::vector<policy::Name>& subjects, Extent extent,
+                            Answers& answers) const {
   const std::vector<FactQuery> queries = ask_(subjects);
   answers.resize(queries.size());
   for (std::size_t i = 0; i < queries.size(); ++i) {
@@ -86,7 +86,7 @@ void Topic::queue_reading(Pipeline& pipeline, const std::vector<policy::Name>& s
   }
 }
 
-void Topic::keep(const std::vector<policy::Name>& subjects, Extent extent, const Answers& answers, Moment asked_at) {
+void Section::keep(const std::vector<policy::Name>& subjects, Extent extent, const Answers& answers, Moment asked_at) {
   std::unordered_map<std::string, Answers> by_subject;
   if (subjects.size() > 1) by_subject = split_by_subject(answers);
   std::vector<std::shared_ptr<const Reading>> readings;
@@ -112,8 +112,8 @@ void Topic::keep(const std::vector<policy::Name>& subjects, Extent extent, const
   }
 }
 
-void Proof::add(const Topic& topic, std::shared_ptr<const Reading> reading) {
-  readings_[&topic].push_back(std::move(reading));
+void Proof::add(const Section& section, std::shared_ptr<const Reading> reading) {
+  readings_[&section].push_back(std::move(reading));
 }
 
 void Proof::watch(const Stamps& stamps) { watched_.insert(stamps.begin(), stamps.end()); }
@@ -136,10 +136,10 @@ void Proof::queue_in(Pipeline& pipeline, const Transaction& transaction) const {
   if (is_empty()) return;
   transaction.on_pinned_path(pipeline, [&] {
     if (queue_query_) queue_query_(pipeline);
-    for (const auto& [topic, readings] : readings_) {
+    for (const auto& [section, readings] : readings_) {
       std::vector<policy::Name> subjects;
       for (const auto& reading : readings) subjects.push_back(reading->subject);
-      const std::vector<FactQuery> queries = topic->queries_about(subjects);
+      const std::vector<FactQuery> queries = section->queries_about(subjects);
       for (std::size_t i = 0; i < queries.size(); ++i) {
         std::int64_t digest = 0;
         for (const auto& reading : readings) digest ^= reading->digests.at(i);
@@ -150,7 +150,7 @@ void Proof::queue_in(Pipeline& pipeline, const Transaction& transaction) const {
     }
   });
   pipeline.then([this, asked_at = Clock::now()] {
-    for (const auto& [topic, readings] : readings_) {
+    for (const auto& [section, readings] : readings_) {
       for (const auto& reading : readings) reading->proved_at = asked_at;
     }
   });

@@ -54,15 +54,16 @@ struct Reading {
   mutable std::atomic<Moment> proved_at;
 };
 
-// One kind of facts: how they are asked for, and what is held of them. Thread-safe.
-class Topic {
+// One section of the schema cache, for one kind of facts: how they are asked for, and what is held of them.
+// Thread-safe.
+class Section {
  public:
   using Ask = std::function<std::vector<FactQuery>(const std::vector<policy::Name>& subjects)>;
   // Fills in the reading's facts and types. If a brief one will not do, it leaves the facts null.
   using Read = std::function<void(const Answers&, Reading&)>;
 
-  // Past its capacity it forgets everything, which bounds a topic whose subjects callers choose.
-  Topic(Ask ask, Read read, std::size_t capacity = SIZE_MAX)
+  // Past its capacity it forgets everything, which bounds a section whose subjects callers choose.
+  Section(Ask ask, Read read, std::size_t capacity = SIZE_MAX)
       : ask_(std::move(ask)), read_(std::move(read)), capacity_(capacity) {}
 
   std::vector<FactQuery> queries_about(const std::vector<policy::Name>& subjects) const { return ask_(subjects); }
@@ -91,7 +92,7 @@ struct FactsChanged : std::exception {};
 // The readings that are too old to rely on unless the database confirms them.
 class Proof {
  public:
-  void add(const Topic& topic, std::shared_ptr<const Reading> reading);
+  void add(const Section& section, std::shared_ptr<const Reading> reading);
   // For a fact that this statement can do without, and later ones should have.
   void send_along(std::function<void(Pipeline&)> queue_query) { queue_query_ = std::move(queue_query); }
   bool is_empty() const { return readings_.empty() && !queue_query_; }
@@ -105,7 +106,7 @@ class Proof {
   void queue_watch_in(Pipeline& pipeline, const Transaction& transaction) const;
 
  private:
-  std::unordered_map<const Topic*, std::vector<std::shared_ptr<const Reading>>> readings_;
+  std::unordered_map<const Section*, std::vector<std::shared_ptr<const Reading>>> readings_;
   std::function<void(Pipeline&)> queue_query_;
   std::set<std::pair<std::string, std::int64_t>> watched_;
 };
