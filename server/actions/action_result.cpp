@@ -88,7 +88,11 @@ std::string ActionResult::reply(bool replayed) const {
 std::vector<base::Warning> ActionResult::warnings() const {
   std::vector<base::Warning> all;
   all.reserve(warnings_.size());
-  for (const Json& warning : warnings_) all.push_back({warning.at("code"), warning.at("message")});
+  using enum base::WarningCode;
+  for (const Json& warning : warnings_) {
+    const bool is_of_rows = warning.at("code").get<std::string>() == name_of(truncated);
+    all.push_back({is_of_rows ? truncated : cell_clipped, warning.at("message")});
+  }
   return all;
 }
 

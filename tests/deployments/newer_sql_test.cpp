@@ -54,7 +54,10 @@ TEST_CASE("SQL of later releases runs where the database has it, and is refused 
 
 TEST_CASE("the constraints of release 18 are taken for what they say") {
   test::Database db;
-  if (std::stoi(db.value("SHOW server_version_num")) < 180000) return SUCCEED("only release 18 has them");
+  if (std::stoi(db.value("SHOW server_version_num")) < 180000) {
+    SUCCEED("only release 18 has them");
+    return;
+  }
   db.run(R"(
     CREATE TABLE staff (id int PRIMARY KEY, boss int, team int NOT NULL); INSERT INTO staff VALUES (1, NULL, 1), (2, 1, 1);
     ALTER TABLE staff ADD NOT NULL boss NOT VALID;
