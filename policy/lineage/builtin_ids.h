@@ -37,6 +37,8 @@ constexpr std::array<Oid, 11> text_reader_ids{2923, 2924, 2925, 2929, 2930, 2933
 constexpr std::array<Oid, 27> matching_operator_ids{15,   93,   94,   96,   98,   254,  260,  410,  416,
                                                     532,  533,  607,  1054, 1752, 1862, 1868, 1955, 2750,
                                                     2751, 2752, 2972, 3240, 3246, 3247, 3248, 3250, 3516};
+// Those of them for membership.
+constexpr std::array<Oid, 7> containment_operator_ids{2750, 2751, 2752, 3246, 3247, 3248, 3250};
 constexpr std::array<Oid, 25> division_operator_ids{439,  527,  528,  529,  530,  546,  547, 588, 593,
                                                     687,  691,  695,  821,  825,  844,  909, 913, 915,
                                                     1118, 1128, 1585, 1761, 1762, 3347, 3825};

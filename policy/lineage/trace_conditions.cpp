@@ -15,6 +15,10 @@ bool is_match(const StoredNode& node) {
   return is_for_any && (base::contains(matching_operator_ids, symbol) || symbol >= first_user_oid);
 }
 
+bool is_equality(const StoredNode& match) {
+  return match.kind == "OPEXPR" && !base::contains(containment_operator_ids, match["opno"].number());
+}
+
 bool is_test_for_null(const StoredNode& node) { return node.kind == "NULLTEST" && node["nulltesttype"].number() == 0; }
 
 bool names_the_role(const StoredNode& expression) {
@@ -145,7 +149,8 @@ Ties QueryTracer::ties_of(const StoredNode& wrapped) {
   } else if (connective == "not" && operands.at(0).kind == "DISTINCTEXPR") {
     return ties_of_comparison(operands[0]["args"].children);
   } else if (is_match(condition)) {
-    return ties_of_comparison(operands);
+    ties = ties_of_comparison(operands);
+    ties.may_be_shared |= !ties.pinned.empty() && !is_equality(condition);
   } else if (condition.kind == "SUBLINK") {
     return ties_of_subquery(condition);
   } else if (is_test_for_null(condition)) {
@@ -153,7 +158,7 @@ Ties QueryTracer::ties_of(const StoredNode& wrapped) {
   } else if (condition.kind == "FUNCEXPR" && shared_.tracer.depends_on_tenant(condition, shared_.as_role)) {
     // As in is_member_of(org_id).
     for (const StoredNode& argument : operands) add_all(value_of(argument, false).origins, ties.pinned);
-    ties.may_be_shared = std::ranges::any_of(ties.pinned, &ScanColumn::is_unique);
+    ties.may_be_shared = !ties.pinned.empty();
   }
   return ties;
 }
@@ -241,6 +246,7 @@ Ties QueryTracer::ties_of_comparison(const std::vector<StoredNode>& operands) {
     }
     if (!is_tenant) continue;
     add_all(sides[i].origins, ties.pinned);
+    ties.may_be_shared |= sides[i].origins.empty();
     // As in lower(org) or settings ->> 'org'. That column is no tenant's by its name.
     operands[i].contains([&](const StoredNode& node) {
       if (node.kind != "VAR" || !sides[i].origins.empty() || node["varlevelsup"].number() > 0)

@@ -95,7 +95,12 @@ class Governor {
   void read_sql(const Describe& describe) {
     const bool has_outputs = static_cast<bool>((*rules_.statement.select)["targetList"]);
     if (!has_outputs && view_.where.empty()) return;
-    const CheckedSelect checked(rules_.statement, *rules_.ungoverned, known_);
+    const auto kept = std::make_shared<const CheckedSelect>(rules_.statement, *rules_.ungoverned, known_);
+    const CheckedSelect& checked = *kept;
+    if (!view_.sql.empty()) {
+      checked.bound();  // Now, since threads will share it.
+      governed_.rules = kept;
+    }
     governed_.rules_sql = checked.sql();
     governed_.extensions = checked.resolution().extensions();
     if (!has_outputs) return;

@@ -10,8 +10,6 @@
 
 namespace policy {
 
-class CheckedSelect;
-
 // A column of the view, spelled for the subquery that stands in its place.
 std::string reference_to(const View& view, const ColumnFacts& column);
 

@@ -17,6 +17,7 @@
 
 namespace policy {
 
+class CheckedSelect;
 struct Field;
 struct Governed;
 
@@ -168,7 +169,8 @@ struct Governed {
   decltype(DatabaseFacts::views) relations;  // Those behind the view, as they are.
   std::vector<std::string> targets;          // For each of its columns, the SQL that selects it.
   std::string rules_sql;  // Rules::statement as validated; empty if it holds none of the administrator's SQL.
-  std::vector<Extension> extensions;  // Whose types that SQL uses.
+  std::vector<Extension> extensions;           // Whose types that SQL uses.
+  std::shared_ptr<const CheckedSelect> rules;  // Rules::statement, bound, if the view has `sql`.
   bool needs_role_path = false;
   bool leaks_tenants = false;
 

@@ -27,6 +27,10 @@ struct Listed {
   bool shows_raw(const std::string& name) const;
 };
 
+// Whether each row that this condition ties by this column is one tenant's alone. Only the plainest forms say so.
+bool leaves_no_row_shared(const Node& tie, const ScanColumn& column);
+std::vector<const Scan*> scans_of_sql_open_to_all(const Listed& listed);
+
 void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts);
 void add_ways_around_rules(const Listed& listed, std::vector<Doubt>& doubts);
 void add_order_given_away(const Listed& listed, std::vector<Doubt>& doubts);

@@ -2,6 +2,7 @@
 // window compares cannot be hidden or masked above it.
 
 #include "policy/parse/expressions.h"
+#include "policy/rewrite/checked_select.h"
 #include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
 
@@ -13,6 +14,11 @@ std::set<std::string> names_kept_back(const Listed& listed) {
   const View& view = listed.view;
   std::set<std::string> names(view.hide.begin(), view.hide.end());
   for (const Mask& mask : view.masks) names.insert(mask.column);
+  if (view.show && listed.facts.governed && listed.facts.governed->rules) {
+    for (const Output& output : listed.facts.governed->rules->resolution().root().outputs) {
+      if (!view.shows(output.name)) names.insert(output.name);
+    }
+  }
   for_each_filter_node(view, [&](const Node& node) {
     if (!node.is("ResTarget")) return;
     const std::string output(node["name"] ? node["name"].text() : node["val"]["fields"].last_name());

@@ -77,44 +77,21 @@ bool has_no_open_scan(const Lineage& lineage) {
   return std::ranges::all_of(lineage.scans.all, [](const Scan& scan) { return !scan.is_shown || scan.is_isolated; });
 }
 
-// An entry's own `sql` is deliberate, so one condition on the tenant, or a join to an isolated relation, vouches for
-// all that its SELECT reads. It does not vouch for another arm of a UNION, or for the side that an outer join
-// preserves.
-void add_open_scans_of_sql(const Listed& listed, const Node& node, std::vector<const Scan*>& open) {
-  if (const Lineage* lineage = listed.lineage_at(node); lineage != nullptr && !has_no_open_scan(*lineage)) {
-    for (const Scan* scan : lineage->scans.open_to_all(listed.around.tenant_facts().columns)) open.push_back(scan);
-  }
-  if (node.is("SelectStmt") && listed.around.catalog.tenant) {
-    const TenantFilter filter = listed.tenant_filter();
-    const std::function<bool(const Node&)> isolates = [&](const Node& item) {
-      const Lineage* lineage = listed.lineage_at(item);
-      if (!item.is("JoinExpr")) return lineage != nullptr && lineage->depends_on_tenant();
-      const std::string_view type = item["jointype"].text();
-      const bool left = isolates(item["larg"]);
-      const bool right = isolates(item["rarg"]);
-      if (type == "JOIN_INNER") return left || right || !filter.columns_tied_by(item["quals"]).empty();
-      return (left || type == "JOIN_RIGHT") && (right || type == "JOIN_LEFT");
-    };
-    if (!filter.columns_tied_by(node["whereClause"]).empty() || std::ranges::any_of(node["fromClause"], isolates))
-      return;
-  }
-  for (const Node& child : node) {
-    const bool is_only_tested = child.key() == "whereClause" || child.key() == "quals" || child.key() == "havingClause";
-    if (!is_only_tested) add_open_scans_of_sql(listed, child, open);
-  }
-}
-
 }  // namespace
+
+bool leaves_no_row_shared(const Node& tie, const ScanColumn& column) {
+  const bool looks_up = has_node(tie, [](const Node& node) { return node.is("RangeVar"); });
+  if (tie.is("SubLink")) return !column.is_unique;
+  const bool has_bare_column = under_casts(tie["lexpr"]).is("ColumnRef") || under_casts(tie["rexpr"]).is("ColumnRef");
+  return operator_of(tie) == "=" && has_bare_column && !(looks_up && column.is_unique);
+}
 
 std::vector<const Scan*> Listed::scans_open_to_all() const {
   if (!around.catalog.tenant && !around.catalog.undecided_tenant) return {};
+  if (!view.sql.empty()) return scans_of_sql_open_to_all(*this);
   const std::set<std::string> tied =
       around.catalog.tenant ? tenant_filter().columns_tied_by(where_of(view)) : std::set<std::string>();
   std::vector<const Scan*> open;
-  if (!view.sql.empty()) {
-    if (tied.empty()) add_open_scans_of_sql(*this, (*view.rules->statement.select)["fromClause"], open);
-    return open;
-  }
   if (!facts.lineage || has_no_open_scan(*facts.lineage)) return open;
   const Lineage& lineage = *facts.lineage;
   if (lineage.scans.all.size() == 1 && !lineage.restricted_by(tied).empty()) return open;
@@ -124,9 +101,7 @@ std::vector<const Scan*> Listed::scans_open_to_all() const {
     const bool has_alternatives = part->is("BoolExpr");
     for (const ScanColumn& column : lineage.restricted_by(tenant_filter().columns_tied_by(*part))) {
       if (has_alternatives && lineage.scans.all[column.scan].is_optional) continue;
-      const bool is_compared =
-          part->is("A_Expr") && !has_node(*part, [](const Node& node) { return node.is("RangeVar"); });
-      (has_alternatives || (column.is_unique && !is_compared) ? shared : pinned).push_back(column);
+      (leaves_no_row_shared(*part, column) ? pinned : shared).push_back(column);
     }
   }
   return lineage.scans.open_to_all(around.tenant_facts().columns, pinned, shared);

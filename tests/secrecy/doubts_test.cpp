@@ -62,6 +62,7 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
   const std::string secured = copy + "ALTER TABLE v ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON v USING ";
   const std::string view = "CREATE VIEW v WITH (security_invoker) AS ";
   const std::string mine = "{name: v, " + with_own_rows + '}';
+  const auto by_sql = [](const std::string& sql) { return "{name: v, sql: '" + sql + "', " + with_own_rows + '}'; };
   const std::string or_shared = fmt::format("{{name: v, where: \"{} OR tenant_id IS NULL\"}}", own);
   const std::string users = R"(
     CREATE TABLE users (id int PRIMARY KEY); CREATE TABLE notes (tenant_id int, author int, body text);
@@ -122,6 +123,21 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
        {users + "SELECT u.id FROM users u JOIN notes n ON n.author = u.id WHERE {own}", "", "0"},
        {users + "SELECT b.tenant_id, n.body FROM bare b JOIN notes n ON n.author = b.id", or_shared, "TENANT_LEAK"},
        {users + "SELECT b.tenant_id FROM bare b JOIN notes n USING (tenant_id)", or_shared, "0"},
+       {users + "SELECT n.body FROM bare b JOIN notes n ON n.author = b.id WHERE b.tenant_id IN (0, me())", "",
+        "TENANT_LEAK"},
+       {users + "SELECT n.body FROM bare b JOIN notes n ON n.author = b.id WHERE coalesce(b.tenant_id, 1) = me()", "",
+        "TENANT_LEAK"},
+       {users + "SELECT b.tenant_id FROM bare b JOIN notes n ON n.author = b.id",
+        "{name: v, where: \"tenant_id IN (0, current_setting('app.tenant_id')::int)\"}", "TENANT_LEAK"},
+       {users + "SELECT n.body FROM users u JOIN notes n ON n.author = u.id; ALTER VIEW v RENAME TO w",
+        "{name: v, sql: TABLE w}", "TENANT_LEAK"},
+       {"", by_sql("TABLE bare"), "1"},
+       {"", by_sql("WITH c AS (TABLE bare) SELECT tenant_id, count(*) FROM c GROUP BY 1"), "1"},
+       {"", by_sql("SELECT tenant_id, (SELECT sum(id) FROM bare i WHERE i.id = o.id) FROM bare o"), "1"},
+       {"", by_sql("SELECT tenant_id, (SELECT sum(id) FROM bare) FROM bare"), "TENANT_LEAK"},
+       {"", by_sql("SELECT tenant_id, sum(id) OVER () FROM bare"), "TENANT_LEAK"},
+       {"", by_sql("WITH c AS (TABLE bare) SELECT a.tenant_id, b.id FROM c a, c b"), "TENANT_LEAK"},
+       {"", by_sql("SELECT b.tenant_id, a.id FROM bare a, bare b"), "TENANT_LEAK"},
        {view + "SELECT * FROM (TABLE bare LIMIT 1) first WHERE {own}", "", "TENANT_LEAK"},
        {"", "{name: v, sql: SELECT id FROM bare LEFT JOIN guarded USING (id)}", "TENANT_LEAK"},
        {"", "{name: v, sql: SELECT id FROM bare RIGHT JOIN guarded USING (id)}", "1"},
@@ -245,6 +261,8 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
        {outer_join + " WHERE number IS NULL", "{name: v}, {name: cards, where: number IS NULL}", "RULES_BYPASSED"},
        {outer_join + " AND number IS NULL", "{name: v}, {name: cards, where: number IS NULL}", "0"},
        {outer_join, "{name: v, where: number IS NULL}, {name: cards, where: number IS NULL}", "RULES_BYPASSED"},
+       {"CREATE VIEW w AS SELECT DISTINCT number, id FROM cards", "{name: v, sql: TABLE w, show: [id]}",
+        "RULES_BYPASSED"},
        {"", "{name: v, sql: SELECT DISTINCT * FROM cards, hide: [number]}", "RULES_BYPASSED"},
        {"", "{name: v, sql: 'SELECT id, max(number) AS n FROM cards GROUP BY id', mask: {n: hash}}", "2"},
        {"CREATE VIEW v AS TABLE cards UNION TABLE cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
@@ -389,6 +407,7 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
                     ids.size(), catalog, fmt::join(ids, ", ")));
   };
   CHECK(names("pg_operator", "oprname", policy::matching_operator_ids) == "&& <@ = ? ?| @> 0");
+  CHECK(names("pg_operator", "oprname", policy::containment_operator_ids) == "&& <@ ? ?| @> 0");
   CHECK(names("pg_operator", "oprname", policy::division_operator_ids) == "% / 0");
   CHECK(names("pg_type", "typname", policy::time_type_ids) == "date timestamp timestamptz 0");
   CHECK(names("pg_proc", "proname", policy::current_setting_ids) == "current_setting 0");
