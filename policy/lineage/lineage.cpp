@@ -137,7 +137,10 @@ Traced Tracer::view(const StoredRelation& stored) {
   kept.policy_reads_setting = traced.policy_reads_setting;
   kept.columns = std::move(traced.columns);
   kept.scans = std::move(traced.scans);
-  for (Scan& scan : kept.scans.all) scan.is_isolated = false;
+  for (Scan& scan : kept.scans.all) {
+    scan.is_isolated = false;
+    scan.tied_by.clear();
+  }
   for (ColumnLineage& column : kept.columns) column.is_the_tenant = false;
   return kept;
 }
@@ -231,7 +234,10 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     if (schema_.tenant_setting.empty()) return false;
     const std::optional<Ties> ties = QueryTracer::ties_of_policies(conditions, traced, for_policies(), as_role);
     if (!ties) return false;
-    for (const ScanColumn& column : ties->pinned) traced.scans.compared_with_tenant.insert(column.name);
+    for (const ScanColumn& column : ties->pinned) {
+      traced.scans.compared_with_tenant.insert(column.name);
+      if (stored.has_row_security) traced.scans.all[0].tied_by.insert(column.name);
+    }
     traced.scans.all[0].may_be_shared |= ties->may_be_shared;
     return true;
   };

@@ -26,6 +26,7 @@ struct Scan {
   std::shared_ptr<const SignsOfTenants> signs;  // Null where tenants are no concern.
   bool is_shown = true;                         // False within a condition, where its rows are only tested.
   bool is_isolated = false;                     // A policy or a condition keeps it to the tenant's rows.
+  std::set<std::string> tied_by;                // The columns by which it does.
   // Other tenants may have the same row: the condition has alternatives, or looks the row up by its key.
   bool may_be_shared = false;
   bool is_optional = false;            // An outer join may add NULLs in its place.
@@ -56,8 +57,8 @@ struct Scans {
   // Those that are shown and give their rows whatever the tenant, if the scans of `pinned` and `shared` are isolated
   // too.
   //
-  // A join passes isolation on only by a tenant's column or by a unique one. Two tables that merely share a product
-  // have nothing to do with each other's tenants.
+  // A join passes isolation on only by a unique column, or by the tenant's column that ties it. Two tables that merely
+  // share a product have nothing to do with each other's tenants.
   std::vector<const Scan*> open_to_all(const std::set<std::string>& tenant_columns,
                                        const std::vector<ScanColumn>& pinned = {},
                                        const std::vector<ScanColumn>& shared = {}) const;

@@ -112,6 +112,7 @@ void QueryTracer::apply(const StoredNode& condition, const Indexes& items) {
     if (!can_remove(column) || (ties.may_be_shared && scans.all[column.scan].is_optional)) continue;
     scans.all[column.scan].is_isolated = result_.filter_depends_on_caller = true;
     scans.all[column.scan].may_be_shared |= ties.may_be_shared;
+    scans.all[column.scan].tied_by.insert(column.name);
     scans.compared_with_tenant.insert(column.name);
   }
   for (const ScanColumn& column : ties.null_columns) {

@@ -27,6 +27,8 @@ struct Listed {
   bool shows_raw(const std::string& name) const;
 };
 
+// Above an outer join, such a condition tells which rows had a match that is not shown.
+bool may_admit_null(const Node& condition);
 // Whether each row that this condition ties by this column is one tenant's alone. Only the plainest forms say so.
 bool leaves_no_row_shared(const Node& tie, const ScanColumn& column);
 std::vector<const Scan*> scans_of_sql_open_to_all(const Listed& listed);

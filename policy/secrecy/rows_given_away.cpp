@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "policy/bind/nulls.h"
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
@@ -135,10 +134,8 @@ class SharedRows {
   bool can_repeat(const Node& part) const {
     const std::set<std::size_t> open = scans_open_to(part);
     if (open.empty() || std::ssize(open) > std::ranges::count_if(theirs_.scans.all, &Scan::is_shown)) return false;
-    // Or the rows that an outer join adds would tell which had a match that is not shown.
-    const BoundStatement bound(part);
-    const bool admits_nulls = NullColumns([](const Expr&) { return true; }).rejects_null(bound.of(part)) == nullptr;
-    if (admits_nulls && std::ranges::any_of(open, [&](std::size_t i) { return ours_.scans.all[i].is_optional; }) &&
+    if (may_admit_null(part) &&
+        std::ranges::any_of(open, [&](std::size_t i) { return ours_.scans.all[i].is_optional; }) &&
         std::ranges::none_of(theirs_.scans.all, &Scan::is_optional)) {
       return false;
     }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "policy/bind/nulls.h"
 #include "policy/rewrite/checked_select.h"
 #include "policy/rewrite/pushdown.h"
 #include "policy/secrecy/doubts.h"
@@ -30,8 +31,12 @@ class ScansOfSql {
     for (const Expr& each : bound.expressions()) {
       if (each.is(Expr::Kind::column)) columns_[each.node] = &each;
     }
-    for (const FromItem* join : bound.joins()) apply_join(*join);
-    for (const Query* query : bound.queries()) apply(bound.of((*query->node)["whereClause"]), sources_in(*query));
+    // Inner queries first, for the outer joins in them.
+    for (auto query = bound.queries().rbegin(); query != bound.queries().rend(); ++query) {
+      const Expr& where = bound.of((*(*query)->node)["whereClause"]);
+      for (const FromItem* item : (*query)->from) apply_joins(*item, where);
+      apply(where, sources_in(**query));
+    }
     // The root's own outputs are masks.
     for (const Source* source : sources_in(bound.resolution().root())) show(*source);
   }
@@ -78,14 +83,17 @@ class ScansOfSql {
   }
 
   // The scans' columns that a condition on it restricts, if it can remove the rows of these sources.
-  std::vector<ScanColumn> restricted_by(const Expr& value, const Sources& targets) const {
-    const Expr* column = &value.under_casts();
-    if (column->column == nullptr || !base::contains(targets, column->column->source)) return {};
-    for (; column->definition != nullptr; column = &column->definition->under_casts()) {
-      const Query* query = column->column != nullptr ? column->column->source->query : nullptr;
-      if (query == nullptr || mentions_.at(query) > 1 || mixes_rows(*query->node)) return {};
+  std::vector<ScanColumn> restricted_by(const Expr& value, const Sources& targets, bool admits_null = false) const {
+    const Expr& column = value.under_casts();
+    const Source* source = column.column != nullptr ? column.column->source : nullptr;
+    if (!base::contains(targets, source) || (admits_null && optional_.contains(source))) return {};
+    if (source->query == nullptr) {
+      std::vector<ScanColumn> origins = origins_of(column);
+      std::erase_if(origins, [&](const ScanColumn& each) { return admits_null && scans_.all[each.scan].is_optional; });
+      return origins;
     }
-    return origins_of(*column);
+    if (mentions_.at(source->query) > 1 || mixes_rows(*source->query->node)) return {};
+    return restricted_by(*column.definition, sources_in(*source->query), admits_null);
   }
 
   void link(const Expr& restricted, const Expr& other, const Sources& targets) {
@@ -94,18 +102,27 @@ class ScansOfSql {
       scans_.links.push_back({column, others});
   }
 
-  // A join's condition does not remove the rows of a side that it preserves.
-  void apply_join(const FromItem& join) {
+  // A join's condition does not remove the rows of a side that it preserves, unless WHERE removes those without a
+  // match.
+  void apply_joins(const FromItem& join, const Expr& where) {
+    if (join.join == nullptr) return;
     Sources targets;
+    Sources optional;
     for (const auto& [side, other] : {std::pair(join.left, join.right), std::pair(join.right, join.left)}) {
-      const Sources sources = sources_in({.from = {side}});
-      if (!join.is_optional(*other)) targets.insert(targets.end(), sources.begin(), sources.end());
+      apply_joins(*side, where);
+      const Sources others = sources_in({.from = {other}});
+      const NullColumns unmatched(
+          [&](const Expr& value) { return value.column != nullptr && base::contains(others, value.column->source); });
+      const bool is_preserved = join.is_optional(*other) && unmatched.rejects_null(where) == nullptr;
+      std::ranges::copy(is_preserved ? others : sources_in({.from = {side}}),
+                        std::back_inserter(is_preserved ? optional : targets));
     }
     for (const auto& [left, right] : join.merged) {
       link(bound_.of(*left), bound_.of(*right), targets);
       link(bound_.of(*right), bound_.of(*left), targets);
     }
     apply(bound_.of((*join.join)["quals"]), targets);
+    optional_.insert(optional.begin(), optional.end());
   }
 
   void apply(const Expr& condition, const Sources& targets) {
@@ -124,7 +141,7 @@ class ScansOfSql {
     std::vector<ScanColumn> tied;
     for_each_node(part, [&](const Node& node) {
       if (columns_.contains(&node) && names_column(node, names))
-        std::ranges::copy(restricted_by(*columns_.at(&node), targets), std::back_inserter(tied));
+        std::ranges::copy(restricted_by(*columns_.at(&node), targets, may_admit_null(part)), std::back_inserter(tied));
     });
     for (const ScanColumn& column : tied) {
       // Alternatives on two tables tie neither.
@@ -142,6 +159,7 @@ class ScansOfSql {
   std::map<const Node*, const Expr*> columns_;
   std::vector<ScanColumn> pinned_;
   std::vector<ScanColumn> shared_;
+  std::set<const Source*> optional_;
   std::set<std::size_t> shown_;
   std::set<const Query*> shown_queries_;
 };

@@ -85,11 +85,18 @@ Names TenantFilter::columns_of_subquery(const Node& link) const {
   }
   Names names;
   if (type != "EXISTS_SUBLINK") return names;
+  const auto is_inner = [&](const Node& value) {
+    const Node& fields = under_casts(value)["fields"];
+    return fields.size() > 1 && has_node(select["fromClause"], [&](const Node& item) {
+             return (item["alias"] ? item["alias"]["aliasname"] : item["relname"]).text() ==
+                    fields.at(fields.size() - 2).string();
+           });
+  };
   for (const Node* part : conjuncts(select["whereClause"])) {
     for (const auto& [left, right] : equated(*part)) {
       if (columns_named(*left).empty() || columns_named(*right).empty()) continue;
-      if (identifies(*left)) add_columns_named(*right, names);
-      if (identifies(*right)) add_columns_named(*left, names);
+      if (identifies(*left) && !is_inner(*right)) add_columns_named(*right, names);
+      if (identifies(*right) && !is_inner(*left)) add_columns_named(*left, names);
     }
   }
   return names;

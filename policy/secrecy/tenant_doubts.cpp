@@ -1,6 +1,7 @@
 // Whether an entry gives one tenant the rows of all.
 
 #include "base/text.h"
+#include "policy/bind/nulls.h"
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
@@ -79,6 +80,11 @@ bool has_no_open_scan(const Lineage& lineage) {
 
 }  // namespace
 
+bool may_admit_null(const Node& condition) {
+  const BoundStatement bound(condition);
+  return NullColumns([](const Expr&) { return true; }).rejects_null(bound.of(condition)) == nullptr;
+}
+
 bool leaves_no_row_shared(const Node& tie, const ScanColumn& column) {
   const bool looks_up = has_node(tie, [](const Node& node) { return node.is("RangeVar"); });
   if (tie.is("SubLink")) return !column.is_unique;
@@ -98,9 +104,8 @@ std::vector<const Scan*> Listed::scans_open_to_all() const {
   std::vector<ScanColumn> pinned;
   std::vector<ScanColumn> shared;
   for (const Node* part : tied.empty() ? std::vector<const Node*>() : conjuncts(where_of(view))) {
-    const bool has_alternatives = part->is("BoolExpr");
     for (const ScanColumn& column : lineage.restricted_by(tenant_filter().columns_tied_by(*part))) {
-      if (has_alternatives && lineage.scans.all[column.scan].is_optional) continue;
+      if (lineage.scans.all[column.scan].is_optional && may_admit_null(*part)) continue;
       (leaves_no_row_shared(*part, column) ? pinned : shared).push_back(column);
     }
   }
