@@ -60,7 +60,7 @@ TEST_CASE("list_views gives a small database whole") {
 
 TEST_CASE("a list of columns is paged by size, and loses no view") {
   const test::Database db(hub_tables);
-  for (const std::size_t limit : {1024, 4096, 1048576}) {
+  for (const std::size_t limit : {1024U, 4096U, 1048576U}) {
     test::Server server(db.url(), hub_catalog() + fmt::format("limits: {{response_size_limit_bytes: {}}}", limit));
     for (const char* search : {"", "hub"}) {
       CAPTURE(limit, search);
