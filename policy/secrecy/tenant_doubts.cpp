@@ -100,7 +100,8 @@ std::vector<const Scan*> Listed::scans_open_to_all() const {
   std::vector<const Scan*> open;
   if (!facts.lineage || has_no_open_scan(*facts.lineage)) return open;
   const Lineage& lineage = *facts.lineage;
-  if (lineage.scans.all.size() == 1 && !lineage.restricted_by(tied).empty()) return open;
+  const bool is_one_table = lineage.scans.all.size() == 1 && !lineage.scans.all[0].is_optional;
+  if (is_one_table && !lineage.restricted_by(tied).empty()) return open;
   std::vector<ScanColumn> pinned;
   std::vector<ScanColumn> shared;
   for (const Node* part : tied.empty() ? std::vector<const Node*>() : conjuncts(where_of(view))) {
