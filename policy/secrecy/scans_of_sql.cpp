@@ -98,8 +98,8 @@ class ScansOfSql {
 
   void link(const Expr& restricted, const Expr& other, const Sources& targets) {
     const std::vector<ScanColumn> others = origins_of(other);
-    for (const ScanColumn& column : others.empty() ? others : restricted_by(restricted, targets))
-      scans_.links.push_back({column, others});
+    if (others.empty()) return;
+    for (const ScanColumn& column : restricted_by(restricted, targets)) scans_.links.push_back({column, others});
   }
 
   // A join's condition does not remove the rows of a side that it preserves, unless WHERE removes those without a
@@ -138,10 +138,12 @@ class ScansOfSql {
 
   void pin(const Node& part, const Sources& targets) {
     const std::set<std::string> names = listed_.tenant_filter().columns_tied_by(part);
+    if (names.empty()) return;
+    const bool admits_null = may_admit_null(part);
     std::vector<ScanColumn> tied;
     for_each_node(part, [&](const Node& node) {
       if (columns_.contains(&node) && names_column(node, names))
-        std::ranges::copy(restricted_by(*columns_.at(&node), targets, may_admit_null(part)), std::back_inserter(tied));
+        std::ranges::copy(restricted_by(*columns_.at(&node), targets, admits_null), std::back_inserter(tied));
     });
     for (const ScanColumn& column : tied) {
       // Alternatives on two tables tie neither.

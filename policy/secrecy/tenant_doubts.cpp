@@ -95,21 +95,19 @@ bool leaves_no_row_shared(const Node& tie, const ScanColumn& column) {
 std::vector<const Scan*> Listed::scans_open_to_all() const {
   if (!around.catalog.tenant && !around.catalog.undecided_tenant) return {};
   if (!view.sql.empty()) return scans_of_sql_open_to_all(*this);
-  const std::set<std::string> tied =
-      around.catalog.tenant ? tenant_filter().columns_tied_by(where_of(view)) : std::set<std::string>();
-  std::vector<const Scan*> open;
-  if (!facts.lineage || has_no_open_scan(*facts.lineage)) return open;
+  if (!facts.lineage || has_no_open_scan(*facts.lineage)) return {};
   const Lineage& lineage = *facts.lineage;
-  const bool is_one_table = lineage.scans.all.size() == 1 && !lineage.scans.all[0].is_optional;
-  if (is_one_table && !lineage.restricted_by(tied).empty()) return open;
   std::vector<ScanColumn> pinned;
   std::vector<ScanColumn> shared;
-  for (const Node* part : tied.empty() ? std::vector<const Node*>() : conjuncts(where_of(view))) {
+  for (const Node* part : around.catalog.tenant ? conjuncts(where_of(view)) : std::vector<const Node*>()) {
     for (const ScanColumn& column : lineage.restricted_by(tenant_filter().columns_tied_by(*part))) {
       if (lineage.scans.all[column.scan].is_optional && may_admit_null(*part)) continue;
       (leaves_no_row_shared(*part, column) ? pinned : shared).push_back(column);
     }
   }
+  // Without a join, the tenants' columns need not be read.
+  const bool is_one_table = lineage.scans.all.size() == 1 && !lineage.scans.all[0].is_optional;
+  if (is_one_table && !(pinned.empty() && shared.empty())) return {};
   return lineage.scans.open_to_all(around.tenant_facts().columns, pinned, shared);
 }
 

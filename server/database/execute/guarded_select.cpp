@@ -14,6 +14,9 @@ namespace {
 
 constexpr TypeId untyped = 0;
 
+// One row past the limit shows whether there are more.
+std::size_t row_cap_of(const policy::Catalog& catalog) { return catalog.limits.max_rows + 1; }
+
 std::string call_of(const policy::Action& action) {
   std::string arguments;
   for (std::size_t i = 1; i <= action.parameters.size(); ++i) arguments += fmt::format("{}${}", i > 1 ? ", " : "", i);
@@ -38,7 +41,7 @@ Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy
           .tenant_setting = catalog.tenant ? catalog.tenant->setting : "",
           .tenant = catalog.tenant ? catalog.tenant->value_for(tenant) : "",
           .mask_key = select.needs_mask_key() ? policy::mask_key_of(catalog) : "",
-          .row_cap = catalog.limits.max_rows + 1};
+          .row_cap = row_cap_of(catalog)};
 }
 
 GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSelect& select, const Bindings& bindings,
@@ -227,10 +230,7 @@ Rows::Format GuardedSelect::format_for(const Clips& clips, Cells cells) const {
   return {limits.max_rows, limits.response_bytes, cell_chars, catalog_.results.rows_as_arrays};
 }
 
-// One row past the limit shows whether there are more.
-std::string GuardedSelect::capped_sql() const {
-  return capping_sql(sql_, std::to_string(catalog_.limits.max_rows + 1));
-}
+std::string GuardedSelect::capped_sql() const { return capping_sql(sql_, std::to_string(row_cap_of(catalog_))); }
 
 // Only for the gate to plan. What runs has its values bound.
 std::string GuardedSelect::capped_sql_with_values() const {
