@@ -43,6 +43,16 @@ bool contains(const Range& range, const Item& item) {
 }
 
 template <class Item>
+void append(std::vector<Item>& items, const std::vector<Item>& more) {
+  items.insert(items.end(), more.begin(), more.end());
+}
+
+template <class Set>
+void insert_all(Set& items, const Set& more) {
+  items.insert(more.begin(), more.end());
+}
+
+template <class Item>
 void add_once(std::vector<Item>& items, Item item) {
   if (!contains(items, item)) items.push_back(std::move(item));
 }

@@ -38,6 +38,9 @@ struct ColumnLineage {
   bool is_the_tenant = false;
   bool orders_rows = false;  // A GROUP BY, DISTINCT or UNION compares it.
   Storage storage;
+
+  // Takes in that of a further arm of a UNION.
+  ColumnLineage& add_arm(const ColumnLineage& arm);
 };
 
 // Of all that a relation reads, the relation itself included.
@@ -76,10 +79,6 @@ struct Lineage : RowLineage {
   // The column itself and its sources, each also as its table's ancestors and descendants have it.
   std::vector<RelationColumn> descent_of(const ColumnLineage& column) const;
   RelationColumn named(const ScanColumn& origin) const { return {scans.all.at(origin.scan).table, origin.name}; }
-  // The scans' columns that a condition on these restricts.
-  std::vector<ScanColumn> restricted_by(const std::set<std::string>& names) const;
-  // Whether a policy or a condition keeps any of the tables that it shows to the tenant.
-  bool depends_on_tenant() const;
 };
 
 Lineage trace_lineage(const StoredSchema& schema, Oid relation);

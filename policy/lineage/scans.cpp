@@ -7,35 +7,25 @@ namespace policy {
 std::size_t Scans::append(const Scans& other) {
   const std::size_t offset = all.size();
   all.insert(all.end(), other.all.begin(), other.all.end());
-  for (Link link : other.links) {
-    link.restricted.scan += offset;
-    for (ScanColumn& column : link.others) column.scan += offset;
-    links.push_back(std::move(link));
+  for (const auto member : {&Scans::links, &Scans::links_if_matched}) {
+    for (Link link : other.*member) {
+      link.restricted.scan += offset;
+      for (ScanColumn& column : link.others) column.scan += offset;
+      (this->*member).push_back(std::move(link));
+    }
   }
   compared_with_tenant.insert(other.compared_with_tenant.begin(), other.compared_with_tenant.end());
   return offset;
 }
 
-std::vector<const Scan*> Scans::open_to_all(const std::set<std::string>& tenant_columns,
-                                            const std::vector<ScanColumn>& pinned,
-                                            const std::vector<ScanColumn>& shared) const {
-  // A row that the tenant's rows point at may be shown. It can be everyone's, so it isolates none that point at it too.
-  // Nor does a shared one, but by its tenant's column.
-  enum class Reach { all, referenced, shared, own };
+std::vector<const Scan*> Scans::open_to_all(const std::set<std::string>& tenant_columns) const {
   std::vector<Reach> reach;
-  reach.reserve(all.size());
-  for (const Scan& scan : all)
-    reach.push_back(!scan.is_isolated ? Reach::all : scan.may_be_shared ? Reach::shared : Reach::own);
-  for (const ScanColumn& column : shared) reach.at(column.scan) = std::max(reach.at(column.scan), Reach::shared);
-  for (const ScanColumn& column : pinned) reach.at(column.scan) = Reach::own;
   std::set<std::pair<std::size_t, std::string>> ties;
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    for (const std::string& name : all[i].tied_by) ties.emplace(i, name);
+  for (const Scan& scan : all) {
+    for (const std::string& name : scan.tied_by) ties.emplace(reach.size(), name);
+    reach.push_back(scan.reach);
   }
-  for (const auto* columns : {&pinned, &shared}) {
-    for (const ScanColumn& column : *columns) ties.emplace(column.scan, column.name);
-  }
-
+  // A referenced row isolates none that point at it too. Nor does a shared one, but by its tenant's column.
   const auto reach_by = [&](const ScanColumn& restricted, const ScanColumn& other) {
     const bool is_by_tenant = ties.contains({other.scan, other.name}) &&
                               (tenant_columns.contains(restricted.name) || tenant_columns.contains(other.name));

@@ -20,17 +20,25 @@ struct SignsOfTenants {
   bool refers_to_tenant_policy = false;
 };
 
+// Whose rows a scan gives.
+enum class Reach {
+  all,
+  referenced,  // Those that the tenant's rows point at, which can be everyone's.
+  shared,      // The tenant's, which other tenants may have too: by an alternative, or a lookup of their key.
+  own,
+};
+
 // One mention of a table. A view that names it twice has two.
 struct Scan {
   Name table;
   std::shared_ptr<const SignsOfTenants> signs;  // Null where tenants are no concern.
   bool is_shown = true;                         // False within a condition, where its rows are only tested.
-  bool is_isolated = false;                     // A policy or a condition keeps it to the tenant's rows.
-  std::set<std::string> tied_by;                // The columns by which it does.
-  // Other tenants may have the same row: the condition has alternatives, or looks the row up by its key.
-  bool may_be_shared = false;
-  bool is_optional = false;            // An outer join may add NULLs in its place.
-  std::set<std::string> null_columns;  // Those that a condition requires to be NULL.
+  Reach reach = Reach::all;                     // By a policy or a condition, and not by what it is joined to.
+  std::set<std::string> tied_by;                // The columns that those confine to the tenant's values.
+  bool is_optional = false;                     // An outer join may add NULLs in its place.
+  std::set<std::string> null_columns;           // Those that a condition requires to be NULL.
+
+  bool is_isolated() const { return reach != Reach::all; }
 };
 
 struct ScanColumn {
@@ -49,19 +57,17 @@ struct Link {
 struct Scans {
   std::vector<Scan> all;
   std::vector<Link> links;
+  std::vector<Link> links_if_matched;  // Of outer joins. They hold if a condition removes the rows without a match.
   std::set<std::string> compared_with_tenant;  // The names of such columns.
 
   // Returns the number by which the other's scans have moved.
   std::size_t append(const Scans& other);
 
-  // Those that are shown and give their rows whatever the tenant, if the scans of `pinned` and `shared` are isolated
-  // too.
+  // Those that are shown and give their rows whatever the tenant.
   //
   // A join passes isolation on only by a unique column, or by the tenant's column that ties it. Two tables that merely
   // share a product have nothing to do with each other's tenants.
-  std::vector<const Scan*> open_to_all(const std::set<std::string>& tenant_columns,
-                                       const std::vector<ScanColumn>& pinned = {},
-                                       const std::vector<ScanColumn>& shared = {}) const;
+  std::vector<const Scan*> open_to_all(const std::set<std::string>& tenant_columns) const;
 };
 
 }  // namespace policy

@@ -1,4 +1,4 @@
-// A condition ties a row to the tenant only if every way in which it can hold does so.
+// Reads the conditions of views and policies for their Ties.
 
 #include <algorithm>
 
@@ -15,8 +15,9 @@ bool is_match(const StoredNode& node) {
   return is_for_any && (base::contains(matching_operator_ids, symbol) || symbol >= first_user_oid);
 }
 
-bool is_equality(const StoredNode& match) {
-  return match.kind == "OPEXPR" && !base::contains(containment_operator_ids, match["opno"].number());
+Match kind_of(const StoredNode& match) {
+  if (base::contains(containment_operator_ids, match["opno"].number())) return Match::containment;
+  return match.kind == "OPEXPR" ? Match::equality : Match::element_of_second;
 }
 
 bool is_test_for_null(const StoredNode& node) { return node.kind == "NULLTEST" && node["nulltesttype"].number() == 0; }
@@ -72,20 +73,12 @@ bool compares_a_column_with_itself(const StoredNode& query) {
   });
 }
 
-template <class Item>
-void add_all(const std::vector<Item>& more, std::vector<Item>& items) {
-  items.insert(items.end(), more.begin(), more.end());
-}
-
-void add_links(const ColumnLineage& restricted, const ColumnLineage& other, std::vector<Link>& links) {
-  if (!other.is_only_its_origins) return;
-  for (const ScanColumn& origin : restricted.origins) links.push_back({origin, other.origins});
-}
-
 }  // namespace
 
-std::optional<Ties> QueryTracer::ties_of_policies(const std::vector<StoredNode>& conditions, const Traced& table,
-                                                  Tracer& tracer, bool as_role) {
+Ties QueryTracer::ties_of_policies(const std::vector<StoredNode>& conditions, const Traced& table, Tracer& tracer,
+                                   bool as_role) {
+  // They let no row through.
+  if (std::ranges::all_of(conditions, is_blank)) return {{{.confines = false}}};
   const StoredNode no_query;
   Shared shared{tracer, as_role, true, table.scans};
   QueryTracer policy(no_query, nullptr, shared, false);
@@ -93,101 +86,46 @@ std::optional<Ties> QueryTracer::ties_of_policies(const std::vector<StoredNode>&
   return policy.ties_of_alternatives(conditions);
 }
 
-// `items` are those whose rows it can remove.
-void QueryTracer::apply(const StoredNode& condition, const Indexes& items) {
-  if (!condition) return;
+Ties QueryTracer::read_condition(const StoredNode& condition) {
+  if (!condition) return {};
   sources_of(condition, false);
   result_.filter_depends_on_caller |=
       shared_.tracer.may_read_setting(condition, shared_.as_role) || names_the_role(condition);
   result_.can_fail_on_hidden_row |= is_fallible(condition);
-  const auto can_remove = [&](const ScanColumn& column) {
-    return column.can_restrict && std::ranges::any_of(items, [&](std::int64_t index) {
-             return column.scan >= item(index).first_scan && column.scan < item(index).end_of_scans;
-           });
-  };
-  const Ties ties = ties_of(condition);
-  Scans& scans = shared_.scans;
-  for (const ScanColumn& column : ties.pinned) {
-    // Where an outer join has added NULLs, admitting those tells which rows had a match that is not shown.
-    if (!can_remove(column) || (ties.may_be_shared && scans.all[column.scan].is_optional)) continue;
-    scans.all[column.scan].is_isolated = result_.filter_depends_on_caller = true;
-    scans.all[column.scan].may_be_shared |= ties.may_be_shared;
-    scans.all[column.scan].tied_by.insert(column.name);
-    scans.compared_with_tenant.insert(column.name);
-  }
-  for (const ScanColumn& column : ties.null_columns) {
-    if (can_remove(column) && !scans.all[column.scan].is_optional)
-      scans.all[column.scan].null_columns.insert(column.name);
-  }
-  const bool is_where = &condition == &query_["jointree"]["quals"];
-  for (const Link& link : ties.links) {
-    if (can_remove(link.restricted)) {
-      scans.links.push_back(link);
-      const auto is_isolated = [&](const ScanColumn& other) { return scans.all[other.scan].is_isolated; };
-      result_.filter_depends_on_caller |=
-          !is_isolated(link.restricted) && std::ranges::any_of(link.others, is_isolated);
-    } else if (is_where) {
-      links_to_outer_rows_.push_back(link);
-    }
-  }
+  return ties_of(condition);
 }
 
 Ties QueryTracer::ties_of(const StoredNode& wrapped) {
   const StoredNode& condition = unwrapped(wrapped);
   const std::vector<StoredNode>& operands = condition["args"].children;
   const std::string_view connective = condition["boolop"].text;
-  Ties ties;
   if (connective == "and") {
-    for (const StoredNode& part : operands) {
-      const Ties more = ties_of(part);
-      add_all(more.pinned, ties.pinned);
-      add_all(more.links, ties.links);
-      add_all(more.null_columns, ties.null_columns);
-      ties.may_be_shared |= more.may_be_shared;
-    }
-  } else if (connective == "or" || (condition.kind == "CASEEXPR" && !condition["arg"])) {
-    return ties_of_alternatives({condition}).value_or(Ties());
-  } else if (connective == "not" && operands.at(0).kind == "DISTINCTEXPR") {
-    return ties_of_comparison(operands[0]["args"].children);
-  } else if (is_match(condition)) {
-    ties = ties_of_comparison(operands);
-    ties.may_be_shared |= !ties.pinned.empty() && !is_equality(condition);
-  } else if (condition.kind == "SUBLINK") {
-    return ties_of_subquery(condition);
-  } else if (is_test_for_null(condition)) {
-    ties.null_columns = value_of(condition["arg"], false).origins;
-  } else if (condition.kind == "FUNCEXPR" && shared_.tracer.depends_on_tenant(condition, shared_.as_role)) {
-    // As in is_member_of(org_id).
-    for (const StoredNode& argument : operands) add_all(value_of(argument, false).origins, ties.pinned);
-    ties.may_be_shared = !ties.pinned.empty();
+    Ties ties;
+    for (const StoredNode& part : operands) ties.add(ties_of(part));
+    return ties;
   }
-  return ties;
+  if (connective == "or" || (condition.kind == "CASEEXPR" && !condition["arg"]))
+    return ties_of_alternatives({condition});
+  if (connective == "not" && operands.at(0).kind == "DISTINCTEXPR")
+    return ties_of_match(operands[0]["args"].children, Match::null_safe_equality);
+  if (is_match(condition)) return ties_of_match(operands, kind_of(condition));
+  if (condition.kind == "SUBLINK") return ties_of_subquery(condition);
+  if (is_test_for_null(condition)) return {.null_columns = value_of(condition["arg"], false).origins};
+  if (condition.kind != "FUNCEXPR" || !shared_.tracer.depends_on_tenant(condition, shared_.as_role)) return {};
+  std::vector<ColumnLineage> arguments;
+  arguments.reserve(operands.size());
+  for (const StoredNode& argument : operands) arguments.push_back(value_of(argument, false));
+  return Ties::of_tenant_function(arguments);
 }
 
-// Rows whose tenant is NULL are everyone's, so an alternative may admit those.
-std::optional<Ties> QueryTracer::ties_of_alternatives(const std::vector<StoredNode>& conditions) {
+Ties QueryTracer::ties_of_alternatives(const std::vector<StoredNode>& conditions) {
   std::vector<const StoredNode*> alternatives;
   for (const StoredNode& condition : conditions) add_alternatives(condition, alternatives);
-  if (std::ranges::all_of(alternatives, [](const StoredNode* each) { return is_blank(*each); })) return Ties();
-  std::erase_if(alternatives, [&](const StoredNode* each) { return admits_by_caller(*each); });
   std::vector<Ties> each;
-  Ties all;
-  for (const StoredNode* alternative : alternatives)
-    add_all(each.emplace_back(ties_of(*alternative)).pinned, all.pinned);
-  all.may_be_shared = each.size() > 1 || std::ranges::any_of(each, &Ties::may_be_shared);
-  const std::vector<ScanColumn> candidates = all.pinned;
-  const auto is_pinned = [&](const ScanColumn& column) {
-    return std::ranges::any_of(
-        candidates, [&](const ScanColumn& other) { return other.scan == column.scan && other.name == column.name; });
-  };
-  for (const Ties& ties : each) {
-    std::vector<ScanColumn> tied = ties.pinned;
-    std::ranges::copy_if(ties.null_columns, std::back_inserter(tied), is_pinned);
-    std::erase_if(all.pinned, [&](const ScanColumn& column) {
-      return std::ranges::count(tied, column.scan, &ScanColumn::scan) == 0;
-    });
+  for (const StoredNode* alternative : alternatives) {
+    if (!admits_by_caller(*alternative)) each.push_back(ties_of(*alternative));
   }
-  return all.pinned.empty() ? std::nullopt : std::optional(all);
+  return Ties::of_alternatives(each);
 }
 
 // False admits no one, and `is_admin()` or `current_setting('app.bypass') = 'on'` only whom its author has chosen.
@@ -228,33 +166,29 @@ bool QueryTracer::is_tenant_setting(const StoredNode& expression) const {
   return base::contains(current_setting_ids, value["funcid"].number()) && shared_.tracer.names_tenant(value);
 }
 
-Ties QueryTracer::ties_of_comparison(const std::vector<StoredNode>& operands) {
-  Ties ties;
-  if (operands.size() != 2) return ties;
-  const std::array sides{value_of(operands[0], false), value_of(operands[1], false)};
+Operand QueryTracer::operand(const StoredNode& expression) {
+  Operand side{value_of(expression, false)};
+  side.value.is_the_tenant |=
+      is_tenant_setting(expression) || (shared_.is_policy && !names_a_column(expression) &&
+                                        shared_.tracer.depends_on_tenant(expression, shared_.as_role));
+  side.looks_up = expression.contains([](const StoredNode& node) { return static_cast<bool>(node["relid"]); });
+  const auto spans_rows = [](const StoredNode& node) { return node.kind == "QUERY" || node.kind == "AGGREF"; };
+  if (under_stored_casts(expression).kind == "VAR" || expression.contains(spans_rows)) return side;
+  expression.contains([&](const StoredNode& node) {
+    if (node.kind == "VAR") base::append(side.inputs, value_of(node, false).origins);
+    return false;
+  });
+  return side;
+}
+
+Ties QueryTracer::ties_of_match(const std::vector<StoredNode>& operands, Match match) {
+  if (operands.size() != 2) return {};
+  Ties ties = Ties::of_match(operand(operands[0]), match, operand(operands[1]));
   for (std::size_t i = 0; i < 2; ++i) {
-    const StoredNode& other = operands[1 - i];
-    const bool is_tenant =
-        sides[1 - i].is_the_tenant || is_tenant_setting(other) ||
-        (shared_.is_policy && !names_a_column(other) && shared_.tracer.depends_on_tenant(other, shared_.as_role));
-    add_links(sides[i], sides[1 - i], ties.links);
-    if (const StoredNode& link = under_stored_casts(other);
-        link.kind == "SUBLINK" && base::contains(std::array{value_link, array_link}, link["subLinkType"].number())) {
-      const Ties found = ties_of_lookup(link["subselect"], operands[i]);
-      add_all(found.pinned, ties.pinned);
-      add_all(found.links, ties.links);
-      ties.may_be_shared |= found.may_be_shared;
-    }
-    if (!is_tenant) continue;
-    add_all(sides[i].origins, ties.pinned);
-    ties.may_be_shared |= sides[i].origins.empty();
-    // As in lower(org) or settings ->> 'org'. That column is no tenant's by its name.
-    operands[i].contains([&](const StoredNode& node) {
-      if (node.kind != "VAR" || !sides[i].origins.empty() || node["varlevelsup"].number() > 0)
-        return node.kind == "QUERY";
-      for (const ScanColumn& origin : value_of(node, false).origins) ties.pinned.push_back({origin.scan});
-      return false;
-    });
+    const StoredNode& link = under_stored_casts(operands[1 - i]);
+    const bool is_lookup = link["subLinkType"].number() == value_link ? match == Match::equality
+                                                                      : match == Match::element_of_second && i == 0;
+    if (link.kind == "SUBLINK" && is_lookup) ties.add(ties_of_lookup(link["subselect"], operands[i]));
   }
   return ties;
 }
@@ -278,17 +212,11 @@ Ties QueryTracer::ties_of_lookup(const StoredNode& query, const StoredNode& test
   const std::size_t first_inner_scan = shared_.scans.all.size();
   QueryTracer inner(query, this, shared_, false);
   const Traced traced = inner.trace();
-  const ColumnLineage value = tested ? value_of(tested, false) : ColumnLineage();
-  Ties ties;
-  if (!query["hasAggs"].is_true()) ties.links = std::move(inner.links_to_outer_rows_);
-  for (const Link& each : ties.links) {
-    if ((tested ? value.is_the_tenant : is_deliberate) && each.restricted.scan < first_inner_scan)
-      ties.pinned.push_back(each.restricted);
-  }
-  add_links(value, traced.column(1), ties.links);
-  if (is_deliberate) add_all(value.origins, ties.pinned);
-  ties.may_be_shared = std::ranges::any_of(ties.pinned, &ScanColumn::is_unique);
-  return ties;
+  const auto values = tested ? std::vector{value_of(tested, false)} : std::vector<ColumnLineage>();
+  const bool gives_a_row_for_none = query["hasAggs"].is_true() || query["groupingSets"] || query["havingQual"];
+  std::erase_if(inner.links_of_where_,
+                [&](const Link& link) { return gives_a_row_for_none || link.restricted.scan >= first_inner_scan; });
+  return Ties::of_lookup(inner.links_of_where_, values, {traced.column(1)}, is_deliberate, shared_.scans);
 }
 
 }  // namespace policy

@@ -26,19 +26,6 @@ const StoredNode& aliases_in(const StoredNode& entry) {
   return entry["joinaliasvars"] ? entry["joinaliasvars"] : entry["groupexprs"];
 }
 
-// Of a UNION.
-void add_arm(const ColumnLineage& arm, ColumnLineage& column) {
-  column.sources.insert(arm.sources.begin(), arm.sources.end());
-  column.origins.insert(column.origins.end(), arm.origins.begin(), arm.origins.end());
-  column.is_only_its_origins &= arm.is_only_its_origins;
-  column.is_cast |= arm.is_cast;
-  column.is_the_tenant &= arm.is_the_tenant;
-  column.orders_rows |= arm.orders_rows;
-  column.storage.is_stored &= arm.storage.is_stored;
-  column.storage.is_key &= arm.storage.is_key;
-  column.storage.is_partition_key &= arm.storage.is_partition_key;
-}
-
 bool is_among(const StoredNode& target, const StoredNode& clauses) {
   return clauses.contains(
       [&](const StoredNode& clause) { return clause["tleSortGroupRef"].text == target["ressortgroupref"].text; });
@@ -135,14 +122,15 @@ void QueryTracer::trace_set_operation() {
       continue;
     }
     for (std::size_t i = 0; i < std::min(result_.columns.size(), arm.columns.size()); ++i)
-      add_arm(arm.columns[i], result_.columns[i]);
+      result_.columns[i].add_arm(arm.columns[i]);
   }
 }
 
 void QueryTracer::trace_select() {
   const Indexes items = survey(query_["jointree"]);
   // A total of ROLLUP has NULL for a column, and so passes a condition that admits shared rows.
-  apply(query_["havingQual"], query_["groupingSets"] ? Indexes() : items);
+  result_.filter_depends_on_caller |=
+      read_condition(query_["havingQual"]).apply(shared_.scans, query_["groupingSets"] ? ScanSet() : scans_of(items));
   for (const std::int64_t index : items) take_rows_of(item(index));
   // A join leaves out the rows that match nothing.
   const bool filters = items.size() > 1 || query_["jointree"]["quals"];
@@ -178,16 +166,22 @@ QueryTracer::Indexes QueryTracer::survey(const StoredNode& node) {
   Indexes all = left;
   all.insert(right.begin(), right.end());
   for (const StoredNode& each : node["fromlist"].children) all.merge(survey(each));
+  const Ties ties = read_condition(node["quals"]);
   const std::int64_t type = node["jointype"].number();
-  apply(node["quals"], type == inner_join ? all : type == left_join ? right : type == right_join ? left : Indexes());
-  for (const std::int64_t index : type == inner_join   ? Indexes()
-                                  : type == left_join  ? right
-                                  : type == right_join ? left
-                                                       : all) {
-    for (std::size_t scan = item(index).first_scan; scan < item(index).end_of_scans; ++scan)
-      shared_.scans.all[scan].is_optional = true;
-  }
+  result_.filter_depends_on_caller |= type == inner_join
+                                          ? ties.apply(shared_.scans, scans_of(all))
+                                          : ties.apply_to_join(shared_.scans, {scans_of(left), type != left_join},
+                                                               {scans_of(right), type != right_join});
+  if (&node == &query_["jointree"]) links_of_where_ = ties.links;
   return all;
+}
+
+ScanSet QueryTracer::scans_of(const Indexes& items) {
+  ScanSet scans;
+  for (const std::int64_t index : items) {
+    for (std::size_t scan = item(index).first_scan; scan < item(index).end_of_scans; ++scan) scans.insert(scan);
+  }
+  return scans;
 }
 
 QueryTracer& QueryTracer::above(std::int64_t levels) {

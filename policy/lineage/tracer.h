@@ -1,12 +1,11 @@
-// Builds a Lineage. Relations and functions are traced in lineage.cpp, the queries that define them in
+// Builds a Lineage. Relations and functions are traced in tracer.cpp, the queries that define them in
 // trace_query.cpp, and what their conditions tie together in trace_conditions.cpp.
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "policy/lineage/function_bodies.h"
-#include "policy/lineage/lineage.h"
+#include "policy/lineage/ties.h"
 
 namespace policy {
 
@@ -57,22 +56,14 @@ class Tracer {
   std::unique_ptr<Tracer> for_policies_;
 };
 
-// What a condition that holds says of the rows.
-struct Ties {
-  std::vector<ScanColumn> pinned;  // Compared with the tenant.
-  std::vector<Link> links;
-  std::vector<ScanColumn> null_columns;
-  bool may_be_shared = false;
-};
-
 // One QUERY node, or a policy's condition. A VAR names an entry of its range table, or of an outer query's.
 class QueryTracer {
  public:
   // These throw NodeTreeTooDeep, also for a query that names its CTEs too often to follow.
   static Traced trace(const StoredNode& query, Tracer& tracer, bool as_role);
-  // Nothing if the policies let other tenants' rows through. The conditions are joined by OR.
-  static std::optional<Ties> ties_of_policies(const std::vector<StoredNode>& conditions, const Traced& table,
-                                              Tracer& tracer, bool as_role);
+  // The conditions are joined by OR.
+  static Ties ties_of_policies(const std::vector<StoredNode>& conditions, const Traced& table, Tracer& tracer,
+                               bool as_role);
 
  private:
   using Sources = std::set<RelationColumn>;
@@ -99,6 +90,7 @@ class QueryTracer {
   void trace_set_operation();
   void trace_select();
   Indexes survey(const StoredNode& node);
+  ScanSet scans_of(const Indexes& items);
   void take_rows_of(const Traced& input);
   QueryTracer& above(std::int64_t levels);
   Item& item(std::int64_t index);
@@ -113,10 +105,11 @@ class QueryTracer {
   Sources sources_of_call(const StoredNode& call, bool is_shown);
 
   // Conditions
-  void apply(const StoredNode& condition, const Indexes& items);
+  Ties read_condition(const StoredNode& condition);
   Ties ties_of(const StoredNode& wrapped);
-  std::optional<Ties> ties_of_alternatives(const std::vector<StoredNode>& conditions);
-  Ties ties_of_comparison(const std::vector<StoredNode>& operands);
+  Ties ties_of_alternatives(const std::vector<StoredNode>& conditions);
+  Ties ties_of_match(const std::vector<StoredNode>& operands, Match match);
+  Operand operand(const StoredNode& expression);
   Ties ties_of_subquery(const StoredNode& link);
   Ties ties_of_lookup(const StoredNode& query, const StoredNode& tested);
   bool admits_by_caller(const StoredNode& wrapped);
@@ -128,7 +121,7 @@ class QueryTracer {
   const bool is_shown_;
   std::map<std::int64_t, Item> items_;
   std::set<std::string_view> ctes_under_way_;
-  std::vector<Link> links_to_outer_rows_;
+  std::vector<Link> links_of_where_;
   Traced result_;
 };
 

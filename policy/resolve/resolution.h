@@ -117,8 +117,8 @@ class Resolution {
   std::vector<Extension> extensions_;
 };
 
-// Safety must not rest on the resolver. While one of these lives, the resolver takes each name for some other column,
-// so that a test can show that it does not. Make one at a time.
+// Safety must not rest on the resolver. While one of these lives, the resolver takes each name of a caller's for some
+// other column, so that a test can show that it does not. Make one at a time.
 class MisledResolver {
  public:
   MisledResolver() { is_active_ = true; }

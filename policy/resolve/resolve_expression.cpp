@@ -110,7 +110,7 @@ Shape Resolver::bare_name(const Node& node, const VisibleNames& visible) {
 Shape Resolver::bind(const Node& reference, const Binding& binding) {
   use(*binding.column);
   resolution_.columns_by_node_[&reference] = binding.column;
-  if (MisledResolver::is_active()) {
+  if (MisledResolver::is_active() && catalog_.ungoverned) {
     const auto choice = static_cast<std::size_t>(reference.location());
     const std::vector<Column>& others = resolution_.sources_[choice % resolution_.sources_.size()].columns;
     if (!others.empty()) resolution_.columns_by_node_[&reference] = &others[choice / 3 % others.size()];

@@ -35,6 +35,7 @@ class Governor {
     take_from_relations();
     if (facts_.exists) try_rules(describe);
     governed_.relations = std::move(known_.views);
+    governed_.outside = known_.outside;
     facts_.governed = std::make_shared<const Governed>(std::move(governed_));
     return std::move(facts_);
   }
@@ -95,12 +96,7 @@ class Governor {
   void read_sql(const Describe& describe) {
     const bool has_outputs = static_cast<bool>((*rules_.statement.select)["targetList"]);
     if (!has_outputs && view_.where.empty()) return;
-    const auto kept = std::make_shared<const CheckedSelect>(rules_.statement, *rules_.ungoverned, known_);
-    const CheckedSelect& checked = *kept;
-    if (!view_.sql.empty()) {
-      checked.bound();  // Now, since threads will share it.
-      governed_.rules = kept;
-    }
+    const CheckedSelect checked(rules_.statement, *rules_.ungoverned, known_);
     governed_.rules_sql = checked.sql();
     governed_.extensions = checked.resolution().extensions();
     if (!has_outputs) return;

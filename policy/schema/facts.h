@@ -167,10 +167,10 @@ struct DatabaseFacts {
 // What the rewrite needs beyond the facts of a view with rules. Nothing here may reach a caller, but for `refusal`.
 struct Governed {
   decltype(DatabaseFacts::views) relations;  // Those behind the view, as they are.
-  std::vector<std::string> targets;          // For each of its columns, the SQL that selects it.
+  std::shared_ptr<const OutsideFacts> outside;
+  std::vector<std::string> targets;  // For each of its columns, the SQL that selects it.
   std::string rules_sql;  // Rules::statement as validated; empty if it holds none of the administrator's SQL.
-  std::vector<Extension> extensions;           // Whose types that SQL uses.
-  std::shared_ptr<const CheckedSelect> rules;  // Rules::statement, bound, if the view has `sql`.
+  std::vector<Extension> extensions;  // Whose types that SQL uses.
   bool needs_role_path = false;
   bool leaks_tenants = false;
 

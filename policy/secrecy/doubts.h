@@ -1,7 +1,7 @@
 // The parts of protection_of, and what they share.
 #pragma once
 
-#include "policy/schema/facts.h"
+#include "policy/resolve/resolution.h"
 #include "policy/secrecy/protection.h"
 #include "policy/secrecy/tenancy.h"
 
@@ -19,19 +19,16 @@ struct Listed {
   std::vector<const Lineage*> named_by_filter() const;
   // Of a RangeVar there; null for a CTE, or a relation that is missing.
   const Lineage* lineage_at(const Node& mention) const;
-  // The catalog must have a tenant.
+  // Of Rules::statement. Its rules must fit the database.
+  Resolution resolved_rules() const;
   TenantFilter tenant_filter() const;
+  // Under its `sql` and `where`. Those of its own relation come first.
+  Scans scans() const;
   // Those that it shows whatever the tenant.
-  std::vector<const Scan*> scans_open_to_all() const;
+  std::vector<Scan> scans_open_to_all() const;
   // Whether the caller gets this column as its relation has it.
   bool shows_raw(const std::string& name) const;
 };
-
-// Above an outer join, such a condition tells which rows had a match that is not shown.
-bool may_admit_null(const Node& condition);
-// Whether each row that this condition ties by this column is one tenant's alone. Only the plainest forms say so.
-bool leaves_no_row_shared(const Node& tie, const ScanColumn& column);
-std::vector<const Scan*> scans_of_sql_open_to_all(const Listed& listed);
 
 void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts);
 void add_ways_around_rules(const Listed& listed, std::vector<Doubt>& doubts);

@@ -2,7 +2,6 @@
 // window compares cannot be hidden or masked above it.
 
 #include "policy/parse/expressions.h"
-#include "policy/rewrite/checked_select.h"
 #include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
 
@@ -14,8 +13,9 @@ std::set<std::string> names_kept_back(const Listed& listed) {
   const View& view = listed.view;
   std::set<std::string> names(view.hide.begin(), view.hide.end());
   for (const Mask& mask : view.masks) names.insert(mask.column);
-  if (view.show && listed.facts.governed && listed.facts.governed->rules) {
-    for (const Output& output : listed.facts.governed->rules->resolution().root().outputs) {
+  if (view.show && listed.facts.governed && !listed.facts.governed->refusal) {
+    const Resolution rules = listed.resolved_rules();
+    for (const Output& output : rules.root().outputs) {
       if (!view.shows(output.name)) names.insert(output.name);
     }
   }

@@ -80,12 +80,16 @@ const Lineage* Listed::lineage_at(const Node& mention) const {
                                                     : facts.governed->relations.at(use->second)->lineage.get();
 }
 
+Resolution Listed::resolved_rules() const {
+  return {view.rules->statement,
+          *view.rules->ungoverned,
+          {.views = facts.governed->relations, .outside = facts.governed->outside}};
+}
+
 TenantFilter Listed::tenant_filter() const {
+  if (!around.catalog.tenant) return {};
   const bool calls_users_function = filter_calls(view, around.catalog.allow.functions);
-  return {around.catalog.tenant->setting, calls_users_function ? around.tenant_facts().functions : std::vector<Name>(),
-          [this](const Node& mention) {
-            return lineage_at(mention) != nullptr && lineage_at(mention)->depends_on_tenant();
-          }};
+  return {around.catalog.tenant->setting, calls_users_function ? around.tenant_facts().functions : std::vector<Name>()};
 }
 
 bool Listed::shows_raw(const std::string& name) const {

@@ -6,12 +6,19 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "policy/bind/nulls.h"
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
 
 namespace policy {
 namespace {
+
+// Above an outer join, such a condition tells which rows had a match that is not shown.
+bool may_admit_null(const Node& condition) {
+  const BoundStatement bound(condition);
+  return NullColumns([](const Expr&) { return true; }).rejects_null(bound.of(condition)) == nullptr;
+}
 
 class SharedRows {
  public:
@@ -51,18 +58,19 @@ class SharedRows {
   // other shape may ask for more than the tenant.
   std::optional<std::string> plain_tie(const Node& part) const {
     if (!listed_.around.catalog.tenant) return std::nullopt;
-    const TenantFilter filter(listed_.around.catalog.tenant->setting, listed_.around.tenant_facts().functions);
+    const TenantFilter filter{listed_.around.catalog.tenant->setting, listed_.around.tenant_facts().functions};
     const Node& select = part["subselect"];
     const auto is_basic = [](const Node& field) {
       return base::is_any_of(field.key(), {"targetList", "fromClause", "whereClause", "limitOption", "op"});
     };
-    const bool is_lookup = part["testexpr"].is("ColumnRef") && std::ranges::all_of(select, is_basic) &&
-                           select["fromClause"].size() == 1 && select["fromClause"].at(0).is("RangeVar") &&
-                           plain_tie(select["whereClause"]);
+    if (part["testexpr"].is("ColumnRef") && part["subLinkType"].text() == "ANY_SUBLINK" && !part["operName"] &&
+        std::ranges::all_of(select, is_basic) && select["fromClause"].size() == 1 &&
+        select["fromClause"].at(0).is("RangeVar") && plain_tie(select["whereClause"]))
+      return std::string(part["testexpr"]["fields"].last_name());
     const bool is_comparison =
         part.is("A_Expr") && !has_node(part, [](const Node& node) { return node.is("RangeVar"); });
-    const std::set<std::string> names = is_lookup ? filter.columns_tied_by(part) : filter.columns_compared_by(part);
-    return (is_lookup || is_comparison) && names.size() == 1 ? std::optional(*names.begin()) : std::nullopt;
+    const std::set<std::string> names = filter.columns_compared_by(part);
+    return is_comparison && names.size() == 1 ? std::optional(*names.begin()) : std::nullopt;
   }
 
   // As plain_tie, of their `where`.
@@ -76,13 +84,9 @@ class SharedRows {
   // Those that keep to the tenant, and can only do so by that column.
   std::set<std::size_t> scans_tied_by(const std::string& column, bool is_by_lookup) const {
     const std::set<std::string>& tenant_columns = listed_.around.tenant_facts().columns;
-    Scans strict = ours_.scans;
-    for (Scan& scan : strict.all) scan.is_isolated &= !scan.may_be_shared;
-    std::set<std::string> pinned;
-    for (const Node* own : conjuncts(where_of(listed_.view))) {
-      if (const std::optional<std::string> name = plain_tie(*own)) pinned.insert(*name);
-    }
-    const std::vector<const Scan*> open = strict.open_to_all(tenant_columns, ours_.restricted_by(pinned));
+    Scans strict = listed_.scans();
+    for (Scan& scan : strict.all) scan.reach = scan.reach == Reach::own ? Reach::own : Reach::all;
+    const std::vector<const Scan*> open = strict.open_to_all(tenant_columns);
     std::set<std::size_t> tied;
     for (std::size_t i = 0; i < strict.all.size(); ++i) {
       const auto is_another_way = [&](const std::string& name) {

@@ -1,9 +1,6 @@
 // Whether an entry gives one tenant the rows of all.
 
 #include "base/text.h"
-#include "policy/bind/nulls.h"
-#include "policy/parse/expressions.h"
-#include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
 
 namespace policy {
@@ -74,41 +71,16 @@ bool skips_policies_on_a_setting(const Listed& listed) {
   return listed.facts.skips_it_by_a_view && std::ranges::any_of(listed.row_sources(), &Lineage::policy_reads_setting);
 }
 
-bool has_no_open_scan(const Lineage& lineage) {
-  return std::ranges::all_of(lineage.scans.all, [](const Scan& scan) { return !scan.is_shown || scan.is_isolated; });
-}
-
 }  // namespace
 
-bool may_admit_null(const Node& condition) {
-  const BoundStatement bound(condition);
-  return NullColumns([](const Expr&) { return true; }).rejects_null(bound.of(condition)) == nullptr;
-}
-
-bool leaves_no_row_shared(const Node& tie, const ScanColumn& column) {
-  const bool looks_up = has_node(tie, [](const Node& node) { return node.is("RangeVar"); });
-  if (tie.is("SubLink")) return !column.is_unique;
-  const bool has_bare_column = under_casts(tie["lexpr"]).is("ColumnRef") || under_casts(tie["rexpr"]).is("ColumnRef");
-  return operator_of(tie) == "=" && has_bare_column && !(looks_up && column.is_unique);
-}
-
-std::vector<const Scan*> Listed::scans_open_to_all() const {
+std::vector<Scan> Listed::scans_open_to_all() const {
   if (!around.catalog.tenant && !around.catalog.undecided_tenant) return {};
-  if (!view.sql.empty()) return scans_of_sql_open_to_all(*this);
-  if (!facts.lineage || has_no_open_scan(*facts.lineage)) return {};
-  const Lineage& lineage = *facts.lineage;
-  std::vector<ScanColumn> pinned;
-  std::vector<ScanColumn> shared;
-  for (const Node* part : around.catalog.tenant ? conjuncts(where_of(view)) : std::vector<const Node*>()) {
-    for (const ScanColumn& column : lineage.restricted_by(tenant_filter().columns_tied_by(*part))) {
-      if (lineage.scans.all[column.scan].is_optional && may_admit_null(*part)) continue;
-      (leaves_no_row_shared(*part, column) ? pinned : shared).push_back(column);
-    }
-  }
-  // Without a join, the tenants' columns need not be read.
-  const bool is_one_table = lineage.scans.all.size() == 1 && !lineage.scans.all[0].is_optional;
-  if (is_one_table && !(pinned.empty() && shared.empty())) return {};
-  return lineage.scans.open_to_all(around.tenant_facts().columns, pinned, shared);
+  const Scans tied = scans();
+  // Then the tenants' columns need not be read.
+  if (std::ranges::all_of(tied.all, [](const Scan& scan) { return !scan.is_shown || scan.is_isolated(); })) return {};
+  std::vector<Scan> open;
+  for (const Scan* scan : tied.open_to_all(around.tenant_facts().columns)) open.push_back(*scan);
+  return open;
 }
 
 void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
@@ -126,11 +98,11 @@ void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
                       "Make the view security_invoker. If it is meant for everyone, give it `bypasses_rls: true`."});
   }
   std::set<Name> judged;
-  for (const Scan* scan : listed.scans_open_to_all()) {
-    std::optional<Doubt> doubt = judged.insert(scan->table).second ? doubt_about(*scan, listed) : std::nullopt;
+  for (const Scan& scan : listed.scans_open_to_all()) {
+    std::optional<Doubt> doubt = judged.insert(scan.table).second ? doubt_about(scan, listed) : std::nullopt;
     if (!doubt) continue;
-    doubt->table = scan->table;
-    doubt->is_accepted = scan->signs->has_policies && catalog.accepts("OPEN_POLICY", quote_name(scan->table));
+    doubt->table = scan.table;
+    doubt->is_accepted = scan.signs->has_policies && catalog.accepts("OPEN_POLICY", quote_name(scan.table));
     doubts.push_back(std::move(*doubt));
   }
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "policy/builtins/functions.h"
-#include "policy/lineage/builtin_ids.h"
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 #include "tests/support/server.h"
@@ -202,6 +200,46 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
        {"SET app.tenant_id = 2; CREATE MATERIALIZED VIEW v AS SELECT id FROM bare WHERE {own}", "", "TENANT_LEAK"}});
 }
 
+TEST_CASE("A definition gets the same verdict as a view and as an entry's sql") {
+  const std::string tables = R"(
+    CREATE TABLE orders (id int PRIMARY KEY, tenant_id int, seller int, sellers int[]);
+    CREATE TABLE items (id int PRIMARY KEY, order_id int REFERENCES orders, product int);
+    CREATE TABLE notes (id int PRIMARY KEY, tenant_id int, product int);
+    INSERT INTO orders VALUES (1, 1, 2, '{{1, 2}}'), (2, 2, 1, '{{1, 2}}');
+    INSERT INTO items VALUES (1, 1, 7), (2, 2, 7); INSERT INTO notes VALUES (1, 1, 7), (2, 2, 7))";
+  const std::string leak = "TENANT_LEAK";
+  const std::string untied = "NO_TENANT_FILTER";
+  std::vector<Case> cases;
+  for (
+      const auto& [text, expected] : std::vector<std::pair<std::string, std::string>>{
+          {"SELECT product FROM items i LEFT JOIN orders o ON o.id = order_id WHERE {own}", "1"},
+          {"SELECT product FROM items i LEFT JOIN orders o ON o.id = order_id AND {own}", untied},
+          {"SELECT tenant_id FROM notes GROUP BY 1 HAVING {own}", "1"},
+          {"SELECT count(*) FROM notes HAVING min(tenant_id) = {me}", leak},
+          {"WITH me AS (SELECT {me} AS n) SELECT id FROM notes JOIN me ON n = tenant_id", "1"},
+          {"SELECT id FROM (TABLE notes UNION ALL TABLE notes) n WHERE {own}", "2"},
+          {"WITH o AS (SELECT id FROM orders WHERE {own}) SELECT id FROM items WHERE order_id IN (TABLE o)", "1"},
+          {"SELECT product FROM items JOIN (SELECT id FROM orders WHERE {own} UNION SELECT 2) o ON o.id = order_id",
+           untied},
+          {"SELECT id FROM items WHERE order_id IN (SELECT id FROM orders WHERE {own} OR seller > 0)", untied},
+          {"SELECT id FROM items WHERE EXISTS (SELECT FROM orders o WHERE o.id = order_id AND {own})", "1"},
+          {"SELECT id FROM items WHERE EXISTS (SELECT FROM orders o WHERE o.id = order_id AND NOT {own})", untied},
+          {"SELECT id FROM items WHERE EXISTS (SELECT FROM orders o WHERE o.id = order_id AND {own} GROUP BY ())",
+           untied},
+          {"SELECT s.id FROM notes r JOIN notes s USING (product) WHERE EXISTS (SELECT FROM orders o WHERE o.{own} AND "
+           "o.tenant_id = r.tenant_id AND s.tenant_id <> r.tenant_id)",
+           leak},
+          {"SELECT a.id FROM notes a, notes b WHERE coalesce(a.tenant_id, b.tenant_id) = {me}", leak},
+          {"SELECT n.id FROM orders o JOIN notes n USING (tenant_id) WHERE o.{own} OR seller = {me}", leak},
+          {"SELECT n.id FROM orders o JOIN notes n ON n.tenant_id = ANY (sellers) WHERE {me} = ANY (sellers)", leak}}) {
+    const std::string sql =
+        fmt::format(fmt::runtime(text), fmt::arg("own", own), fmt::arg("me", "current_setting('app.tenant_id')::int"));
+    cases.push_back({"CREATE VIEW v AS " + sql, "", expected});
+    cases.push_back({"", "{name: v, sql: \"" + sql + "\"}", expected});
+  }
+  check_cases(tables, "tenant: {}", cases);
+}
+
 TEST_CASE("A relation that shows what another entry keeps back is refused") {
   const std::string tables = R"(
     CREATE TABLE cards (id int, number text, tenant_id int) PARTITION BY LIST (id);
@@ -349,50 +387,6 @@ TEST_CASE("An entry whose rule reads a setting cannot do without its barrier") {
                "catalog.yaml:4"));
 }
 
-TEST_CASE("A set-up that has just become unsafe is refused at the very next call") {
-  const auto [change, view] = GENERATE(
-      table<std::string, std::string>({{"ALTER TABLE shop.orders DISABLE ROW LEVEL SECURITY", "orders"},
-                                       {"ALTER POLICY own_tenant ON shop.orders USING (true)", "orders"},
-                                       {"ALTER VIEW agent.orders RESET (security_invoker)", "orders"},
-                                       {"CREATE OR REPLACE VIEW agent.mine AS SELECT id FROM agent.bare", "mine"}}));
-  Database db(fmt::format(R"(CREATE TABLE agent.bare (id int, tenant_id int);
-    CREATE VIEW agent.mine AS SELECT id FROM agent.bare WHERE {}; GRANT SELECT ON agent.mine TO agent_ro)",
-                          own));
-  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: agent.orders}, {name: agent.mine}]");
-  REQUIRE(server.outcome("SELECT count(*) FROM " + view) == "ok");
-  db.run(change);
-  CAPTURE(change);
-  CHECK(server.outcome("SELECT count(*) FROM " + view) == "UNSAFE_SETUP");
-}
-
-TEST_CASE("Another relation that has just taken a listed name is judged for what it is") {
-  Database db(R"(CREATE TABLE t AS SELECT 'CANARY' AS body; CREATE SCHEMA api; CREATE TABLE api.u (body text);
-    CREATE SCHEMA next; CREATE VIEW next.u AS SELECT * FROM t WHERE body <> 'CANARY';
-    GRANT USAGE ON SCHEMA api, next TO agent_ro; GRANT SELECT ON api.u, next.u TO agent_ro)");
-  Server server(db.url(), "version: 1\nviews: [{name: api.u}]");
-  REQUIRE(server.outcome("TABLE u") == "ok");
-  db.run(GENERATE("ALTER SCHEMA api RENAME TO old; ALTER SCHEMA next RENAME TO api",
-                  "ALTER TABLE api.u RENAME TO old; ALTER VIEW next.u SET SCHEMA api"));
-  CHECK(mentions(server.call("run_select", {{"sql", "TABLE u"}, {"explain", true}}).dump(), "WITHHELD"));
-}
-
-TEST_CASE("A verdict is given anew when another entry's relation, or a function, has changed") {
-  Database db(
-      fmt::format(R"(CREATE TABLE t AS SELECT 1 AS tenant_id; CREATE FUNCTION ok(tenant_id int) RETURNS bool RETURN {};
-    CREATE TABLE people (id int, ssn text); CREATE TABLE cust (LIKE people); CREATE VIEW v AS TABLE people;
-    GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro)",
-                  own));
-  Server server(db.url(),
-                "version: 1\ntenant: {}\nallow: {functions: [public.ok]}\n"
-                "views: [{name: v}, {name: cust, hide: [ssn]}, {name: t, where: public.ok(tenant_id)}]");
-  REQUIRE(server.outcome("SELECT FROM t, v") == "ok");
-  db.run(
-      "DROP TABLE cust; CREATE VIEW cust AS TABLE people; CREATE OR REPLACE FUNCTION ok(tenant_id int) RETURNS bool "
-      "RETURN true");
-  CHECK(server.outcome("TABLE v") == "UNSAFE_SETUP");
-  CHECK(eventually([&] { return server.outcome("TABLE t") == "UNSAFE_SETUP"; }));
-}
-
 TEST_CASE("A view needs a barrier only if it leaves out rows that the caller cannot read anyway") {
   const Database db(R"(
     CREATE TABLE t (id int, secret int, tags text[]); CREATE TABLE u (id int);
@@ -417,37 +411,6 @@ TEST_CASE("A view needs a barrier only if it leaves out rows that the caller can
   CHECK(views_with_barriers("") == " joined picked first spread");
   CHECK(views_with_barriers(", {name: t}") == " joined");
   CHECK(views_with_barriers(", {name: t, hide: [secret]}, {name: u}") == " picked");
-}
-
-TEST_CASE("The ids by which node trees are read are those of this server") {
-  Database db;
-  const auto names = [&](const char* catalog, const char* name, const auto& ids) {
-    return db.value(
-        fmt::format("SELECT string_agg(DISTINCT {0}, ' ') || ' ' || ({1} - count(*)) FROM {2} WHERE oid IN ({3})", name,
-                    ids.size(), catalog, fmt::join(ids, ", ")));
-  };
-  CHECK(names("pg_operator", "oprname", policy::matching_operator_ids) == "&& <@ = ? ?| @> 0");
-  CHECK(names("pg_operator", "oprname", policy::containment_operator_ids) == "&& <@ ? ?| @> 0");
-  CHECK(names("pg_operator", "oprname", policy::division_operator_ids) == "% / 0");
-  CHECK(names("pg_type", "typname", policy::time_type_ids) == "date timestamp timestamptz 0");
-  CHECK(names("pg_proc", "proname", policy::current_setting_ids) == "current_setting 0");
-  CHECK(names("pg_proc", "proname", policy::volatile_function_ids) == "clock_timestamp gen_random_uuid random 0");
-  CHECK(names("pg_proc", "(proname ~ '_to_xml($|_and)|^ts_stat$')::text", policy::text_reader_ids) == "true 0");
-  CHECK(names("pg_proc", "proargtypes[0]::regtype::text", policy::jsonb_cast_ids) == "jsonb 0");
-  const auto those_that_are = [](policy::Function::Trait trait) {
-    std::set<std::string_view> found;
-    for (const policy::Function& function : policy::known_functions()) {
-      if (function.is(trait)) found.insert(function.names.begin(), function.names.end());
-    }
-    return fmt::format("{} 0", fmt::join(found, " "));
-  };
-  CHECK(names("pg_proc", "proname", policy::total_function_ids) == those_that_are(policy::Function::total));
-  CHECK(names("pg_proc", "proname", policy::ids_total_given_first_argument) ==
-        those_that_are(policy::Function::total_given_first));
-  CHECK(names("pg_operator", "oprname", policy::pattern_operator_ids) == "!~ !~* !~~ !~~* ~ ~* ~~ ~~* 0");
-  CHECK(names("pg_operator", "oprname", policy::partial_operator_ids) == "#- + - ^ |/ 0");
-  CHECK(names("pg_operator", "oprcode::text", std::array{policy::boolean_equality_id, policy::text_inequality_id}) ==
-        "booleq textne 0");
 }
 
 TEST_CASE("A rule that fails on a hidden row does so whatever that row's other values") {

@@ -1,0 +1,161 @@
+#include "policy/lineage/ties.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace policy {
+namespace {
+
+void add_links(const ColumnLineage& restricted, const ColumnLineage& other, std::vector<Link>& links) {
+  if (!other.is_only_its_origins) return;
+  for (const ScanColumn& origin : restricted.origins) links.push_back({origin, other.origins});
+}
+
+// Whether each is of a scan that is isolated, or joined in any way to one that is.
+bool lead_to_tenant(const std::vector<ScanColumn>& columns, const Scans& scans) {
+  ScanSet joined;
+  const auto leads = [&](const ScanColumn& each) {
+    return scans.all[each.scan].is_isolated() || joined.contains(each.scan);
+  };
+  for (bool has_grown = true; has_grown;) {
+    has_grown = false;
+    for (const Link& link : scans.links)
+      has_grown |= std::ranges::all_of(link.others, leads) && joined.insert(link.restricted.scan).second;
+  }
+  return std::ranges::all_of(columns, leads);
+}
+
+}  // namespace
+
+Ties Ties::of_match(const Operand& first, Match match, const Operand& second) {
+  const bool is_equality = match == Match::equality || match == Match::null_safe_equality;
+  Ties ties;
+  for (const auto& [side, other] : {std::pair(&first, &second), std::pair(&second, &first)}) {
+    // An array that lists the tenant, or a key, may list others too.
+    const bool confines = is_equality || (match == Match::element_of_second && side == &first);
+    if (confines && match != Match::null_safe_equality) add_links(side->value, other->value, ties.links);
+    if (!other->value.is_the_tenant) continue;
+    for (const ScanColumn& column : side->value.origins)
+      ties.to_tenant.push_back({column, !is_equality || (other->looks_up && column.is_unique), confines});
+    // Such a column is no tenant's by its name. A value that is computed from two scans says nothing of either.
+    const std::vector<ScanColumn>& inputs = side->inputs;
+    if (!inputs.empty() && std::ranges::count(inputs, inputs[0].scan, &ScanColumn::scan) == std::ssize(inputs))
+      ties.to_tenant.push_back({{.scan = inputs[0].scan, .can_restrict = inputs[0].can_restrict}, true, false});
+  }
+  return ties;
+}
+
+Ties Ties::of_tenant_function(const std::vector<ColumnLineage>& arguments) {
+  const auto columns = std::ranges::count_if(arguments, [](const auto& each) { return !each.origins.empty(); });
+  Ties ties;
+  for (const ColumnLineage& argument : arguments) {
+    for (const ScanColumn& column : argument.origins) ties.to_tenant.push_back({column, true, columns == 1});
+  }
+  return ties;
+}
+
+// A row that is looked up by its key, as a user is among the members, may be other tenants' too.
+Ties Ties::of_lookup(std::vector<Link> to_outer_rows, const std::vector<ColumnLineage>& tested,
+                     const std::vector<ColumnLineage>& found, bool is_deliberate, const Scans& scans) {
+  Ties ties{.links = std::move(to_outer_rows)};
+  const auto tie = [&](const ScanColumn& column) { ties.to_tenant.push_back({column, column.is_unique}); };
+  // As in <the tenant> IN (SELECT tenant_id FROM orders WHERE id = order_id).
+  Scans inner = scans;
+  const bool seeks_tenant = tested.size() == 1 && tested[0].is_the_tenant;
+  if (seeks_tenant) {
+    for (const ScanColumn& column : found.at(0).origins) inner.all[column.scan].reach = Reach::own;
+  }
+  for (const Link& link : ties.links) {
+    if ((seeks_tenant || is_deliberate) && lead_to_tenant(link.others, inner)) tie(link.restricted);
+  }
+  for (std::size_t i = 0; i < tested.size(); ++i) {
+    add_links(tested[i], found.at(i), ties.links);
+    if (is_deliberate && lead_to_tenant(found[i].origins, inner)) std::ranges::for_each(tested[i].origins, tie);
+  }
+  return ties;
+}
+
+Ties Ties::of_alternatives(const std::vector<Ties>& each) {
+  if (each.size() == 1) return {each[0].to_tenant};
+  Ties all;
+  for (const Ties& ties : each) base::append(all.to_tenant, ties.to_tenant);
+  const std::vector<Tie> candidates = all.to_tenant;
+  const auto is_same = [](const ScanColumn& a, const ScanColumn& b) { return a.scan == b.scan && a.name == b.name; };
+  for (const Ties& ties : each) {
+    // Rows whose tenant is NULL are everyone's, so an alternative may admit those.
+    std::vector<Tie> own = ties.to_tenant;
+    for (const ScanColumn& column : ties.null_columns) {
+      if (std::ranges::any_of(candidates, [&](const Tie& tie) { return is_same(tie.column, column); }))
+        own.push_back({column});
+    }
+    // An alternative that cannot restrict a scan lets any of its rows through.
+    std::erase_if(own, [](const Tie& tie) { return !tie.column.can_restrict; });
+    std::erase_if(all.to_tenant, [&](const Tie& tie) {
+      return std::ranges::none_of(own, [&](const Tie& mine) { return mine.column.scan == tie.column.scan; });
+    });
+    for (Tie& tie : all.to_tenant) {
+      tie.may_be_shared = true;
+      tie.confines &=
+          std::ranges::any_of(own, [&](const Tie& mine) { return mine.confines && is_same(mine.column, tie.column); });
+    }
+  }
+  return all;
+}
+
+Ties& Ties::add(const Ties& more) {
+  base::append(to_tenant, more.to_tenant);
+  base::append(links, more.links);
+  base::append(null_columns, more.null_columns);
+  return *this;
+}
+
+bool Ties::apply(Scans& scans, const ScanSet& removable) const {
+  const auto restricts = [&](const ScanColumn& column) {
+    return column.can_restrict && removable.contains(column.scan);
+  };
+  bool depends_on_tenant = false;
+  for (const auto& [column, may_be_shared, confines] : to_tenant) {
+    if (!restricts(column)) continue;
+    Scan& scan = scans.all[column.scan];
+    // Where an outer join has added NULLs, admitting those tells which rows had a match that is not shown.
+    if (may_be_shared && scan.is_optional) continue;
+    depends_on_tenant = true;
+    scan.reach = std::max(scan.reach, may_be_shared ? Reach::shared : Reach::own);
+    if (confines) scan.tied_by.insert(column.name);
+    if (!column.name.empty()) scans.compared_with_tenant.insert(column.name);
+    // No row is left that has NULLs in its place, so such a join is an inner one.
+    for (const Link& each : scans.links_if_matched) {
+      if (!may_be_shared && each.others.size() == 1 && each.others[0].scan == column.scan && restricts(each.restricted))
+        scans.links.push_back(each);
+    }
+  }
+  for (const ScanColumn& column : null_columns) {
+    Scan& scan = scans.all[column.scan];
+    if (restricts(column) && !scan.is_optional) scan.null_columns.insert(column.name);
+  }
+  const auto is_isolated = [&](const ScanColumn& column) { return scans.all[column.scan].is_isolated(); };
+  for (const Link& each : links) {
+    if (!restricts(each.restricted)) continue;
+    scans.links.push_back(each);
+    depends_on_tenant |= !is_isolated(each.restricted) && std::ranges::any_of(each.others, is_isolated);
+  }
+  return depends_on_tenant;
+}
+
+// A join's condition does not remove the rows of a side that it preserves.
+bool Ties::apply_to_join(Scans& scans, const JoinSide& left, const JoinSide& right) const {
+  ScanSet removable;
+  ScanSet preserved;
+  base::insert_all(right.is_optional ? preserved : removable, left.scans);
+  base::insert_all(left.is_optional ? preserved : removable, right.scans);
+  const bool depends_on_tenant = apply(scans, removable);
+  std::ranges::copy_if(links, std::back_inserter(scans.links_if_matched),
+                       [&](const Link& link) { return preserved.contains(link.restricted.scan); });
+  for (const JoinSide* side : {&left, &right}) {
+    for (const std::size_t scan : side->scans) scans.all[scan].is_optional |= side->is_optional;
+  }
+  return depends_on_tenant;
+}
+
+}  // namespace policy

@@ -1,0 +1,361 @@
+#include "policy/lineage/tracer.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "policy/lineage/fallibility.h"
+
+namespace policy {
+namespace {
+
+bool shows_isolated_scan(const Scans& scans) {
+  return std::ranges::any_of(scans.all, [](const Scan& scan) { return scan.is_shown && scan.is_isolated(); });
+}
+
+Traced untraceable() {
+  Traced traced;
+  traced.is_untraceable = traced.has_unknown_source = traced.is_filtered = traced.can_quote_values = true;
+  return traced;
+}
+
+// An application that declares no keys still calls them id. A key of (tenant_id, id) says that it is none, but not one
+// of (id, created_at), which partitions by time need.
+bool is_unique(const StoredRelation& table, const std::string& column) {
+  const auto is_it_or_a_time = [&](const std::string& key) {
+    const auto found = std::ranges::find(table.columns, key, &StoredColumn::name);
+    return key == column || (found != table.columns.end() && base::contains(time_type_ids, found->type));
+  };
+  bool is_taken_for_a_key = column == "id";
+  for (const StoredIndex& index : table.indexes) {
+    if (!index.is_unique || !base::contains(index.keys, column)) continue;
+    if (index.keys.size() == 1) return true;
+    is_taken_for_a_key &= std::ranges::all_of(index.keys, is_it_or_a_time);
+  }
+  return is_taken_for_a_key;
+}
+
+Storage storage_of(const StoredRelation& table, const StoredColumn& column) {
+  Storage storage{!column.is_virtual, column.is_foreign_key, false, column.is_partition_key};
+  for (const StoredIndex& index : table.indexes) {
+    if (!base::contains(index.keys, column.name)) continue;
+    storage.is_in_index = true;
+    storage.is_key |= index.is_primary;
+  }
+  return storage;
+}
+
+void add_indexes(const StoredRelation& stored, const Name& table, Traced& traced) {
+  for (const StoredIndex& index : stored.indexes) traced.indexes[table].push_back(index);
+}
+
+void add_column_names(const StoredRelation& stored, std::set<std::string>& names) {
+  for (const StoredColumn& column : stored.columns) names.insert(column.name);
+}
+
+void add_queries_at_top(const StoredNode& node, std::vector<const StoredNode*>& queries) {
+  if (node.kind == "QUERY") return queries.push_back(&node);
+  for (const StoredNode& child : node.children) add_queries_at_top(child, queries);
+}
+
+}  // namespace
+
+const ColumnLineage& Traced::column(std::int64_t number) const {
+  const auto index = static_cast<std::size_t>(number - 1);
+  return index < columns.size() ? columns[index] : any_other_column;
+}
+
+std::set<RelationColumn> Traced::all_sources() const {
+  std::set<RelationColumn> sources = any_other_column.sources;
+  for (const ColumnLineage& each : columns) sources.insert(each.sources.begin(), each.sources.end());
+  return sources;
+}
+
+void Traced::add_reads(const RowLineage& input) {
+  relations.insert(input.relations.begin(), input.relations.end());
+  tables.insert(input.tables.begin(), input.tables.end());
+  relatives.insert(input.relatives.begin(), input.relatives.end());
+  not_inherited.insert(input.not_inherited.begin(), input.not_inherited.end());
+  columns_read.insert(input.columns_read.begin(), input.columns_read.end());
+  has_unknown_source |= input.has_unknown_source;
+  is_untraceable |= input.is_untraceable;
+  is_repeatable &= input.is_repeatable;
+  can_quote_values |= input.can_quote_values;
+  has_fallible_column |= input.has_fallible_column;
+  can_fail_on_hidden_row |= input.can_fail_on_hidden_row;
+  is_distributed |= input.is_distributed;
+  has_row_security |= input.has_row_security;
+  has_policies_in_force |= input.has_policies_in_force;
+  policy_reads_setting |= input.policy_reads_setting;
+  reads_policies_as_an_owner |= input.reads_policies_as_an_owner;
+}
+
+const Traced& Tracer::relation(Oid id, bool as_role) {
+  // The entry is made first, which ends the search of a policy that reads its own table.
+  const auto [entry, is_new] = relations_.try_emplace({id, as_role});
+  const auto found = schema_.relations.find(id);
+  // A system catalog leaves no dependency, so it is not among them.
+  if (found == schema_.relations.end()) entry->second.has_unknown_source = true;
+  if (!is_new || found == schema_.relations.end()) return entry->second;
+  const StoredRelation& stored = found->second;
+  Traced traced;
+  try {
+    traced = stored.definition.empty() ? table(id, stored, as_role) : view(stored);
+  } catch (const NodeTreeTooDeep&) {
+    traced = untraceable();
+  }
+  traced.is_untraceable |= stored.name.schema == "pg_catalog" &&
+                           (stored.name.name.starts_with("pg_stats") || stored.name.name.starts_with("pg_statistic"));
+  traced.relations.insert(stored.name);
+  add_indexes(stored, stored.name, traced);
+  traced.columns.resize(stored.columns.size(), traced.any_other_column);
+  for (std::size_t i = 0; i < stored.columns.size(); ++i) {
+    const StoredColumn& own = stored.columns[i];
+    ColumnLineage& column = traced.columns[i];
+    column.name = own.name;
+    column.number = static_cast<int>(i) + 1;
+    if (own.name.empty()) continue;
+    column.sources.insert({stored.name, own.name});
+    add_fields_of_type(own.type, column, traced);
+    if (stored.kind != 'v') column.storage = storage_of(stored, own);
+  }
+  return entry->second = std::move(traced);
+}
+
+Traced Tracer::view(const StoredRelation& stored) {
+  const StoredNode actions = read_node_tree(stored.definition);
+  Traced traced = QueryTracer::trace(actions.children.at(0), *this, stored.is_invoker);
+  if (stored.kind == 'v') return traced;
+  // A materialized view holds the rows that its last refresh saw, whoever reads them now.
+  Traced kept;
+  kept.relations = std::move(traced.relations);
+  kept.tables = {stored.name};
+  kept.relatives = std::move(traced.relatives);
+  kept.not_inherited = std::move(traced.not_inherited);
+  kept.is_untraceable = traced.is_untraceable;
+  kept.has_row_security = traced.has_row_security;
+  kept.policy_reads_setting = traced.policy_reads_setting;
+  kept.columns = std::move(traced.columns);
+  kept.scans = std::move(traced.scans);
+  for (Scan& scan : kept.scans.all) {
+    scan.reach = Reach::all;
+    scan.tied_by.clear();
+  }
+  for (ColumnLineage& column : kept.columns) column.is_the_tenant = false;
+  return kept;
+}
+
+Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
+  Traced traced;
+  traced.tables.insert(stored.name);
+  traced.scans.all.push_back({stored.name});
+  traced.is_distributed = stored.is_distributed;
+  for (const StoredColumn& own : stored.columns) {
+    traced.columns.push_back({.origins = {{0, own.name, is_unique(stored, own.name)}}, .is_only_its_origins = true});
+  }
+  const std::vector<const StoredRelation*> descendants = add_relatives(id, traced);
+  add_generated_columns(stored, stored, traced);
+  for (const StoredRelation* child : descendants) {
+    add_generated_columns(*child, stored, traced);
+    add_indexes(*child, stored.name, traced);
+    traced.has_wider_child |= std::ranges::any_of(child->columns, [&](const StoredColumn& column) {
+      return !column.name.empty() && std::ranges::count(stored.columns, column.name, &StoredColumn::name) == 0;
+    });
+  }
+  add_policies(stored, as_role, traced);
+  if (!schema_.may_have_tenants) return traced;
+  SignsOfTenants signs{.has_policies = !stored.policies.empty(), .has_tenant_policy = has_tenant_policy(stored)};
+  add_column_names(stored, signs.columns);
+  for (const StoredRelation* child : descendants) add_column_names(*child, signs.columns);
+  std::set<Oid> seen{id};
+  add_referenced(stored, seen, signs);
+  traced.scans.all[0].signs = std::make_shared<const SignsOfTenants>(std::move(signs));
+  return traced;
+}
+
+// Those of `stored` that `table`, which is the same or an ancestor, has too.
+void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRelation& table, Traced& traced) {
+  for (const StoredColumn& own : stored.columns) {
+    if (own.generation.empty()) continue;
+    const auto i = static_cast<std::size_t>(std::ranges::find(table.columns, own.name, &StoredColumn::name) -
+                                            table.columns.begin());
+    if (i == table.columns.size()) continue;
+    const StoredNode generation = read_node_tree(own.generation);
+    traced.can_quote_values |= own.is_virtual && can_quote_column(generation);
+    const std::function<void(const StoredNode&)> add_inputs = [&](const StoredNode& node) {
+      if (node.kind == "NULLTEST") return;
+      if (const auto index = static_cast<std::size_t>(node["varattno"].number() - 1); index < stored.columns.size()) {
+        traced.columns[i].sources.insert({stored.name, stored.columns[index].name});
+        add_fields_of_type(stored.columns[index].type, traced.columns[i], traced);
+      }
+      std::ranges::for_each(node.children, add_inputs);
+    };
+    add_inputs(generation);
+  }
+}
+
+// Those that share rows with it, which its siblings do not, and its children's other parents do. Returns its
+// descendants.
+std::vector<const StoredRelation*> Tracer::add_relatives(Oid id, Traced& traced) const {
+  const std::function<void(Oid, std::set<Oid>&)> add_ancestors = [&](Oid child, std::set<Oid>& ancestors) {
+    const auto found = schema_.relations.find(child);
+    if (found == schema_.relations.end() || !ancestors.insert(child).second) return;
+    for (const Oid parent : found->second.parents) add_ancestors(parent, ancestors);
+  };
+  std::vector<const StoredRelation*> descendants;
+  std::set<Oid> family;
+  for (const auto& [other_id, other] : schema_.relations) {
+    std::set<Oid> line;
+    if (!other.parents.empty()) add_ancestors(other_id, line);
+    if (!line.contains(id)) continue;
+    if (other_id != id) descendants.push_back(&other);
+    family.merge(line);
+  }
+  family.erase(id);
+  const StoredRelation& own = schema_.relations.at(id);
+  for (const Oid member : family) {
+    const StoredRelation& relative = schema_.relations.at(member);
+    traced.relatives.emplace(own.name, relative.name);
+    for (const StoredColumn& column : own.columns) {
+      if (!relative.columns.empty() && std::ranges::count(relative.columns, column.name, &StoredColumn::name) == 0) {
+        traced.not_inherited.insert({relative.name, column.name});
+      }
+    }
+  }
+  return descendants;
+}
+
+// Which policies bind a view's owner is not known: any that permits might, and one that restricts might not.
+void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& traced) {
+  traced.has_row_security = stored.has_row_security;
+  traced.has_policies_in_force = stored.has_row_security && (stored.binds_role || !as_role);
+  traced.reads_policies_as_an_owner = stored.has_row_security && !as_role;
+  // Those that do not bind the role still say which columns are the tenant's.
+  const Traced bare = traced;
+  const auto apply = [&](const std::vector<StoredNode>& conditions, bool is_in_force) {
+    if (schema_.tenant_setting.empty()) return;
+    Scans tied = traced.scans;
+    QueryTracer::ties_of_policies(conditions, bare, for_policies(), as_role).apply(tied, {0});
+    traced.scans.compared_with_tenant = tied.compared_with_tenant;
+    if (is_in_force && stored.has_row_security) traced.scans = std::move(tied);
+  };
+  std::vector<StoredNode> permitting;
+  for (const StoredPolicy& policy : stored.policies) {
+    const std::vector<StoredNode> condition{read_node_tree(policy.condition)};
+    traced.policy_reads_setting |= stored.binds_role && for_policies().may_read_setting(condition[0], as_role);
+    apply(condition, !policy.is_permissive && (as_role ? policy.applies_to_role : policy.is_for_all_roles));
+    if (as_role && !policy.applies_to_role) continue;
+    traced.can_quote_values |= traced.has_policies_in_force && can_quote_column(condition[0]);
+    traced.can_fail_on_hidden_row |= traced.has_policies_in_force && is_fallible(condition[0]);
+    if (policy.is_permissive) permitting.push_back(condition[0]);
+  }
+  apply(permitting, true);
+}
+
+bool Tracer::has_tenant_policy(const StoredRelation& stored) {
+  return std::ranges::any_of(stored.policies, [&](const StoredPolicy& policy) {
+    const StoredNode condition = read_node_tree(policy.condition);
+    return names_a_column(condition) && for_policies().depends_on_tenant(condition, true);
+  });
+}
+
+// A policy may read its own table, or a view of it, which is then traced while that table is not. What comes of that
+// must not stand in for the view.
+Tracer& Tracer::for_policies() {
+  if (is_for_policies_) return *this;
+  if (!for_policies_) for_policies_ = std::make_unique<Tracer>(schema_, bodies_);
+  for_policies_->is_for_policies_ = true;
+  return *for_policies_;
+}
+
+void Tracer::add_referenced(const StoredRelation& stored, std::set<Oid>& seen, SignsOfTenants& signs) {
+  for (const Oid id : stored.referenced) {
+    const auto found = schema_.relations.find(id);
+    if (found == schema_.relations.end() || !seen.insert(id).second) continue;
+    add_column_names(found->second, signs.columns_of_referenced);
+    signs.refers_to_tenant_policy |= has_tenant_policy(found->second);
+    add_referenced(found->second, seen, signs);
+  }
+}
+
+void Tracer::add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced) {
+  if (const auto inner = schema_.inner_types.find(type); inner != schema_.inner_types.end()) {
+    add_fields_of_type(inner->second, column, traced);
+  } else if (const auto row = schema_.row_types.find(type); row != schema_.row_types.end()) {
+    const Traced& fields = relation(row->second, true);
+    column.sources.merge(fields.all_sources());
+    traced.relatives.insert(fields.relatives.begin(), fields.relatives.end());
+    traced.not_inherited.insert(fields.not_inherited.begin(), fields.not_inherited.end());
+  }
+}
+
+const Traced* Tracer::function(Oid id) {
+  const auto found = schema_.functions.find(id);
+  if (found == schema_.functions.end()) return nullptr;
+  const auto [entry, is_new] = functions_.try_emplace(id);
+  if (!is_new) return &entry->second;
+  const StoredFunction& stored = found->second;
+  const bool as_role = !stored.is_security_definer;
+  Traced traced;
+  if (stored.has_standard_body) {
+    const StoredNode body = read_node_tree(stored.body);
+    std::vector<const StoredNode*> queries;
+    add_queries_at_top(body, queries);
+    if (!queries.empty()) traced = QueryTracer::trace(*queries.back(), *this, as_role);
+  } else {
+    traced = text_of_function(id, as_role);
+  }
+  traced.any_other_column.sources = traced.all_sources();
+  traced.columns.clear();
+  // Its owner may be exempt from the policies. If it asks for the tenant, it is taken to keep to that.
+  for (Scan& scan : traced.scans.all) {
+    if (!as_role) scan.reach = Reach::all;
+    if (bodies_.reads_tenant(id) && !scan.is_isolated()) scan.reach = Reach::own;
+  }
+  return &(entry->second = std::move(traced));
+}
+
+// It is taken to give every column that it names, of every relation that it names.
+Traced Tracer::text_of_function(Oid id, bool as_role) {
+  Traced traced;
+  const auto take = [&](const Traced& input, const std::set<RelationColumn>& sources) {
+    traced.add_reads(input);
+    traced.scans.append(input.scans);
+    traced.any_other_column.sources.insert(sources.begin(), sources.end());
+  };
+  for (const auto& [other, stored] : schema_.relations) {
+    if (stored.columns.empty() || !bodies_.mentions(id, stored.name.name)) continue;
+    const Traced& input = relation(other, as_role);
+    std::set<RelationColumn> sources;
+    for (const ColumnLineage& column : input.columns) {
+      if (bodies_.mentions(id, column.name)) sources.insert(column.sources.begin(), column.sources.end());
+    }
+    take(input, bodies_.takes_whole_rows(id, stored.name.name) ? input.all_sources() : sources);
+  }
+  for (const auto& [other, stored] : schema_.functions) {
+    if (other != id && bodies_.mentions(id, stored.name.name)) take(*function(other), function(other)->all_sources());
+  }
+  traced.columns_read.merge(traced.all_sources());
+  return traced;
+}
+
+bool Tracer::names_tenant(const StoredNode& expression) const {
+  return expression.contains([&](const StoredNode& node) { return bodies_.reads_tenant(node); });
+}
+
+bool Tracer::depends_on_tenant(const StoredNode& expression, bool as_role) {
+  return expression.contains([&](const StoredNode& node) {
+    const Traced* read = node.kind == "RANGETBLENTRY" && node["relid"] ? &relation(node["relid"].number(), as_role)
+                                                                       : function(node["funcid"].number());
+    return bodies_.reads_tenant(node) || (read != nullptr && shows_isolated_scan(read->scans));
+  });
+}
+
+bool Tracer::may_read_setting(const StoredNode& expression, bool as_role) {
+  return expression.contains([&](const StoredNode& node) {
+    if (node.kind != "RANGETBLENTRY" || !node["relid"]) return bodies_.reads_setting(node);
+    const Traced& read = relation(node["relid"].number(), as_role);
+    return read.filter_depends_on_caller || read.policy_reads_setting;
+  });
+}
+
+}  // namespace policy

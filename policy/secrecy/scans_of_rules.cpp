@@ -1,0 +1,227 @@
+// Reads an entry's `sql` and `where` for the tables that they show and the ties that they make, as the Tracer reads a
+// view in the database.
+
+#include <map>
+
+#include "base/text.h"
+#include "policy/bind/bound_statement.h"
+#include "policy/lineage/ties.h"
+#include "policy/parse/expressions.h"
+#include "policy/secrecy/doubts.h"
+
+namespace policy {
+namespace {
+
+using Kind = Expr::Kind;
+using Against = Expr::Against;
+
+// Its outputs take in rows that a condition from above would remove.
+bool mixes_rows(const Node& select) {
+  const auto takes_in_others = [](const Node& node) { return node.is("GroupingSet") || node.is("WindowDef"); };
+  return select["limitCount"] || select["limitOffset"] || !select["distinctClause"].at(0).kind().empty() ||
+         has_node(select["groupClause"], takes_in_others) || has_node(select["targetList"], takes_in_others) ||
+         (select["larg"] && (mixes_rows(select["larg"]) || mixes_rows(select["rarg"])));
+}
+
+// Any call may be of an aggregate.
+bool may_give_a_row_for_none(const Node& select) {
+  const auto is_call = [](const Node& node) { return node.is("FuncCall"); };
+  return select["groupClause"] || select["havingClause"] || has_node(select["targetList"], is_call) ||
+         has_node(select["sortClause"], is_call);
+}
+
+class ScansOfRules {
+ public:
+  ScansOfRules(const Listed& listed, const BoundStatement& bound)
+      : listed_(listed), bound_(bound), tenant_(listed.tenant_filter()) {
+    for (const Source* source : bound.sources()) {
+      ++mentions_[source->query];
+      const Lineage* lineage = listed.lineage_at(*source->node);
+      if (lineage != nullptr) first_scan_[source] = scans_.append(lineage->scans);
+      if (source->view == nullptr && source->query == nullptr && source->node->is("RangeVar")) is_recursive_ = true;
+    }
+    for (const Expr& each : bound.expressions()) {
+      if (each.is(Kind::column)) columns_[each.node] = &each;
+    }
+    for (const Query* query : bound.queries()) apply(*query);
+    // The root's own outputs are masks.
+    const ScanSet shown = scans_under(*bound.resolution().root().from.at(0)->source);
+    for (std::size_t i = 0; i < scans_.all.size(); ++i) scans_.all[i].is_shown &= shown.contains(i);
+  }
+
+  Scans take() { return std::move(scans_); }
+
+ private:
+  // Those that give it rows or values; not those that a condition only tests.
+  ScanSet scans_under(const Source& source) {
+    if (source.query != nullptr) return apply(*source.query);
+    ScanSet scans;
+    add_subqueries_in(*source.node, scans);
+    const Lineage* lineage = listed_.lineage_at(*source.node);
+    for (std::size_t i = 0; lineage != nullptr && i < lineage->scans.all.size(); ++i)
+      scans.insert(first_scan_.at(&source) + i);
+    return scans;
+  }
+
+  void add_subqueries_in(const Node& node, ScanSet& scans) {
+    if (node.is("SelectStmt")) return base::insert_all(scans, apply(bound_.resolution().query_of(node)));
+    for (const Node& child : node) add_subqueries_in(child, scans);
+  }
+
+  // Once for each query, and after those that it reads. Returns the scans under it.
+  const ScanSet& apply(const Query& query) {
+    const auto [entry, is_new] = scans_by_query_.try_emplace(&query);
+    ScanSet& scans = entry->second;
+    if (!is_new) return scans;
+    const Node& select = *query.node;
+    for (const Query* arm : {query.left, query.right}) {
+      if (arm != nullptr) base::insert_all(scans, apply(*arm));
+    }
+    for (const FromItem* item : query.from) scans.merge(apply_joins(*item));
+    const Ties ties = ties_of(bound_.of(select["whereClause"]));
+    ties.apply(scans_, scans);
+    links_of_where_[&query] = ties.links;
+    if (!mixes_rows(select)) ties_of(bound_.of(select["havingClause"])).apply(scans_, scans);
+    for (const char* clause : {"targetList", "valuesLists"}) add_subqueries_in(select[clause], scans);
+    return scans;
+  }
+
+  // Returns the scans under the item.
+  ScanSet apply_joins(const FromItem& item) {
+    if (item.join == nullptr) return scans_under(*item.source);
+    ScanSet left = apply_joins(*item.left);
+    const ScanSet right = apply_joins(*item.right);
+    Ties ties = ties_of(bound_.of((*item.join)["quals"]));
+    for (const auto& [one, other] : item.merged)
+      ties.add(Ties::of_match({value_of(bound_.of(*one))}, Match::equality, {value_of(bound_.of(*other))}));
+    ties.apply_to_join(scans_, {left, item.is_optional(*item.left)}, {right, item.is_optional(*item.right)});
+    base::insert_all(left, right);
+    return left;
+  }
+
+  // The columns in it that are not its own subqueries'.
+  std::vector<const Expr*> columns_in(const Node& expression) const {
+    std::vector<const Expr*> columns;
+    for_each_node(expression, [&](const Node& node) {
+      if (!columns_.contains(&node)) return;
+      const Column* column = columns_.at(&node)->column;
+      if (column == nullptr || !has_node(expression, [&](const Node& own) { return &own == column->source->node; }))
+        columns.push_back(columns_.at(&node));
+    });
+    return columns;
+  }
+
+  bool is_the_tenant(const Node& node) const { return tenant_.names_tenant(node) && columns_in(node).empty(); }
+
+  ColumnLineage value_of(const Expr& expression) const {
+    const Expr& value = expression.under_casts();
+    if (value.is(Kind::choice) && value.node == nullptr)
+      return value_of(value.first()).add_arm(value_of(value.second()));
+    if (value.column == nullptr) return {.is_the_tenant = value.node != nullptr && is_the_tenant(*value.node)};
+    const Source& source = *value.column->source;
+    if (first_scan_.contains(&source)) {
+      const ColumnLineage* stored = listed_.lineage_at(*source.node)->column(value.column->facts->name);
+      ColumnLineage column = stored != nullptr ? *stored : ColumnLineage();
+      for (ScanColumn& origin : column.origins) origin.scan += first_scan_.at(&source);
+      return column;
+    }
+    if (source.query == nullptr) return {.is_the_tenant = is_the_tenant(*source.node)};
+    ColumnLineage column = value_of(*value.definition);
+    // A condition on one mention of a CTE leaves the others as they are.
+    const bool passes_conditions = mentions_.at(source.query) == 1 && !mixes_rows(*source.query->node) &&
+                                   !(is_recursive_ && source.query->left != nullptr);
+    for (ScanColumn& origin : column.origins) origin.can_restrict &= passes_conditions;
+    return column;
+  }
+
+  std::vector<ColumnLineage> values_of(const std::vector<const Expr*>& expressions) const {
+    std::vector<ColumnLineage> values(expressions.size());
+    std::ranges::transform(expressions, values.begin(), [this](const Expr* each) { return value_of(*each); });
+    return values;
+  }
+
+  Operand operand(const Expr& expression) const {
+    Operand side{value_of(expression)};
+    side.looks_up = has_node(*expression.node, [](const Node& node) { return node.is("RangeVar"); });
+    if (expression.under_casts().is(Kind::column) || side.looks_up || has_node(*expression.node, is_aggregate_call))
+      return side;
+    for (const Expr* column : columns_in(*expression.node)) base::append(side.inputs, value_of(*column).origins);
+    return side;
+  }
+
+  Ties ties_of(const Expr& condition) {
+    if (condition.is(Kind::boolean) && condition.name != "NOT") {
+      std::vector<Ties> each;
+      Ties all;
+      for (const Expr* part : condition.operands) all.add(each.emplace_back(ties_of(*part)));
+      return condition.name == "OR" ? Ties::of_alternatives(each) : all;
+    }
+    if (condition.is_negated) return {};
+    if (condition.is(Kind::comparison, "IS TRUE")) return ties_of(condition.first());
+    if (condition.is(Kind::comparison, "IS NULL")) return {.null_columns = value_of(condition.first()).origins};
+    if (condition.is(Kind::comparison, "=")) return ties_of_equality(condition);
+    if (condition.is(Kind::subquery) && (*condition.node)["subLinkType"].text() == "EXISTS_SUBLINK")
+      return ties_of_lookup({}, *condition.query);
+    if (condition.is_operator && base::is_any_of(condition.name, {"@>", "<@", "&&", "?"}) &&
+        condition.operands.size() == 2)
+      return Ties::of_match(operand(condition.first()), Match::containment, operand(condition.second()));
+    if (!condition.is(Kind::call) || !condition.node->is("FuncCall") || !tenant_.names_tenant(*condition.node))
+      return {};
+    return Ties::of_tenant_function(values_of(condition.operands));
+  }
+
+  Ties ties_of_equality(const Expr& equality) {
+    const Expr& first = equality.first();
+    if (equality.against == Against::subquery)
+      return ties_of_lookup(first.node->is("RowExpr") ? first.operands : std::vector{&first}, *equality.second().query);
+    if (equality.operands.size() > 2) {
+      // The constants of IN (0, <the tenant>) are the tenants whose rows are everyone's.
+      const Operand list{{.is_the_tenant = is_the_tenant((*equality.node)["rexpr"])}};
+      return Ties::of_match(operand(first), Match::element_of_second, list);
+    }
+    const Match match = equality.against == Against::array ? Match::element_of_second
+                        : equality.is_null_safe            ? Match::null_safe_equality
+                                                           : Match::equality;
+    Ties ties = Ties::of_match(operand(first), match, operand(equality.second()));
+    for (std::size_t i = 0; i < 2; ++i) {
+      const Expr& found = equality.operands[1 - i]->under_casts();
+      const bool is_lookup =
+          found.definition != nullptr ? match == Match::equality : match == Match::element_of_second && i == 0;
+      if (found.is(Kind::subquery) && is_lookup) ties.add(ties_of_lookup({equality.operands[i]}, *found.query));
+    }
+    return ties;
+  }
+
+  Ties ties_of_lookup(const std::vector<const Expr*>& tested, const Query& query) {
+    const ScanSet& inner = apply(query);
+    std::vector<Link> links = links_of_where_[&query];
+    std::erase_if(links, [&](const Link& link) {
+      return may_give_a_row_for_none(*query.node) || inner.contains(link.restricted.scan);
+    });
+    std::vector<const Expr*> found(tested.size());
+    for (std::size_t i = 0; i < found.size(); ++i) found[i] = &bound_.output(query, i);
+    return Ties::of_lookup(links, values_of(tested), values_of(found), tenant_.names_tenant(*query.node), scans_);
+  }
+
+  const Listed& listed_;
+  const BoundStatement& bound_;
+  const TenantFilter tenant_;
+  Scans scans_;
+  std::map<const Source*, std::size_t> first_scan_;
+  std::map<const Query*, int> mentions_;
+  std::map<const Query*, ScanSet> scans_by_query_;
+  std::map<const Query*, std::vector<Link>> links_of_where_;
+  std::map<const Node*, const Expr*> columns_;
+  bool is_recursive_ = false;
+};
+
+}  // namespace
+
+Scans Listed::scans() const {
+  if (!view.filters_rows() || !facts.governed || facts.governed->refusal)
+    return facts.lineage ? facts.lineage->scans : Scans();
+  const Resolution resolution = resolved_rules();
+  return ScansOfRules(*this, BoundStatement(resolution)).take();
+}
+
+}  // namespace policy

@@ -1,0 +1,44 @@
+#include "policy/lineage/builtin_ids.h"
+
+#include <fmt/format.h>
+
+#include "policy/builtins/functions.h"
+#include "tests/support/catch.h"
+#include "tests/support/server.h"
+
+namespace test::builtin_ids_test {
+namespace {
+
+TEST_CASE("The ids by which node trees are read are those of this server") {
+  Database db;
+  const auto names = [&](const char* catalog, const char* name, const auto& ids) {
+    return db.value(
+        fmt::format("SELECT string_agg(DISTINCT {0}, ' ') || ' ' || ({1} - count(*)) FROM {2} WHERE oid IN ({3})", name,
+                    ids.size(), catalog, fmt::join(ids, ", ")));
+  };
+  CHECK(names("pg_operator", "oprname", policy::matching_operator_ids) == "&& <@ = ? ?| @> 0");
+  CHECK(names("pg_operator", "oprname", policy::containment_operator_ids) == "&& <@ ? ?| @> 0");
+  CHECK(names("pg_operator", "oprname", policy::division_operator_ids) == "% / 0");
+  CHECK(names("pg_type", "typname", policy::time_type_ids) == "date timestamp timestamptz 0");
+  CHECK(names("pg_proc", "proname", policy::current_setting_ids) == "current_setting 0");
+  CHECK(names("pg_proc", "proname", policy::volatile_function_ids) == "clock_timestamp gen_random_uuid random 0");
+  CHECK(names("pg_proc", "(proname ~ '_to_xml($|_and)|^ts_stat$')::text", policy::text_reader_ids) == "true 0");
+  CHECK(names("pg_proc", "proargtypes[0]::regtype::text", policy::jsonb_cast_ids) == "jsonb 0");
+  const auto those_that_are = [](policy::Function::Trait trait) {
+    std::set<std::string_view> found;
+    for (const policy::Function& function : policy::known_functions()) {
+      if (function.is(trait)) found.insert(function.names.begin(), function.names.end());
+    }
+    return fmt::format("{} 0", fmt::join(found, " "));
+  };
+  CHECK(names("pg_proc", "proname", policy::total_function_ids) == those_that_are(policy::Function::total));
+  CHECK(names("pg_proc", "proname", policy::ids_total_given_first_argument) ==
+        those_that_are(policy::Function::total_given_first));
+  CHECK(names("pg_operator", "oprname", policy::pattern_operator_ids) == "!~ !~* !~~ !~~* ~ ~* ~~ ~~* 0");
+  CHECK(names("pg_operator", "oprname", policy::partial_operator_ids) == "#- + - ^ |/ 0");
+  CHECK(names("pg_operator", "oprcode::text", std::array{policy::boolean_equality_id, policy::text_inequality_id}) ==
+        "booleq textne 0");
+}
+
+}  // namespace
+}  // namespace test::builtin_ids_test

@@ -1,0 +1,59 @@
+// A verdict lasts only as long as the schema that it was given for.
+
+#include <fmt/format.h>
+
+#include "tests/support/catch.h"
+#include "tests/support/program.h"
+#include "tests/support/server.h"
+
+namespace test::schema_changes_test {
+namespace {
+
+constexpr const char* own = "tenant_id = current_setting('app.tenant_id')::int";
+
+TEST_CASE("A set-up that has just become unsafe is refused at the very next call") {
+  const auto [change, view] = GENERATE(
+      table<std::string, std::string>({{"ALTER TABLE shop.orders DISABLE ROW LEVEL SECURITY", "orders"},
+                                       {"ALTER POLICY own_tenant ON shop.orders USING (true)", "orders"},
+                                       {"ALTER VIEW agent.orders RESET (security_invoker)", "orders"},
+                                       {"CREATE OR REPLACE VIEW agent.mine AS SELECT id FROM agent.bare", "mine"}}));
+  Database db(fmt::format(R"(CREATE TABLE agent.bare (id int, tenant_id int);
+    CREATE VIEW agent.mine AS SELECT id FROM agent.bare WHERE {}; GRANT SELECT ON agent.mine TO agent_ro)",
+                          own));
+  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: agent.orders}, {name: agent.mine}]");
+  REQUIRE(server.outcome("SELECT count(*) FROM " + view) == "ok");
+  db.run(change);
+  CAPTURE(change);
+  CHECK(server.outcome("SELECT count(*) FROM " + view) == "UNSAFE_SETUP");
+}
+
+TEST_CASE("Another relation that has just taken a listed name is judged for what it is") {
+  Database db(R"(CREATE TABLE t AS SELECT 'CANARY' AS body; CREATE SCHEMA api; CREATE TABLE api.u (body text);
+    CREATE SCHEMA next; CREATE VIEW next.u AS SELECT * FROM t WHERE body <> 'CANARY';
+    GRANT USAGE ON SCHEMA api, next TO agent_ro; GRANT SELECT ON api.u, next.u TO agent_ro)");
+  Server server(db.url(), "version: 1\nviews: [{name: api.u}]");
+  REQUIRE(server.outcome("TABLE u") == "ok");
+  db.run(GENERATE("ALTER SCHEMA api RENAME TO old; ALTER SCHEMA next RENAME TO api",
+                  "ALTER TABLE api.u RENAME TO old; ALTER VIEW next.u SET SCHEMA api"));
+  CHECK(mentions(server.call("run_select", {{"sql", "TABLE u"}, {"explain", true}}).dump(), "WITHHELD"));
+}
+
+TEST_CASE("A verdict is given anew when another entry's relation, or a function, has changed") {
+  Database db(
+      fmt::format(R"(CREATE TABLE t AS SELECT 1 AS tenant_id; CREATE FUNCTION ok(tenant_id int) RETURNS bool RETURN {};
+    CREATE TABLE people (id int, ssn text); CREATE TABLE cust (LIKE people); CREATE VIEW v AS TABLE people;
+    GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro)",
+                  own));
+  Server server(db.url(),
+                "version: 1\ntenant: {}\nallow: {functions: [public.ok]}\n"
+                "views: [{name: v}, {name: cust, hide: [ssn]}, {name: t, where: public.ok(tenant_id)}]");
+  REQUIRE(server.outcome("SELECT FROM t, v") == "ok");
+  db.run(
+      "DROP TABLE cust; CREATE VIEW cust AS TABLE people; CREATE OR REPLACE FUNCTION ok(tenant_id int) RETURNS bool "
+      "RETURN true");
+  CHECK(server.outcome("TABLE v") == "UNSAFE_SETUP");
+  CHECK(eventually([&] { return server.outcome("TABLE t") == "UNSAFE_SETUP"; }));
+}
+
+}  // namespace
+}  // namespace test::schema_changes_test
