@@ -1,5 +1,5 @@
 // All threads are alike. The one that input wakes reads it, hands the input back, and runs the call that it read: no
-// other thread has to wake for a call to be answered. There is one thread more than may run calls, so one can always
+// other thread has to wake for a call to be answered. There is one thread more than run calls, so one can always
 // read a cancellation.
 #include "protocol/stdio/stdio.h"
 
@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <deque>
 #include <mutex>
+#include <utility>
 
 #include "base/log.h"
 #include "base/os/stdio_events.h"
@@ -36,14 +37,12 @@ class StdioServer {
 
   void serve(const std::stop_token& stop) {
     const std::stop_callback on_stop(stop, [this] { abandon(); });
-    std::vector<os::Thread> threads;
-    try {
-      while (threads.size() < workers_) threads.emplace_back([this](const std::stop_token&) { work(); });
-    } catch (...) {
-      abandon();  // Or the threads that did start could never be joined.
-      throw;
-    }
     work();
+    // One that is still at work may add another.
+    for (std::unique_lock lock(queue_mutex_); !threads_.empty(); lock.lock()) {
+      const std::vector<os::Thread> to_join = std::exchange(threads_, {});
+      lock.unlock();
+    }
   }
 
  private:
@@ -108,7 +107,7 @@ class StdioServer {
       Exchange exchange = std::move(queue_.front());
       queue_.pop_front();
       const std::size_t bytes = exchange.bytes();
-      ++running_;
+      if (++running_ > threads_started_) add_thread();
       if (can_start_call()) events_.announce_queued_call();
 
       lock.unlock();
@@ -139,7 +138,16 @@ class StdioServer {
     events_.finish();
   }
 
-  // These three need queue_mutex_.
+  // These need queue_mutex_.
+  void add_thread() {
+    try {
+      threads_.emplace_back([this](const std::stop_token&) { work(); });
+      ++threads_started_;
+    } catch (const std::system_error& error) {
+      base::log_error("cannot start a thread, so further messages wait for a call to end: {}", error.what());
+    }
+  }
+
   std::size_t held_calls() const { return running_ + queue_.size(); }
   bool can_start_call() const { return !queue_.empty() && running_ < workers_; }
   bool has_room_for(const Exchange& exchange) const {
@@ -160,6 +168,8 @@ class StdioServer {
 
   std::mutex queue_mutex_;
   std::deque<Exchange> queue_;
+  std::vector<os::Thread> threads_;
+  std::size_t threads_started_ = 0;
   std::size_t running_ = 0;
   std::size_t held_bytes_ = 0;
   bool input_ended_ = false;
