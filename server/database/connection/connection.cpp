@@ -49,7 +49,10 @@ Connection::Connection(PGconn* handle)
   PQsetNoticeReceiver(handle, receive_notice, this);
 }
 
-Connection::~Connection() = default;
+// Closing a socket with unread bytes would reset it, which the server logs.
+Connection::~Connection() {
+  if (has_unfinished_work()) PQconsumeInput(handle_);
+}
 
 template <class Work>
 void Connection::run_in_library(const Work& work) {

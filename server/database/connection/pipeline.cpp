@@ -20,7 +20,9 @@ Pipeline::Pipeline(Connection& connection) : connection_(connection) {
   if (!connection.begin_pipeline()) fail(nullptr, {});
 }
 
-Pipeline::~Pipeline() { connection_.end_pipeline(); }
+Pipeline::~Pipeline() {
+  if (!has_unawaited_ || !is_answered_) connection_.end_pipeline();
+}
 
 void Pipeline::queue(const std::string& sql, const Parameters& parameters, Step step,
                      const std::vector<TypeId>& types) {
@@ -69,6 +71,13 @@ void Pipeline::queue_flush() {
   if (PQsendFlushRequest(connection_.handle()) == 0) fail(nullptr, {});
 }
 
+void Pipeline::queue_unawaited(const std::vector<std::string>& statements) {
+  queue_flush();
+  for (const std::string& sql : statements) queue(sql);
+  steps_.resize(steps_.size() - statements.size());
+  has_unawaited_ = true;
+}
+
 void Pipeline::queued(int succeeded, Step step) {
   if (succeeded == 0) fail(nullptr, step);
   if (steps_.empty() && connection_.is_in_doubt()) queue_flush();  // The first answer is the sign of life.
@@ -82,6 +91,7 @@ void Pipeline::run(const std::function<void()>& while_waiting) {
   for (const Step& step : steps_) {
     if (!is_abandoned_) read_answer_to(step);
   }
+  is_answered_ = !is_abandoned_;
 }
 
 void Pipeline::abandon() {

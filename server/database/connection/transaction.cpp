@@ -29,10 +29,12 @@ std::string pinning_sql(bool is_local) {
 const std::string pin_for_transaction = pinning_sql(true);
 const std::string pin_for_session = pinning_sql(false);
 
+const std::string forget_plan = std::string("DEALLOCATE ") + Transaction::plan_name;
+
 // Each statement that sets something hands the row cap on to the next step's setting.
 constexpr const char* set_and_hand_on =
-    "SELECT FROM pg_catalog.concat(pg_catalog.set_config($1, $2, true), pg_catalog.set_config($3, "
-    "pg_catalog.current_setting($4), true))";
+    "SELECT WHERE pg_catalog.concat(pg_catalog.set_config($1, $2, true), pg_catalog.set_config($3, "
+    "pg_catalog.current_setting($4), true)) IS NULL";
 
 std::string setting_of_step(int step) { return "mcp_readonly_sql.step_" + std::to_string(step); }
 
@@ -73,7 +75,7 @@ void Transaction::begin_in(Pipeline& pipeline) {
   if (!guards_.mask_key.empty()) set(policy::mask_key_setting, guards_.mask_key);
   if (!backend.was_asked) ask_about_backend(pipeline);
   if (backend.has_prepared_plan) {
-    pipeline.queue_recurring(std::string("DEALLOCATE ") + plan_name);
+    pipeline.queue_recurring(forget_plan);
     pipeline.then([&backend] { backend.has_prepared_plan = false; });
   }
 }
@@ -99,10 +101,14 @@ void Transaction::ask_about_backend(Pipeline& pipeline) const {
   pipeline.queue(select_backend, {}, {.on_result = note});
 }
 
-void Transaction::end_in(Pipeline& pipeline) {
+void Transaction::end_in(Pipeline& pipeline, bool has_plan) {
   if (!only_reads()) return;
-  pipeline.queue_recurring("ROLLBACK");
-  pipeline.then([this] { has_begun_ = false; });
+  pipeline.queue_unawaited(has_plan ? std::vector<std::string>{forget_plan, "ROLLBACK"}
+                                    : std::vector<std::string>{"ROLLBACK"});
+  pipeline.then([this, has_plan] {
+    has_begun_ = false;
+    if (has_plan) connection_.backend().has_prepared_plan = false;
+  });
 }
 
 void Transaction::roll_back() {

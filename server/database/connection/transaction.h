@@ -47,7 +47,7 @@ class Transaction {
   // To save round trips, these queue the transaction's start, and a read's end, around other statements.
   // Once it has ended, the next statement begins it anew.
   void begin_in(Pipeline& pipeline);
-  void end_in(Pipeline& pipeline);
+  void end_in(Pipeline& pipeline, bool has_plan = false);
   void roll_back();
 
   // For queries of our own, in which the caller's search path could lead a name to a user's overload.

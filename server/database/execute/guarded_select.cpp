@@ -117,7 +117,7 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
       gate.queue_for_text(pipeline, capped_sql_with_values());
       pipeline.queue(sql.text, bindings_.values, reading_rows(pipeline, reader), bindings_.types);
     }
-    transaction_.end_in(pipeline);
+    transaction_.end_in(pipeline, strategy == Strategy::shared_plan);
     run(pipeline);
   }
   if (reader.awaits_types() && !connection.is_usable()) throw UnexpectedColumns();

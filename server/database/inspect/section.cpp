@@ -11,20 +11,20 @@ namespace {
 constexpr const char* digest_of_row = "hashtextextended(fact::text, 0)";
 
 // Behind a subquery, the list does not tempt PostgreSQL to plan this anew for each call.
-constexpr const char* select_stamps = R"((
-SELECT bit_xor(stamp) FROM (SELECT unnest((SELECT $1::oid[]))) watched(id), LATERAL (
+constexpr const char* from_stamps = R"(
+FROM (SELECT unnest((SELECT $1::oid[]))) watched(id), LATERAL (
   SELECT {0} FROM pg_class WHERE oid = id
   UNION ALL SELECT {1} FROM pg_rewrite WHERE ev_class = id AND ev_type = '1'
-  UNION ALL SELECT {1} FROM pg_policy WHERE polrelid = id AND polcmd IN ('r', '*') AND polqual IS NOT NULL OFFSET 0) part(stamp)))";
+  UNION ALL SELECT {1} FROM pg_policy WHERE polrelid = id AND polcmd IN ('r', '*') AND polqual IS NOT NULL OFFSET 0) part(stamp))";
 
 constexpr const char* invalid_text_representation = "22P02";
 
 // Plain SQL has no RAISE, so int4in fails in its place. The text is for whoever reads the database's log.
-std::string failing_unless_digest_is(std::size_t parameter, std::string_view digest) {
+std::string failing_unless_digest_is(std::size_t parameter, std::string_view of_row) {
   return fmt::format(
-      "SELECT int4in(textout(CASE WHEN coalesce({}, 0) = ${}::bigint THEN '0' "
+      "SELECT int4in(textout(CASE WHEN coalesce(bit_xor({}), 0) = ${}::bigint THEN '0' "
       "ELSE 'the schema has changed, and will be read again' END))",
-      digest, parameter);
+      of_row, parameter);
 }
 
 void throw_if_changed(SqlFailure& failure) {
@@ -34,9 +34,9 @@ void throw_if_changed(SqlFailure& failure) {
 void queue_proof_of(const FactQuery& query, std::int64_t digest, Pipeline& pipeline) {
   Parameters parameters = query.parameters;
   parameters.emplace_back(std::to_string(digest));
-  const std::string select_digest = fmt::format("(SELECT bit_xor({}) FROM ({}) fact)", digest_of_row, query.sql);
-  pipeline.queue(failing_unless_digest_is(parameters.size(), select_digest), parameters,
-                 {.on_failure = throw_if_changed});
+  pipeline.queue(
+      fmt::format("{} FROM ({}) fact", failing_unless_digest_is(parameters.size(), digest_of_row), query.sql),
+      parameters, {.on_failure = throw_if_changed});
 }
 
 std::unordered_map<std::string, Answers> split_by_subject(const Answers& answers) {
@@ -120,7 +120,8 @@ void Proof::watch(const Stamps& stamps) { watched_.insert(stamps.begin(), stamps
 
 void Proof::queue_watch_in(Pipeline& pipeline, const Transaction& transaction) const {
   if (watched_.empty()) return;
-  static const std::string sql = failing_unless_digest_is(2, fmt::format(select_stamps, stamp_of_class, stamp_of_row));
+  static const std::string sql =
+      failing_unless_digest_is(2, "stamp") + fmt::format(from_stamps, stamp_of_class, stamp_of_row);
   std::vector<std::string> ids;
   std::int64_t digest = 0;
   for (const auto& [id, stamp] : watched_) {
