@@ -19,6 +19,6 @@ std::vector<base::Warning> advise_on_no_rows(const BoundStatement& bound, const 
 std::string hint_on_values(const BoundStatement& bound, const Deadline& deadline);
 
 // Outputs on which no two rows agree, by the same reasoning; none unless the catalog's keys prove it.
-std::vector<std::size_t> proven_key(const Resolution& resolution);
+std::vector<std::size_t> proven_key(const BoundStatement& bound);
 
 }  // namespace policy

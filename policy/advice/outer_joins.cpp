@@ -262,7 +262,7 @@ class OuterJoinCheck {
   bool has_many_matches(const FromItem& join) {
     if (!to_many_) {
       Warnings unused;
-      to_many_ = RowModel(bound_.resolution(), effort_, unused).outer_joins_to_many();
+      to_many_ = RowModel(bound_, effort_, unused).outer_joins_to_many();
     }
     return base::contains(*to_many_, &join);
   }

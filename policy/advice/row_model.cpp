@@ -41,14 +41,14 @@ bool needs_a_model(const BoundStatement& bound) {
 }  // namespace
 
 void find_wrong_aggregates(const BoundStatement& bound, Effort& effort, Warnings& warnings) {
-  if (needs_a_model(bound)) RowModel(bound.resolution(), effort, warnings).check_aggregates();
+  if (needs_a_model(bound)) RowModel(bound, effort, warnings).check_aggregates();
 }
 
-std::vector<std::size_t> proven_key(const Resolution& resolution) {
+std::vector<std::size_t> proven_key(const BoundStatement& bound) {
   Effort effort;
   Warnings unused;
   try {
-    return RowModel(resolution, effort, unused).proven_key();
+    return RowModel(bound, effort, unused).proven_key();
   } catch (const TooIntricate&) {
     return {};
   }

@@ -23,8 +23,8 @@ bool depends_on_unit(const Node& call);
 
 class RowModel {
  public:
-  RowModel(const Resolution& resolution, Effort& effort, Warnings& warnings)
-      : resolution_(resolution), effort_(effort), dependencies_(effort), warnings_(warnings) {}
+  RowModel(const BoundStatement& bound, Effort& effort, Warnings& warnings)
+      : bound_(bound), effort_(effort), dependencies_(effort), warnings_(warnings) {}
 
   // A model serves for one of these.
   void check_aggregates() { relation(resolution_.root()); }
@@ -185,7 +185,8 @@ class RowModel {
   bool is_free_of_units(const Node& expression) const;
   void check_units(const Aggregate& aggregate);
 
-  const Resolution& resolution_;
+  const BoundStatement& bound_;
+  const Resolution& resolution_ = bound_.resolution();
   Effort& effort_;
   Dependencies dependencies_;
   std::deque<Facts> facts_;

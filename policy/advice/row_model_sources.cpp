@@ -279,34 +279,27 @@ void RowModel::join(const FromItem& item, Level& level) {
 // Also notes what the condition's other parts say.
 std::vector<std::pair<Attribute, Attribute>> RowModel::equalities(const Node& condition, Level& level) {
   std::vector<std::pair<Attribute, Attribute>> pairs;
-  for (const Node* part : conjuncts(condition)) {
+  for (const Expr* part : conjuncts(bound_.of(condition))) {
     Attributes inputs;
     std::string signature;
-    read(*part, level, inputs, nullptr, signature);
+    read(*part->node, level, inputs, nullptr, signature);
     for (const Attribute input : inputs) facts_[input].is_in_a_condition = true;
-    for (const auto& [a, b] : equated(*part)) pairs.emplace_back(value(*a, level), value(*b, level));
-
-    const std::string_view op = part->is("A_Expr") ? (*part)["name"].last_name() : "";
-    if (!base::is_any_of(op, {"<", "<=", ">", ">=", "BETWEEN"})) continue;
-    const Attribute left = value((*part)["lexpr"], level);
-    if (const Node& right = (*part)["rexpr"]; op == "BETWEEN") {
-      orderings_.emplace_back(value(right["items"].at(0), level), left);
-      orderings_.emplace_back(left, value(right["items"].at(1), level));
-    } else {
-      const Attribute other = value(right, level);
-      orderings_.push_back(op[0] == '<' ? std::pair(left, other) : std::pair(other, left));
-    }
+    if (!part->compares_two_values() || part->is_negated || part->name[0] == '~') continue;
+    const Attribute left = value(*part->first().node, level);
+    const Attribute right = value(*part->second().node, level);
+    (part->name == "=" ? pairs : orderings_)
+        .push_back(part->name[0] == '>' ? std::pair(right, left) : std::pair(left, right));
   }
   return pairs;
 }
 
 // IS NULL on the key or the joined column of an outer join's optional side keeps only the rows without a match.
 void RowModel::note_null_tests(const Node& condition, Level& level) {
-  for (const Node* part : conjuncts(condition)) {
-    if (!part->is("NullTest")) continue;
-    const Attribute tested = value((*part)["arg"], level);
+  for (const Expr* part : conjuncts(bound_.of(condition))) {
+    if (!part->is(Expr::Kind::comparison, "IS NULL")) continue;
+    const Attribute tested = value(*part->first().node, level);
     const Facts& facts = facts_[tested];
-    if ((*part)["nulltesttype"].text() == "IS_NOT_NULL") {
+    if (part->is_negated) {
       dependencies_.add({}, facts.presence);
     } else {
       dependencies_.add({}, facts.is_in_a_condition && !facts.presence.empty() ? facts.owners : Attributes{tested});

@@ -144,7 +144,8 @@ class Binder {
     Expr made{.node = &node};
     const std::string_view kind = node["kind"].text();
     if (node.is("FuncCall")) {
-      for (const char* part : {"agg_order", "agg_filter", "over"}) collect(node[part], made.operands);
+      for (const char* part : {"agg_order", "over"}) collect(node[part], made.operands);
+      bind_clause(node["agg_filter"]);
       made = {Kind::call, &node, node["funcname"].last_name(), bind_each(node["args"])};
     } else if (node.is("A_Expr") && base::is_any_of(kind, {"AEXPR_OP", "AEXPR_NULLIF"})) {
       made = {.kind = Kind::call,
@@ -184,7 +185,7 @@ class Binder {
     const Expr* tested = node["arg"] ? &bind(node["arg"]) : nullptr;
     Operands operands;
     for (const Node& when : node["args"]) {
-      const Expr& condition = bind(when["expr"]);
+      const Expr& condition = *(bound_.clauses_[&when["expr"]] = &bind(when["expr"]));
       operands.push_back(tested != nullptr
                              ? &compare({Kind::comparison, &when, "=", {tested, &condition}, Against::value})
                              : &condition);

@@ -21,7 +21,7 @@ class BoundStatement {
 
   const Resolution& resolution() const { return *resolution_; }
 
-  // Of that one expression, or of a WHERE, HAVING or ON. One that is absent is opaque, and has no node.
+  // Of that one expression, or of a WHERE, HAVING, ON, FILTER or WHEN. One that is absent is opaque, and has no node.
   const Expr& of(const Node& clause) const;
   const Expr& output(const Query& query, std::size_t position) const;
   const Expr& of(const Column& column) const { return *columns_.at(&column); }  // One that a join has `merged`.

@@ -69,6 +69,10 @@ struct Expr {
   const Expr& second() const { return *operands.at(1); }
   std::span<const Expr* const> after_first() const { return std::span(operands).subspan(1); }
 
+  bool compares_two_values() const {
+    return against == Against::value || (against == Against::list && operands.size() == 2);
+  }
+
   const Expr& under_casts() const { return is(Kind::cast) ? first().under_casts() : *this; }
   // Only through casts that keep different values different.
   const Expr& without_casts() const;

@@ -43,19 +43,15 @@ bool require_aggregated(const Node& node, bool is_inside) {
 }
 
 // Whether its type is sure to have max().
-bool has_a_maximum(const Node& value) {
-  if (value.is("CoalesceExpr")) return has_a_maximum(value["args"].at(0));
-  if (value.is("A_Expr"))
-    return base::is_any_of(value["name"].last_name(), {"+", "-", "*", "/"}) && has_a_maximum(value["lexpr"]);
-  return base::is_any_of(value["funcname"].last_name(),
+bool has_a_maximum(const Expr& value) {
+  if (!value.is(Expr::Kind::call)) return false;
+  if (base::is_any_of(value.name, {"coalesce", "+", "-", "*", "/"})) return has_a_maximum(value.first());
+  return base::is_any_of(value.name,
                          {"avg", "count", "max", "min", "percentile_cont", "round", "stddev", "sum", "variance"});
 }
 
-// The type json has no order at all.
-bool is_plain_json(const Node& value) {
-  const std::string_view name = (value.is("TypeCast") ? value["typeName"]["names"] : value["funcname"]).last_name();
-  return value.kind().starts_with("Json") || name == "json" || name.starts_with("json_") || name.ends_with("to_json");
-}
+// The type json has no order at all. Nor may what SQL/JSON syntax gives.
+bool is_plain_json(const Expr& value) { return value.type == "json" || value.node->kind().starts_with("Json"); }
 
 }  // namespace
 
@@ -78,11 +74,10 @@ std::string Aggregate::sql() const {
 }
 
 std::string Aggregate::picked_from(const std::string& column) const {
-  const Node* value = &fragment_.root();
-  while (value->is("TypeCast")) value = &(*value)["arg"];
-  if ((*value)["funcname"].last_name() == "count") return fmt::format("coalesce(max({}), 0)", column);
-  if (has_a_maximum(fragment_.root())) return fmt::format("max({})", column);
-  if (is_plain_json(fragment_.root())) return fmt::format("(array_agg({0}) FILTER (WHERE {0} IS NOT NULL))[1]", column);
+  const Expr& value = fragment_.bound();
+  if (value.under_casts().is(Expr::Kind::call, "count")) return fmt::format("coalesce(max({}), 0)", column);
+  if (has_a_maximum(value)) return fmt::format("max({})", column);
+  if (is_plain_json(value)) return fmt::format("(array_agg({0}) FILTER (WHERE {0} IS NOT NULL))[1]", column);
   return fmt::format("mode() WITHIN GROUP (ORDER BY {})", column);
 }
 

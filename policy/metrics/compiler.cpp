@@ -90,11 +90,11 @@ class Compiler {
                   "Compare their dimensions and periods with values.");
     }
     require_at_most(most_columns_in_where, where.columns().size(), "columns in where");
-    for_each_node(where.root(), [&](const Node& node) {
-      const Node& left = node["lexpr"];
-      if (base::contains(where.columns(), &left) && names_a_period(parts_of(left)))
-        require_fitting_dates(node, left["fields"].last_name());
-    });
+    for (const Expr& each : where.expressions()) {
+      const Node* left = each.is(Expr::Kind::comparison) ? each.first().node : nullptr;
+      if (base::contains(where.columns(), left) && names_a_period(parts_of(*left)))
+        require_fitting_dates(each, (*left)["fields"].last_name());
+    }
     result_.has_foreign_joins = where.has_subquery();
     conditions_ = where.conjuncts(catalog_);
   }

@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 #include <pg_query/pg_query.pb-c.h>
 
-#include <map>
-
 #include "base/text.h"
 #include "policy/parse/expressions.h"
-#include "policy/parse/tokens.h"
+#include "policy/parse/spliced_sql.h"
 #include "policy/resolve/statement.h"
 
 namespace policy {
@@ -43,6 +41,25 @@ std::shared_ptr<const ParseTree> parse_fragment(const std::string& text, const C
   }
 }
 
+// Without comments. The scanner's ends are wrong for some forms, so a token runs up to the next.
+std::shared_ptr<const ParseTree> on_one_line(const std::shared_ptr<const ParseTree>& tree) {
+  const std::string& sql = tree->sql();
+  const std::vector<Token> tokens = scan_with_comments(sql);
+  std::string line;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i].kind == ';') throw not_one_expression("An expression has no semicolon.");
+    // With it, one name is three tokens.
+    if (tokens[i].kind == PG_QUERY__TOKEN__UESCAPE) throw Error(Code::invalid_argument, "UESCAPE is not allowed here.");
+    const std::size_t length = (i + 1 < tokens.size() ? tokens[i + 1].start : sql.size()) - tokens[i].start;
+    const std::string text =
+        is_comment(tokens[i]) ? "" : base::trimmed(std::string_view(sql).substr(tokens[i].start, length));
+    line += text;
+    if (text.size() < length && line.back() != ' ') line += ' ';
+  }
+  line = base::trimmed(line);
+  return line == sql ? tree : std::make_shared<const ParseTree>(line, longest_parsable_sql);
+}
+
 std::vector<std::string> source_names_in(const Node& select) {
   std::vector<std::string> names;
   for_each_node(select, [&](const Node& node) {
@@ -57,30 +74,10 @@ std::vector<std::string> source_names_in(const Node& select) {
 }  // namespace
 
 Fragment::Fragment(const std::string& text, const Catalog& catalog)
-    : tree_(parse_fragment(text, catalog)), bound_(std::make_shared<const BoundStatement>(root())) {
-  scan();
+    : tree_(on_one_line(parse_fragment(text, catalog))),
+      bound_(std::make_shared<const BoundStatement>(root())),
+      tokens_(scan(tree_->sql())) {
   survey(root(), nullptr);
-}
-
-void Fragment::scan() {
-  const std::string& sql = tree_->sql();
-  const std::vector<policy::Token> all = scan_with_comments(sql);
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const int kind = all[i].kind;
-    const std::size_t start = all[i].start;
-    if (start < fragment_lead.size()) continue;
-    if (kind == ';') throw not_one_expression("An expression has no semicolon.");
-    // With it, one name is three tokens.
-    if (kind == PG_QUERY__TOKEN__UESCAPE) throw Error(Code::invalid_argument, "UESCAPE is not allowed here.");
-    if (is_comment(all[i])) {
-      if (!tokens_.empty()) tokens_.back().has_space_after = true;
-      continue;
-    }
-    const std::size_t end = i + 1 < all.size() ? all[i + 1].start : sql.size();
-    std::string text = base::trimmed(std::string_view(sql).substr(start, end - start));
-    const bool has_space_after = text.size() < end - start;
-    tokens_.push_back({kind, start, std::move(text), has_space_after});
-  }
 }
 
 // `inner_names` is null outside a subquery.
@@ -105,34 +102,28 @@ void Fragment::survey(const Node& node, const std::vector<std::string>* inner_na
   columns_.push_back(&node);
 }
 
-std::string Fragment::sql(const ColumnWriter& write) const { return sql_between(0, tokens_.size(), write); }
-
-std::string Fragment::sql_between(std::size_t first, std::size_t end, const ColumnWriter& write) const {
-  std::map<std::size_t, const Node*> column_at;
-  for (const Node* column : write ? columns_ : std::vector<const Node*>())
-    column_at[static_cast<std::size_t>(column->location())] = column;
+std::string Fragment::sql(const ColumnWriter& write) const {
+  const std::string& sql = tree_->sql();
   // A token of one character is that character. A name needs no space beside one, unless it is a keyword's neighbour.
-  const auto is_symbol = [&](std::size_t i) { return tokens_[i].kind < 128 || tokens_[i].text == "::"; };
-  std::string sql;
-  for (std::size_t i = first; i < end; ++i) {
-    const auto column = column_at.find(tokens_[i].start);
-    bool needs_space = false;
-    if (column == column_at.end()) {
-      sql += tokens_[i].text;
-    } else {
-      if (i > first && !is_symbol(i - 1) && sql.back() != ' ') sql += ' ';
-      sql += write(*column->second);
-      i += 2 * ((*column->second)["fields"].size() - 1);
-      needs_space = i + 1 < end && !is_symbol(i + 1);
-    }
-    if (i + 1 < end && (needs_space || tokens_[i].has_space_after)) sql += ' ';
+  const auto is_word = [](const Token& token) { return token.kind >= 128 && token.kind != PG_QUERY__TOKEN__TYPECAST; };
+  std::vector<Edit> edits;
+  for (const Node* column : columns_) {
+    const auto first =
+        std::ranges::lower_bound(tokens_, static_cast<std::size_t>(column->location()), {}, &Token::start);
+    const auto after = first + static_cast<std::ptrdiff_t>(2 * (*column)["fields"].size() - 1);
+    const bool is_last = after == tokens_.end();
+    const std::string text =
+        fmt::format("{}{}{}", is_word(first[-1]) && sql[first->start - 1] != ' ' ? " " : "", write(*column),
+                    !is_last && (is_word(*after) || sql[after->start - 1] == ' ') ? " " : "");
+    edits.push_back({first->start, is_last ? sql.size() : after->start, {text, first->start}});
   }
-  return sql;
+  return spliced(sql, std::move(edits), fragment_lead.size()).text();
 }
 
 std::vector<Fragment> Fragment::conjuncts(const Catalog& catalog) const {
   if (root()["boolop"].text() != "AND_EXPR") return {*this};
-  std::vector<std::size_t> ends;
+  std::vector<std::string> texts;
+  std::size_t start = fragment_lead.size();
   int depth = 0;
   bool is_in_between = false;
   for (std::size_t i = 0; i < tokens_.size(); ++i) {
@@ -141,14 +132,15 @@ std::vector<Fragment> Fragment::conjuncts(const Catalog& catalog) const {
     if (kind == '(' || kind == '[' || kind == PG_QUERY__TOKEN__CASE) ++depth;
     if (kind == ')' || kind == ']' || kind == PG_QUERY__TOKEN__END_P) --depth;
     if (depth == 0 && kind == PG_QUERY__TOKEN__BETWEEN) is_in_between = true;
-    if (depth == 0 && kind == PG_QUERY__TOKEN__AND && !std::exchange(is_in_between, false)) ends.push_back(i);
+    if (depth != 0 || kind != PG_QUERY__TOKEN__AND || std::exchange(is_in_between, false)) continue;
+    texts.push_back(tree_->sql().substr(start, tokens_[i].start - start));
+    start = tokens_[i].end;
   }
-  ends.push_back(tokens_.size());
-  if (ends.size() != root()["args"].size()) return {*this};
+  texts.push_back(tree_->sql().substr(start));
+  if (texts.size() != root()["args"].size()) return {*this};
   std::vector<Fragment> parts;
-  parts.reserve(ends.size());
-  for (std::size_t i = 0; i < ends.size(); ++i)
-    parts.emplace_back(sql_between(i == 0 ? 0 : ends[i - 1] + 1, ends[i], nullptr), catalog);
+  parts.reserve(texts.size());
+  for (const std::string& text : texts) parts.emplace_back(base::trimmed(text), catalog);
   return parts;
 }
 

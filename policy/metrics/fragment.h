@@ -7,7 +7,7 @@
 
 #include "policy/bind/bound_statement.h"
 #include "policy/catalog/catalog.h"
-#include "policy/parse/parse_tree.h"
+#include "policy/parse/tokens.h"
 
 namespace policy {
 
@@ -25,6 +25,7 @@ class Fragment {
   const Node& root() const { return tree_->statements().at(0)["stmt"]["whereClause"]; }
 
   const Expr& bound() const { return bound_->of(root()); }
+  const std::deque<Expr>& expressions() const { return bound_->expressions(); }
   // The ColumnRefs that reach outside it. In a subquery, those are the ones qualified by a name that it lacks.
   const std::vector<const Node*>& columns() const { return columns_; }
   bool has_subquery() const { return has_subquery_; }
@@ -37,18 +38,9 @@ class Fragment {
   std::vector<Fragment> conjuncts(const Catalog& catalog) const;
 
  private:
-  struct Token {
-    int kind;
-    std::size_t start;
-    std::string text;
-    bool has_space_after = false;
-  };
-
-  void scan();
   void survey(const Node& node, const std::vector<std::string>* inner_names);
-  std::string sql_between(std::size_t first, std::size_t end, const ColumnWriter& write) const;
 
-  std::shared_ptr<const ParseTree> tree_;
+  std::shared_ptr<const ParseTree> tree_;  // Of the text on one line.
   std::shared_ptr<const BoundStatement> bound_;
   std::vector<Token> tokens_;
   std::vector<const Node*> columns_;

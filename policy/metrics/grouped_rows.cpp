@@ -109,7 +109,8 @@ class RowWriter {
     const auto compared = condition.columns.find(&root["lexpr"]);
     if (compared == condition.columns.end() || compared->second.period.empty()) return sql;
     const Reached& time = compared->second;
-    return bounded_sql(std::move(sql), root, time.period, source_at(time.path).column(time.column));
+    return bounded_sql(std::move(sql), condition.fragment->bound(), time.period,
+                       source_at(time.path).column(time.column));
   }
 
   static std::size_t columns_within(const RowCondition& condition, const JoinPath& side) {
@@ -132,10 +133,10 @@ class RowWriter {
     const auto is_about_it = [&](const RowCondition& condition) { return columns_within(condition, side) > 0; };
     if (std::ranges::count_if(conditions_, is_about_it) != 1) return false;
     const RowCondition& condition = *std::ranges::find_if(conditions_, is_about_it);
-    const Node& test = condition.fragment->root();
-    const auto tested = condition.columns.find(&test["arg"]);
-    if (test["nulltesttype"].text() != "IS_NULL" || tested == condition.columns.end()) return false;
-    const Reached& value = tested->second;
+    const Expr& test = condition.fragment->bound();
+    if (!test.is(Expr::Kind::comparison, "IS NULL") || test.is_negated || !test.first().is(Expr::Kind::column))
+      return false;
+    const Reached& value = condition.columns.at(test.first().node);
     return value.path == side && (base::contains(side.back().target().key, value.column) ||
                                   base::contains(side.back().target_columns(), value.column));
   }

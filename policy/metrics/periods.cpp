@@ -20,11 +20,11 @@ struct Period {
 constexpr std::array<Period, 5> periods{{{"day", 1}, {"week", 7}, {"month", 31}, {"quarter", 92}, {"year", 366}}};
 
 // Of a constant written as '2026-01-31', with or without a cast to date.
-std::optional<std::chrono::sys_days> date_in(const Node& value) {
-  if (value.is("TypeCast") && value["typeName"]["names"].last_name() == "date") return date_in(value["arg"]);
-  const std::string text(value["sval"].string());
+std::optional<std::chrono::sys_days> date_in(const Expr& value) {
+  if (value.is(Expr::Kind::cast) && value.type == "date") return date_in(value.first());
+  const std::string text(value.string());
   const auto fits = [](char wanted, char c) { return wanted == '0' ? c >= '0' && c <= '9' : c == wanted; };
-  if (!value.is("A_Const") || !std::ranges::equal(std::string_view("0000-00-00"), text, fits)) return std::nullopt;
+  if (!std::ranges::equal(std::string_view("0000-00-00"), text, fits)) return std::nullopt;
   const auto date = std::chrono::year(std::stoi(text)) / std::stoi(text.substr(5)) / std::stoi(text.substr(8));
   if (!date.ok() || date.year() < std::chrono::year(1000)) return std::nullopt;
   return date;
@@ -51,9 +51,10 @@ std::chrono::sys_days first_day_after(std::string_view period, std::chrono::sys_
 }
 
 // Such as 2026, '2026-03' or '2026-Q1'.
-bool is_part_of_a_date(const Node& value) {
-  const std::string_view text = value["sval"].string();
-  return value["ival"] || (text.size() < 8 && text.find_first_of("0123456789") == 0);
+bool is_part_of_a_date(const Expr& value) {
+  const std::string_view text = value.string();
+  return (value.is(Expr::Kind::constant) && value.type == "integer") ||
+         (text.size() < 8 && text.find_first_of("0123456789") == 0);
 }
 
 }  // namespace
@@ -65,42 +66,39 @@ std::string period_sql(std::string_view period, const std::string& time) {
   return fmt::format("date_trunc('{}', {})::date", period, time);
 }
 
-void require_fitting_dates(const Node& comparison, std::string_view period) {
-  const std::string_view op = comparison["name"].last_name();
-  if (!base::is_any_of(op, {"=", "<>", "<", "<=", ">", ">=", "BETWEEN"})) return;
-  const auto require_fitting = [&](const Node& value) {
-    if (is_part_of_a_date(value)) {
+void require_fitting_dates(const Expr& comparison, std::string_view period) {
+  if (comparison.name.starts_with('~')) return;
+  for (const Expr* value : comparison.after_first()) {
+    if (is_part_of_a_date(*value)) {
       throw base::Error(base::Code::invalid_argument, fmt::format("In where, {} is the date of its first day.", period),
                         "Write year = '2026-01-01', or extract(month FROM month) = 3 for March of any year.");
     }
-    const auto date = date_in(value);
-    if (op != "=" || !date || first_day_of(period, *date) == *date) return;
+    const auto date = date_in(*value);
+    if (comparison.name != "=" || comparison.is_negated || !date || first_day_of(period, *date) == *date) continue;
     throw base::Error(
         base::Code::invalid_argument, fmt::format("No {} begins on {}.", period, date_literal(*date)),
         fmt::format("The {} that has that day is {}.", period, date_literal(first_day_of(period, *date))));
-  };
-  require_fitting(comparison["rexpr"]);
-  for (const Node& item : comparison["rexpr"]["items"]) require_fitting(item);
+  }
 }
 
-std::string bounded_sql(std::string exact, const Node& comparison, std::string_view period, const std::string& time) {
-  const std::string_view kind = comparison["kind"].text();
-  const std::string_view op = comparison["name"].last_name();
-  if (kind != "AEXPR_OP" && kind != "AEXPR_BETWEEN") return exact;
+std::string bounded_sql(std::string exact, const Expr& comparison, std::string_view period, const std::string& time) {
   // Each bound has a day to spare, since a change of the clocks can repeat midnight.
   std::vector<std::string> may_pass;
   std::vector<std::string> must_pass;
   bool has_every_date = true;
-  const auto add = [&](std::string_view relation, std::size_t item, bool starts_there, std::chrono::days spare) {
-    const auto date = date_in(op == "BETWEEN" ? comparison["rexpr"]["items"].at(item) : comparison["rexpr"]);
+  const auto add = [&](std::string_view relation, const Expr& value, bool starts_there, std::chrono::days spare) {
+    const auto date = date_in(value);
     has_every_date &= date.has_value();
     if (!date) return;
     const auto edge = starts_there && first_day_of(period, *date) == *date ? *date : first_day_after(period, *date);
     may_pass.push_back(fmt::format("{} {} {}", time, relation, date_literal(edge + spare)));
     must_pass.push_back(fmt::format("{} {} {}", time, relation, date_literal(edge - spare)));
   };
-  if (base::is_any_of(op, {"=", ">", ">=", "BETWEEN"})) add(">=", 0, op != ">", std::chrono::days(-1));
-  if (base::is_any_of(op, {"=", "<", "<=", "BETWEEN"})) add("<", 1, op == "<", std::chrono::days(1));
+  for (const Expr* part : conjuncts(comparison)) {
+    const std::string_view op = part->against == Expr::Against::value && !part->is_negated ? part->name : "";
+    if (base::is_any_of(op, {"=", ">", ">="})) add(">=", part->second(), op != ">", std::chrono::days(-1));
+    if (base::is_any_of(op, {"=", "<", "<="})) add("<", part->second(), op == "<", std::chrono::days(1));
+  }
   if (may_pass.empty()) return exact;
   // Written so, the planner expects it to pass nearly every row within the bounds, as it does.
   if (has_every_date && period != "day")

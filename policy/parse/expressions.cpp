@@ -42,19 +42,6 @@ std::vector<const Node*> conjuncts(const Node& condition) {
   return parts;
 }
 
-std::vector<std::pair<const Node*, const Node*>> equated(const Node& condition) {
-  if (!condition.is("A_Expr") || condition["name"].last_name() != "=") return {};
-  const std::string_view kind = condition["kind"].text();
-  const Node& left = condition["lexpr"];
-  const bool is_in_one = kind == "AEXPR_IN" && condition["rexpr"]["items"].size() == 1;
-  if (!is_in_one && !base::is_any_of(kind, {"AEXPR_OP", "AEXPR_NOT_DISTINCT"})) return {};
-  const Node& right = is_in_one ? condition["rexpr"]["items"].at(0) : condition["rexpr"];
-  if (!left.is("RowExpr") || !right.is("RowExpr")) return {{&left, &right}};
-  std::vector<std::pair<const Node*, const Node*>> pairs;
-  for (std::size_t i = 0; i < left["args"].size(); ++i) pairs.emplace_back(&left["args"].at(i), &right["args"].at(i));
-  return pairs;
-}
-
 const Node& without_casts(const Node& expression) {
   const Node& type = expression["typeName"];
   const bool keeps_values =

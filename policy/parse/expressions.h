@@ -28,9 +28,6 @@ bool names_column(const Node& root, const std::set<std::string>& names);
 // The parts of a condition that must all hold.
 std::vector<const Node*> conjuncts(const Node& condition);
 
-// The pairs that a condition equates: a = b, (a, b) = (c, d), a IN (b), or a IS NOT DISTINCT FROM b.
-std::vector<std::pair<const Node*, const Node*>> equated(const Node& condition);
-
 // Looks through every cast.
 const Node& under_casts(const Node& expression);
 

@@ -130,4 +130,15 @@ SplicedSql spliced(const std::string& sql, std::vector<Edit> edits, std::size_t 
   return result;
 }
 
+SplicedSql spliced(const ParseTree& tree, std::vector<Edit> edits) {
+  const auto start = static_cast<std::size_t>(tree.statements().at(0)["stmt_location"].number());
+  const auto length = static_cast<std::size_t>(tree.statements().at(0)["stmt_len"].number());
+  return spliced(tree.sql(), std::move(edits), start, length == 0 ? std::string::npos : start + length);
+}
+
+// The space keeps the schema apart from a keyword that touches a quoted name.
+Edit schema_before(int location, const std::string& schema) {
+  return insertion(static_cast<std::size_t>(location), ' ' + quote_identifier(schema) + '.');
+}
+
 }  // namespace policy

@@ -48,9 +48,14 @@ struct Edit {
   SplicedSql text;
 };
 
+inline Edit insertion(std::size_t offset, std::string_view text) { return {offset, offset, {text, offset}}; }
+Edit schema_before(int location, const std::string& schema);
+
 // Of the part of `sql` from `start` up to `end`. The edits must not overlap.
 SplicedSql spliced(const std::string& sql, std::vector<Edit> edits, std::size_t start = 0,
                    std::size_t end = std::string::npos);
+// Of the tree's first statement, without a semicolon.
+SplicedSql spliced(const ParseTree& tree, std::vector<Edit> edits);
 
 // Edits that go by tokens.
 class Edits {

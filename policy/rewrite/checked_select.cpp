@@ -71,7 +71,7 @@ CheckedSelect::CheckedSelect(const Statement& statement, const Catalog& catalog,
       statement.parameters.empty() ? UntypedCopies() : untype_compared_text(statement, bound(), parameters);
   copied_parameters_ = std::move(copies.originals);
   plan_.insertions.insert(plan_.insertions.begin(), copies.insertions.begin(), copies.insertions.end());
-  sql_ = edited_sql(plan_.insertions).text();
+  sql_ = spliced(*statement_.tree, plan_.insertions).text();
 }
 
 const BoundStatement& CheckedSelect::bound() const {
@@ -138,32 +138,22 @@ void CheckedSelect::choose_search_path(const Catalog& catalog, const Deadline& d
   }
 }
 
-SplicedSql CheckedSelect::edited_sql(const std::vector<Insertion>& insertions) const {
-  const Node& place = statement_.tree->statements().at(0);
-  const auto start = static_cast<std::size_t>(place["stmt_location"].number());
-  const auto length = static_cast<std::size_t>(place["stmt_len"].number());
-  std::vector<Edit> edits;
-  edits.reserve(insertions.size());
-  for (const auto& [offset, text] : insertions) edits.push_back({offset, offset, {text, offset}});
-  return spliced(statement_.tree->sql(), std::move(edits), start, length == 0 ? std::string::npos : start + length);
-}
-
 std::string CheckedSelect::sql_leaving_bare(const std::string& function) const {
   if (rewritten_) return rewritten_->checked().sql_leaving_bare(function);
   std::unordered_set<std::size_t> calls;
   for (const Use& call : statement_.functions) {
     if (call.name.name == function) calls.insert(static_cast<std::size_t>(call.location));
   }
-  std::vector<Insertion> insertions = plan_.insertions;
-  std::erase_if(insertions, [&](const Insertion& insertion) { return calls.contains(insertion.offset); });
-  return edited_sql(insertions).text();
+  std::vector<Edit> insertions = plan_.insertions;
+  std::erase_if(insertions, [&](const Edit& edit) { return calls.contains(edit.start); });
+  return spliced(*statement_.tree, insertions).text();
 }
 
 std::size_t CheckedSelect::original_position(std::size_t position) const {
   if (position == 0) return 0;
   if (rewritten_) return rewritten_->original_position(rewritten_->checked().original_position(position));
   return statement_.tree->position(
-      edited_sql(plan_.insertions).origin_of(base::first_characters(sql_, position - 1).size()));
+      spliced(*statement_.tree, plan_.insertions).origin_of(base::first_characters(sql_, position - 1).size()));
 }
 
 }  // namespace policy

@@ -27,6 +27,7 @@ class CheckedSelect {
   // Of the caller's own statement.
   const Resolution& resolution() const { return *resolution_; }
   const BoundStatement& bound() const;
+  const ViewFacts& facts_of(const View& view) const { return *database_.views.at(&view); }
   // sql() has a further parameter, with no type, for each of these indexes: see text_parameters.h.
   const std::vector<std::size_t>& copied_parameters() const { return copied_parameters_; }
   // Of ways in which the database's set-up, and not the statement, may make the answer mislead.
@@ -51,7 +52,6 @@ class CheckedSelect {
   void choose_search_path(const Catalog& catalog, const Deadline& deadline);
   void require_safe_setup(const View& view, const Catalog& catalog);
   void take_over_from_rewritten();
-  SplicedSql edited_sql(const std::vector<Insertion>& insertions) const;
 
   const Statement& statement_;
   DatabaseFacts database_;

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "policy/parse/expressions.h"
+#include "policy/parse/spliced_sql.h"
 
 namespace policy {
 namespace {
@@ -65,20 +66,15 @@ std::string RuleReader::qualified(const std::shared_ptr<const ParseTree>& tree) 
     if (std::ranges::count(candidates, id, &View::id) == 0) candidates.push_back(bare_relation(id));
   });
   const Catalog any_relation{.allow = allow_, .views = Views(std::move(candidates))};
-  Statement statement(tree, any_relation);
+  const Statement statement(tree, any_relation);
   if (!statement.parameters.empty()) throw Error(Code::invalid_query, "A view's rules take no parameters.");
 
-  const Node& extent = tree->statements().at(0);
-  const auto start = static_cast<std::size_t>(extent["stmt_location"].number());
-  std::string sql = tree->sql();
-  if (extent["stmt_len"]) sql.resize(start + static_cast<std::size_t>(extent["stmt_len"].number()));
-  std::ranges::sort(statement.relations, std::greater(), [](const RelationUse& use) { return use.node->location(); });
+  std::vector<Edit> edits;
   for (const auto& [relation, node] : statement.relations) {
     named_.push_back(relation->id);
-    if ((*node)["schemaname"]) continue;
-    sql.insert(static_cast<std::size_t>(node->location()), ' ' + quote_identifier(relation->id.schema) + '.');
+    if (!(*node)["schemaname"]) edits.push_back(schema_before(node->location(), relation->id.schema));
   }
-  return sql.substr(start);
+  return spliced(*tree, std::move(edits)).text();
 }
 
 // A bare name is that of the one listed relation which has it, or else in public.

@@ -40,7 +40,6 @@ class Planner {
       }
     }
 
-    std::ranges::sort(plan_.insertions, {}, &Insertion::offset);
     plan_.search_path = search_path_of(schemas_);
     plan_.schemas = schemas_;
     return std::move(plan_);
@@ -54,8 +53,7 @@ class Planner {
 
   void qualify(int location, const std::string& schema) {
     if (location < 0) throw Error(Code::statement_blocked, "The statement holds a name that cannot be placed.");
-    // The space keeps the schema apart from a keyword that touches a quoted name.
-    plan_.insertions.push_back({static_cast<std::size_t>(location), ' ' + quote_identifier(schema) + '.'});
+    plan_.insertions.push_back(schema_before(location, schema));
   }
 
   void use_extensions_of(const Name& id, const std::vector<AllowedFacts>& allowed) {

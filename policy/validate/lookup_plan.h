@@ -9,18 +9,14 @@
 #include <string>
 #include <vector>
 
+#include "policy/parse/spliced_sql.h"
 #include "policy/resolve/resolution.h"
 
 namespace policy {
 
-struct Insertion {
-  std::size_t offset;  // In bytes of the caller's SQL.
-  std::string text;
-};
-
 struct LookupPlan {
-  std::vector<Insertion> insertions;  // In order of offset.
-  std::vector<std::string> schemas;   // Those between pg_catalog and pg_temp.
+  std::vector<Edit> insertions;
+  std::vector<std::string> schemas;  // Those between pg_catalog and pg_temp.
   std::string search_path;
 };
 

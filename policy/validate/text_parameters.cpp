@@ -46,8 +46,8 @@ UntypedCopies untype_compared_text(const Statement& statement, const BoundStatem
     if (is_new) copies.originals.push_back(original);
     // $1 becomes $3/*$1*/, since the caller's text is only ever added to.
     const auto start = static_cast<std::size_t>(use.location());
-    copies.insertions.push_back({start, fmt::format("${}/*", copy->second)});
-    copies.insertions.push_back({std::min(sql.find_first_not_of("0123456789", start + 1), sql.size()), "*/"});
+    copies.insertions.push_back(insertion(start, fmt::format("${}/*", copy->second)));
+    copies.insertions.push_back(insertion(std::min(sql.find_first_not_of("0123456789", start + 1), sql.size()), "*/"));
   };
   std::set<const Expr*> done;  // BETWEEN and CASE compare one operand several times.
   for (const Expr& each : bound.expressions()) {

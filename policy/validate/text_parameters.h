@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "policy/bind/bound_statement.h"
-#include "policy/validate/lookup_plan.h"
+#include "policy/parse/spliced_sql.h"
 
 namespace policy {
 
 struct UntypedCopies {
-  std::vector<Insertion> insertions;
+  std::vector<Edit> insertions;
   std::vector<std::size_t> originals;  // For each further parameter, the index of the one whose value it takes.
 };
 

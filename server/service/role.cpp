@@ -127,12 +127,12 @@ Selected Role::select(const policy::Statement& statement, const std::vector<poli
   return {std::move(*rows), std::move(warnings), request.checked};
 }
 
-std::optional<std::string> Role::plan(const policy::Statement& statement, const Call& call, audit::Event& event) {
+std::optional<Planned> Role::plan(const policy::Statement& statement, const Call& call, audit::Event& event) {
   const std::vector<policy::Parameter> no_parameters;
   Request request{statement, no_parameters, {}, call, event};
   std::optional<std::string> json;
   check_and_send(request, [&](database::GuardedSelect& guarded, database::Strategy) { json = guarded.explain(); });
-  return json;
+  return json ? std::optional(Planned{std::move(*json), request.checked}) : std::nullopt;
 }
 
 // A statement is sent again as often as the schema changes under it, within its deadline. Its columns can be other

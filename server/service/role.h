@@ -16,6 +16,11 @@
 
 namespace service {
 
+struct Planned {
+  std::string json;
+  std::shared_ptr<const policy::CheckedSelect> checked;
+};
+
 struct Selected {
   database::Rows rows;
   std::vector<base::Warning> advice;
@@ -53,7 +58,7 @@ class Role {
 
   // Checks it likewise, but only plans it, and gives PostgreSQL's EXPLAIN (FORMAT JSON, VERBOSE). That names what is
   // hidden, so it is not for a caller to see. Nothing if even its estimates are secret.
-  std::optional<std::string> plan(const policy::Statement& statement, const Call& call, audit::Event& event);
+  std::optional<Planned> plan(const policy::Statement& statement, const Call& call, audit::Event& event);
 
   ReadAhead& read_ahead() { return read_ahead_; }
   database::TypeCache& types() { return facts_.types(); }

@@ -3,12 +3,14 @@
 #include "base/text.h"
 #include "policy/advice/advice.h"
 #include "policy/parse/expressions.h"
+#include "policy/parse/spliced_sql.h"
 
 namespace admin {
 namespace {
 
+using policy::Expr;
 using policy::Node;
-using policy::under_casts;
+using Kind = Expr::Kind;
 
 std::shared_ptr<const policy::ParseTree> parse(const std::string& sql) {
   try {
@@ -23,16 +25,13 @@ const Node& select_of(const policy::ParseTree& tree) { return tree.statements().
 // The name resolver takes only what a caller may write, and a view may call anything. This one is never run, so its
 // functions go on the list, and keywords such as CURRENT_USER become NULL.
 std::shared_ptr<const policy::ParseTree> admit(const std::string& definition, policy::Allowances& allow) {
-  std::string sql = definition;
+  policy::Edits edits(definition, policy::longest_parsable_sql);
   policy::for_each_node(select_of(*parse(definition)), [&](const Node& node) {
     if (node.is("FuncCall")) allow.functions.push_back(policy::name_in(node["funcname"]));
-    if (!node.is("SQLValueFunction")) return;
-    const auto start = static_cast<std::size_t>(node.location());
-    const std::size_t length = sql.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_", start) - start;
-    if (node["op"].text().find("TIME") == std::string_view::npos)
-      sql.replace(start, length, std::string("NULL").append(length - 4, ' '));
+    if (node.is("SQLValueFunction") && node["op"].text().find("TIME") == std::string_view::npos)
+      edits.replace(edits.token_at(node), edits.token_at(node) + 1, policy::SplicedSql().add("NULL ", node));
   });
-  return parse(sql);
+  return parse(edits.result().text());
 }
 
 // Resolves the definition as if it were a query on the relations behind it, each with its `choice`th key.
@@ -64,7 +63,7 @@ void trace(Relation& view, const Relations& relations, std::size_t choice) {
     }
   }
   Names key;
-  for (const std::size_t output : policy::proven_key(resolution)) key.push_back(view.columns[output].name);
+  for (const std::size_t output : policy::proven_key(bound)) key.push_back(view.columns[output].name);
   if (!key.empty()) base::add_once(view.keys, std::move(key));
 }
 
@@ -87,34 +86,35 @@ bool has_where(const Node& node) {
   return !node.is("SubLink") && std::ranges::any_of(node, has_where);
 }
 
-bool add_constant(const Node& expression, Names& values) {
-  const Node& constant = under_casts(expression);
-  // PostgreSQL prints a negative number in quotes, so an integer that the parser left out is zero.
-  if (constant["ival"]) values.push_back(std::to_string(constant["ival"]["ival"].number()));
-  if (constant["sval"]) values.emplace_back(constant["sval"].string());
-  if (constant["fval"]) values.emplace_back(constant["fval"]["fval"].text());
-  return constant["ival"] || constant["sval"] || constant["fval"];
+struct Condition {
+  explicit Condition(const std::string& sql) : tree(parse("SELECT WHERE " + sql)) {}
+
+  std::shared_ptr<const policy::ParseTree> tree;
+  const Node& node = select_of(*tree)["whereClause"];
+  const policy::BoundStatement bound{node};
+  const Expr& root = bound.of(node);
+};
+
+bool add_listed_values(const Expr& condition, Names& values) {
+  if (condition.is(Kind::boolean, "OR"))
+    return std::ranges::all_of(condition.operands, [&](const Expr* part) { return add_listed_values(*part, values); });
+  if (condition.is_negated) return false;
+  if (!condition.is(Kind::comparison, "=")) return condition.is(Kind::comparison, "IS NULL");
+  const auto add = [&](const Expr* item) {
+    const Node& constant = *item->under_casts().node;
+    values.emplace_back(constant["sval"] ? std::string(constant["sval"].string()) : literal_in(constant));
+    return constant["ival"] || constant["sval"] || constant["fval"];
+  };
+  return condition.first().without_casts().is(Kind::column) && condition.against != Expr::Against::array &&
+         std::ranges::all_of(condition.after_first(), add);
 }
 
-bool add_listed_values(const Node& condition, Names& values) {
-  if (condition["boolop"].text() == "OR_EXPR") {
-    return std::ranges::all_of(condition["args"], [&](const Node& part) { return add_listed_values(part, values); });
-  }
-  if (condition["nulltesttype"].text() == "IS_NULL") return true;
-  if (!condition.is("A_Expr") || condition["name"].last_name() != "=" ||
-      !policy::without_casts(condition["lexpr"]).is("ColumnRef"))
-    return false;
-  if (condition["kind"].text() == "AEXPR_OP") return add_constant(condition["rexpr"], values);
-  const Node& elements = under_casts(condition["rexpr"])["elements"];
-  return condition["kind"].text() == "AEXPR_OP_ANY" && elements &&
-         std::ranges::all_of(elements, [&](const Node& element) { return add_constant(element, values); });
-}
-
-bool holds_always(const Node& condition) {
-  if (condition["boolop"].text() == "OR_EXPR") return std::ranges::any_of(condition["args"], holds_always);
-  if (condition["boolop"].text() == "AND_EXPR") return std::ranges::all_of(condition["args"], holds_always);
-  const auto pairs = policy::equated(condition);
-  return condition["boolval"]["boolval"] || (pairs.size() == 1 && are_alike(*pairs[0].first, *pairs[0].second));
+bool holds_always(const Expr* condition) {
+  if (condition->is(Kind::boolean, "OR")) return std::ranges::any_of(condition->operands, holds_always);
+  if (condition->is(Kind::boolean, "AND")) return std::ranges::all_of(condition->operands, holds_always);
+  if (condition->is(Kind::constant)) return literal_in(*condition->node) == "true";
+  return condition->name == "=" && !condition->is_negated && condition->compares_two_values() &&
+         are_alike(*condition->first().node, *condition->second().node);
 }
 
 }  // namespace
@@ -128,27 +128,24 @@ bool filters_rows(const Relation& view) { return has_where(select_of(*parse(view
 
 Names values_listed_by(const std::string& condition) {
   Names values;
-  return add_listed_values(select_of(*parse("SELECT WHERE " + condition))["whereClause"], values) ? values : Names();
+  return add_listed_values(Condition(condition).root, values) ? values : Names();
 }
 
 std::pair<std::string, Names> texts_listed_by(const std::string& condition) {
-  const auto tree = parse("SELECT WHERE " + condition);
-  const Node& in = select_of(*tree)["whereClause"];
-  if (in["kind"].text() != "AEXPR_IN" || in["name"].last_name() != "=" || !in["lexpr"].is("ColumnRef")) return {};
+  const Condition in(condition);
+  const auto is_text = [](const Expr* item) { return static_cast<bool>((*item->node)["sval"]); };
   Names texts;
-  for (const Node& item : in["rexpr"]["items"]) {
-    if (!item["sval"] || !add_constant(item, texts)) return {};
-  }
-  return {std::string(in["lexpr"]["fields"].last_name()), texts};
+  if (in.root.against != Expr::Against::list || !in.root.first().is(Kind::column) ||
+      !std::ranges::all_of(in.root.after_first(), is_text) || !add_listed_values(in.root, texts))
+    return {};
+  return {std::string((*in.root.first().node)["fields"].last_name()), texts};
 }
 
-bool is_always_true(const std::string& condition) {
-  return holds_always(select_of(*parse("SELECT WHERE " + condition))["whereClause"]);
-}
+bool is_always_true(const std::string& condition) { return holds_always(&Condition(condition).root); }
 
 std::set<std::string> columns_compared_with(const std::string& condition, const policy::TenantFilter& tenant) {
   std::set<std::string> columns;
-  policy::for_each_node(select_of(*parse("SELECT WHERE " + condition))["whereClause"],
+  policy::for_each_node(Condition(condition).node,
                         [&](const Node& part) { columns.merge(tenant.columns_compared_by(part)); });
   return columns;
 }

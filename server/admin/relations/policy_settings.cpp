@@ -1,10 +1,10 @@
 #include "server/admin/relations/policy_settings.h"
 
-#include <cctype>
 #include <span>
 #include <vector>
 
 #include "base/text.h"
+#include "policy/parse/tokens.h"
 #include "server/admin/relations/connection.h"
 
 namespace admin {
@@ -17,43 +17,18 @@ FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace JOIN pg_language l 
 WHERE p.oid >= 16384 AND l.lanname IN ('sql', 'plpgsql') AND EXISTS (SELECT FROM pg_policy))";
 
 struct Token {
-  enum class Kind { word, string, symbol };
-
-  Kind kind;
+  bool is_string;
   std::string text;  // Without quotes. A bare word is in lower case.
 
-  bool is(std::string_view spelling) const { return kind != Kind::string && text == spelling; }
+  bool is(std::string_view spelling) const { return !is_string && text == spelling; }
 };
 
-bool is_in_word(char c) {
-  const auto byte = static_cast<unsigned char>(c);
-  return std::isalnum(byte) != 0 || c == '_' || byte > 127;
-}
-
-std::vector<Token> tokens_of(std::string_view rest) {
+std::vector<Token> tokens_of(const std::string& sql) {
   std::vector<Token> tokens;
-  const auto take = [&](std::size_t length) {
-    const std::string_view taken = rest.substr(0, length);
-    rest.remove_prefix(taken.size());
-    return std::string(taken);
-  };
-  while (!rest.empty()) {
-    if (rest.starts_with("--")) {
-      take(rest.find('\n'));
-    } else if (rest.starts_with("/*")) {
-      take(rest.find("*/"));
-    } else if (const char quote = rest[0]; quote == '\'' || quote == '"') {
-      take(1);
-      tokens.push_back({quote == '"' ? Token::Kind::word : Token::Kind::string, take(rest.find(quote))});
-      take(1);
-    } else if (is_in_word(rest[0])) {
-      const auto length = static_cast<std::size_t>(std::ranges::find_if_not(rest, is_in_word) - rest.begin());
-      tokens.push_back({Token::Kind::word, base::ascii_lower(take(length))});
-    } else if (std::isspace(static_cast<unsigned char>(rest[0])) != 0) {
-      take(1);
-    } else {
-      tokens.push_back({Token::Kind::symbol, take(rest.starts_with("->>") ? 3 : 1)});
-    }
+  for (const auto& [kind, start, end] : policy::scan(sql)) {
+    const std::string text = sql.substr(start, std::max(start, end) - start);
+    const bool is_quoted = text.starts_with('\'') || text.starts_with('"');
+    tokens.push_back({text.starts_with('\''), is_quoted ? text.substr(1, text.size() - 2) : base::ascii_lower(text)});
   }
   return tokens;
 }
@@ -62,10 +37,10 @@ std::vector<Token> tokens_of(std::string_view rest) {
 std::string json_key_in(std::span<const Token> rest) {
   for (std::size_t i = 0; i + 1 < rest.size(); ++i) {
     const Token& token = rest[i];
-    if (token.is("->>")) return rest[i + 1].kind == Token::Kind::string ? rest[i + 1].text : "";
+    if (token.is("->>")) return rest[i + 1].is_string ? rest[i + 1].text : "";
     if (token.is("as")) {
       ++i;  // The name that PostgreSQL prints for a subquery's column.
-    } else if (!base::is_any_of(token.text, {")", ",", ":", "", "{}", "true", "false", "text", "json", "jsonb"})) {
+    } else if (!base::is_any_of(token.text, {")", ",", "::", "", "{}", "true", "false", "text", "json", "jsonb"})) {
       break;
     }
   }
@@ -87,14 +62,14 @@ const SettingsRead& SettingFinder::read_by(const std::string& sql) {
   const std::vector<Token> tokens = tokens_of(sql);
   SettingsRead found;
   for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
-    if (tokens[i].kind != Token::Kind::word || !tokens[i + 1].is("(")) continue;
+    if (tokens[i].is_string || !tokens[i + 1].is("(")) continue;
     std::span<const Token> rest = std::span(tokens).subspan(i + 2);
     while (rest.size() > 1 && rest[0].is("(")) rest = rest.subspan(1);
     SettingsRead of_call;
     if (!tokens[i].is("current_setting")) {
       const bool is_qualified = i >= 2 && tokens[i - 1].is(".");
       of_call = read_by_function({is_qualified ? tokens[i - 2].text : "", tokens[i].text});
-    } else if (rest[0].kind == Token::Kind::string && base::contains(rest[0].text, '.')) {
+    } else if (rest[0].is_string && base::contains(rest[0].text, '.')) {
       of_call.try_emplace(base::ascii_lower(rest[0].text));
       rest = rest.subspan(1);
     }

@@ -85,19 +85,18 @@ ORDER BY p.polname)";
 
 // What each view and policy uses. A whole-row reference leaves no dependency, so it is looked for in the stored rule.
 constexpr const char* select_uses = R"(
-SELECT u.relation, u.policy, c.oid AS used_relation,
-       CASE WHEN d.refclassid = 'pg_proc'::regclass THEN d.refobjid::regprocedure::text END AS used_function,
+SELECT part.relation, part.policy, c.oid AS used_relation,
+       CASE WHEN refclassid = 'pg_proc'::regclass THEN refobjid::regprocedure::text END AS used_function,
        (SELECT json_agg(attname) FROM pg_attribute
         WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
-          AND (attnum = d.refobjsubid OR strpos(u.tree, ':varattno 0 :vartype ' || c.reltype || ' ') > 0)) AS used_columns
-FROM (SELECT ev_class, NULL, tableoid, oid, substring(ev_action::text FROM ':varattno 0 :vartype .*')
-      FROM pg_rewrite WHERE ev_class = ANY ($1::oid[]) AND ev_type = '1'
-      UNION ALL
-      SELECT polrelid, polname, tableoid, oid, '' FROM pg_policy WHERE polrelid = ANY ($1::oid[]) AND polcmd IN ('r', '*')
-      OFFSET 0) u(relation, policy, class, id, tree)
-CROSS JOIN LATERAL (SELECT * FROM pg_depend WHERE classid = u.class AND objid = u.id OFFSET 0) d
-LEFT JOIN pg_class c ON d.refclassid = 'pg_class'::regclass AND c.oid = d.refobjid
-WHERE d.refclassid = 'pg_proc'::regclass OR (c.oid <> u.relation AND c.relkind IN ('r', 'p', 'f', 'v', 'm')))";
+          AND (attnum = refobjsubid OR strpos(part.tree, ':varattno 0 :vartype ' || c.reltype || ' ') > 0)) AS used_columns
+FROM {} LEFT JOIN pg_class c ON refclassid = 'pg_class'::regclass AND c.oid = refobjid
+WHERE refclassid = 'pg_proc'::regclass OR (c.oid <> part.relation AND c.relkind IN ('r', 'p', 'f', 'v', 'm')))";
+
+constexpr const char* select_rules_and_policies = R"(
+SELECT tableoid, oid, ev_class, NULL, substring(ev_action::text FROM ':varattno 0 :vartype .*')
+FROM pg_rewrite WHERE ev_class = ANY ($1::oid[]) AND ev_type = '1'
+UNION ALL SELECT tableoid, oid, polrelid, polname, '' FROM pg_policy WHERE polrelid = ANY ($1::oid[]) AND polcmd IN ('r', '*'))";
 
 // Our role, and each one whose rights a view may run with.
 constexpr const char* select_readers = R"(
@@ -241,7 +240,8 @@ class Reader {
 
   std::vector<Id> read_uses(database::Transaction& transaction, const std::string& ids) {
     std::vector<Id> behind;
-    for (const Row& row : transaction.query(select_uses, {ids})) {
+    const std::string uses = database::uses_of(select_rules_and_policies, ", relation, policy, tree");
+    for (const Row& row : transaction.query(fmt::format(select_uses, uses), {ids})) {
       Relation& relation = relation_of(row);
       if (row.is_null("policy")) note_use(row, relation, behind);
       for (Policy& policy : relation.policies) {

@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "policy/bind/bound_statement.h"
 #include "policy/load/catalog_sections.h"
 #include "policy/parse/spliced_sql.h"
 
@@ -25,37 +26,30 @@ class Finder {
  public:
   Finder(const std::string& sql, const policy::Resolution* resolution) : sql_(sql), resolution_(resolution) {}
 
-  void search(const Node& node, bool in_condition) {
+  void search(const Node& node) {
     // PostgreSQL matches expressions among these clauses, and two parameters would not match as two constants do.
     if (is_any_of(node.key(),
                   {"targetList", "groupClause", "havingClause", "sortClause", "distinctClause", "windowClause"}))
       return;
-    in_condition = in_condition || is_any_of(node.key(), {"whereClause", "quals"});
     if (node.key() == "limitCount") offer_limit(node);
-    if (in_condition && node.is("A_Expr")) offer_operands(node);
-    for (const Node& child : node) search(child, in_condition);
+    if (is_any_of(node.key(), {"whereClause", "quals"})) {
+      const policy::BoundStatement condition(node);
+      for (const policy::Expr* each : condition.comparisons()) {
+        const char sign = each->name[0];
+        if (each->against != policy::Expr::Against::value || (sign == '~' && !each->name.starts_with("~~"))) continue;
+        offer(*each->first().node, *each->second().node,
+              sign == '>'   ? "_from"
+              : sign == '<' ? "_to"
+              : sign == '~' ? "_pattern"
+                            : "");
+      }
+    }
+    for (const Node& child : node) search(child);
   }
 
   std::vector<Constant> found;
 
  private:
-  void offer_operands(const Node& comparison) {
-    const std::string_view kind = comparison["kind"].text();
-    const std::string_view sign = comparison["name"].last_name();
-    const Node& left = comparison["lexpr"];
-    const Node& right = comparison["rexpr"];
-    if (is_any_of(kind, {"AEXPR_BETWEEN", "AEXPR_NOT_BETWEEN"})) {
-      offer(left, right["items"].at(0), "_from");
-      offer(left, right["items"].at(1), "_to");
-    } else if (is_any_of(kind, {"AEXPR_LIKE", "AEXPR_ILIKE"})) {
-      offer(left, right, "_pattern");
-    } else if (kind == "AEXPR_OP" && is_any_of(sign, {"=", "<>", "<", "<=", ">", ">="})) {
-      const bool is_range = !is_any_of(sign, {"=", "<>"});
-      offer(left, right, !is_range ? "" : sign[0] == '>' ? "_from" : "_to");
-      offer(right, left, !is_range ? "" : sign[0] == '<' ? "_from" : "_to");
-    }
-  }
-
   void offer(const Node& reference, const Node& value, const char* suffix) {
     if (!reference.is("ColumnRef") || !value.is("A_Const")) return;
     const policy::Column* column = resolution_ != nullptr ? resolution_->column_of(reference) : nullptr;
@@ -107,7 +101,7 @@ class Finder {
 
 std::vector<Constant> replaceable_constants(const policy::Statement& statement, const policy::Resolution* resolution) {
   Finder finder(statement.tree->sql(), resolution);
-  finder.search(*statement.select, false);
+  finder.search(*statement.select);
   std::ranges::sort(finder.found, {}, &Constant::offset);
   return std::move(finder.found);
 }

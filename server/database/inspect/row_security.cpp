@@ -21,7 +21,7 @@ reach(root, relation, through, reader, stored, inherited) AS (
          r.stored OR c.relkind = 'm', c.relkind NOT IN ('v', 'm')
   FROM reach r, LATERAL (
     SELECT oid, relkind, reloptions, relowner FROM pg_class WHERE oid = r.relation AND NOT relrowsecurity OFFSET 0) c, LATERAL (
-    SELECT refobjid FROM pg_depend WHERE {of_its_rule} AND refclassid = 'pg_class'::regclass AND refobjid <> c.oid
+    SELECT refobjid FROM {uses} WHERE refclassid = 'pg_class'::regclass AND refobjid <> c.oid
     UNION ALL SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid
     UNION ALL SELECT inhrelid FROM pg_inherits WHERE inhparent = c.oid
     OFFSET 0) next(relation))
@@ -36,16 +36,12 @@ WHERE (SELECT r.stored OR r.inherited OR r.reader = ANY ((TABLE exempt)::oid[])
 UNION
 SELECT r.root, 'definer_function', f.oid::regprocedure::text, r.relation::regclass::text
 FROM reach r, LATERAL (
-  SELECT p.oid, p.proowner FROM pg_depend JOIN pg_proc p ON p.oid = refobjid AND p.prosecdef AND p.proretset
-  WHERE {of_its_rule} AND refclassid = 'pg_proc'::regclass OFFSET 0) f
+  SELECT p.oid, p.proowner FROM {uses} JOIN pg_proc p ON p.oid = refobjid AND p.prosecdef AND p.proretset
+  WHERE refclassid = 'pg_proc'::regclass OFFSET 0) f
 WHERE f.proowner = ANY ((TABLE exempt)::oid[])
    OR EXISTS (SELECT FROM pg_class c
               WHERE c.relrowsecurity AND NOT c.relforcerowsecurity AND pg_has_role(f.proowner, c.relowner, 'USAGE'))
 ORDER BY subject, cause, source, through)";
-
-// Whether a row of pg_depend is about the definition of the view r.relation.
-constexpr const char* of_its_rule = R"(
-  classid = 'pg_rewrite'::regclass AND objid = (SELECT oid FROM pg_rewrite WHERE ev_class = r.relation AND ev_type = '1'))";
 
 RowSecurityGap::Cause cause_named(const std::string& name) {
   using enum RowSecurityGap::Cause;
@@ -62,7 +58,7 @@ RowSecurityGap::Cause cause_named(const std::string& name) {
 std::string select_row_security_gaps_of(std::string_view seed) {
   return fmt::format(select_gaps, fmt::arg("seed", seed), fmt::arg("exempt", exempt_roles),
                      fmt::arg("me", id_of_current_role), fmt::arg("is_invoker", has_option("security_invoker")),
-                     fmt::arg("of_its_rule", of_its_rule));
+                     fmt::arg("uses", uses_of(select_rule_of("r.relation"))));
 }
 
 std::vector<RowSecurityGap> find_row_security_gaps(Transaction& transaction,

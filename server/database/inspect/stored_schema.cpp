@@ -14,14 +14,9 @@ WITH RECURSIVE reach(subject, id, way) AS (
   SELECT subject, id, way FROM ({seed}) seed
   UNION
   SELECT r.subject, next.* FROM reach r, LATERAL (
-    SELECT d.* FROM (
-      SELECT tableoid, oid FROM pg_rewrite WHERE ev_class = r.id AND ev_type = '1' AND r.way = 'read'
-      UNION ALL SELECT tableoid, oid FROM pg_policy WHERE polrelid = r.id AND r.way IN ('read', 'referenced')
-      UNION ALL SELECT CASE r.way WHEN 'read' THEN 'pg_class'::regclass WHEN 'function' THEN 'pg_proc' END, r.id) part(class, id), LATERAL (
-      SELECT refobjid, CASE refclassid WHEN 'pg_class'::regclass THEN 'read' WHEN 'pg_proc'::regclass THEN 'function'
-                                       WHEN 'pg_operator'::regclass THEN 'operator' ELSE 'other' END
-      FROM pg_depend WHERE classid = part.class AND objid = part.id
-        AND (classid <> 'pg_class'::regclass OR refclassid = 'pg_extension'::regclass) OFFSET 0) d
+    SELECT refobjid, CASE refclassid WHEN 'pg_class'::regclass THEN 'read' WHEN 'pg_proc'::regclass THEN 'function'
+                                     WHEN 'pg_operator'::regclass THEN 'operator' ELSE 'other' END
+    FROM {uses} WHERE classid <> 'pg_class'::regclass OR refclassid = 'pg_extension'::regclass
     {follow_further}
     {referenced}
     OFFSET 0) next)
@@ -52,6 +47,10 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
          END AS constraints
   FROM pg_class c WHERE c.oid = r.id AND r.way IN ('read', 'referenced', 'ancestor', 'descendant') OFFSET 0) c ON true
 WHERE r.id <> 0)";
+
+constexpr const char* further_parts = R"( AND r.way = 'read'
+  UNION ALL SELECT tableoid, oid FROM pg_policy WHERE polrelid = r.id AND r.way IN ('read', 'referenced')
+  UNION ALL SELECT CASE r.way WHEN 'read' THEN 'pg_class'::regclass WHEN 'function' THEN 'pg_proc' END, r.id)";
 
 // A function's body leaves no dependencies if it is text, so what it names is looked up by name.
 constexpr const char* follow_further = R"(
@@ -95,9 +94,6 @@ constexpr const char* generations = R"(to_json(ARRAY(
   SELECT concat(adnum, ' ', adbin) FROM pg_attrdef WHERE adrelid = c.oid AND adbin::text LIKE '%{VAR %' ORDER BY adnum)))";
 
 constexpr const char* partition_key = "(SELECT partattrs::text FROM pg_partitioned_table WHERE partrelid = c.oid)";
-
-// The ids of `internal` and `c`, fixed in pg_language.dat.
-constexpr const char* compiled_languages = "(12, 13)";
 
 // As far as the first table that says whose its rows are.
 constexpr const char* follow_foreign_keys = R"(
@@ -250,8 +246,8 @@ FactQuery query_about_schema_behind(std::string_view seed, Parameters parameters
     };
     return fmt::format(
         select_schema, fmt::arg("seed", seed), fmt::arg("referenced", referenced),
-        fmt::arg("stamp_of_class", stamp_of_class), fmt::arg("stamp_of_row", stamp_of_row),
-        fmt::arg("is_distributed", either(is_distributed, "false")),
+        fmt::arg("uses", uses_of(select_rule_of("r.id") + further_parts)), fmt::arg("stamp_of_class", stamp_of_class),
+        fmt::arg("stamp_of_row", stamp_of_row), fmt::arg("is_distributed", either(is_distributed, "false")),
         fmt::arg("generations", either(generations, "'[]'::json")),
         fmt::arg("follow_further", either(fmt::format(follow_further, fmt::arg("compiled", compiled_languages)), "")),
         fmt::arg("function_or_type",

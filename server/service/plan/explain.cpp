@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "policy/parse/expressions.h"
-#include "server/database/inspect/scanned_relations.h"
+#include "policy/rewrite/rules.h"
 #include "server/service/plan/steps.h"
 
 namespace service {
@@ -17,42 +17,30 @@ using base::Json;
 
 constexpr std::size_t most_steps = 100;
 
-// The database's own relations that the view stands for.
-std::vector<policy::Name> relations_of(const policy::View& view) {
-  if (view.sql.empty()) return {view.id};
-  std::vector<policy::Name> names;
-  const policy::ParseTree tree(view.sql, policy::longest_parsable_sql);
-  policy::for_each_node(tree.statements(), [&](const policy::Node& node) {
-    if (node.is("RangeVar"))
-      names.push_back({std::string(node["schemaname"].text()), std::string(node["relname"].text())});
+// What a plan may scan for the view: the tables behind it, and their partitions. Not what only a policy or a rule
+// reads.
+void add_tables(const policy::View& view, const policy::ViewFacts& facts, Sources& sources) {
+  const auto add = [&](const policy::Lineage& lineage) {
+    if (lineage.has_unknown_source) return;  // Some of its tables may be a function's.
+    std::set<policy::Name> tables = lineage.tables;
+    for (const auto& [table, relative] : lineage.relatives) {
+      if (lineage.tables.contains(table)) tables.insert(relative);
+    }
+    for (const policy::Name& table : tables) base::add_once(sources.views_of[{table.schema, table.name}], &view);
+  };
+  if (facts.lineage) add(*facts.lineage);
+  if (view.sql.empty()) return;
+  const policy::Statement& rules = view.rules->statement;
+  policy::for_each_node((*rules.select)["fromClause"], [&](const policy::Node& node) {
+    if (rules.view_of.contains(&node)) add(*facts.governed->relations.at(rules.view_of.at(&node))->lineage);
   });
-  return names;
-}
-
-void find_tables(Sources& sources, Database& database, const Call& call, audit::Event& event) {
-  std::vector<policy::Name> names;
-  std::vector<const policy::View*> owners;  // One for each name.
-  for (const policy::View* view : sources.views) {
-    std::ranges::move(relations_of(*view), std::back_inserter(names));
-    owners.resize(names.size(), view);
-  }
-  if (names.empty()) return;
-  std::vector<database::ScannedRelation> relations;
-  database.reader().use(call, event, [&](database::Connection& connection) {
-    database::Transaction transaction(connection, {database.catalog().limits.query_timeout});
-    relations = database::read_scanned_relations(transaction, names);
-  });
-  for (const database::ScannedRelation& relation : relations) {
-    base::add_once(sources.views_of[{relation.name.schema, relation.name.name}], owners[relation.index]);
-  }
 }
 
 // Nothing if the plan is too large to read.
-std::optional<PlanStep> steps_of(std::string plan, Database& database, const policy::Statement& statement,
-                                 const Call& call, audit::Event& event) {
+std::optional<PlanStep> steps_of(Planned plan, const policy::Statement& statement) {
   Sources sources(statement);
-  find_tables(sources, database, call, event);
-  return read_steps(std::move(plan), sources);
+  for (const policy::View* view : sources.views) add_tables(*view, plan.checked->facts_of(*view), sources);
+  return read_steps(std::move(plan.json), sources);
 }
 
 // As 5000, where a double would be written 5000.0.
@@ -75,9 +63,9 @@ Result withheld_plan(const policy::Catalog& catalog) {
 
 Result explain(Database& database, const policy::Statement& statement, const Call& call, audit::Event& event) {
   const policy::Catalog& catalog = database.catalog();
-  std::optional<std::string> text = database.reader().plan(statement, call, event);
-  if (!text) return withheld_plan(catalog);
-  const std::optional<PlanStep> top = steps_of(std::move(*text), database, statement, call, event);
+  std::optional<Planned> planned = database.reader().plan(statement, call, event);
+  if (!planned) return withheld_plan(catalog);
+  const std::optional<PlanStep> top = steps_of(std::move(*planned), statement);
   event.cost = database::whole_cost(event.cost.value(), catalog.limits.max_cost);
   Json result{{"status", "ok"}, {"cost", cost_number(*event.cost)}, {"max_cost", cost_number(catalog.limits.max_cost)}};
   std::vector<std::string> lines;
@@ -105,8 +93,8 @@ Selected select_or_say_why(Database& database, const policy::Statement& statemen
   } catch (database::CostExceeded& refusal) {
     if (refusal.withholds_cost) throw;
     try {
-      std::optional<std::string> text = database.reader().plan(statement, call, event);
-      if (const auto top = text ? steps_of(std::move(*text), database, statement, call, event) : std::nullopt) {
+      std::optional<Planned> planned = database.reader().plan(statement, call, event);
+      if (const auto top = planned ? steps_of(std::move(*planned), statement) : std::nullopt) {
         refusal.message += fmt::format(" Its costliest step: {}.", costliest_step(*top));
       }
     } catch (const base::Error& failure) {
