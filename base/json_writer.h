@@ -15,6 +15,8 @@ void append_json_string(std::string& json, std::string_view text);
 class JsonWriter {
  public:
   JsonWriter& begin_object() { return begin('{'); }
+  // One that starts with the members of `object`, which is JSON already.
+  JsonWriter& begin_object(std::string_view object) { return splice(object.substr(0, object.size() - 1)); }
   JsonWriter& end_object() { return end('}'); }
   JsonWriter& begin_array() { return begin('['); }
   JsonWriter& end_array() { return end(']'); }

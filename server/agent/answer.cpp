@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "server/agent/caveats.h"
 #include "server/agent/offer.h"
-#include "server/service/results.h"
 
 namespace agent {
 namespace {
@@ -20,12 +19,12 @@ void write_origin(base::JsonWriter& members, const Outcome& outcome) {
 }
 
 std::string json_of(const Outcome& query) {
-  base::JsonWriter more;
-  write_origin(more.begin_object(), query);
-  if (query.is_replaced) more.key("replaced").boolean(true);
-  more.key("caveats").begin_array();
-  for (const Caveat& caveat : caveats_of(query)) more.string(caveat.message);
-  return service::merged(query.reply.json(), more.end_array().end_object().take());
+  base::JsonWriter json;
+  write_origin(json.begin_object(query.reply.json()), query);
+  if (query.is_replaced) json.key("replaced").boolean(true);
+  json.key("caveats").begin_array();
+  for (const Caveat& caveat : caveats_of(query)) json.string(caveat.message);
+  return json.end_array().end_object().take();
 }
 
 }  // namespace
@@ -45,14 +44,14 @@ std::string Answer::explanation() const {
 }
 
 std::string Answer::json() const {
-  base::JsonWriter more;
-  more.begin_object();
-  if (!declined.empty()) more.key("declined").string(declined);
-  more.key("explanation").string(explanation()).key("words").string(words);
-  write_origin(more, outcome);
-  more.key("queries").begin_array();
-  for (const Outcome& query : queries) more.splice(json_of(query));
-  return service::merged(outcome.reply.json(), more.end_array().end_object().take());
+  base::JsonWriter json;
+  json.begin_object(outcome.reply.json());
+  if (!declined.empty()) json.key("declined").string(declined);
+  json.key("explanation").string(explanation()).key("words").string(words);
+  write_origin(json, outcome);
+  json.key("queries").begin_array();
+  for (const Outcome& query : queries) json.splice(json_of(query));
+  return json.end_array().end_object().take();
 }
 
 Answer explained_answer(const Outcome& outcome, const std::string& words) {

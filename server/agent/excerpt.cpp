@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/json_writer.h"
 #include "server/service/results.h"
 
 namespace agent {
@@ -17,10 +18,14 @@ std::size_t rows_within(const service::Reply& reply, std::size_t bytes) {
 std::string excerpt_of(const service::Reply& reply, std::size_t bytes) {
   const std::size_t count = rows_within(reply, bytes);
   if (reply.rows() == nullptr || count == reply.rows()->count()) return reply.json();
-  return service::merged(
-      first_rows_of(*reply.result(), count),
-      fmt::format(R"({{"note":"You see only the first {} rows; the user gets them all. Count and sum in SQL."}})",
-                  count));
+  const std::string note =
+      fmt::format("You see only the first {} rows; the user gets them all. Count and sum in SQL.", count);
+  return base::JsonWriter()
+      .begin_object(first_rows_of(*reply.result(), count))
+      .key("note")
+      .string(note)
+      .end_object()
+      .take();
 }
 
 }  // namespace agent

@@ -1,6 +1,7 @@
 #include "server/api/chat_routes.h"
 
 #include "base/json.h"
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "server/agent/agent.h"
 #include "server/api/http_replies.h"
@@ -66,8 +67,10 @@ HttpApi::Response browse(const Visit& visit) {
   const bool is_list = !arguments.contains("name");
   const service::Reply reply = visit.service.call(is_list ? "list_views" : "describe_view", arguments, visit.call());
   if (!is_list || reply.error()) return response_of(reply);
-  const json examples{{"examples", example_questions(service::ViewList(catalogs))}};
-  return response_of(reply, service::merged(reply.json(), base::compact(examples)));
+  base::JsonWriter listing;
+  listing.begin_object(reply.json()).key("examples").begin_array();
+  for (const std::string& question : example_questions(service::ViewList(catalogs))) listing.string(question);
+  return response_of(reply, listing.end_array().end_object().take());
 }
 
 auto refusing_bad_bodies(HttpApi::Response (*route)(const Visit&)) {

@@ -98,13 +98,8 @@ Result rows_result(database::Rows rows, const std::vector<base::Warning>& advice
 }
 
 std::string first_rows_of(const Result& result, std::size_t count) {
-  const std::size_t head = result.json.size() - tail.size() - result.rows->json().size();
-  return result.json.substr(0, head + result.rows->bytes_of_first(count)).append(tail);
-}
-
-std::string merged(std::string object, std::string_view more) {
-  object.back() = ',';
-  return object.append(more.substr(1));
+  const database::Rows& rows = *result.rows;
+  return head_of(rows, result.warnings, result.sql).append(rows.json(), 0, rows.bytes_of_first(count)).append(tail);
 }
 
 std::vector<Cells> cells_of(const database::Rows& rows) {

@@ -20,9 +20,6 @@ std::string first_rows_of(const Result& result, std::size_t count);
 
 std::string error_result(const base::Error& error);
 
-// One object with the members of both, which have some.
-std::string merged(std::string object, std::string_view more);
-
 // Each value as text, which for an array or JSON is its JSON; nothing for NULL.
 using Cells = std::vector<std::optional<std::string>>;
 std::vector<Cells> cells_of(const database::Rows& rows);
