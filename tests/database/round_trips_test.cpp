@@ -73,7 +73,7 @@ struct Counted {
 TEST_CASE_METHOD(Counted, "after the first call, each takes one round trip however long the pause") {
   CHECK(db.comes_to_connections(0));
   CHECK(trips_of("SELECT id FROM orders WHERE id = 7") == 2);
-  CHECK(trips_of("SELECT c.name FROM customers c WHERE c.id = 2") == 1);
+  CHECK(trips_of("SELECT name FROM customers WHERE id = 2") == 1);
   CHECK(trips_of("SELECT id FROM notes LIMIT 1") == 2);  // It has types of its own, which were left for later.
   const std::chrono::seconds pause = GENERATE(0s, 6s, 70s, 590s);
   for (const char* sql :
@@ -97,18 +97,11 @@ TEST_CASE_METHOD(Counted, "a first statement on a view with types of its own tak
   CHECK(reply["rows"][0]["count"] == 1);
 }
 
-TEST_CASE_METHOD(Counted, "a first statement with no dotted name leaves built-in names for the next") {
+TEST_CASE_METHOD(Counted, "built-in names are read for the first statement with a dotted name") {
   CHECK(trips_of("SELECT id FROM orders WHERE id = 7") == 2);
-  const std::string harmless = "SELECT (pair).f1 FROM (SELECT ROW(7, 8) AS pair) pairs";
-  SECTION("which brings them along") {
-    CHECK(trips_of("SELECT o.id FROM orders o WHERE o.id = 7") == 1);
-    CHECK(trips_of(harmless) == 1);
-  }
-  SECTION("which reads them first, if it would be refused without") { CHECK(trips_of(harmless) == 2); }
-  SECTION("which is not failed by a column that had to be confirmed without them") {
-    CHECK(server.outcome("SELECT (SELECT o.id FROM orders o LIMIT 1) FROM customers o(a, b)") == "ok");
-  }
-  SECTION("which cannot call one meanwhile") { CHECK(server.outcome("SELECT o.pg_column_size FROM orders o") != "ok"); }
+  CHECK(trips_of("SELECT o.id FROM orders o WHERE o.id = 7") == 2);
+  CHECK(trips_of("SELECT (pair).f1 FROM (SELECT ROW(7, 8) AS pair) pairs") == 1);
+  CHECK(server.outcome("SELECT (SELECT o.id FROM orders o LIMIT 1) FROM customers o(a, b)") == "ok");
 }
 
 TEST_CASE("a view that a first statement has read is still described whole") {

@@ -73,7 +73,8 @@ TEST_CASE("mixed calls with cancellations leak nothing and cross no reply", "[me
   test::Client client(db, test::source_file("catalog.yaml"), {{{"TENANT_ID", "1"}}});
   const long descriptors_at_start = open_descriptors(client);
   REQUIRE(client.outcome("SELECT 1") == "ok");
-  const long threads_at_start = client.status_value("Threads");
+  constexpr long threads_for_calls = 8;  // They start as they are needed.
+  const long most_threads = client.status_value("Threads") + threads_for_calls - 1;
   MixedLoad load(client);
   load.run(1000);
   const long warm_kib = client.status_value("VmRSS");
@@ -83,7 +84,7 @@ TEST_CASE("mixed calls with cancellations leak nothing and cross no reply", "[me
   constexpr long for_each_connection = 4;  // The socket, a copy of it, and both ends of the pipe that wakes a wait.
   CHECK(load.unanswered() > 0);
   if (!test::is_sanitized()) CHECK(client.status_value("VmRSS") - warm_kib < 4096);
-  CHECK(test::eventually([&] { return client.status_value("Threads") <= threads_at_start; }));
+  CHECK(test::eventually([&] { return client.status_value("Threads") <= most_threads; }));
   CHECK(test::eventually(
       [&] { return open_descriptors(client) <= descriptors_at_start + for_each_connection * pool_size; }));
   CHECK(

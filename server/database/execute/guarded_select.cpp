@@ -201,11 +201,7 @@ void GuardedSelect::queue_start(Pipeline& pipeline, std::function<void(Result)> 
   known_.proof.queue_in(pipeline, transaction_);
   if (transaction_.only_reads()) queue_lag_check(pipeline, transaction_, catalog_.connection.max_lag, staleness_);
   if (select_ != nullptr && !select_->confirmation().empty()) {
-    const auto blame_parsing = [this](SqlFailure& failure) {
-      // What came with the proof may make the confirmation needless.
-      if (!known_.proof.is_empty() && failure.sqlstate.starts_with("42")) throw FactsChanged();
-      failure.while_parsing = true;
-    };
+    const auto blame_parsing = [](SqlFailure& failure) { failure.while_parsing = true; };
     pipeline.queue_parse("", select_->confirmation(), {.author = Author::caller, .on_failure = blame_parsing});
   }
   const auto locate = [this](SqlFailure& failure) {

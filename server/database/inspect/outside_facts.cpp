@@ -9,6 +9,13 @@
 namespace database {
 namespace {
 
+constexpr const char* select_builtin_callables = R"(
+SELECT json_agg(name) AS names FROM (
+  SELECT proname FROM pg_proc
+  WHERE pronamespace = 'pg_catalog'::regnamespace AND pronargs >= 1 AND pronargs - pronargdefaults <= 1
+  UNION ALL
+  SELECT typname FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace AND typrelid = 0) callable(name))";
+
 // Ids from 16384 belong to what was created after initdb. With = ANY, the planner would look at each of the names.
 constexpr const char* select_overloads = R"(
 SELECT o.oid AS id, o.class = 'pg_operator'::regclass AS is_operator, o.name, n.nspname AS schema,
@@ -157,6 +164,16 @@ void read_outside(const policy::Allowances& allow, const Answers& answers, Readi
 Section section_of_outside(const policy::Allowances& allow) {
   return {[&allow](const std::vector<policy::Name>&) { return queries_about_outside(allow); },
           [&allow](const Answers& answers, Reading& reading) { read_outside(allow, answers, reading); }};
+}
+
+Section section_of_builtin_callables() {
+  return {[](const auto&) {
+            return std::vector<FactQuery>{{select_builtin_callables, {}, Proving::never}};
+          },
+          [](const Answers& answers, Reading& reading) {
+            const std::vector<std::string> names = answers[0].at(0).texts("names");
+            reading.facts = std::make_shared<const std::unordered_set<std::string>>(names.begin(), names.end());
+          }};
 }
 
 }  // namespace database

@@ -17,13 +17,6 @@ namespace {
 // Reading this many views along with the first one takes a few milliseconds.
 constexpr std::size_t largest_small_catalog = 64;
 
-constexpr const char* select_builtin_callables = R"(
-SELECT json_agg(name) AS names FROM (
-  SELECT proname FROM pg_proc
-  WHERE pronamespace = 'pg_catalog'::regnamespace AND pronargs >= 1 AND pronargs - pronargdefaults <= 1
-  UNION ALL
-  SELECT typname FROM pg_type WHERE typnamespace = 'pg_catalog'::regnamespace AND typrelid = 0) callable(name))";
-
 bool has_column_of_type(const policy::DatabaseFacts& known, const policy::Name& type) {
   return std::ranges::any_of(known.views, [&](const auto& view) {
     return std::ranges::any_of(view.second->columns,
@@ -42,9 +35,9 @@ Parameters name_arrays(const std::vector<policy::Name>& names) {
 // Takes facts from what is held, and notes which were missing or old.
 class SchemaCache::Gathering {
  public:
-  Gathering(const SchemaCache& cache, const Connection& connection, Moment oldest) : oldest_(oldest) {
+  Gathering(const Connection& connection, Moment oldest)
+      : release{.name = std::to_string(connection.server_version())}, oldest_(oldest) {
     known.facts.encoding = connection.encoding();
-    known.facts.builtin_callables = cache.builtin_callables_.find(connection.server_version());
   }
 
   // Null if nothing is held.
@@ -67,11 +60,11 @@ class SchemaCache::Gathering {
 
   Moment oldest() const { return oldest_; }
 
+  const policy::Name release;  // The subject of what is built in.
   Known known;
   Subjects to_read;
   std::unordered_map<const policy::View*, policy::DatabaseFacts> to_govern;  // Each with the facts behind it.
   bool lacks_some = false;
-  bool wants_callables = true;
   bool wants_sizes = false;  // Proofs and brief readings leave them out.
 
  private:
@@ -86,26 +79,19 @@ SchemaCache::SchemaCache(const policy::Catalog& catalog)
       tenants_(section_of_tenants(catalog, tenant_names_)),
       type_users_(section_of_type_users()),
       outside_(section_of_outside(catalog.allow)),
+      callables_(section_of_builtin_callables()),
       bypassing_(section_of_bypassing()),
       role_path_(section_of_role_path()) {}
 
 std::optional<Known> SchemaCache::held_for(const policy::Statement& statement, const Connection& connection) {
-  Gathering gathering(*this, connection, oldest_trusted());
+  Gathering gathering(connection, oldest_trusted());
   gather_statement(statement, gathering);
   if (gathering.lacks_some) return std::nullopt;
-  if (!gathering.known.facts.builtin_callables) {
-    gathering.known.proof.send_along([this, version = connection.server_version()](Pipeline& pipeline) {
-      queue_callables_if_unknown(pipeline, version);
-    });
-  }
   return std::move(gathering.known);
 }
 
 Known SchemaCache::read_for(Transaction& transaction, const policy::Statement& statement, Moment oldest) {
-  return complete(transaction, oldest, [&](Gathering& gathering) {
-    gathering.wants_callables = statement.has_rules || policy::has_dotted_name(*statement.select);
-    gather_statement(statement, gathering);
-  });
+  return complete(transaction, oldest, [&](Gathering& gathering) { gather_statement(statement, gathering); });
 }
 
 policy::DatabaseFacts SchemaCache::facts_for(Transaction& transaction, const policy::Statement& statement) {
@@ -215,6 +201,8 @@ void SchemaCache::gather_statement(const policy::Statement& statement, Gathering
     for (const policy::View* view : statement.views()) gather_protection(*view, gathering);
     gather_views(views_with_types_of(statement, gathering), gathering);
   }
+  if (statement.has_rules || policy::has_dotted_name(*statement.select))
+    facts.builtin_callables = gathering.take<std::unordered_set<std::string>>(callables_, gathering.release);
   if (needs_outside_facts(catalog_, facts)) facts.outside = gathering.take<policy::OutsideFacts>(outside_);
   if (has_views && calls_pathless_function(statement, facts)) {
     facts.role_path = gathering.take<std::vector<std::string>>(role_path_);
@@ -246,9 +234,8 @@ std::vector<const policy::View*> SchemaCache::views_with_types_of(const policy::
 
 Known SchemaCache::complete(Transaction& transaction, Moment oldest, const std::function<void(Gathering&)>& gather) {
   while (true) {
-    Gathering gathering(*this, transaction.connection(), oldest);
+    Gathering gathering(transaction.connection(), oldest);
     gather(gathering);
-    gathering.lacks_some |= gathering.wants_callables && !gathering.known.facts.builtin_callables;
     if (!gathering.lacks_some && gathering.to_read.empty()) return std::move(gathering.known);
     if (gathering.to_read.empty() && !gathering.to_govern.empty()) {
       for (const auto& [view, behind] : gathering.to_govern) governed_.make(transaction, *view, behind, types_);
@@ -263,14 +250,12 @@ void SchemaCache::read(Transaction& transaction, Gathering& gathering) {
   // Most first statements need no more than a brief reading, and the rest pay one round trip for it, once.
   const Extent extent = has_read_ || gathering.wants_sizes ? Extent::full : Extent::brief;
   Subjects& wanted = gathering.to_read;
-  if (!has_read_in_full_) add_likely_needs(wanted, extent);
+  if (!has_read_in_full_) add_likely_needs(gathering, extent);
   const Moment now = Clock::now();
   std::unordered_map<Section*, Answers> answers;
   Pipeline pipeline(connection);
   transaction.begin_in(pipeline);
   transaction.on_pinned_path(pipeline, [&] {
-    if (gathering.wants_callables || extent == Extent::full)
-      queue_callables_if_unknown(pipeline, connection.server_version());
     for (const auto& [section, subjects] : wanted) section->queue_reading(pipeline, subjects, extent, answers[section]);
   });
   transaction.end_in(pipeline);
@@ -281,24 +266,15 @@ void SchemaCache::read(Transaction& transaction, Gathering& gathering) {
   if (extent == Extent::full) has_read_in_full_ = true;
 }
 
-void SchemaCache::queue_callables_if_unknown(Pipeline& pipeline, int server_version) {
-  if (builtin_callables_.find(server_version)) return;
-  const auto keep = [this, server_version](Result result) {
-    const std::vector<std::string> names = Row::all_of(std::move(result)).at(0).texts("names");
-    builtin_callables_.keep(server_version, {names.begin(), names.end()}, Moment::max());
-  };
-  pipeline.queue(select_builtin_callables, {}, {.on_result = keep});
-  pipeline.queue_flush();  // To be read while the database works on the rest.
-}
-
 // So that later statements need no round trip for their facts.
-void SchemaCache::add_likely_needs(Subjects& wanted, Extent extent) {
+void SchemaCache::add_likely_needs(Gathering& gathering, Extent extent) {
   const auto add = [&](Section& section, const policy::Name& subject) {
-    if (!section.find(subject)) base::add_once(wanted[&section], subject);
+    if (!section.find(subject)) base::add_once(gathering.to_read[&section], subject);
   };
   if (catalog_.tenant) add(bypassing_, {});
   if (extent == Extent::full) {
     if (!tenant_names_.columns.empty()) add(tenants_, {});
+    add(callables_, gathering.release);
     add(outside_, {});
     add(role_path_, {});
   }

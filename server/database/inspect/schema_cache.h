@@ -73,12 +73,10 @@ class SchemaCache {
   std::vector<const policy::View*> views_with_types_of(const policy::Statement& statement, Gathering& gathering);
   Known complete(Transaction& transaction, Moment oldest, const std::function<void(Gathering&)>& gather);
   void read(Transaction& transaction, Gathering& gathering);
-  void queue_callables_if_unknown(Pipeline& pipeline, int server_version);
-  void add_likely_needs(Subjects& wanted, Extent extent);
+  void add_likely_needs(Gathering& gathering, Extent extent);
 
   const policy::Catalog& catalog_;
   TypeCache types_;
-  Fresh<int, std::unordered_set<std::string>> builtin_callables_;  // By the server's version.
   GovernedFacts governed_;
   Fresh<const policy::View*, Verdict> verdicts_;
   const TenantNames tenant_names_;
@@ -86,6 +84,7 @@ class SchemaCache {
   Section tenants_;
   Section type_users_;
   Section outside_;
+  Section callables_;
   Section bypassing_;
   Section role_path_;
   SchemaVersion schema_version_;

@@ -136,7 +136,6 @@ void Proof::queue_watch_in(Pipeline& pipeline, const Transaction& transaction) c
 void Proof::queue_in(Pipeline& pipeline, const Transaction& transaction) const {
   if (is_empty()) return;
   transaction.on_pinned_path(pipeline, [&] {
-    if (queue_query_) queue_query_(pipeline);
     for (const auto& [section, readings] : readings_) {
       std::vector<policy::Name> subjects;
       for (const auto& reading : readings) subjects.push_back(reading->subject);

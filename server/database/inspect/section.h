@@ -93,9 +93,7 @@ struct FactsChanged : std::exception {};
 class Proof {
  public:
   void add(const Section& section, std::shared_ptr<const Reading> reading);
-  // For a fact that this statement can do without, and later ones should have.
-  void send_along(std::function<void(Pipeline&)> queue_query) { queue_query_ = std::move(queue_query); }
-  bool is_empty() const { return readings_.empty() && !queue_query_; }
+  bool is_empty() const { return readings_.empty(); }
 
   // A policy that has just been switched off must not be relied on even once, so these are proved at every call.
   void watch(const Stamps& stamps);
@@ -107,7 +105,6 @@ class Proof {
 
  private:
   std::unordered_map<const Section*, std::vector<std::shared_ptr<const Reading>>> readings_;
-  std::function<void(Pipeline&)> queue_query_;
   std::set<std::pair<std::string, std::int64_t>> watched_;
 };
 
