@@ -101,17 +101,20 @@ bool FunctionBodies::mentions(Oid function, const std::string& name) const {
 
 bool FunctionBodies::takes_whole_rows(Oid function, const std::string& relation) const {
   const std::string_view text = texts_.at(function);
-  for (std::size_t at = 1; (at = text.find('*', at)) != std::string_view::npos; ++at) {
-    const std::string_view before = text.substr(0, text.find_last_not_of(" \t\r\n", at - 1) + 1);
-    if (before.ends_with('.') || before.ends_with(',') || before.ends_with("select") || before.ends_with("distinct"))
-      return true;
-  }
   static const base::WordList clauses(
       "cross except fetch for full group having inner intersect into join left limit loop natural offset on order "
       "right "
       "tablesample union using where window");
   const std::vector<std::string_view> tokens = tokens_of(text);
   const auto at = [&](std::size_t i) { return i < tokens.size() ? tokens[i] : ""; };
+  // Any star, but that of count(*), of a product, or of a plain comment.
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const std::string_view next = at(i + 1);
+    const bool starts_operand = !next.empty() && (is_in_word(next[0]) || base::is_any_of(next, {"(", "$", "'"})) &&
+                                !base::is_any_of(next, {"from", "into"});
+    const bool is_harmless = starts_operand || (at(i - 1) == "(" && next == ")") || (next == "/" && at(i + 2) != "*");
+    if (tokens[i] == "*" && (at(i - 1) == "." || !is_harmless)) return true;
+  }
   std::set<std::string_view> names;
   std::set<std::size_t> declarations;
   const std::string name = base::ascii_lower(relation);

@@ -15,7 +15,8 @@ struct SignsOfTenants {
   std::set<std::string> columns;
   bool has_policies = false;
   bool has_tenant_policy = false;  // In force or not.
-  // Of the tables that its foreign keys lead to, at any depth.
+  // The tables that its foreign keys, or its relatives', lead to at any depth.
+  std::set<Name> referenced;
   std::set<std::string> columns_of_referenced;
   bool refers_to_tenant_policy = false;
 };

@@ -36,8 +36,7 @@ Ties Ties::of_match(const Operand& first, Match match, const Operand& second) {
     const bool confines = is_equality || (match == Match::element_of_second && side == &first);
     if (confines && match != Match::null_safe_equality) add_links(side->value, other->value, ties.links);
     if (!other->value.is_the_tenant) continue;
-    for (const ScanColumn& column : side->value.origins)
-      ties.to_tenant.push_back({column, !is_equality || (other->looks_up && column.is_unique), confines});
+    for (const ScanColumn& column : side->value.origins) ties.to_tenant.push_back({column, !is_equality, confines});
     // Such a column is no tenant's by its name. A value that is computed from two scans says nothing of either.
     const std::vector<ScanColumn>& inputs = side->inputs;
     if (!inputs.empty() && std::ranges::count(inputs, inputs[0].scan, &ScanColumn::scan) == std::ssize(inputs))
@@ -56,22 +55,28 @@ Ties Ties::of_tenant_function(const std::vector<ColumnLineage>& arguments) {
 }
 
 // A row that is looked up by its key, as a user is among the members, may be other tenants' too.
-Ties Ties::of_lookup(std::vector<Link> to_outer_rows, const std::vector<ColumnLineage>& tested,
-                     const std::vector<ColumnLineage>& found, bool is_deliberate, const Scans& scans) {
-  Ties ties{.links = std::move(to_outer_rows)};
+Ties Ties::of_lookup(const Lookup& lookup, Scans scans) {
+  Ties ties;
   const auto tie = [&](const ScanColumn& column) { ties.to_tenant.push_back({column, column.is_unique}); };
   // As in <the tenant> IN (SELECT tenant_id FROM orders WHERE id = order_id).
-  Scans inner = scans;
-  const bool seeks_tenant = tested.size() == 1 && tested[0].is_the_tenant;
+  const bool seeks_tenant = lookup.tested.size() == 1 && lookup.tested[0].is_the_tenant;
   if (seeks_tenant) {
-    for (const ScanColumn& column : found.at(0).origins) inner.all[column.scan].reach = Reach::own;
+    for (const ScanColumn& column : lookup.found.at(0).origins) scans.all[column.scan].reach = Reach::own;
   }
-  for (const Link& link : ties.links) {
-    if ((seeks_tenant || is_deliberate) && lead_to_tenant(link.others, inner)) tie(link.restricted);
+  for (const Link& link : lookup.links) {
+    if (lookup.scans.contains(link.restricted.scan)) continue;
+    ties.links.push_back(link);
+    if ((seeks_tenant || lookup.is_deliberate) && lead_to_tenant(link.others, scans)) tie(link.restricted);
   }
-  for (std::size_t i = 0; i < tested.size(); ++i) {
-    add_links(tested[i], found.at(i), ties.links);
-    if (is_deliberate && lead_to_tenant(found[i].origins, inner)) std::ranges::for_each(tested[i].origins, tie);
+  std::vector<ScanColumn> all_rows;
+  all_rows.reserve(lookup.scans.size());
+  for (const std::size_t scan : lookup.scans) all_rows.push_back({scan});
+  for (std::size_t i = 0; i < lookup.tested.size(); ++i) {
+    const ColumnLineage& found = lookup.found.at(i);
+    add_links(lookup.tested[i], found, ties.links);
+    if (found.is_the_tenant ||
+        (lookup.is_deliberate && lead_to_tenant(found.is_only_its_origins ? found.origins : all_rows, scans)))
+      std::ranges::for_each(lookup.tested[i].origins, tie);
   }
   return ties;
 }
@@ -115,6 +120,7 @@ bool Ties::apply(Scans& scans, const ScanSet& removable) const {
     return column.can_restrict && removable.contains(column.scan);
   };
   bool depends_on_tenant = false;
+  ScanSet matched;
   for (const auto& [column, may_be_shared, confines] : to_tenant) {
     if (!restricts(column)) continue;
     Scan& scan = scans.all[column.scan];
@@ -124,11 +130,13 @@ bool Ties::apply(Scans& scans, const ScanSet& removable) const {
     scan.reach = std::max(scan.reach, may_be_shared ? Reach::shared : Reach::own);
     if (confines) scan.tied_by.insert(column.name);
     if (!column.name.empty()) scans.compared_with_tenant.insert(column.name);
-    // No row is left that has NULLs in its place, so such a join is an inner one.
-    for (const Link& each : scans.links_if_matched) {
-      if (!may_be_shared && each.others.size() == 1 && each.others[0].scan == column.scan && restricts(each.restricted))
-        scans.links.push_back(each);
-    }
+    if (!may_be_shared) matched.insert(column.scan);
+  }
+  // No row is left that has NULLs in their place, so such a join is an inner one, and perhaps an earlier one too.
+  for (auto each = scans.links_if_matched.rbegin(); each != scans.links_if_matched.rend(); ++each) {
+    if (each->others.size() != 1 || !matched.contains(each->others[0].scan) || !restricts(each->restricted)) continue;
+    scans.links.push_back(*each);
+    matched.insert(each->restricted.scan);
   }
   for (const ScanColumn& column : null_columns) {
     Scan& scan = scans.all[column.scan];

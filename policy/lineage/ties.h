@@ -19,7 +19,15 @@ struct Tie {
 struct Operand {
   ColumnLineage value;
   std::vector<ScanColumn> inputs;  // Of one that is computed, as lower(org) or settings ->> 'org' is.
-  bool looks_up = false;           // It reads a relation.
+};
+
+// A subquery that must find a row, and among its outputs any values that are tested; EXISTS has none.
+struct Lookup {
+  std::vector<ColumnLineage> tested;
+  std::vector<ColumnLineage> found;
+  std::set<std::size_t> scans;
+  std::vector<Link> links;     // Of its WHERE, unless it gives a row for none.
+  bool is_deliberate = false;  // It is its author's way to find the tenant's rows.
 };
 
 enum class Match { equality, null_safe_equality, element_of_second, containment };
@@ -39,10 +47,8 @@ struct Ties {
   static Ties of_match(const Operand& first, Match match, const Operand& second);
   // As in is_member_of(org_id).
   static Ties of_tenant_function(const std::vector<ColumnLineage>& arguments);
-  // Of a subquery that must find a row, with the values `tested` among those `found`; EXISTS has none. One that is
-  // deliberate is its author's way to find the tenant's rows. `scans` has its own conditions already.
-  static Ties of_lookup(std::vector<Link> to_outer_rows, const std::vector<ColumnLineage>& tested,
-                        const std::vector<ColumnLineage>& found, bool is_deliberate, const Scans& scans);
+  // `scans` has its own conditions already.
+  static Ties of_lookup(const Lookup& lookup, Scans scans);
   // A row is tied only if every way in which the condition can hold ties it.
   static Ties of_alternatives(const std::vector<Ties>& each);
 

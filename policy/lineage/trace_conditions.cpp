@@ -47,6 +47,16 @@ const StoredNode& unwrapped(const StoredNode& condition) {
   return is_wrapper ? unwrapped(operands[0]) : condition;
 }
 
+// What a COALESCE in it gives for a setting that is not set; empty if there is none.
+std::string default_in(const StoredNode& expression) {
+  std::string bytes;
+  expression.contains([&](const StoredNode& node) {
+    if (node.kind == "COALESCEEXPR") bytes = node["args"].children.back().bytes();
+    return !bytes.empty();
+  });
+  return bytes;
+}
+
 // One of them holds wherever the condition does.
 void add_alternatives(const StoredNode& wrapped, std::vector<const StoredNode*>& alternatives) {
   const StoredNode& condition = unwrapped(wrapped);
@@ -148,13 +158,12 @@ bool QueryTracer::admits_by_caller(const StoredNode& wrapped) {
     const StoredNode& constant = operands.at(is_constant_first ? 0 : 1);
     const StoredNode& read = operands.at(is_constant_first ? 1 : 0);
     if (constant.kind == "CONST" && constant.bytes().empty()) return is_tenant_setting(read);
-    return !read.contains([&](const StoredNode& node) {
-      return node.kind == "COALESCEEXPR" && node["args"].children.back().kind == "CONST" &&
-             node["args"].children.back().bytes() == constant.bytes();
-    });
+    const std::string unset = default_in(read);
+    return unset.empty() || (read.kind == "COALESCEEXPR" && unset != constant.bytes());
   }
-  return condition.kind == "COERCEVIAIO" ||
-         (condition.kind == "FUNCEXPR" && !shared_.tracer.bodies().may_test_presence(condition["funcid"].number()));
+  if (condition.kind == "COERCEVIAIO")
+    return base::is_any_of(default_in(condition), {"", "0", "f", "false", "no", "off"});
+  return (condition.kind == "FUNCEXPR" && !shared_.tracer.bodies().may_test_presence(condition["funcid"].number()));
 }
 
 // Itself, as it is or with an empty one replaced.
@@ -169,9 +178,8 @@ bool QueryTracer::is_tenant_setting(const StoredNode& expression) const {
 Operand QueryTracer::operand(const StoredNode& expression) {
   Operand side{value_of(expression, false)};
   side.value.is_the_tenant |=
-      is_tenant_setting(expression) || (shared_.is_policy && !names_a_column(expression) &&
-                                        shared_.tracer.depends_on_tenant(expression, shared_.as_role));
-  side.looks_up = expression.contains([](const StoredNode& node) { return static_cast<bool>(node["relid"]); });
+      is_tenant_setting(expression) ||
+      (shared_.is_policy && !reads_rows(expression) && shared_.tracer.depends_on_tenant(expression, shared_.as_role));
   const auto spans_rows = [](const StoredNode& node) { return node.kind == "QUERY" || node.kind == "AGGREF"; };
   if (under_stored_casts(expression).kind == "VAR" || expression.contains(spans_rows)) return side;
   expression.contains([&](const StoredNode& node) {
@@ -207,16 +215,16 @@ Ties QueryTracer::ties_of_subquery(const StoredNode& link) {
 // Of a subquery that must find a row, and in it the value `tested`, if there is one. One that names the tenant is its
 // author's way to find that tenant's rows, and so is any in a policy.
 Ties QueryTracer::ties_of_lookup(const StoredNode& query, const StoredNode& tested) {
-  const bool is_deliberate =
-      shared_.is_policy ? shared_.tracer.depends_on_tenant(query, shared_.as_role) : shared_.tracer.names_tenant(query);
   const std::size_t first_inner_scan = shared_.scans.all.size();
   QueryTracer inner(query, this, shared_, false);
-  const Traced traced = inner.trace();
-  const auto values = tested ? std::vector{value_of(tested, false)} : std::vector<ColumnLineage>();
-  const bool gives_a_row_for_none = query["hasAggs"].is_true() || query["groupingSets"] || query["havingQual"];
-  std::erase_if(inner.links_of_where_,
-                [&](const Link& link) { return gives_a_row_for_none || link.restricted.scan >= first_inner_scan; });
-  return Ties::of_lookup(inner.links_of_where_, values, {traced.column(1)}, is_deliberate, shared_.scans);
+  Lookup lookup{.found = {inner.trace().column(1)}};
+  for (std::size_t scan = first_inner_scan; scan < shared_.scans.all.size(); ++scan) lookup.scans.insert(scan);
+  if (tested) lookup.tested = {value_of(tested, false)};
+  if (!query["hasAggs"].is_true() && !query["groupingSets"] && !query["havingQual"])
+    lookup.links = inner.links_of_where_;
+  lookup.is_deliberate =
+      shared_.is_policy ? shared_.tracer.depends_on_tenant(query, shared_.as_role) : shared_.tracer.names_tenant(query);
+  return Ties::of_lookup(lookup, shared_.scans);
 }
 
 }  // namespace policy

@@ -64,6 +64,11 @@ bool names_a_column(const StoredNode& expression) {
   return names(expression, 0);
 }
 
+bool reads_rows(const StoredNode& expression) {
+  return names_a_column(expression) ||
+         expression.contains([](const StoredNode& node) { return node["relid"] || node["ctename"]; });
+}
+
 const StoredNode& under_stored_casts(const StoredNode& expression) {
   if (base::is_any_of(expression.kind, {"RELABELTYPE", "COERCEVIAIO", "COERCETODOMAIN"}))
     return under_stored_casts(expression["arg"]);
@@ -211,7 +216,7 @@ Traced QueryTracer::trace_entry(const StoredNode& entry) {
     for (const StoredNode& alias : aliases_in(entry).children) traced.columns.push_back(value_of(alias, is_shown_));
   } else {
     traced.any_other_column.sources = sources_of(entry, is_shown_);
-    traced.any_other_column.is_the_tenant = shared_.tracer.names_tenant(entry) && !names_a_column(entry);
+    traced.any_other_column.is_the_tenant = shared_.tracer.names_tenant(entry) && !reads_rows(entry);
     // PostgreSQL may put a function's own query in its place.
     traced.is_filtered = traced.has_unknown_source =
         entry.contains([](const StoredNode& node) { return node["funcid"].number() >= first_user_oid; });
@@ -258,7 +263,7 @@ ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown)
     value.is_cast |= &var != &expression;
     if (&var != &expression || var["varlevelsup"].number() > 0) value.storage = {};
   } else {
-    value.is_the_tenant = shared_.tracer.names_tenant(expression) && !names_a_column(expression);
+    value.is_the_tenant = shared_.tracer.names_tenant(expression) && !reads_rows(expression);
     expression.contains([&](const StoredNode& node) {
       if (node.kind == "VAR") value.orders_rows |= value_of(node, is_shown).orders_rows;
       return node.kind == "QUERY";

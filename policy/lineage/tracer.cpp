@@ -89,13 +89,28 @@ void Traced::add_reads(const RowLineage& input) {
   reads_policies_as_an_owner |= input.reads_policies_as_an_owner;
 }
 
+// The entry is made first, which ends a search that comes back to it. What was traced from it meanwhile lacks its part,
+// and so is not kept.
+const Traced& Tracer::once(Oid id, Subject subject, const std::function<Traced()>& trace) {
+  const auto [found, is_new] = entries_.try_emplace({id, subject}, Entry{.order = ++entries_made_});
+  Entry& entry = found->second;
+  entry.was_met_again = !is_new;
+  if (!is_new) return entry.traced;
+  entry.traced = trace();
+  if (entry.was_met_again && !is_for_policies_)
+    std::erase_if(entries_, [&](const auto& other) { return other.second.order > entry.order; });
+  return entry.traced;
+}
+
 const Traced& Tracer::relation(Oid id, bool as_role) {
-  // The entry is made first, which ends the search of a policy that reads its own table.
-  const auto [entry, is_new] = relations_.try_emplace({id, as_role});
+  return once(id, as_role ? Subject::relation_as_role : Subject::relation_as_owner,
+              [&] { return trace_relation(id, as_role); });
+}
+
+Traced Tracer::trace_relation(Oid id, bool as_role) {
   const auto found = schema_.relations.find(id);
   // A system catalog leaves no dependency, so it is not among them.
-  if (found == schema_.relations.end()) entry->second.has_unknown_source = true;
-  if (!is_new || found == schema_.relations.end()) return entry->second;
+  if (found == schema_.relations.end()) return {{.has_unknown_source = true}};
   const StoredRelation& stored = found->second;
   Traced traced;
   try {
@@ -118,7 +133,7 @@ const Traced& Tracer::relation(Oid id, bool as_role) {
     add_fields_of_type(own.type, column, traced);
     if (stored.kind != 'v') column.storage = storage_of(stored, own);
   }
-  return entry->second = std::move(traced);
+  return traced;
 }
 
 Traced Tracer::view(const StoredRelation& stored) {
@@ -168,6 +183,9 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
   for (const StoredRelation* child : descendants) add_column_names(*child, signs.columns);
   std::set<Oid> seen{id};
   add_referenced(stored, seen, signs);
+  for (const auto& [other, relative] : schema_.relations) {
+    if (traced.relatives.contains({stored.name, relative.name})) add_referenced(relative, seen, signs);
+  }
   traced.scans.all[0].signs = std::make_shared<const SignsOfTenants>(std::move(signs));
   return traced;
 }
@@ -268,12 +286,17 @@ Tracer& Tracer::for_policies() {
 }
 
 void Tracer::add_referenced(const StoredRelation& stored, std::set<Oid>& seen, SignsOfTenants& signs) {
-  for (const Oid id : stored.referenced) {
-    const auto found = schema_.relations.find(id);
-    if (found == schema_.relations.end() || !seen.insert(id).second) continue;
-    add_column_names(found->second, signs.columns_of_referenced);
-    signs.refers_to_tenant_policy |= has_tenant_policy(found->second);
-    add_referenced(found->second, seen, signs);
+  std::vector<Oid> pending = stored.referenced;
+  while (!pending.empty()) {
+    const auto found = schema_.relations.find(pending.back());
+    pending.pop_back();
+    if (found == schema_.relations.end() || !seen.insert(found->first).second) continue;
+    const StoredRelation& table = found->second;
+    signs.referenced.insert(table.name);
+    add_column_names(table, signs.columns_of_referenced);
+    signs.refers_to_tenant_policy |= has_tenant_policy(table);
+    base::append(pending, table.referenced);
+    base::append(pending, table.parents);
   }
 }
 
@@ -289,11 +312,11 @@ void Tracer::add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced)
 }
 
 const Traced* Tracer::function(Oid id) {
-  const auto found = schema_.functions.find(id);
-  if (found == schema_.functions.end()) return nullptr;
-  const auto [entry, is_new] = functions_.try_emplace(id);
-  if (!is_new) return &entry->second;
-  const StoredFunction& stored = found->second;
+  return schema_.functions.contains(id) ? &once(id, Subject::function, [&] { return trace_function(id); }) : nullptr;
+}
+
+Traced Tracer::trace_function(Oid id) {
+  const StoredFunction& stored = schema_.functions.at(id);
   const bool as_role = !stored.is_security_definer;
   Traced traced;
   if (stored.has_standard_body) {
@@ -302,20 +325,26 @@ const Traced* Tracer::function(Oid id) {
     add_queries_at_top(body, queries);
     if (!queries.empty()) traced = QueryTracer::trace(*queries.back(), *this, as_role);
   } else {
-    traced = text_of_function(id, as_role);
+    std::set<Oid> seen;
+    traced = text_of_function(id, as_role, seen);
   }
   traced.any_other_column.sources = traced.all_sources();
   traced.columns.clear();
-  // Its owner may be exempt from the policies. If it asks for the tenant, it is taken to keep to that.
+  settle_scans_of_function(id, traced);
+  return traced;
+}
+
+// Its owner may be exempt from the policies. If it asks for the tenant, it is taken to keep to that.
+void Tracer::settle_scans_of_function(Oid id, Traced& traced) const {
   for (Scan& scan : traced.scans.all) {
-    if (!as_role) scan.reach = Reach::all;
+    if (schema_.functions.at(id).is_security_definer) scan.reach = Reach::all;
     if (bodies_.reads_tenant(id) && !scan.is_isolated()) scan.reach = Reach::own;
   }
-  return &(entry->second = std::move(traced));
 }
 
 // It is taken to give every column that it names, of every relation that it names.
-Traced Tracer::text_of_function(Oid id, bool as_role) {
+Traced Tracer::text_of_function(Oid id, bool as_role, std::set<Oid>& seen) {
+  seen.insert(id);
   Traced traced;
   const auto take = [&](const Traced& input, const std::set<RelationColumn>& sources) {
     traced.add_reads(input);
@@ -332,7 +361,11 @@ Traced Tracer::text_of_function(Oid id, bool as_role) {
     take(input, bodies_.takes_whole_rows(id, stored.name.name) ? input.all_sources() : sources);
   }
   for (const auto& [other, stored] : schema_.functions) {
-    if (other != id && bodies_.mentions(id, stored.name.name)) take(*function(other), function(other)->all_sources());
+    if (seen.contains(other) || !bodies_.mentions(id, stored.name.name)) continue;
+    Traced called = stored.has_standard_body ? *function(other)
+                                             : text_of_function(other, as_role && !stored.is_security_definer, seen);
+    settle_scans_of_function(other, called);
+    take(called, called.all_sources());
   }
   traced.columns_read.merge(traced.all_sources());
   return traced;

@@ -2,6 +2,7 @@
 // trace_query.cpp, and what their conditions tie together in trace_conditions.cpp.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "policy/lineage/function_bodies.h"
@@ -37,9 +38,21 @@ class Tracer {
   const FunctionBodies& bodies() const { return bodies_; }
 
  private:
+  enum class Subject { relation_as_role, relation_as_owner, function };
+
+  struct Entry {
+    Traced traced;
+    std::size_t order = 0;
+    bool was_met_again = false;
+  };
+
+  const Traced& once(Oid id, Subject subject, const std::function<Traced()>& trace);
+  Traced trace_relation(Oid id, bool as_role);
+  Traced trace_function(Oid id);
+  void settle_scans_of_function(Oid id, Traced& traced) const;
   Traced view(const StoredRelation& stored);
   Traced table(Oid id, const StoredRelation& stored, bool as_role);
-  Traced text_of_function(Oid id, bool as_role);
+  Traced text_of_function(Oid id, bool as_role, std::set<Oid>& seen);
   void add_generated_columns(const StoredRelation& stored, const StoredRelation& table, Traced& traced);
   std::vector<const StoredRelation*> add_relatives(Oid id, Traced& traced) const;
   void add_policies(const StoredRelation& stored, bool as_role, Traced& traced);
@@ -50,8 +63,8 @@ class Tracer {
 
   const StoredSchema& schema_;
   const FunctionBodies& bodies_;
-  std::map<std::pair<Oid, bool>, Traced> relations_;
-  std::map<Oid, Traced> functions_;
+  std::map<std::pair<Oid, Subject>, Entry> entries_;
+  std::size_t entries_made_ = 0;
   bool is_for_policies_ = false;
   std::unique_ptr<Tracer> for_policies_;
 };
@@ -130,6 +143,7 @@ bool can_quote_column(const StoredNode& expression);
 bool is_cast(const StoredNode& call);
 bool parses_text(const StoredNode& node);
 bool names_a_column(const StoredNode& expression);
+bool reads_rows(const StoredNode& expression);  // By a column, or by a subquery.
 const StoredNode& under_stored_casts(const StoredNode& expression);
 
 }  // namespace policy

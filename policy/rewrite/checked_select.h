@@ -34,13 +34,10 @@ class CheckedSelect {
   const std::vector<base::Warning>& warnings() const { return warnings_; }
   // Whether sql() hashes a column: see mask_key.h.
   bool needs_mask_key() const;
-  // Whether sql() holds a rule, a view or a policy whose errors can quote what the caller may not see.
-  bool may_quote_hidden_values() const { return may_quote_hidden_values_; }
   // Whether the planner's estimates for sql() take in what the caller may not see.
   bool has_secret_estimates() const { return has_secret_estimates_; }
-  // No plan may give rows in the order of these: see Protection.
-  const std::vector<std::string>& revealing_indexes() const { return revealing_indexes_; }
-  bool has_unnamed_revealing_indexes() const { return has_unnamed_revealing_indexes_; }
+  // Of all its views together, as far as running it must heed that: what errors may quote, and which plans reveal.
+  const Protection& protection() const { return protection_; }
 
   // As sql(), but with no schema before the calls of this function. Only for parsing, to explain a failure.
   std::string sql_leaving_bare(const std::string& function) const;
@@ -63,10 +60,8 @@ class CheckedSelect {
   std::vector<std::size_t> copied_parameters_;
   std::vector<base::Warning> warnings_;
   std::shared_ptr<const Rewritten> rewritten_;
-  bool may_quote_hidden_values_ = false;
   bool has_secret_estimates_ = false;
-  std::vector<std::string> revealing_indexes_;
-  bool has_unnamed_revealing_indexes_ = false;
+  Protection protection_;
 };
 
 // Throws for a listed view that the database lacks, of which the role may read nothing, or whose rules do not

@@ -99,19 +99,10 @@ class ScansOfRules {
     return left;
   }
 
-  // The columns in it that are not its own subqueries'.
-  std::vector<const Expr*> columns_in(const Node& expression) const {
-    std::vector<const Expr*> columns;
-    for_each_node(expression, [&](const Node& node) {
-      if (!columns_.contains(&node)) return;
-      const Column* column = columns_.at(&node)->column;
-      if (column == nullptr || !has_node(expression, [&](const Node& own) { return &own == column->source->node; }))
-        columns.push_back(columns_.at(&node));
-    });
-    return columns;
+  bool is_the_tenant(const Node& value) const {
+    return tenant_.names_tenant(value) &&
+           !has_node(value, [](const Node& node) { return node.is("ColumnRef") || node.is("RangeVar"); });
   }
-
-  bool is_the_tenant(const Node& node) const { return tenant_.names_tenant(node) && columns_in(node).empty(); }
 
   ColumnLineage value_of(const Expr& expression) const {
     const Expr& value = expression.under_casts();
@@ -142,10 +133,11 @@ class ScansOfRules {
 
   Operand operand(const Expr& expression) const {
     Operand side{value_of(expression)};
-    side.looks_up = has_node(*expression.node, [](const Node& node) { return node.is("RangeVar"); });
-    if (expression.under_casts().is(Kind::column) || side.looks_up || has_node(*expression.node, is_aggregate_call))
-      return side;
-    for (const Expr* column : columns_in(*expression.node)) base::append(side.inputs, value_of(*column).origins);
+    const auto spans_rows = [](const Node& node) { return node.is("SubLink") || is_aggregate_call(node); };
+    if (expression.under_casts().is(Kind::column) || has_node(*expression.node, spans_rows)) return side;
+    for_each_node(*expression.node, [&](const Node& node) {
+      if (columns_.contains(&node)) base::append(side.inputs, value_of(*columns_.at(&node)).origins);
+    });
     return side;
   }
 
@@ -193,14 +185,11 @@ class ScansOfRules {
   }
 
   Ties ties_of_lookup(const std::vector<const Expr*>& tested, const Query& query) {
-    const ScanSet& inner = apply(query);
-    std::vector<Link> links = links_of_where_[&query];
-    std::erase_if(links, [&](const Link& link) {
-      return may_give_a_row_for_none(*query.node) || inner.contains(link.restricted.scan);
-    });
-    std::vector<const Expr*> found(tested.size());
-    for (std::size_t i = 0; i < found.size(); ++i) found[i] = &bound_.output(query, i);
-    return Ties::of_lookup(links, values_of(tested), values_of(found), tenant_.names_tenant(*query.node), scans_);
+    Lookup lookup{
+        .tested = values_of(tested), .scans = apply(query), .is_deliberate = tenant_.names_tenant(*query.node)};
+    for (std::size_t i = 0; i < tested.size(); ++i) lookup.found.push_back(value_of(bound_.output(query, i)));
+    if (!may_give_a_row_for_none(*query.node)) lookup.links = links_of_where_[&query];
+    return Ties::of_lookup(lookup, scans_);
   }
 
   const Listed& listed_;

@@ -13,7 +13,7 @@ namespace policy {
 struct TenantFacts {
   // Those that the catalog suggests, and each that a policy or a view in the database compares with the tenant.
   std::set<std::string> columns;
-  std::set<Name> tables;        // Those that a foreign key on such a column points at, which list the tenants.
+  std::set<Name> tables;        // Those that list the tenants: such a column points at them, or their `id` is one.
   std::vector<Name> functions;  // Those that read the tenant's setting.
 };
 

@@ -13,6 +13,11 @@ constexpr const char* decide_it =
     "Replace `undecided_tenant` with `tenant`, in a catalog that `init` prints. Only remove it if every tenant's rows "
     "are meant.";
 
+bool filters_by_tenant(const View* entry, const Catalog& catalog) {
+  return entry != nullptr && !entry->bypasses_rls && catalog.tenant &&
+         entry->where.find(catalog.tenant->setting) != std::string::npos;
+}
+
 // Where the database has no foreign key, the catalog may have a join.
 bool joins_to_tenants_rows(const View& view, const Surroundings& around, std::set<const View*>& seen) {
   return std::ranges::any_of(view.joins, [&](const Join& join) {
@@ -23,9 +28,7 @@ bool joins_to_tenants_rows(const View& view, const Surroundings& around, std::se
       return scan.is_shown &&
              (scan.signs->has_tenant_policy || base::overlap(scan.signs->columns, around.tenant_facts().columns));
     };
-    const bool filters_by_tenant =
-        around.catalog.tenant && join.to->where.find(around.catalog.tenant->setting) != std::string::npos;
-    return filters_by_tenant || std::ranges::any_of(lineage->scans.all, has_tenants) ||
+    return filters_by_tenant(join.to, around.catalog) || std::ranges::any_of(lineage->scans.all, has_tenants) ||
            joins_to_tenants_rows(*join.to, around, seen);
   });
 }
@@ -57,8 +60,13 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
   if (tenants.tables.contains(scan.table) || (has_joins && lists_tenants(*entry, tenants))) {
     return Doubt{"NO_TENANT_FILTER", view.name + " lists the tenants, and would show each of them all.", remedy};
   }
+  const auto has_tenants_rows = [&](const Name& referenced) {
+    const Catalog& catalog = listed.around.catalog;
+    return tenants.tables.contains(referenced) || filters_by_tenant(catalog.views.entry_for(referenced), catalog);
+  };
   std::set<const View*> seen{entry};
-  if (table.refers_to_tenant_policy || base::overlap(table.columns_of_referenced, tenants.columns) ||
+  if (table.refers_to_tenant_policy || std::ranges::any_of(table.referenced, has_tenants_rows) ||
+      base::overlap(table.columns_of_referenced, tenants.columns) ||
       (has_joins && joins_to_tenants_rows(*entry, listed.around, seen))) {
     return Doubt{"NO_TENANT_FILTER",
                  view.name + " has rows that belong to tenants' rows, and nothing ties them to the tenant.", remedy};

@@ -31,9 +31,8 @@ TEST_CASE("an approved action is applied, and each step is audited under one cal
   CHECK(
       (is_modern ? question["result"]["inputRequests"]["approval"] : question)["params"]["message"] ==
       "Cancel order 5 (OPEN, 41095 cents, EUR)?\n\nArguments, as the model wrote them:\n- order_id: 5\n- reason: late");
-  CHECK(stage.db.value(
-            "SELECT count(xact_start) FROM pg_stat_activity WHERE datname = current_database() AND usename <> user") ==
-        "0");
+  CHECK(stage.db.comes_to(
+      "SELECT count(xact_start) FROM pg_stat_activity WHERE datname = current_database() AND usename <> user", "0"));
 
   if (!is_modern) answer(*program, question);
   const Json reply =

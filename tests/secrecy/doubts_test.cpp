@@ -97,6 +97,9 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
        {secured + "(tenant_id = coalesce(current_setting('app.tenant_id')::int, tenant_id))", "", "1"},
        {secured + "(CASE WHEN current_setting('app.staff', true)::bool THEN true ELSE coalesce({own}, false) END)", "",
         "1"},
+       {secured + "({own} OR coalesce(current_setting('app.user', true), '0')::int = 0)", "", "TENANT_LEAK"},
+       {secured + "({own} OR coalesce(current_setting('app.all', true), 'true')::bool)", "", "TENANT_LEAK"},
+       {secured + "({own} OR coalesce(current_setting('app.all', true), 'false')::bool)", "", "1"},
        {secured + "(CASE WHEN id > 0 THEN true ELSE {own} END)", "", "TENANT_LEAK"},
        {secured + "(me() IN (SELECT tenant_id FROM bare b WHERE b.id = v.id))", "", "1"},
        {secured + "(me() = (SELECT tenant_id FROM bare b WHERE b.id = v.id))", "", "1"},
@@ -214,6 +217,12 @@ TEST_CASE("A definition gets the same verdict as a view and as an entry's sql") 
       const auto& [text, expected] : std::vector<std::pair<std::string, std::string>>{
           {"SELECT product FROM items i LEFT JOIN orders o ON o.id = order_id WHERE {own}", "1"},
           {"SELECT product FROM items i LEFT JOIN orders o ON o.id = order_id AND {own}", untied},
+          {"SELECT j.id FROM items j LEFT JOIN items i USING (id) LEFT JOIN orders o ON o.id = i.order_id WHERE {own}",
+           "1"},
+          {"SELECT id FROM items WHERE order_id = ANY (ARRAY(SELECT id FROM orders WHERE {own}))", "1"},
+          {"SELECT id FROM items WHERE order_id = ANY (ARRAY(SELECT id FROM orders WHERE {own} OR id > 0))", untied},
+          {"SELECT id FROM items WHERE order_id = (SELECT max(id) FROM orders WHERE {own})", "1"},
+          {"SELECT id FROM items WHERE order_id = (SELECT max(id) FROM orders WHERE NOT {own})", untied},
           {"SELECT tenant_id FROM notes GROUP BY 1 HAVING {own}", "1"},
           {"SELECT count(*) FROM notes HAVING min(tenant_id) = {me}", leak},
           {"WITH me AS (SELECT {me} AS n) SELECT id FROM notes JOIN me ON n = tenant_id", "1"},
@@ -238,6 +247,47 @@ TEST_CASE("A definition gets the same verdict as a view and as an entry's sql") 
     cases.push_back({"", "{name: v, sql: \"" + sql + "\"}", expected});
   }
   check_cases(tables, "tenant: {}", cases);
+}
+
+TEST_CASE("Foreign keys lead to a tenant's rows from any relative, and to any") {
+  const std::string own_org = "{name: v}, {name: orgs, where: \"id = current_setting('app.tenant_id')::int\"}";
+  const std::string untied = "NO_TENANT_FILTER";
+  check_cases(
+      "CREATE TABLE orgs (id int PRIMARY KEY); CREATE TABLE orders (id int PRIMARY KEY, tenant_id int)", "tenant: {}",
+      {{"CREATE TABLE v (org int REFERENCES orgs)", "", "0"},
+       {"CREATE TABLE v (org int REFERENCES orgs)", own_org, untied},
+       {"CREATE TABLE v (org int REFERENCES orgs); CREATE VIEW me AS SELECT * FROM orgs WHERE id = "
+        "current_setting('app.tenant_id')::int",
+        "", untied},
+       {"CREATE TABLE v (o int) PARTITION BY LIST (o); CREATE TABLE p PARTITION OF v (o REFERENCES orders) DEFAULT", "",
+        untied},
+       {"CREATE TABLE p (o int REFERENCES orders); CREATE TABLE v () INHERITS (p)", "", untied},
+       {"CREATE TABLE t (id int PRIMARY KEY, tenant_id int) PARTITION BY LIST (id); CREATE TABLE p PARTITION OF t "
+        "DEFAULT; CREATE TABLE v (o int REFERENCES p)",
+        "", untied}});
+}
+
+TEST_CASE("A function's text is followed to the tables that it may read") {
+  const auto calling = [](const std::string& table, const std::string& body, const std::string& expected) {
+    return Case{fmt::format("CREATE TABLE {} (id int, ssn text); CREATE FUNCTION f() RETURNS text LANGUAGE sql SET "
+                            "search_path = agent, public "
+                            "AS $$ {} $$; CREATE VIEW v AS SELECT f()",
+                            table, body),
+                fmt::format("{{name: v}}, {{name: '{}', hide: [ssn]}}", table), expected};
+  };
+  const std::string bypassed = "RULES_BYPASSED";
+  Case cycle = calling("t", "SELECT ssn FROM t /* also for g */", bypassed);
+  cycle.script +=
+      ", 0 AS n; CREATE FUNCTION g() RETURNS text LANGUAGE sql AS 'SELECT public.f()'; CREATE OR REPLACE VIEW v AS "
+      "SELECT f(), 0 AS n, g()";
+  cycle.entries = "{name: v, hide: [f]}, {name: t, hide: [ssn]}";
+  check_cases("ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO agent_ro", "",
+              {calling("t", "SELECT /* a comment */ (count(*) * 2)::text FROM t", "1"),
+               calling("agent.people", "SELECT ssn FROM people", bypassed),
+               calling("t", "SELECT q::text FROM (SELECT DISTINCT ON (id) * FROM t) q", bypassed),
+               calling("t", "SELECT q::text FROM (SELECT /* all */ * FROM t) q", bypassed),
+               calling("größe", "SELECT ssn FROM größe", bypassed), calling("a$b", "SELECT ssn FROM a$b", bypassed),
+               calling(R"("two words")", R"(SELECT ssn FROM "two words")", bypassed), cycle});
 }
 
 TEST_CASE("A relation that shows what another entry keeps back is refused") {

@@ -98,7 +98,7 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
   const Rows::Format format = format_for(clips, cells);
   const ClippingSql sql = clipped_sql(clips, format);
   ResultReader reader(known_.types, types);
-  CostGate gate(catalog_.limits.max_cost, *cost_, select_->revealing_indexes());
+  CostGate gate(catalog_.limits.max_cost, *cost_, select_->protection().revealing_indexes);
   {
     Pipeline pipeline(connection);
     queue_start(pipeline, [&](Result description) {
@@ -107,7 +107,7 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
       pipeline.abandon();
       throw UnexpectedColumns();
     });
-    if (select_->has_unnamed_revealing_indexes()) queue_unordered_scans(pipeline);
+    if (select_->protection().has_unnamed_revealing_indexes) queue_unordered_scans(pipeline);
     if (strategy == Strategy::shared_plan) {
       pipeline.queue_parse(Transaction::plan_name, sql.text, {.author = Author::caller});
       pipeline.then([&] { connection.backend().has_prepared_plan = true; });
@@ -167,7 +167,8 @@ std::string GuardedSelect::plan_text(std::string_view options, std::size_t chara
     Pipeline pipeline(transaction_.connection());
     queue_start(pipeline, on_description);
     // For what will run. Here no gate looks at the plan's steps, or it has found such an index among them.
-    if (on_description && select_ != nullptr && !select_->revealing_indexes().empty()) queue_unordered_scans(pipeline);
+    if (on_description && select_ != nullptr && !select_->protection().revealing_indexes.empty())
+      queue_unordered_scans(pipeline);
     if (has_gate_) {
       queue_start_of_plan(pipeline, fmt::format("EXPLAIN {}{}", options, capped_sql_with_values()), characters, plan);
     } else {
@@ -199,6 +200,7 @@ void GuardedSelect::run(Pipeline& pipeline) const {
 void GuardedSelect::queue_start(Pipeline& pipeline, std::function<void(Result)> on_description) {
   transaction_.begin_in(pipeline);
   known_.proof.queue_in(pipeline, transaction_);
+  if (select_ != nullptr && select_->protection().may_join_on_secret) set_locally(pipeline, "enable_mergejoin", "off");
   if (transaction_.only_reads()) queue_lag_check(pipeline, transaction_, catalog_.connection.max_lag, staleness_);
   if (select_ != nullptr && !select_->confirmation().empty()) {
     const auto blame_parsing = [](SqlFailure& failure) { failure.while_parsing = true; };

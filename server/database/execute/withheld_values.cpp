@@ -43,7 +43,7 @@ Sentence sentence_for(std::string_view sqlstate) {
 }  // namespace
 
 void withhold_values(SqlFailure& failure, const policy::CheckedSelect& select) {
-  if (!select.may_quote_hidden_values() || failure.position != 0 || !failure.of_callers_sql) return;
+  if (!select.protection().can_quote_hidden_values || failure.position != 0 || !failure.of_callers_sql) return;
   // These are about the session, a privilege or an argument of the caller's, unless a function raised them.
   const bool is_of_no_row = failure.lost_connection() || failure.context.starts_with("unnamed portal parameter $") ||
                             base::is_any_of(failure.sqlstate, {"42501", "57014"});

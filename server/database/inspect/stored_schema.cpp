@@ -41,10 +41,10 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
            FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND polqual IS NOT NULL
            ORDER BY polname)) END AS policies,
          array_to_string(ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid ORDER BY 1), ' ') AS parents,
-         CASE WHEN r.way <> 'descendant' THEN to_json(ARRAY(
+         to_json(ARRAY(
            SELECT concat(confrelid, ' ', array_to_string(conkey, ' ')) FROM pg_constraint
-           WHERE conrelid = c.oid AND (contype = 'f' OR contype = 'n' AND (connoinherit OR NOT convalidated)) ORDER BY oid))
-         END AS constraints
+           WHERE conrelid = c.oid AND (r.way <> 'descendant' OR conparentid = 0)
+             AND (contype = 'f' OR contype = 'n' AND (connoinherit OR NOT convalidated)) ORDER BY oid)) AS constraints
   FROM pg_class c WHERE c.oid = r.id AND r.way IN ('read', 'referenced', 'ancestor', 'descendant') OFFSET 0) c ON true
 WHERE r.id <> 0)";
 
@@ -52,20 +52,27 @@ constexpr const char* further_parts = R"( AND r.way = 'read'
   UNION ALL SELECT tableoid, oid FROM pg_policy WHERE polrelid = r.id AND r.way IN ('read', 'referenced')
   UNION ALL SELECT CASE r.way WHEN 'read' THEN 'pg_class'::regclass WHEN 'function' THEN 'pg_proc' END, r.id)";
 
-// A function's body leaves no dependencies if it is text, so what it names is looked up by name.
+// A function's body leaves no dependencies if it is text, so what it names is looked up by name. That is in any
+// schema, unless there is one such for each of many tenants: then in those that it or a search path names.
 constexpr const char* follow_further = R"(
     UNION ALL SELECT inhparent, 'ancestor' FROM pg_inherits WHERE inhrelid = r.id AND r.way IN ('read', 'ancestor', 'descendant')
+    UNION ALL SELECT inhparent, 'referenced' FROM pg_inherits WHERE inhrelid = r.id AND r.way = 'referenced'
     UNION ALL SELECT inhrelid, 'descendant' FROM pg_inherits WHERE inhparent = r.id AND r.way IN ('read', 'descendant')
     UNION ALL SELECT oprcode::oid, 'function' FROM pg_operator WHERE oid = r.id AND r.way = 'operator'
     UNION ALL SELECT atttypid, 'type' FROM pg_attribute WHERE attrelid = r.id AND atttypid >= 16384 AND r.way = 'read'
     UNION ALL SELECT greatest(typelem, typbasetype, typrelid), CASE typrelid WHEN 0 THEN 'type' ELSE 'read' END
               FROM pg_type WHERE oid = r.id AND r.way = 'type'
     UNION ALL SELECT named.id, named.way
-              FROM (SELECT prosrc, pronamespace, string_to_array(regexp_replace(prosrc || ' ' || lower(prosrc), '\W+', ' ', 'g'), ' ')::name[]
-                    FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f(body, home, words), LATERAL (
-                SELECT oid, 'read', relnamespace FROM pg_class WHERE relname = ANY (words) AND relkind IN ('r', 'p', 'f', 'v', 'm')
-                UNION ALL SELECT oid, 'function', pronamespace FROM pg_proc WHERE proname = ANY (words) OFFSET 0) named(id, way, schema)
-              WHERE named.id >= 16384 AND (schema = home OR btrim(schema::regnamespace::text, '"')::name = ANY (words || 'public'::name)))";
+              FROM (SELECT pronamespace, (regexp_split_to_array(text, '\W+') || regexp_split_to_array(text, '[\x01-#%-/:-@[-^`{{-\x7f]+')
+                                          || string_to_array(prosrc, '"'))::name[]
+                    FROM pg_proc, concat_ws(' ', prosrc, lower(prosrc), proconfig, pg_get_userbyid(proowner), current_user, 'public',
+                                            (SELECT reset_val FROM pg_settings WHERE name = 'search_path')) text
+                    WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f(home, words), LATERAL (
+                SELECT *, count(*) OVER (PARTITION BY name) FROM (
+                  SELECT oid, 'read', relnamespace, relname FROM pg_class WHERE relname = ANY (words) AND relkind IN ('r', 'p', 'f', 'v', 'm')
+                  UNION ALL SELECT oid, 'function', pronamespace, proname FROM pg_proc WHERE proname = ANY (words)) o(id, way, schema, name)
+                WHERE id >= 16384) named
+              WHERE count <= 20 OR schema = home OR (parse_ident(schema::regnamespace::text))[1]::name = ANY (words))";
 
 constexpr const char* function_or_type = R"(t.*, f.*, c.*
 FROM reach r LEFT JOIN LATERAL (
@@ -98,8 +105,7 @@ constexpr const char* partition_key = "(SELECT partattrs::text FROM pg_partition
 // As far as the first table that says whose its rows are.
 constexpr const char* follow_foreign_keys = R"(
     UNION ALL SELECT confrelid, 'referenced' FROM pg_constraint
-              WHERE conrelid = r.id AND contype = 'f' AND r.way IN ('read', 'referenced')
-                AND NOT (SELECT relispartition FROM pg_class WHERE oid = confrelid)
+              WHERE conrelid = r.id AND contype = 'f' AND conparentid = 0 AND r.way IN ('read', 'referenced', 'ancestor', 'descendant')
                 AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = r.id AND attname = ANY (${}::name[]) OFFSET 0))";
 
 // The parts of a text that the query above has joined with spaces. The last may have spaces of its own.

@@ -52,6 +52,7 @@ std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, con
 void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, const Answers& answers, Reading& reading) {
   policy::TenantReaders readers = policy::tenant_readers_in(schema_in(answers[of_readers], {tenant.setting}));
   policy::TenantFacts facts{.columns = policy::tenant_columns_of(catalog, readers.functions),
+                            .tables = readers.tables,
                             .functions = readers.functions};
   facts.columns.merge(readers.columns);
   facts.columns.erase("id");
