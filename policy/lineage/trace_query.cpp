@@ -216,7 +216,7 @@ Traced QueryTracer::trace_entry(const StoredNode& entry) {
     for (const StoredNode& alias : aliases_in(entry).children) traced.columns.push_back(value_of(alias, is_shown_));
   } else {
     traced.any_other_column.sources = sources_of(entry, is_shown_);
-    traced.any_other_column.is_the_tenant = shared_.tracer.names_tenant(entry) && !reads_rows(entry);
+    traced.any_other_column.is_the_tenant = shared_.tracer.names_tenant(entry) && !reads_rows(entry) && !entry["values_lists"];
     // PostgreSQL may put a function's own query in its place.
     traced.is_filtered = traced.has_unknown_source =
         entry.contains([](const StoredNode& node) { return node["funcid"].number() >= first_user_oid; });
