@@ -10,7 +10,8 @@ include(cmake/Archives.cmake)
 include(CTest)
 
 add_layer(base USES fmt::fmt nlohmann_json::nlohmann_json
-          PRIVATE CURL::libcurl OpenSSL::SSL rapidjson spdlog::spdlog Threads::Threads utfcpp yaml-cpp)
+          PRIVATE Boost::headers CURL::libcurl OpenSSL::SSL rapidjson spdlog::spdlog Threads::Threads
+                  utfcpp yaml-cpp)
 add_layer(policy USES base PRIVATE pg_query rapidjson)
 add_layer(protocol USES base PRIVATE Boost::headers OpenSSL::Crypto rapidjson Threads::Threads)
 add_layer(server/database USES policy PRIVATE pqxx PostgreSQL::PostgreSQL OpenSSL::SSL rapidjson)
@@ -23,8 +24,6 @@ add_layer(server/api USES agent actions protocol PRIVATE OpenSSL::Crypto OpenSSL
 add_layer(server/admin USES actions)
 add_layer(server/demo USES admin PRIVATE PostgreSQL::PostgreSQL)
 add_layer(server/cli USES api demo PRIVATE rapidjson spdlog::spdlog)
-# Otherwise Boost 1.74 uses std::result_of, which libc++ has removed.
-target_compile_definitions(protocol PRIVATE $<$<CXX_COMPILER_ID:Clang>:BOOST_ASIO_HAS_STD_INVOKE_RESULT>)
 target_compile_definitions(api PUBLIC PROGRAM_VERSION="${PROJECT_VERSION}")
 embed(admin sql/action_ledger.sql)
 embed(demo sql/demo_shop.sql sql/demo_records.sql)

@@ -11,6 +11,9 @@ find_package(yaml-cpp REQUIRED)
 if(NOT TARGET yaml-cpp)
   add_library(yaml-cpp ALIAS yaml-cpp::yaml-cpp)  # Its name from release 0.8 on.
 endif()
+# Otherwise Boost 1.74 uses std::result_of, which libc++ has removed, and later ones need Boost.Filesystem's library.
+target_compile_definitions(Boost::headers INTERFACE $<$<CXX_COMPILER_ID:Clang>:BOOST_ASIO_HAS_STD_INVOKE_RESULT>
+                                                    BOOST_PROCESS_USE_STD_FS)
 # A static libpq must come before OpenSSL in the link.
 target_link_libraries(PostgreSQL::PostgreSQL INTERFACE $<LINK_ONLY:OpenSSL::SSL>)
 

@@ -5,7 +5,7 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp generator/*.cpp)
 add_library(support OBJECT ${support})
 compile_together(support 1)
-target_link_libraries(support PUBLIC cli PostgreSQL::PostgreSQL spdlog::spdlog)
+target_link_libraries(support PUBLIC cli PostgreSQL::PostgreSQL spdlog::spdlog PRIVATE Boost::headers)
 # In a file of their own, so that no other depends on where the project lies.
 add_library(paths OBJECT paths.cpp)
 target_link_libraries(paths PRIVATE base)

@@ -111,6 +111,17 @@ TEST_CASE("a child process inherits no descriptor", "[process]") {
   CHECK_THROWS(os::ChildProcess({"/no/such/program"}, {}));
 }
 
+TEST_CASE("a child process gets its arguments as they are, and does not run in the wrong folder", "[process]") {
+  const auto finish = [](const std::vector<std::string>& command, const os::ChildProcess::Options& options = {}) {
+    return os::ChildProcess(command, options).finish(std::chrono::seconds(20));
+  };
+  CHECK(finish({"printf", "[%s]", "", "\"a b\""}).output == "[][\"a b\"]");
+  CHECK(finish({"true"}).succeeded);
+  CHECK(!finish({"false"}).succeeded);
+  CHECK(!finish({"true"}, {.folder = "/no/such/folder"}).succeeded);
+  CHECK_THROWS_WITH(finish({"no-such-program"}), "no-such-program is not on PATH");
+}
+
 TEST_CASE("what a library prints does not reach the client") {
   test::Database db;
   test::Client client(db, gate_catalog());

@@ -1,4 +1,4 @@
-// A port to another operating system adds a folder to base/os, and changes nothing else.
+// A port to another operating system adds a folder to base/os and a part to child_process.cpp, and nothing else.
 
 #include <algorithm>
 #include <filesystem>
@@ -37,14 +37,14 @@ std::vector<std::string> system_headers_in(const fs::path& file) {
 
 }  // namespace
 
-TEST_CASE("only the folders in base/os include the system's headers") {
+TEST_CASE("only base/os includes the system's headers") {
   const fs::path root = test::source_folder;
   std::size_t found_in_os = 0;
   for (const char* folder : {"base", "policy", "protocol", "server"}) {
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / folder)) {
       const fs::path& file = entry.path();
       CAPTURE(file);
-      if (file.parent_path().parent_path() == root / "base" / "os") {
+      if (file.parent_path().parent_path() == root / "base" / "os" || file == root / "base/os/child_process.cpp") {
         found_in_os += system_headers_in(file).size();
       } else if (file.extension() == ".cpp" || file.extension() == ".h") {
         const std::vector<std::string> headers = system_headers_in(file);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -10,6 +9,21 @@
 #include <csignal>
 
 #include <unistd.h>
+#define BOOST_POSIX_HAS_VFORK 1  // Boost does not detect it in glibc.
+#if __has_include(<boost/process/v1/child.hpp>)
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/env.hpp>
+#include <boost/process/v1/extend.hpp>
+#include <boost/process/v1/start_dir.hpp>
+namespace process = boost::process::v1;
+#else
+#include <boost/process/child.hpp>
+#include <boost/process/env.hpp>
+#include <boost/process/extend.hpp>
+#include <boost/process/start_dir.hpp>
+namespace process = boost::process;
+#endif
+
 #include "tests/support/sanitizers.h"
 
 namespace test {
@@ -47,6 +61,10 @@ bool append_read(int descriptor, std::string& text) {
 
 }  // namespace
 
+struct Program::Child : process::child {
+  using child::child;
+};
+
 Program::Program(const std::vector<std::string>& arguments, const Options& options) {
   std::signal(SIGPIPE, SIG_IGN);
   auto input = make_pipe();
@@ -55,22 +73,21 @@ Program::Program(const std::vector<std::string>& arguments, const Options& optio
   std::vector<std::string> command = options.parent;
   command.emplace_back(test::program_path);
   command.insert(command.end(), arguments.begin(), arguments.end());
-  std::vector<std::string> variables;
-  for (const auto& [name, value] : options.environment) variables.push_back(name + '=' + value);
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const std::string text = *variable;
-    if (!options.environment.contains(text.substr(0, text.find('=')))) variables.push_back(text);
-  }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input.first.get(), 0);
-  posix_spawn_file_actions_adddup2(&actions, output.second.get(), 1);
-  posix_spawn_file_actions_adddup2(&actions, errors.second.get(), 2);
-  if (!options.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, options.folder.c_str());
-  const int failure = posix_spawn(&pid_, command[0].c_str(), &actions, nullptr, pointers_to(command).data(),
-                                  pointers_to(variables).data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) throw std::runtime_error("cannot start the program");
+  // Boost's own list cannot hold an empty argument.
+  const std::vector<char*> pointers = pointers_to(command);
+  const auto name_it = [&](auto& launch) {
+    launch.exe = pointers[0];
+    launch.cmd_line = pointers.data();
+  };
+  process::environment variables = boost::this_process::environment();
+  for (const auto& [name, value] : options.environment) variables.set(name, value);
+  // A fork would add the copying of this process to the start-up that the benchmark measures.
+  const auto& fd = process::posix::fd;
+  child_ = std::make_unique<Child>(process::extend::on_setup(name_it), variables,
+                                   process::start_dir(options.folder.empty() ? "." : options.folder.string()),
+                                   fd.bind(0, input.first.get()), fd.bind(1, output.second.get()),
+                                   fd.bind(2, errors.second.get()), process::posix::use_vfork);
+  pid_ = child_->id();
   input_ = std::move(input.second);
   output_ = std::move(output.first);
   errors_ = std::move(errors.first);
@@ -78,13 +95,11 @@ Program::Program(const std::vector<std::string>& arguments, const Options& optio
 }
 
 Program::~Program() {
-  if (has_ended_) return;
+  if (!child_->running()) return;
   // Leaks are looked for only when it ends by itself.
-  if (is_sanitized() && kill(pid_, SIGTERM) == 0 && eventually([&] { return waitpid(pid_, nullptr, WNOHANG) != 0; })) {
-    return;
-  }
+  if (is_sanitized() && kill(pid_, SIGTERM) == 0 && eventually([&] { return !child_->running(); })) return;
   kill(pid_, SIGKILL);
-  waitpid(pid_, nullptr, 0);
+  child_->wait();
 }
 
 void Program::write(std::string_view bytes) const {
@@ -118,9 +133,8 @@ std::string Program::rest_of_output() {
 }
 
 int Program::exit_status() {
-  int status = 0;
-  has_ended_ = eventually([&] { return waitpid(pid_, &status, WNOHANG) == pid_; });
-  if (!has_ended_) throw std::runtime_error("the program does not end");
+  if (!eventually([&] { return !child_->running(); })) throw std::runtime_error("the program does not end");
+  const int status = child_->native_exit_code();
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

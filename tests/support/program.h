@@ -5,6 +5,7 @@
 #include <chrono>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -56,10 +57,12 @@ class Program {
   Json select(const std::string& sql) { return call("run_select", {{"sql", sql}}); }
 
  private:
+  struct Child;
+
   bool read_more();
 
   pid_t pid_ = 0;
-  bool has_ended_ = false;
+  std::unique_ptr<Child> child_;
   os::Descriptor input_;
   os::Descriptor output_;
   os::Descriptor errors_;

@@ -7,17 +7,12 @@
 
 namespace os {
 
-Pipe make_pipe() {
+Pipe make_notice_pipe() {
   std::array<int, 2> ends{};
   if (pipe(ends.data()) != 0) throw_last_error("no descriptor is free");
   for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
+  fcntl(ends[1], F_SETFL, O_NONBLOCK);
   return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-Pipe make_notice_pipe() {
-  Pipe ends = make_pipe();
-  fcntl(ends.writer.get(), F_SETFL, O_NONBLOCK);
-  return ends;
 }
 
 }  // namespace os

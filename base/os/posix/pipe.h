@@ -9,10 +9,7 @@ struct Pipe {
   Descriptor writer;
 };
 
-// Both ends close on exec. Throws std::system_error.
-Pipe make_pipe();
-
-// For a pipe whose writer must never wait: a write to it fails when it is full.
+// Its writer never waits: a write fails when it is full. Both ends close on exec. Throws std::system_error.
 Pipe make_notice_pipe();
 
 }  // namespace os
