@@ -11,7 +11,7 @@ include(CTest)
 
 add_layer(base USES fmt::fmt nlohmann_json::nlohmann_json
           PRIVATE Boost::headers CURL::libcurl OpenSSL::SSL rapidjson spdlog::spdlog Threads::Threads
-                  utfcpp yaml-cpp)
+                  utf8proc utfcpp yaml-cpp)
 add_layer(policy USES base PRIVATE pg_query rapidjson)
 add_layer(protocol USES base PRIVATE Boost::headers OpenSSL::Crypto rapidjson Threads::Threads)
 add_layer(server/database USES policy PRIVATE pqxx PostgreSQL::PostgreSQL OpenSSL::SSL rapidjson)

@@ -1,6 +1,7 @@
 #include "base/utf8.h"
 
 #include <utf8cpp/utf8.h>
+#include <utf8proc.h>
 #include <algorithm>
 
 namespace base {
@@ -34,6 +35,8 @@ Character take_character(std::string_view& text) {
   text.remove_prefix(bytes.size());
   return {bytes, utf8::unchecked::peek_next(bytes.begin())};
 }
+
+bool is_capital(char32_t code) { return static_cast<char32_t>(utf8proc_tolower(static_cast<int>(code))) != code; }
 
 std::string replace_stray_bytes(std::string_view text) {
   std::string replaced;

@@ -24,6 +24,9 @@ struct Character {
 // Takes one off the front of `text`, which is not empty. A stray byte gives U+FFFD.
 Character take_character(std::string_view& text);
 
+// Whether it has a lower case, whatever the locale.
+bool is_capital(char32_t code);
+
 // With U+FFFD for each. Other parsers' messages quote their input by the byte.
 std::string replace_stray_bytes(std::string_view text);
 

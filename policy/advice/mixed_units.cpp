@@ -13,7 +13,7 @@ namespace {
 // A tax_rate converts nothing.
 bool is_conversion_rate(std::string_view name) {
   return has_any_word(name, {"conversion", "exchange", "factor", "fx", "to"}) ||
-         words_of(name) == std::vector<std::string>{"rate"};
+         base::words_in(name) == std::vector<std::string>{"rate"};
 }
 
 }  // namespace

@@ -3,17 +3,11 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "base/words.h"
 #include "policy/catalog/catalog.h"
 
 namespace policy {
-
-// In lower case, split at punctuation and at the capitals of camelCase.
-std::vector<std::string> words_of(std::string_view name);
-
-// The same for a word and its plural.
-std::string stem_of(std::string word);
 
 // The stem of what one row is: that of "line" for invoice_lines.
 std::string noun_of(const View& view);

@@ -19,7 +19,7 @@ bool spells_only_a_day(std::string_view text) {
 
 // date_trunc gives a timestamp, and is how a view makes its periods and how a mask blurs a time.
 bool may_be_truncated(const Origin& origin) {
-  const std::vector<std::string> words = words_of(origin.column->name);
+  const std::vector<std::string> words = base::words_in(origin.column->name);
   return origin.is_masked() ||
          (!words.empty() && base::is_any_of(words.back(), {"day", "week", "month", "quarter", "year"}));
 }

@@ -21,15 +21,15 @@ bool is_word_for_an_id(std::string_view word) {
 
 // As "policy_identifier" and "aid" are, and "day" and "code" are not: those mean the same in any view.
 bool is_named_as_an_id(std::string_view name) {
-  const std::vector<std::string> words = words_of(name);
+  const std::vector<std::string> words = base::words_in(name);
   return !words.empty() && (is_word_for_an_id(words.back()) || words.back().ends_with("id") || words.front() == "id");
 }
 
 // The stem of "user" for user_id; empty for a mere id.
 std::string noun_in_id(std::string_view name) {
-  std::vector<std::string> words = words_of(name);
+  std::vector<std::string> words = base::words_in(name);
   std::erase_if(words, is_word_for_an_id);
-  return words.empty() ? "" : stem_of(words.back());
+  return words.empty() ? "" : base::stem_of(words.back());
 }
 
 // One side of an equality.
@@ -154,7 +154,9 @@ class JoinCheck {
     const Side b = side_of(right, effort_);
     if (a.identified == nullptr || b.identified == nullptr || a.identified == b.identified) return;
     if (std::ranges::find_first_of(a.reached, b.reached) != a.reached.end()) return;
-    if (words_of(left.column->name) == words_of(right.column->name) && !noun_in_id(left.column->name).empty()) return;
+    if (base::words_in(left.column->name) == base::words_in(right.column->name) &&
+        !noun_in_id(left.column->name).empty())
+      return;
     effort_.spend(left.source->columns.size() + right.source->columns.size());
     if (is_polymorphic(left) || is_polymorphic(right)) return;
 

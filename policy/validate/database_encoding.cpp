@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/os/letter_case.h"
 #include "base/text.h"
 
 namespace policy {
@@ -17,7 +16,7 @@ bool is_ascii(std::string_view text) {
 
 // SQL_ASCII folds each byte on its own.
 bool may_be_folded(const base::Character& character, std::string_view encoding) {
-  return !is_ascii(character.bytes) && (encoding == "SQL_ASCII" || os::may_be_capital(character.code));
+  return !is_ascii(character.bytes) && (encoding == "SQL_ASCII" || base::is_capital(character.code));
 }
 
 template <class Visit>

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "server/admin/init/words.h"
+#include "base/words.h"
 #include "server/admin/relations/definitions.h"
 #include "server/admin/relations/policy_settings.h"
 #include "server/database/connection/failure.h"
@@ -52,7 +52,7 @@ std::vector<const Column*> likely_tenant_columns(const Relations& relations, std
   }
   std::multimap<std::ptrdiff_t, const Column*> by_rank;
   for (const auto& [name, use] : tables_by_name) {
-    const std::string plain = Words(name).joined();
+    const std::string plain = base::Words(name).joined();
     const auto* owner = std::ranges::find_if(owners, [&](const std::string& each) {
       return plain == each + "id" || plain == each + "uuid" || plain == "tenant";
     });

@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "server/admin/init/words.h"
+#include "base/words.h"
 
 namespace admin {
 namespace {
 
 using base::WordList;
+using base::Words;
 
 bool is_personal_text(const Words& table, const Words& words) {
   static const WordList whole("email phone telephone mobile fax address street surname ip passport postcode zip");
@@ -83,7 +84,7 @@ Names likely_key(const Entry& entry) {
   for (const std::string& name : entry.shown) {
     const Words words(name);
     if (words.last() != "id") continue;
-    for (std::string& thing : with_plurals(words.joined(0, words.size() - 1)))
+    for (std::string& thing : base::with_plurals(words.joined(0, words.size() - 1)))
       ids_by_thing.emplace(std::move(thing), name);
   }
   const std::string table = Words(entry.relation->name.name).joined();

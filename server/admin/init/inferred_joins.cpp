@@ -5,10 +5,12 @@
 #include <tuple>
 
 #include "base/text.h"
-#include "server/admin/init/words.h"
+#include "base/words.h"
 
 namespace admin {
 namespace {
+
+using base::Words;
 
 // Types whose values may be compared as keys have the same kind. It is empty for a type that makes no key.
 std::string_view kind_of_key(const Column& column) {
@@ -140,7 +142,7 @@ class JoinGuesser {
                           bool with_any_prefix) const {
     // Django's and dbt's names start with their application or layer.
     const std::string our_prefix = Words(entry.relation->name.name).joined(0, 1);
-    return by_ending_.best(with_plurals(thing), entry, column, our_prefix, with_any_prefix);
+    return by_ending_.best(base::with_plurals(thing), entry, column, our_prefix, with_any_prefix);
   }
 
   const Entry* keyed_by(const Entry& entry, const Column& column) const {

@@ -1,10 +1,12 @@
 #include "server/admin/init/secrets.h"
 
 #include "base/text.h"
-#include "server/admin/init/words.h"
+#include "base/words.h"
 
 namespace admin {
 namespace {
+
+using base::Words;
 
 // A flag, a time or a choice from a list, such as password_changed_at, only tells of a secret.
 bool can_hold_a_secret(const Column& column) {
@@ -22,7 +24,7 @@ bool names_a_secret_text(const Words& words) {
       "pwd pass secret secrets token tokens jwt salt hash hashed digest totp encrypted crypted ciphertext dsn cookie "
       "cookies mnemonic headers");
   static const base::WordList parts(
-      "password passwd passphrase contraseña credential apikey privatekey privkey accesskey secretkey signingkey "
+      "password passwd passphrase contrasena credential apikey privatekey privkey accesskey secretkey signingkey "
       "encryptionkey licensekey sessionkey authkey sessiondata backupcode recoverycode resetcode verificationcode "
       "authcode authorizationcode connectionstring databaseurl webhookurl securityanswer authheader "
       "authorizationheader");
@@ -138,7 +140,7 @@ bool SecretFinder::is_a_secret_key(const Relation& relation, const Column& colum
   if (words.size() < 2 || words.last() != "key" || harmless.contains(words.last(1))) return false;
   const auto has_it = [&](const ForeignKey& key) { return base::contains(key.columns, column.name); };
   if (std::ranges::any_of(relation.foreign_keys, has_it)) return false;
-  return std::ranges::none_of(with_plurals(std::string(words.last(1))),
+  return std::ranges::none_of(base::with_plurals(std::string(words.last(1))),
                               [&](const std::string& thing) { return things_.contains(thing); });
 }
 

@@ -5,10 +5,11 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "base/edit_distance.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "policy/metrics/definitions.h"
-#include "server/service/views/words.h"
 
 namespace service {
 namespace {
@@ -28,6 +29,40 @@ constexpr double metric_description = 3;
 constexpr double column_description = 2;
 constexpr double schema = 1;
 }  // namespace worth
+
+bool is_plural_of(const std::string& plural, const std::string& singular) {
+  if (plural.size() > singular.size() + 3 || plural.size() < singular.size()) return false;  // These are for speed.
+  if (plural.compare(0, 2, singular, 0, 2) != 0) return false;
+  return base::contains(base::with_plurals(singular), plural) ||
+         (singular.ends_with('f') && plural == singular.substr(0, singular.size() - 1) + "ves");
+}
+
+// How well `word` answers a search for `term`, from 0 to 1: as the same word, its plural or singular, or a longer one.
+double likeness(const std::string& term, const std::string& word) {
+  if (term == word) return 1;
+  if (is_plural_of(term, word) || is_plural_of(word, term)) return 0.9;
+  if (word.starts_with(term)) return 0.35;
+  return word.find(term) != std::string::npos ? 0.2 : 0;
+}
+
+// A short word or a number is one edit away from too many others.
+bool is_misspelling(std::string_view term, std::string_view word) {
+  constexpr std::size_t longest = 64;
+  if (term.size() < 4 || term.size() > longest || term.find_first_of("0123456789") != std::string_view::npos)
+    return false;
+  const std::size_t edits = term.size() < 8 ? 1 : 2;
+  const auto is_close = [&](std::string_view typed) {
+    return typed.size() <= word.size() + edits && word.size() <= typed.size() + edits &&
+           base::edit_distance(typed, word) <= edits;
+  };
+  return is_close(term) || (term.size() > 4 && term.ends_with('s') && is_close(term.substr(0, term.size() - 1)));
+}
+
+// Such as "the", which says nothing about a view.
+bool is_filler(std::string_view word) {
+  static const base::WordList fillers("a an and by each for from in of on or per s the to with");
+  return fillers.contains(word);
+}
 
 using WordId = std::size_t;
 
@@ -91,9 +126,9 @@ class Search {
   Passage prose(std::string_view text, double worth) {
     Passage passage{worth};
     if (text.empty()) return passage;
-    const std::vector<std::string> words = words_in(text);
+    const std::vector<std::string> words = base::words_in(text);
     for (const std::string& word : words) add_word(passage, word);
-    if (const std::vector<std::string> unsplit = words_in(text, Humps::kept); unsplit != words) {
+    if (const std::vector<std::string> unsplit = base::words_in(text, base::Cuts::gaps); unsplit != words) {
       for (const std::string& word : unsplit) add_word(passage, word);
     }
     return passage;
@@ -105,7 +140,7 @@ class Search {
     Passage& passage = known->second;
     passage.worth = worth;
     if (!is_new) return passage;
-    const std::vector<std::string> words = words_in(text);
+    const std::vector<std::string> words = base::words_in(text);
     passage.name_length = words.size();
     for (const std::string& word : words) add_word(passage, word);
     if (words.size() > 1) passage.words.push_back(id_of(base::join(words, "")));
@@ -229,7 +264,7 @@ class Search {
 
 std::vector<std::string> search_terms(std::string_view search) {
   std::vector<std::string> terms;
-  for (std::string& word : words_in(search)) {
+  for (std::string& word : base::words_in(search)) {
     base::add_once(terms, std::move(word));
     if (terms.size() > most_terms) {
       throw base::Error(base::Code::invalid_argument, fmt::format("The search has more than {} words.", most_terms),
