@@ -10,7 +10,7 @@ include(cmake/Archives.cmake)
 include(CTest)
 
 add_layer(base USES fmt::fmt nlohmann_json::nlohmann_json
-          PRIVATE Boost::headers CURL::libcurl OpenSSL::SSL rapidjson spdlog::spdlog Threads::Threads
+          PRIVATE Boost::headers CURL::libcurl OpenSSL::SSL rapidjson spdlog::spdlog stemmer Threads::Threads
                   utf8proc utfcpp yaml-cpp)
 add_layer(policy USES base PRIVATE pg_query rapidjson)
 add_layer(protocol USES base PRIVATE Boost::headers OpenSSL::Crypto rapidjson Threads::Threads)

@@ -1,8 +1,10 @@
 #include "base/words.h"
 
+#include <libstemmer.h>
 #include <utf8proc.h>
 
 #include <array>
+#include <memory>
 
 #include "base/text.h"
 
@@ -62,8 +64,13 @@ std::vector<std::string> words_in(std::string_view text, Cuts cuts) {
 }
 
 std::string stem_of(std::string_view word) {
-  std::string stem(word);
-  while (stem.size() > 3 && contains(std::string_view("seiy"), stem.back())) stem.pop_back();
+  const std::unique_ptr<sb_stemmer, void (*)(sb_stemmer*)> english(sb_stemmer_new("en", nullptr), sb_stemmer_delete);
+  const auto* letters = reinterpret_cast<const sb_symbol*>(word.data());
+  letters = english ? sb_stemmer_stem(english.get(), letters, static_cast<int>(word.size())) : nullptr;
+  if (letters == nullptr) throw std::bad_alloc();
+  std::string stem(letters, letters + sb_stemmer_length(english.get()));
+  // Snowball alone keeps sku from skus, bus from buses and analysis from analyses.
+  while (stem.size() > 3 && contains(std::string_view("sei"), stem.back())) stem.pop_back();
   return stem;
 }
 

@@ -16,7 +16,7 @@ enum class Cuts { gaps, humps, all };
 // The runs of letters and digits, in lower case and without accents.
 std::vector<std::string> words_in(std::string_view text, Cuts cuts = Cuts::humps);
 
-// The same for an English word and its plural.
+// The same for an English word and its plural, but also for product and production.
 std::string stem_of(std::string_view word);
 
 // An English noun, and the ways in which its plural may be spelled.

@@ -4,7 +4,7 @@ option(LINK_ARCHIVES "Link the program with the static libraries of Debian" OFF)
 
 function(link_archives program)
   # They come first and whole, so that the linker has no use for the shared libraries that the layers name.
-  foreach(library pqxx utf8proc yaml-cpp)
+  foreach(library pqxx stemmer utf8proc yaml-cpp)
     find_library(${library}_ARCHIVE lib${library}.a REQUIRED)
     target_link_libraries(${program} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${${library}_ARCHIVE}>)
   endforeach()
@@ -15,5 +15,5 @@ function(link_archives program)
 
   add_test(NAME archives COMMAND ldd $<TARGET_FILE:${program}>)
   set_tests_properties(archives PROPERTIES PASS_REGULAR_EXPRESSION libpq
-                       FAIL_REGULAR_EXPRESSION "libstdc|libpg_query|libutf8proc")
+                       FAIL_REGULAR_EXPRESSION "libstdc|libpg_query|libstemmer|libutf8proc")
 endfunction()

@@ -31,6 +31,7 @@ endfunction()
 
 find_plain_library(pqxx HEADER pqxx/pqxx LIBRARY pqxx)
 find_plain_library(rapidjson HEADER rapidjson/reader.h)
+find_plain_library(stemmer HEADER libstemmer.h LIBRARY stemmer)
 find_plain_library(utf8proc HEADER utf8proc.h LIBRARY utf8proc)
 target_compile_definitions(utf8proc INTERFACE $<$<PLATFORM_ID:Windows>:UTF8PROC_STATIC>)
 find_plain_library(utfcpp HEADER utf8cpp/utf8.h)

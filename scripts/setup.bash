@@ -49,7 +49,7 @@ install_parser() {
 install_program_needs() {
   install_packages g++ ccache cmake ninja-build jq libboost-dev libcli11-dev \
     libcurl4-openssl-dev libfmt-dev libjs-chart.js libjs-marked libpq-dev libpqxx-dev \
-    libspdlog-dev libssl-dev libutf8proc-dev libutfcpp-dev libyaml-cpp-dev \
+    libspdlog-dev libssl-dev libstemmer-dev libutf8proc-dev libutfcpp-dev libyaml-cpp-dev \
     nlohmann-json3-dev pkgconf rapidjson-dev
   install_parser
   install_postgresql

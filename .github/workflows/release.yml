@@ -62,7 +62,7 @@ jobs:
       - name: Build on Homebrew's libraries
         run: |
           brew install boost cli11 fmt libpg_query libpq libpqxx llvm ninja nlohmann-json openssl@3 postgresql@17 \
-            protobuf-c rapidjson spdlog utf8cpp utf8proc yaml-cpp curl
+            protobuf-c rapidjson snowball spdlog utf8cpp utf8proc yaml-cpp curl
           npm install --prefix build/page --no-audit --no-fund chart.js@3.9.1 marked@4.2.3
           cp build/page/node_modules/marked/marked.min.js build/page/marked.umd.min.js
           brew=$(brew --prefix)

@@ -15,9 +15,9 @@ namespace {
 
 // By what is allowed, so that a header that nobody thought of counts as the system's.
 bool is_portable(std::string_view header) {
-  constexpr std::string_view libraries[] = {"CLI/",      "boost/",   "curl/",      "fmt/",     "libpq-fe.h",
-                                            "nlohmann/", "openssl/", "pg_query",   "pqxx/",    "rapidjson/",
-                                            "spdlog/",   "utf8cpp/", "utf8proc.h", "yaml-cpp/"};
+  constexpr std::string_view libraries[] = {"CLI/",      "boost/",   "curl/",      "fmt/",         "libpq-fe.h",
+                                            "nlohmann/", "openssl/", "pg_query",   "pqxx/",        "rapidjson/",
+                                            "spdlog/",   "utf8cpp/", "utf8proc.h", "libstemmer.h", "yaml-cpp/"};
   const bool is_standard = header.find_first_of("./") == std::string_view::npos;
   if (is_standard) return header != "csignal";
   return std::ranges::any_of(libraries, [&](std::string_view start) { return header.starts_with(start); });
