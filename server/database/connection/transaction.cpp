@@ -103,8 +103,12 @@ void Transaction::ask_about_backend(Pipeline& pipeline) const {
 
 void Transaction::end_in(Pipeline& pipeline, bool has_plan) {
   if (!only_reads()) return;
-  pipeline.queue_unawaited(has_plan ? std::vector<std::string>{forget_plan, "ROLLBACK"}
-                                    : std::vector<std::string>{"ROLLBACK"});
+  if (connection_.backend().is_direct) {
+    pipeline.queue_unawaited(has_plan ? std::vector<std::string>{forget_plan, "ROLLBACK"}
+                                      : std::vector<std::string>{"ROLLBACK"});
+  } else {
+    pipeline.queue("ROLLBACK");  // Pgpool-II drops the connection if a flush follows an error.
+  }
   pipeline.then([this, has_plan] {
     has_begun_ = false;
     if (has_plan) connection_.backend().has_prepared_plan = false;
