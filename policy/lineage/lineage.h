@@ -36,7 +36,7 @@ struct ColumnLineage {
   bool is_only_its_origins = false;
   bool is_cast = false;
   bool is_the_tenant = false;
-  bool orders_rows = false;  // A GROUP BY, DISTINCT or UNION compares it.
+  bool orders_rows = false;  // A GROUP BY, DISTINCT or UNION compares it, or a window gives it.
   Storage storage;
 
   // Takes in that of a further arm of a UNION.

@@ -38,6 +38,7 @@ struct Scan {
   std::set<std::string> tied_by;                // The columns that those confine to the tenant's values.
   bool is_optional = false;                     // An outer join may add NULLs in its place.
   std::set<std::string> null_columns;           // Those that a condition requires to be NULL.
+  std::set<std::string> join_columns;           // Those, but for ids, by which a join may order its rows.
 
   bool is_isolated() const { return reach != Reach::all; }
 };
@@ -46,6 +47,7 @@ struct ScanColumn {
   std::size_t scan = 0;
   std::string name;
   bool is_unique = false;
+  bool is_id = false;        // By its name, or as a foreign key that is no text.
   bool can_restrict = true;  // False above a step that mixes rows which differ in it.
 };
 

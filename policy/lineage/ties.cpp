@@ -28,6 +28,8 @@ bool lead_to_tenant(const std::vector<ScanColumn>& columns, const Scans& scans) 
 
 }  // namespace
 
+bool is_containment(std::string_view symbol) { return base::is_any_of(symbol, {"@>", "<@", "&&", "?", "?|"}); }
+
 Ties Ties::of_match(const Operand& first, Match match, const Operand& second) {
   const bool is_equality = match == Match::equality || match == Match::null_safe_equality;
   Ties ties;
@@ -35,6 +37,10 @@ Ties Ties::of_match(const Operand& first, Match match, const Operand& second) {
     // An array that lists the tenant, or a key, may list others too.
     const bool confines = is_equality || (match == Match::element_of_second && side == &first);
     if (confines && match != Match::null_safe_equality) add_links(side->value, other->value, ties.links);
+    if (!other->value.origins.empty() || !other->inputs.empty()) {
+      base::append(ties.join_columns, side->value.origins);
+      base::append(ties.join_columns, side->inputs);
+    }
     if (!other->value.is_the_tenant) continue;
     for (const ScanColumn& column : side->value.origins) ties.to_tenant.push_back({column, !is_equality, confines});
     // Such a column is no tenant's by its name. A value that is computed from two scans says nothing of either.
@@ -74,6 +80,7 @@ Ties Ties::of_lookup(const Lookup& lookup, Scans scans) {
   for (std::size_t i = 0; i < lookup.tested.size(); ++i) {
     const ColumnLineage& found = lookup.found.at(i);
     add_links(lookup.tested[i], found, ties.links);
+    base::append(ties.join_columns, lookup.tested[i].origins);
     if (found.is_the_tenant ||
         (lookup.is_deliberate && lead_to_tenant(found.is_only_its_origins ? found.origins : all_rows, scans)))
       std::ranges::for_each(lookup.tested[i].origins, tie);
@@ -112,6 +119,7 @@ Ties& Ties::add(const Ties& more) {
   base::append(to_tenant, more.to_tenant);
   base::append(links, more.links);
   base::append(null_columns, more.null_columns);
+  base::append(join_columns, more.join_columns);
   return *this;
 }
 
@@ -137,6 +145,9 @@ bool Ties::apply(Scans& scans, const ScanSet& removable) const {
     if (each->others.size() != 1 || !matched.contains(each->others[0].scan) || !restricts(each->restricted)) continue;
     scans.links.push_back(*each);
     matched.insert(each->restricted.scan);
+  }
+  for (const ScanColumn& column : join_columns) {
+    if (!column.is_id && column.scan < scans.all.size()) scans.all[column.scan].join_columns.insert(column.name);
   }
   for (const ScanColumn& column : null_columns) {
     Scan& scan = scans.all[column.scan];

@@ -32,6 +32,8 @@ struct Lookup {
 
 enum class Match { equality, null_safe_equality, element_of_second, containment };
 
+bool is_containment(std::string_view symbol);
+
 using ScanSet = std::set<std::size_t>;
 
 struct JoinSide {
@@ -43,6 +45,7 @@ struct Ties {
   std::vector<Tie> to_tenant;
   std::vector<Link> links;
   std::vector<ScanColumn> null_columns;
+  std::vector<ScanColumn> join_columns;  // Matched with another row's, as they are or within an expression.
 
   static Ties of_match(const Operand& first, Match match, const Operand& second);
   // As in is_member_of(org_id).

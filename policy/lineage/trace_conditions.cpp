@@ -9,17 +9,6 @@
 namespace policy {
 namespace {
 
-bool is_match(const StoredNode& node) {
-  const Oid symbol = node["opno"].number();
-  const bool is_for_any = node.kind == "OPEXPR" || (node.kind == "SCALARARRAYOPEXPR" && node["useOr"].is_true());
-  return is_for_any && (base::contains(matching_operator_ids, symbol) || symbol >= first_user_oid);
-}
-
-Match kind_of(const StoredNode& match) {
-  if (base::contains(containment_operator_ids, match["opno"].number())) return Match::containment;
-  return match.kind == "OPEXPR" ? Match::equality : Match::element_of_second;
-}
-
 bool is_test_for_null(const StoredNode& node) { return node.kind == "NULLTEST" && node["nulltesttype"].number() == 0; }
 
 bool names_the_role(const StoredNode& expression) {
@@ -105,6 +94,16 @@ Ties QueryTracer::read_condition(const StoredNode& condition) {
   return ties_of(condition);
 }
 
+std::optional<Match> QueryTracer::match_in(const StoredNode& node) const {
+  if (node.kind != "OPEXPR" && !(node.kind == "SCALARARRAYOPEXPR" && node["useOr"].is_true())) return std::nullopt;
+  const Oid id = node["opno"].number();
+  const auto& operators = shared_.tracer.schema().operators;
+  const std::string_view name = operators.contains(id) ? operators.at(id) : std::string_view();
+  if (base::contains(containment_operator_ids, id) || is_containment(name)) return Match::containment;
+  if (!base::contains(matching_operator_ids, id) && name != "=") return std::nullopt;
+  return node.kind == "OPEXPR" ? Match::equality : Match::element_of_second;
+}
+
 Ties QueryTracer::ties_of(const StoredNode& wrapped) {
   const StoredNode& condition = unwrapped(wrapped);
   const std::vector<StoredNode>& operands = condition["args"].children;
@@ -118,7 +117,7 @@ Ties QueryTracer::ties_of(const StoredNode& wrapped) {
     return ties_of_alternatives({condition});
   if (connective == "not" && operands.at(0).kind == "DISTINCTEXPR")
     return ties_of_match(operands[0]["args"].children, Match::null_safe_equality);
-  if (is_match(condition)) return ties_of_match(operands, kind_of(condition));
+  if (const std::optional<Match> match = match_in(condition)) return ties_of_match(operands, *match);
   if (condition.kind == "SUBLINK") return ties_of_subquery(condition);
   if (is_test_for_null(condition)) return {.null_columns = value_of(condition["arg"], false).origins};
   if (condition.kind != "FUNCEXPR" || !shared_.tracer.depends_on_tenant(condition, shared_.as_role)) return {};
@@ -153,7 +152,7 @@ bool QueryTracer::admits_by_caller(const StoredNode& wrapped) {
     return condition["subLinkType"].number() == value_link &&
            admits_by_caller(query["targetList"].children.at(0)["expr"]);
   }
-  if (is_match(condition)) {
+  if (match_in(condition)) {
     const bool is_constant_first = operands.at(0).kind == "CONST";
     const StoredNode& constant = operands.at(is_constant_first ? 0 : 1);
     const StoredNode& read = operands.at(is_constant_first ? 1 : 0);
@@ -205,7 +204,7 @@ Ties QueryTracer::ties_of_subquery(const StoredNode& link) {
   const StoredNode& query = link["subselect"];
   const std::int64_t type = link["subLinkType"].number();
   if (type == exists_link) return ties_of_lookup(query, {});
-  if (type == any_link && is_match(link["testexpr"]))
+  if (type == any_link && match_in(link["testexpr"]) == Match::equality)
     return ties_of_lookup(query, link["testexpr"]["args"].children.at(0));
   if (type != value_link || query["jointree"]["fromlist"] || query["setOperations"]) return {};
   // As in (SELECT is_member_of(org_id)).

@@ -216,9 +216,10 @@ Traced QueryTracer::trace_entry(const StoredNode& entry) {
     for (const StoredNode& alias : aliases_in(entry).children) traced.columns.push_back(value_of(alias, is_shown_));
   } else {
     traced.any_other_column.sources = sources_of(entry, is_shown_);
-    traced.any_other_column.is_the_tenant = shared_.tracer.names_tenant(entry) && !reads_rows(entry) && !entry["values_lists"];
+    traced.any_other_column.is_the_tenant =
+        shared_.tracer.names_tenant(entry) && !reads_rows(entry) && !entry["values_lists"];
     // PostgreSQL may put a function's own query in its place.
-    traced.is_filtered = traced.has_unknown_source =
+    traced.is_filtered = traced.has_unknown_source = traced.can_quote_values =
         entry.contains([](const StoredNode& node) { return node["funcid"].number() >= first_user_oid; });
     traced.filter_depends_on_caller = shared_.tracer.may_read_setting(entry, shared_.as_role);
     traced.has_fallible_column = is_fallible(entry);
@@ -266,6 +267,7 @@ ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown)
     value.is_the_tenant = shared_.tracer.names_tenant(expression) && !reads_rows(expression);
     expression.contains([&](const StoredNode& node) {
       if (node.kind == "VAR") value.orders_rows |= value_of(node, is_shown).orders_rows;
+      value.orders_rows |= node.kind == "WINDOWFUNC";
       return node.kind == "QUERY";
     });
   }

@@ -165,7 +165,9 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
   traced.scans.all.push_back({stored.name});
   traced.is_distributed = stored.is_distributed;
   for (const StoredColumn& own : stored.columns) {
-    traced.columns.push_back({.origins = {{0, own.name, is_unique(stored, own.name)}}, .is_only_its_origins = true});
+    const bool is_id = own.is_foreign_key || own.name == "id" || own.name.ends_with("_id") || own.name.ends_with("Id");
+    traced.columns.push_back(
+        {.origins = {{0, own.name, is_unique(stored, own.name), is_id}}, .is_only_its_origins = true});
   }
   const std::vector<const StoredRelation*> descendants = add_relatives(id, traced);
   add_generated_columns(stored, stored, traced);

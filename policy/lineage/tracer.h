@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 
 #include "policy/lineage/function_bodies.h"
 #include "policy/lineage/ties.h"
@@ -35,6 +36,7 @@ class Tracer {
   bool names_tenant(const StoredNode& expression) const;
   bool depends_on_tenant(const StoredNode& expression, bool as_role);
   bool may_read_setting(const StoredNode& expression, bool as_role);
+  const StoredSchema& schema() const { return schema_; }
   const FunctionBodies& bodies() const { return bodies_; }
 
  private:
@@ -119,6 +121,7 @@ class QueryTracer {
 
   // Conditions
   Ties read_condition(const StoredNode& condition);
+  std::optional<Match> match_in(const StoredNode& node) const;
   Ties ties_of(const StoredNode& wrapped);
   Ties ties_of_alternatives(const std::vector<StoredNode>& conditions);
   Ties ties_of_match(const std::vector<StoredNode>& operands, Match match);

@@ -95,7 +95,6 @@ void CheckedSelect::require_safe_setup(const View& view, const Catalog& catalog)
   }
   base::append(protection_.revealing_indexes, protection.revealing_indexes);
   protection_.has_unnamed_revealing_indexes |= protection.has_unnamed_revealing_indexes;
-  protection_.may_join_on_secret |= protection.may_join_on_secret;
   protection_.can_quote_hidden_values |= protection.can_quote_hidden_values;
   // The estimate for a GROUP BY on a mask of SQL is the number of its raw values.
   has_secret_estimates_ |= catalog.tenant || protection.hides_rows() ||

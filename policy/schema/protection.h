@@ -30,7 +30,6 @@ struct Protection {
   // their own.
   std::vector<std::string> revealing_indexes;
   bool has_unnamed_revealing_indexes = false;
-  bool may_join_on_secret = false;  // A merge join would sort the rows by it.
   std::vector<Doubt> doubts;
 
   bool hides_rows() const { return needs_barrier || has_policies; }

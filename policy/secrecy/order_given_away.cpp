@@ -1,5 +1,5 @@
-// PostgreSQL sorts to find equal values, and the rows then come in that order. So what a GROUP BY, DISTINCT, UNION or
-// window compares cannot be hidden or masked above it.
+// PostgreSQL sorts to find equal values, and the rows then come in that order. So what a GROUP BY, DISTINCT, UNION,
+// window or join compares cannot be hidden or masked above it.
 
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/rules.h"
@@ -73,13 +73,41 @@ bool view_sorts_by_a_secret(const Listed& listed) {
          });
 }
 
+bool mask_sorts_by_a_secret(const Listed& listed) {
+  const auto is_secret = [&](const Node& node) {
+    return node.is("ColumnRef") && !listed.shows_raw(std::string(node["fields"].last_name()));
+  };
+  return listed.view.rules && has_node((*listed.view.rules->statement.select)["targetList"], [&](const Node& node) {
+           return node.is("WindowDef") && has_node(node, is_secret);
+         });
+}
+
+// An entry's own `sql` may read what other entries hide.
+bool joins_by_a_secret(const Listed& listed) {
+  const View& view = listed.view;
+  std::set<std::string> names = view.sql.empty() ? std::set<std::string>() : names_kept_back(listed);
+  for (const ColumnLineage& column :
+       listed.facts.lineage ? listed.facts.lineage->columns : std::vector<ColumnLineage>()) {
+    if (view.keeps_back(column.name) && !column.origins.empty()) names.insert(column.origins[0].name);
+  }
+  return std::ranges::any_of(listed.scans().all, [&](const Scan& scan) {
+    const View* entry = view.sql.empty() ? listed.around.catalog.views.entry_for(scan.table) : nullptr;
+    return scan.is_shown && std::ranges::any_of(scan.join_columns, [&](const std::string& name) {
+             return (names.contains(name) || (entry != nullptr && entry->keeps_back(name))) &&
+                    !listed.around.is_tenant_column(name);
+           });
+  });
+}
+
 }  // namespace
 
 void add_order_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
-  if (!(listed.view.sql.empty() ? view_sorts_by_a_secret(listed) : sql_sorts_by_a_secret(listed))) return;
+  const bool sorts = listed.view.sql.empty() ? view_sorts_by_a_secret(listed) : sql_sorts_by_a_secret(listed);
+  if (!sorts && !mask_sorts_by_a_secret(listed) && !joins_by_a_secret(listed)) return;
   doubts.push_back(
       {"RULES_BYPASSED",
-       listed.view.name + " groups by a column that is hidden or masked, so the order of its rows tells of it.",
+       listed.view.name +
+           " groups, ranks or joins by a column that is hidden or masked, so the order of its rows tells of it.",
        "List a view without that column."});
 }
 

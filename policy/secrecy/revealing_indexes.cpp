@@ -46,22 +46,10 @@ bool may_be_read_in_order(const StoredIndex& index, const Listed& listed, const 
   });
 }
 
-bool keeps_columns_back(const View* entry) {
-  return entry != nullptr && (entry->show || !entry->hide.empty() || !entry->masks.empty());
-}
-
-bool may_join_on_secret(const Listed& listed) {
-  const std::vector<Scan> scans = listed.scans().all;
-  const auto has_secrets = [&](const Scan& scan) {
-    return keeps_columns_back(listed.around.catalog.views.entry_for(scan.table));
-  };
-  return scans.size() > 1 && (keeps_columns_back(&listed.view) || std::ranges::any_of(scans, has_secrets));
-}
-
 // A table that only a condition or a function reads can still drive the plan. Only its own entry says what is secret.
 bool has_index_on_secret(const Name& table, const Surroundings& around) {
   const View* entry = around.catalog.views.entry_for(table);
-  if (!keeps_columns_back(entry)) return false;
+  if (entry == nullptr || (!entry->show && entry->hide.empty() && entry->masks.empty())) return false;
   const std::shared_ptr<const Lineage>& lineage = around.relation_of(*entry).lineage;
   if (!lineage || !lineage->indexes.contains(table)) return false;
   const auto is_secret = [&](const std::string& key) {
@@ -86,7 +74,6 @@ bool tests_a_table_with_index_on_secret(const Listed& listed) {
 }  // namespace
 
 void add_revealing_indexes(const Listed& listed, Protection& protection) {
-  protection.may_join_on_secret = may_join_on_secret(listed);
   protection.has_unnamed_revealing_indexes = tests_a_table_with_index_on_secret(listed);
   for (const Lineage* lineage : listed.row_sources()) {
     const bool shows_whole_table =

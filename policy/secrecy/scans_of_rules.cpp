@@ -154,8 +154,7 @@ class ScansOfRules {
     if (condition.is(Kind::comparison, "=")) return ties_of_equality(condition);
     if (condition.is(Kind::subquery) && (*condition.node)["subLinkType"].text() == "EXISTS_SUBLINK")
       return ties_of_lookup({}, *condition.query);
-    if (condition.is_operator && base::is_any_of(condition.name, {"@>", "<@", "&&", "?"}) &&
-        condition.operands.size() == 2)
+    if (condition.is_operator && is_containment(condition.name) && condition.operands.size() == 2)
       return Ties::of_match(operand(condition.first()), Match::containment, operand(condition.second()));
     if (!condition.is(Kind::call) || !condition.node->is("FuncCall") || !tenant_.names_tenant(*condition.node))
       return {};

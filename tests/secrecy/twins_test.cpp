@@ -113,12 +113,7 @@ TEST_CASE("Twin databases give the same replies to statements that need a schema
           INSERT INTO bosses TABLE p; CREATE INDEX ON bosses (team, name))",
        "views: [{name: p, hide: [name]}, {name: staff}, {name: bosses, hide: [name]}, {name: roster, sql: 'SELECT id, "
        "team, t.name FROM p JOIN teams t USING (team)'}]",
-       {"SELECT id FROM roster WHERE team = 3", "SELECT id FROM staff WHERE team = 3"}},
-      {R"(CREATE TABLE p AS SELECT i AS id, {salary} % (i + 70) * 100 + i AS email FROM generate_series(1, 90) i;
-          CREATE TABLE mails AS SELECT email FROM p; CREATE VIEW v AS SELECT id FROM p JOIN mails USING (email);
-          DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET enable_hashjoin = off', current_database()); END$$)",
-       "views: [{name: p, hide: [email]}, {name: v}]",
-       {"TABLE v"}}};
+       {"SELECT id FROM roster WHERE team = 3", "SELECT id FROM staff WHERE team = 3"}}};
   for (const Probe& probe : probes) {
     Twins twins("version: 1\n" + probe.catalog, [&](const Secrets& secret) {
       return fmt::format(

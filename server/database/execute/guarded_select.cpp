@@ -200,7 +200,6 @@ void GuardedSelect::run(Pipeline& pipeline) const {
 void GuardedSelect::queue_start(Pipeline& pipeline, std::function<void(Result)> on_description) {
   transaction_.begin_in(pipeline);
   known_.proof.queue_in(pipeline, transaction_);
-  if (select_ != nullptr && select_->protection().may_join_on_secret) set_locally(pipeline, "enable_mergejoin", "off");
   if (transaction_.only_reads()) queue_lag_check(pipeline, transaction_, catalog_.connection.max_lag, staleness_);
   if (select_ != nullptr && !select_->confirmation().empty()) {
     const auto blame_parsing = [](SqlFailure& failure) { failure.while_parsing = true; };

@@ -74,7 +74,8 @@ constexpr const char* follow_further = R"(
                 WHERE id >= 16384) named
               WHERE count <= 20 OR schema = home OR (parse_ident(schema::regnamespace::text))[1]::name = ANY (words))";
 
-constexpr const char* function_or_type = R"(t.*, f.*, c.*
+constexpr const char* function_or_type =
+    R"((SELECT oprname FROM pg_operator WHERE oid = r.id AND r.way = 'operator') AS operator, t.*, f.*, c.*
 FROM reach r LEFT JOIN LATERAL (
   SELECT greatest(typelem, typbasetype) AS inner_type, typrelid AS row_relation FROM pg_type
   WHERE oid = r.id AND r.way = 'type' OFFSET 0) t ON true LEFT JOIN LATERAL (
@@ -82,7 +83,8 @@ FROM reach r LEFT JOIN LATERAL (
          prosqlbody IS NOT NULL AS has_standard_body, coalesce(prosqlbody::text, prosrc) AS body
   FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f ON true)";
 
-constexpr const char* no_function_or_type = R"(NULL AS inner_type, NULL AS row_relation, NULL AS function_schema,
+constexpr const char* no_function_or_type =
+    R"(NULL AS operator, NULL AS inner_type, NULL AS row_relation, NULL AS function_schema,
 NULL AS function, NULL AS is_definer, NULL AS has_standard_body, NULL AS body, c.* FROM reach r)";
 
 // Not a partition's share of its parent's index, which is known from there.
@@ -289,6 +291,7 @@ policy::StoredSchema schema_in(const std::vector<Row>& rows, const TenantNames& 
   policy::StoredSchema schema{.tenant_setting = tenant.setting, .may_have_tenants = !tenant.columns.empty()};
   for (const Row& row : rows) {
     const policy::Oid id = row.number("id");
+    if (!row.is_null("operator")) schema.operators[id] = row.text("operator");
     if (!row.is_null("inner_type")) {
       if (const policy::Oid inner = row.number("inner_type")) schema.inner_types[id] = inner;
       if (const policy::Oid relation = row.number("row_relation")) schema.row_types[id] = relation;
