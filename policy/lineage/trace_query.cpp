@@ -94,14 +94,16 @@ Traced QueryTracer::trace(const StoredNode& query, Tracer& tracer, bool as_role)
 
 Traced QueryTracer::trace() {
   if (++shared_.queries + shared_.scans.all.size() > most_queries_and_scans) throw NodeTreeTooDeep();
+  const std::size_t first_scan = shared_.scans.all.size();
   query_["setOperations"] ? trace_set_operation() : trace_select();
   for (std::size_t i = 0; i < result_.columns.size(); ++i) {
     const StoredNode& target = query_["targetList"].children.at(i);
     result_.columns[i].orders_rows |= is_among(target, query_["groupClause"]) ||
                                       is_among(target, query_["distinctClause"]) ||
                                       static_cast<bool>(query_["setOperations"]["groupClauses"]);
-    if (parts_the_rows(target, query_)) continue;
-    for (ScanColumn& origin : result_.columns[i].origins) origin.can_restrict = false;
+    // An outer query's column may be that of one arm of a UNION alone.
+    for (ScanColumn& origin : result_.columns[i].origins)
+      origin.can_restrict &= origin.scan >= first_scan && parts_the_rows(target, query_);
   }
   const bool picks_rows = query_["limitCount"] || query_["limitOffset"] || query_["hasDistinctOn"].is_true();
   const bool filters_its_outputs = picks_rows || query_["havingQual"];

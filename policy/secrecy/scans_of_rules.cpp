@@ -1,5 +1,5 @@
-// Reads an entry's `sql` and `where` for the tables that they show and the ties that they make, as the Tracer reads a
-// view in the database.
+// Reads an entry's `sql`, `where` and masks for the tables that they show and the ties that they make, as the Tracer
+// reads a view in the database.
 
 #include <map>
 
@@ -44,8 +44,7 @@ class ScansOfRules {
       if (each.is(Kind::column)) columns_[each.node] = &each;
     }
     for (const Query* query : bound.queries()) apply(*query);
-    // The root's own outputs are masks.
-    const ScanSet shown = scans_under(*bound.resolution().root().from.at(0)->source);
+    const ScanSet& shown = apply(bound.resolution().root());
     for (std::size_t i = 0; i < scans_.all.size(); ++i) scans_.all[i].is_shown &= shown.contains(i);
   }
 
@@ -104,7 +103,7 @@ class ScansOfRules {
            !has_node(value, [](const Node& node) { return node.is("ColumnRef") || node.is("RangeVar"); });
   }
 
-  ColumnLineage value_of(const Expr& expression) const {
+  ColumnLineage value_of(const Expr& expression) {
     const Expr& value = expression.under_casts();
     if (value.is(Kind::choice) && value.node == nullptr)
       return value_of(value.first()).add_arm(value_of(value.second()));
@@ -121,17 +120,18 @@ class ScansOfRules {
     // A condition on one mention of a CTE leaves the others as they are.
     const bool passes_conditions = mentions_.at(source.query) == 1 && !mixes_rows(*source.query->node) &&
                                    !(is_recursive_ && source.query->left != nullptr);
-    for (ScanColumn& origin : column.origins) origin.can_restrict &= passes_conditions;
+    const ScanSet& own = apply(*source.query);
+    for (ScanColumn& origin : column.origins) origin.can_restrict &= passes_conditions && own.contains(origin.scan);
     return column;
   }
 
-  std::vector<ColumnLineage> values_of(const std::vector<const Expr*>& expressions) const {
+  std::vector<ColumnLineage> values_of(const std::vector<const Expr*>& expressions) {
     std::vector<ColumnLineage> values(expressions.size());
     std::ranges::transform(expressions, values.begin(), [this](const Expr* each) { return value_of(*each); });
     return values;
   }
 
-  Operand operand(const Expr& expression) const {
+  Operand operand(const Expr& expression) {
     Operand side{value_of(expression)};
     const auto spans_rows = [](const Node& node) { return node.is("SubLink") || is_aggregate_call(node); };
     if (expression.under_casts().is(Kind::column) || has_node(*expression.node, spans_rows)) return side;
@@ -206,7 +206,7 @@ class ScansOfRules {
 }  // namespace
 
 Scans Listed::scans() const {
-  if (!view.filters_rows() || !facts.governed || facts.governed->refusal)
+  if ((!view.filters_rows() && view.masks.empty()) || !facts.governed || facts.governed->refusal)
     return facts.lineage ? facts.lineage->scans : Scans();
   const Resolution resolution = resolved_rules();
   return ScansOfRules(*this, BoundStatement(resolution)).take();

@@ -71,6 +71,8 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
       {{copy, "", "TENANT_LEAK"},
        {copy, "{name: v, bypasses_rls: true}", "2"},
        {copy, mine, "1"},
+       {copy, "{name: v, mask: {id: (SELECT max(id) FROM bare)}, " + with_own_rows + '}', "TENANT_LEAK"},
+       {copy, "{name: v, mask: {id: (SELECT max(id) FROM bare b WHERE b.id = v.id)}, " + with_own_rows + '}', "1"},
        {copy, "{name: v, where: id > 0}", "TENANT_LEAK"},
        {copy, "{name: v, where: id IN (SELECT id FROM guarded)}", "1"},
        {copy, "{name: v, where: id IN (SELECT id FROM bare)}", "TENANT_LEAK"},
@@ -228,6 +230,9 @@ TEST_CASE("A definition gets the same verdict as a view and as an entry's sql") 
           {"SELECT id FROM items WHERE order_id = ANY (ARRAY(SELECT id FROM orders WHERE {own} OR id > 0))", untied},
           {"SELECT id FROM items WHERE order_id = (SELECT max(id) FROM orders WHERE {own})", "1"},
           {"SELECT id FROM items WHERE order_id = (SELECT max(id) FROM orders WHERE NOT {own})", untied},
+          {"SELECT b.id FROM notes a, notes b, LATERAL (SELECT a.tenant_id UNION ALL SELECT b.tenant_id) q WHERE "
+           "q.{own}",
+           leak},
           {"SELECT tenant_id FROM notes GROUP BY 1 HAVING {own}", "1"},
           {"SELECT count(*) FROM notes HAVING min(tenant_id) = {me}", leak},
           {"WITH me AS (SELECT {me} AS n) SELECT id FROM notes JOIN me ON n = tenant_id", "1"},
