@@ -67,7 +67,7 @@ ResultSettings read_results(const Yaml& section) {
       zone.fail("\"timezone\" must name a zone, such as UTC or Europe/Madrid");
   }
   if (const Yaml& format = section["row_format"]) {
-    if (!base::is_any_of(format.text(), {"objects", "arrays"})) format.fail("\"row_format\" must be objects or arrays");
+    if (!base::is_any_of(format.text(), {"objects", "arrays"})) format.fail("\"row_format\" is one of objects, arrays");
     settings.rows_as_arrays = format.text() == "arrays";
   }
   return settings;
