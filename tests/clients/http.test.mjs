@@ -130,6 +130,21 @@ test("over HTTP", async (t) => {
     await eventually(() => server.events().some((event) => event.sql?.endsWith("left") && event.error === "CANCELLED"));
   });
 
+  await t.test("a long call streams its progress", async () => {
+    const headers = { "mcp-session-id": (await server.post("/mcp", initialize)).headers.get("mcp-session-id") };
+    const params = { ...select(endless), _meta: { progressToken: "p" } };
+    const response = await server.post("/mcp", { jsonrpc: "2.0", id: 6, method: "tools/call", params }, { headers });
+    assert.match(response.headers.get("content-type"), /^text\/event-stream/);
+    let events = "";
+    for await (const bytes of response.body) {
+      events += String.fromCharCode(...bytes);
+      if (events.includes('"progress":4')) break;
+    }
+    assert.match(events, /"progressToken":"p","progress":2\}/);
+    await server.post("/mcp", { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 6 } }, { headers });
+    await server.comesToUse(0);
+  });
+
   await t.test("a legacy call outlives its connection, and is cancelled by a notification", async () => {
     const headers = { "mcp-session-id": (await server.post("/mcp", initialize)).headers.get("mcp-session-id") };
     const controller = new AbortController();
