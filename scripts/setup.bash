@@ -55,19 +55,21 @@ install_program_needs() {
   install_postgresql
 }
 
-# Debian starts a PgBouncer of its own, which nobody asked for.
-install_pgbouncer() {
-  [[ -x /usr/sbin/pgbouncer ]] && return 0
-  install_packages pgbouncer
-  as_root invoke-rc.d pgbouncer stop
-  as_root update-rc.d pgbouncer disable
+# Debian starts one of its own, which nobody asked for.
+install_pooler() {
+  local package=$1 program=$2
+  [[ -x /usr/sbin/$program ]] && return 0
+  install_packages "$package"
+  as_root invoke-rc.d "$package" stop
+  as_root update-rc.d "$package" disable
 }
 
 # For the C++ tests.
 install_suite_needs() {
   if is_debian 12; then install_packages catch2; else install_packages libcatch2-dev; fi
   install_packages libcpp-httplib-dev locales openssl
-  install_pgbouncer
+  install_pooler pgbouncer pgbouncer
+  install_pooler pgpool2 pgpool
 }
 
 install_node() {

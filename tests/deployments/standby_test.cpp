@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <libpq-fe.h>
 
 #include "server/database/connection/connect.h"
 #include "tests/support/catch.h"
@@ -46,6 +47,22 @@ struct Replicated {
   demo::PrivateCluster standby{{"cluster_name=second", "max_standby_streaming_delay=0"}};
 };
 
+class Pgpool {
+ public:
+  explicit Pgpool(const demo::PrivateCluster& beside)
+      : process_({"/usr/sbin/pgpool", "-n", "-f", beside.folder() / "pgpool.conf", "-F", beside.folder() / "pcp.conf"},
+                 test::beside(beside, "pgpool.log")) {}
+  Pgpool(const Pgpool&) = delete;
+  // Killed, it would leave its children behind.
+  ~Pgpool() {
+    process_.end(os::ChildProcess::Ending::quit);
+    process_.finish(std::chrono::seconds(20));
+  }
+
+ private:
+  os::ChildProcess process_;
+};
+
 // Or the error, if there is one.
 Json host_of(test::Client& client) {
   const Json result = client.select("TABLE host");
@@ -74,6 +91,47 @@ TEST_CASE_METHOD(Replicated, "a hot standby serves every tool, and a conflict wi
   CHECK(client.next_outcome() == "DATABASE_UNAVAILABLE");
   CHECK(client.comes_to_log("conflict with recovery"));
   CHECK(host_of(client) == "second");
+}
+
+TEST_CASE_METHOD(Replicated, "through Pgpool-II, a statement runs with its settings or not at all") {
+  const auto [setting, outcome] = GENERATE(table<std::string, std::string>(
+      {{"", "ok"},
+       {"disable_load_balance_on_write = off", "UNSAFE_SETUP"},
+       {"disable_load_balance_on_write = off\napp_name_redirect_preference_list = 'mcp-readonly-sql:primary'", "ok"}}));
+  test::write_file(primary.folder() / "pcp.conf", "");
+  test::write_file(primary.folder() / "pgpool.conf",
+                   fmt::format(R"(
+listen_addresses = ''
+pcp_listen_addresses = ''
+port = 6432
+socket_dir = '{0}'
+unix_socket_directories = '{0}'
+pcp_socket_dir = '{0}'
+pid_file_name = '{0}/pgpool.pid'
+logdir = '{0}'
+pool_passwd = ''
+num_init_children = 4
+sr_check_user = 'postgres'
+backend_hostname0 = '{0}'
+backend_port0 = 5432
+backend_weight0 = 0
+backend_hostname1 = '{1}'
+backend_port1 = 5432
+backend_weight1 = 1
+{2}
+)",
+                               primary.folder().string(), standby.folder().string(), setting));
+  const Pgpool pgpool(primary);
+  const std::string url = primary.url("postgres", "agent_ro") + " port=6432";
+  REQUIRE(test::eventually([&] { return PQping(url.c_str()) == PQPING_OK; }));
+  CAPTURE(setting);
+  test::Client client = serve(url);
+  for (int call = 0; call < 3; ++call) {
+    const Json reply = client.select("SELECT min(id) FROM customers");
+    CAPTURE(reply);
+    CHECK(reply.value("error", "ok") == outcome);
+    if (outcome == "ok") CHECK(reply["rows"][0]["min"] == 41);
+  }
 }
 
 TEST_CASE_METHOD(Replicated, "a standby warns once it is behind or cut off, but not because its primary is idle") {

@@ -40,6 +40,7 @@ struct Backend {
   Parameters pins;                             // The settings that hold for its whole session.
   std::map<std::string, Recurring> recurring;  // By their text.
   bool has_prepared_plan = false;
+  bool has_served = false;  // A statement has run with its settings and its gate.
 };
 
 // One libpqxx connection. One thread uses it at a time; any thread may interrupt it.

@@ -119,6 +119,7 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
     }
     transaction_.end_in(pipeline, strategy == Strategy::shared_plan);
     run(pipeline);
+    connection.backend().has_served = true;
   }
   if (reader.awaits_types() && !connection.is_usable()) throw UnexpectedColumns();
   return reader.finish(transaction_);
@@ -211,6 +212,8 @@ void GuardedSelect::queue_start(Pipeline& pipeline, std::function<void(Result)> 
   };
   pipeline.queue_parse("", sql_, {.author = Author::caller, .on_failure = locate}, bindings_.types);
   pipeline.queue_describe("", {.author = Author::caller, .on_result = std::move(on_description)});
+  // Pgpool-II may send the next to another node, and then can wait for ever for answers that were not flushed.
+  if (!transaction_.connection().backend().has_served) pipeline.queue_flush();
   known_.proof.queue_watch_in(pipeline, transaction_);
 }
 
