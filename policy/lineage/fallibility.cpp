@@ -30,7 +30,15 @@ bool may_find_several_rows(const StoredNode& link) {
   const StoredNode& query = link["subselect"];
   const bool has_one_row =
       !query["jointree"]["fromlist"] || query["limitCount"] || (query["hasAggs"].is_true() && !query["groupClause"]);
-  return link["subLinkType"].number() == value_link && !has_one_row && names_a_column(link);
+  return link["subLinkType"].number() == value_link && !has_one_row;
+}
+
+// As a setting that is not set does.
+bool can_fail_by_itself(const StoredNode& arm) {
+  return !names_a_column(arm) && arm.contains([](const StoredNode& node) {
+    const Oid id = node["funcid"].number();
+    return parses_text(node) || id >= first_user_oid || id == current_setting_ids[0];
+  });
 }
 
 bool has_column(const Node& expression) {
@@ -48,7 +56,11 @@ bool call_can_fail(const Node& call) {
 }  // namespace
 
 bool is_fallible(const StoredNode& expression) {
-  return expression.contains([](const StoredNode& node) {
+  return can_fail_by_itself(expression) || expression.contains([](const StoredNode& node) {
+    if (node.kind == "BOOLEXPR" || node.kind == "COALESCEEXPR")
+      return std::ranges::any_of(node["args"].children, can_fail_by_itself);
+    if (node.kind == "CASEEXPR" || node.kind == "CASEWHEN")
+      return std::ranges::any_of(node.children, can_fail_by_itself);
     if (node.kind == "FUNCEXPR") return call_can_fail(node);
     if (node["opno"] && node["args"]) return operator_can_fail(node);
     if (node.kind == "SUBLINK") return may_find_several_rows(node);
@@ -63,6 +75,11 @@ bool is_fallible(const Node& node) {
     return !base::is_any_of(node["typeName"]["names"].last_name(), {"text", "varchar"}) && has_column(node["arg"]);
   }
   if (node.is("FuncCall")) return call_can_fail(node);
+  if (node.is("BoolExpr") || node.is("CaseWhen")) {
+    const auto is_call = [](const Node& part) { return part.is("FuncCall"); };
+    return std::ranges::any_of(node["args"] ? node["args"] : node,
+                               [&](const Node& arm) { return !has_column(arm) && has_node(arm, is_call); });
+  }
   if (node.is("SubLink")) {
     const Node& select = node["subselect"];
     return node["subLinkType"].text() == "EXPR_SUBLINK" && select["fromClause"] && !select["limitCount"] &&
@@ -71,7 +88,8 @@ bool is_fallible(const Node& node) {
   if (!node.is("A_Expr")) return node.kind().starts_with("Json") || node.kind().starts_with("Xml");
   const std::string_view symbol = node["name"].last_name();
   const bool may_remove_from_json = symbol == "-" && node["rexpr"]["typeName"]["names"].last_name() != "interval";
-  if (may_remove_from_json || base::is_any_of(symbol, {"^", "|/", "#-"})) return has_column(node);
+  if (may_remove_from_json || base::is_any_of(symbol, {"^", "|/", "#-", "->", "->>", "#>", "#>>"}))
+    return has_column(node);
   const bool needs_a_good_operand = base::is_any_of(symbol, {"/", "%"}) || base::contains(symbol, '~');
   return needs_a_good_operand && has_column(node["rexpr"]) &&
          under_casts(node["rexpr"])["kind"].text() != "AEXPR_NULLIF";

@@ -1,5 +1,6 @@
 // Whether an expression of the administrator's can fail on data that a table may well hold. A built-in function can,
-// unless it is known not to. An overflow, and a user's own function, do not count.
+// unless it is known not to. An overflow does not count, nor a user's own function of a column or for the tenant.
+// What names no column counts too: PostgreSQL evaluates it only once a row gets that far.
 #pragma once
 
 #include "policy/lineage/node_tree.h"

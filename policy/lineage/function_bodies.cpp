@@ -85,14 +85,11 @@ bool FunctionBodies::reads_setting(const StoredNode& node) const {
   return base::contains(current_setting_ids, called) || setting_readers_.contains(called);
 }
 
-bool FunctionBodies::may_test_presence(Oid function) const {
-  const auto found = texts_.find(function);
-  if (found == texts_.end()) return true;
-  const std::string inequality = fmt::format(":opno {} ", text_inequality_id);
-  const std::array<std::string_view, 8> tests{"is null",     "not null", "{nulltest", "{distinctexpr",
-                                              "is distinct", "<> '",     "!= '",      inequality};
-  return std::ranges::any_of(tests,
-                             [&](std::string_view test) { return found->second.find(test) != std::string::npos; });
+bool FunctionBodies::any_has(const std::string& constant) const {
+  return std::ranges::any_of(texts_, [&](const auto& body) {
+    return has_word(body.second, base::ascii_lower(constant)) ||
+           body.second.find(as_stored_bytes(constant)) != std::string::npos;
+  });
 }
 
 bool FunctionBodies::mentions(Oid function, const std::string& name) const {
@@ -123,7 +120,9 @@ bool FunctionBodies::takes_whole_rows(Oid function, const std::string& relation)
     names.insert(tokens[i]);
     if (base::is_any_of(at(i - (at(i - 1) == "." ? 3 : 1)), {"from", "join", "only"})) declarations.insert(i);
     const std::size_t alias = i + (at(i + 1) == "as" ? 2 : 1);
-    if (at(alias).empty() || !is_in_word(at(alias)[0]) || clauses.contains(at(alias))) continue;
+    if (base::is_any_of(at(alias), {"/", "-"})) return true;  // A comment may hide an alias.
+    const bool is_keyword = clauses.contains(at(alias)) && at(alias).data()[-1] != '"';
+    if (at(alias).empty() || !is_in_word(at(alias)[0]) || is_keyword) continue;
     if (at(alias + 1) == "(") return true;  // Its columns get other names.
     names.insert(at(alias));
     declarations.insert(alias);

@@ -17,8 +17,7 @@ class FunctionBodies {
   bool reads_setting(const StoredNode& node) const;
   bool reads_tenant(Oid function) const { return tenant_readers_.contains(function); }
 
-  // Whether it may be true just because a setting has a value, or has none.
-  bool may_test_presence(Oid function) const;
+  bool any_has(const std::string& constant) const;
 
   // Of a function whose body is text.
   bool mentions(Oid function, const std::string& name) const;

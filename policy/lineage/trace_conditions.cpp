@@ -25,8 +25,11 @@ bool is_blank(const StoredNode& node) {
 
 bool is_true(const StoredNode& node) { return node.kind == "CONST" && !is_blank(node); }
 
-// x of `x IS TRUE`, `x = true` or `COALESCE(x, false)`.
+// x of `x IS TRUE`, `x = true`, `COALESCE(x, false)` or `(SELECT x)`.
 const StoredNode& unwrapped(const StoredNode& condition) {
+  const StoredNode& query = condition["subselect"];
+  if (condition["subLinkType"].number() == value_link && !query["rtable"] && !names_a_column(condition))
+    return unwrapped(query["targetList"].children.at(0)["expr"]);
   if (condition.kind == "BOOLEANTEST" && condition["booltesttype"].number() == 0) return unwrapped(condition["arg"]);
   const std::vector<StoredNode>& operands = condition["args"].children;
   const bool is_wrapper = operands.size() == 2 &&
@@ -34,16 +37,6 @@ const StoredNode& unwrapped(const StoredNode& condition) {
                                                             : condition.kind == "OPEXPR" && is_true(operands[1]) &&
                                                                   condition["opno"].number() == boolean_equality_id);
   return is_wrapper ? unwrapped(operands[0]) : condition;
-}
-
-// What a COALESCE in it gives for a setting that is not set; empty if there is none.
-std::string default_in(const StoredNode& expression) {
-  std::string bytes;
-  expression.contains([&](const StoredNode& node) {
-    if (node.kind == "COALESCEEXPR") bytes = node["args"].children.back().bytes();
-    return !bytes.empty();
-  });
-  return bytes;
 }
 
 // One of them holds wherever the condition does.
@@ -58,18 +51,6 @@ void add_alternatives(const StoredNode& wrapped, std::vector<const StoredNode*>&
   } else {
     alternatives.push_back(&condition);
   }
-}
-
-// As `m.org = org` does, where the second was meant to be the outer row's.
-bool compares_a_column_with_itself(const StoredNode& query) {
-  return query.contains([](const StoredNode& node) {
-    const std::vector<StoredNode>& operands = node["args"].children;
-    if (node.kind != "OPEXPR" || operands.size() != 2) return false;
-    const StoredNode& left = under_stored_casts(operands[0]);
-    const StoredNode& right = under_stored_casts(operands[1]);
-    return left.kind == "VAR" && std::ranges::all_of(std::array{"varno", "varattno", "varlevelsup"},
-                                                     [&](auto field) { return left[field].text == right[field].text; });
-  });
 }
 
 }  // namespace
@@ -132,37 +113,46 @@ Ties QueryTracer::ties_of_alternatives(const std::vector<StoredNode>& conditions
   for (const StoredNode& condition : conditions) add_alternatives(condition, alternatives);
   std::vector<Ties> each;
   for (const StoredNode* alternative : alternatives) {
-    if (!admits_by_caller(*alternative)) each.push_back(ties_of(*alternative));
+    if (!admits_no_caller(*alternative)) each.push_back(ties_of(*alternative));
   }
   return Ties::of_alternatives(each);
 }
 
-// False admits no one, and `is_admin()` or `current_setting('app.bypass') = 'on'` only whom its author has chosen.
-// The tenant is always set, and no other setting is: a test for either may be true of every caller.
-bool QueryTracer::admits_by_caller(const StoredNode& wrapped) {
+// The tenant is always set, and no other setting is. So this is true only of a test for a value that such a setting
+// must be given, as in `current_setting('app.staff', true) = 'on'`. Any other arm may hold for every caller.
+bool QueryTracer::admits_no_caller(const StoredNode& wrapped) {
   const StoredNode& condition = unwrapped(wrapped);
   const std::vector<StoredNode>& operands = condition["args"].children;
   if (condition["boolop"].text == "and") {
-    return std::ranges::any_of(operands, [this](const StoredNode& part) { return admits_by_caller(part); });
+    return std::ranges::any_of(operands, [this](const StoredNode& part) { return admits_no_caller(part); });
   }
   if (is_blank(condition) || (is_test_for_null(condition) && is_tenant_setting(condition["arg"]))) return true;
-  if (names_a_column(condition) || !shared_.tracer.may_read_setting(condition, shared_.as_role)) return false;
-  if (const StoredNode& query = condition["subselect"]) {
-    if (query["jointree"]["fromlist"]) return !compares_a_column_with_itself(query);
-    return condition["subLinkType"].number() == value_link &&
-           admits_by_caller(query["targetList"].children.at(0)["expr"]);
-  }
-  if (match_in(condition)) {
-    const bool is_constant_first = operands.at(0).kind == "CONST";
-    const StoredNode& constant = operands.at(is_constant_first ? 0 : 1);
-    const StoredNode& read = operands.at(is_constant_first ? 1 : 0);
-    if (constant.kind == "CONST" && constant.bytes().empty()) return is_tenant_setting(read);
-    const std::string unset = default_in(read);
-    return unset.empty() || (read.kind == "COALESCEEXPR" && unset != constant.bytes());
-  }
-  if (condition.kind == "COERCEVIAIO")
-    return base::is_any_of(default_in(condition), {"", "0", "f", "false", "no", "off"});
-  return (condition.kind == "FUNCEXPR" && !shared_.tracer.bodies().may_test_presence(condition["funcid"].number()));
+  if (condition.kind == "COERCEVIAIO") return cannot_give(condition["arg"], "true");
+  if (!match_in(condition)) return false;
+  const bool is_constant_first = operands.at(0).kind == "CONST";
+  const StoredNode& read = operands.at(is_constant_first ? 1 : 0);
+  const StoredNode& wanted = under_stored_casts(operands.at(is_constant_first ? 0 : 1));
+  const auto is_not_given = [&](const StoredNode& constant) {
+    if (constant.kind != "CONST" || constant["consttype"].number() != text_type_id) return false;
+    return constant.bytes().empty() ? is_tenant_setting(read) : cannot_give(read, constant.bytes());
+  };
+  return wanted.kind == "ARRAYEXPR" ? std::ranges::all_of(wanted["elements"].children, is_not_given)
+                                    : is_not_given(wanted);
+}
+
+// Whether it is a custom setting, or a part of one, that has no default of this text.
+bool QueryTracer::cannot_give(const StoredNode& wrapped, const std::string& text) const {
+  const StoredNode& value = unwrapped(under_stored_casts(wrapped));
+  if (&value != &wrapped) return cannot_give(value, text);
+  const std::vector<StoredNode>& operands = value["args"].children;
+  if (base::contains(current_setting_ids, value["funcid"].number())) return base::contains(operands.at(0).bytes(), '.');
+  // As auth.role() is.
+  if (value.kind == "FUNCEXPR")
+    return shared_.tracer.bodies().reads_setting(value) && operands.empty() && !shared_.tracer.bodies().any_has(text);
+  if (operands.size() != 2 || operands[1].kind != "CONST") return false;
+  const bool is_off = base::is_any_of(operands[1].bytes(), {"", "0", "f", "false", "no", "off"});
+  const bool may_give_it = value.kind == "COALESCEEXPR" && (operands[1].bytes() == text || (text == "true" && !is_off));
+  return !may_give_it && cannot_give(operands[0], text);
 }
 
 // Itself, as it is or with an empty one replaced.

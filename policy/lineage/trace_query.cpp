@@ -79,6 +79,7 @@ bool can_quote_column(const StoredNode& expression) {
   return expression.contains([](const StoredNode& node) {
     // A cast by a function fails with a fixed sentence.
     const bool can_quote = (node.kind == "FUNCEXPR" && !is_cast(node)) || parses_text(node) ||
+                           base::contains(partial_operator_ids, node["opno"].number()) ||
                            base::is_any_of(node.kind, {"ARRAYCOERCEEXPR", "JSONEXPR", "TABLEFUNC", "XMLEXPR"});
     return can_quote && names_a_column(node);
   });

@@ -128,7 +128,8 @@ class QueryTracer {
   Operand operand(const StoredNode& expression);
   Ties ties_of_subquery(const StoredNode& link);
   Ties ties_of_lookup(const StoredNode& query, const StoredNode& tested);
-  bool admits_by_caller(const StoredNode& wrapped);
+  bool admits_no_caller(const StoredNode& wrapped);
+  bool cannot_give(const StoredNode& wrapped, const std::string& text) const;
   bool is_tenant_setting(const StoredNode& expression) const;
 
   const StoredNode& query_;

@@ -70,7 +70,7 @@ TEST_CASE("each mistake in a catalog names its file, line and cause") {
            {"  - name: agent.my view", 4, "double quotes"},
            {"  - description: x", 4, "\"name\" is required"},
            {"results: {timezone: \"+02:00\"}", 4, "must name a zone"},
-           {"results: {row_format: csv}", 4, "objects or arrays"},
+           {"results: {row_format: csv}", 4, "objects, arrays"},
            {"tenant: {setting: role}", 4, "with a dot"},
            {"allow: {functions: [similarity]}", 4, "public.similarity"},
            {"allow: {functions: [pg_catalog.set_config]}", 4, "never be allowed"},

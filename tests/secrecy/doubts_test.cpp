@@ -100,6 +100,13 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
        {secured + "(CASE WHEN current_setting('app.staff', true)::bool THEN true ELSE coalesce({own}, false) END)", "",
         "1"},
        {secured + "({own} OR coalesce(current_setting('app.user', true), '0')::int = 0)", "", "TENANT_LEAK"},
+       {secured + "({own} OR current_setting('app.role', true) IN ('staff', 'admin'))", "", "1"},
+       {secured + "({own} OR current_setting('transaction_read_only') = 'on')", "", "TENANT_LEAK"},
+       {secured + "({own} OR EXISTS (SELECT FROM tenants WHERE id = me()))", "", "TENANT_LEAK"},
+       {secured + "({own} OR (SELECT setting()) = 'staff')", "", "1"},
+       {"CREATE FUNCTION f() RETURNS text RETURN coalesce(current_setting('app.role', true), 'staff');" + secured +
+            "({own} OR f() = 'staff')",
+        "", "TENANT_LEAK"},
        {secured + "({own} OR coalesce(current_setting('app.all', true), 'true')::bool)", "", "TENANT_LEAK"},
        {secured + "({own} OR coalesce(current_setting('app.all', true), 'false')::bool)", "", "1"},
        {secured + "(CASE WHEN id > 0 THEN true ELSE {own} END)", "", "TENANT_LEAK"},
@@ -296,6 +303,8 @@ TEST_CASE("A function's text is followed to the tables that it may read") {
                calling("agent.people", "SELECT ssn FROM people", bypassed),
                calling("t", "SELECT q::text FROM (SELECT DISTINCT ON (id) * FROM t) q", bypassed),
                calling("t", "SELECT q::text FROM (SELECT /* all */ * FROM t) q", bypassed),
+               calling("t", R"(SELECT to_jsonb("group")::text FROM t "group")", bypassed),
+               calling("t", "SELECT to_jsonb(u)::text FROM t /* all */ u", bypassed),
                calling("größe", "SELECT ssn FROM größe", bypassed), calling("a$b", "SELECT ssn FROM a$b", bypassed),
                calling(R"("two words")", R"(SELECT ssn FROM "two words")", bypassed), cycle});
 }
@@ -501,6 +510,23 @@ TEST_CASE("A rule that fails on a hidden row does so whatever that row's other v
     const std::string sql = "SELECT id FROM " + view + " WHERE salary = ";
     CHECK(server.select(sql + "777") == server.select(sql + "778"));
   }
+}
+
+TEST_CASE("So does a rule that fails without a column, once a row gets that far") {
+  const std::string rule =
+      GENERATE("{} OR current_setting('app.staff') = 'on'", "tenant_id = (SELECT tenant_id FROM m WHERE {})");
+  const Database db(fmt::format(R"(
+    CREATE TABLE t (id int, tenant_id int, salary int); INSERT INTO t VALUES (1, 1, 10), (2, 2, 777);
+    CREATE TABLE m AS SELECT 1 AS tenant_id FROM t; CREATE VIEW by_view AS SELECT id, salary FROM t WHERE {0};
+    ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ({0}); ALTER VIEW by_view SET (security_invoker);
+    GRANT SELECT ON t, m, by_view TO agent_ro)",
+                                fmt::format(fmt::runtime(rule), own)));
+  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}, {name: by_view}]");
+  const std::string sql =
+      GENERATE(as<std::string>(), "SELECT id FROM t", "SELECT id FROM by_view") + " WHERE salary = ";
+  CAPTURE(rule, sql);
+  CHECK(server.outcome(sql + "777") != "UNSAFE_SETUP");
+  CHECK(server.select(sql + "777") == server.select(sql + "778"));
 }
 
 TEST_CASE("A view's own expression does not quote what the view leaves out") {
