@@ -40,6 +40,7 @@ struct Backend {
   Parameters pins;                             // The settings that hold for its whole session.
   std::map<std::string, Recurring> recurring;  // By their text.
   bool has_prepared_plan = false;
+  bool works_alone = true;  // No other connection of its pool was in use when it was lent.
   bool has_served = false;  // A statement has run with its settings and its gate.
 };
 

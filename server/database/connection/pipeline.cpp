@@ -21,7 +21,7 @@ Pipeline::Pipeline(Connection& connection) : connection_(connection) {
 }
 
 Pipeline::~Pipeline() {
-  if (!has_unawaited_ || !is_answered_) connection_.end_pipeline();
+  if (!leaves_answers_) connection_.end_pipeline();
 }
 
 void Pipeline::queue(const std::string& sql, const Parameters& parameters, Step step,
@@ -71,11 +71,9 @@ void Pipeline::queue_flush() {
   if (PQsendFlushRequest(connection_.handle()) == 0) fail(nullptr, {});
 }
 
-void Pipeline::queue_unawaited(const std::vector<std::string>& statements) {
+void Pipeline::await_no_further() {
   queue_flush();
-  for (const std::string& sql : statements) queue(sql);
-  steps_.resize(steps_.size() - statements.size());
-  has_unawaited_ = true;
+  awaited_ = steps_.size();
 }
 
 void Pipeline::queued(int succeeded, Step step) {
@@ -88,10 +86,11 @@ void Pipeline::run(const std::function<void()>& while_waiting) {
   if (!connection_.send_pipeline()) fail(nullptr, {});
   if (while_waiting) while_waiting();
   connection_.skip_earlier_pipelines();
-  for (const Step& step : steps_) {
-    if (!is_abandoned_) read_answer_to(step);
+  for (std::size_t i = 0; i < steps_.size() && !is_abandoned_; ++i) {
+    leaves_answers_ = i >= awaited_;
+    if (!leaves_answers_) read_answer_to(steps_[i]);
+    if (leaves_answers_ && steps_[i].on_result) steps_[i].on_result({nullptr, PQclear});
   }
-  is_answered_ = !is_abandoned_;
 }
 
 void Pipeline::abandon() {

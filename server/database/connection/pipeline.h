@@ -41,8 +41,8 @@ class Pipeline {
   void then(std::function<void()> action);
   // Has the answers so far sent at once, without waiting for slow statements after them.
   void queue_flush();
-  // Last of all. run() does not wait for these, whose answers are skipped when the connection is next used.
-  void queue_unawaited(const std::vector<std::string>& statements);
+  // What is queued from now on is taken to succeed. Its answers are skipped when the connection is next used.
+  void await_no_further();
 
   // Sends them, and hands each answer to its step. Throws SqlFailure, or whatever a step throws.
   void run(const std::function<void()>& while_waiting = {});
@@ -60,8 +60,8 @@ class Pipeline {
   std::vector<Step> steps_;
   std::vector<const Backend::Recurring*> being_prepared_;
   bool is_abandoned_ = false;
-  bool has_unawaited_ = false;
-  bool is_answered_ = false;
+  std::size_t awaited_ = SIZE_MAX;
+  bool leaves_answers_ = false;
 };
 
 // The error that a result holds.

@@ -121,7 +121,7 @@ class Pool::State : public std::enable_shared_from_this<State> {
 
     Idle taken = std::move(idle_.back());
     idle_.pop_back();
-    ++lent_;
+    taken.connection->backend().works_alone = ++lent_ == 1;
     return taken;
   }
 

@@ -29,8 +29,6 @@ std::string pinning_sql(bool is_local) {
 const std::string pin_for_transaction = pinning_sql(true);
 const std::string pin_for_session = pinning_sql(false);
 
-const std::string forget_plan = std::string("DEALLOCATE ") + Transaction::plan_name;
-
 // Each statement that sets something hands the row cap on to the next step's setting.
 constexpr const char* set_and_hand_on =
     "SELECT WHERE pg_catalog.concat(pg_catalog.set_config($1, $2, true), pg_catalog.set_config($3, "
@@ -74,10 +72,7 @@ void Transaction::begin_in(Pipeline& pipeline) {
   if (!guards_.tenant_setting.empty()) set(guards_.tenant_setting, guards_.tenant);
   if (!guards_.mask_key.empty()) set(policy::mask_key_setting, guards_.mask_key);
   if (!backend.was_asked) ask_about_backend(pipeline);
-  if (backend.has_prepared_plan) {
-    pipeline.queue_recurring(forget_plan);
-    pipeline.then([&backend] { backend.has_prepared_plan = false; });
-  }
+  if (backend.has_prepared_plan) forget_plan_in(pipeline);
 }
 
 // A rollback undoes whatever a function sets, so these stay as they are.
@@ -103,16 +98,17 @@ void Transaction::ask_about_backend(Pipeline& pipeline) const {
 
 void Transaction::end_in(Pipeline& pipeline, bool has_plan) {
   if (!only_reads()) return;
-  if (connection_.backend().is_direct) {
-    pipeline.queue_unawaited(has_plan ? std::vector<std::string>{forget_plan, "ROLLBACK"}
-                                      : std::vector<std::string>{"ROLLBACK"});
-  } else {
-    pipeline.queue("ROLLBACK");  // Pgpool-II drops the connection if a flush follows an error.
-  }
-  pipeline.then([this, has_plan] {
-    has_begun_ = false;
-    if (has_plan) connection_.backend().has_prepared_plan = false;
-  });
+  // Under load, the further write costs more than it saves. Pgpool-II drops the connection if a flush follows an error.
+  const Backend& backend = connection_.backend();
+  if (backend.works_alone && backend.is_direct && backend.has_served) pipeline.await_no_further();
+  if (has_plan) forget_plan_in(pipeline);
+  pipeline.queue_recurring("ROLLBACK");
+  pipeline.then([this] { has_begun_ = false; });
+}
+
+void Transaction::forget_plan_in(Pipeline& pipeline) const {
+  pipeline.queue_recurring(std::string("DEALLOCATE ") + plan_name);
+  pipeline.then([&backend = connection_.backend()] { backend.has_prepared_plan = false; });
 }
 
 void Transaction::roll_back() {

@@ -33,7 +33,7 @@ class Transaction {
     bool may_pin_session = false;
   };
 
-  // The name under which one statement may be prepared. The next transaction starts by forgetting it.
+  // The name under which one statement may be prepared. It is forgotten at the end, or else at the next start.
   static constexpr const char* plan_name = "mcp_plan";
 
   // Nothing is sent before the first statement.
@@ -45,7 +45,7 @@ class Transaction {
   bool only_reads() const { return !guards_.is_an_actions; }
 
   // To save round trips, these queue the transaction's start, and a read's end, around other statements.
-  // Once it has ended, the next statement begins it anew.
+  // Once it has ended, the next statement begins it anew. `has_plan` says that the pipeline prepares plan_name.
   void begin_in(Pipeline& pipeline);
   void end_in(Pipeline& pipeline, bool has_plan = false);
   void roll_back();
@@ -63,6 +63,7 @@ class Transaction {
 
  private:
   void pin_session(Pipeline& pipeline, const Parameters& pins) const;
+  void forget_plan_in(Pipeline& pipeline) const;
   void ask_about_backend(Pipeline& pipeline) const;
 
   Connection& connection_;

@@ -259,6 +259,10 @@ void SchemaCache::read(Transaction& transaction, Gathering& gathering) {
     for (const auto& [section, subjects] : wanted) section->queue_reading(pipeline, subjects, extent, answers[section]);
   });
   transaction.end_in(pipeline);
+  if (!has_read_ && transaction.only_reads()) {
+    pipeline.await_no_further();
+    pipeline.queue("DO $$BEGIN END$$");  // Loads PL/pgSQL for the cost gate, while we read the answers.
+  }
   pipeline.run();
 
   for (const auto& [section, subjects] : wanted) section->keep(subjects, extent, answers[section], now);
