@@ -47,7 +47,6 @@ struct StoredRelation {
   char kind = 'r';
   bool is_invoker = false;
   bool is_barrier = false;
-  std::int64_t stamp = 0;  // Changes with its name, owner, options, definition and policies.
   bool has_row_security = false;
   bool is_distributed = false;
   bool binds_role = false;            // Its row-level security does, when the role reads it with its own rights.

@@ -191,12 +191,16 @@ std::shared_ptr<const policy::ViewFacts> SchemaCache::gather_governed(const poli
 
 void SchemaCache::gather_statement(const policy::Statement& statement, Gathering& gathering) {
   policy::DatabaseFacts& facts = gathering.known.facts;
-  if (catalog_.tenant) {
+  gather_views(statement.views(), gathering);
+  const bool has_views = !gathering.lacks_some;
+  // A policy that binds the role shows that it bypasses none.
+  const auto binds_role = [](const auto& view) {
+    return view.second->lineage && view.second->lineage->policy_reads_setting;
+  };
+  if (catalog_.tenant && has_views && std::ranges::none_of(facts.views, binds_role)) {
     const auto bypasses = gathering.take<bool>(bypassing_);
     gathering.known.role_bypasses_row_security = !bypasses || *bypasses;
   }
-  gather_views(statement.views(), gathering);
-  const bool has_views = !gathering.lacks_some;
   if (has_views) {
     for (const policy::View* view : statement.views()) gather_protection(*view, gathering);
     gather_views(views_with_types_of(statement, gathering), gathering);
@@ -275,8 +279,8 @@ void SchemaCache::add_likely_needs(Gathering& gathering, Extent extent) {
   const auto add = [&](Section& section, const policy::Name& subject) {
     if (!section.find(subject)) base::add_once(gathering.to_read[&section], subject);
   };
-  if (catalog_.tenant) add(bypassing_, {});
   if (extent == Extent::full) {
+    if (catalog_.tenant) add(bypassing_, {});
     if (!tenant_names_.columns.empty()) add(tenants_, {});
     add(callables_, gathering.release);
     add(outside_, {});

@@ -11,20 +11,16 @@ namespace {
 constexpr const char* digest_of_row = "hashtextextended(fact::text, 0)";
 
 // Behind a subquery, the list does not tempt PostgreSQL to plan this anew for each call.
-constexpr const char* from_stamps = R"(
-FROM (SELECT unnest((SELECT $1::oid[]))) watched(id), LATERAL (
-  SELECT {0} FROM pg_class WHERE oid = id
-  UNION ALL SELECT {1} FROM pg_rewrite WHERE ev_class = id AND ev_type = '1'
-  UNION ALL SELECT {1} FROM pg_policy WHERE polrelid = id AND polcmd IN ('r', '*') AND polqual IS NOT NULL OFFSET 0) part(stamp))";
+constexpr const char* has_same_stamps = R"(ARRAY(
+  SELECT (SELECT {} FROM pg_class c WHERE oid = id) FROM (SELECT unnest((SELECT $1::oid[]))) watched(id)) = $2::bigint[])";
 
 constexpr const char* invalid_text_representation = "22P02";
 
 // Plain SQL has no RAISE, so int4in fails in its place. The text is for whoever reads the database's log.
-std::string failing_unless_digest_is(std::size_t parameter, std::string_view of_row) {
+std::string failing_unless(std::string_view condition) {
   return fmt::format(
-      "SELECT int4in(textout(CASE WHEN coalesce(bit_xor({}), 0) = ${}::bigint THEN '0' "
-      "ELSE 'the schema has changed, and will be read again' END))",
-      of_row, parameter);
+      "SELECT int4in(textout(CASE WHEN {} THEN '0' ELSE 'the schema has changed, and will be read again' END))",
+      condition);
 }
 
 void throw_if_changed(SqlFailure& failure) {
@@ -34,9 +30,9 @@ void throw_if_changed(SqlFailure& failure) {
 void queue_proof_of(const FactQuery& query, std::int64_t digest, Pipeline& pipeline) {
   Parameters parameters = query.parameters;
   parameters.emplace_back(std::to_string(digest));
-  pipeline.queue(
-      fmt::format("{} FROM ({}) fact", failing_unless_digest_is(parameters.size(), digest_of_row), query.sql),
-      parameters, {.on_failure = throw_if_changed});
+  const std::string is_same = fmt::format("coalesce(bit_xor({}), 0) = ${}::bigint", digest_of_row, parameters.size());
+  pipeline.queue(fmt::format("{} FROM ({}) fact", failing_unless(is_same), query.sql), parameters,
+                 {.on_failure = throw_if_changed});
 }
 
 std::unordered_map<std::string, Answers> split_by_subject(const Answers& answers) {
@@ -120,16 +116,15 @@ void Proof::watch(const Stamps& stamps) { watched_.insert(stamps.begin(), stamps
 
 void Proof::queue_watch_in(Pipeline& pipeline, const Transaction& transaction) const {
   if (watched_.empty()) return;
-  static const std::string sql =
-      failing_unless_digest_is(2, "stamp") + fmt::format(from_stamps, stamp_of_class, stamp_of_row);
+  static const std::string sql = failing_unless(fmt::format(has_same_stamps, stamp_of_relation));
   std::vector<std::string> ids;
-  std::int64_t digest = 0;
+  std::vector<std::string> stamps;
   for (const auto& [id, stamp] : watched_) {
     ids.push_back(id);
-    digest ^= stamp;
+    stamps.push_back(stamp);
   }
   transaction.on_pinned_path(pipeline, [&] {
-    pipeline.queue_recurring(sql, {array_of(ids), std::to_string(digest)}, {.on_failure = throw_if_changed});
+    pipeline.queue_recurring(sql, {array_of(ids), array_of(stamps)}, {.on_failure = throw_if_changed});
   });
 }
 

@@ -40,7 +40,7 @@ using Answers = std::vector<std::vector<Row>>;
 Parameters subject_arrays(const std::vector<policy::Name>& names);
 
 // Relations by their ids, each with a digest of what decides whose rows it gives.
-using Stamps = std::map<std::string, std::int64_t>;
+using Stamps = std::map<std::string, std::string>;
 
 // What was read about one subject.
 struct Reading {
@@ -105,7 +105,7 @@ class Proof {
 
  private:
   std::unordered_map<const Section*, std::vector<std::shared_ptr<const Reading>>> readings_;
-  std::set<std::pair<std::string, std::int64_t>> watched_;
+  std::set<std::pair<std::string, std::string>> watched_;
 };
 
 }  // namespace database

@@ -19,11 +19,11 @@ inline constexpr const char* compiled_languages = "(12, 13)";
 // Whether the policy p is USING (false).
 inline constexpr const char* policy_is_false = R"((p.polqual::text LIKE '{CONST %:constvalue 1 [ 0 0 0 0 0 0 0 0 ]}'))";
 
-// A relation's stamp changes whenever it gets another name, owner or definition, or other options or policies. It is
-// the XOR of the first of these for its row in pg_class, and of the second for each in pg_rewrite and pg_policy.
-inline constexpr const char* stamp_of_class = R"(hashtextextended(concat(
-  relname, relnamespace::regnamespace, relowner, reloptions, relrowsecurity, row_security_active(oid), relforcerowsecurity), oid::bigint))";
-inline constexpr const char* stamp_of_row = "hashtextextended(xmin::text, oid::bigint)";
+// The stamp of the relation c changes whenever it gets another name, owner or definition, or other options or policies.
+inline constexpr const char* stamp_of_relation = R"(hashtextextended(concat(
+  relname, relnamespace::regnamespace, relowner, reloptions, relrowsecurity, row_security_active(c.oid), relforcerowsecurity,
+  CASE relkind WHEN 'v' THEN ARRAY(SELECT xmin FROM pg_rewrite WHERE ev_class = c.oid AND rulename = '_RETURN')
+               ELSE ARRAY(SELECT xmin FROM pg_policy WHERE polrelid = c.oid ORDER BY polname) END), 0))";
 
 // A SELECT of the class and id of what defines the view with this id.
 inline std::string select_rule_of(const std::string& view) {

@@ -23,8 +23,8 @@ WITH RECURSIVE reach(subject, id, way) AS (
 SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
   SELECT (parse_ident(c.relnamespace::regnamespace::text))[1] AS schema, c.relname AS name, c.relkind AS kind,
          c.relhassubclass AS has_children, to_json(c.reloptions) AS options, c.relrowsecurity AS has_row_security, row_security_active(c.oid) AS binds_role,
-         {is_distributed} AS is_distributed, {stamp_of_class} AS stamp,
-         (SELECT concat({stamp_of_row}, ' ', ev_action) FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1') AS definition,
+         {is_distributed} AS is_distributed, CASE r.way WHEN 'read' THEN {stamp}::text END AS stamp,
+         (SELECT ev_action::text FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1') AS definition,
          CASE WHEN {columns_matter} THEN to_json(ARRAY(
            SELECT unnest(ARRAY[concat(CASE WHEN NOT attisdropped THEN attname END), concat(
              atttypid, ' ', attgenerated <> '', ' ', attgenerated = 'v', ' ', has_column_privilege(attrelid, attnum, 'SELECT') IS TRUE, ' ', attnotnull, ' ',
@@ -36,7 +36,7 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
            FROM pg_index WHERE {is_own_index} AND indisvalid ORDER BY indexrelid)) END AS indexes,
          {partition_key} AS partition_key,
          CASE WHEN r.way <> 'descendant' THEN to_json(ARRAY(
-           SELECT concat({stamp_of_row}, ' ', polpermissive, ' ', 0 = ANY (polroles), ' ', 0 = ANY (polroles) OR EXISTS (
+           SELECT concat(polpermissive, ' ', 0 = ANY (polroles), ' ', 0 = ANY (polroles) OR EXISTS (
                     SELECT FROM unnest(polroles) role WHERE pg_has_role(role, 'USAGE')), ' ', polqual)
            FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND polqual IS NOT NULL
            ORDER BY polname)) END AS policies,
@@ -209,19 +209,14 @@ policy::StoredRelation relation_in(const Row& row) {
                                   .kind = row.text("kind")[0],
                                   .is_invoker = is_on("security_invoker=", row),
                                   .is_barrier = is_on("security_barrier=", row),
-                                  .stamp = row.number("stamp"),
                                   .has_row_security = row.flag("has_row_security"),
                                   .is_distributed = row.flag("is_distributed"),
                                   .binds_role = row.flag("binds_role"),
+                                  .definition = row.text("definition"),
                                   .parents = Words(row.text("parents")).numbers()};
-  if (Words words(row.text("definition")); !words.is_empty()) {
-    relation.stamp ^= words.number();
-    relation.definition = words.rest();
-  }
   add_columns(row, relation);
   for (const std::string& text : row.texts("policies")) {
     Words words(text);
-    relation.stamp ^= words.number();
     relation.policies.push_back({.is_permissive = words.flag(),
                                  .is_for_all_roles = words.flag(),
                                  .applies_to_role = words.flag(),
@@ -254,8 +249,8 @@ FactQuery query_about_schema_behind(std::string_view seed, Parameters parameters
     };
     return fmt::format(
         select_schema, fmt::arg("seed", seed), fmt::arg("referenced", referenced),
-        fmt::arg("uses", uses_of(select_rule_of("r.id") + further_parts)), fmt::arg("stamp_of_class", stamp_of_class),
-        fmt::arg("stamp_of_row", stamp_of_row), fmt::arg("is_distributed", either(is_distributed, "false")),
+        fmt::arg("uses", uses_of(select_rule_of("r.id") + further_parts)), fmt::arg("stamp", stamp_of_relation),
+        fmt::arg("is_distributed", either(is_distributed, "false")),
         fmt::arg("generations", either(generations, "'[]'::json")),
         fmt::arg("follow_further", either(fmt::format(follow_further, fmt::arg("compiled", compiled_languages)), "")),
         fmt::arg("function_or_type",
@@ -309,11 +304,10 @@ policy::StoredSchema schema_in(const std::vector<Row>& rows, const TenantNames& 
   return schema;
 }
 
-Stamps stamps_in(const std::vector<Row>& rows, const policy::StoredSchema& schema) {
+Stamps stamps_in(const std::vector<Row>& rows) {
   Stamps stamps;
   for (const Row& row : rows) {
-    if (row.text("way") == "read" && !row.is_null("name"))
-      stamps.emplace(row.id("id"), schema.relations.at(row.number("id")).stamp);
+    if (row.text("way") == "read" && !row.is_null("name")) stamps.emplace(row.id("id"), row.text("stamp"));
   }
   return stamps;
 }

@@ -22,6 +22,6 @@ FactQuery query_about_schema_behind(std::string_view seed, Parameters parameters
 bool is_plain(const std::vector<Row>& rows);
 policy::StoredSchema schema_in(const std::vector<Row>& rows, const TenantNames& tenant);
 // Of those that are read.
-Stamps stamps_in(const std::vector<Row>& rows, const policy::StoredSchema& schema);
+Stamps stamps_in(const std::vector<Row>& rows);
 
 }  // namespace database

@@ -113,7 +113,7 @@ void read_view(const TenantNames& tenant, const Answers& answers, Reading& readi
   view.skips_row_security = !answers[of_gaps].empty();
   view.skips_it_by_a_view =
       std::ranges::any_of(answers[of_gaps], [](const Row& gap) { return gap.text("cause") != "own_rights"; });
-  reading.stamps = stamps_in(answers[of_schema], schema);
+  reading.stamps = stamps_in(answers[of_schema]);
   reading.facts = std::make_shared<const policy::ViewFacts>(std::move(view));
 }
 
