@@ -45,10 +45,10 @@ constexpr std::array<Oid, 25> division_operator_ids{439,  527,  528,  529,  530,
 constexpr std::array<Oid, 26> pattern_operator_ids{639,  640,  641,  642,  1055, 1056, 1207, 1208, 1209,
                                                    1210, 1211, 1212, 1226, 1227, 1228, 1229, 1234, 1235,
                                                    1625, 1626, 1627, 1628, 1629, 1630, 2016, 2017};
-// Powers and roots, differences of times, what reads a `json`, and what adds to or takes from a JSON value, a range or
-// an address.
-constexpr std::array<Oid, 21> partial_operator_ids{596,  965,  1038, 1099, 1328, 2067, 2637, 2639, 2640, 3285, 3286,
-                                                   3287, 3398, 3898, 3899, 3962, 3963, 3964, 3965, 3966, 3967};
+// Powers and roots, differences of times, what reads a `json`, and what adds to or takes from a JSON value, an array, a
+// range or an address.
+constexpr std::array<Oid, 22> partial_operator_ids{375,  596,  965,  1038, 1099, 1328, 2067, 2637, 2639, 2640, 3285,
+                                                   3286, 3287, 3398, 3898, 3899, 3962, 3963, 3964, 3965, 3966, 3967};
 constexpr Oid boolean_equality_id = 91;
 
 // Of SubLinkType.

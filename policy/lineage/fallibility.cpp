@@ -55,8 +55,10 @@ bool call_can_fail(const Node& call) {
 
 }  // namespace
 
-bool is_fallible(const StoredNode& expression) {
-  return can_fail_by_itself(expression) || expression.contains([](const StoredNode& node) {
+bool is_fallible(const StoredNode& expression, const Tracer& tracer) {
+  return can_fail_by_itself(expression) || expression.contains([&](const StoredNode& node) {
+    const bool may_read_unset = node.kind == "SUBLINK" || node["funcid"].number() == current_setting_ids[0];
+    if (may_read_unset && can_fail_by_itself(node) && !tracer.names_tenant(node)) return true;
     if (node.kind == "BOOLEXPR" || node.kind == "COALESCEEXPR")
       return std::ranges::any_of(node["args"].children, can_fail_by_itself);
     if (node.kind == "CASEEXPR" || node.kind == "CASEWHEN")

@@ -8,7 +8,9 @@
 
 namespace policy {
 
-bool is_fallible(const StoredNode& expression);
+class Tracer;
+
+bool is_fallible(const StoredNode& expression, const Tracer& tracer);
 // For one node of a rule in the catalog, where types are not known.
 bool is_fallible(const Node& node);
 

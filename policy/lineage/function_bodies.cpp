@@ -96,7 +96,7 @@ bool FunctionBodies::mentions(Oid function, const std::string& name) const {
   return has_word(texts_.at(function), base::ascii_lower(name));
 }
 
-bool FunctionBodies::takes_whole_rows(Oid function, const std::string& relation) const {
+bool FunctionBodies::takes_whole_rows(Oid function, const StoredRelation& relation) const {
   const std::string_view text = texts_.at(function);
   static const base::WordList clauses(
       "cross except fetch for full group having inner intersect into join left limit loop natural offset on order "
@@ -114,7 +114,7 @@ bool FunctionBodies::takes_whole_rows(Oid function, const std::string& relation)
   }
   std::set<std::string_view> names;
   std::set<std::size_t> declarations;
-  const std::string name = base::ascii_lower(relation);
+  const std::string name = base::ascii_lower(relation.name.name);
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i] != name) continue;
     names.insert(tokens[i]);
@@ -128,7 +128,13 @@ bool FunctionBodies::takes_whole_rows(Oid function, const std::string& relation)
     declarations.insert(alias);
   }
   for (std::size_t i = 0; i < tokens.size(); ++i) {
-    if (names.contains(tokens[i]) && at(i + 1) != "." && !declarations.contains(i)) return true;
+    // x.f is a call on the whole row unless f is a column.
+    const auto is_next = [&](const StoredColumn& column) { return base::ascii_lower(column.name) == at(i + 2); };
+    const bool names_a_column = at(i + 1) == "." && std::ranges::any_of(relation.columns, is_next);
+    if (names.contains(tokens[i]) && !names_a_column && !declarations.contains(i)) return true;
+    // A join in parentheses may have an alias of its own.
+    const bool opens_item = base::is_any_of(tokens[i], {"from", "join"}) && at(i + 1) == "(";
+    if (opens_item && !base::is_any_of(at(i + 2), {"select", "with", "values"}) && has_word(text, "join")) return true;
   }
   // A name that is no single word cannot be followed.
   return names.empty() || has_word(text, "table") || has_word(text, "rowtype") || has_word(text, "record");

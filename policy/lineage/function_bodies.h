@@ -22,7 +22,7 @@ class FunctionBodies {
   // Of a function whose body is text.
   bool mentions(Oid function, const std::string& name) const;
   // Whether it may take a row whole: by a star, or by the relation's name or alias without a column.
-  bool takes_whole_rows(Oid function, const std::string& relation) const;
+  bool takes_whole_rows(Oid function, const StoredRelation& relation) const;
 
  private:
   bool calls_any(Oid function, const std::set<Oid>& others) const;

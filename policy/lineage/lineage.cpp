@@ -18,6 +18,12 @@ ColumnLineage& ColumnLineage::add_arm(const ColumnLineage& arm) {
   return *this;
 }
 
+bool Switch::is_on_by(const std::string& value) const {
+  const std::string lower = base::ascii_lower(value);
+  return text == "true" ? !base::is_any_of(lower, {"", "0", "f", "false", "no", "off"})
+                        : lower.find(base::ascii_lower(text)) != std::string::npos;
+}
+
 const ColumnLineage* Lineage::column(std::string_view wanted) const {
   const auto found = std::ranges::find(columns, wanted, &ColumnLineage::name);
   return found == columns.end() ? nullptr : &*found;
@@ -40,7 +46,8 @@ Lineage trace_lineage(const StoredSchema& schema, Oid relation) {
   const FunctionBodies bodies(schema);
   Tracer tracer(schema, bodies);
   const Traced& traced = tracer.relation(relation, true);
-  Lineage lineage{traced, relation, schema.relations.at(relation).name, traced.columns, traced.scans};
+  Lineage lineage{traced,         relation,     schema.relations.at(relation).name,
+                  traced.columns, traced.scans, tracer.switches()};
   std::erase_if(lineage.columns, [](const ColumnLineage& column) { return column.name.empty(); });
   for (ColumnLineage& column : lineage.columns) column.sources.erase({lineage.name, column.name});
   return lineage;

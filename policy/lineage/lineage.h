@@ -69,11 +69,20 @@ struct RowLineage {
   bool reads_policies_as_an_owner = false;  // Through a view that is not security_invoker.
 };
 
+// An arm of a condition admits every row if a custom setting has this text; for "true", any that is not off.
+struct Switch {
+  std::string setting;
+  std::string text;
+
+  bool is_on_by(const std::string& value) const;
+};
+
 struct Lineage : RowLineage {
   Oid id = 0;
   Name name;
   std::vector<ColumnLineage> columns;
   Scans scans;
+  std::vector<Switch> switches;
 
   const ColumnLineage* column(std::string_view wanted) const;
   // The column itself and its sources, each also as its table's ancestors and descendants have it.

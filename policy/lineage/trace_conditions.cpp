@@ -71,7 +71,7 @@ Ties QueryTracer::read_condition(const StoredNode& condition) {
   sources_of(condition, false);
   result_.filter_depends_on_caller |=
       shared_.tracer.may_read_setting(condition, shared_.as_role) || names_the_role(condition);
-  result_.can_fail_on_hidden_row |= is_fallible(condition);
+  result_.can_fail_on_hidden_row |= is_fallible(condition, shared_.tracer);
   return ties_of(condition);
 }
 
@@ -118,8 +118,8 @@ Ties QueryTracer::ties_of_alternatives(const std::vector<StoredNode>& conditions
   return Ties::of_alternatives(each);
 }
 
-// The tenant is always set, and no other setting is. So this is true only of a test for a value that such a setting
-// must be given, as in `current_setting('app.staff', true) = 'on'`. Any other arm may hold for every caller.
+// True only of a test for a value that a setting must be given, as in `current_setting('app.staff', true) = 'on'`.
+// Any other arm may hold for every caller.
 bool QueryTracer::admits_no_caller(const StoredNode& wrapped) {
   const StoredNode& condition = unwrapped(wrapped);
   const std::vector<StoredNode>& operands = condition["args"].children;
@@ -145,14 +145,22 @@ bool QueryTracer::cannot_give(const StoredNode& wrapped, const std::string& text
   const StoredNode& value = unwrapped(under_stored_casts(wrapped));
   if (&value != &wrapped) return cannot_give(value, text);
   const std::vector<StoredNode>& operands = value["args"].children;
-  if (base::contains(current_setting_ids, value["funcid"].number())) return base::contains(operands.at(0).bytes(), '.');
-  // As auth.role() is.
-  if (value.kind == "FUNCEXPR")
-    return shared_.tracer.bodies().reads_setting(value) && operands.empty() && !shared_.tracer.bodies().any_has(text);
+  Tracer& tracer = shared_.tracer;
+  if (base::contains(current_setting_ids, value["funcid"].number())) {
+    if (!base::contains(operands.at(0).bytes(), '.')) return false;
+    if (!tracer.names_tenant(value)) tracer.switches().push_back({operands[0].bytes(), text});
+    return true;
+  }
+  // As auth.role() is, which gives a claim beside the tenant.
+  if (value.kind == "FUNCEXPR") {
+    const auto has = [&](const std::string& word) { return tracer.bodies().any_has(word); };
+    return operands.empty() && tracer.names_tenant(value) &&
+           tracer.function(value["funcid"].number())->tables.empty() && !has(text) && !has("current_user") &&
+           !has("session_user");
+  }
   if (operands.size() != 2 || operands[1].kind != "CONST") return false;
-  const bool is_off = base::is_any_of(operands[1].bytes(), {"", "0", "f", "false", "no", "off"});
-  const bool may_give_it = value.kind == "COALESCEEXPR" && (operands[1].bytes() == text || (text == "true" && !is_off));
-  return !may_give_it && cannot_give(operands[0], text);
+  return !(value.kind == "COALESCEEXPR" && Switch{"", text}.is_on_by(operands[1].bytes())) &&
+         cannot_give(operands[0], text);
 }
 
 // Itself, as it is or with an empty one replaced.

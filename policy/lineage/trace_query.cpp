@@ -110,7 +110,7 @@ Traced QueryTracer::trace() {
   const bool filters_its_outputs = picks_rows || query_["havingQual"];
   result_.is_filtered |= filters_its_outputs || query_["hasTargetSRFs"].is_true();
   result_.is_repeatable &= !picks_rows && !query_["hasWindowFuncs"].is_true();
-  result_.has_fallible_column |= is_fallible(query_["targetList"]);
+  result_.has_fallible_column |= is_fallible(query_["targetList"], shared_.tracer);
   result_.can_fail_on_hidden_row |= filters_its_outputs && result_.has_fallible_column;
   return std::move(result_);
 }
@@ -225,7 +225,7 @@ Traced QueryTracer::trace_entry(const StoredNode& entry) {
     traced.is_filtered = traced.has_unknown_source = traced.can_quote_values =
         entry.contains([](const StoredNode& node) { return node["funcid"].number() >= first_user_oid; });
     traced.filter_depends_on_caller = shared_.tracer.may_read_setting(entry, shared_.as_role);
-    traced.has_fallible_column = is_fallible(entry);
+    traced.has_fallible_column = is_fallible(entry, shared_.tracer);
   }
   return traced;
 }

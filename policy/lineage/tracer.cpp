@@ -265,7 +265,7 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     apply(condition, !policy.is_permissive && (as_role ? policy.applies_to_role : policy.is_for_all_roles));
     if (as_role && !policy.applies_to_role) continue;
     traced.can_quote_values |= traced.has_policies_in_force && can_quote_column(condition[0]);
-    traced.can_fail_on_hidden_row |= traced.has_policies_in_force && is_fallible(condition[0]);
+    traced.can_fail_on_hidden_row |= traced.has_policies_in_force && is_fallible(condition[0], *this);
     if (policy.is_permissive) permitting.push_back(condition[0]);
   }
   apply(permitting, true);
@@ -284,6 +284,7 @@ Tracer& Tracer::for_policies() {
   if (is_for_policies_) return *this;
   if (!for_policies_) for_policies_ = std::make_unique<Tracer>(schema_, bodies_);
   for_policies_->is_for_policies_ = true;
+  for_policies_->switches_ = switches_;
   return *for_policies_;
 }
 
@@ -360,7 +361,7 @@ Traced Tracer::text_of_function(Oid id, bool as_role, std::set<Oid>& seen) {
     for (const ColumnLineage& column : input.columns) {
       if (bodies_.mentions(id, column.name)) sources.insert(column.sources.begin(), column.sources.end());
     }
-    take(input, bodies_.takes_whole_rows(id, stored.name.name) ? input.all_sources() : sources);
+    take(input, bodies_.takes_whole_rows(id, stored) ? input.all_sources() : sources);
   }
   for (const auto& [other, stored] : schema_.functions) {
     if (seen.contains(other) || !bodies_.mentions(id, stored.name.name)) continue;

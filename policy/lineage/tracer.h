@@ -36,6 +36,7 @@ class Tracer {
   bool names_tenant(const StoredNode& expression) const;
   bool depends_on_tenant(const StoredNode& expression, bool as_role);
   bool may_read_setting(const StoredNode& expression, bool as_role);
+  std::vector<Switch>& switches() { return *switches_; }  // All that were met.
   const StoredSchema& schema() const { return schema_; }
   const FunctionBodies& bodies() const { return bodies_; }
 
@@ -67,6 +68,7 @@ class Tracer {
   const FunctionBodies& bodies_;
   std::map<std::pair<Oid, Subject>, Entry> entries_;
   std::size_t entries_made_ = 0;
+  std::shared_ptr<std::vector<Switch>> switches_ = std::make_shared<std::vector<Switch>>();
   bool is_for_policies_ = false;
   std::unique_ptr<Tracer> for_policies_;
 };

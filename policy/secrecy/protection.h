@@ -17,6 +17,7 @@ struct Surroundings {
   // Of an entry's relation, without its rules.
   std::function<const ViewFacts&(const View&)> relation_of;
   std::function<const TenantFacts&()> tenant_facts;
+  std::function<const std::string&(const std::string&)> setting;  // As the role's sessions have it; empty if unset.
 
   bool is_tenant_column(const std::string& name) const;
 };

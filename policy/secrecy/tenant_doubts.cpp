@@ -79,6 +79,13 @@ bool skips_policies_on_a_setting(const Listed& listed) {
   return listed.facts.skips_it_by_a_view && std::ranges::any_of(listed.row_sources(), &Lineage::policy_reads_setting);
 }
 
+bool has_switch_on(const Listed& listed) {
+  std::vector<const Lineage*> lineages = listed.named_by_filter();
+  base::append(lineages, listed.row_sources());
+  const auto is_on = [&](const Switch& each) { return each.is_on_by(listed.around.setting(each.setting)); };
+  return std::ranges::any_of(lineages, [&](const Lineage* each) { return std::ranges::any_of(each->switches, is_on); });
+}
+
 }  // namespace
 
 std::vector<Scan> Listed::scans_open_to_all() const {
@@ -104,6 +111,11 @@ void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
     doubts.push_back({"SKIPS_ROW_SECURITY",
                       view.name + " skips policies that read a setting, so it shows everyone's rows.",
                       "Make the view security_invoker. If it is meant for everyone, give it `bypasses_rls: true`."});
+  }
+  if (catalog.tenant && has_switch_on(listed)) {
+    doubts.push_back(
+        {"TENANT_LEAK", view.name + " gives every tenant's rows under a setting that this role has.",
+         "A policy or a view admits them by a custom setting. Reset that for the role, or set it to off."});
   }
   std::set<Name> judged;
   for (const Scan& scan : listed.scans_open_to_all()) {

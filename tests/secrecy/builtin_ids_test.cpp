@@ -35,7 +35,7 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_proc", "proname", policy::ids_total_given_first_argument) ==
         those_that_are(policy::Function::total_given_first));
   CHECK(names("pg_operator", "oprname", policy::pattern_operator_ids) == "!~ !~* !~~ !~~* ~ ~* ~~ ~~* 0");
-  CHECK(names("pg_operator", "oprname", policy::partial_operator_ids) == "#- #> #>> + - -> ->> ^ |/ 0");
+  CHECK(names("pg_operator", "oprname", policy::partial_operator_ids) == "#- #> #>> + - -> ->> ^ |/ || 0");
   CHECK(names("pg_operator", "oprcode::text", std::array{policy::boolean_equality_id}) == "booleq 0");
 }
 

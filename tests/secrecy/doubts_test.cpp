@@ -305,6 +305,8 @@ TEST_CASE("A function's text is followed to the tables that it may read") {
                calling("t", "SELECT q::text FROM (SELECT /* all */ * FROM t) q", bypassed),
                calling("t", R"(SELECT to_jsonb("group")::text FROM t "group")", bypassed),
                calling("t", "SELECT to_jsonb(u)::text FROM t /* all */ u", bypassed),
+               calling("t", "SELECT u.to_jsonb::text FROM t u", bypassed),
+               calling("t", "SELECT j::text FROM (t JOIN (SELECT 1 AS id) o USING (id)) j", bypassed),
                calling("größe", "SELECT ssn FROM größe", bypassed), calling("a$b", "SELECT ssn FROM a$b", bypassed),
                calling(R"("two words")", R"(SELECT ssn FROM "two words")", bypassed), cycle});
 }
@@ -459,6 +461,20 @@ TEST_CASE("--auto does not serve the tenants' rows of a table that no policy gua
   CHECK(mentions(query.output, "UNSAFE_SETUP"));
 }
 
+TEST_CASE("A policy's switch must be off for the role") {
+  const auto [arm, value, outcome] =
+      GENERATE(table<std::string, std::string, std::string>({{" = 'on'", "on", "UNSAFE_SETUP"},
+                                                             {" = 'on'", "off", "ok"},
+                                                             {"::bool", "yes", "UNSAFE_SETUP"},
+                                                             {"::bool", "off", "ok"}}));
+  const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY p ON t USING ({} OR current_setting('app.staff', true){}); GRANT SELECT ON t TO agent_ro;
+    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET app.staff = {}', current_database()); END$$)",
+                                own, arm, value));
+  CAPTURE(arm, value);
+  CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") == outcome);
+}
+
 TEST_CASE("An entry whose rule reads a setting cannot do without its barrier") {
   CHECK(
       mentions(catalog_problem("version: 1\ntenant: {}\nviews:\n  - {name: t, barrier: false, " + with_own_rows + '}'),
@@ -514,7 +530,8 @@ TEST_CASE("A rule that fails on a hidden row does so whatever that row's other v
 
 TEST_CASE("So does a rule that fails without a column, once a row gets that far") {
   const std::string rule =
-      GENERATE("{} OR current_setting('app.staff') = 'on'", "tenant_id = (SELECT tenant_id FROM m WHERE {})");
+      GENERATE("{} OR current_setting('app.staff') = 'on'", "tenant_id = (SELECT tenant_id FROM m WHERE {})",
+               "(salary < 700 OR id = (SELECT current_setting('app.user')::int)) AND {}");
   const Database db(fmt::format(R"(
     CREATE TABLE t (id int, tenant_id int, salary int); INSERT INTO t VALUES (1, 1, 10), (2, 2, 777);
     CREATE TABLE m AS SELECT 1 AS tenant_id FROM t; CREATE VIEW by_view AS SELECT id, salary FROM t WHERE {0};

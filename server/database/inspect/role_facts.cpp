@@ -31,6 +31,17 @@ Section section_of_bypassing() {
           }};
 }
 
+Section section_of_settings() {
+  constexpr const char* select_settings = R"(
+SELECT subject, coalesce(current_setting(name, true), '') AS value FROM unnest($1::text[], $2::text[], $3::text[]) wanted(schema, name, subject))";
+  return {[](const std::vector<policy::Name>& names) {
+            return std::vector<FactQuery>{{select_settings, subject_arrays(names)}};
+          },
+          [](const Answers& answers, Reading& reading) {
+            reading.facts = std::make_shared<const std::string>(answers[0].at(0).text("value"));
+          }};
+}
+
 Section section_of_role_path() {
   return {asking(select_role_path), [](const Answers& answers, Reading& reading) {
             std::vector<std::string> schemas;

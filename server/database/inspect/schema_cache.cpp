@@ -81,6 +81,7 @@ SchemaCache::SchemaCache(const policy::Catalog& catalog)
       outside_(section_of_outside(catalog.allow)),
       callables_(section_of_builtin_callables()),
       bypassing_(section_of_bypassing()),
+      settings_(section_of_settings()),
       role_path_(section_of_role_path()) {}
 
 std::optional<Known> SchemaCache::held_for(const policy::Statement& statement, const Connection& connection) {
@@ -168,7 +169,10 @@ SchemaCache::Verdict SchemaCache::judge(const policy::View& view, Gathering& gat
       tenants = &noted([this](Gathering& into) { return into.take<policy::TenantFacts>(tenants_); });
     return *tenants;
   };
-  verdict.protection = protection_of(view, *verdict.own, {catalog_, facts_of, relation_of, tenant_facts});
+  const auto setting = [&](const std::string& name) -> const std::string& {
+    return noted([this, name](Gathering& into) { return into.take<std::string>(settings_, {.name = name}); });
+  };
+  verdict.protection = protection_of(view, *verdict.own, {catalog_, facts_of, relation_of, tenant_facts, setting});
   return verdict;
 }
 

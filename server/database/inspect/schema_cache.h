@@ -86,6 +86,7 @@ class SchemaCache {
   Section outside_;
   Section callables_;
   Section bypassing_;
+  Section settings_;
   Section role_path_;
   SchemaVersion schema_version_;
   std::atomic<bool> has_read_ = false;
