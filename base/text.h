@@ -21,6 +21,9 @@ std::string hex(std::span<const unsigned char> bytes);
 std::string trimmed(std::string_view text);
 std::string ascii_lower(std::string_view text);
 
+// Edits of single bytes between two words, where a swap of neighbours is one edit.
+std::size_t edit_distance(std::string_view a, std::string_view b);
+
 // The candidate that `typed` most likely stands for; empty when none is close.
 std::string nearest(std::string_view typed, const std::vector<std::string>& candidates);
 

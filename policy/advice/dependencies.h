@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/text.h"
 #include "policy/advice/effort.h"
 
 namespace policy {
@@ -48,6 +49,6 @@ class Dependencies {
 bool all_known(const Attributes& attributes, const Dependencies::Known& known);
 bool any_known(const Attributes& attributes, const Dependencies::Known& known);
 
-inline void append(Attributes& to, const Attributes& more) { to.insert(to.end(), more.begin(), more.end()); }
+using base::append;
 
 }  // namespace policy

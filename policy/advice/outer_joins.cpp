@@ -90,13 +90,10 @@ class UnmatchedRows {
   }
 
   void add_absent(const FromItem& item) {
-    effort_.spend(Effort::steps_for_a_node);
-    if (item.join == nullptr) {
-      absent_.insert(item.source);
-    } else {
-      add_absent(*item.left);
-      add_absent(*item.right);
-    }
+    item.for_each([&](const FromItem& each) {
+      effort_.spend(Effort::steps_for_a_node);
+      if (each.source != nullptr) absent_.insert(each.source);
+    });
   }
 
   void pass(const FromItem& later, const FromItem& input) {
@@ -151,13 +148,11 @@ class UnmatchedRows {
   }
 
   bool reads_absent(const Node& expression) const {
-    bool does = false;
-    for_each_node(expression, [&](const Node& node) {
+    return has_node(expression, [&](const Node& node) {
       effort_.spend(Effort::steps_for_a_node);
-      const Column* column = node.is("ColumnRef") ? bound_.resolution().column_of(node) : nullptr;
-      does |= column != nullptr && absent_.contains(column->source);
+      const Column* column = bound_.resolution().column_of(node);
+      return column != nullptr && absent_.contains(column->source);
     });
-    return does;
   }
 
   static bool counts_all_rows(const Node& node) {

@@ -3,7 +3,6 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "policy/advice/finders.h"
-#include "policy/parse/expressions.h"
 #include "policy/rewrite/mask_key.h"
 
 namespace policy {
@@ -51,23 +50,17 @@ std::vector<std::string> array_elements(std::string_view text) {
   return elements;
 }
 
-std::optional<std::string> text_of(const Expr& expression) {
-  const Expr& constant = expression.under_casts();
-  if (!constant.is(Expr::Kind::constant) || constant.is_null() || constant.type == "boolean") return std::nullopt;
-  return (*constant.node)["sval"] ? std::string(constant.string()) : literal_in(*constant.node);
-}
-
 class ValueCheck {
  public:
   ValueCheck(Effort& effort, Warnings& warnings) : effort_(effort), warnings_(warnings) {}
 
   void check_comparison(const Expr& comparison) {
-    if (comparison.name.starts_with("~~") && !has_only(text_of(comparison.second()).value_or(""), "0123456789abcdef%_"))
+    if (comparison.name.starts_with("~~") && !has_only(comparison.second().text().value_or(""), "0123456789abcdef%_"))
       warn_if_hashed(comparison.first());
     if (comparison.name != "=") return;
     for (const Expr* value : comparison.after_first()) {
       effort_.spend(1);
-      const std::optional<std::string> text = text_of(*value);
+      const std::optional<std::string> text = value->text();
       if (!text) continue;
       for (const std::string& each :
            comparison.against == Expr::Against::array ? array_elements(*text) : std::vector{*text})

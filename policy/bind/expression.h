@@ -82,6 +82,7 @@ struct Expr {
   bool is_null() const { return is(Kind::constant) && (*node)["isnull"]; }
   // A string, NULL or a parameter, which takes its type from what it meets.
   bool is_untyped() const { return is(Kind::parameter) || (is(Kind::constant) && type.empty()); }
+  std::optional<std::string> text() const;  // Of a string or a number, under any casts.
   // Of a constant of that kind; else empty, or zero.
   std::string_view string() const { return is(Kind::constant) ? (*node)["sval"].string() : ""; }
   int integer() const { return is(Kind::constant) ? (*node)["ival"]["ival"].number() : 0; }

@@ -50,9 +50,8 @@ std::string Printer::print(const Expr& expression) const {
   if (expression.is(Kind::cast)) return operand(expression.first()) + "::" + type_in(node);
   if (expression.is(Kind::choice)) return choice(expression);
   if (is_operation(expression)) return operation(expression);
+  if (expression.is(Kind::column)) return spelling_of(node);
   std::vector<std::string> parts;
-  for (const Node& field : node["fields"]) parts.push_back(quote_identifier(field.string()));
-  if (expression.is(Kind::column)) return base::join(parts, ".");
   for (const Expr* argument : expression.operands) parts.push_back(print(*argument));
   return fmt::format("{}({})", node.is("FuncCall") ? quote_name(name_in(node["funcname"])) : expression.name,
                      base::join(parts));

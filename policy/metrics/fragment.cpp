@@ -144,10 +144,4 @@ std::vector<Fragment> Fragment::conjuncts(const Catalog& catalog) const {
   return parts;
 }
 
-NameParts parts_of(const Node& column) {
-  NameParts parts;
-  for (const Node& field : column["fields"]) parts.emplace_back(field.string());
-  return parts;
-}
-
 }  // namespace policy

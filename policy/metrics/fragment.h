@@ -7,12 +7,10 @@
 
 #include "policy/bind/bound_statement.h"
 #include "policy/catalog/catalog.h"
+#include "policy/parse/expressions.h"
 #include "policy/parse/tokens.h"
 
 namespace policy {
-
-// The parts of a dotted name, such as orders.status.
-using NameParts = std::vector<std::string>;
 
 // One SQL expression that is to stand inside a statement of ours: a condition, an aggregate or a formula.
 class Fragment {
@@ -47,7 +45,5 @@ class Fragment {
   std::vector<std::string> inner_names_;
   bool has_subquery_ = false;
 };
-
-NameParts parts_of(const Node& column);
 
 }  // namespace policy

@@ -32,13 +32,23 @@ Name name_in(const Node& parts) {
   return name;
 }
 
+NameParts parts_of(const Node& column) {
+  NameParts parts;
+  for (const Node& field : column["fields"]) parts.emplace_back(field.string());
+  return parts;
+}
+
+std::string spelling_of(const Node& column) {
+  NameParts parts = parts_of(column);
+  for (std::string& part : parts) part = quote_identifier(part);
+  return base::join(parts, ".");
+}
+
 std::vector<const Node*> conjuncts(const Node& condition) {
   if (!condition) return {};
   if (condition["boolop"].text() != "AND_EXPR") return {&condition};
   std::vector<const Node*> parts;
-  for (const Node& argument : condition["args"]) {
-    for (const Node* part : conjuncts(argument)) parts.push_back(part);
-  }
+  for (const Node& argument : condition["args"]) base::append(parts, conjuncts(argument));
   return parts;
 }
 

@@ -11,7 +11,12 @@
 
 namespace policy {
 
+using NameParts = std::vector<std::string>;
+
 Name name_in(const Node& parts);
+// Of a ColumnRef, such as orders.status. The second is SQL.
+NameParts parts_of(const Node& column);
+std::string spelling_of(const Node& column);
 
 // Visits a node and all below it, parents first.
 void for_each_node(const Node& root, const std::function<void(const Node&)>& visit);

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -47,6 +48,12 @@ struct FromItem {
   bool is_optional(const FromItem& side) const {
     const std::string_view type = (*join)["jointype"].text();
     return type == "JOIN_FULL" || type == (&side == right ? "JOIN_LEFT" : "JOIN_RIGHT");
+  }
+  // It and each item within it, those on the left first.
+  void for_each(const std::function<void(const FromItem&)>& visit) const {
+    visit(*this);
+    if (join == nullptr) return;
+    for (const FromItem* side : {left, right}) side->for_each(visit);
   }
 };
 

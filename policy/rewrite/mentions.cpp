@@ -12,12 +12,6 @@ bool goes_by_its_name(const Source& source) { return source.view != nullptr && !
 
 }  // namespace
 
-std::string spelling_of(const Node& reference) {
-  std::vector<std::string> parts;
-  for (const Node& field : reference["fields"]) parts.push_back(quote_identifier(field.string()));
-  return base::join(parts, ".");
-}
-
 Mentions::Mentions(const Original& original, const RewritePlan& plan, Edits& edits)
     : original_(original),
       plan_(plan),

@@ -35,7 +35,4 @@ class Mentions {
   std::unordered_set<const Source*> renamed_;
 };
 
-// A ColumnRef, as its writer qualified it.
-std::string spelling_of(const Node& reference);
-
 }  // namespace policy

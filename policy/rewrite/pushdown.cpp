@@ -8,19 +8,6 @@
 namespace policy {
 namespace {
 
-void add_sources(const FromItem& item, std::vector<const Source*>& sources) {
-  if (item.source != nullptr) return sources.push_back(item.source);
-  add_sources(*item.left, sources);
-  add_sources(*item.right, sources);
-}
-
-void add_merged(const FromItem& item, std::vector<std::pair<const Column*, const Column*>>& pairs) {
-  if (item.source != nullptr) return;
-  pairs.insert(pairs.end(), item.merged.begin(), item.merged.end());
-  add_merged(*item.left, pairs);
-  add_merged(*item.right, pairs);
-}
-
 bool has_in_outputs(const Node& select, const std::function<bool(const Node&)>& holds) {
   return has_node(select["targetList"], holds) || has_node(select["sortClause"], holds);
 }
@@ -54,7 +41,8 @@ std::int64_t count_in(const Node& limit) {
 
 std::vector<const Source*> sources_in(const Query& query) {
   std::vector<const Source*> sources;
-  for (const FromItem* item : query.from) add_sources(*item, sources);
+  for (const FromItem* item : query.from) item->for_each([&](const FromItem& each) { sources.push_back(each.source); });
+  std::erase(sources, nullptr);
   return sources;
 }
 
@@ -69,7 +57,8 @@ Pushdown::Pushdown(const Original& original)
   // USING gives its column a type that suits both sides, and may take the value from either.
   std::vector<std::pair<const Column*, const Column*>> merged;
   for (const Query& query : resolution_.queries()) {
-    for (const FromItem* item : query.from) add_merged(*item, merged);
+    for (const FromItem* item : query.from)
+      item->for_each([&](const FromItem& each) { base::append(merged, each.merged); });
   }
   for (const auto& [left, right] : merged) {
     const bool are_alike = left->facts != nullptr && right->facts != nullptr &&
@@ -130,9 +119,8 @@ Pushdown::Targets Pushdown::survey(const FromItem& item, const Query& query) {
   if (item.source != nullptr) return {{item.source, true}};
   Targets left = survey(*item.left, query);
   Targets right = survey(*item.right, query);
-  const std::string_view type = (*item.join)["jointype"].text();
-  const bool preserves_left = base::is_any_of(type, {"JOIN_LEFT", "JOIN_FULL"});
-  const bool preserves_right = base::is_any_of(type, {"JOIN_RIGHT", "JOIN_FULL"});
+  const bool preserves_left = item.is_optional(*item.right);
+  const bool preserves_right = item.is_optional(*item.left);
   Targets targets = preserves_left ? Targets() : left;
   if (!preserves_right) targets.insert(right.begin(), right.end());
   for (const Node* condition : conjuncts((*item.join)["quals"])) offer(*condition, targets, query);

@@ -67,8 +67,9 @@ class SharedRows {
         std::ranges::all_of(select, is_basic) && select["fromClause"].size() == 1 &&
         select["fromClause"].at(0).is("RangeVar") && plain_tie(select["whereClause"]))
       return std::string(part["testexpr"]["fields"].last_name());
-    const bool is_comparison =
-        part.is("A_Expr") && !has_node(part, [](const Node& node) { return node.is("RangeVar"); });
+    const bool is_comparison = base::is_any_of(part["kind"].text(), {"AEXPR_OP", "AEXPR_OP_ANY", "AEXPR_IN"}) &&
+                               part["name"].last_name() == "=" &&
+                               !has_node(part, [](const Node& node) { return node.is("RangeVar"); });
     const std::set<std::string> names = filter.columns_compared_by(part);
     return is_comparison && names.size() == 1 ? std::optional(*names.begin()) : std::nullopt;
   }

@@ -1,6 +1,6 @@
 #include "policy/secrecy/tenancy.h"
 
-#include "base/text.h"
+#include "policy/lineage/ties.h"
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/rules.h"
 
@@ -28,25 +28,15 @@ bool TenantFilter::names_tenant(const Node& expression) const {
 }
 
 Names TenantFilter::columns_compared_by(const Node& condition) const {
-  if (condition.is("FuncCall")) return names_tenant(condition) ? columns_named(condition["args"]) : Names();
-  const std::string_view connective = condition["boolop"].text();
   Names names;
-  if (connective == "AND_EXPR" || connective == "OR_EXPR") {
-    for (const Node& part : condition["args"]) {
-      Names own = columns_compared_by(part);
-      // Rows whose tenant is NULL are everyone's, so an alternative may admit those.
-      if (connective == "OR_EXPR" && own.empty() && part["nulltesttype"].text() != "IS_NULL") return {};
-      names.merge(own);
-    }
-  } else if (base::is_any_of(condition["name"].last_name(), {"=", "@>", "<@", "&&", "?"}) &&
-             base::is_any_of(condition["kind"].text(),
-                             {"AEXPR_OP", "AEXPR_OP_ANY", "AEXPR_IN", "AEXPR_NOT_DISTINCT"})) {
-    for (const auto& [side, other] : {std::pair("lexpr", "rexpr"), std::pair("rexpr", "lexpr")}) {
-      if (under_casts(condition[side]).is("ColumnRef") && names_tenant(condition[other]) &&
-          columns_named(condition[other]).empty())
-        names.merge(columns_named(condition[side]));
-    }
-  }
+  for_each_node(condition, [&](const Node& node) {
+    if (node.is("FuncCall") && names_tenant(node)) names.merge(columns_named(node["args"]));
+    const std::string_view symbol = node["name"].last_name();
+    if (!node.is("A_Expr") || (symbol != "=" && !is_containment(symbol)) || !names_tenant(node)) return;
+    const Names own = columns_named(node);
+    if (own.size() == 1 && (under_casts(node["lexpr"]).is("ColumnRef") || under_casts(node["rexpr"]).is("ColumnRef")))
+      names.insert(*own.begin());
+  });
   return names;
 }
 

@@ -23,7 +23,7 @@ struct TenantFilter {
   std::vector<Name> functions;
 
   bool names_tenant(const Node& expression) const;
-  // The names of the columns that a condition compares with the tenant itself, in every way in which it can hold.
+  // The names of the columns that any part of a condition compares with the tenant.
   std::set<std::string> columns_compared_by(const Node& condition) const;
 };
 

@@ -100,13 +100,9 @@ bool add_listed_values(const Expr& condition, Names& values) {
     return std::ranges::all_of(condition.operands, [&](const Expr* part) { return add_listed_values(*part, values); });
   if (condition.is_negated) return false;
   if (!condition.is(Kind::comparison, "=")) return condition.is(Kind::comparison, "IS NULL");
-  const auto add = [&](const Expr* item) {
-    const Node& constant = *item->under_casts().node;
-    values.emplace_back(constant["sval"] ? std::string(constant["sval"].string()) : literal_in(constant));
-    return constant["ival"] || constant["sval"] || constant["fval"];
-  };
+  for (const Expr* item : condition.after_first()) values.push_back(item->text().value_or(""));
   return condition.first().without_casts().is(Kind::column) && condition.against != Expr::Against::array &&
-         std::ranges::all_of(condition.after_first(), add);
+         std::ranges::all_of(condition.after_first(), [](const Expr* item) { return item->text().has_value(); });
 }
 
 bool holds_always(const Expr* condition) {
@@ -144,10 +140,7 @@ std::pair<std::string, Names> texts_listed_by(const std::string& condition) {
 bool is_always_true(const std::string& condition) { return holds_always(&Condition(condition).root); }
 
 std::set<std::string> columns_compared_with(const std::string& condition, const policy::TenantFilter& tenant) {
-  std::set<std::string> columns;
-  policy::for_each_node(Condition(condition).node,
-                        [&](const Node& part) { columns.merge(tenant.columns_compared_by(part)); });
-  return columns;
+  return tenant.columns_compared_by(Condition(condition).node);
 }
 
 }  // namespace admin

@@ -5,7 +5,6 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "base/edit_distance.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/words.h"
