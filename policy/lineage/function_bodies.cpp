@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <sstream>
 #include <utility>
 
 #include "base/text.h"
@@ -16,7 +17,8 @@ bool is_in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 
 bool has_word(std::string_view text, std::string_view word) {
   const auto goes_on = [&](std::size_t at) { return at < text.size() && is_in_word(text[at]); };
   for (std::size_t at = 0; !word.empty() && (at = text.find(word, at)) != std::string_view::npos; ++at) {
-    if (!goes_on(at - 1) && !goes_on(at + word.size())) return true;
+    const bool may_be_cut = word.size() >= 60;  // PostgreSQL keeps 63 bytes of a name, in whole characters.
+    if (!goes_on(at - 1) && (may_be_cut || !goes_on(at + word.size()))) return true;
   }
   return false;
 }
@@ -90,6 +92,25 @@ bool FunctionBodies::any_has(const std::string& constant) const {
     return has_word(body.second, base::ascii_lower(constant)) ||
            body.second.find(as_stored_bytes(constant)) != std::string::npos;
   });
+}
+
+std::set<std::string> FunctionBodies::other_settings() const {
+  std::set<std::string> names;
+  for (const Oid id : setting_readers_) {
+    const StoredFunction& function = schema_.functions.at(id);
+    std::istringstream pieces(function.has_standard_body ? "" : function.body);
+    for (std::string piece; std::getline(pieces, piece, '\'');) names.insert(piece);
+    if (!function.has_standard_body) continue;
+    read_node_tree(function.body).contains([&](const StoredNode& node) {
+      if (node["consttype"].number() == text_type_id) names.insert(node.bytes());
+      return false;
+    });
+  }
+  std::erase_if(names, [&](const std::string& name) {
+    return name == schema_.tenant_setting || !base::contains(name, '.') ||
+           !std::ranges::all_of(name, [](char c) { return c == '.' || is_in_word(c); });
+  });
+  return names;
 }
 
 bool FunctionBodies::mentions(Oid function, const std::string& name) const {

@@ -18,6 +18,8 @@ class FunctionBodies {
   bool reads_tenant(Oid function) const { return tenant_readers_.contains(function); }
 
   bool any_has(const std::string& constant) const;
+  // Each constant, of those that read a setting, that could be the name of another than the tenant's.
+  std::set<std::string> other_settings() const;
 
   // Of a function whose body is text.
   bool mentions(Oid function, const std::string& name) const;

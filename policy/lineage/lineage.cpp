@@ -63,7 +63,7 @@ TenantReaders tenant_readers_in(const StoredSchema& schema) {
   for (const auto& [id, stored] : schema.relations) {
     if (stored.policies.empty() && stored.definition.empty()) continue;
     const Scans& scans = tracer.relation(id, true).scans;
-    base::insert_all(readers.columns, scans.compared_with_tenant);
+    for (const auto& [name, is_equal] : scans.compared_with_tenant) readers.columns[name] |= is_equal;
     for (const Scan& scan : scans.all) {
       if (scan.reach == Reach::own && scan.tied_by.contains("id")) readers.tables.insert(scan.table);
     }

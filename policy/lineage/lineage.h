@@ -93,9 +93,9 @@ struct Lineage : RowLineage {
 Lineage trace_lineage(const StoredSchema& schema, Oid relation);
 
 struct TenantReaders {
-  std::vector<Name> functions;    // They read the tenant's setting, at any depth.
-  std::set<std::string> columns;  // A policy or a view compares them with it.
-  std::set<Name> tables;          // It does so with their `id`.
+  std::vector<Name> functions;          // They read the tenant's setting, at any depth.
+  std::map<std::string, bool> columns;  // As Scans::compared_with_tenant, of all policies and views.
+  std::set<Name> tables;                // It does so with their `id`.
 };
 
 TenantReaders tenant_readers_in(const StoredSchema& schema);

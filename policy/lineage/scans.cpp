@@ -14,7 +14,7 @@ std::size_t Scans::append(const Scans& other) {
       (this->*member).push_back(std::move(link));
     }
   }
-  compared_with_tenant.insert(other.compared_with_tenant.begin(), other.compared_with_tenant.end());
+  for (const auto& [name, is_equal] : other.compared_with_tenant) compared_with_tenant[name] |= is_equal;
   return offset;
 }
 

@@ -1,6 +1,7 @@
 // Where a relation reads tables' rows, and which conditions tie those rows to the tenant or to each other.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -61,7 +62,7 @@ struct Scans {
   std::vector<Scan> all;
   std::vector<Link> links;
   std::vector<Link> links_if_matched;  // Of outer joins. They hold if a condition removes the rows without a match.
-  std::set<std::string> compared_with_tenant;  // The names of such columns.
+  std::map<std::string, bool> compared_with_tenant;  // The names of such columns, each with whether it equals it.
 
   // Returns the number by which the other's scans have moved.
   std::size_t append(const Scans& other);

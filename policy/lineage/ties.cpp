@@ -42,7 +42,8 @@ Ties Ties::of_match(const Operand& first, Match match, const Operand& second) {
       base::append(ties.join_columns, side->inputs);
     }
     if (!other->value.is_the_tenant) continue;
-    for (const ScanColumn& column : side->value.origins) ties.to_tenant.push_back({column, !is_equality, confines});
+    for (const ScanColumn& column : side->value.origins)
+      ties.to_tenant.push_back({column, !is_equality, confines, is_equality});
     // Such a column is no tenant's by its name. A value that is computed from two scans says nothing of either.
     const std::vector<ScanColumn>& inputs = side->inputs;
     if (!inputs.empty() && std::ranges::count(inputs, inputs[0].scan, &ScanColumn::scan) == std::ssize(inputs))
@@ -129,7 +130,7 @@ bool Ties::apply(Scans& scans, const ScanSet& removable) const {
   };
   bool depends_on_tenant = false;
   ScanSet matched;
-  for (const auto& [column, may_be_shared, confines] : to_tenant) {
+  for (const auto& [column, may_be_shared, confines, is_equal] : to_tenant) {
     if (!restricts(column)) continue;
     Scan& scan = scans.all[column.scan];
     // Where an outer join has added NULLs, admitting those tells which rows had a match that is not shown.
@@ -137,7 +138,7 @@ bool Ties::apply(Scans& scans, const ScanSet& removable) const {
     depends_on_tenant = true;
     scan.reach = std::max(scan.reach, may_be_shared ? Reach::shared : Reach::own);
     if (confines) scan.tied_by.insert(column.name);
-    if (!column.name.empty()) scans.compared_with_tenant.insert(column.name);
+    if (!column.name.empty()) scans.compared_with_tenant[column.name] |= is_equal;
     if (!may_be_shared) matched.insert(column.scan);
   }
   // No row is left that has NULLs in their place, so such a join is an inner one, and perhaps an earlier one too.

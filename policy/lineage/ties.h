@@ -13,6 +13,7 @@ struct Tie {
   ScanColumn column;
   bool may_be_shared = false;  // Other tenants may have the same row.
   bool confines = true;        // The column itself has no other tenant's value.
+  bool is_equal = false;       // It holds the tenant itself, and not what a lookup finds.
 };
 
 // One side of a match.

@@ -153,6 +153,7 @@ bool QueryTracer::cannot_give(const StoredNode& wrapped, const std::string& text
   }
   // As auth.role() is, which gives a claim beside the tenant.
   if (value.kind == "FUNCEXPR") {
+    for (const std::string& setting : tracer.bodies().other_settings()) tracer.switches().push_back({setting, text});
     const auto has = [&](const std::string& word) { return tracer.bodies().any_has(word); };
     return operands.empty() && tracer.names_tenant(value) &&
            tracer.function(value["funcid"].number())->tables.empty() && !has(text) && !has("current_user") &&

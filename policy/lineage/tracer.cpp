@@ -1,6 +1,7 @@
 #include "policy/lineage/tracer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "policy/lineage/fallibility.h"
@@ -92,7 +93,7 @@ void Traced::add_reads(const RowLineage& input) {
 // The entry is made first, which ends a search that comes back to it. What was traced from it meanwhile lacks its part,
 // and so is not kept.
 const Traced& Tracer::once(Oid id, Subject subject, const std::function<Traced()>& trace) {
-  const auto [found, is_new] = entries_.try_emplace({id, subject}, Entry{.order = ++entries_made_});
+  const auto [found, is_new] = entries_.try_emplace({id, subject, is_in_function_}, Entry{.order = ++entries_made_});
   Entry& entry = found->second;
   entry.was_met_again = !is_new;
   if (!is_new) return entry.traced;
@@ -251,12 +252,15 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
   traced.reads_policies_as_an_owner = stored.has_row_security && !as_role;
   // Those that do not bind the role still say which columns are the tenant's.
   const Traced bare = traced;
+  // Whether they bind a reader is asked of the database only along views, and not within a function or a policy.
+  const bool may_bind =
+      (as_role && stored.binds_role) || (stored.has_row_security && !is_in_function_ && !is_for_policies_);
   const auto apply = [&](const std::vector<StoredNode>& conditions, bool is_in_force) {
     if (schema_.tenant_setting.empty()) return;
     Scans tied = traced.scans;
     QueryTracer::ties_of_policies(conditions, bare, for_policies(), as_role).apply(tied, {0});
     traced.scans.compared_with_tenant = tied.compared_with_tenant;
-    if (is_in_force && stored.has_row_security) traced.scans = std::move(tied);
+    if (is_in_force && may_bind) traced.scans = std::move(tied);
   };
   std::vector<StoredNode> permitting;
   for (const StoredPolicy& policy : stored.policies) {
@@ -274,7 +278,14 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
 bool Tracer::has_tenant_policy(const StoredRelation& stored) {
   return std::ranges::any_of(stored.policies, [&](const StoredPolicy& policy) {
     const StoredNode condition = read_node_tree(policy.condition);
-    return names_a_column(condition) && for_policies().depends_on_tenant(condition, true);
+    const auto reads_tenants_rows = [&](const StoredNode& node) {
+      const Traced* read = for_policies().read_by(node, true);
+      return read != nullptr && std::ranges::any_of(read->scans.all, [](const Scan& scan) {
+               return scan.signs && scan.signs->has_tenant_policy;
+             });
+    };
+    return names_a_column(condition) &&
+           (for_policies().depends_on_tenant(condition, true) || condition.contains(reads_tenants_rows));
   });
 }
 
@@ -315,7 +326,11 @@ void Tracer::add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced)
 }
 
 const Traced* Tracer::function(Oid id) {
-  return schema_.functions.contains(id) ? &once(id, Subject::function, [&] { return trace_function(id); }) : nullptr;
+  if (!schema_.functions.contains(id)) return nullptr;
+  const bool was_in_function = std::exchange(is_in_function_, true);
+  const Traced& traced = once(id, Subject::function, [&] { return trace_function(id); });
+  is_in_function_ = was_in_function;
+  return &traced;
 }
 
 Traced Tracer::trace_function(Oid id) {
@@ -378,10 +393,14 @@ bool Tracer::names_tenant(const StoredNode& expression) const {
   return expression.contains([&](const StoredNode& node) { return bodies_.reads_tenant(node); });
 }
 
+const Traced* Tracer::read_by(const StoredNode& node, bool as_role) {
+  return node.kind == "RANGETBLENTRY" && node["relid"] ? &relation(node["relid"].number(), as_role)
+                                                       : function(node["funcid"].number());
+}
+
 bool Tracer::depends_on_tenant(const StoredNode& expression, bool as_role) {
   return expression.contains([&](const StoredNode& node) {
-    const Traced* read = node.kind == "RANGETBLENTRY" && node["relid"] ? &relation(node["relid"].number(), as_role)
-                                                                       : function(node["funcid"].number());
+    const Traced* read = read_by(node, as_role);
     return bodies_.reads_tenant(node) || (read != nullptr && shows_isolated_scan(read->scans));
   });
 }

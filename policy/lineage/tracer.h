@@ -51,6 +51,7 @@ class Tracer {
 
   const Traced& once(Oid id, Subject subject, const std::function<Traced()>& trace);
   Traced trace_relation(Oid id, bool as_role);
+  const Traced* read_by(const StoredNode& node, bool as_role);  // The relation or function that it names, or null.
   Traced trace_function(Oid id);
   void settle_scans_of_function(Oid id, Traced& traced) const;
   Traced view(const StoredRelation& stored);
@@ -66,7 +67,8 @@ class Tracer {
 
   const StoredSchema& schema_;
   const FunctionBodies& bodies_;
-  std::map<std::pair<Oid, Subject>, Entry> entries_;
+  std::map<std::tuple<Oid, Subject, bool>, Entry> entries_;
+  bool is_in_function_ = false;
   std::size_t entries_made_ = 0;
   std::shared_ptr<std::vector<Switch>> switches_ = std::make_shared<std::vector<Switch>>();
   bool is_for_policies_ = false;

@@ -13,8 +13,9 @@ namespace policy {
 struct TenantFacts {
   // Those that the catalog suggests, and each that a policy or a view in the database compares with the tenant.
   std::set<std::string> columns;
-  std::set<Name> tables;        // Those that list the tenants: such a column points at them, or their `id` is one.
-  std::vector<Name> functions;  // Those that read the tenant's setting.
+  std::set<std::string> looked_up;  // Those of them that only lead to the tenant, as order_id does.
+  std::set<Name> tables;            // Those that list the tenants: such a column points at them, or their `id` is one.
+  std::vector<Name> functions;      // Those that read the tenant's setting.
 };
 
 // Tells the tenant in SQL text.

@@ -82,6 +82,14 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
        {secured + "(tenant_id = me())", "", "1"},
        {secured + "(id IN (SELECT id FROM guarded))", "", "1"},
        {secured + "(id > 0)", "", "TENANT_LEAK"},
+       {"CREATE VIEW w AS TABLE guarded;" + secured + "(id IN (SELECT id FROM w))", "", "TENANT_LEAK"},
+       {"CREATE VIEW w AS TABLE guarded; CREATE TABLE v AS SELECT id FROM bare; ALTER TABLE v ENABLE ROW LEVEL "
+        "SECURITY; CREATE POLICY p ON v USING (id IN (SELECT id FROM w))",
+        "", "TENANT_LEAK"},
+       {"CREATE VIEW w AS TABLE guarded; CREATE FUNCTION f() RETURNS int RETURN (SELECT max(id) FROM w);" + view +
+            "SELECT f()",
+        "", "TENANT_LEAK"},
+       {"CREATE FUNCTION f() RETURNS int RETURN (SELECT max(id) FROM guarded);" + view + "SELECT f()", "", "1"},
        {secured + "({own}); CREATE POLICY q ON v USING (true)", "", "TENANT_LEAK"},
        {secured + "({own}); CREATE POLICY q ON v TO postgres USING (true)", "", "1"},
        {secured + "(true); CREATE POLICY q ON v AS RESTRICTIVE USING ({own})", "", "1"},
@@ -473,6 +481,17 @@ TEST_CASE("A policy's switch must be off for the role") {
                                 own, arm, value));
   CAPTURE(arm, value);
   CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") == outcome);
+}
+
+TEST_CASE("So must one that a function reads") {
+  const std::string value = GENERATE("staff", "clerk");
+  const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+    CREATE FUNCTION part() RETURNS text LANGUAGE sql AS $$SELECT coalesce(current_setting('app.role', true), current_setting('app.tenant_id'))$$;
+    CREATE POLICY p ON t USING ({} OR part() = 'staff'); GRANT SELECT ON t TO agent_ro;
+    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET app.role = {}', current_database()); END$$)",
+                                own, value));
+  CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") ==
+        (value == "staff" ? "UNSAFE_SETUP" : "ok"));
 }
 
 TEST_CASE("An entry whose rule reads a setting cannot do without its barrier") {

@@ -66,7 +66,10 @@ ViewReader::ViewReader(database::Connection& connection, const policy::Catalog& 
     if (progress_) progress_("Validating views", selects_.size(), views.size());
   }
   database::Transaction transaction(connection, patient);
-  if (catalog.tenant) tenant_columns_ = cache.tenant_facts(transaction).columns;
+  if (!catalog.tenant) return;
+  const policy::TenantFacts tenants = cache.tenant_facts(transaction);
+  std::ranges::set_difference(tenants.columns, tenants.looked_up,
+                              std::inserter(tenant_columns_, tenant_columns_.end()));
 }
 
 const policy::Protection* ViewReader::protection_of(const policy::View& view) const {

@@ -54,7 +54,9 @@ void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, con
   policy::TenantFacts facts{.columns = policy::tenant_columns_of(catalog, readers.functions),
                             .tables = readers.tables,
                             .functions = readers.functions};
-  facts.columns.merge(readers.columns);
+  for (const auto& [name, is_equal] : readers.columns) {
+    if (facts.columns.insert(name).second && !is_equal) facts.looked_up.insert(name);
+  }
   facts.columns.erase("id");
   facts.columns.erase("");
   for (const Row& row : answers[of_referenced_tables]) {
