@@ -171,6 +171,11 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
         {.origins = {{0, own.name, is_unique(stored, own.name), is_id}}, .is_only_its_origins = true});
   }
   const std::vector<const StoredRelation*> descendants = add_relatives(id, traced);
+  // A parent's index does not bind its children, unless they are partitions.
+  for (ColumnLineage& column : traced.columns) {
+    ScanColumn& origin = column.origins[0];
+    origin.is_unique &= stored.kind == 'p' || descendants.empty() || origin.name == "id";
+  }
   add_generated_columns(stored, stored, traced);
   for (const StoredRelation* child : descendants) {
     add_generated_columns(*child, stored, traced);
@@ -364,6 +369,8 @@ void Tracer::settle_scans_of_function(Oid id, Traced& traced) const {
 Traced Tracer::text_of_function(Oid id, bool as_role, std::set<Oid>& seen) {
   seen.insert(id);
   Traced traced;
+  for (const char* name : {"pg_stats", "pg_stats_ext", "pg_stats_ext_exprs", "pg_statistic", "pg_statistic_ext_data"})
+    traced.is_untraceable |= bodies_.mentions(id, name);
   const auto take = [&](const Traced& input, const std::set<RelationColumn>& sources) {
     traced.add_reads(input);
     traced.scans.append(input.scans);

@@ -109,7 +109,7 @@ void CheckedSelect::take_over_from_rewritten() {
   copied_parameters_ = checked.copied_parameters();
   for (const base::Warning& warning : checked.warnings()) {
     // The others would name the relations behind the rules, and were given for the views already.
-    if (warning.code == base::WarningCode::search_path) base::add_once(warnings_, warning);
+    if (warning.code == base::WarningCode::search_path) do_without_role_path();
   }
 }
 
@@ -131,10 +131,23 @@ void CheckedSelect::choose_search_path(const Catalog& catalog, const Deadline& d
   } catch (const Error& refusal) {
     if (refusal.code != Code::function_not_allowed && refusal.code != Code::invalid_query) throw;
     plan_with({});
-    warnings_.push_back({base::WarningCode::search_path,
-                         "A function behind this statement could not be given the role's search path, so the answer "
-                         "may be wrong. Tell the administrator, who can give the function a search path of its own."});
+    do_without_role_path();
   }
+}
+
+// A function that decides what a view or a policy hides could then decide otherwise.
+void CheckedSelect::do_without_role_path() {
+  if (!database_.protections.empty() && views_call_pathless_function(statement_, database_)) {
+    throw Error(Code::unsafe_setup,
+                "A function behind this statement's views needs the role's search path, on which a name in the "
+                "statement could mean something that is not allowed.",
+                "Use other operators or names, and tell the administrator, who can give the function a search path of "
+                "its own.");
+  }
+  base::add_once(warnings_,
+                 {base::WarningCode::search_path,
+                  "A function behind this statement could not be given the role's search path, so the answer "
+                  "may be wrong. Tell the administrator, who can give the function a search path of its own."});
 }
 
 std::string CheckedSelect::sql_leaving_bare(const std::string& function) const {

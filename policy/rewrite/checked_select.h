@@ -47,6 +47,7 @@ class CheckedSelect {
 
  private:
   void choose_search_path(const Catalog& catalog, const Deadline& deadline);
+  void do_without_role_path();
   void require_safe_setup(const View& view, const Catalog& catalog);
   void take_over_from_rewritten();
 

@@ -192,11 +192,15 @@ std::string search_path_of(const std::vector<std::string>& schemas) {
   return path + "pg_temp";
 }
 
-bool calls_pathless_function(const Statement& statement, const DatabaseFacts& database) {
-  for (const RelationUse& relation : statement.relations) {
+bool views_call_pathless_function(const Statement& statement, const DatabaseFacts& database) {
+  return std::ranges::any_of(statement.relations, [&](const RelationUse& relation) {
     const ViewFacts& facts = *database.views.at(relation.view);
-    if (!facts.pathless_functions.empty() || (facts.governed && facts.governed->needs_role_path)) return true;
-  }
+    return !facts.pathless_functions.empty() || (facts.governed && facts.governed->needs_role_path);
+  });
+}
+
+bool calls_pathless_function(const Statement& statement, const DatabaseFacts& database) {
+  if (views_call_pathless_function(statement, database)) return true;
   return database.outside && std::ranges::any_of(database.outside->pathless, [&](const Name& id) {
            const auto is_it = [&](const Use& use) { return use.name.may_mean(id); };
            return std::ranges::any_of(statement.functions, is_it) || std::ranges::any_of(statement.operators, is_it);

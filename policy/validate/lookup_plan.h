@@ -30,6 +30,7 @@ std::string search_path_of(const std::vector<std::string>& schemas);
 
 // Whether the statement, its views or their policies call a function that needs the role's own search path.
 bool calls_pathless_function(const Statement& statement, const DatabaseFacts& database);
+bool views_call_pathless_function(const Statement& statement, const DatabaseFacts& database);
 
 // Whether DatabaseFacts::outside must be loaded for a statement on these views.
 bool needs_outside_facts(const Catalog& catalog, const DatabaseFacts& database);

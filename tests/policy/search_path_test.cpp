@@ -151,7 +151,7 @@ TEST_CASE("an overload that exists but is not allowed says so, and a mere mismat
   expect(later, "INVALID_QUERY", {"SELECT abs('{1}', 1)"});
 }
 
-TEST_CASE("a function behind a view gets the role's search path, or else the answer has a warning") {
+TEST_CASE("a function behind a view gets the role's search path, or else the statement is refused") {
   test::Database db(std::string(extensions) + R"(
     CREATE FUNCTION is_ana(citext) RETURNS boolean LANGUAGE sql AS $$SELECT $1 = 'ana@example.org'$$;
     CREATE VIEW agent.ana AS SELECT nick FROM agent.users WHERE is_ana(email);
@@ -170,13 +170,20 @@ TEST_CASE("a function behind a view gets the role's search path, or else the ans
 
   // On the role's path, = would be the user's overload.
   const std::string compares = "SELECT 'a'::varchar = 'b'::varchar, count(*) FROM ana";
-  CHECK(server.value(compares) == false);
-  CHECK(server.warnings(compares) == "SEARCH_PATH");
+  expect(server, "UNSAFE_SETUP", {compares, "SELECT (x).is_ana FROM ana, (SELECT 1 AS is_ana) x"});
 
   db.run("ALTER FUNCTION is_ana SET search_path = public");
   time.advance(std::chrono::seconds(5));
   CHECK(server.select(compares)["rows"][0]["count"] == 1);
   CHECK(server.warnings(compares).empty());
+}
+
+TEST_CASE("an allowed function that cannot get the role's search path gives a warning") {
+  const test::Database db(std::string(extensions) + "CREATE FUNCTION one() RETURNS int LANGUAGE sql AS 'SELECT 1';" +
+                          overloads);
+  test::Server server(db.url(), test::catalog_of({"agent.users"}) + "\nallow: {functions: [public.one]}");
+  CHECK(server.warnings("SELECT one()").empty());
+  CHECK(server.warnings("SELECT one(), 'a'::varchar = 'b'::varchar") == "SEARCH_PATH");
 }
 
 }  // namespace search_path_test

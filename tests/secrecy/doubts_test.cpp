@@ -211,6 +211,10 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
         "", "TENANT_LEAK"},
        {"CREATE EXTENSION citext;" + view + "SELECT id FROM bare WHERE tenant_id::text::citext = me()::text::citext",
         "", "1"},
+       {"ALTER TABLE guarded ADD ref int; CREATE TABLE c (n int UNIQUE, tenant_id int); CREATE TABLE k () INHERITS "
+        "(c);" +
+            view + "SELECT n FROM guarded g JOIN c ON n = g.ref",
+        "", "TENANT_LEAK"},
        {view + "SELECT id FROM bare", "", "TENANT_LEAK"},
        {view + "SELECT id FROM bare WHERE {own}", "", "1"},
        {view + "SELECT id FROM bare WHERE tenant_id = me()", "", "1"},
@@ -315,6 +319,7 @@ TEST_CASE("A function's text is followed to the tables that it may read") {
                calling("t", "SELECT to_jsonb(u)::text FROM t /* all */ u", bypassed),
                calling("t", "SELECT u.to_jsonb::text FROM t u", bypassed),
                calling("t", "SELECT j::text FROM (t JOIN (SELECT 1 AS id) o USING (id)) j", bypassed),
+               calling("t", "SELECT max(most_common_vals::text) FROM pg_stats", bypassed),
                calling("größe", "SELECT ssn FROM größe", bypassed), calling("a$b", "SELECT ssn FROM a$b", bypassed),
                calling(R"("two words")", R"(SELECT ssn FROM "two words")", bypassed), cycle});
 }

@@ -53,7 +53,7 @@ void check_search_path(Inspection& inspection) {
       inspection.findings.warning(
           "SEARCH_PATH", function,
           fmt::format("{} depends on {}, which has no search_path of its own. A statement that uses the name of the "
-                      "overload {} runs without the role's path, and may then give a wrong answer.",
+                      "overload {} is refused.",
                       view.name, function, overload) +
               as_a_choice("gives the function this path for every caller",
                           fmt::format("ALTER FUNCTION {} SET search_path = {};", function,
