@@ -1,5 +1,5 @@
-// Builds a Lineage. Relations and functions are traced in tracer.cpp, the queries that define them in
-// trace_query.cpp, and what their conditions tie together in trace_conditions.cpp.
+// Builds a Lineage. Relations are traced in tracer.cpp, functions in trace_functions.cpp, the queries that define both
+// in trace_query.cpp, and what their conditions tie together in trace_conditions.cpp.
 #pragma once
 
 #include <functional>
