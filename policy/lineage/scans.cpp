@@ -18,6 +18,12 @@ std::size_t Scans::append(const Scans& other) {
   return offset;
 }
 
+void Scans::may_order_by(const std::vector<ScanColumn>& columns) {
+  for (const ScanColumn& column : columns) {
+    if (!column.is_id && column.scan < all.size()) all[column.scan].order_columns.insert(column.name);
+  }
+}
+
 std::vector<const Scan*> Scans::open_to_all(const std::set<std::string>& tenant_columns) const {
   std::vector<Reach> reach;
   std::set<std::pair<std::size_t, std::string>> ties;
@@ -47,7 +53,7 @@ std::vector<const Scan*> Scans::open_to_all(const std::set<std::string>& tenant_
   }
   std::vector<const Scan*> open;
   for (std::size_t i = 0; i < all.size(); ++i) {
-    if (all[i].is_shown && reach[i] == Reach::all) open.push_back(&all[i]);
+    if (reach[i] == Reach::all) open.push_back(&all[i]);
   }
   return open;
 }

@@ -39,7 +39,7 @@ struct Scan {
   std::set<std::string> tied_by;                // The columns that those confine to the tenant's values.
   bool is_optional = false;                     // An outer join may add NULLs in its place.
   std::set<std::string> null_columns;           // Those that a condition requires to be NULL.
-  std::set<std::string> join_columns;           // Those, but for ids, by which a join may order its rows.
+  std::set<std::string> order_columns;          // Those, but for ids, that a join or a grouping may sort by.
 
   bool is_isolated() const { return reach != Reach::all; }
 };
@@ -67,7 +67,9 @@ struct Scans {
   // Returns the number by which the other's scans have moved.
   std::size_t append(const Scans& other);
 
-  // Those that are shown and give their rows whatever the tenant.
+  void may_order_by(const std::vector<ScanColumn>& columns);
+
+  // Those whose rows count whatever the tenant, be they shown or tested.
   //
   // A join passes isolation on only by a unique column, or by the tenant's column that ties it. Two tables that merely
   // share a product have nothing to do with each other's tenants.

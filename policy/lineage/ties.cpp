@@ -12,9 +12,8 @@ void add_links(const ColumnLineage& restricted, const ColumnLineage& other, std:
   for (const ScanColumn& origin : restricted.origins) links.push_back({origin, other.origins});
 }
 
-// Whether each is of a scan that is isolated, or joined in any way to one that is.
-bool lead_to_tenant(const std::vector<ScanColumn>& columns, const Scans& scans) {
-  ScanSet joined;
+// Whether each is of a scan that is isolated or among `joined`, or joined in any way to one that is.
+bool lead_to_tenant(const std::vector<ScanColumn>& columns, const Scans& scans, ScanSet joined = {}) {
   const auto leads = [&](const ScanColumn& each) {
     return scans.all[each.scan].is_isolated() || joined.contains(each.scan);
   };
@@ -24,6 +23,12 @@ bool lead_to_tenant(const std::vector<ScanColumn>& columns, const Scans& scans) 
       has_grown |= std::ranges::all_of(link.others, leads) && joined.insert(link.restricted.scan).second;
   }
   return std::ranges::all_of(columns, leads);
+}
+
+// A row of the subquery has a bearing only if it equals what is tested.
+void restrict_rows_found(const Lookup& lookup, Scans& scans) {
+  for (std::size_t i = 0; i < lookup.tested.size(); ++i)
+    Ties::of_match({lookup.found.at(i)}, Match::equality, {lookup.tested[i]}).apply(scans, lookup.scans);
 }
 
 }  // namespace
@@ -62,18 +67,19 @@ Ties Ties::of_tenant_function(const std::vector<ColumnLineage>& arguments) {
 }
 
 // A row that is looked up by its key, as a user is among the members, may be other tenants' too.
-Ties Ties::of_lookup(const Lookup& lookup, Scans scans) {
+Ties Ties::of_lookup(const Lookup& lookup, Scans& scans) {
   Ties ties;
   const auto tie = [&](const ScanColumn& column) { ties.to_tenant.push_back({column, column.is_unique}); };
   // As in <the tenant> IN (SELECT tenant_id FROM orders WHERE id = order_id).
   const bool seeks_tenant = lookup.tested.size() == 1 && lookup.tested[0].is_the_tenant;
+  ScanSet sought;
   if (seeks_tenant) {
-    for (const ScanColumn& column : lookup.found.at(0).origins) scans.all[column.scan].reach = Reach::own;
+    for (const ScanColumn& column : lookup.found.at(0).origins) sought.insert(column.scan);
   }
   for (const Link& link : lookup.links) {
     if (lookup.scans.contains(link.restricted.scan)) continue;
     ties.links.push_back(link);
-    if ((seeks_tenant || lookup.is_deliberate) && lead_to_tenant(link.others, scans)) tie(link.restricted);
+    if ((seeks_tenant || lookup.is_deliberate) && lead_to_tenant(link.others, scans, sought)) tie(link.restricted);
   }
   std::vector<ScanColumn> all_rows;
   all_rows.reserve(lookup.scans.size());
@@ -86,6 +92,7 @@ Ties Ties::of_lookup(const Lookup& lookup, Scans scans) {
         (lookup.is_deliberate && lead_to_tenant(found.is_only_its_origins ? found.origins : all_rows, scans)))
       std::ranges::for_each(lookup.tested[i].origins, tie);
   }
+  restrict_rows_found(lookup, scans);
   return ties;
 }
 
@@ -147,9 +154,7 @@ bool Ties::apply(Scans& scans, const ScanSet& removable) const {
     scans.links.push_back(*each);
     matched.insert(each->restricted.scan);
   }
-  for (const ScanColumn& column : join_columns) {
-    if (!column.is_id && column.scan < scans.all.size()) scans.all[column.scan].join_columns.insert(column.name);
-  }
+  scans.may_order_by(join_columns);
   for (const ScanColumn& column : null_columns) {
     Scan& scan = scans.all[column.scan];
     if (restricts(column) && !scan.is_optional) scan.null_columns.insert(column.name);

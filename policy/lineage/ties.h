@@ -51,8 +51,8 @@ struct Ties {
   static Ties of_match(const Operand& first, Match match, const Operand& second);
   // As in is_member_of(org_id).
   static Ties of_tenant_function(const std::vector<ColumnLineage>& arguments);
-  // `scans` has its own conditions already.
-  static Ties of_lookup(const Lookup& lookup, Scans scans);
+  // `scans` has its own conditions already, and learns which of its rows have a bearing.
+  static Ties of_lookup(const Lookup& lookup, Scans& scans);
   // A row is tied only if every way in which the condition can hold ties it.
   static Ties of_alternatives(const std::vector<Ties>& each);
 

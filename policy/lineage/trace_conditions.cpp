@@ -213,13 +213,11 @@ Ties QueryTracer::ties_of_subquery(const StoredNode& link) {
 // Of a subquery that must find a row, and in it the value `tested`, if there is one. One that names the tenant is its
 // author's way to find that tenant's rows, and so is any in a policy.
 Ties QueryTracer::ties_of_lookup(const StoredNode& query, const StoredNode& tested) {
-  const std::size_t first_inner_scan = shared_.scans.all.size();
-  QueryTracer inner(query, this, shared_, false);
-  Lookup lookup{.found = {inner.trace().column(1)}};
-  for (std::size_t scan = first_inner_scan; scan < shared_.scans.all.size(); ++scan) lookup.scans.insert(scan);
+  const Subquery& inner = subquery(query, false);
+  Lookup lookup{.found = {inner.traced.column(1)}, .scans = inner.scans};
   if (tested) lookup.tested = {value_of(tested, false)};
   if (!query["hasAggs"].is_true() && !query["groupingSets"] && !query["havingQual"])
-    lookup.links = inner.links_of_where_;
+    lookup.links = inner.links_of_where;
   lookup.is_deliberate =
       shared_.is_policy ? shared_.tracer.depends_on_tenant(query, shared_.as_role) : shared_.tracer.names_tenant(query);
   return Ties::of_lookup(lookup, shared_.scans);

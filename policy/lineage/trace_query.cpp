@@ -102,6 +102,7 @@ Traced QueryTracer::trace() {
     result_.columns[i].orders_rows |= is_among(target, query_["groupClause"]) ||
                                       is_among(target, query_["distinctClause"]) ||
                                       static_cast<bool>(query_["setOperations"]["groupClauses"]);
+    if (query_["setOperations"]["groupClauses"]) shared_.scans.may_order_by(result_.columns[i].origins);
     // An outer query's column may be that of one arm of a UNION alone.
     for (ScanColumn& origin : result_.columns[i].origins)
       origin.can_restrict &= origin.scan >= first_scan && parts_the_rows(target, query_);
@@ -147,9 +148,14 @@ void QueryTracer::trace_select() {
   for (const StoredNode& target : query_["targetList"].children) {
     const bool is_output = !target["resjunk"].is_true();
     ColumnLineage column = value_of(target["expr"], is_shown_ && is_output);
+    const bool is_compared = is_among(target, query_["groupClause"]) || is_among(target, query_["distinctClause"]);
+    if (is_compared) {
+      shared_.scans.may_order_by(column.origins);
+      shared_.scans.may_order_by(operand(target["expr"]).inputs);
+    }
     if (is_output) {
       result_.columns.push_back(std::move(column));
-    } else if (is_among(target, query_["groupClause"]) || is_among(target, query_["distinctClause"])) {
+    } else if (is_compared) {
       // These come after the outputs. One that is computed from the same, as lower(email) is, follows their order.
       for (ColumnLineage& output : result_.columns) output.orders_rows |= base::overlap(output.sources, column.sources);
     }
@@ -204,6 +210,18 @@ QueryTracer::Item& QueryTracer::item(std::int64_t index) {
     known->second = {std::move(traced), first_scan, shared_.scans.all.size()};
   }
   return known->second;
+}
+
+const QueryTracer::Subquery& QueryTracer::subquery(const StoredNode& query, bool is_shown) {
+  const auto [known, is_new] = subqueries_.try_emplace({&query, is_shown});
+  Subquery& found = known->second;
+  if (!is_new) return found;
+  const std::size_t first_scan = shared_.scans.all.size();
+  QueryTracer inner(query, this, shared_, is_shown);
+  found.traced = inner.trace();
+  found.links_of_where = std::move(inner.links_of_where_);
+  for (std::size_t scan = first_scan; scan < shared_.scans.all.size(); ++scan) found.scans.insert(scan);
+  return found;
 }
 
 Traced QueryTracer::trace_entry(const StoredNode& entry) {
@@ -288,7 +306,7 @@ QueryTracer::Sources QueryTracer::sources_of(const StoredNode& node, bool is_sho
     return sources;
   }
   if (node.kind == "QUERY") {
-    const Traced traced = QueryTracer(node, this, shared_, is_shown).trace();
+    const Traced& traced = subquery(node, is_shown).traced;
     result_.add_reads(traced);
     if (is_shown) result_.indexes.insert(traced.indexes.begin(), traced.indexes.end());
     return traced.all_sources();
@@ -322,9 +340,11 @@ QueryTracer::Sources QueryTracer::sources_of_call(const StoredNode& call, bool i
   result_.is_repeatable &= !base::contains(volatile_function_ids, id);
   result_.is_untraceable |= is_shown && base::contains(text_reader_ids, id);
   const Traced* body = shared_.tracer.function(id);
-  if (body == nullptr || !is_shown || call[is_operator ? "opresulttype" : "funcresulttype"].number() == boolean_type_id)
-    return {};
-  result_.add_reads(with_its_scans_added(*body, true));
+  if (body == nullptr) return {};
+  const bool is_test = !is_shown || call[is_operator ? "opresulttype" : "funcresulttype"].number() == boolean_type_id;
+  const Traced read = with_its_scans_added(*body, !is_test);
+  if (is_test) return {};
+  result_.add_reads(read);
   return body->all_sources();
 }
 

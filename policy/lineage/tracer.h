@@ -101,6 +101,12 @@ class QueryTracer {
     std::size_t end_of_scans = 0;
   };
 
+  struct Subquery {
+    Traced traced;
+    ScanSet scans;
+    std::vector<Link> links_of_where;
+  };
+
   QueryTracer(const StoredNode& query, QueryTracer* outer, Shared& shared, bool is_shown)
       : query_(query), outer_(outer), shared_(shared), is_shown_(is_shown) {}
 
@@ -113,6 +119,7 @@ class QueryTracer {
   void take_rows_of(const Traced& input);
   QueryTracer& above(std::int64_t levels);
   Item& item(std::int64_t index);
+  const Subquery& subquery(const StoredNode& query, bool is_shown);  // Of an expression.
   Traced trace_entry(const StoredNode& entry);
   Traced cte(std::string_view name, bool is_shown);
   Traced with_its_scans_added(Traced traced, bool is_shown);
@@ -141,6 +148,7 @@ class QueryTracer {
   Shared& shared_;
   const bool is_shown_;
   std::map<std::int64_t, Item> items_;
+  std::map<std::pair<const StoredNode*, bool>, Subquery> subqueries_;
   std::set<std::string_view> ctes_under_way_;
   std::vector<Link> links_of_where_;
   Traced result_;

@@ -12,6 +12,7 @@ struct Listed {
   const View& view;
   const ViewFacts& facts;
   const Surroundings& around;
+  mutable std::optional<Scans> known_scans;
 
   // Of its own relation, or of each that its `sql` names.
   std::vector<const Lineage*> row_sources() const;
@@ -22,9 +23,9 @@ struct Listed {
   // Of Rules::statement. Its rules must fit the database.
   Resolution resolved_rules() const;
   TenantFilter tenant_filter() const;
-  // Under its `sql` and `where`. Those of its own relation come first.
-  Scans scans() const;
-  // Those that it shows whatever the tenant.
+  // Under its `sql`, `where` and masks. Those of its own relation come first.
+  const Scans& scans() const;
+  // Those whose rows it shows or tests whatever the tenant.
   std::vector<Scan> scans_open_to_all() const;
   // Whether the caller gets this column as its relation has it.
   bool shows_raw(const std::string& name) const;

@@ -83,16 +83,17 @@ bool mask_sorts_by_a_secret(const Listed& listed) {
 }
 
 // An entry's own `sql` may read what other entries hide.
-bool joins_by_a_secret(const Listed& listed) {
+bool compares_a_secret(const Listed& listed) {
   const View& view = listed.view;
   std::set<std::string> names = view.sql.empty() ? std::set<std::string>() : names_kept_back(listed);
-  for (const ColumnLineage& column :
-       listed.facts.lineage ? listed.facts.lineage->columns : std::vector<ColumnLineage>()) {
-    if (view.keeps_back(column.name) && !column.origins.empty()) names.insert(column.origins[0].name);
+  if (listed.facts.lineage) {
+    for (const ColumnLineage& column : listed.facts.lineage->columns) {
+      if (view.keeps_back(column.name) && !column.origins.empty()) names.insert(column.origins[0].name);
+    }
   }
   return std::ranges::any_of(listed.scans().all, [&](const Scan& scan) {
     const View* entry = view.sql.empty() ? listed.around.catalog.views.entry_for(scan.table) : nullptr;
-    return scan.is_shown && std::ranges::any_of(scan.join_columns, [&](const std::string& name) {
+    return scan.is_shown && std::ranges::any_of(scan.order_columns, [&](const std::string& name) {
              return (names.contains(name) || (entry != nullptr && entry->keeps_back(name))) &&
                     !listed.around.is_tenant_column(name);
            });
@@ -103,7 +104,7 @@ bool joins_by_a_secret(const Listed& listed) {
 
 void add_order_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
   const bool sorts = listed.view.sql.empty() ? view_sorts_by_a_secret(listed) : sql_sorts_by_a_secret(listed);
-  if (!sorts && !mask_sorts_by_a_secret(listed) && !joins_by_a_secret(listed)) return;
+  if (!sorts && !mask_sorts_by_a_secret(listed) && !compares_a_secret(listed)) return;
   doubts.push_back(
       {"RULES_BYPASSED",
        listed.view.name +

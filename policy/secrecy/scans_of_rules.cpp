@@ -186,7 +186,10 @@ class ScansOfRules {
   Ties ties_of_lookup(const std::vector<const Expr*>& tested, const Query& query) {
     Lookup lookup{
         .tested = values_of(tested), .scans = apply(query), .is_deliberate = tenant_.names_tenant(*query.node)};
-    for (std::size_t i = 0; i < tested.size(); ++i) lookup.found.push_back(value_of(bound_.output(query, i)));
+    for (std::size_t i = 0; i < tested.size(); ++i) {
+      for (ScanColumn& origin : lookup.found.emplace_back(value_of(bound_.output(query, i))).origins)
+        origin.can_restrict &= !mixes_rows(*query.node);
+    }
     if (!may_give_a_row_for_none(*query.node)) lookup.links = links_of_where_[&query];
     return Ties::of_lookup(lookup, scans_);
   }
@@ -205,11 +208,12 @@ class ScansOfRules {
 
 }  // namespace
 
-Scans Listed::scans() const {
+const Scans& Listed::scans() const {
+  if (known_scans) return *known_scans;
   if ((!view.filters_rows() && view.masks.empty()) || !facts.governed || facts.governed->refusal)
-    return facts.lineage ? facts.lineage->scans : Scans();
+    return facts.lineage ? facts.lineage->scans : known_scans.emplace();
   const Resolution resolution = resolved_rules();
-  return ScansOfRules(*this, BoundStatement(resolution)).take();
+  return known_scans.emplace(ScansOfRules(*this, BoundStatement(resolution)).take());
 }
 
 }  // namespace policy

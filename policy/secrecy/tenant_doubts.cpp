@@ -81,7 +81,7 @@ bool skips_policies_on_a_setting(const Listed& listed) {
 
 bool has_switch_on(const Listed& listed) {
   std::vector<const Lineage*> lineages = listed.named_by_filter();
-  base::append(lineages, listed.row_sources());
+  if (listed.facts.lineage) lineages.push_back(listed.facts.lineage.get());
   const auto is_on = [&](const Switch& each) { return each.is_on_by(listed.around.setting(each.setting)); };
   return std::ranges::any_of(lineages, [&](const Lineage* each) { return std::ranges::any_of(each->switches, is_on); });
 }
@@ -90,9 +90,9 @@ bool has_switch_on(const Listed& listed) {
 
 std::vector<Scan> Listed::scans_open_to_all() const {
   if (!around.catalog.tenant && !around.catalog.undecided_tenant) return {};
-  const Scans tied = scans();
+  const Scans& tied = scans();
   // Then the tenants' columns need not be read.
-  if (std::ranges::all_of(tied.all, [](const Scan& scan) { return !scan.is_shown || scan.is_isolated(); })) return {};
+  if (std::ranges::all_of(tied.all, &Scan::is_isolated)) return {};
   std::vector<Scan> open;
   for (const Scan* scan : tied.open_to_all(around.tenant_facts().columns)) open.push_back(*scan);
   return open;
