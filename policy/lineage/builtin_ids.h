@@ -14,10 +14,14 @@ constexpr Oid first_user_oid = 16384;
 
 constexpr Oid boolean_type_id = 16;
 constexpr Oid text_type_id = 25;
+constexpr Oid uuid_type_id = 2950;
+constexpr std::array<Oid, 2> json_type_ids{114, 3802};
 constexpr std::array<Oid, 3> time_type_ids{1082, 1114, 1184};
 
 constexpr Oid count_function_id = 2147;
 constexpr std::array<Oid, 2> current_setting_ids{2077, 3294};
+// Those that ask about the current role.
+constexpr std::array<Oid, 2> has_role_ids{2709, 2710};
 // random, clock_timestamp and gen_random_uuid.
 constexpr std::array<Oid, 3> volatile_function_ids{1598, 2649, 3432};
 constexpr std::array<Oid, 7> jsonb_cast_ids{2580, 3449, 3450, 3451, 3452, 3453, 3556};

@@ -8,6 +8,9 @@
 
 #include "base/text.h"
 #include "base/word_list.h"
+#include "policy/lineage/tenant_filter.h"
+#include "policy/parse/expressions.h"
+#include "policy/parse/tokens.h"
 
 namespace policy {
 namespace {
@@ -35,40 +38,104 @@ std::vector<std::string_view> tokens_of(std::string_view text) {
   return tokens;
 }
 
+// Empty if it is in a language that SQL's scanner cannot read.
+std::string without_comments(const std::string& text) {
+  std::string code;
+  for (const Token& token : scan(text)) code.append(text, token.start, token.end - token.start).push_back(' ');
+  return code;
+}
+
+bool has_call(std::string_view code, const Name& function) {
+  const std::string name = base::ascii_lower(function.name);
+  if (!has_word(code, name)) return false;
+  const std::vector<std::string_view> tokens = tokens_of(code);
+  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+    const bool has_other_schema = i >= 2 && tokens[i - 1] == "." && tokens[i - 2] != base::ascii_lower(function.schema);
+    if (tokens[i] == name && tokens[i + 1] == "(" && !has_other_schema) return true;
+  }
+  return false;
+}
+
+bool is_about_the_role(const StoredNode& node) {
+  constexpr std::int64_t first_about_roles = 9;  // Of SQLValueFunctionOp.
+  return (node.kind == "SQLVALUEFUNCTION" && node["op"].number() >= first_about_roles) ||
+         base::contains(has_role_ids, node["funcid"].number());
+}
+
 std::string call_of(Oid function) { return fmt::format(":funcid {} ", function); }
 
 }  // namespace
 
+// A mention is enough for doubt. Trust takes a call, outside any comment: Supabase's auth.email() is not a column
+// `email`.
 FunctionBodies::FunctionBodies(const StoredSchema& schema) : schema_(schema) {
   const std::string setting = base::ascii_lower(schema.tenant_setting);
+  std::map<Oid, std::string> code;
   for (const auto& [id, function] : schema.functions) {
     const std::string& text = texts_[id] = base::ascii_lower(function.body);
     const auto is_called = [&](Oid builtin) { return text.find(call_of(builtin)) != std::string::npos; };
-    if (has_word(text, "current_setting") || std::ranges::any_of(current_setting_ids, is_called))
-      setting_readers_.insert(id);
+    const auto is_named = [&](const char* word) { return has_word(text, word); };
+    const bool reads_setting = function.has_standard_body
+                                   ? std::ranges::any_of(current_setting_ids, is_called) ||
+                                         read_node_tree(function.body).contains(is_about_the_role)
+                                   : std::ranges::any_of(std::array{"current_setting", "current_user", "current_role",
+                                                                    "session_user", "pg_has_role"},
+                                                         is_named);
+    if (reads_setting) setting_readers_.insert(id);
     if (setting.empty()) continue;
-    if (has_word(text, setting) || text.find(as_stored_bytes(schema.tenant_setting)) != std::string::npos) {
+    if (function.has_standard_body ? text.find(as_stored_bytes(schema.tenant_setting)) != std::string::npos
+                                   : has_word(code[id] = without_comments(text), setting)) {
       tenant_readers_.insert(id);
     }
   }
-  add_callers(setting_readers_);
-  add_callers(tenant_readers_);
+  add_callers(setting_readers_, [&](Oid caller, const Name& function) { return mentions(caller, function.name); });
+  add_callers(tenant_readers_, [&](Oid caller, const Name& function) { return has_call(code[caller], function); });
 }
 
-void FunctionBodies::add_callers(std::set<Oid>& functions) const {
+void FunctionBodies::add_callers(std::set<Oid>& functions,
+                                 const std::function<bool(Oid, const Name&)>& text_calls) const {
   for (std::size_t known = 0; std::exchange(known, functions.size()) != functions.size();) {
-    for (const auto& [id, text] : texts_) {
-      if (!functions.contains(id) && calls_any(id, functions)) functions.insert(id);
+    for (const auto& body : texts_) {
+      const auto is_called = [&](Oid other) {
+        return schema_.functions.at(body.first).has_standard_body
+                   ? body.second.find(call_of(other)) != std::string::npos
+                   : text_calls(body.first, schema_.functions.at(other).name);
+      };
+      if (!functions.contains(body.first) && std::ranges::any_of(functions, is_called)) functions.insert(body.first);
     }
   }
 }
 
-bool FunctionBodies::calls_any(Oid function, const std::set<Oid>& others) const {
-  return std::ranges::any_of(others, [&](Oid other) {
-    return schema_.functions.at(function).has_standard_body
-               ? texts_.at(function).find(call_of(other)) != std::string::npos
-               : mentions(function, schema_.functions.at(other).name.name);
+std::vector<Name> FunctionBodies::tenant_readers() const {
+  std::vector<Name> names;
+  names.reserve(tenant_readers_.size());
+  for (const Oid id : tenant_readers_) names.push_back(schema_.functions.at(id).name);
+  return names;
+}
+
+bool FunctionBodies::reads_tenant_as_json() const {
+  return std::ranges::any_of(tenant_readers_, [&](Oid id) {
+    const auto is_cast_to = [&](Oid type) { return mentions(id, fmt::format("resulttype {}", type)); };
+    return mentions(id, "json") || mentions(id, "jsonb") || std::ranges::any_of(json_type_ids, is_cast_to);
   });
+}
+
+bool FunctionBodies::keeps_to_tenant(Oid function, const StoredRelation& relation) const {
+  if (!reads_tenant(function)) return false;
+  try {
+    const ParseTree tree(schema_.functions.at(function).body, longest_parsable_sql);
+    const Node& select = tree.statements().at(0)["stmt"];
+    int relations = 0;
+    for_each_node(tree.statements(), [&](const Node& node) { relations += node.is("RangeVar") ? 1 : 0; });
+    if (relations != 1 || select["fromClause"].at(0)["relname"].text() != relation.name.name) return false;
+    const TenantFilter filter{schema_.tenant_setting, tenant_readers()};
+    return std::ranges::any_of(conjuncts(select["whereClause"]), [&](const Node* part) {
+      const std::optional<std::string> column = filter.column_equated_by(*part);
+      return column && std::ranges::count(relation.columns, *column, &StoredColumn::name) > 0;
+    });
+  } catch (const base::Error&) {
+    return false;  // It is not SQL.
+  }
 }
 
 bool FunctionBodies::reads_tenant(const StoredNode& node) const {
@@ -84,7 +151,7 @@ bool FunctionBodies::reads_tenant(const StoredNode& node) const {
 
 bool FunctionBodies::reads_setting(const StoredNode& node) const {
   const Oid called = node["funcid"].number();
-  return base::contains(current_setting_ids, called) || setting_readers_.contains(called);
+  return base::contains(current_setting_ids, called) || setting_readers_.contains(called) || is_about_the_role(node);
 }
 
 bool FunctionBodies::any_has(const std::string& constant) const {

@@ -1,6 +1,7 @@
-// What users' functions read. A body is mostly text, and may be in any language, so it is searched and not parsed.
+// What users' functions read. A body is mostly text, and may be in any language, so it is searched for names.
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "policy/lineage/node_tree.h"
@@ -14,8 +15,11 @@ class FunctionBodies {
 
   // Whether this node itself gives the tenant, or the name of its setting.
   bool reads_tenant(const StoredNode& node) const;
+  // Or the role's name.
   bool reads_setting(const StoredNode& node) const;
   bool reads_tenant(Oid function) const { return tenant_readers_.contains(function); }
+  std::vector<Name> tenant_readers() const;
+  bool reads_tenant_as_json() const;
 
   bool any_has(const std::string& constant) const;
   // Each constant, of those that read a setting, that could be the name of another than the tenant's.
@@ -25,10 +29,11 @@ class FunctionBodies {
   bool mentions(Oid function, const std::string& name) const;
   // Whether it may take a row whole: by a star, or by the relation's name or alias without a column.
   bool takes_whole_rows(Oid function, const StoredRelation& relation) const;
+  // Whether it is one SELECT on this relation alone, whose WHERE equates a column with the tenant.
+  bool keeps_to_tenant(Oid function, const StoredRelation& relation) const;
 
  private:
-  bool calls_any(Oid function, const std::set<Oid>& others) const;
-  void add_callers(std::set<Oid>& functions) const;
+  void add_callers(std::set<Oid>& functions, const std::function<bool(Oid, const Name&)>& text_calls) const;
 
   const StoredSchema& schema_;
   std::map<Oid, std::string> texts_;  // In lower case.

@@ -56,10 +56,7 @@ Lineage trace_lineage(const StoredSchema& schema, Oid relation) {
 TenantReaders tenant_readers_in(const StoredSchema& schema) {
   const FunctionBodies bodies(schema);
   Tracer tracer(schema, bodies);
-  TenantReaders readers;
-  for (const auto& [id, stored] : schema.functions) {
-    if (bodies.reads_tenant(id)) readers.functions.push_back(stored.name);
-  }
+  TenantReaders readers{.functions = bodies.tenant_readers()};
   for (const auto& [id, stored] : schema.relations) {
     if (stored.policies.empty() && stored.definition.empty()) continue;
     const Scans& scans = tracer.relation(id, true).scans;

@@ -48,7 +48,7 @@ struct ScanColumn {
   std::size_t scan = 0;
   std::string name;
   bool is_unique = false;
-  bool is_id = false;        // By its name, or as a foreign key that is no text.
+  bool is_id = false;        // By its name, as a uuid, or as a foreign key that is no text.
   bool can_restrict = true;  // False above a step that mixes rows which differ in it.
 };
 

@@ -61,7 +61,9 @@ Ties Ties::of_tenant_function(const std::vector<ColumnLineage>& arguments) {
   const auto columns = std::ranges::count_if(arguments, [](const auto& each) { return !each.origins.empty(); });
   Ties ties;
   for (const ColumnLineage& argument : arguments) {
-    for (const ScanColumn& column : argument.origins) ties.to_tenant.push_back({column, true, columns == 1});
+    for (const ScanColumn& column : argument.origins) {
+      if (column.is_id || column.is_unique) ties.to_tenant.push_back({column, true, columns == 1});
+    }
   }
   return ties;
 }

@@ -49,7 +49,7 @@ struct Ties {
   std::vector<ScanColumn> join_columns;  // Matched with another row's, as they are or within an expression.
 
   static Ties of_match(const Operand& first, Match match, const Operand& second);
-  // As in is_member_of(org_id).
+  // As in is_member_of(org_id), and not in is_overdue(due_on).
   static Ties of_tenant_function(const std::vector<ColumnLineage>& arguments);
   // `scans` has its own conditions already, and learns which of its rows have a bearing.
   static Ties of_lookup(const Lookup& lookup, Scans& scans);

@@ -11,13 +11,6 @@ namespace {
 
 bool is_test_for_null(const StoredNode& node) { return node.kind == "NULLTEST" && node["nulltesttype"].number() == 0; }
 
-bool names_the_role(const StoredNode& expression) {
-  constexpr std::int64_t first_about_roles = 9;  // Of SQLValueFunctionOp.
-  return expression.contains([](const StoredNode& node) {
-    return node.kind == "SQLVALUEFUNCTION" && node["op"].number() >= first_about_roles;
-  });
-}
-
 // False, NULL or an empty text.
 bool is_blank(const StoredNode& node) {
   return node.kind == "CONST" && node.bytes().find_first_not_of('\0') == std::string::npos;
@@ -69,8 +62,7 @@ Ties QueryTracer::ties_of_policies(const std::vector<StoredNode>& conditions, co
 Ties QueryTracer::read_condition(const StoredNode& condition) {
   if (!condition) return {};
   sources_of(condition, false);
-  result_.filter_depends_on_caller |=
-      shared_.tracer.may_read_setting(condition, shared_.as_role) || names_the_role(condition);
+  result_.filter_depends_on_caller |= shared_.tracer.may_read_setting(condition, shared_.as_role);
   result_.can_fail_on_hidden_row |= is_fallible(condition, shared_.tracer);
   return ties_of(condition);
 }
@@ -95,20 +87,20 @@ Ties QueryTracer::ties_of(const StoredNode& wrapped) {
     return ties;
   }
   if (connective == "or" || (condition.kind == "CASEEXPR" && !condition["arg"]))
-    return ties_of_alternatives({condition});
+    return ties_of_alternatives({&condition, 1});
   if (connective == "not" && operands.at(0).kind == "DISTINCTEXPR")
     return ties_of_match(operands[0]["args"].children, Match::null_safe_equality);
   if (const std::optional<Match> match = match_in(condition)) return ties_of_match(operands, *match);
   if (condition.kind == "SUBLINK") return ties_of_subquery(condition);
   if (is_test_for_null(condition)) return {.null_columns = value_of(condition["arg"], false).origins};
-  if (condition.kind != "FUNCEXPR" || !shared_.tracer.depends_on_tenant(condition, shared_.as_role)) return {};
+  if (condition.kind != "FUNCEXPR" || !is_deliberate(condition)) return {};
   std::vector<ColumnLineage> arguments;
   arguments.reserve(operands.size());
   for (const StoredNode& argument : operands) arguments.push_back(value_of(argument, false));
   return Ties::of_tenant_function(arguments);
 }
 
-Ties QueryTracer::ties_of_alternatives(const std::vector<StoredNode>& conditions) {
+Ties QueryTracer::ties_of_alternatives(std::span<const StoredNode> conditions) {
   std::vector<const StoredNode*> alternatives;
   for (const StoredNode& condition : conditions) add_alternatives(condition, alternatives);
   std::vector<Ties> each;
@@ -154,12 +146,15 @@ bool QueryTracer::cannot_give(const StoredNode& wrapped, const std::string& text
   // As auth.role() is, which gives a claim beside the tenant.
   if (value.kind == "FUNCEXPR") {
     for (const std::string& setting : tracer.bodies().other_settings()) tracer.switches().push_back({setting, text});
+    if (tracer.bodies().reads_tenant_as_json()) tracer.switches().push_back({tracer.schema().tenant_setting, text});
     const auto has = [&](const std::string& word) { return tracer.bodies().any_has(word); };
     return operands.empty() && tracer.names_tenant(value) &&
            tracer.function(value["funcid"].number())->tables.empty() && !has(text) && !has("current_user") &&
            !has("session_user");
   }
   if (operands.size() != 2 || operands[1].kind != "CONST") return false;
+  if (value.kind == "OPEXPR" && tracer.names_tenant(value))
+    tracer.switches().push_back({tracer.schema().tenant_setting, text});
   return !(value.kind == "COALESCEEXPR" && Switch{"", text}.is_on_by(operands[1].bytes())) &&
          cannot_give(operands[0], text);
 }
@@ -210,16 +205,21 @@ Ties QueryTracer::ties_of_subquery(const StoredNode& link) {
   return QueryTracer(query, this, shared_, false).ties_of(query["targetList"].children.at(0)["expr"]);
 }
 
-// Of a subquery that must find a row, and in it the value `tested`, if there is one. One that names the tenant is its
-// author's way to find that tenant's rows, and so is any in a policy.
+// A subquery or a call that names the tenant is its author's way to find that tenant's rows. In a policy, so is one
+// that reads them.
+bool QueryTracer::is_deliberate(const StoredNode& node) const {
+  return shared_.is_policy ? shared_.tracer.depends_on_tenant(node, shared_.as_role)
+                           : shared_.tracer.names_tenant(node);
+}
+
+// Of a subquery that must find a row, and in it the value `tested`, if there is one.
 Ties QueryTracer::ties_of_lookup(const StoredNode& query, const StoredNode& tested) {
   const Subquery& inner = subquery(query, false);
   Lookup lookup{.found = {inner.traced.column(1)}, .scans = inner.scans};
   if (tested) lookup.tested = {value_of(tested, false)};
   if (!query["hasAggs"].is_true() && !query["groupingSets"] && !query["havingQual"])
     lookup.links = inner.links_of_where;
-  lookup.is_deliberate =
-      shared_.is_policy ? shared_.tracer.depends_on_tenant(query, shared_.as_role) : shared_.tracer.names_tenant(query);
+  lookup.is_deliberate = is_deliberate(query);
   return Ties::of_lookup(lookup, shared_.scans);
 }
 

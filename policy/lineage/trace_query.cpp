@@ -46,6 +46,15 @@ bool parts_the_rows(const StoredNode& target, const StoredNode& query) {
                              [&](const StoredNode& window) { return is_among(target, window["partitionClause"]); });
 }
 
+bool is_boolean(const RelationColumn& wanted, const StoredSchema& schema) {
+  return std::ranges::any_of(schema.relations, [&](const auto& each) {
+    const auto is_it = [&](const StoredColumn& own) {
+      return own.name == wanted.column && own.type == boolean_type_id;
+    };
+    return each.second.name == wanted.relation && std::ranges::any_of(each.second.columns, is_it);
+  });
+}
+
 }  // namespace
 
 bool is_cast(const StoredNode& call) { return base::is_any_of(call["funcformat"].text, {"1", "2"}); }
@@ -102,7 +111,8 @@ Traced QueryTracer::trace() {
     result_.columns[i].orders_rows |= is_among(target, query_["groupClause"]) ||
                                       is_among(target, query_["distinctClause"]) ||
                                       static_cast<bool>(query_["setOperations"]["groupClauses"]);
-    if (query_["setOperations"]["groupClauses"]) shared_.scans.may_order_by(result_.columns[i].origins);
+    if (query_["setOperations"]["groupClauses"] && !is_recursive_)
+      shared_.scans.may_order_by(result_.columns[i].origins);
     // An outer query's column may be that of one arm of a UNION alone.
     for (ScanColumn& origin : result_.columns[i].origins)
       origin.can_restrict &= origin.scan >= first_scan && parts_the_rows(target, query_);
@@ -253,15 +263,17 @@ Traced QueryTracer::cte(std::string_view name, bool is_shown) {
   if (!ctes_under_way_.insert(name).second) return traced;
   for (const StoredNode& definition : query_["cteList"].children) {
     if (definition["ctename"].text != name) continue;
-    traced = QueryTracer(definition["ctequery"], this, shared_, is_shown).trace();
-    if (!definition["cterecursive"].is_true()) continue;
+    QueryTracer inner(definition["ctequery"], this, shared_, is_shown);
+    inner.is_recursive_ = definition["cterecursive"].is_true();
+    traced = inner.trace();
+    if (!inner.is_recursive_) continue;
     // Each round may move a value to another column.
     traced.any_other_column.sources = traced.all_sources();
     for (ColumnLineage& column : traced.columns) {
       column.sources = traced.any_other_column.sources;
       column.storage = {};
       for (ScanColumn& origin : column.origins) origin.can_restrict = false;
-      column.orders_rows = false;  // Its UNION keeps the order in which rows were found.
+      column.orders_rows = false;
     }
   }
   ctes_under_way_.erase(name);
@@ -333,7 +345,8 @@ QueryTracer::Sources QueryTracer::sources_of_window(std::int64_t reference, bool
   return sources;
 }
 
-// Of what the function, or an operator's, reads by itself. One that gives a boolean is taken for a test.
+// Of what the function, or an operator's, reads by itself. One that gives a boolean is taken for a test, though it
+// may copy a boolean column.
 QueryTracer::Sources QueryTracer::sources_of_call(const StoredNode& call, bool is_shown) {
   const bool is_operator = call.kind == "OPEXPR";
   const Oid id = call[is_operator ? "opfuncid" : "funcid"].number();
@@ -342,10 +355,17 @@ QueryTracer::Sources QueryTracer::sources_of_call(const StoredNode& call, bool i
   const Traced* body = shared_.tracer.function(id);
   if (body == nullptr) return {};
   const bool is_test = !is_shown || call[is_operator ? "opresulttype" : "funcresulttype"].number() == boolean_type_id;
-  const Traced read = with_its_scans_added(*body, !is_test);
-  if (is_test) return {};
-  result_.add_reads(read);
-  return body->all_sources();
+  Traced read = *body;
+  // As is_member_of(org_id) is, a test that asks for the tenant is its author's way to find that tenant's rows.
+  if (is_test && shared_.tracer.names_tenant(call)) {
+    for (Scan& scan : read.scans.all) scan.reach = Reach::own;
+  }
+  read = with_its_scans_added(std::move(read), !is_test);
+  if (!is_test) result_.add_reads(read);
+  Sources sources = is_shown ? body->all_sources() : Sources();
+  if (is_test)
+    std::erase_if(sources, [&](const RelationColumn& each) { return !is_boolean(each, shared_.tracer.schema()); });
+  return sources;
 }
 
 }  // namespace policy

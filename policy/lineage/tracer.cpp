@@ -88,7 +88,7 @@ void Traced::add_reads(const RowLineage& input) {
 // The entry is made first, which ends a search that comes back to it. What was traced from it meanwhile lacks its part,
 // and so is not kept.
 const Traced& Tracer::once(Oid id, Subject subject, const std::function<Traced()>& trace) {
-  const auto [found, is_new] = entries_.try_emplace({id, subject, is_in_function_}, Entry{.order = ++entries_made_});
+  const auto [found, is_new] = entries_.try_emplace({id, subject, within_}, Entry{.order = ++entries_made_});
   Entry& entry = found->second;
   entry.was_met_again = !is_new;
   if (!is_new) return entry.traced;
@@ -161,7 +161,8 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
   traced.scans.all.push_back({stored.name});
   traced.is_distributed = stored.is_distributed;
   for (const StoredColumn& own : stored.columns) {
-    const bool is_id = own.is_foreign_key || own.name == "id" || own.name.ends_with("_id") || own.name.ends_with("Id");
+    const bool is_id = own.is_foreign_key || own.type == uuid_type_id || own.name == "id" ||
+                       own.name.ends_with("_id") || own.name.ends_with("Id");
     traced.columns.push_back(
         {.origins = {{0, own.name, is_unique(stored, own.name), is_id}}, .is_only_its_origins = true});
   }
@@ -253,8 +254,8 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
   // Those that do not bind the role still say which columns are the tenant's.
   const Traced bare = traced;
   // Whether they bind a reader is asked of the database only along views, and not within a function or a policy.
-  const bool may_bind =
-      (as_role && stored.binds_role) || (stored.has_row_security && !is_in_function_ && !is_for_policies_);
+  const bool may_bind = (as_role && stored.binds_role && within_ != Within::definers_function) ||
+                        (stored.has_row_security && within_ == Within::views && !is_for_policies_);
   const auto apply = [&](const std::vector<StoredNode>& conditions, bool is_in_force) {
     if (schema_.tenant_setting.empty()) return;
     Scans tied = traced.scans;

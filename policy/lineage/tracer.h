@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 
 #include "policy/lineage/function_bodies.h"
 #include "policy/lineage/ties.h"
@@ -43,6 +44,9 @@ class Tracer {
  private:
   enum class Subject { relation_as_role, relation_as_owner, function };
 
+  // In a definer's function, all that it calls and reads runs as its owner, who may be exempt from the policies.
+  enum class Within { views, function, definers_function };
+
   struct Entry {
     Traced traced;
     std::size_t order = 0;
@@ -53,10 +57,10 @@ class Tracer {
   Traced trace_relation(Oid id, bool as_role);
   const Traced* read_by(const StoredNode& node, bool as_role);  // The relation or function that it names, or null.
   Traced trace_function(Oid id);
-  void settle_scans_of_function(Oid id, Traced& traced) const;
+  Within enter(Oid function);  // Returns where it was.
   Traced view(const StoredRelation& stored);
   Traced table(Oid id, const StoredRelation& stored, bool as_role);
-  Traced text_of_function(Oid id, bool as_role, std::set<Oid>& seen);
+  Traced text_of_function(Oid id, std::set<Oid>& seen);
   void add_generated_columns(const StoredRelation& stored, const StoredRelation& table, Traced& traced);
   std::vector<const StoredRelation*> add_relatives(Oid id, Traced& traced) const;
   void add_policies(const StoredRelation& stored, bool as_role, Traced& traced);
@@ -67,8 +71,8 @@ class Tracer {
 
   const StoredSchema& schema_;
   const FunctionBodies& bodies_;
-  std::map<std::tuple<Oid, Subject, bool>, Entry> entries_;
-  bool is_in_function_ = false;
+  std::map<std::tuple<Oid, Subject, Within>, Entry> entries_;
+  Within within_ = Within::views;
   std::size_t entries_made_ = 0;
   std::shared_ptr<std::vector<Switch>> switches_ = std::make_shared<std::vector<Switch>>();
   bool is_for_policies_ = false;
@@ -134,11 +138,12 @@ class QueryTracer {
   Ties read_condition(const StoredNode& condition);
   std::optional<Match> match_in(const StoredNode& node) const;
   Ties ties_of(const StoredNode& wrapped);
-  Ties ties_of_alternatives(const std::vector<StoredNode>& conditions);
+  Ties ties_of_alternatives(std::span<const StoredNode> conditions);
   Ties ties_of_match(const std::vector<StoredNode>& operands, Match match);
   Operand operand(const StoredNode& expression);
   Ties ties_of_subquery(const StoredNode& link);
   Ties ties_of_lookup(const StoredNode& query, const StoredNode& tested);
+  bool is_deliberate(const StoredNode& node) const;
   bool admits_no_caller(const StoredNode& wrapped);
   bool cannot_give(const StoredNode& wrapped, const std::string& text) const;
   bool is_tenant_setting(const StoredNode& expression) const;
@@ -147,6 +152,7 @@ class QueryTracer {
   QueryTracer* const outer_;
   Shared& shared_;
   const bool is_shown_;
+  bool is_recursive_ = false;  // Then its UNION keeps the order in which rows were found.
   std::map<std::int64_t, Item> items_;
   std::map<std::pair<const StoredNode*, bool>, Subquery> subqueries_;
   std::set<std::string_view> ctes_under_way_;

@@ -48,10 +48,9 @@ class SharedRows {
     return our_table == their_table || ours_.relatives.contains({our_table, their_table});
   }
 
-  bool shows_their_rows(const Scan& scan) const {
-    return scan.is_shown && std::ranges::any_of(theirs_.scans.all, [&](const Scan& their) {
-             return their.is_shown && shares_rows(scan.table, their.table);
-           });
+  bool reads_their_rows(const Scan& scan) const {
+    return std::ranges::any_of(
+        theirs_.scans.all, [&](const Scan& their) { return their.is_shown && shares_rows(scan.table, their.table); });
   }
 
   // The column of `tenant_id = <the tenant>`, or of `order_id IN (SELECT id FROM <table> WHERE <the same again>)`. Any
@@ -67,11 +66,7 @@ class SharedRows {
         std::ranges::all_of(select, is_basic) && select["fromClause"].size() == 1 &&
         select["fromClause"].at(0).is("RangeVar") && plain_tie(select["whereClause"]))
       return std::string(part["testexpr"]["fields"].last_name());
-    const bool is_comparison = base::is_any_of(part["kind"].text(), {"AEXPR_OP", "AEXPR_OP_ANY", "AEXPR_IN"}) &&
-                               part["name"].last_name() == "=" &&
-                               !has_node(part, [](const Node& node) { return node.is("RangeVar"); });
-    const std::set<std::string> names = filter.columns_compared_by(part);
-    return is_comparison && names.size() == 1 ? std::optional(*names.begin()) : std::nullopt;
+    return filter.column_equated_by(part);
   }
 
   // As plain_tie, of their `where`.
@@ -112,14 +107,15 @@ class SharedRows {
       const Scan& scan = ours_.scans.all[i];
       const bool is_null = requires_null && shares_rows(scan.table, other_.id) &&
                            scan.null_columns.contains(std::string(part["arg"]["fields"].last_name()));
-      if (shows_their_rows(scan) && !is_null && !tied.contains(i)) open.insert(i);
+      if (reads_their_rows(scan) && !is_null && !tied.contains(i)) open.insert(i);
     }
     return open;
   }
 
   bool holds_already(const Node& part) const {
     // A relation that only tests those rows tells of them too.
-    if (std::ranges::none_of(ours_.scans.all, [&](const Scan& scan) { return shows_their_rows(scan); }))
+    if (std::ranges::none_of(ours_.scans.all,
+                             [&](const Scan& scan) { return scan.is_shown && reads_their_rows(scan); }))
       return their_tie(part) && listed_.scans_open_to_all().empty();
     return scans_open_to(part).empty();
   }
@@ -138,7 +134,12 @@ class SharedRows {
   // A condition on an employee does not cover the boss who is joined to them, so we may have no more scans than they.
   bool can_repeat(const Node& part) const {
     const std::set<std::size_t> open = scans_open_to(part);
-    if (open.empty() || std::ssize(open) > std::ranges::count_if(theirs_.scans.all, &Scan::is_shown)) return false;
+    const auto has_more = [&](bool is_shown) {
+      const auto is_counted = [&](const Scan& scan) { return scan.is_shown == is_shown && reads_their_rows(scan); };
+      return std::ranges::count_if(open, [&](std::size_t i) { return is_counted(ours_.scans.all[i]); }) >
+             std::ranges::count_if(theirs_.scans.all, is_counted);
+    };
+    if (open.empty() || has_more(true) || has_more(false)) return false;
     if (may_admit_null(part) &&
         std::ranges::any_of(open, [&](std::size_t i) { return ours_.scans.all[i].is_optional; }) &&
         std::ranges::none_of(theirs_.scans.all, &Scan::is_optional)) {

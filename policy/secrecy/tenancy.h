@@ -6,26 +6,17 @@
 #include <vector>
 
 #include "policy/catalog/catalog.h"
-#include "policy/parse/parse_tree.h"
+#include "policy/lineage/tenant_filter.h"
 
 namespace policy {
 
 struct TenantFacts {
-  // Those that the catalog suggests, and each that a policy or a view in the database compares with the tenant.
+  // Those that the catalog suggests, and each that a policy or a view in the database compares with the tenant, or
+  // whose default it is.
   std::set<std::string> columns;
   std::set<std::string> looked_up;  // Those of them that only lead to the tenant, as order_id does.
   std::set<Name> tables;            // Those that list the tenants: such a column points at them, or their `id` is one.
   std::vector<Name> functions;      // Those that read the tenant's setting.
-};
-
-// Tells the tenant in SQL text.
-struct TenantFilter {
-  std::string setting;  // Empty if there is no tenant.
-  std::vector<Name> functions;
-
-  bool names_tenant(const Node& expression) const;
-  // The names of the columns that any part of a condition compares with the tenant.
-  std::set<std::string> columns_compared_by(const Node& condition) const;
 };
 
 // The setting's own name, tenant_id, and each column that a `where` compares with the tenant; but not id.

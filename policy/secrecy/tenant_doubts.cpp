@@ -40,6 +40,15 @@ bool lists_tenants(const View& view, const TenantFacts& tenants) {
   });
 }
 
+// As record_type and record_id do in Rails, and content_type_id and object_id in Django.
+bool points_at_any_table(const std::set<std::string>& columns) {
+  const auto has_its_id = [&](const std::string& name) {
+    return name.ends_with("_type") && columns.contains(name.substr(0, name.rfind('_')) + "_id");
+  };
+  return std::ranges::any_of(columns, has_its_id) ||
+         (columns.contains("content_type_id") && columns.contains("object_id"));
+}
+
 std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
   const SignsOfTenants& table = *scan.signs;
   const TenantFacts& tenants = listed.around.tenant_facts();
@@ -65,7 +74,8 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
     return tenants.tables.contains(referenced) || filters_by_tenant(catalog.views.entry_for(referenced), catalog);
   };
   std::set<const View*> seen{entry};
-  if (table.refers_to_tenant_policy || std::ranges::any_of(table.referenced, has_tenants_rows) ||
+  if (table.refers_to_tenant_policy || points_at_any_table(table.columns) ||
+      std::ranges::any_of(table.referenced, has_tenants_rows) ||
       base::overlap(table.columns_of_referenced, tenants.columns) ||
       (has_joins && joins_to_tenants_rows(*entry, listed.around, seen))) {
     return Doubt{"NO_TENANT_FILTER",
@@ -82,7 +92,12 @@ bool skips_policies_on_a_setting(const Listed& listed) {
 bool has_switch_on(const Listed& listed) {
   std::vector<const Lineage*> lineages = listed.named_by_filter();
   if (listed.facts.lineage) lineages.push_back(listed.facts.lineage.get());
-  const auto is_on = [&](const Switch& each) { return each.is_on_by(listed.around.setting(each.setting)); };
+  // Without a json_key, the tenant's own setting may have any other claim.
+  const TenantSettings& tenant = *listed.around.catalog.tenant;
+  const auto is_on = [&](const Switch& each) {
+    return each.setting == tenant.setting ? tenant.json_key.empty()
+                                          : each.is_on_by(listed.around.setting(each.setting));
+  };
   return std::ranges::any_of(lineages, [&](const Lineage* each) { return std::ranges::any_of(each->switches, is_on); });
 }
 
@@ -109,13 +124,13 @@ void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
   }
   if (!catalog.tenant && skips_policies_on_a_setting(listed)) {
     doubts.push_back({"SKIPS_ROW_SECURITY",
-                      view.name + " skips policies that read a setting, so it shows everyone's rows.",
+                      view.name + " skips policies that depend on the caller, so it shows everyone's rows.",
                       "Make the view security_invoker. If it is meant for everyone, give it `bypasses_rls: true`."});
   }
   if (catalog.tenant && has_switch_on(listed)) {
-    doubts.push_back(
-        {"TENANT_LEAK", view.name + " gives every tenant's rows under a setting that this role has.",
-         "A policy or a view admits them by a custom setting. Reset that for the role, or set it to off."});
+    doubts.push_back({"TENANT_LEAK", view.name + " gives every tenant's rows under a setting that this role has.",
+                      "A policy or a view admits them by a custom setting. Reset that for the role, or set it to off. "
+                      "If it is a claim beside the tenant, give `tenant` a `json_key`."});
   }
   std::set<Name> judged;
   for (const Scan& scan : listed.scans_open_to_all()) {

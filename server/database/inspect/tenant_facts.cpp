@@ -1,6 +1,8 @@
 #include "server/database/inspect/tenant_facts.h"
 
+#include "base/text.h"
 #include "policy/lineage/node_tree.h"
+#include "policy/rewrite/rules.h"
 #include "policy/secrecy/tenancy.h"
 
 namespace database {
@@ -22,20 +24,32 @@ SELECT 0 AS subject, * FROM (
   UNION
   SELECT oid, 'function' FROM pg_proc WHERE proname = ANY ($2::name[]) AND oid >= 16384) readers)";
 
+// By `id`, a table adds to the row of another, as profiles does to users.
 constexpr const char* select_referenced_tables = R"(
-SELECT DISTINCT a.attname AS by_column, (parse_ident(c.relnamespace::regnamespace::text))[1] AS schema, c.relname AS name
+SELECT DISTINCT a.attname AS by_column, (parse_ident(c.relnamespace::regnamespace::text))[1] AS schema, c.relname AS name,
+       CASE a.attname WHEN 'id' THEN k.conrelid::regclass::text END AS extension,
+       a.attname = 'id' AND (a.attrelid, a.attnum) IN (
+         SELECT refobjid, refobjsubid FROM pg_depend WHERE classid = 'pg_policy'::regclass) AS is_id_in_policy
 FROM pg_constraint k JOIN pg_attribute a ON a.attrelid = k.conrelid AND ARRAY[a.attnum] = k.conkey
 JOIN pg_class c ON c.oid = k.confrelid
-WHERE k.contype = 'f' AND (a.attname = ANY ($1::name[]) OR a.attname IN (
+WHERE k.contype = 'f' AND (a.attname = ANY ($1::name[] || 'id'::name) OR a.attname IN (
   SELECT attname FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
   WHERE classid = 'pg_policy'::regclass)))";
 
-// Proving the other two would read every policy and view again. This changes whenever one of those does.
+// The columns whose default names the tenant's setting, or calls a function, as auth.uid() is.
+constexpr const char* select_defaults = R"(
+SELECT DISTINCT attname AS name, proname AS function, (parse_ident(pronamespace::regnamespace::text))[1] AS schema
+FROM pg_attrdef d JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
+LEFT JOIN (pg_depend JOIN pg_proc f ON f.oid = refobjid AND f.tableoid = refclassid) ON classid = d.tableoid AND objid = d.oid
+WHERE $1 <> '' AND (proname IS NOT NULL OR strpos(adbin::text, $1) > 0))";
+
+// Proving the others would read every policy and view again. This changes whenever one of those does.
 constexpr const char* select_versions = R"(
 SELECT (SELECT sum(xmin::text::bigint) FROM pg_policy) AS policies, (SELECT sum(xmin::text::bigint) FROM pg_rewrite) AS views,
-       (SELECT sum(xmin::text::bigint) FROM pg_proc WHERE oid >= 16384) AS functions)";
+       (SELECT sum(xmin::text::bigint) FROM pg_proc WHERE oid >= 16384) AS functions,
+       (SELECT sum(xmin::text::bigint) FROM pg_attrdef) AS defaults)";
 
-enum TenantAnswer : std::size_t { of_versions, of_readers, of_referenced_tables };
+enum TenantAnswer : std::size_t { of_versions, of_readers, of_referenced_tables, of_defaults };
 
 std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, const TenantNames& tenant) {
   std::vector<std::string> allowed;
@@ -46,7 +60,8 @@ std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, con
   readers.proving = Proving::never;
   return {{select_versions},
           std::move(readers),
-          {select_referenced_tables, {array_of({tenant.columns.begin(), tenant.columns.end()})}, Proving::never}};
+          {select_referenced_tables, {array_of({tenant.columns.begin(), tenant.columns.end()})}, Proving::never},
+          {select_defaults, {tenant.setting.empty() ? "" : policy::as_stored_bytes(tenant.setting)}, Proving::never}};
 }
 
 void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, const Answers& answers, Reading& reading) {
@@ -57,10 +72,24 @@ void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, con
   for (const auto& [name, is_equal] : readers.columns) {
     if (facts.columns.insert(name).second && !is_equal) facts.looked_up.insert(name);
   }
+  for (const Row& row : answers[of_defaults]) {
+    if (row.is_null("function") ||
+        base::contains(readers.functions, policy::Name{row.text("schema"), row.text("function")}))
+      facts.columns.insert(row.text("name"));
+  }
   facts.columns.erase("id");
   facts.columns.erase("");
+  const auto is_a_tenants_extension = [&](const Row& row) {
+    if (row.is_null("extension")) return false;
+    const std::optional<policy::Name> table = policy::parse_name(row.text("extension"));
+    const policy::View* entry = table ? catalog.views.entry_for(*table) : nullptr;
+    const policy::TenantFilter filter{tenant.setting, readers.functions};
+    return (row.flag("is_id_in_policy") && readers.columns.contains("id")) ||
+           (entry != nullptr && filter.columns_compared_by(policy::where_of(*entry)).contains("id"));
+  };
   for (const Row& row : answers[of_referenced_tables]) {
-    if (facts.columns.contains(row.text("by_column"))) facts.tables.insert({row.text("schema"), row.text("name")});
+    if (facts.columns.contains(row.text("by_column")) || is_a_tenants_extension(row))
+      facts.tables.insert({row.text("schema"), row.text("name")});
   }
   reading.facts = std::make_shared<const policy::TenantFacts>(std::move(facts));
 }

@@ -1,51 +1,10 @@
-// The set-ups for which the server refuses an entry, beside the like ones that it serves.
-
-#include <fmt/format.h>
-
-#include "tests/support/catch.h"
+#include "tests/secrecy/setups.h"
 #include "tests/support/program.h"
-#include "tests/support/server.h"
 
-namespace test::doubts_test {
+namespace test::tenant_ties_test {
 namespace {
 
-struct Case {
-  std::string script;
-  std::string entries;   // The first is `v`.
-  std::string expected;  // How many rows it gives, or the code of the finding for which it is refused.
-};
-
-constexpr const char* own = "tenant_id = current_setting('app.tenant_id')::int";
-
-std::string outcome_of(Server& server) {
-  const Json value = server.value("SELECT count(*) FROM v");
-  if (!value.is_object()) return value.dump();
-  const std::string hint = value.value("hint", "");
-  const std::size_t code = hint.find("list ") + 5;
-  return mentions(hint, "check.accept") ? hint.substr(code, hint.find(' ', code) - code) : value.dump();
-}
-
-// One database serves them all, since making one takes longer than a case.
-void check_cases(const std::string& tables, const std::string& settings, const std::vector<Case>& cases) {
-  Database db;
-  for (const auto& [script, entries, expected] : cases) {
-    CAPTURE(script, entries);
-    const auto filled = [](const std::string& text) { return fmt::format(fmt::runtime(text), fmt::arg("own", own)); };
-    db.run("DROP SCHEMA public CASCADE; CREATE SCHEMA public;" + filled(tables + ';' + script) +
-           "; GRANT USAGE ON SCHEMA public TO agent_ro; GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro");
-    const std::string catalog =
-        fmt::format("version: 1\n{}\nviews: [{}]\n", settings, entries.empty() ? "{name: v}" : entries);
-    Server server(db.url(), catalog);
-    CHECK(outcome_of(server) == expected);
-    if (expected.find_first_of("0123456789") == 0) continue;
-    Server weighed(
-        db.url(),
-        catalog + fmt::format("check: {{accept: [{{code: {}, subject: public.v, reason: Meant.}}]}}", expected));
-    CHECK(weighed.outcome("SELECT count(*) FROM v") == "ok");
-  }
-}
-
-const std::string with_own_rows = fmt::format("where: \"{}\"", own);
+using namespace setups;
 
 TEST_CASE("A relation that nothing ties to the tenant is refused") {
   const std::string tables = R"(
@@ -311,170 +270,6 @@ TEST_CASE("Foreign keys lead to a tenant's rows from any relative, and to any") 
         "", untied}});
 }
 
-TEST_CASE("A function's text is followed to the tables that it may read") {
-  const auto calling = [](const std::string& table, const std::string& body, const std::string& expected) {
-    return Case{fmt::format("CREATE TABLE {} (id int, ssn text); CREATE FUNCTION f() RETURNS text LANGUAGE sql SET "
-                            "search_path = agent, public "
-                            "AS $$ {} $$; CREATE VIEW v AS SELECT f()",
-                            table, body),
-                fmt::format("{{name: v}}, {{name: '{}', hide: [ssn]}}", table), expected};
-  };
-  const std::string bypassed = "RULES_BYPASSED";
-  Case cycle = calling("t", "SELECT ssn FROM t /* also for g */", bypassed);
-  cycle.script +=
-      ", 0 AS n; CREATE FUNCTION g() RETURNS text LANGUAGE sql AS 'SELECT public.f()'; CREATE OR REPLACE VIEW v AS "
-      "SELECT f(), 0 AS n, g()";
-  cycle.entries = "{name: v, hide: [f]}, {name: t, hide: [ssn]}";
-  check_cases("ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO agent_ro", "",
-              {calling("t", "SELECT /* a comment */ (count(*) * 2)::text FROM t", "1"),
-               calling("agent.people", "SELECT ssn FROM people", bypassed),
-               calling("t", "SELECT q::text FROM (SELECT DISTINCT ON (id) * FROM t) q", bypassed),
-               calling("t", "SELECT q::text FROM (SELECT /* all */ * FROM t) q", bypassed),
-               calling("t", R"(SELECT to_jsonb("group")::text FROM t "group")", bypassed),
-               calling("t", "SELECT to_jsonb(u)::text FROM t /* all */ u", bypassed),
-               calling("t", "SELECT u.to_jsonb::text FROM t u", bypassed),
-               calling("t", "SELECT j::text FROM (t JOIN (SELECT 1 AS id) o USING (id)) j", bypassed),
-               calling("t", "SELECT max(most_common_vals::text) FROM pg_stats", bypassed),
-               calling("größe", "SELECT ssn FROM größe", bypassed), calling("a$b", "SELECT ssn FROM a$b", bypassed),
-               calling(R"("two words")", R"(SELECT ssn FROM "two words")", bypassed), cycle});
-}
-
-TEST_CASE("A relation that shows what another entry keeps back is refused") {
-  const std::string tables = R"(
-    CREATE TABLE cards (id int, number text, tenant_id int) PARTITION BY LIST (id);
-    CREATE TABLE one PARTITION OF cards FOR VALUES IN (1); CREATE TABLE other PARTITION OF cards DEFAULT;
-    INSERT INTO cards VALUES (1, 'a', 1), (2, 'b', 2))";
-  const std::string hidden = "{name: v}, {name: cards, hide: [number]}";
-  const std::string filtered = ", {name: cards, where: id = 1}";
-  const std::string outer_join =
-      "CREATE TABLE p (id int); CREATE VIEW v AS SELECT p.id, number FROM p LEFT JOIN cards c ON c.id = p.id";
-  const auto calling = [](const std::string& body) {
-    return "CREATE FUNCTION f() RETURNS text LANGUAGE sql AS '" + body + "'; CREATE VIEW v AS SELECT f()";
-  };
-  check_cases(
-      tables, "",
-      {{"CREATE VIEW v AS SELECT id FROM cards WHERE number <> ''", hidden, "2"},
-       {"CREATE VIEW v AS SELECT count(number), max(id) FROM cards WHERE number IS NOT NULL", hidden, "1"},
-       {"CREATE VIEW v AS SELECT number AS n FROM cards", hidden, "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT number AS n FROM cards", "{name: v, mask: {n: hash}}, {name: cards, hide: [number]}",
-        "2"},
-       {"CREATE VIEW v AS SELECT length(number) FROM one", hidden, "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT to_jsonb(c) FROM cards c", "{name: v}, {name: cards, show: [id]}", "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT number FROM cards GROUP BY 1", "{name: v}, {name: one, mask: {number: hash}}",
-        "RULES_BYPASSED"},
-       {"ALTER TABLE one RENAME TO v", hidden, "RULES_BYPASSED"},
-       {"ALTER TABLE one RENAME TO v", "{name: v}, {name: other, hide: [number], where: id > 2}", "1"},
-       {"CREATE TABLE p (id int); CREATE TABLE v (more text) INHERITS (p)", "{name: v}, {name: p, show: [id]}", "0"},
-       {"CREATE TABLE p (id int); CREATE TABLE v (id int); CREATE TABLE k () INHERITS (p, v)",
-        "{name: v}, {name: p, mask: {id: hash}}", "RULES_BYPASSED"},
-       {"CREATE TABLE v AS SELECT c FROM cards c", hidden, "RULES_BYPASSED"},
-       {"CREATE TABLE v (a text, b text GENERATED ALWAYS AS (upper(a)) STORED)", "{name: v, hide: [a]}",
-        "RULES_BYPASSED"},
-       {"CREATE VIEW v AS TABLE cards; CREATE VIEW w AS TABLE cards", "{name: v}, {name: w, hide: [number]}",
-        "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT number, lower(number) FROM cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
-       {"CREATE FUNCTION f() RETURNS text LANGUAGE sql AS 'SELECT max(number) FROM public.cards'; CREATE VIEW v AS "
-        "SELECT f()",
-        hidden, "RULES_BYPASSED"},
-       {"CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT max(id) FROM public.cards'; CREATE VIEW v AS SELECT "
-        "f()",
-        hidden, "1"},
-       {calling("SELECT max(c::text) FROM public.cards AS c"), hidden, "RULES_BYPASSED"},
-       {calling("SELECT max(concat(1, cards)) FROM public.cards"), hidden, "RULES_BYPASSED"},
-       {calling("SELECT max(b) FROM public.cards c(a, b)"), hidden, "RULES_BYPASSED"},
-       {calling("SELECT max(c.id)::text FROM public.cards c WHERE c.id > 0"), hidden, "1"},
-       {"CREATE FUNCTION f(int) RETURNS text RETURN (SELECT max(number) FROM cards);"
-        "CREATE OPERATOR ### (rightarg = int, function = f); CREATE VIEW v AS SELECT ### 1",
-        hidden, "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT rank() OVER (ORDER BY number) FROM cards", hidden, "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT rank() OVER (ORDER BY id) FROM cards", hidden, "2"},
-       {"CREATE VIEW v AS SELECT most_common_vals::text FROM pg_stats", hidden, "RULES_BYPASSED"},
-       {"CREATE VIEW w AS TABLE cards; CREATE POLICY p ON cards USING (id IN (SELECT id FROM w));"
-        "CREATE VIEW v AS SELECT w.number FROM cards JOIN w USING (id)",
-        hidden, "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT id FROM cards WHERE number IS NULL", "{name: v}, {name: cards, where: number IS NULL}",
-        "0"},
-       {"CREATE VIEW v AS SELECT tenant_id AS id FROM cards", "{name: v, where: id = 1}" + filtered, "RULES_BYPASSED"},
-       {"", "{name: v, sql: TABLE cards}, {name: cards, hide: [number], where: id = 1}", "2"},
-       {"CREATE VIEW v AS SELECT a.id, b.number FROM cards a, cards b", "{name: v, where: id = 1}" + filtered,
-        "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT id, max(number) OVER () FROM cards", "{name: v, where: id = 1}" + filtered,
-        "RULES_BYPASSED"},
-       {"CREATE VIEW v AS TABLE cards; CREATE VIEW w AS SELECT trim(number) AS n FROM cards",
-        "{name: v}, {name: w, hide: [n]}", "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT least(id, 1) AS id FROM cards", "{name: v, where: id = 1}" + filtered,
-        "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT id FROM (SELECT DISTINCT number, id FROM cards) c", hidden, "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT min(id) FROM cards GROUP BY lower(number)", hidden, "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT id FROM (TABLE cards UNION TABLE cards) c", hidden, "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT count(*) FROM cards GROUP BY id", "{name: v}, {name: cards, show: [number]}", "2"},
-       {"CREATE VIEW v AS SELECT DISTINCT number, id FROM cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT lower(number) AS n FROM cards GROUP BY number", "{name: v, mask: {n: hash}}",
-        "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT id, lower(number) AS n FROM (SELECT DISTINCT * FROM cards) c", "{name: v, hide: [n]}",
-        "RULES_BYPASSED"},
-       {"", "{name: v, sql: 'SELECT number AS n, max(id) FROM cards GROUP BY number', mask: {n: hash}}",
-        "RULES_BYPASSED"},
-       {"", "{name: v, sql: 'SELECT number, max(id) FROM cards GROUP BY 1', hide: [number]}", "RULES_BYPASSED"},
-       {"", "{name: v, sql: 'SELECT number, max(id) AS id FROM cards GROUP BY number', show: [id]}", "RULES_BYPASSED"},
-       {"", "{name: v, sql: 'SELECT number, count(*) OVER (PARTITION BY number) FROM cards', mask: {number: hash}}",
-        "RULES_BYPASSED"},
-       {outer_join + " WHERE number IS NULL", "{name: v}, {name: cards, where: number IS NULL}", "RULES_BYPASSED"},
-       {outer_join + " AND number IS NULL", "{name: v}, {name: cards, where: number IS NULL}", "0"},
-       {outer_join, "{name: v, where: number IS NULL}, {name: cards, where: number IS NULL}", "RULES_BYPASSED"},
-       {"CREATE VIEW w AS SELECT DISTINCT number, id FROM cards", "{name: v, sql: TABLE w, show: [id]}",
-        "RULES_BYPASSED"},
-       {"", "{name: v, sql: SELECT DISTINCT * FROM cards, hide: [number]}", "RULES_BYPASSED"},
-       {"", "{name: v, sql: 'SELECT id, max(number) AS n FROM cards GROUP BY id', mask: {n: hash}}", "2"},
-       {"", "{name: v, sql: TABLE cards, mask: {number: 'ntile(2) OVER (ORDER BY number)'}}", "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT id, rank() OVER (ORDER BY number) FROM cards", "{name: v, hide: [rank]}",
-        "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT a.id FROM cards a LEFT JOIN one b ON lower(a.number) = b.number", hidden,
-        "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT a.id FROM cards a JOIN one b USING (id)",
-        "{name: v}, {name: cards, hide: [number, tenant_id]}", "1"},
-       {"CREATE TABLE v AS TABLE cards", "{name: v, hide: [number], where: number IN (SELECT number FROM one)}",
-        "RULES_BYPASSED"},
-       {"CREATE VIEW v AS TABLE cards UNION TABLE cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
-       {"CREATE VIEW v AS TABLE cards UNION ALL TABLE cards", "{name: v, hide: [number]}", "4"},
-       {"CREATE VIEW v AS SELECT a.id, b.number FROM cards a, other b", "{name: v, where: id = 1}" + filtered,
-        "RULES_BYPASSED"},
-       {R"(CREATE VIEW v AS WITH RECURSIVE r AS (SELECT id, number FROM cards UNION ALL
-             SELECT c.id, r.number FROM cards c JOIN r ON r.id = c.id + 1) TABLE r)",
-        "{name: v, where: id = 1}" + filtered, "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT id::bool::int AS id FROM cards", "{name: v, where: id = 1}" + filtered,
-        "RULES_BYPASSED"},
-       {"CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a * 0) STORED); CREATE VIEW v AS SELECT b AS a FROM t",
-        "{name: v, where: a = 0}, {name: t, where: a = 0}", "RULES_BYPASSED"},
-       {"CREATE VIEW w AS TABLE cards; CREATE VIEW v AS SELECT id FROM w",
-        "{name: v, where: id = 1}, {name: w, where: id = 1}", "1"},
-       {"CREATE VIEW w AS TABLE cards; CREATE VIEW v AS SELECT a.id, b.number FROM w a, w b",
-        "{name: v, where: id = 1}, {name: w, where: id = 1}", "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT id FROM cards WHERE id > 0", "{name: v}" + filtered, "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT id FROM cards", "{name: v, where: id=1 AND true}" + filtered, "1"},
-       {"CREATE VIEW v AS SELECT id FROM cards", "{name: v}, {name: cards, where: id = 1, barrier: false}", "2"}});
-  const std::string own_cards = "CREATE VIEW v AS SELECT id FROM cards WHERE {own}";
-  const auto beside = [](const std::string& where) {
-    return "{name: v}, {name: cards, where: \"" + fmt::format(fmt::runtime(where), own) + "\"}";
-  };
-  const std::string by_owner =
-      "CREATE TABLE owners AS SELECT id, tenant_id FROM cards; ALTER TABLE cards DROP tenant_id;";
-  const std::string of_owners = beside("id IN (SELECT id FROM owners WHERE {})");
-  check_cases(
-      tables, "tenant: {}",
-      {{own_cards, beside("{}"), "1"},
-       {own_cards + " OR tenant_id IS NULL", beside("{}"), "RULES_BYPASSED"},
-       {own_cards, beside("({} AND number > 'a') OR tenant_id IS NULL"), "RULES_BYPASSED"},
-       {own_cards, beside("id IN (SELECT id FROM one WHERE {} AND number > 'a')"), "RULES_BYPASSED"},
-       {"ALTER TABLE cards ADD seller int;" + own_cards, beside("seller = current_setting('app.tenant_id')::int"),
-        "RULES_BYPASSED"},
-       {by_owner + "CREATE VIEW v AS SELECT number FROM cards JOIN owners USING (id) WHERE {own}", of_owners, "1"},
-       {by_owner + "ALTER TABLE owners RENAME TO t; CREATE VIEW owners AS SELECT * FROM t WHERE id > 1;"
-                   "CREATE VIEW v AS SELECT number FROM cards JOIN t USING (id) WHERE {own}",
-        of_owners, "RULES_BYPASSED"},
-       {own_cards, "{name: v, barrier: false}", "BARRIER_NEEDED"}});
-}
-
 TEST_CASE("--auto does not serve the tenants' rows of a table that no policy guards") {
   const std::string guarded =
       "CREATE TABLE t (shop int); ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ";
@@ -524,78 +319,82 @@ TEST_CASE("An entry whose rule reads a setting cannot do without its barrier") {
                "catalog.yaml:4"));
 }
 
-TEST_CASE("A view needs a barrier only if it leaves out rows that the caller cannot read anyway") {
-  const Database db(R"(
-    CREATE TABLE t (id int, secret int, tags text[]); CREATE TABLE u (id int);
-    CREATE VIEW whole AS SELECT id, secret + 1 AS n FROM t UNION ALL SELECT id, count(*)::int FROM u GROUP BY 1;
-    CREATE VIEW joined AS SELECT id FROM t JOIN u USING (id);
-    CREATE VIEW picked AS SELECT id FROM t WHERE secret > 0;
-    CREATE VIEW first AS SELECT id FROM t LIMIT 1;
-    CREATE VIEW spread AS SELECT id, unnest(tags) FROM t;
-    GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro)");
-  const auto views_with_barriers = [&](const std::string& tables) {
-    Server server(db.url(),
-                  "version: 1\nviews: [{name: whole, show: [id]}, {name: joined}, {name: picked}, {name: first}, "
-                  "{name: spread}" +
-                      tables + ']');
-    std::string names;
-    for (const std::string name : {"whole", "joined", "picked", "first", "spread"}) {
-      if (mentions(server.call("run_select", {{"sql", "TABLE " + name}, {"explain", true}}).dump(), "WITHHELD"))
-        names += ' ' + name;
-    }
-    return names;
+TEST_CASE("A function is trusted only as far as it shows that it keeps to the tenant") {
+  const std::string tables = R"(
+    CREATE TABLE bare (id int PRIMARY KEY, tenant_id int, email text, due date); INSERT INTO bare VALUES (1, 1), (2, 2);
+    CREATE TABLE guarded AS TABLE bare; ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY own ON guarded USING ({own});
+    CREATE FUNCTION tenant_id() RETURNS int STABLE RETURN current_setting('app.tenant_id')::int;
+    CREATE FUNCTION mine() RETURNS SETOF int LANGUAGE sql AS 'SELECT id FROM public.guarded')";
+  const std::string view = "; CREATE VIEW v WITH (security_invoker) AS ";
+  const auto giving = [&](const std::string& body, const char* expected) {
+    return Case{"CREATE FUNCTION f() RETURNS SETOF int " + body + view + "SELECT * FROM f()", "", expected};
   };
-  CHECK(views_with_barriers("") == " joined picked first spread");
-  CHECK(views_with_barriers(", {name: t}") == " joined");
-  CHECK(views_with_barriers(", {name: t, hide: [secret]}, {name: u}") == " picked");
+  const auto testing = [&](const std::string& type, const std::string& body, const std::string& column,
+                           const char* expected) {
+    return Case{
+        fmt::format("CREATE FUNCTION f(x {}) RETURNS bool LANGUAGE sql AS $${}$${}SELECT id FROM bare WHERE f({})",
+                    type, body, view, column),
+        "", expected};
+  };
+  const char* leak = "TENANT_LEAK";
+  check_cases(
+      tables, "tenant: {}",
+      {giving("LANGUAGE sql AS 'SELECT id FROM public.bare WHERE tenant_id = public.tenant_id()'", "1"),
+       giving("LANGUAGE sql AS 'SELECT tenant_id FROM public.bare'", leak),
+       giving("LANGUAGE sql AS 'SELECT id FROM public.bare WHERE public.tenant_id() > 0'", leak),
+       giving("LANGUAGE sql AS $$SELECT id FROM public.bare WHERE {own} UNION SELECT id FROM public.bare$$", leak),
+       giving(
+           "LANGUAGE plpgsql AS $$BEGIN ASSERT public.tenant_id() > 0; RETURN QUERY SELECT id FROM public.bare; END$$",
+           leak),
+       giving("SECURITY DEFINER BEGIN ATOMIC SELECT id FROM bare WHERE {own}; END", "1"),
+       {"CREATE FUNCTION f() RETURNS int SECURITY DEFINER RETURN (SELECT max(m) FROM mine() m)" + view + "SELECT f()",
+        "", leak},
+       giving("BEGIN ATOMIC SELECT mine(); END", "1"),
+       giving("BEGIN ATOMIC SELECT id FROM bare WHERE {own} UNION SELECT id FROM bare; END", leak),
+       testing("int", "SELECT x = public.tenant_id()", "tenant_id", "1"),
+       testing("int", "SELECT x > 0 AS tenant_id", "tenant_id", leak),
+       testing("int", "SELECT x > 0 -- app.tenant_id, tenant_id()", "tenant_id", leak),
+       testing("date", "SELECT x < max(due) FROM public.guarded WHERE {own}", "due", leak),
+       testing("int", "SELECT x < max(id) FROM public.guarded", "id", leak)});
 }
 
-TEST_CASE("A rule that fails on a hidden row does so whatever that row's other values") {
-  const std::string rule = GENERATE("jsonb_array_length(items) > 0", "ln(n) >= 0",
-                                    "now() AT TIME ZONE zone > '2000-01-01'", "'a' !~ zone", "items - 0 <> '[7]'");
-  const Database db(fmt::format(R"(
-    CREATE TABLE t (id int, tenant_id int, salary int, items jsonb, n int, zone text);
-    INSERT INTO t VALUES (1, 1, 10, '[1]', 1, 'UTC'), (2, 2, 777, '{{}}', 0, '(');
-    CREATE TABLE by_where AS TABLE t; CREATE TABLE by_policy AS TABLE t;
-    CREATE VIEW by_view AS SELECT id, salary FROM t WHERE {0} AND {1};
-    ALTER TABLE by_policy ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON by_policy USING ({0} AND {1});
-    GRANT SELECT ON by_where, by_view, by_policy TO agent_ro)",
-                                own, rule));
-  Server server(db.url(), fmt::format("version: 1\ntenant: {{}}\nviews: [{{name: by_view}}, {{name: by_policy}}, "
-                                      "{{name: by_where, where: \"{} AND {}\"}}]",
-                                      own, rule));
-  for (const std::string view : {"by_where", "by_view", "by_policy"}) {
-    CAPTURE(rule, view);
-    const std::string sql = "SELECT id FROM " + view + " WHERE salary = ";
-    CHECK(server.select(sql + "777") == server.select(sql + "778"));
-  }
+TEST_CASE("A default, a key that extends a tenant's row, or a pointer at any table is a sign of tenants") {
+  const std::string tables = R"(
+    CREATE FUNCTION uid() RETURNS int STABLE RETURN current_setting('app.tenant_id')::int;
+    CREATE TABLE users (id int PRIMARY KEY); CREATE TABLE profiles (id int PRIMARY KEY REFERENCES users))";
+  const std::string policy = "CREATE POLICY p ON profiles USING ((SELECT uid()) = id);";
+  const std::string todos = "CREATE TABLE v (owner int REFERENCES users)";
+  check_cases(tables, "tenant: {}",
+              {{todos, "", "0"},
+               {policy + todos, "", "NO_TENANT_FILTER"},
+               {todos, "{name: v}, {name: profiles, where: \"id = current_setting('app.tenant_id')::int\"}",
+                "NO_TENANT_FILTER"},
+               {policy + "CREATE TABLE v (owner int DEFAULT uid())", "", "TENANT_LEAK"},
+               {"CREATE TABLE v (owner int DEFAULT current_setting('app.tenant_id')::int)", "", "TENANT_LEAK"},
+               {"CREATE TABLE v (record_type text, record_id int)", "", "NO_TENANT_FILTER"}});
 }
 
-TEST_CASE("So does a rule that fails without a column, once a row gets that far") {
-  const std::string rule =
-      GENERATE("{} OR current_setting('app.staff') = 'on'", "tenant_id = (SELECT tenant_id FROM m WHERE {})",
-               "(salary < 700 OR id = (SELECT current_setting('app.user')::int)) AND {}");
-  const Database db(fmt::format(R"(
-    CREATE TABLE t (id int, tenant_id int, salary int); INSERT INTO t VALUES (1, 1, 10), (2, 2, 777);
-    CREATE TABLE m AS SELECT 1 AS tenant_id FROM t; CREATE VIEW by_view AS SELECT id, salary FROM t WHERE {0};
-    ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ({0}); ALTER VIEW by_view SET (security_invoker);
-    GRANT SELECT ON t, m, by_view TO agent_ro)",
-                                fmt::format(fmt::runtime(rule), own)));
-  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}, {name: by_view}]");
-  const std::string sql =
-      GENERATE(as<std::string>(), "SELECT id FROM t", "SELECT id FROM by_view") + " WHERE salary = ";
-  CAPTURE(rule, sql);
-  CHECK(server.outcome(sql + "777") != "UNSAFE_SETUP");
-  CHECK(server.select(sql + "777") == server.select(sql + "778"));
+TEST_CASE("A claim beside the tenant admits no row only if the server writes the claims") {
+  const std::string tables = R"(
+    CREATE FUNCTION part() RETURNS text STABLE RETURN current_setting('app.tenant_id')::jsonb ->> 'role';
+    CREATE TABLE v (tenant_id text); ALTER TABLE v ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY own ON v USING (tenant_id = current_setting('app.tenant_id')::jsonb ->> 'sub'))";
+  const std::string policy =
+      GENERATE("CREATE POLICY p ON v USING (part() = 'user')",
+               "CREATE POLICY p ON v USING (current_setting('app.tenant_id')::jsonb ->> 'role' = 'user')");
+  check_cases(tables, "tenant: {}", {{policy, "", "TENANT_LEAK"}});
+  check_cases(tables, "tenant: {json_key: sub}", {{policy, "", "0"}});
 }
 
-TEST_CASE("A view's own expression does not quote what the view leaves out") {
-  const std::string value = GENERATE("card::bigint % 100", "1 = ANY (cards::int[])");
-  const Database db("CREATE TABLE t AS SELECT 'CANARY' AS card, ARRAY['CANARY'] AS cards; CREATE VIEW v AS SELECT " +
-                    value + " AS n FROM t; GRANT SELECT ON v TO agent_ro");
-  Server server(db.url(), "version: 1\nviews: [{name: v}]");
-  CHECK(server.select("TABLE v")["message"] == "A text is not valid for the type that it is cast to (SQLSTATE 22P02).");
+TEST_CASE("Without a tenant, a view must not skip a policy on the role's name") {
+  const auto under = [](const std::string& policy, const char* expected) {
+    return Case{"CREATE POLICY p ON t USING (" + policy + "); CREATE VIEW v AS TABLE t", "", expected};
+  };
+  check_cases("CREATE TABLE t (owner name); ALTER TABLE t ENABLE ROW LEVEL SECURITY", "",
+              {under("owner = current_user", "SKIPS_ROW_SECURITY"),
+               under("pg_has_role(owner, 'member')", "SKIPS_ROW_SECURITY"), under("owner <> ''", "0")});
 }
 
 }  // namespace
-}  // namespace test::doubts_test
+}  // namespace test::tenant_ties_test

@@ -1,0 +1,51 @@
+#include "policy/lineage/tenant_filter.h"
+
+#include "base/text.h"
+#include "policy/lineage/ties.h"
+#include "policy/parse/expressions.h"
+
+namespace policy {
+namespace {
+
+using Names = std::set<std::string>;
+
+Names columns_named(const Node& expression) {
+  Names names;
+  for_each_own_node(expression, [&](const Node& node) {
+    if (node.is("ColumnRef")) names.emplace(node["fields"].last_name());
+  });
+  return names;
+}
+
+}  // namespace
+
+bool TenantFilter::names_tenant(const Node& expression) const {
+  return !setting.empty() && has_node(expression, [&](const Node& node) {
+    const auto is_called = [&](const Name& function) { return name_in(node["funcname"]).may_mean(function); };
+    return (node.is("A_Const") && node["sval"].string() == setting) ||
+           (node.is("FuncCall") && std::ranges::any_of(functions, is_called));
+  });
+}
+
+Names TenantFilter::columns_compared_by(const Node& condition) const {
+  Names names;
+  for_each_node(condition, [&](const Node& node) {
+    if (node.is("FuncCall") && names_tenant(node)) names.merge(columns_named(node["args"]));
+    const std::string_view symbol = node["name"].last_name();
+    if (!node.is("A_Expr") || (symbol != "=" && !is_containment(symbol)) || !names_tenant(node)) return;
+    const Names own = columns_named(node);
+    if (own.size() == 1 && (under_casts(node["lexpr"]).is("ColumnRef") || under_casts(node["rexpr"]).is("ColumnRef")))
+      names.insert(*own.begin());
+  });
+  return names;
+}
+
+std::optional<std::string> TenantFilter::column_equated_by(const Node& condition) const {
+  const bool is_comparison = base::is_any_of(condition["kind"].text(), {"AEXPR_OP", "AEXPR_OP_ANY", "AEXPR_IN"}) &&
+                             condition["name"].last_name() == "=" &&
+                             !has_node(condition, [](const Node& node) { return node.is("RangeVar"); });
+  const Names names = columns_compared_by(condition);
+  return is_comparison && names.size() == 1 ? std::optional(*names.begin()) : std::nullopt;
+}
+
+}  // namespace policy

@@ -1,0 +1,56 @@
+#include "tests/secrecy/setups.h"
+
+namespace test::failing_rules_test {
+namespace {
+
+using namespace setups;
+
+TEST_CASE("A rule that fails on a hidden row does so whatever that row's other values") {
+  const std::string rule = GENERATE("jsonb_array_length(items) > 0", "ln(n) >= 0",
+                                    "now() AT TIME ZONE zone > '2000-01-01'", "'a' !~ zone", "items - 0 <> '[7]'");
+  const Database db(fmt::format(R"(
+    CREATE TABLE t (id int, tenant_id int, salary int, items jsonb, n int, zone text);
+    INSERT INTO t VALUES (1, 1, 10, '[1]', 1, 'UTC'), (2, 2, 777, '{{}}', 0, '(');
+    CREATE TABLE by_where AS TABLE t; CREATE TABLE by_policy AS TABLE t;
+    CREATE VIEW by_view AS SELECT id, salary FROM t WHERE {0} AND {1};
+    ALTER TABLE by_policy ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON by_policy USING ({0} AND {1});
+    GRANT SELECT ON by_where, by_view, by_policy TO agent_ro)",
+                                own, rule));
+  Server server(db.url(), fmt::format("version: 1\ntenant: {{}}\nviews: [{{name: by_view}}, {{name: by_policy}}, "
+                                      "{{name: by_where, where: \"{} AND {}\"}}]",
+                                      own, rule));
+  for (const std::string view : {"by_where", "by_view", "by_policy"}) {
+    CAPTURE(rule, view);
+    const std::string sql = "SELECT id FROM " + view + " WHERE salary = ";
+    CHECK(server.select(sql + "777") == server.select(sql + "778"));
+  }
+}
+
+TEST_CASE("So does a rule that fails without a column, once a row gets that far") {
+  const std::string rule =
+      GENERATE("{} OR current_setting('app.staff') = 'on'", "tenant_id = (SELECT tenant_id FROM m WHERE {})",
+               "(salary < 700 OR id = (SELECT current_setting('app.user')::int)) AND {}");
+  const Database db(fmt::format(R"(
+    CREATE TABLE t (id int, tenant_id int, salary int); INSERT INTO t VALUES (1, 1, 10), (2, 2, 777);
+    CREATE TABLE m AS SELECT 1 AS tenant_id FROM t; CREATE VIEW by_view AS SELECT id, salary FROM t WHERE {0};
+    ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ({0}); ALTER VIEW by_view SET (security_invoker);
+    GRANT SELECT ON t, m, by_view TO agent_ro)",
+                                fmt::format(fmt::runtime(rule), own)));
+  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}, {name: by_view}]");
+  const std::string sql =
+      GENERATE(as<std::string>(), "SELECT id FROM t", "SELECT id FROM by_view") + " WHERE salary = ";
+  CAPTURE(rule, sql);
+  CHECK(server.outcome(sql + "777") != "UNSAFE_SETUP");
+  CHECK(server.select(sql + "777") == server.select(sql + "778"));
+}
+
+TEST_CASE("A view's own expression does not quote what the view leaves out") {
+  const std::string value = GENERATE("card::bigint % 100", "1 = ANY (cards::int[])");
+  const Database db("CREATE TABLE t AS SELECT 'CANARY' AS card, ARRAY['CANARY'] AS cards; CREATE VIEW v AS SELECT " +
+                    value + " AS n FROM t; GRANT SELECT ON v TO agent_ro");
+  Server server(db.url(), "version: 1\nviews: [{name: v}]");
+  CHECK(server.select("TABLE v")["message"] == "A text is not valid for the type that it is cast to (SQLSTATE 22P02).");
+}
+
+}  // namespace
+}  // namespace test::failing_rules_test

@@ -1,0 +1,204 @@
+#include "tests/secrecy/setups.h"
+
+namespace test::ways_around_rules_test {
+namespace {
+
+using namespace setups;
+
+TEST_CASE("A function's text is followed to the tables that it may read") {
+  const auto calling = [](const std::string& table, const std::string& body, const std::string& expected) {
+    return Case{fmt::format("CREATE TABLE {} (id int, ssn text); CREATE FUNCTION f() RETURNS text LANGUAGE sql SET "
+                            "search_path = agent, public "
+                            "AS $$ {} $$; CREATE VIEW v AS SELECT f()",
+                            table, body),
+                fmt::format("{{name: v}}, {{name: '{}', hide: [ssn]}}", table), expected};
+  };
+  const std::string bypassed = "RULES_BYPASSED";
+  Case cycle = calling("t", "SELECT ssn FROM t /* also for g */", bypassed);
+  cycle.script +=
+      ", 0 AS n; CREATE FUNCTION g() RETURNS text LANGUAGE sql AS 'SELECT public.f()'; CREATE OR REPLACE VIEW v AS "
+      "SELECT f(), 0 AS n, g()";
+  cycle.entries = "{name: v, hide: [f]}, {name: t, hide: [ssn]}";
+  check_cases("ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO agent_ro", "",
+              {calling("t", "SELECT /* a comment */ (count(*) * 2)::text FROM t", "1"),
+               calling("agent.people", "SELECT ssn FROM people", bypassed),
+               calling("t", "SELECT q::text FROM (SELECT DISTINCT ON (id) * FROM t) q", bypassed),
+               calling("t", "SELECT q::text FROM (SELECT /* all */ * FROM t) q", bypassed),
+               calling("t", R"(SELECT to_jsonb("group")::text FROM t "group")", bypassed),
+               calling("t", "SELECT to_jsonb(u)::text FROM t /* all */ u", bypassed),
+               calling("t", "SELECT u.to_jsonb::text FROM t u", bypassed),
+               calling("t", "SELECT j::text FROM (t JOIN (SELECT 1 AS id) o USING (id)) j", bypassed),
+               calling("t", "SELECT max(most_common_vals::text) FROM pg_stats", bypassed),
+               calling("größe", "SELECT ssn FROM größe", bypassed), calling("a$b", "SELECT ssn FROM a$b", bypassed),
+               calling(R"("two words")", R"(SELECT ssn FROM "two words")", bypassed), cycle});
+}
+
+TEST_CASE("A relation that shows what another entry keeps back is refused") {
+  const std::string tables = R"(
+    CREATE TABLE cards (id int, number text, tenant_id int) PARTITION BY LIST (id);
+    CREATE TABLE one PARTITION OF cards FOR VALUES IN (1); CREATE TABLE other PARTITION OF cards DEFAULT;
+    INSERT INTO cards VALUES (1, 'a', 1), (2, 'b', 2))";
+  const std::string hidden = "{name: v}, {name: cards, hide: [number]}";
+  const std::string filtered = ", {name: cards, where: id = 1}";
+  const std::string outer_join =
+      "CREATE TABLE p (id int); CREATE VIEW v AS SELECT p.id, number FROM p LEFT JOIN cards c ON c.id = p.id";
+  const auto calling = [](const std::string& body) {
+    return "CREATE FUNCTION f() RETURNS text LANGUAGE sql AS '" + body + "'; CREATE VIEW v AS SELECT f()";
+  };
+  check_cases(
+      tables, "",
+      {{"CREATE VIEW v AS SELECT id FROM cards WHERE number <> ''", hidden, "2"},
+       {"CREATE VIEW v AS SELECT count(number), max(id) FROM cards WHERE number IS NOT NULL", hidden, "1"},
+       {"CREATE VIEW v AS SELECT number AS n FROM cards", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT number AS n FROM cards", "{name: v, mask: {n: hash}}, {name: cards, hide: [number]}",
+        "2"},
+       {"CREATE VIEW v AS SELECT length(number) FROM one", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT to_jsonb(c) FROM cards c", "{name: v}, {name: cards, show: [id]}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT number FROM cards GROUP BY 1", "{name: v}, {name: one, mask: {number: hash}}",
+        "RULES_BYPASSED"},
+       {"ALTER TABLE one RENAME TO v", hidden, "RULES_BYPASSED"},
+       {"ALTER TABLE one RENAME TO v", "{name: v}, {name: other, hide: [number], where: id > 2}", "1"},
+       {"CREATE TABLE p (id int); CREATE TABLE v (more text) INHERITS (p)", "{name: v}, {name: p, show: [id]}", "0"},
+       {"CREATE TABLE p (id int); CREATE TABLE v (id int); CREATE TABLE k () INHERITS (p, v)",
+        "{name: v}, {name: p, mask: {id: hash}}", "RULES_BYPASSED"},
+       {"CREATE TABLE v AS SELECT c FROM cards c", hidden, "RULES_BYPASSED"},
+       {"CREATE TABLE v (a text, b text GENERATED ALWAYS AS (upper(a)) STORED)", "{name: v, hide: [a]}",
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS TABLE cards; CREATE VIEW w AS TABLE cards", "{name: v}, {name: w, hide: [number]}",
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT number, lower(number) FROM cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
+       {"CREATE FUNCTION f() RETURNS text LANGUAGE sql AS 'SELECT max(number) FROM public.cards'; CREATE VIEW v AS "
+        "SELECT f()",
+        hidden, "RULES_BYPASSED"},
+       {"CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT max(id) FROM public.cards'; CREATE VIEW v AS SELECT "
+        "f()",
+        hidden, "1"},
+       {calling("SELECT max(c::text) FROM public.cards AS c"), hidden, "RULES_BYPASSED"},
+       {calling("SELECT max(concat(1, cards)) FROM public.cards"), hidden, "RULES_BYPASSED"},
+       {calling("SELECT max(b) FROM public.cards c(a, b)"), hidden, "RULES_BYPASSED"},
+       {calling("SELECT max(c.id)::text FROM public.cards c WHERE c.id > 0"), hidden, "1"},
+       {"CREATE FUNCTION f(int) RETURNS text RETURN (SELECT max(number) FROM cards);"
+        "CREATE OPERATOR ### (rightarg = int, function = f); CREATE VIEW v AS SELECT ### 1",
+        hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT rank() OVER (ORDER BY number) FROM cards", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT rank() OVER (ORDER BY id) FROM cards", hidden, "2"},
+       {"CREATE VIEW v AS SELECT most_common_vals::text FROM pg_stats", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW w AS TABLE cards; CREATE POLICY p ON cards USING (id IN (SELECT id FROM w));"
+        "CREATE VIEW v AS SELECT w.number FROM cards JOIN w USING (id)",
+        hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id FROM cards WHERE number IS NULL", "{name: v}, {name: cards, where: number IS NULL}",
+        "0"},
+       {"CREATE VIEW v AS SELECT tenant_id AS id FROM cards", "{name: v, where: id = 1}" + filtered, "RULES_BYPASSED"},
+       {"", "{name: v, sql: TABLE cards}, {name: cards, hide: [number], where: id = 1}", "2"},
+       {"CREATE VIEW v AS SELECT a.id, b.number FROM cards a, cards b", "{name: v, where: id = 1}" + filtered,
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id, max(number) OVER () FROM cards", "{name: v, where: id = 1}" + filtered,
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS TABLE cards; CREATE VIEW w AS SELECT trim(number) AS n FROM cards",
+        "{name: v}, {name: w, hide: [n]}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT least(id, 1) AS id FROM cards", "{name: v, where: id = 1}" + filtered,
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id FROM (SELECT DISTINCT number, id FROM cards) c", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id FROM cards WHERE id < (SELECT max(id) FROM cards)",
+        "{name: v, where: id = 1}" + filtered, "RULES_BYPASSED"},
+       {"CREATE TABLE t (flag bool); CREATE FUNCTION f() RETURNS bool RETURN (SELECT flag FROM t); CREATE VIEW v AS "
+        "SELECT f()",
+        "{name: v}, {name: t, hide: [flag]}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT min(id) FROM cards GROUP BY lower(number)", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id FROM (TABLE cards UNION TABLE cards) c", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT count(*) FROM cards GROUP BY id", "{name: v}, {name: cards, show: [number]}", "2"},
+       {"CREATE VIEW v AS SELECT DISTINCT number, id FROM cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT lower(number) AS n FROM cards GROUP BY number", "{name: v, mask: {n: hash}}",
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id, lower(number) AS n FROM (SELECT DISTINCT * FROM cards) c", "{name: v, hide: [n]}",
+        "RULES_BYPASSED"},
+       {"", "{name: v, sql: 'SELECT number AS n, max(id) FROM cards GROUP BY number', mask: {n: hash}}",
+        "RULES_BYPASSED"},
+       {"", "{name: v, sql: 'SELECT number, max(id) FROM cards GROUP BY 1', hide: [number]}", "RULES_BYPASSED"},
+       {"", "{name: v, sql: 'SELECT number, max(id) AS id FROM cards GROUP BY number', show: [id]}", "RULES_BYPASSED"},
+       {"", "{name: v, sql: 'SELECT number, count(*) OVER (PARTITION BY number) FROM cards', mask: {number: hash}}",
+        "RULES_BYPASSED"},
+       {outer_join + " WHERE number IS NULL", "{name: v}, {name: cards, where: number IS NULL}", "RULES_BYPASSED"},
+       {outer_join + " AND number IS NULL", "{name: v}, {name: cards, where: number IS NULL}", "0"},
+       {outer_join, "{name: v, where: number IS NULL}, {name: cards, where: number IS NULL}", "RULES_BYPASSED"},
+       {"CREATE VIEW w AS SELECT DISTINCT number, id FROM cards", "{name: v, sql: TABLE w, show: [id]}",
+        "RULES_BYPASSED"},
+       {"", "{name: v, sql: SELECT DISTINCT * FROM cards, hide: [number]}", "RULES_BYPASSED"},
+       {"", "{name: v, sql: 'SELECT id, max(number) AS n FROM cards GROUP BY id', mask: {n: hash}}", "2"},
+       {"", "{name: v, sql: TABLE cards, mask: {number: 'ntile(2) OVER (ORDER BY number)'}}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id, rank() OVER (ORDER BY number) FROM cards", "{name: v, hide: [rank]}",
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT a.id FROM cards a LEFT JOIN one b ON lower(a.number) = b.number", hidden,
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT a.id FROM cards a JOIN one b USING (id)",
+        "{name: v}, {name: cards, hide: [number, tenant_id]}", "1"},
+       {"CREATE TABLE v AS TABLE cards", "{name: v, hide: [number], where: number IN (SELECT number FROM one)}",
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS TABLE cards UNION TABLE cards", "{name: v, hide: [number]}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS TABLE cards UNION ALL TABLE cards", "{name: v, hide: [number]}", "4"},
+       {"CREATE VIEW v AS SELECT a.id, b.number FROM cards a, other b", "{name: v, where: id = 1}" + filtered,
+        "RULES_BYPASSED"},
+       {R"(CREATE VIEW v AS WITH RECURSIVE r AS (SELECT id, number FROM cards UNION ALL
+             SELECT c.id, r.number FROM cards c JOIN r ON r.id = c.id + 1) TABLE r)",
+        "{name: v, where: id = 1}" + filtered, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id::bool::int AS id FROM cards", "{name: v, where: id = 1}" + filtered,
+        "RULES_BYPASSED"},
+       {"CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a * 0) STORED); CREATE VIEW v AS SELECT b AS a FROM t",
+        "{name: v, where: a = 0}, {name: t, where: a = 0}", "RULES_BYPASSED"},
+       {"CREATE VIEW w AS TABLE cards; CREATE VIEW v AS SELECT id FROM w",
+        "{name: v, where: id = 1}, {name: w, where: id = 1}", "1"},
+       {"CREATE VIEW w AS TABLE cards; CREATE VIEW v AS SELECT a.id, b.number FROM w a, w b",
+        "{name: v, where: id = 1}, {name: w, where: id = 1}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id FROM cards WHERE id > 0", "{name: v}" + filtered, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id FROM cards", "{name: v, where: id=1 AND true}" + filtered, "1"},
+       {"CREATE VIEW v AS SELECT id FROM cards", "{name: v}, {name: cards, where: id = 1, barrier: false}", "2"}});
+  const std::string own_cards = "CREATE VIEW v AS SELECT id FROM cards WHERE {own}";
+  const auto beside = [](const std::string& where) {
+    return "{name: v}, {name: cards, where: \"" + fmt::format(fmt::runtime(where), own) + "\"}";
+  };
+  const std::string by_owner =
+      "CREATE TABLE owners AS SELECT id, tenant_id FROM cards; ALTER TABLE cards DROP tenant_id;";
+  const std::string of_owners = beside("id IN (SELECT id FROM owners WHERE {})");
+  check_cases(
+      tables, "tenant: {}",
+      {{own_cards, beside("{}"), "1"},
+       {own_cards + " OR tenant_id IS NULL", beside("{}"), "RULES_BYPASSED"},
+       {own_cards, beside("({} AND number > 'a') OR tenant_id IS NULL"), "RULES_BYPASSED"},
+       {own_cards, beside("id IN (SELECT id FROM one WHERE {} AND number > 'a')"), "RULES_BYPASSED"},
+       {"ALTER TABLE cards ADD seller int;" + own_cards, beside("seller = current_setting('app.tenant_id')::int"),
+        "RULES_BYPASSED"},
+       {by_owner + "CREATE VIEW v AS SELECT number FROM cards JOIN owners USING (id) WHERE {own}", of_owners, "1"},
+       {by_owner + "ALTER TABLE owners RENAME TO t; CREATE VIEW owners AS SELECT * FROM t WHERE id > 1;"
+                   "CREATE VIEW v AS SELECT number FROM cards JOIN t USING (id) WHERE {own}",
+        of_owners, "RULES_BYPASSED"},
+       {own_cards, "{name: v, barrier: false}", "BARRIER_NEEDED"}});
+}
+
+TEST_CASE("A view needs a barrier only if it leaves out rows that the caller cannot read anyway") {
+  const Database db(R"(
+    CREATE TABLE t (id int, secret int, tags text[]); CREATE TABLE u (id int);
+    CREATE VIEW whole AS SELECT id, secret + 1 AS n FROM t UNION ALL SELECT id, count(*)::int FROM u GROUP BY 1;
+    CREATE VIEW joined AS SELECT id FROM t JOIN u USING (id);
+    CREATE VIEW picked AS SELECT id FROM t WHERE secret > 0;
+    CREATE VIEW first AS SELECT id FROM t LIMIT 1;
+    CREATE VIEW spread AS SELECT id, unnest(tags) FROM t;
+    GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro)");
+  const auto views_with_barriers = [&](const std::string& tables) {
+    Server server(db.url(),
+                  "version: 1\nviews: [{name: whole, show: [id]}, {name: joined}, {name: picked}, {name: first}, "
+                  "{name: spread}" +
+                      tables + ']');
+    std::string names;
+    for (const std::string name : {"whole", "joined", "picked", "first", "spread"}) {
+      if (mentions(server.call("run_select", {{"sql", "TABLE " + name}, {"explain", true}}).dump(), "WITHHELD"))
+        names += ' ' + name;
+    }
+    return names;
+  };
+  CHECK(views_with_barriers("") == " joined picked first spread");
+  CHECK(views_with_barriers(", {name: t}") == " joined");
+  CHECK(views_with_barriers(", {name: t, hide: [secret]}, {name: u}") == " picked");
+}
+
+}  // namespace
+}  // namespace test::ways_around_rules_test
