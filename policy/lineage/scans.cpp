@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace policy {
 
 std::size_t Scans::append(const Scans& other) {
@@ -35,6 +37,11 @@ std::vector<const Scan*> Scans::open_to_all(const std::set<std::string>& tenant_
   const auto reach_by = [&](const ScanColumn& restricted, const ScanColumn& other) {
     const bool is_by_tenant = ties.contains({other.scan, other.name}) &&
                               (tenant_columns.contains(restricted.name) || tenant_columns.contains(other.name));
+    // An address may be unique in one table, and yet be in several tenants' rows of another.
+    const SignsOfTenants* signs = all[restricted.scan].signs.get();
+    if (!is_by_tenant && !restricted.is_id && !other.is_id && signs != nullptr &&
+        base::overlap(signs->columns, tenant_columns))
+      return Reach::all;
     if (reach[other.scan] == Reach::own && (is_by_tenant || other.is_unique)) return Reach::own;
     if (reach[other.scan] == Reach::shared && is_by_tenant && tenant_columns.contains(other.name)) return Reach::shared;
     return reach[other.scan] != Reach::all && restricted.is_unique ? Reach::referenced : Reach::all;

@@ -184,6 +184,9 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
        {view + "SELECT id FROM bare JOIN guarded USING (id)", "", "1"},
        {view + "SELECT id FROM guarded LEFT JOIN bare USING (id)", "", "1"},
        {view + "SELECT id FROM bare LEFT JOIN guarded USING (id)", "", "TENANT_LEAK"},
+       {"ALTER TABLE guarded ADD email text UNIQUE; ALTER TABLE bare ADD email text UNIQUE;" + view +
+            "SELECT bare.id FROM bare JOIN guarded USING (email)",
+        "", "TENANT_LEAK"},
        {view + "SELECT bare.id FROM bare, guarded", "", "TENANT_LEAK"},
        {view + "SELECT id FROM guarded UNION SELECT id FROM bare", "", "TENANT_LEAK"},
        {view + "WITH c AS (TABLE bare) SELECT id FROM c WHERE {own}", "", "1"},
@@ -347,7 +350,9 @@ TEST_CASE("A function is trusted only as far as it shows that it keeps to the te
        giving(
            "LANGUAGE plpgsql AS $$BEGIN ASSERT public.tenant_id() > 0; RETURN QUERY SELECT id FROM public.bare; END$$",
            leak),
-       giving("SECURITY DEFINER BEGIN ATOMIC SELECT id FROM bare WHERE {own}; END", "1"),
+       {"CREATE FUNCTION f() RETURNS int SECURITY DEFINER RETURN (SELECT id FROM guarded WHERE {own})" + view +
+            "SELECT f()",
+        "", "1"},
        {"CREATE FUNCTION f() RETURNS int SECURITY DEFINER RETURN (SELECT max(m) FROM mine() m)" + view + "SELECT f()",
         "", leak},
        giving("BEGIN ATOMIC SELECT mine(); END", "1"),
