@@ -62,6 +62,22 @@ TEST_CASE("an open policy is narrowed for our role alone, or accepted") {
   }
 }
 
+TEST_CASE("a column that only leads to the tenant is not compared with it") {
+  Site site(R"(
+    CREATE TABLE orders (id int PRIMARY KEY, tenant_id int); CREATE TABLE lines (order_id int);
+    CREATE TABLE refunds (order_id int, tenant_id int);
+    ALTER TABLE orders ENABLE ROW LEVEL SECURITY; ALTER TABLE lines ENABLE ROW LEVEL SECURITY;
+    ALTER TABLE refunds ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY own ON orders USING (tenant_id = current_setting('app.tenant_id')::int);
+    CREATE POLICY own ON lines USING (order_id IN (SELECT id FROM orders));
+    CREATE POLICY all_rows ON refunds USING (true))");
+  site.list("tenant: {}\nviews: [{name: orders}, {name: lines}, {name: refunds}]");
+  site.apply_grants();
+  const std::string advice = site.run_as("@ro", {"check"}).output;
+  CHECK(mentions(advice, "USING (tenant_id::text = "));
+  CHECK_FALSE(mentions(advice, "order_id::text"));
+}
+
 TEST_CASE("a grant that the role cannot use, or an extension's reference data, is no finding") {
   Site site(R"(
     CREATE TABLE t (id int); CREATE SCHEMA cron; CREATE TABLE cron.runs (); GRANT SELECT, DELETE ON cron.runs TO PUBLIC;
