@@ -11,10 +11,13 @@ using Oid = std::int64_t;
 
 // Ids from here on belong to what was created after initdb.
 constexpr Oid first_user_oid = 16384;
+// And from here on, to what releases after 13 brought.
+constexpr Oid first_recent_oid = 6150;
 
 constexpr Oid boolean_type_id = 16;
 constexpr Oid text_type_id = 25;
 constexpr Oid uuid_type_id = 2950;
+constexpr std::array<Oid, 3> integer_type_ids{20, 21, 23};
 constexpr std::array<Oid, 2> json_type_ids{114, 3802};
 constexpr std::array<Oid, 3> time_type_ids{1082, 1114, 1184};
 
@@ -22,6 +25,8 @@ constexpr Oid count_function_id = 2147;
 constexpr std::array<Oid, 2> current_setting_ids{2077, 3294};
 // Those that ask about the current role.
 constexpr std::array<Oid, 2> has_role_ids{2709, 2710};
+// array_agg, string_agg and the like, whose values show the order of their rows.
+constexpr std::array<Oid, 9> collecting_aggregate_ids{2335, 2901, 3175, 3197, 3267, 3270, 3538, 3545, 4053};
 // random, clock_timestamp and gen_random_uuid.
 constexpr std::array<Oid, 3> volatile_function_ids{1598, 2649, 3432};
 constexpr std::array<Oid, 7> jsonb_cast_ids{2580, 3449, 3450, 3451, 3452, 3453, 3556};
@@ -34,8 +39,9 @@ constexpr std::array<Oid, 62> total_function_ids{
 constexpr std::array<Oid, 22> ids_total_given_first_argument{1026, 1159, 1171, 1172, 1217, 1218, 1273, 1284,
                                                              1384, 1385, 2020, 2021, 2037, 2038, 2069, 2070,
                                                              6199, 6200, 6201, 6202, 6203, 6204};
-// table_to_xml, ts_stat and the like, which read what a text names.
-constexpr std::array<Oid, 11> text_reader_ids{2923, 2924, 2925, 2929, 2930, 2933, 2935, 2936, 2938, 3689, 3690};
+// table_to_xml, ts_stat and the like, which read what a text names; and those behind pg_stat_activity.
+constexpr std::array<Oid, 13> text_reader_ids{1940, 2022, 2923, 2924, 2925, 2929, 2930,
+                                              2933, 2935, 2936, 2938, 3689, 3690};
 
 // Equality of the types that keys have, and membership in an array or a JSON value.
 constexpr std::array<Oid, 27> matching_operator_ids{15,   93,   94,   96,   98,   254,  260,  410,  416,

@@ -41,6 +41,12 @@ bool can_fail_by_itself(const StoredNode& arm) {
   });
 }
 
+// The planner tries `current_setting(…)::int`, and so fails on a bad tenant before any row is read. It does not try
+// that in a subquery without FROM.
+bool is_deferred_value(const StoredNode& node) {
+  return node.kind == "SUBLINK" && !node["subselect"]["jointree"]["fromlist"];
+}
+
 bool has_column(const Node& expression) {
   return has_node(expression, [](const Node& node) { return node.is("ColumnRef"); });
 }
@@ -59,6 +65,7 @@ bool is_fallible(const StoredNode& expression, const Tracer& tracer) {
   return can_fail_by_itself(expression) || expression.contains([&](const StoredNode& node) {
     const bool may_read_unset = node.kind == "SUBLINK" || node["funcid"].number() == current_setting_ids[0];
     if (may_read_unset && can_fail_by_itself(node) && !tracer.names_tenant(node)) return true;
+    if (is_deferred_value(node) && tracer.names_tenant(node)) return true;
     if (node.kind == "BOOLEXPR" || node.kind == "COALESCEEXPR")
       return std::ranges::any_of(node["args"].children, can_fail_by_itself);
     if (node.kind == "CASEEXPR" || node.kind == "CASEWHEN")
@@ -77,14 +84,15 @@ bool is_fallible(const Node& node) {
     return !base::is_any_of(node["typeName"]["names"].last_name(), {"text", "varchar"}) && has_column(node["arg"]);
   }
   if (node.is("FuncCall")) return call_can_fail(node);
+  const auto is_call = [](const Node& part) { return part.is("FuncCall"); };
   if (node.is("BoolExpr") || node.is("CaseWhen")) {
-    const auto is_call = [](const Node& part) { return part.is("FuncCall"); };
     return std::ranges::any_of(node["args"] ? node["args"] : node,
                                [&](const Node& arm) { return !has_column(arm) && has_node(arm, is_call); });
   }
   if (node.is("SubLink")) {
     const Node& select = node["subselect"];
-    return node["subLinkType"].text() == "EXPR_SUBLINK" && select["fromClause"] && !select["limitCount"] &&
+    if (!select["fromClause"]) return has_node(select, is_call);
+    return node["subLinkType"].text() == "EXPR_SUBLINK" && !select["limitCount"] &&
            !has_node(select["targetList"], is_aggregate_call);
   }
   if (!node.is("A_Expr")) return node.kind().starts_with("Json") || node.kind().starts_with("Xml");

@@ -184,6 +184,10 @@ bool FunctionBodies::mentions(Oid function, const std::string& name) const {
   return has_word(texts_.at(function), base::ascii_lower(name));
 }
 
+bool FunctionBodies::mentions_any(Oid function, bool (*is_wanted)(std::string_view)) const {
+  return std::ranges::any_of(tokens_of(texts_.at(function)), is_wanted);
+}
+
 bool FunctionBodies::takes_whole_rows(Oid function, const StoredRelation& relation) const {
   const std::string_view text = texts_.at(function);
   static const base::WordList clauses(

@@ -11,11 +11,26 @@ ColumnLineage& ColumnLineage::add_arm(const ColumnLineage& arm) {
   is_only_its_origins &= arm.is_only_its_origins;
   is_cast |= arm.is_cast;
   is_the_tenant &= arm.is_the_tenant;
+  is_looked_up |= arm.is_looked_up;
   orders_rows |= arm.orders_rows;
   storage.is_stored &= arm.storage.is_stored;
   storage.is_key &= arm.storage.is_key;
   storage.is_partition_key &= arm.storage.is_partition_key;
   return *this;
+}
+
+Sources ColumnLineage::sources_of_order() const {
+  return is_only_its_origins && std::ranges::all_of(origins, &ScanColumn::is_key) ? Sources() : sources;
+}
+
+Sources RowLineage::with_relatives(Sources columns) const {
+  for (const RelationColumn& source : Sources(columns)) {
+    for (auto pair = relatives.lower_bound({source.relation, {}});
+         pair != relatives.end() && pair->first == source.relation; ++pair) {
+      if (!not_inherited.contains({pair->second, source.column})) columns.insert({pair->second, source.column});
+    }
+  }
+  return columns;
 }
 
 bool Switch::is_on_by(const std::string& value) const {
@@ -29,17 +44,10 @@ const ColumnLineage* Lineage::column(std::string_view wanted) const {
   return found == columns.end() ? nullptr : &*found;
 }
 
-std::vector<RelationColumn> Lineage::descent_of(const ColumnLineage& column) const {
-  std::vector<RelationColumn> descent{{name, column.name}};
-  descent.insert(descent.end(), column.sources.begin(), column.sources.end());
-  for (std::size_t i = 0, direct = descent.size(); i < direct; ++i) {
-    const RelationColumn source = descent[i];
-    for (auto pair = relatives.lower_bound({source.relation, {}});
-         pair != relatives.end() && pair->first == source.relation; ++pair) {
-      if (!not_inherited.contains({pair->second, source.column})) descent.push_back({pair->second, source.column});
-    }
-  }
-  return descent;
+Sources Lineage::descent_of(const ColumnLineage& column) const {
+  Sources descent = column.sources;
+  descent.insert({name, column.name});
+  return with_relatives(std::move(descent));
 }
 
 Lineage trace_lineage(const StoredSchema& schema, Oid relation) {
@@ -57,6 +65,9 @@ TenantReaders tenant_readers_in(const StoredSchema& schema) {
   const FunctionBodies bodies(schema);
   Tracer tracer(schema, bodies);
   TenantReaders readers{.functions = bodies.tenant_readers()};
+  for (const auto& [id, stored] : schema.functions) {
+    if (bodies.reads_tenant(id) && !tracer.function(id)->tables.empty()) readers.lookups.push_back(stored.name);
+  }
   for (const auto& [id, stored] : schema.relations) {
     if (stored.policies.empty() && stored.definition.empty()) continue;
     const Scans& scans = tracer.relation(id, true).scans;

@@ -10,13 +10,6 @@
 
 namespace policy {
 
-struct RelationColumn {
-  Name relation;
-  std::string column;
-
-  auto operator<=>(const RelationColumn&) const = default;  // NOLINT(modernize-use-nullptr): it means the implied 0
-};
-
 // What a table says of a column, which holds as well for a view's column that passes it on unchanged.
 struct Storage {
   bool is_stored = false;  // Reading it computes nothing, and so cannot fail.
@@ -30,17 +23,20 @@ struct ColumnLineage {
   int number = 0;
   // The other columns whose values it may show, whole or in part: of views at each depth, of tables, and of row types.
   // A count, or a test for NULL, shows none.
-  std::set<RelationColumn> sources;
+  Sources sources;
   // The tables' columns that it passes on, at most with a cast: one for each arm of a UNION that does.
   std::vector<ScanColumn> origins;
   bool is_only_its_origins = false;
   bool is_cast = false;
   bool is_the_tenant = false;
-  bool orders_rows = false;  // A GROUP BY, DISTINCT or UNION compares it, or a window gives it.
+  bool is_looked_up = false;  // Then it is only what a function finds for the tenant in a table.
+  bool orders_rows = false;   // A GROUP BY, DISTINCT or UNION compares it, or a window gives it.
   Storage storage;
 
   // Takes in that of a further arm of a UNION.
   ColumnLineage& add_arm(const ColumnLineage& arm);
+  // Those whose order a sort by it would tell. A key's is no secret.
+  Sources sources_of_order() const;
 };
 
 // Of all that a relation reads, the relation itself included.
@@ -51,22 +47,27 @@ struct RowLineage {
   std::set<RelationColumn> not_inherited;     // Such a relative, with a column of the table that it lacks.
   std::set<RelationColumn> columns_read;      // By views, for any purpose.
   std::map<Name, std::vector<StoredIndex>> indexes;
+  std::map<Name, std::vector<StoredIndex>> inner_indexes;  // Also those that only a condition or a function reads.
   bool has_wider_child = false;  // Of a table. The child's indexes may be on columns of its own.
 
   bool is_filtered = false;               // A view leaves rows out.
   bool filter_depends_on_caller = false;  // It reads a setting, or the role's name.
   bool has_unknown_source = false;        // A function or a system catalog gives rows.
-  bool is_untraceable = false;            // It may show anything: it exports XML, reads statistics, or is too deep.
-  bool is_repeatable = true;              // Read twice in one statement, it gives the same rows.
-  bool can_quote_values = false;          // A view or a policy has a call or a cast whose error may quote a column.
-  bool has_fallible_column = false;       // It divides by a column, or parses one.
-  bool can_fail_on_hidden_row = false;    // It does so before its rows are filtered.
+  bool is_untraceable = false;       // It may show anything: it runs SQL from a text, reads statistics, or is too deep.
+  bool is_repeatable = true;         // Read twice in one statement, it gives the same rows.
+  bool can_quote_values = false;     // A view or a policy has a call or a cast whose error may quote a column.
+  bool has_fallible_column = false;  // It divides by a column, or parses one.
+  bool can_fail_on_hidden_row = false;  // It does so before its rows are filtered.
 
   bool is_distributed = false;  // Citus keeps a table's rows on other servers.
   bool has_row_security = false;
   bool has_policies_in_force = false;
-  bool policy_reads_setting = false;        // One that binds the role.
-  bool reads_policies_as_an_owner = false;  // Through a view that is not security_invoker.
+  bool policy_reads_setting = false;          // One that binds the role.
+  bool reads_policies_as_an_owner = false;    // Through a view that is not security_invoker.
+  bool skips_policies_of_a_relative = false;  // A table has none, but its parent or a partition has, and they bind.
+
+  // Adds each as its table's ancestors and descendants have it.
+  Sources with_relatives(Sources columns) const;
 };
 
 // An arm of a condition admits every row if a custom setting has this text; for "true", any that is not off.
@@ -86,7 +87,7 @@ struct Lineage : RowLineage {
 
   const ColumnLineage* column(std::string_view wanted) const;
   // The column itself and its sources, each also as its table's ancestors and descendants have it.
-  std::vector<RelationColumn> descent_of(const ColumnLineage& column) const;
+  Sources descent_of(const ColumnLineage& column) const;
   RelationColumn named(const ScanColumn& origin) const { return {scans.all.at(origin.scan).table, origin.name}; }
 };
 
@@ -94,6 +95,7 @@ Lineage trace_lineage(const StoredSchema& schema, Oid relation);
 
 struct TenantReaders {
   std::vector<Name> functions;          // They read the tenant's setting, at any depth.
+  std::vector<Name> lookups;            // Those of them that read a table too.
   std::map<std::string, bool> columns;  // As Scans::compared_with_tenant, of all policies and views.
   std::set<Name> tables;                // It does so with their `id`.
 };

@@ -17,52 +17,63 @@ std::size_t Scans::append(const Scans& other) {
     }
   }
   for (const auto& [name, is_equal] : other.compared_with_tenant) compared_with_tenant[name] |= is_equal;
+  base::insert_all(sorted_by, other.sorted_by);
   return offset;
 }
 
-void Scans::may_order_by(const std::vector<ScanColumn>& columns) {
-  for (const ScanColumn& column : columns) {
-    if (!column.is_id && column.scan < all.size()) all[column.scan].order_columns.insert(column.name);
+bool Scan::lacks_type_of(const std::string& column) const {
+  return signs && signs->type_columns.contains(column) && !matched_columns.contains(signs->type_columns.at(column));
+}
+
+bool Scan::is_surely_isolated(const TenantColumns& tenant) const {
+  if (!is_isolated() || !signs) return is_isolated();
+  if (!tied_by.empty() && std::ranges::all_of(tied_by, [&](const std::string& name) { return lacks_type_of(name); }))
+    return false;
+  const auto is_passed_over = [&](const std::string& name) {
+    return signs->columns.contains(name) && !tied_by.contains(name);
+  };
+  if (proof == Proof::unless_null && std::ranges::any_of(tenant.direct, is_passed_over)) return false;
+  return proof == Proof::certain || base::overlap(tied_by, tenant.owners) ||
+         std::ranges::none_of(tenant.owners, is_passed_over);
+}
+
+Reaches::Reaches(const Scans& scans, const TenantColumns& tenant) : scans_(scans), tenant_(tenant) {
+  for (const Scan& scan : scans.all) {
+    for (const std::string& name : scan.tied_by) ties_.emplace(reach_.size(), name);
+    reach_.push_back(scan.is_surely_isolated(tenant) ? scan.reach : Reach::all);
+  }
+  for (bool has_grown = true; has_grown;) {
+    has_grown = false;
+    for (const Link& link : scans.links) {
+      const Reach reach = through(link);
+      if (reach >= Reach::shared && std::ranges::all_of(link.others, [&](const auto& other) { return is_tie(other); }))
+        has_grown |= ties_.emplace(link.restricted.scan, link.restricted.name).second;
+      has_grown |= reach > reach_[link.restricted.scan];
+      reach_[link.restricted.scan] = std::max(reach_[link.restricted.scan], reach);
+    }
   }
 }
 
-std::vector<const Scan*> Scans::open_to_all(const std::set<std::string>& tenant_columns) const {
-  std::vector<Reach> reach;
-  std::set<std::pair<std::size_t, std::string>> ties;
-  for (const Scan& scan : all) {
-    for (const std::string& name : scan.tied_by) ties.emplace(reach.size(), name);
-    reach.push_back(scan.reach);
-  }
-  // A referenced row isolates none that point at it too. Nor does a shared one, but by its tenant's column.
-  const auto reach_by = [&](const ScanColumn& restricted, const ScanColumn& other) {
-    const bool is_by_tenant = ties.contains({other.scan, other.name}) &&
-                              (tenant_columns.contains(restricted.name) || tenant_columns.contains(other.name));
-    // An address may be unique in one table, and yet be in several tenants' rows of another.
-    const SignsOfTenants* signs = all[restricted.scan].signs.get();
-    if (!is_by_tenant && !restricted.is_id && !other.is_id && signs != nullptr &&
-        base::overlap(signs->columns, tenant_columns))
-      return Reach::all;
-    if (reach[other.scan] == Reach::own && (is_by_tenant || other.is_unique)) return Reach::own;
-    if (reach[other.scan] == Reach::shared && is_by_tenant && tenant_columns.contains(other.name)) return Reach::shared;
-    return reach[other.scan] != Reach::all && restricted.is_unique ? Reach::referenced : Reach::all;
-  };
-  for (bool has_grown = true; has_grown;) {
-    has_grown = false;
-    for (const Link& link : links) {
-      Reach least = Reach::own;
-      for (const ScanColumn& other : link.others) least = std::min(least, reach_by(link.restricted, other));
-      const auto is_a_tie = [&](const ScanColumn& other) { return ties.contains({other.scan, other.name}); };
-      if (least >= Reach::shared && std::ranges::all_of(link.others, is_a_tie))
-        has_grown |= ties.emplace(link.restricted.scan, link.restricted.name).second;
-      has_grown |= least > reach[link.restricted.scan];
-      reach[link.restricted.scan] = std::max(reach[link.restricted.scan], least);
-    }
-  }
-  std::vector<const Scan*> open;
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    if (reach[i] == Reach::all) open.push_back(&all[i]);
-  }
-  return open;
+Reach Reaches::through(const Link& link) const {
+  Reach least = Reach::own;
+  for (const ScanColumn& other : link.others) least = std::min(least, through(link.restricted, other));
+  return least;
+}
+
+// A referenced row isolates none that point at it too. Nor does a shared one, but by its tenant's column.
+Reach Reaches::through(const ScanColumn& restricted, const ScanColumn& other) const {
+  const Scan& scan = scans_.all[restricted.scan];
+  if (scan.lacks_type_of(restricted.name) || scans_.all[other.scan].lacks_type_of(other.name)) return Reach::all;
+  const bool is_by_tenant =
+      is_tie(other) && (tenant_.all.contains(restricted.name) || tenant_.all.contains(other.name));
+  // An address may be unique in one table, and yet be in several tenants' rows of another.
+  if (!is_by_tenant && !restricted.is_id && !other.is_id && scan.signs &&
+      base::overlap(scan.signs->columns, tenant_.all))
+    return Reach::all;
+  const Reach theirs = reach_[other.scan];
+  if (theirs == Reach::own && (is_by_tenant || other.is_unique)) return Reach::own;
+  if (theirs == Reach::shared && is_by_tenant && tenant_.all.contains(other.name)) return Reach::shared;
+  return theirs != Reach::all && restricted.is_unique ? Reach::referenced : Reach::all;
 }
 
 }  // namespace policy

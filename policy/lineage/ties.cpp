@@ -7,6 +7,10 @@
 namespace policy {
 namespace {
 
+bool is_same(const ScanColumn& a, const ScanColumn& b) { return a.scan == b.scan && a.name == b.name; }
+
+Proof proof_by(const ColumnLineage& tenant) { return tenant.is_looked_up ? Proof::presumed : Proof::certain; }
+
 void add_links(const ColumnLineage& restricted, const ColumnLineage& other, std::vector<Link>& links) {
   if (!other.is_only_its_origins) return;
   for (const ScanColumn& origin : restricted.origins) links.push_back({origin, other.origins});
@@ -31,6 +35,24 @@ void restrict_rows_found(const Lookup& lookup, Scans& scans) {
     Ties::of_match({lookup.found.at(i)}, Match::equality, {lookup.tested[i]}).apply(scans, lookup.scans);
 }
 
+// A lookup is certain where a join would tie the row too.
+void weigh(std::vector<Tie>& to_tenant, const std::vector<Link>& links, const Scans& scans) {
+  TenantColumns known;
+  for (const auto& [name, is_equal] : scans.compared_with_tenant) {
+    if (is_equal) known.all.insert(name);
+  }
+  const Reaches reaches(scans, known);
+  for (Tie& tie : to_tenant) {
+    // The condition on its type, if it has one, may be yet to come.
+    ScanColumn column = tie.column;
+    if (scans.all[column.scan].lacks_type_of(column.name)) column.name.clear();
+    const auto ties_it = [&](const Link& link) {
+      return is_same(link.restricted, tie.column) && reaches.through({column, link.others}) != Reach::all;
+    };
+    if (std::ranges::any_of(links, ties_it)) tie.proof = Proof::certain;
+  }
+}
+
 }  // namespace
 
 bool is_containment(std::string_view symbol) { return base::is_any_of(symbol, {"@>", "<@", "&&", "?", "?|"}); }
@@ -42,17 +64,19 @@ Ties Ties::of_match(const Operand& first, Match match, const Operand& second) {
     // An array that lists the tenant, or a key, may list others too.
     const bool confines = is_equality || (match == Match::element_of_second && side == &first);
     if (confines && match != Match::null_safe_equality) add_links(side->value, other->value, ties.links);
-    if (!other->value.origins.empty() || !other->inputs.empty()) {
-      base::append(ties.join_columns, side->value.origins);
-      base::append(ties.join_columns, side->inputs);
+    base::append(ties.matched_columns, side->value.origins);
+    if (!other->value.is_the_tenant) {
+      if (!other->value.sources.empty()) ties.joined_by.merge(side->value.sources_of_order());
+      continue;
     }
-    if (!other->value.is_the_tenant) continue;
+    const Proof proof = proof_by(other->value);
     for (const ScanColumn& column : side->value.origins)
-      ties.to_tenant.push_back({column, !is_equality, confines, is_equality});
+      ties.to_tenant.push_back({column, !is_equality, confines, is_equality && proof == Proof::certain, proof});
     // Such a column is no tenant's by its name. A value that is computed from two scans says nothing of either.
     const std::vector<ScanColumn>& inputs = side->inputs;
     if (!inputs.empty() && std::ranges::count(inputs, inputs[0].scan, &ScanColumn::scan) == std::ssize(inputs))
-      ties.to_tenant.push_back({{.scan = inputs[0].scan, .can_restrict = inputs[0].can_restrict}, true, false});
+      ties.to_tenant.push_back(
+          {{.scan = inputs[0].scan, .can_restrict = inputs[0].can_restrict}, true, false, false, proof});
   }
   return ties;
 }
@@ -62,7 +86,8 @@ Ties Ties::of_tenant_function(const std::vector<ColumnLineage>& arguments) {
   Ties ties;
   for (const ColumnLineage& argument : arguments) {
     for (const ScanColumn& column : argument.origins) {
-      if (column.is_id || column.is_unique) ties.to_tenant.push_back({column, true, columns == 1});
+      const Proof proof = column.is_unique ? Proof::certain : Proof::presumed;
+      if (column.is_id || column.is_unique) ties.to_tenant.push_back({column, true, columns == 1, false, proof});
     }
   }
   return ties;
@@ -71,7 +96,9 @@ Ties Ties::of_tenant_function(const std::vector<ColumnLineage>& arguments) {
 // A row that is looked up by its key, as a user is among the members, may be other tenants' too.
 Ties Ties::of_lookup(const Lookup& lookup, Scans& scans) {
   Ties ties;
-  const auto tie = [&](const ScanColumn& column) { ties.to_tenant.push_back({column, column.is_unique}); };
+  const auto tie = [&](const ScanColumn& column) {
+    ties.to_tenant.push_back({.column = column, .may_be_shared = column.is_unique, .proof = Proof::presumed});
+  };
   // As in <the tenant> IN (SELECT tenant_id FROM orders WHERE id = order_id).
   const bool seeks_tenant = lookup.tested.size() == 1 && lookup.tested[0].is_the_tenant;
   ScanSet sought;
@@ -89,27 +116,29 @@ Ties Ties::of_lookup(const Lookup& lookup, Scans& scans) {
   for (std::size_t i = 0; i < lookup.tested.size(); ++i) {
     const ColumnLineage& found = lookup.found.at(i);
     add_links(lookup.tested[i], found, ties.links);
-    base::append(ties.join_columns, lookup.tested[i].origins);
     if (found.is_the_tenant ||
         (lookup.is_deliberate && lead_to_tenant(found.is_only_its_origins ? found.origins : all_rows, scans)))
       std::ranges::for_each(lookup.tested[i].origins, tie);
   }
   restrict_rows_found(lookup, scans);
+  if (!ties.to_tenant.empty()) weigh(ties.to_tenant, ties.links, scans);
   return ties;
 }
 
 Ties Ties::of_alternatives(const std::vector<Ties>& each) {
-  if (each.size() == 1) return {each[0].to_tenant};
   Ties all;
-  for (const Ties& ties : each) base::append(all.to_tenant, ties.to_tenant);
+  for (const Ties& ties : each) {
+    base::append(all.to_tenant, ties.to_tenant);
+    base::append(all.matched_columns, ties.matched_columns);
+  }
+  if (each.size() == 1) return all;
   const std::vector<Tie> candidates = all.to_tenant;
-  const auto is_same = [](const ScanColumn& a, const ScanColumn& b) { return a.scan == b.scan && a.name == b.name; };
   for (const Ties& ties : each) {
     // Rows whose tenant is NULL are everyone's, so an alternative may admit those.
     std::vector<Tie> own = ties.to_tenant;
     for (const ScanColumn& column : ties.null_columns) {
       if (std::ranges::any_of(candidates, [&](const Tie& tie) { return is_same(tie.column, column); }))
-        own.push_back({column});
+        own.push_back({.column = column, .proof = Proof::unless_null});
     }
     // An alternative that cannot restrict a scan lets any of its rows through.
     std::erase_if(own, [](const Tie& tie) { return !tie.column.can_restrict; });
@@ -117,6 +146,9 @@ Ties Ties::of_alternatives(const std::vector<Ties>& each) {
       return std::ranges::none_of(own, [&](const Tie& mine) { return mine.column.scan == tie.column.scan; });
     });
     for (Tie& tie : all.to_tenant) {
+      Proof best = Proof::unless_null;
+      for (const Tie& mine : own) best = mine.column.scan == tie.column.scan ? std::max(best, mine.proof) : best;
+      tie.proof = std::min(tie.proof, best);
       tie.may_be_shared = true;
       tie.confines &=
           std::ranges::any_of(own, [&](const Tie& mine) { return mine.confines && is_same(mine.column, tie.column); });
@@ -129,7 +161,8 @@ Ties& Ties::add(const Ties& more) {
   base::append(to_tenant, more.to_tenant);
   base::append(links, more.links);
   base::append(null_columns, more.null_columns);
-  base::append(join_columns, more.join_columns);
+  base::append(matched_columns, more.matched_columns);
+  base::insert_all(joined_by, more.joined_by);
   return *this;
 }
 
@@ -139,13 +172,14 @@ bool Ties::apply(Scans& scans, const ScanSet& removable) const {
   };
   bool depends_on_tenant = false;
   ScanSet matched;
-  for (const auto& [column, may_be_shared, confines, is_equal] : to_tenant) {
+  for (const auto& [column, may_be_shared, confines, is_equal, proof] : to_tenant) {
     if (!restricts(column)) continue;
     Scan& scan = scans.all[column.scan];
     // Where an outer join has added NULLs, admitting those tells which rows had a match that is not shown.
     if (may_be_shared && scan.is_optional) continue;
     depends_on_tenant = true;
     scan.reach = std::max(scan.reach, may_be_shared ? Reach::shared : Reach::own);
+    scan.proof = std::max(scan.proof, proof);
     if (confines) scan.tied_by.insert(column.name);
     if (!column.name.empty()) scans.compared_with_tenant[column.name] |= is_equal;
     if (!may_be_shared) matched.insert(column.scan);
@@ -156,7 +190,11 @@ bool Ties::apply(Scans& scans, const ScanSet& removable) const {
     scans.links.push_back(*each);
     matched.insert(each->restricted.scan);
   }
-  scans.may_order_by(join_columns);
+  base::insert_all(scans.sorted_by, joined_by);
+  for (const ScanColumn& column : matched_columns) {
+    // A policy's subqueries have scans of their own.
+    if (column.scan < scans.all.size()) scans.all[column.scan].matched_columns.insert(column.name);
+  }
   for (const ScanColumn& column : null_columns) {
     Scan& scan = scans.all[column.scan];
     if (restricts(column) && !scan.is_optional) scan.null_columns.insert(column.name);

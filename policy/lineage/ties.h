@@ -14,6 +14,7 @@ struct Tie {
   bool may_be_shared = false;  // Other tenants may have the same row.
   bool confines = true;        // The column itself has no other tenant's value.
   bool is_equal = false;       // It holds the tenant itself, and not what a lookup finds.
+  Proof proof = Proof::certain;
 };
 
 // One side of a match.
@@ -46,7 +47,8 @@ struct Ties {
   std::vector<Tie> to_tenant;
   std::vector<Link> links;
   std::vector<ScanColumn> null_columns;
-  std::vector<ScanColumn> join_columns;  // Matched with another row's, as they are or within an expression.
+  std::vector<ScanColumn> matched_columns;
+  Sources joined_by;  // Matched with another row's, as they are or within an expression.
 
   static Ties of_match(const Operand& first, Match match, const Operand& second);
   // As in is_member_of(org_id), and not in is_overdue(due_on).

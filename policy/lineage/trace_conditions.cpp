@@ -189,7 +189,7 @@ Ties QueryTracer::ties_of_match(const std::vector<StoredNode>& operands, Match m
     const StoredNode& link = under_stored_casts(operands[1 - i]);
     const bool is_lookup = link["subLinkType"].number() == value_link ? match == Match::equality
                                                                       : match == Match::element_of_second && i == 0;
-    if (link.kind == "SUBLINK" && is_lookup) ties.add(ties_of_lookup(link["subselect"], operands[i]));
+    if (link.kind == "SUBLINK" && is_lookup) ties.add(ties_of_lookup(link["subselect"], {&operands[i]}));
   }
   return ties;
 }
@@ -198,8 +198,17 @@ Ties QueryTracer::ties_of_subquery(const StoredNode& link) {
   const StoredNode& query = link["subselect"];
   const std::int64_t type = link["subLinkType"].number();
   if (type == exists_link) return ties_of_lookup(query, {});
-  if (type == any_link && match_in(link["testexpr"]) == Match::equality)
-    return ties_of_lookup(query, link["testexpr"]["args"].children.at(0));
+  if (type == any_link) {
+    // A row is compared field by field.
+    const StoredNode& test = link["testexpr"];
+    std::vector<const StoredNode*> tested;
+    for (const StoredNode& pair :
+         test["boolop"].text == "and" ? std::span(test["args"].children) : std::span(&test, 1)) {
+      if (match_in(pair) != Match::equality) return {};
+      tested.push_back(&pair["args"].children.at(0));
+    }
+    return ties_of_lookup(query, tested);
+  }
   if (type != value_link || query["jointree"]["fromlist"] || query["setOperations"]) return {};
   // As in (SELECT is_member_of(org_id)).
   return QueryTracer(query, this, shared_, false).ties_of(query["targetList"].children.at(0)["expr"]);
@@ -212,11 +221,14 @@ bool QueryTracer::is_deliberate(const StoredNode& node) const {
                            : shared_.tracer.names_tenant(node);
 }
 
-// Of a subquery that must find a row, and in it the value `tested`, if there is one.
-Ties QueryTracer::ties_of_lookup(const StoredNode& query, const StoredNode& tested) {
+// Of a subquery that must find a row, and in it any values that are `tested`.
+Ties QueryTracer::ties_of_lookup(const StoredNode& query, const std::vector<const StoredNode*>& tested) {
   const Subquery& inner = subquery(query, false);
-  Lookup lookup{.found = {inner.traced.column(1)}, .scans = inner.scans};
-  if (tested) lookup.tested = {value_of(tested, false)};
+  Lookup lookup{.scans = inner.scans};
+  for (const StoredNode* value : tested) {
+    lookup.tested.push_back(value_of(*value, false));
+    lookup.found.push_back(inner.traced.column(std::ssize(lookup.tested)));
+  }
   if (!query["hasAggs"].is_true() && !query["groupingSets"] && !query["havingQual"])
     lookup.links = inner.links_of_where;
   lookup.is_deliberate = is_deliberate(query);

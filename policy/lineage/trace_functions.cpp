@@ -49,9 +49,8 @@ Traced Tracer::trace_function(Oid id) {
 Traced Tracer::text_of_function(Oid id, std::set<Oid>& seen) {
   seen.insert(id);
   Traced traced;
-  for (const char* name : {"pg_stats", "pg_stats_ext", "pg_stats_ext_exprs", "pg_statistic", "pg_statistic_ext_data"})
-    traced.is_untraceable |= bodies_.mentions(id, name);
-  const auto take = [&](const Traced& input, const std::set<RelationColumn>& sources) {
+  traced.is_untraceable = bodies_.mentions_any(id, can_show_any_value);
+  const auto take = [&](const Traced& input, const Sources& sources) {
     traced.add_reads(input);
     traced.scans.append(input.scans);
     traced.any_other_column.sources.insert(sources.begin(), sources.end());
@@ -59,8 +58,8 @@ Traced Tracer::text_of_function(Oid id, std::set<Oid>& seen) {
   for (const auto& [other, stored] : schema_.relations) {
     if (stored.columns.empty() || !bodies_.mentions(id, stored.name.name)) continue;
     Traced input = relation(other, within_ != Within::definers_function);
-    if (stored.definition.empty() && bodies_.keeps_to_tenant(id, stored)) input.scans.all.at(0).reach = Reach::own;
-    std::set<RelationColumn> sources;
+    if (stored.definition.empty() && bodies_.keeps_to_tenant(id, stored)) input.scans.all.at(0).take_as_own();
+    Sources sources;
     for (const ColumnLineage& column : input.columns) {
       if (bodies_.mentions(id, column.name)) sources.insert(column.sources.begin(), column.sources.end());
     }

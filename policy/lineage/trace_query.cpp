@@ -86,10 +86,11 @@ const StoredNode& under_stored_casts(const StoredNode& expression) {
 
 bool can_quote_column(const StoredNode& expression) {
   return expression.contains([](const StoredNode& node) {
-    // A cast by a function fails with a fixed sentence.
-    const bool can_quote = (node.kind == "FUNCEXPR" && !is_cast(node)) || parses_text(node) ||
-                           base::contains(partial_operator_ids, node["opno"].number()) ||
-                           base::is_any_of(node.kind, {"ARRAYCOERCEEXPR", "JSONEXPR", "TABLEFUNC", "XMLEXPR"});
+    // A built-in cast by a function fails with a fixed sentence.
+    const bool can_quote =
+        (node.kind == "FUNCEXPR" && !is_cast(node)) || parses_text(node) || node["funcid"].number() >= first_user_oid ||
+        base::contains(partial_operator_ids, node["opno"].number()) ||
+        base::is_any_of(node.kind, {"ARRAYCOERCEEXPR", "COERCETODOMAIN", "JSONEXPR", "TABLEFUNC", "XMLEXPR"});
     return can_quote && names_a_column(node);
   });
 }
@@ -112,7 +113,7 @@ Traced QueryTracer::trace() {
                                       is_among(target, query_["distinctClause"]) ||
                                       static_cast<bool>(query_["setOperations"]["groupClauses"]);
     if (query_["setOperations"]["groupClauses"] && !is_recursive_)
-      shared_.scans.may_order_by(result_.columns[i].origins);
+      shared_.scans.sorted_by.merge(result_.columns[i].sources_of_order());
     // An outer query's column may be that of one arm of a UNION alone.
     for (ScanColumn& origin : result_.columns[i].origins)
       origin.can_restrict &= origin.scan >= first_scan && parts_the_rows(target, query_);
@@ -159,10 +160,8 @@ void QueryTracer::trace_select() {
     const bool is_output = !target["resjunk"].is_true();
     ColumnLineage column = value_of(target["expr"], is_shown_ && is_output);
     const bool is_compared = is_among(target, query_["groupClause"]) || is_among(target, query_["distinctClause"]);
-    if (is_compared) {
-      shared_.scans.may_order_by(column.origins);
-      shared_.scans.may_order_by(operand(target["expr"]).inputs);
-    }
+    if (is_compared || is_among(target, query_["windowClause"]))
+      shared_.scans.sorted_by.merge(column.sources_of_order());
     if (is_output) {
       result_.columns.push_back(std::move(column));
     } else if (is_compared) {
@@ -170,6 +169,24 @@ void QueryTracer::trace_select() {
       for (ColumnLineage& output : result_.columns) output.orders_rows |= base::overlap(output.sources, column.sources);
     }
   }
+  add_sorts_of_aggregates();
+}
+
+// From release 16, the rows that are sorted for count(DISTINCT salary) feed the other aggregates too.
+void QueryTracer::add_sorts_of_aggregates() {
+  const auto keeps_order = [](const StoredNode& node) {
+    return node.kind == "AGGREF" && !node["aggdistinct"] && !node["aggorder"] &&
+           (base::contains(collecting_aggregate_ids, node["aggfnoid"].number()) ||
+            node["aggfnoid"].number() >= first_recent_oid);
+  };
+  if (!query_["targetList"].contains(keeps_order)) return;
+  const std::function<void(const StoredNode&)> add = [&](const StoredNode& node) {
+    if (node.kind == "QUERY") return;
+    if (!node["aggdistinct"] && !node["aggorder"]) return void(std::ranges::for_each(node.children, add));
+    for (const StoredNode& argument : node["args"].children)
+      shared_.scans.sorted_by.merge(value_of(argument["expr"], false).sources_of_order());
+  };
+  for (const char* clause : {"targetList", "havingQual"}) add(query_[clause]);
 }
 
 void QueryTracer::take_rows_of(const Traced& input) {
@@ -249,6 +266,7 @@ Traced QueryTracer::trace_entry(const StoredNode& entry) {
     traced.any_other_column.sources = sources_of(entry, is_shown_);
     traced.any_other_column.is_the_tenant =
         shared_.tracer.names_tenant(entry) && !reads_rows(entry) && !entry["values_lists"];
+    traced.any_other_column.is_looked_up = shared_.tracer.calls_a_lookup(entry);
     // PostgreSQL may put a function's own query in its place.
     traced.is_filtered = traced.has_unknown_source = traced.can_quote_values =
         entry.contains([](const StoredNode& node) { return node["funcid"].number() >= first_user_oid; });
@@ -298,6 +316,7 @@ ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown)
     if (&var != &expression || var["varlevelsup"].number() > 0) value.storage = {};
   } else {
     value.is_the_tenant = shared_.tracer.names_tenant(expression) && !reads_rows(expression);
+    value.is_looked_up = shared_.tracer.calls_a_lookup(expression);
     expression.contains([&](const StoredNode& node) {
       if (node.kind == "VAR") value.orders_rows |= value_of(node, is_shown).orders_rows;
       value.orders_rows |= node.kind == "WINDOWFUNC";
@@ -308,7 +327,7 @@ ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown)
   return value;
 }
 
-QueryTracer::Sources QueryTracer::sources_of(const StoredNode& node, bool is_shown) {
+Sources QueryTracer::sources_of(const StoredNode& node, bool is_shown) {
   if (node.kind == "VAR") {
     const Traced& owner = above(node["varlevelsup"].number()).item(node["varno"].number());
     // Zero is the whole row.
@@ -334,7 +353,7 @@ QueryTracer::Sources QueryTracer::sources_of(const StoredNode& node, bool is_sho
 }
 
 // A rank tells of what it is ordered by.
-QueryTracer::Sources QueryTracer::sources_of_window(std::int64_t reference, bool is_shown) {
+Sources QueryTracer::sources_of_window(std::int64_t reference, bool is_shown) {
   Sources sources;
   for (const StoredNode& window : query_["windowClause"].children) {
     if (window["winref"].number() != reference) continue;
@@ -347,21 +366,29 @@ QueryTracer::Sources QueryTracer::sources_of_window(std::int64_t reference, bool
 
 // Of what the function, or an operator's, reads by itself. One that gives a boolean is taken for a test, though it
 // may copy a boolean column.
-QueryTracer::Sources QueryTracer::sources_of_call(const StoredNode& call, bool is_shown) {
+Sources QueryTracer::sources_of_call(const StoredNode& call, bool is_shown) {
   const bool is_operator = call.kind == "OPEXPR";
   const Oid id = call[is_operator ? "opfuncid" : "funcid"].number();
   result_.is_repeatable &= !base::contains(volatile_function_ids, id);
-  result_.is_untraceable |= is_shown && base::contains(text_reader_ids, id);
+  const auto& compiled = shared_.tracer.schema().compiled_functions;
+  result_.is_untraceable |= is_shown && (base::contains(text_reader_ids, id) ||
+                                         (compiled.contains(id) && can_show_any_value(compiled.at(id))));
   const Traced* body = shared_.tracer.function(id);
   if (body == nullptr) return {};
   const bool is_test = !is_shown || call[is_operator ? "opresulttype" : "funcresulttype"].number() == boolean_type_id;
   Traced read = *body;
   // As is_member_of(org_id) is, a test that asks for the tenant is its author's way to find that tenant's rows.
   if (is_test && shared_.tracer.names_tenant(call)) {
-    for (Scan& scan : read.scans.all) scan.reach = Reach::own;
+    for (Scan& scan : read.scans.all) scan.take_as_own();
   }
+  if (is_test) read.scans.sorted_by.clear();
   read = with_its_scans_added(std::move(read), !is_test);
-  if (!is_test) result_.add_reads(read);
+  if (is_test) {
+    base::insert_all(result_.relations, read.relations);
+    base::insert_all(result_.relatives, read.relatives);
+  } else {
+    result_.add_reads(read);
+  }
   Sources sources = is_shown ? body->all_sources() : Sources();
   if (is_test)
     std::erase_if(sources, [&](const RelationColumn& each) { return !is_boolean(each, shared_.tracer.schema()); });

@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "base/text.h"
+#include "policy/builtins/allowlists.h"
 #include "policy/lineage/fallibility.h"
+#include "policy/lineage/telling_names.h"
 
 namespace policy {
 namespace {
@@ -53,15 +55,38 @@ void add_column_names(const StoredRelation& stored, std::set<std::string>& names
   for (const StoredColumn& column : stored.columns) names.insert(column.name);
 }
 
+ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
+  const bool is_declared = column.is_foreign_key || column.type == uuid_type_id || column.name == "id";
+  const bool is_named = column.name.ends_with("_id") || column.name.ends_with("Id");
+  return {.name = column.name,
+          .is_unique = is_unique(table, column.name),
+          .is_id = is_declared || is_named,
+          .is_key = is_declared || (is_named && base::contains(integer_type_ids, column.type))};
+}
+
+void add_pointers_at_any_table(const StoredRelation& table, SignsOfTenants& signs) {
+  for (const StoredColumn& column : table.columns) {
+    const std::string type_column = column.is_foreign_key ? "" : type_column_of(column.name, signs.columns);
+    signs.points_at_any_table |= !type_column.empty();
+    if (!type_column.empty() && column.type != uuid_type_id) signs.type_columns[column.name] = type_column;
+  }
+}
+
 }  // namespace
+
+bool can_show_any_value(std::string_view name) {
+  return name.starts_with("pg_stats") || name.starts_with("pg_statistic") || name.starts_with("pg_stat_statements") ||
+         base::is_any_of(name, {"pg_stat_activity", "pg_stat_get_activity", "pg_stat_get_backend_activity"}) ||
+         (escapes_the_validator(name) && name != "set_config");
+}
 
 const ColumnLineage& Traced::column(std::int64_t number) const {
   const auto index = static_cast<std::size_t>(number - 1);
   return index < columns.size() ? columns[index] : any_other_column;
 }
 
-std::set<RelationColumn> Traced::all_sources() const {
-  std::set<RelationColumn> sources = any_other_column.sources;
+Sources Traced::all_sources() const {
+  Sources sources = any_other_column.sources;
   for (const ColumnLineage& each : columns) sources.insert(each.sources.begin(), each.sources.end());
   return sources;
 }
@@ -72,6 +97,8 @@ void Traced::add_reads(const RowLineage& input) {
   relatives.insert(input.relatives.begin(), input.relatives.end());
   not_inherited.insert(input.not_inherited.begin(), input.not_inherited.end());
   columns_read.insert(input.columns_read.begin(), input.columns_read.end());
+  base::insert_all(inner_indexes, input.indexes);
+  base::insert_all(inner_indexes, input.inner_indexes);
   has_unknown_source |= input.has_unknown_source;
   is_untraceable |= input.is_untraceable;
   is_repeatable &= input.is_repeatable;
@@ -83,6 +110,7 @@ void Traced::add_reads(const RowLineage& input) {
   has_policies_in_force |= input.has_policies_in_force;
   policy_reads_setting |= input.policy_reads_setting;
   reads_policies_as_an_owner |= input.reads_policies_as_an_owner;
+  skips_policies_of_a_relative |= input.skips_policies_of_a_relative;
 }
 
 // The entry is made first, which ends a search that comes back to it. What was traced from it meanwhile lacks its part,
@@ -114,8 +142,7 @@ Traced Tracer::trace_relation(Oid id, bool as_role) {
   } catch (const NodeTreeTooDeep&) {
     traced = untraceable();
   }
-  traced.is_untraceable |= stored.name.schema == "pg_catalog" &&
-                           (stored.name.name.starts_with("pg_stats") || stored.name.name.starts_with("pg_statistic"));
+  traced.is_untraceable |= stored.name.name.starts_with("pg_") && can_show_any_value(stored.name.name);
   traced.relations.insert(stored.name);
   add_indexes(stored, stored.name, traced);
   traced.columns.resize(stored.columns.size(), traced.any_other_column);
@@ -126,6 +153,7 @@ Traced Tracer::trace_relation(Oid id, bool as_role) {
     column.number = static_cast<int>(i) + 1;
     if (own.name.empty()) continue;
     column.sources.insert({stored.name, own.name});
+    if (column.orders_rows) traced.scans.sorted_by.insert({stored.name, own.name});
     add_fields_of_type(own.type, column, traced);
     if (stored.kind != 'v') column.storage = storage_of(stored, own);
   }
@@ -145,10 +173,12 @@ Traced Tracer::view(const StoredRelation& stored) {
   kept.is_untraceable = traced.is_untraceable;
   kept.has_row_security = traced.has_row_security;
   kept.policy_reads_setting = traced.policy_reads_setting;
+  kept.skips_policies_of_a_relative = traced.skips_policies_of_a_relative;
   kept.columns = std::move(traced.columns);
   kept.scans = std::move(traced.scans);
   for (Scan& scan : kept.scans.all) {
     scan.reach = Reach::all;
+    scan.proof = Proof::unless_null;
     scan.tied_by.clear();
   }
   for (ColumnLineage& column : kept.columns) column.is_the_tenant = false;
@@ -160,12 +190,8 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
   traced.tables.insert(stored.name);
   traced.scans.all.push_back({stored.name});
   traced.is_distributed = stored.is_distributed;
-  for (const StoredColumn& own : stored.columns) {
-    const bool is_id = own.is_foreign_key || own.type == uuid_type_id || own.name == "id" ||
-                       own.name.ends_with("_id") || own.name.ends_with("Id");
-    traced.columns.push_back(
-        {.origins = {{0, own.name, is_unique(stored, own.name), is_id}}, .is_only_its_origins = true});
-  }
+  for (const StoredColumn& own : stored.columns)
+    traced.columns.push_back({.origins = {origin_of(stored, own)}, .is_only_its_origins = true});
   const std::vector<const StoredRelation*> descendants = add_relatives(id, traced);
   // A parent's index does not bind its children, unless they are partitions.
   for (ColumnLineage& column : traced.columns) {
@@ -180,18 +206,25 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
       return !column.name.empty() && std::ranges::count(stored.columns, column.name, &StoredColumn::name) == 0;
     });
   }
+  if (schema_.may_have_tenants) traced.scans.all[0].signs = signs_of(id, descendants, traced);
   add_policies(stored, as_role, traced);
-  if (!schema_.may_have_tenants) return traced;
+  return traced;
+}
+
+std::shared_ptr<const SignsOfTenants> Tracer::signs_of(Oid id, const std::vector<const StoredRelation*>& descendants,
+                                                       const RowLineage& lineage) {
+  const StoredRelation& stored = schema_.relations.at(id);
   SignsOfTenants signs{.has_policies = !stored.policies.empty(), .has_tenant_policy = has_tenant_policy(stored)};
   add_column_names(stored, signs.columns);
   for (const StoredRelation* child : descendants) add_column_names(*child, signs.columns);
+  add_pointers_at_any_table(stored, signs);
+  for (const StoredRelation* child : descendants) add_pointers_at_any_table(*child, signs);
   std::set<Oid> seen{id};
   add_referenced(stored, seen, signs);
   for (const auto& [other, relative] : schema_.relations) {
-    if (traced.relatives.contains({stored.name, relative.name})) add_referenced(relative, seen, signs);
+    if (lineage.relatives.contains({stored.name, relative.name})) add_referenced(relative, seen, signs);
   }
-  traced.scans.all[0].signs = std::make_shared<const SignsOfTenants>(std::move(signs));
-  return traced;
+  return std::make_shared<const SignsOfTenants>(std::move(signs));
 }
 
 // Those of `stored` that `table`, which is the same or an ancestor, has too.
@@ -237,6 +270,7 @@ std::vector<const StoredRelation*> Tracer::add_relatives(Oid id, Traced& traced)
   for (const Oid member : family) {
     const StoredRelation& relative = schema_.relations.at(member);
     traced.relatives.emplace(own.name, relative.name);
+    traced.skips_policies_of_a_relative |= !own.has_row_security && relative.binds_role;
     for (const StoredColumn& column : own.columns) {
       if (!relative.columns.empty() && std::ranges::count(relative.columns, column.name, &StoredColumn::name) == 0) {
         traced.not_inherited.insert({relative.name, column.name});
@@ -328,6 +362,13 @@ void Tracer::add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced)
 
 bool Tracer::names_tenant(const StoredNode& expression) const {
   return expression.contains([&](const StoredNode& node) { return bodies_.reads_tenant(node); });
+}
+
+bool Tracer::calls_a_lookup(const StoredNode& expression) {
+  return expression.contains([&](const StoredNode& node) {
+    const Traced* called = function(node["funcid"].number());
+    return called != nullptr && !called->tables.empty();
+  });
 }
 
 const Traced* Tracer::read_by(const StoredNode& node, bool as_role) {

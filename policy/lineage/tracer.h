@@ -19,7 +19,7 @@ struct Traced : RowLineage {
   Scans scans;                     // Within a query, its items share those of the outermost one.
 
   const ColumnLineage& column(std::int64_t number) const;
-  std::set<RelationColumn> all_sources() const;
+  Sources all_sources() const;
   // Takes in what something that it reads has read.
   void add_reads(const RowLineage& input);
 };
@@ -35,6 +35,7 @@ class Tracer {
 
   // Whether an expression names the tenant; and whether it does that or reads a relation that is isolated by it.
   bool names_tenant(const StoredNode& expression) const;
+  bool calls_a_lookup(const StoredNode& expression);  // A function that reads a table.
   bool depends_on_tenant(const StoredNode& expression, bool as_role);
   bool may_read_setting(const StoredNode& expression, bool as_role);
   std::vector<Switch>& switches() { return *switches_; }  // All that were met.
@@ -64,6 +65,8 @@ class Tracer {
   void add_generated_columns(const StoredRelation& stored, const StoredRelation& table, Traced& traced);
   std::vector<const StoredRelation*> add_relatives(Oid id, Traced& traced) const;
   void add_policies(const StoredRelation& stored, bool as_role, Traced& traced);
+  std::shared_ptr<const SignsOfTenants> signs_of(Oid id, const std::vector<const StoredRelation*>& descendants,
+                                                 const RowLineage& lineage);
   bool has_tenant_policy(const StoredRelation& stored);
   void add_referenced(const StoredRelation& stored, std::set<Oid>& seen, SignsOfTenants& signs);
   void add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced);
@@ -89,7 +92,6 @@ class QueryTracer {
                                bool as_role);
 
  private:
-  using Sources = std::set<RelationColumn>;
   using Indexes = std::set<std::int64_t>;  // In a query's range table.
 
   struct Shared {
@@ -118,6 +120,7 @@ class QueryTracer {
   Traced trace();
   void trace_set_operation();
   void trace_select();
+  void add_sorts_of_aggregates();
   Indexes survey(const StoredNode& node);
   ScanSet scans_of(const Indexes& items);
   void take_rows_of(const Traced& input);
@@ -142,7 +145,7 @@ class QueryTracer {
   Ties ties_of_match(const std::vector<StoredNode>& operands, Match match);
   Operand operand(const StoredNode& expression);
   Ties ties_of_subquery(const StoredNode& link);
-  Ties ties_of_lookup(const StoredNode& query, const StoredNode& tested);
+  Ties ties_of_lookup(const StoredNode& query, const std::vector<const StoredNode*>& tested);
   bool is_deliberate(const StoredNode& node) const;
   bool admits_no_caller(const StoredNode& wrapped);
   bool cannot_give(const StoredNode& wrapped, const std::string& text) const;
@@ -160,6 +163,8 @@ class QueryTracer {
   Traced result_;
 };
 
+// Whether a relation or a function of this name gives statistics, other sessions' statements, or what a text names.
+bool can_show_any_value(std::string_view name);
 // Whether it has a call or a cast, on a column, whose error could quote the value.
 bool can_quote_column(const StoredNode& expression);
 bool is_cast(const StoredNode& call);

@@ -7,12 +7,18 @@
 
 namespace policy {
 
+// What an entry's relation or `sql` gives, before any column is hidden or masked.
+struct Given {
+  Scans scans;                         // Under its `sql`, `where` and masks. Those of its own relation come first.
+  std::vector<ColumnLineage> columns;  // Each of a relation is among its own sources.
+};
+
 // One entry, as it is judged.
 struct Listed {
   const View& view;
   const ViewFacts& facts;
   const Surroundings& around;
-  mutable std::optional<Scans> known_scans;
+  mutable std::optional<Given> known;
 
   // Of its own relation, or of each that its `sql` names.
   std::vector<const Lineage*> row_sources() const;
@@ -23,8 +29,8 @@ struct Listed {
   // Of Rules::statement. Its rules must fit the database.
   Resolution resolved_rules() const;
   TenantFilter tenant_filter() const;
-  // Under its `sql`, `where` and masks. Those of its own relation come first.
-  const Scans& scans() const;
+  const Given& given() const;
+  const Scans& scans() const { return given().scans; }
   // Those whose rows it shows or tests whatever the tenant.
   std::vector<Scan> scans_open_to_all() const;
   // Whether the caller gets this column as its relation has it.

@@ -12,7 +12,7 @@ namespace {
 bool calls_tenant_function(const Listed& listed) {
   const Catalog& catalog = listed.around.catalog;
   return catalog.tenant && filter_calls(listed.view, catalog.allow.functions) &&
-         filter_calls(listed.view, listed.around.tenant_facts().functions);
+         filter_calls(listed.view, listed.around.tenant_facts().filter.functions);
 }
 
 // Row-level security on the one relation that it selects from does not count: that has its own protection.
@@ -88,8 +88,8 @@ Resolution Listed::resolved_rules() const {
 
 TenantFilter Listed::tenant_filter() const {
   if (!around.catalog.tenant) return {};
-  const bool calls_users_function = filter_calls(view, around.catalog.allow.functions);
-  return {around.catalog.tenant->setting, calls_users_function ? around.tenant_facts().functions : std::vector<Name>()};
+  return filter_calls(view, around.catalog.allow.functions) ? around.tenant_facts().filter
+                                                            : TenantFilter{around.catalog.tenant->setting};
 }
 
 bool Listed::shows_raw(const std::string& name) const {
@@ -98,7 +98,7 @@ bool Listed::shows_raw(const std::string& name) const {
 }
 
 bool Surroundings::is_tenant_column(const std::string& name) const {
-  return catalog.tenant && (name == "tenant_id" || tenant_facts().columns.contains(name));
+  return catalog.tenant && (name == "tenant_id" || tenant_facts().columns.all.contains(name));
 }
 
 Protection protection_of(const View& view, const ViewFacts& facts, const Surroundings& surroundings) {

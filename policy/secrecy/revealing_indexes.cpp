@@ -1,8 +1,9 @@
 // An index gives rows in its own order. One on (department, salary) so ranks a department by a salary that is hidden.
 
+#include "base/text.h"
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/rules.h"
-#include "policy/secrecy/doubts.h"
+#include "policy/secrecy/kept_back.h"
 
 namespace policy {
 namespace {
@@ -16,12 +17,29 @@ bool is_shown(const Listed& listed, const Lineage& lineage, const ColumnLineage&
   });
 }
 
+// So may one that a view does.
+bool is_shown_for_each_scan(const Listed& listed, const Lineage& lineage, const ScanColumn& wanted) {
+  std::set<std::size_t> scans;
+  for (const ColumnLineage& column : lineage.columns) {
+    for (const ScanColumn& origin : column.origins) {
+      if (lineage.named(origin) == lineage.named(wanted) && is_shown(listed, lineage, column))
+        scans.insert(origin.scan);
+    }
+  }
+  const auto is_of_its_table = [&](const Scan& scan) {
+    return scan.is_shown && scan.table == lineage.named(wanted).relation;
+  };
+  return wanted.is_key || std::ssize(scans) >= std::ranges::count_if(lineage.scans.all, is_of_its_table);
+}
+
 // The tables' columns that the entry passes on unchanged.
 std::set<RelationColumn> shown_as_stored(const Listed& listed, const Lineage& lineage) {
   std::set<RelationColumn> shown;
   for (const ColumnLineage& column : lineage.columns) {
     if (!column.storage.is_stored || !is_shown(listed, lineage, column)) continue;
     shown.insert({lineage.name, column.name});
+    const auto is_for_each = [&](const ScanColumn& origin) { return is_shown_for_each_scan(listed, lineage, origin); };
+    if (!std::ranges::all_of(column.origins, is_for_each)) continue;
     for (const RelationColumn& source : column.sources) {
       const auto is_generated_from_it = [&](const ScanColumn& origin) {
         return lineage.named(origin).relation == source.relation && origin.name != source.column;
@@ -46,29 +64,28 @@ bool may_be_read_in_order(const StoredIndex& index, const Listed& listed, const 
   });
 }
 
-// A table that only a condition or a function reads can still drive the plan. Only its own entry says what is secret.
-bool has_index_on_secret(const Name& table, const Surroundings& around) {
-  const View* entry = around.catalog.views.entry_for(table);
-  if (entry == nullptr || (!entry->show && entry->hide.empty() && entry->masks.empty())) return false;
-  const std::shared_ptr<const Lineage>& lineage = around.relation_of(*entry).lineage;
-  if (!lineage || !lineage->indexes.contains(table)) return false;
-  const auto is_secret = [&](const std::string& key) {
-    return entry->keeps_back(key) && !around.is_tenant_column(key);
-  };
-  return std::ranges::any_of(lineage->indexes.at(table), [&](const StoredIndex& index) {
-    return (index.keys.size() > 1 || index.is_partial) && std::ranges::any_of(index.keys, is_secret);
-  });
-}
-
+// A table that only a condition or a function reads can still drive the plan.
 bool tests_a_table_with_index_on_secret(const Listed& listed) {
-  std::set<Name> tables;
-  for (const Lineage* lineage : listed.named_by_filter()) tables.insert(lineage->tables.begin(), lineage->tables.end());
-  if (listed.facts.lineage) tables.insert(listed.facts.lineage->tables.begin(), listed.facts.lineage->tables.end());
-  for (const Lineage* lineage : listed.row_sources()) {
-    std::erase_if(tables,
-                  [&](const Name& table) { return table == lineage->name || lineage->indexes.contains(table); });
+  std::map<Name, std::vector<StoredIndex>> tested;
+  for (const Lineage* lineage : listed.named_by_filter()) {
+    base::insert_all(tested, lineage->indexes);
+    base::insert_all(tested, lineage->inner_indexes);
   }
-  return std::ranges::any_of(tables, [&](const Name& table) { return has_index_on_secret(table, listed.around); });
+  if (listed.facts.lineage) base::insert_all(tested, listed.facts.lineage->inner_indexes);
+  for (const Lineage* lineage : listed.row_sources())
+    std::erase_if(tested, [&](const auto& table) { return lineage->indexes.contains(table.first); });
+  if (tested.empty()) return false;
+  const Sources own = secrets_of(listed);
+  KeptBack kept_back(listed);
+  return std::ranges::any_of(tested, [&](const auto& table) {
+    const auto is_secret = [&](const std::string& key) {
+      const RelationColumn column{table.first, key};
+      return (own.contains(column) || kept_back.keeper_of(column) != nullptr) && !listed.around.is_tenant_column(key);
+    };
+    return std::ranges::any_of(table.second, [&](const StoredIndex& index) {
+      return (index.keys.size() > 1 || index.is_partial) && std::ranges::any_of(index.keys, is_secret);
+    });
+  });
 }
 
 }  // namespace

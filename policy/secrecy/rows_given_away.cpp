@@ -57,7 +57,7 @@ class SharedRows {
   // other shape may ask for more than the tenant.
   std::optional<std::string> plain_tie(const Node& part) const {
     if (!listed_.around.catalog.tenant) return std::nullopt;
-    const TenantFilter filter{listed_.around.catalog.tenant->setting, listed_.around.tenant_facts().functions};
+    const TenantFilter& filter = listed_.around.tenant_facts().filter;
     const Node& select = part["subselect"];
     const auto is_basic = [](const Node& field) {
       return base::is_any_of(field.key(), {"targetList", "fromClause", "whereClause", "limitOption", "op"});
@@ -79,19 +79,25 @@ class SharedRows {
 
   // Those that keep to the tenant, and can only do so by that column.
   std::set<std::size_t> scans_tied_by(const std::string& column, bool is_by_lookup) const {
-    const std::set<std::string>& tenant_columns = listed_.around.tenant_facts().columns;
+    const TenantColumns& tenant = listed_.around.tenant_facts().columns;
     Scans strict = listed_.scans();
     for (Scan& scan : strict.all) scan.reach = scan.reach == Reach::own ? Reach::own : Reach::all;
-    const std::vector<const Scan*> open = strict.open_to_all(tenant_columns);
+    const Reaches reaches(strict, tenant);
     std::set<std::size_t> tied;
     for (std::size_t i = 0; i < strict.all.size(); ++i) {
+      const Scan& scan = strict.all[i];
       const auto is_another_way = [&](const std::string& name) {
-        return name != column && strict.all[i].signs->columns.contains(name);
+        return name != column && scan.signs->columns.contains(name);
       };
       const auto joins_by_it = [&](const Link& link) {
         return link.restricted.scan == i && link.restricted.name == column;
       };
-      if (base::contains(open, &strict.all[i]) || std::ranges::any_of(tenant_columns, is_another_way)) continue;
+      if (reaches.is_open(i) || std::ranges::any_of(tenant.direct, is_another_way)) continue;
+      // One that only leads to the tenant, as order_id does, leads to that of the row's own column, unless it is a
+      // person.
+      const bool is_settled =
+          tenant.owners.contains(column) || (scan.reach == Reach::own && scan.tied_by == std::set{column});
+      if (!is_settled && std::ranges::any_of(tenant.all, is_another_way)) continue;
       if (!is_by_lookup || std::ranges::any_of(strict.links, joins_by_it)) tied.insert(i);
     }
     return tied;
@@ -128,7 +134,7 @@ class SharedRows {
              std::ranges::count(theirs.origins, origin.name, &ScanColumn::name) > 0;
     };
     return ours.is_only_its_origins && !ours.is_cast && std::ranges::any_of(ours.origins, is_theirs) &&
-           base::contains(ours_.descent_of(ours), RelationColumn{other_.id, ours.name});
+           ours_.descent_of(ours).contains({other_.id, ours.name});
   }
 
   // A condition on an employee does not cover the boss who is joined to them, so we may have no more scans than they.

@@ -1,5 +1,5 @@
-// Reads an entry's `sql`, `where` and masks for the tables that they show and the ties that they make, as the Tracer
-// reads a view in the database.
+// Reads an entry's `sql`, `where` and masks for the tables that they show, the ties that they make and what they sort
+// by, as the Tracer reads a view in the database.
 
 #include <map>
 
@@ -30,6 +30,10 @@ bool may_give_a_row_for_none(const Node& select) {
          has_node(select["sortClause"], is_call);
 }
 
+bool depends_on_rows(const Node& node) {
+  return node.is("ColumnRef") || node.is("RangeVar") || node["agg_star"] || node["over"];
+}
+
 class ScansOfRules {
  public:
   ScansOfRules(const Listed& listed, const BoundStatement& bound)
@@ -46,9 +50,21 @@ class ScansOfRules {
     for (const Query* query : bound.queries()) apply(*query);
     const ScanSet& shown = apply(bound.resolution().root());
     for (std::size_t i = 0; i < scans_.all.size(); ++i) scans_.all[i].is_shown &= shown.contains(i);
+    for (const Query* query : bound.queries()) add_sorts_of(*query);
   }
 
-  Scans take() { return std::move(scans_); }
+  Given take() {
+    Given given;
+    const Query& root = bound_.resolution().root();
+    for (std::size_t i = 0; i < root.outputs.size(); ++i) {
+      // The others are masks.
+      if (root.outputs[i].expression != nullptr) continue;
+      given.columns.push_back(value_of(bound_.output(root, i)));
+      given.columns.back().name = root.outputs[i].name;
+    }
+    given.scans = std::move(scans_);
+    return given;
+  }
 
  private:
   // Those that give it rows or values; not those that a condition only tests.
@@ -98,16 +114,89 @@ class ScansOfRules {
     return left;
   }
 
-  bool is_the_tenant(const Node& value) const {
-    return tenant_.names_tenant(value) &&
-           !has_node(value, [](const Node& node) { return node.is("ColumnRef") || node.is("RangeVar"); });
+  void add_sorts_of(const Query& query) {
+    const Node& select = *query.node;
+    const bool is_distinct = select["distinctClause"] && select["distinctClause"].at(0).kind().empty();
+    const bool compares_all =
+        is_distinct || (select["larg"] && !(select["all"] && select["op"].text() == "SETOP_UNION"));
+    for (std::size_t i = 0; compares_all && i < query.outputs.size(); ++i)
+      base::insert_all(scans_.sorted_by, sources_of(bound_.output(query, i)));
+    for (const char* clause : {"groupClause", "distinctClause"}) {
+      scans_.sorted_by.merge(sources_in(select[clause]));
+      for_each_own_node(select[clause], [&](const Node& item) {
+        if (const Output* output = bound_.resolution().output_of(item))
+          base::insert_all(scans_.sorted_by,
+                           sources_of(bound_.output(query, static_cast<std::size_t>(output - query.outputs.data()))));
+      });
+    }
+    // From release 16, the rows that are sorted for one aggregate feed the others too.
+    const bool collects = has_node(select["targetList"], [](const Node& node) {
+      return node["funcname"].last_name().ends_with("agg") && !node["agg_distinct"] && !node["agg_order"];
+    });
+    for (const char* clause : {"targetList", "havingClause", "windowClause", "sortClause"}) {
+      for_each_own_node(select[clause], [&](const Node& node) {
+        if (node.is("WindowDef") || (collects && (node["agg_distinct"] || node["agg_order"])))
+          scans_.sorted_by.merge(sources_in(node));
+      });
+    }
+  }
+
+  Sources sources_in(const Node& root) {
+    Sources sources;
+    for_each_node(root, [&](const Node& node) {
+      if (columns_.contains(&node)) base::insert_all(sources, sources_of(*columns_.at(&node)));
+    });
+    return sources;
+  }
+
+  // A computed value counts among its own, so that a count, which has no others, can be told too.
+  const Sources& sources_of(const Expr& value) {
+    const auto [entry, is_new] = sources_.try_emplace(&value);
+    Sources& sources = entry->second;
+    if (!is_new) return sources;
+    if (value.definition != nullptr) sources = sources_of(*value.definition);
+    if (value.is(Kind::choice) && value.node == nullptr) {
+      for (const Expr* arm : value.operands) base::insert_all(sources, sources_of(*arm));
+    } else if (value.column != nullptr && value.definition == nullptr) {
+      const Node& from = *value.column->source->node;
+      const Lineage* lineage = listed_.lineage_at(from);
+      const ColumnLineage* stored = lineage != nullptr ? lineage->column(value.column->facts->name) : nullptr;
+      sources = stored != nullptr ? lineage->descent_of(*stored) : sources_in(from);
+    } else if (value.column == nullptr && (value.is(Kind::column) || value.node == nullptr)) {
+      sources = every_column();  // A whole row, or what is not known.
+    } else if (value.column == nullptr && has_node(*value.node, depends_on_rows)) {
+      sources.merge(sources_in(*value.node));
+      sources.insert({{}, std::to_string(value.node->id())});
+    }
+    return sources;
+  }
+
+  Sources every_column() const {
+    Sources sources;
+    for (const auto& [source, first] : first_scan_) {
+      const Lineage& lineage = *listed_.lineage_at(*source->node);
+      for (const ColumnLineage& column : lineage.columns) sources.merge(lineage.descent_of(column));
+    }
+    return sources;
+  }
+
+  ColumnLineage as_tenant(const Node& value) const {
+    const auto names_rows = [](const Node& node) { return node.is("ColumnRef") || node.is("RangeVar"); };
+    return {.is_the_tenant = tenant_.names_tenant(value) && !has_node(value, names_rows),
+            .is_looked_up = tenant_.calls_a_lookup(value)};
   }
 
   ColumnLineage value_of(const Expr& expression) {
+    ColumnLineage value = origins_of(expression);
+    value.sources = sources_of(expression.under_casts());
+    return value;
+  }
+
+  ColumnLineage origins_of(const Expr& expression) {
     const Expr& value = expression.under_casts();
     if (value.is(Kind::choice) && value.node == nullptr)
-      return value_of(value.first()).add_arm(value_of(value.second()));
-    if (value.column == nullptr) return {.is_the_tenant = value.node != nullptr && is_the_tenant(*value.node)};
+      return origins_of(value.first()).add_arm(origins_of(value.second()));
+    if (value.column == nullptr) return value.node != nullptr ? as_tenant(*value.node) : ColumnLineage();
     const Source& source = *value.column->source;
     if (first_scan_.contains(&source)) {
       const ColumnLineage* stored = listed_.lineage_at(*source.node)->column(value.column->facts->name);
@@ -115,8 +204,8 @@ class ScansOfRules {
       for (ScanColumn& origin : column.origins) origin.scan += first_scan_.at(&source);
       return column;
     }
-    if (source.query == nullptr) return {.is_the_tenant = is_the_tenant(*source.node)};
-    ColumnLineage column = value_of(*value.definition);
+    if (source.query == nullptr) return as_tenant(*source.node);
+    ColumnLineage column = origins_of(*value.definition);
     // A condition on one mention of a CTE leaves the others as they are.
     const bool passes_conditions = mentions_.at(source.query) == 1 && !mixes_rows(*source.query->node) &&
                                    !(is_recursive_ && source.query->left != nullptr);
@@ -167,8 +256,7 @@ class ScansOfRules {
       return ties_of_lookup(first.node->is("RowExpr") ? first.operands : std::vector{&first}, *equality.second().query);
     if (equality.operands.size() > 2) {
       // The constants of IN (0, <the tenant>) are the tenants whose rows are everyone's.
-      const Operand list{{.is_the_tenant = is_the_tenant((*equality.node)["rexpr"])}};
-      return Ties::of_match(operand(first), Match::element_of_second, list);
+      return Ties::of_match(operand(first), Match::element_of_second, {as_tenant((*equality.node)["rexpr"])});
     }
     const Match match = equality.against == Against::array ? Match::element_of_second
                         : equality.is_null_safe            ? Match::null_safe_equality
@@ -203,17 +291,24 @@ class ScansOfRules {
   std::map<const Query*, ScanSet> scans_by_query_;
   std::map<const Query*, std::vector<Link>> links_of_where_;
   std::map<const Node*, const Expr*> columns_;
+  std::map<const Expr*, Sources> sources_;
   bool is_recursive_ = false;
 };
 
 }  // namespace
 
-const Scans& Listed::scans() const {
-  if (known_scans) return *known_scans;
-  if ((!view.filters_rows() && view.masks.empty()) || !facts.governed || facts.governed->refusal)
-    return facts.lineage ? facts.lineage->scans : known_scans.emplace();
-  const Resolution resolution = resolved_rules();
-  return known_scans.emplace(ScansOfRules(*this, BoundStatement(resolution)).take());
+const Given& Listed::given() const {
+  if (known) return *known;
+  if ((view.filters_rows() || !view.masks.empty()) && facts.governed && !facts.governed->refusal) {
+    const Resolution resolution = resolved_rules();
+    known = ScansOfRules(*this, BoundStatement(resolution)).take();
+  } else {
+    known = {facts.lineage ? facts.lineage->scans : Scans()};
+  }
+  if (!facts.lineage) return *known;
+  known->columns = facts.lineage->columns;
+  for (ColumnLineage& column : known->columns) column.sources.insert({view.id, column.name});
+  return *known;
 }
 
 }  // namespace policy

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "policy/catalog/catalog.h"
+#include "policy/lineage/lineage.h"
 #include "policy/lineage/tenant_filter.h"
 
 namespace policy {
@@ -13,13 +14,27 @@ namespace policy {
 struct TenantFacts {
   // Those that the catalog suggests, and each that a policy or a view in the database compares with the tenant, or
   // whose default it is.
-  std::set<std::string> columns;
-  std::set<std::string> looked_up;  // Those of them that only lead to the tenant, as order_id does.
-  std::set<Name> tables;            // Those that list the tenants: such a column points at them, or their `id` is one.
-  std::vector<Name> functions;      // Those that read the tenant's setting.
+  TenantColumns columns;
+  std::set<Name> tables;  // Those that list the tenants: such a column points at them, or their `id` is one.
+  // The names, with their words run together, of the tables that have tenants' rows.
+  std::set<std::string> owned_tables;
+  TenantFilter filter;
+
+  // Whether its name is one of those in another spelling, or one that such columns often have.
+  bool seems_a_tenants_column(const std::string& name) const;
+  bool seems_to_point_at_tenants_rows(const std::string& column) const;
 };
 
-// The setting's own name, tenant_id, and each column that a `where` compares with the tenant; but not id.
-std::set<std::string> tenant_columns_of(const Catalog& catalog, const std::vector<Name>& tenant_functions = {});
+struct TableOutline {
+  std::string name;
+  std::vector<std::string> ids;  // Its columns that may say whose a row is.
+};
+
+// What the catalog alone says: the setting's own name, tenant_id, and each column but id that a `where` or `sql`
+// compares with the tenant.
+std::set<std::string> tenant_columns_of(const Catalog& catalog);
+
+TenantFacts tenant_facts_of(const Catalog& catalog, TenantReaders readers);
+void add_owned_tables(const std::vector<TableOutline>& tables, TenantFacts& facts);
 
 }  // namespace policy

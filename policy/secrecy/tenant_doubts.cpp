@@ -1,6 +1,7 @@
 // Whether an entry gives one tenant the rows of all.
 
 #include "base/text.h"
+#include "policy/lineage/telling_names.h"
 #include "policy/secrecy/doubts.h"
 
 namespace policy {
@@ -26,7 +27,7 @@ bool joins_to_tenants_rows(const View& view, const Surroundings& around, std::se
     if (!lineage) return false;
     const auto has_tenants = [&](const Scan& scan) {
       return scan.is_shown &&
-             (scan.signs->has_tenant_policy || base::overlap(scan.signs->columns, around.tenant_facts().columns));
+             (scan.signs->has_tenant_policy || base::overlap(scan.signs->columns, around.tenant_facts().columns.all));
     };
     return filters_by_tenant(join.to, around.catalog) || std::ranges::any_of(lineage->scans.all, has_tenants) ||
            joins_to_tenants_rows(*join.to, around, seen);
@@ -36,17 +37,15 @@ bool joins_to_tenants_rows(const View& view, const Surroundings& around, std::se
 // As `accounts` does, when account_id says whose a row is.
 bool lists_tenants(const View& view, const TenantFacts& tenants) {
   return std::ranges::any_of(view.joined_from, [&](const Join* join) {
-    return join->columns.size() == 1 && tenants.columns.contains(join->columns[0]);
+    return join->columns.size() == 1 && tenants.columns.all.contains(join->columns[0]);
   });
 }
 
-// As record_type and record_id do in Rails, and content_type_id and object_id in Django.
-bool points_at_any_table(const std::set<std::string>& columns) {
-  const auto has_its_id = [&](const std::string& name) {
-    return name.ends_with("_type") && columns.contains(name.substr(0, name.rfind('_')) + "_id");
-  };
-  return std::ranges::any_of(columns, has_its_id) ||
-         (columns.contains("content_type_id") && columns.contains("object_id"));
+// Where neither keys nor joins are declared, names are all that there is to go by.
+bool seems_to_belong_to_tenants(const Scan& scan, const TenantFacts& tenants) {
+  return names_private_rows(scan.table.name) || std::ranges::any_of(scan.signs->columns, [&](const std::string& name) {
+           return tenants.seems_to_point_at_tenants_rows(name);
+         });
 }
 
 std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
@@ -54,7 +53,11 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
   const TenantFacts& tenants = listed.around.tenant_facts();
   const View& view = listed.view;
   const std::string remedy = listed.around.catalog.tenant ? isolate_it : decide_it;
-  if (base::overlap(table.columns, tenants.columns)) {
+  const bool has_tenant = listed.around.catalog.tenant.has_value();
+  const auto says_whose = [&](const std::string& name) {
+    return has_tenant ? tenants.seems_a_tenants_column(name) : tenants.columns.all.contains(name);
+  };
+  if (std::ranges::any_of(table.columns, says_whose)) {
     return Doubt{"TENANT_LEAK", view.name + " reads a table with a tenant's column, and nothing ties it to the tenant.",
                  remedy};
   }
@@ -74,12 +77,17 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
     return tenants.tables.contains(referenced) || filters_by_tenant(catalog.views.entry_for(referenced), catalog);
   };
   std::set<const View*> seen{entry};
-  if (table.refers_to_tenant_policy || points_at_any_table(table.columns) ||
+  if (table.refers_to_tenant_policy || table.points_at_any_table || base::overlap(table.columns, tenants.columns.all) ||
       std::ranges::any_of(table.referenced, has_tenants_rows) ||
-      base::overlap(table.columns_of_referenced, tenants.columns) ||
+      base::overlap(table.columns_of_referenced, tenants.columns.all) ||
       (has_joins && joins_to_tenants_rows(*entry, listed.around, seen))) {
     return Doubt{"NO_TENANT_FILTER",
                  view.name + " has rows that belong to tenants' rows, and nothing ties them to the tenant.", remedy};
+  }
+  if (has_tenant && seems_to_belong_to_tenants(scan, tenants)) {
+    return Doubt{"NO_TENANT_FILTER",
+                 view.name + " reads a table whose names suggest tenants' rows, and nothing ties it to the tenant.",
+                 remedy};
   }
   return std::nullopt;
 }
@@ -107,9 +115,13 @@ std::vector<Scan> Listed::scans_open_to_all() const {
   if (!around.catalog.tenant && !around.catalog.undecided_tenant) return {};
   const Scans& tied = scans();
   // Then the tenants' columns need not be read.
-  if (std::ranges::all_of(tied.all, &Scan::is_isolated)) return {};
+  const auto is_certain = [](const Scan& scan) { return scan.proof == Proof::certain && scan.is_surely_isolated({}); };
+  if (std::ranges::all_of(tied.all, is_certain)) return {};
+  const Reaches reaches(tied, around.tenant_facts().columns);
   std::vector<Scan> open;
-  for (const Scan* scan : tied.open_to_all(around.tenant_facts().columns)) open.push_back(*scan);
+  for (std::size_t i = 0; i < tied.all.size(); ++i) {
+    if (reaches.is_open(i)) open.push_back(tied.all[i]);
+  }
   return open;
 }
 
@@ -126,6 +138,11 @@ void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
     doubts.push_back({"SKIPS_ROW_SECURITY",
                       view.name + " skips policies that depend on the caller, so it shows everyone's rows.",
                       "Make the view security_invoker. If it is meant for everyone, give it `bypasses_rls: true`."});
+  }
+  if (!catalog.tenant && std::ranges::any_of(listed.row_sources(), &Lineage::skips_policies_of_a_relative)) {
+    doubts.push_back({"SKIPS_ROW_SECURITY",
+                      view.name + " reads a table without the row-level security that its parent or a partition has.",
+                      "Enable it on both. If it is meant for everyone, give it `bypasses_rls: true`."});
   }
   if (catalog.tenant && has_switch_on(listed)) {
     doubts.push_back({"TENANT_LEAK", view.name + " gives every tenant's rows under a setting that this role has.",

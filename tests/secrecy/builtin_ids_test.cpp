@@ -20,12 +20,16 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_operator", "oprname", policy::containment_operator_ids) == "&& <@ ? ?| @> 0");
   CHECK(names("pg_operator", "oprname", policy::division_operator_ids) == "% / 0");
   CHECK(names("pg_type", "typname", policy::time_type_ids) == "date timestamp timestamptz 0");
+  CHECK(names("pg_type", "typname", policy::integer_type_ids) == "int2 int4 int8 0");
+  CHECK(names("pg_proc", "proname", policy::collecting_aggregate_ids) ==
+        "array_agg json_agg json_object_agg jsonb_agg jsonb_object_agg string_agg xmlagg 0");
   CHECK(names("pg_type", "typname", policy::json_type_ids) == "json jsonb 0");
   CHECK(names("pg_type", "typname", std::array{policy::uuid_type_id}) == "uuid 0");
   CHECK(names("pg_proc", "proname || pronargs", policy::has_role_ids) == "pg_has_role2 0");
   CHECK(names("pg_proc", "proname", policy::current_setting_ids) == "current_setting 0");
   CHECK(names("pg_proc", "proname", policy::volatile_function_ids) == "clock_timestamp gen_random_uuid random 0");
-  CHECK(names("pg_proc", "(proname ~ '_to_xml($|_and)|^ts_stat$')::text", policy::text_reader_ids) == "true 0");
+  CHECK(names("pg_proc", "(proname ~ '_to_xml($|_and)|^ts_stat$|_activity$')::text", policy::text_reader_ids) ==
+        "true 0");
   CHECK(names("pg_proc", "proargtypes[0]::regtype::text", policy::jsonb_cast_ids) == "jsonb 0");
   const auto those_that_are = [](policy::Function::Trait trait) {
     std::set<std::string_view> found;

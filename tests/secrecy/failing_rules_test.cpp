@@ -44,10 +44,45 @@ TEST_CASE("So does a rule that fails without a column, once a row gets that far"
   CHECK(server.select(sql + "777") == server.select(sql + "778"));
 }
 
+TEST_CASE("So does a rule that fails on the tenant itself") {
+  const std::string rule = GENERATE("tenant_id = (SELECT current_setting('app.tenant_id')::int)",
+                                    "tenant_id = (SELECT current_setting('app.tenant_id', true))::int",
+                                    "tenant_id = current_setting('app.tenant_id')::int");
+  const Database db(fmt::format(R"(
+    CREATE TABLE t AS SELECT 2 AS tenant_id, 777 AS salary; CREATE TABLE u AS TABLE t; GRANT SELECT ON t, u TO agent_ro;
+    ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ({}))",
+                                rule));
+  Server server(db.url(),
+                fmt::format("version: 1\ntenant: {{}}\nviews: [{{name: t}}, {{name: u, where: \"{}\"}}]", rule));
+  server.tenant = "guest";
+  const std::string sql = GENERATE(as<std::string>(), "SELECT 1 FROM t", "SELECT 1 FROM u") + " WHERE salary = ";
+  CAPTURE(rule, sql);
+  CHECK(server.outcome(sql + "777") == "INVALID_QUERY");
+  CHECK(server.select(sql + "777") == server.select(sql + "778"));
+}
+
+TEST_CASE("A named query's pattern does not fail on the rows that the query leaves out") {
+  const std::string escape = GENERATE("\\", "!");
+  const Database db(
+      "CREATE TABLE t AS SELECT 1 AS id, 'boss' AS name; CREATE TABLE u (id int); GRANT SELECT ON t, u TO agent_ro");
+  Server server(db.url(), fmt::format(R"(version: 1
+views: [{{name: t}}, {{name: u}}]
+queries:
+  - {{name: find, description: d, parameters: [{{name: p, type: text, description: d}}],
+     sql: SELECT name FROM u RIGHT JOIN t USING (id) WHERE name LIKE $1{}}})",
+                                      escape == "!" ? " ESCAPE '!'" : ""));
+  const auto find = [&](const std::string& pattern) { return server.call("find", {{"p", pattern}}); };
+  CHECK(find("bo" + escape) == find("an" + escape));
+  CHECK(find("bo" + escape + escape)["row_count"] == 0);
+  CHECK(find("bo%")["row_count"] == 1);
+}
+
 TEST_CASE("A view's own expression does not quote what the view leaves out") {
-  const std::string value = GENERATE("card::bigint % 100", "1 = ANY (cards::int[])");
-  const Database db("CREATE TABLE t AS SELECT 'CANARY' AS card, ARRAY['CANARY'] AS cards; CREATE VIEW v AS SELECT " +
-                    value + " AS n FROM t; GRANT SELECT ON v TO agent_ro");
+  const std::string value = GENERATE("card::bigint % 100", "1 = ANY (cards::int[])", "card::digits IS NULL");
+  const Database db(
+      "CREATE DOMAIN digits AS text CHECK (VALUE::int > 0); CREATE TABLE t AS SELECT 'CANARY' AS card, ARRAY['CANARY'] "
+      "AS cards; CREATE VIEW v AS SELECT " +
+      value + " AS n FROM t; GRANT SELECT ON v TO agent_ro");
   Server server(db.url(), "version: 1\nviews: [{name: v}]");
   CHECK(server.select("TABLE v")["message"] == "A text is not valid for the type that it is cast to (SQLSTATE 22P02).");
 }

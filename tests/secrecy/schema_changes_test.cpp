@@ -41,7 +41,7 @@ TEST_CASE("Another relation that has just taken a listed name is judged for what
 TEST_CASE("A verdict is given anew when another entry's relation, or a function, has changed") {
   Database db(
       fmt::format(R"(CREATE TABLE t AS SELECT 1 AS tenant_id; CREATE FUNCTION ok(tenant_id int) RETURNS bool RETURN {};
-    CREATE TABLE people (id int, ssn text); CREATE TABLE cust (LIKE people); CREATE VIEW v AS TABLE people;
+    CREATE TABLE earners (id int, ssn text); CREATE TABLE cust (LIKE earners); CREATE VIEW v AS TABLE earners;
     GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro)",
                   own));
   Server server(db.url(),
@@ -49,7 +49,7 @@ TEST_CASE("A verdict is given anew when another entry's relation, or a function,
                 "views: [{name: v}, {name: cust, hide: [ssn]}, {name: t, where: public.ok(tenant_id)}]");
   REQUIRE(server.outcome("SELECT FROM t, v") == "ok");
   db.run(
-      "DROP TABLE cust; CREATE VIEW cust AS TABLE people; CREATE OR REPLACE FUNCTION ok(tenant_id int) RETURNS bool "
+      "DROP TABLE cust; CREATE VIEW cust AS TABLE earners; CREATE OR REPLACE FUNCTION ok(tenant_id int) RETURNS bool "
       "RETURN true");
   CHECK(server.outcome("TABLE v") == "UNSAFE_SETUP");
   CHECK(eventually([&] { return server.outcome("TABLE t") == "UNSAFE_SETUP"; }));

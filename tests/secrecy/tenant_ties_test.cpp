@@ -255,6 +255,99 @@ TEST_CASE("A definition gets the same verdict as a view and as an entry's sql") 
   check_cases(tables, "tenant: {}", cases);
 }
 
+TEST_CASE("A lookup ties a row that has a tenant's column only as far as a join would") {
+  const std::string tables = R"(
+    CREATE TABLE orders (tenant_id int, id int, PRIMARY KEY (tenant_id, id)); CREATE TABLE crew (tenant_id int, who_id int);
+    CREATE TABLE boards (id int PRIMARY KEY, tenant_id int, year int);
+    CREATE TABLE t (tenant_id int, order_id int, who_id int, board_id int, year int, item_type text, item_id int);
+    INSERT INTO orders VALUES (1, 1), (2, 1); INSERT INTO crew TABLE orders; INSERT INTO boards VALUES (1, 1, 7), (2, 2, 7);
+    INSERT INTO t VALUES (1, 1, 1, 1, 7, 'board', 1), (2, 1, 1, 2, 7, 'order', 1);
+    CREATE FUNCTION this_year() RETURNS int RETURN (SELECT max(year) FROM boards WHERE {own});
+    CREATE FUNCTION my_tenant() RETURNS int RETURN (SELECT max(tenant_id) FROM boards WHERE {own});
+    CREATE FUNCTION is_colleague(n int) RETURNS bool RETURN n IN (SELECT who_id FROM crew WHERE {own});
+    CREATE FUNCTION my_boards() RETURNS SETOF boards BEGIN ATOMIC SELECT * FROM boards WHERE {own}; END)";
+  const std::string leak = "TENANT_LEAK";
+  std::vector<Case> cases;
+  for (const auto& [condition, expected] : std::vector<std::pair<std::string, std::string>>{
+           {"board_id IN (SELECT id FROM boards WHERE {0})", "1"},
+           {"board_id IN (SELECT id FROM boards WHERE {0} OR tenant_id IS NULL)", leak},
+           {"board_id IS NULL OR board_id IN (SELECT id FROM boards WHERE {0})", leak},
+           {"{0} AND (board_id IS NULL OR board_id IN (SELECT id FROM boards WHERE {0}))", "1"},
+           {"order_id IN (SELECT id FROM orders WHERE {0})", leak},
+           {"EXISTS (SELECT FROM orders o WHERE o.id = order_id AND {0})", leak},
+           {"(tenant_id, order_id) IN (SELECT tenant_id, id FROM orders WHERE {0})", "1"},
+           {"who_id IN (SELECT who_id FROM crew WHERE {0})", leak},
+           {"is_colleague(who_id)", leak},
+           {"year = this_year()", leak},
+           {"tenant_id = my_tenant()", "1"},
+           {"item_id IN (SELECT id FROM boards WHERE {0})", leak},
+           {"item_type = 'board' AND item_id IN (SELECT id FROM boards WHERE {0})", "1"}}) {
+    const std::string sql = fmt::format(fmt::runtime(condition), own);
+    cases.push_back({"CREATE VIEW v AS SELECT * FROM t WHERE " + sql, "", expected});
+    cases.push_back({"ALTER TABLE t RENAME TO v", "{name: v, where: \"" + sql + "\"}", expected});
+    cases.push_back(
+        {"ALTER TABLE t RENAME TO v; ALTER TABLE v ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON v USING (" + sql + ')',
+         "", expected});
+  }
+  cases.push_back({"CREATE VIEW v AS SELECT t.* FROM my_boards() b JOIN t USING (year)", "", leak});
+  cases.push_back({"CREATE VIEW v AS SELECT t.* FROM t JOIN boards b ON b.id = item_id WHERE b.{own}", "", leak});
+  check_cases(tables, "tenant: {}\nallow: {functions: [public.this_year, public.my_tenant, public.is_colleague]}",
+              cases);
+}
+
+TEST_CASE("Any entry's rules teach which columns and tables are the tenant's") {
+  const std::string tables = R"(
+    CREATE TABLE clubs (id int PRIMARY KEY); CREATE TABLE seats (club int, user_id int);
+    CREATE TABLE t (club int, user_id int); INSERT INTO seats VALUES (5, 1); INSERT INTO t VALUES (5, 2), (6, 2))";
+  const std::string me = "current_setting('app.user_id')::int";
+  const std::string by_seat = "club IN (SELECT club FROM seats WHERE user_id = " + me + ')';
+  const auto beside = [](const std::string& rule) { return "{name: v}, {name: t, " + rule + "\"}"; };
+  check_cases(
+      tables, "tenant: {setting: app.user_id}",
+      {{"CREATE TABLE v (club int)", "", "0"},
+       {"CREATE TABLE v (club int)", beside("where: \"" + by_seat), "NO_TENANT_FILTER"},
+       {"CREATE TABLE v (club int)",
+        beside("where: \"EXISTS (SELECT FROM seats s WHERE s.club = t.club AND s.user_id = " + me + ')'),
+        "NO_TENANT_FILTER"},
+       {"CREATE TABLE v (club int)", beside("sql: \"SELECT 1 AS n FROM seats WHERE club = " + me), "TENANT_LEAK"},
+       {"ALTER TABLE clubs RENAME TO v", beside("sql: \"SELECT id FROM v WHERE id = " + me), "NO_TENANT_FILTER"},
+       // A person sees the rows of the other members.
+       {"ALTER TABLE t RENAME TO v", "{name: v, where: \"" + by_seat + "\"}", "1"}});
+}
+
+TEST_CASE("Without keys, names say which tables have tenants' rows") {
+  const std::string untied = "NO_TENANT_FILTER";
+  check_cases(
+      "CREATE TABLE projects (id int, tenant_id int); CREATE TABLE notes (id int, project_id int);"
+      "CREATE TABLE shop_invoice (id int, tenant_id int)",
+      "tenant: {}",
+      {{"CREATE TABLE v (id int, country_id int, stripe_project_id text)", "", "0"},
+       {"CREATE VIEW v AS TABLE notes", "", untied},
+       {"CREATE TABLE v (first_note_id int)", "", untied},
+       {"CREATE TABLE v (invoice_id int)", "", untied},
+       {R"(CREATE TABLE v ("tenantId" int))", "", "TENANT_LEAK"},
+       {"CREATE TABLE v (from_tenant_id int)", "", "TENANT_LEAK"},
+       {"CREATE TABLE v (organization_id int)", "", "TENANT_LEAK"},
+       {R"(CREATE TABLE v ("entityType" text, "entityId" text))", "", untied},
+       {"CREATE TABLE v (content_type_id int, object_pk text)", "", untied},
+       {"CREATE TABLE users (id int); CREATE VIEW v AS TABLE users", "", untied},
+       {"CREATE TABLE active_storage_blobs (id int); CREATE VIEW v AS TABLE active_storage_blobs", "", untied},
+       {"CREATE VIEW v AS SELECT query FROM pg_stat_activity", "", "RULES_BYPASSED"},
+       {"CREATE EXTENSION tablefunc; CREATE VIEW v AS SELECT * FROM crosstab('SELECT id, 1, 1 FROM public.projects') "
+        "c(a int, b int)",
+        "", "RULES_BYPASSED"}});
+}
+
+TEST_CASE("Without a tenant, a partition does not skip its parent's policies") {
+  check_cases(R"(CREATE TABLE t (owner text) PARTITION BY LIST (owner); CREATE TABLE p PARTITION OF t DEFAULT;
+                 INSERT INTO t VALUES ('agent_ro'), ('other');
+                 ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (owner = current_user))",
+              "",
+              {{"ALTER TABLE t RENAME TO v", "", "1"},
+               {"ALTER TABLE p RENAME TO v", "", "SKIPS_ROW_SECURITY"},
+               {"CREATE VIEW v AS TABLE p", "", "SKIPS_ROW_SECURITY"}});
+}
+
 TEST_CASE("Foreign keys lead to a tenant's rows from any relative, and to any") {
   const std::string own_org = "{name: v}, {name: orgs, where: \"id = current_setting('app.tenant_id')::int\"}";
   const std::string untied = "NO_TENANT_FILTER";

@@ -174,6 +174,76 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
        {own_cards, "{name: v, barrier: false}", "BARRIER_NEEDED"}});
 }
 
+TEST_CASE("Every entry's hide and mask bind what reads the same table, also when they no longer fit") {
+  const std::string bypassed = "RULES_BYPASSED";
+  const std::string view = "CREATE VIEW v AS SELECT id, email FROM t;";
+  check_cases(
+      "CREATE TABLE t (id int, email text, name text)", "",
+      {{view, "{name: v}, {name: w, sql: TABLE t, hide: [name]}", "0"},
+       {view, "{name: v}, {name: t, sql: TABLE public.t, mask: {email: hash}}", bypassed},
+       {view, "{name: v}, {name: w, sql: SELECT lower(email) AS e FROM t, hide: [e]}", bypassed},
+       {view, "{name: v}, {name: w, sql: TABLE t, hide: [mail]}", bypassed},
+       {view, "{name: v}, {name: t, hide: [mail]}", bypassed},
+       {view, "{name: v}, {name: renamed, hide: [email]}", bypassed},
+       {view, "{name: v}, {name: renamed, hide: [name]}", "0"},
+       {view + "CREATE MATERIALIZED VIEW w AS SELECT lower(email) e FROM t", "{name: v}, {name: w, hide: [e]}",
+        bypassed},
+       {view + "CREATE FUNCTION f() RETURNS SETOF t BEGIN ATOMIC TABLE t; END; CREATE VIEW w AS SELECT * FROM f()",
+        "{name: v}, {name: w, hide: [email]}", bypassed},
+       {"CREATE TABLE v (old t); CREATE VIEW w AS TABLE t", "{name: v}, {name: w, hide: [email]}", bypassed},
+       {"CREATE TYPE r AS RANGE (subtype = t); CREATE TABLE v (m r_multirange)", "{name: v}, {name: t, hide: [email]}",
+        bypassed},
+       {"CREATE FUNCTION f() RETURNS text LANGUAGE sql AS $$SELECT schema_to_xmlschema('public', true, true, '')::text$$;"
+        "CREATE VIEW v AS SELECT f()",
+        "{name: v}, {name: t, hide: [email]}", bypassed},
+       {"CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM public.t'; CREATE VIEW v AS SELECT "
+        "WHERE f() > 0",
+        "{name: v}, {name: t, where: id = 1}", bypassed}});
+}
+
+TEST_CASE("No step of a view or an entry's sql may sort by what is hidden") {
+  const std::string tables = "CREATE TABLE t (id int, team int, email text, name text, national_id text)";
+  const std::string bypassed = "RULES_BYPASSED";
+  std::vector<Case> cases;
+  for (const auto& [sql, expected] : std::vector<std::pair<std::string, std::string>>{
+           {"SELECT id, email FROM (SELECT *, row_number() OVER (PARTITION BY email) n FROM t) x WHERE n = 1",
+            bypassed},
+           {"SELECT id, email FROM (SELECT *, row_number() OVER (PARTITION BY team) n FROM t) x WHERE n = 1", "0"},
+           {"WITH n AS (SELECT *, lower(email) e FROM t) SELECT DISTINCT ON (e) id, email FROM n", bypassed},
+           {"SELECT id, e AS email FROM (SELECT DISTINCT ON (email) id, email AS e FROM t) x", bypassed},
+           {"WITH n AS (SELECT *, lower(email) e FROM t) SELECT n.id, n.email FROM n JOIN t ON t.name = e", bypassed},
+           {"SELECT DISTINCT ON (national_id) id, national_id AS email FROM t", bypassed},
+           {"SELECT max(email) AS email, count(DISTINCT email), array_agg(id) FROM t GROUP BY team", bypassed},
+           {"SELECT max(email) AS email, count(DISTINCT email), min(id) FROM t GROUP BY team", "0"},
+           {"SELECT DISTINCT count(*) AS email, team FROM t GROUP BY team", bypassed}}) {
+    cases.push_back({"CREATE VIEW v AS " + sql, "{name: v, hide: [email]}", expected});
+    cases.push_back({"", "{name: v, sql: '" + sql + "', hide: [email]}", expected});
+  }
+  cases.push_back({"CREATE VIEW w AS TABLE t; CREATE VIEW v AS SELECT DISTINCT ON (email) id FROM w",
+                   "{name: v}, {name: w, hide: [email]}", bypassed});
+  cases.push_back({"CREATE TABLE k () INHERITS (t); CREATE VIEW v AS SELECT DISTINCT ON (email) id FROM k",
+                   "{name: v}, {name: t, hide: [email]}", bypassed});
+  check_cases(tables, "", cases);
+}
+
+TEST_CASE("An index does not rank by a hidden column, through a function or a self-join") {
+  const auto [view, entry] = GENERATE(table<std::string, std::string>(
+      {{"SELECT m.* FROM (VALUES (7)) t(n), members_of(n) m", "{name: v, hide: [salary]}"},
+       {"SELECT e.id, e.team, b.salary FROM staff e JOIN staff b ON b.id = e.boss", "{name: v}"}}));
+  const auto ids_by = [&, &view = view, &entry = entry](const char* salary) {
+    const Database db(fmt::format(R"(
+      CREATE TABLE staff AS SELECT i AS id, i % 1500 AS team, 0 AS boss, {} AS salary FROM generate_series(0, 6000) i;
+      ALTER TABLE staff ADD PRIMARY KEY (id); CREATE INDEX ON staff (team, salary); ANALYZE staff;
+      CREATE FUNCTION members_of(n int) RETURNS SETOF staff STABLE BEGIN ATOMIC SELECT * FROM staff WHERE team = n; END;
+      CREATE VIEW v AS {}; GRANT SELECT ON v, staff TO agent_ro;
+      DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 1', current_database()); END$$)",
+                                  salary, view));
+    return Server(db.url(), "version: 1\nviews: [" + entry + ']').select("SELECT id FROM v WHERE team = 7");
+  };
+  CAPTURE(view);
+  CHECK(ids_by("i") == ids_by("-i"));
+}
+
 TEST_CASE("A view needs a barrier only if it leaves out rows that the caller cannot read anyway") {
   const Database db(R"(
     CREATE TABLE t (id int, secret int, tags text[]); CREATE TABLE u (id int);

@@ -67,9 +67,7 @@ ViewReader::ViewReader(database::Connection& connection, const policy::Catalog& 
   }
   database::Transaction transaction(connection, patient);
   if (!catalog.tenant) return;
-  const policy::TenantFacts tenants = cache.tenant_facts(transaction);
-  std::ranges::set_difference(tenants.columns, tenants.looked_up,
-                              std::inserter(tenant_columns_, tenant_columns_.end()));
+  tenant_columns_ = cache.tenant_facts(transaction).columns.direct;
 }
 
 const policy::Protection* ViewReader::protection_of(const policy::View& view) const {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "base/words.h"
+#include "policy/lineage/telling_names.h"
 #include "server/admin/relations/definitions.h"
 #include "server/admin/relations/policy_settings.h"
 #include "server/database/connection/failure.h"
@@ -42,21 +42,16 @@ bool has_row_security(const Relations& relations) {
 
 // One for each name that tenants' columns often have, if so many tables have it. The likeliest comes first.
 std::vector<const Column*> likely_tenant_columns(const Relations& relations, std::size_t fewest_tables) {
-  constexpr std::array owners{"tenant",    "organization", "organisation", "org",
-                              "workspace", "account",      "company",      "team"};
   std::map<std::string_view, std::pair<const Column*, std::size_t>> tables_by_name;
   for (const auto& [id, relation] : relations.by_id) {
     if (relation.is_view()) continue;
     for (const Column& column : relation.columns)
       ++tables_by_name.try_emplace(column.name, &column, 0).first->second.second;
   }
-  std::multimap<std::ptrdiff_t, const Column*> by_rank;
+  std::multimap<std::size_t, const Column*> by_rank;
   for (const auto& [name, use] : tables_by_name) {
-    const std::string plain = base::Words(name).joined();
-    const auto* owner = std::ranges::find_if(owners, [&](const std::string& each) {
-      return plain == each + "id" || plain == each + "uuid" || plain == "tenant";
-    });
-    if (owner != owners.end() && use.second >= fewest_tables) by_rank.emplace(owner - owners.begin(), use.first);
+    const std::optional<std::size_t> rank = policy::rank_as_owner(use.first->name);
+    if (rank && use.second >= fewest_tables) by_rank.emplace(*rank, use.first);
   }
   std::vector<const Column*> columns;
   columns.reserve(by_rank.size());

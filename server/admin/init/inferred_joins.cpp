@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/words.h"
+#include "policy/lineage/telling_names.h"
 
 namespace admin {
 namespace {
@@ -26,11 +27,10 @@ bool has_a_join(const Entry& entry, const std::string& column) {
 }
 
 // As with owner_id beside owner_type, each row says which table it means.
-bool is_polymorphic(const Relation& relation, const std::string& stem) {
-  return std::ranges::any_of(relation.columns, [&](const Column& column) {
-    const std::string name = Words(column.name).joined();
-    return name == stem + "type" || (stem == "object" && name == "contenttypeid");
-  });
+bool is_polymorphic(const Relation& relation, const Column& id) {
+  std::set<std::string> names;
+  for (const Column& column : relation.columns) names.insert(column.name);
+  return !policy::type_column_of(id.name, names).empty();
 }
 
 // Entries whose key is one column, counted by a name and by all that ranks them. A thousand schemas may each have
@@ -117,14 +117,13 @@ class JoinGuesser {
   }
 
   const Entry* named_by(const Entry& entry, const Column& column) const {
-    static const base::WordList of_another_system("external legacy remote old provider stripe paypal google github");
     const Words words(column.name);
     if (words.size() == 1 && words.last().ends_with("id") && words.last().size() > 4) {
       return best_named(entry, column, words.joined().substr(0, words.last().size() - 2), true);
     }
     if (words.size() < 2 || words.last() != "id") return nullptr;
     const std::size_t end = words.size() - 1;
-    if (is_polymorphic(*entry.relation, words.joined(0, end))) return nullptr;
+    if (is_polymorphic(*entry.relation, column)) return nullptr;
     if (words.last(1) == "by") return best_named(entry, column, "user", true);
     // The first words may be a role, as in billing_address_id.
     for (std::size_t first = 0; first < end; ++first) {
@@ -132,7 +131,7 @@ class JoinGuesser {
         // Beside a key of its own, orders.order_id is what someone else calls the order.
         return target == &entry && first == 0 && key_of(entry).name != column.name ? nullptr : target;
       }
-      if (of_another_system.contains(words.joined(first, first + 1))) return nullptr;
+      if (policy::names_another_system(words.joined(first, first + 1))) return nullptr;
     }
     const bool may_be_its_own = !entry.keys.empty() && entry.keys[0].size() == 1 && fits(column, entry);
     return may_be_its_own && words.joined() == "parentid" ? &entry : nullptr;

@@ -60,7 +60,7 @@ constexpr const char* follow_further = R"(
     UNION ALL SELECT inhrelid, 'descendant' FROM pg_inherits WHERE inhparent = r.id AND r.way IN ('read', 'descendant')
     UNION ALL SELECT oprcode::oid, 'function' FROM pg_operator WHERE oid = r.id AND r.way = 'operator'
     UNION ALL SELECT atttypid, 'type' FROM pg_attribute WHERE attrelid = r.id AND atttypid >= 16384 AND r.way = 'read'
-    UNION ALL SELECT greatest(typelem, typbasetype, typrelid), CASE typrelid WHEN 0 THEN 'type' ELSE 'read' END
+    UNION ALL SELECT greatest({inner_type}, typrelid), CASE typrelid WHEN 0 THEN 'type' ELSE 'read' END
               FROM pg_type WHERE oid = r.id AND r.way = 'type'
     UNION ALL SELECT named.id, named.way
               FROM (SELECT pronamespace, (regexp_split_to_array(text, '\W+') || regexp_split_to_array(text, '[\x01-#%-/:-@[-^`{{-\x7f]+')
@@ -74,17 +74,21 @@ constexpr const char* follow_further = R"(
                 WHERE id >= 16384) named
               WHERE count <= 20 OR schema = home OR (parse_ident(schema::regnamespace::text))[1]::name = ANY (words))";
 
+constexpr const char* inner_type =
+    "greatest(typelem, typbasetype, (SELECT rngsubtype FROM pg_range WHERE r.id IN (rngtypid, rngmultitypid)))";
+
 constexpr const char* function_or_type =
-    R"((SELECT oprname FROM pg_operator WHERE oid = r.id AND r.way = 'operator') AS operator, t.*, f.*, c.*
+    R"((SELECT oprname FROM pg_operator WHERE oid = r.id AND r.way = 'operator') AS operator,
+(SELECT proname FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang IN {compiled}) AS compiled_function, t.*, f.*, c.*
 FROM reach r LEFT JOIN LATERAL (
-  SELECT greatest(typelem, typbasetype) AS inner_type, typrelid AS row_relation FROM pg_type
+  SELECT {inner_type} AS inner_type, typrelid AS row_relation FROM pg_type
   WHERE oid = r.id AND r.way = 'type' OFFSET 0) t ON true LEFT JOIN LATERAL (
   SELECT (parse_ident(pronamespace::regnamespace::text))[1] AS function_schema, proname AS function, prosecdef AS is_definer,
          prosqlbody IS NOT NULL AS has_standard_body, coalesce(prosqlbody::text, prosrc) AS body
   FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f ON true)";
 
 constexpr const char* no_function_or_type =
-    R"(NULL AS operator, NULL AS inner_type, NULL AS row_relation, NULL AS function_schema,
+    R"(NULL AS operator, NULL AS compiled_function, NULL AS inner_type, NULL AS row_relation, NULL AS function_schema,
 NULL AS function, NULL AS is_definer, NULL AS has_standard_body, NULL AS body, c.* FROM reach r)";
 
 // Not a partition's share of its parent's index, which is known from there.
@@ -243,21 +247,24 @@ FactQuery query_about_schema_behind(std::string_view seed, Parameters parameters
     parameters.emplace_back(array_of({tenant.columns.begin(), tenant.columns.end()}));
     referenced = fmt::format(follow_foreign_keys, parameters.size());
   }
+  const auto filled = [](const char* part) {
+    return fmt::format(fmt::runtime(part), fmt::arg("compiled", compiled_languages),
+                       fmt::arg("inner_type", inner_type));
+  };
   const auto sql_for = [&](Extent extent) {
     const auto either = [&](const std::string& full, const std::string& brief) {
       return extent == Extent::full ? full : brief;
     };
-    return fmt::format(
-        select_schema, fmt::arg("seed", seed), fmt::arg("referenced", referenced),
-        fmt::arg("uses", uses_of(select_rule_of("r.id") + further_parts)), fmt::arg("stamp", stamp_of_relation),
-        fmt::arg("is_distributed", either(is_distributed, "false")),
-        fmt::arg("generations", either(generations, "'[]'::json")),
-        fmt::arg("follow_further", either(fmt::format(follow_further, fmt::arg("compiled", compiled_languages)), "")),
-        fmt::arg("function_or_type",
-                 either(fmt::format(function_or_type, fmt::arg("compiled", compiled_languages)), no_function_or_type)),
-        fmt::arg("is_own_index", either(is_own_index, "indrelid = c.oid")),
-        fmt::arg("columns_matter", either(fmt::format(columns_matter, is_own_index), "true")),
-        fmt::arg("partition_key", either(partition_key, "NULL")));
+    return fmt::format(select_schema, fmt::arg("seed", seed), fmt::arg("referenced", referenced),
+                       fmt::arg("uses", uses_of(select_rule_of("r.id") + further_parts)),
+                       fmt::arg("stamp", stamp_of_relation),
+                       fmt::arg("is_distributed", either(is_distributed, "false")),
+                       fmt::arg("generations", either(generations, "'[]'::json")),
+                       fmt::arg("follow_further", either(filled(follow_further), "")),
+                       fmt::arg("function_or_type", either(filled(function_or_type), no_function_or_type)),
+                       fmt::arg("is_own_index", either(is_own_index, "indrelid = c.oid")),
+                       fmt::arg("columns_matter", either(fmt::format(columns_matter, is_own_index), "true")),
+                       fmt::arg("partition_key", either(partition_key, "NULL")));
   };
   return {.sql = sql_for(Extent::full), .parameters = std::move(parameters), .brief_sql = sql_for(Extent::brief)};
 }
@@ -287,6 +294,7 @@ policy::StoredSchema schema_in(const std::vector<Row>& rows, const TenantNames& 
   for (const Row& row : rows) {
     const policy::Oid id = row.number("id");
     if (!row.is_null("operator")) schema.operators[id] = row.text("operator");
+    if (!row.is_null("compiled_function")) schema.compiled_functions[id] = row.text("compiled_function");
     if (!row.is_null("inner_type")) {
       if (const policy::Oid inner = row.number("inner_type")) schema.inner_types[id] = inner;
       if (const policy::Oid relation = row.number("row_relation")) schema.row_types[id] = relation;

@@ -43,13 +43,21 @@ FROM pg_attrdef d JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
 LEFT JOIN (pg_depend JOIN pg_proc f ON f.oid = refobjid AND f.tableoid = refclassid) ON classid = d.tableoid AND objid = d.oid
 WHERE $1 <> '' AND (proname IS NOT NULL OR strpos(adbin::text, $1) > 0))";
 
+// Where no foreign keys are declared, only these names say what a table points at.
+constexpr const char* select_outlines = R"(
+SELECT name, to_json(ids) AS ids FROM (
+  SELECT DISTINCT relname AS name, ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
+                                         AND (lower(attname) LIKE '%_id' OR attname = ANY ($2::name[]))) AS ids
+  FROM pg_class c WHERE $1 <> '' AND oid >= 16384 AND relkind IN ('r', 'p', 'f') AND NOT relispartition AND relpersistence <> 't') every)";
+
 // Proving the others would read every policy and view again. This changes whenever one of those does.
 constexpr const char* select_versions = R"(
 SELECT (SELECT sum(xmin::text::bigint) FROM pg_policy) AS policies, (SELECT sum(xmin::text::bigint) FROM pg_rewrite) AS views,
        (SELECT sum(xmin::text::bigint) FROM pg_proc WHERE oid >= 16384) AS functions,
-       (SELECT sum(xmin::text::bigint) FROM pg_attrdef) AS defaults)";
+       (SELECT sum(xmin::text::bigint) FROM pg_attrdef) AS defaults,
+       (SELECT sum(hashtext(relname) # relnatts) FROM pg_class WHERE relkind IN ('r', 'p', 'f') AND NOT relispartition AND relpersistence <> 't') AS tables)";
 
-enum TenantAnswer : std::size_t { of_versions, of_readers, of_referenced_tables, of_defaults };
+enum TenantAnswer : std::size_t { of_versions, of_readers, of_referenced_tables, of_defaults, of_outlines };
 
 std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, const TenantNames& tenant) {
   std::vector<std::string> allowed;
@@ -58,39 +66,36 @@ std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, con
   FactQuery readers = query_about_schema_behind(select_possible_readers,
                                                 {policy::as_stored_bytes(tenant.setting), array_of(allowed)}, {});
   readers.proving = Proving::never;
+  const std::string columns = array_of({tenant.columns.begin(), tenant.columns.end()});
   return {{select_versions},
           std::move(readers),
-          {select_referenced_tables, {array_of({tenant.columns.begin(), tenant.columns.end()})}, Proving::never},
-          {select_defaults, {tenant.setting.empty() ? "" : policy::as_stored_bytes(tenant.setting)}, Proving::never}};
+          {select_referenced_tables, {columns}, Proving::never},
+          {select_defaults, {tenant.setting.empty() ? "" : policy::as_stored_bytes(tenant.setting)}, Proving::never},
+          {select_outlines, {tenant.setting, columns}, Proving::never}};
 }
 
 void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, const Answers& answers, Reading& reading) {
   policy::TenantReaders readers = policy::tenant_readers_in(schema_in(answers[of_readers], {tenant.setting}));
-  policy::TenantFacts facts{.columns = policy::tenant_columns_of(catalog, readers.functions),
-                            .tables = readers.tables,
-                            .functions = readers.functions};
-  for (const auto& [name, is_equal] : readers.columns) {
-    if (facts.columns.insert(name).second && !is_equal) facts.looked_up.insert(name);
-  }
   for (const Row& row : answers[of_defaults]) {
-    if (row.is_null("function") ||
-        base::contains(readers.functions, policy::Name{row.text("schema"), row.text("function")}))
-      facts.columns.insert(row.text("name"));
+    const policy::Name function{row.text("schema"), row.text("function")};
+    if (row.is_null("function") || base::contains(readers.functions, function))
+      readers.columns[row.text("name")] |= !base::contains(readers.lookups, function);
   }
-  facts.columns.erase("id");
-  facts.columns.erase("");
+  policy::TenantFacts facts = policy::tenant_facts_of(catalog, readers);
   const auto is_a_tenants_extension = [&](const Row& row) {
     if (row.is_null("extension")) return false;
     const std::optional<policy::Name> table = policy::parse_name(row.text("extension"));
     const policy::View* entry = table ? catalog.views.entry_for(*table) : nullptr;
-    const policy::TenantFilter filter{tenant.setting, readers.functions};
     return (row.flag("is_id_in_policy") && readers.columns.contains("id")) ||
-           (entry != nullptr && filter.columns_compared_by(policy::where_of(*entry)).contains("id"));
+           (entry != nullptr && facts.filter.columns_compared_by(policy::where_of(*entry)).contains("id"));
   };
   for (const Row& row : answers[of_referenced_tables]) {
-    if (facts.columns.contains(row.text("by_column")) || is_a_tenants_extension(row))
+    if (facts.columns.all.contains(row.text("by_column")) || is_a_tenants_extension(row))
       facts.tables.insert({row.text("schema"), row.text("name")});
   }
+  std::vector<policy::TableOutline> outlines;
+  for (const Row& row : answers[of_outlines]) outlines.push_back({row.text("name"), row.texts("ids")});
+  policy::add_owned_tables(outlines, facts);
   reading.facts = std::make_shared<const policy::TenantFacts>(std::move(facts));
 }
 

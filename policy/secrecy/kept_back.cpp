@@ -1,0 +1,104 @@
+#include "policy/secrecy/kept_back.h"
+
+#include "base/text.h"
+
+namespace policy {
+namespace {
+
+std::vector<std::string> names_in_rules_of(const View& entry) {
+  std::vector<std::string> names = entry.hide;
+  for (const Mask& mask : entry.masks) names.push_back(mask.column);
+  return names;
+}
+
+// A name that was misspelled, or whose column has been renamed, could mean any of the others.
+bool names_a_missing_column(const View& entry, const std::vector<ColumnLineage>& columns) {
+  return std::ranges::any_of(names_in_rules_of(entry), [&](const std::string& name) {
+    return std::ranges::count(columns, name, &ColumnLineage::name) == 0 &&
+           !(entry.show && base::contains(*entry.show, name));
+  });
+}
+
+// The tables' columns that it passes on; else the one that it is computed from, as trim(ssn) is, or is named after.
+Sources secret_inputs_of(const ColumnLineage& column, const Given& given, const View& entry) {
+  const auto named = [&](const ScanColumn& origin) {
+    return RelationColumn{given.scans.all.at(origin.scan).table, origin.name};
+  };
+  Sources inputs = column.sources;
+  std::erase_if(inputs, [&](const RelationColumn& input) {
+    return std::ranges::count(given.scans.all, input.relation, &Scan::table) == 0;
+  });
+  for (const ColumnLineage& other : given.columns) {
+    if (entry.keeps_back(other.name)) continue;
+    for (const ScanColumn& origin : other.origins) inputs.erase(named(origin));
+  }
+  if (inputs.size() > 1)
+    std::erase_if(inputs, [&](const RelationColumn& input) { return input.column != column.name; });
+  for (const ScanColumn& origin : column.origins) inputs.insert(named(origin));
+  return inputs;
+}
+
+}  // namespace
+
+Sources secrets_of(const Listed& listed) {
+  Sources secrets;
+  Sources shown;
+  for (const ColumnLineage& column : listed.given().columns) {
+    if (!listed.shows_raw(column.name)) {
+      base::insert_all(secrets, column.sources);
+    } else if (column.is_only_its_origins) {
+      base::insert_all(shown, column.sources);
+    }
+  }
+  // One side of a self-join may be shown, and the other not.
+  for (const ColumnLineage& column : listed.given().columns) {
+    if (listed.shows_raw(column.name) || column.origins.empty()) continue;
+    for (const RelationColumn& source : column.sources) shown.erase(source);
+  }
+  std::erase_if(secrets, [&](const RelationColumn& source) { return shown.contains(source); });
+  return secrets;
+}
+
+const View* KeptBack::keeper_of(const RelationColumn& column) {
+  const Views& views = listed_.around.catalog.views;
+  if (const View* entry = views.entry_for(column.relation)) {
+    if (entry->keeps_back(column.column)) return entry;
+    if (entry == &listed_.view || names_in_rules_of(*entry).empty()) return nullptr;
+    const std::shared_ptr<const Lineage>& lineage = listed_.around.relation_of(*entry).lineage;
+    return lineage && names_a_missing_column(*entry, lineage->columns) ? entry : nullptr;
+  }
+  if (!std::exchange(has_read_others_, true)) {
+    for (const View& entry : views) add_rules_of(entry);
+  }
+  for (const RelationColumn& key : {column, {column.relation, ""}, {{}, column.column}}) {
+    if (const auto found = by_others_.find(key); found != by_others_.end()) return found->second;
+  }
+  return nullptr;
+}
+
+void KeptBack::add_rules_of(const View& entry) {
+  const std::vector<std::string> names = names_in_rules_of(entry);
+  if (names.empty()) return;
+  const Surroundings& around = listed_.around;
+  const Listed other{entry, entry.sql.empty() ? around.relation_of(entry) : around.facts_of(entry), around};
+  const std::vector<const Lineage*> sources = other.row_sources();
+  // Its relation may have been renamed.
+  if (sources.empty()) {
+    for (const std::string& name : names) by_others_.emplace(RelationColumn{{}, name}, &entry);
+  }
+  const auto is_unlisted = [&](const Name& table) { return around.catalog.views.entry_for(table) == nullptr; };
+  std::set<Name> unlisted;
+  for (const Lineage* source : sources)
+    std::ranges::copy_if(source->relations, std::inserter(unlisted, unlisted.end()), is_unlisted);
+  if (unlisted.empty()) return;
+  const Given& given = other.given();
+  if (names_a_missing_column(entry, given.columns)) {
+    for (const Name& table : unlisted) by_others_.emplace(RelationColumn{table, ""}, &entry);
+  }
+  for (const ColumnLineage& column : given.columns) {
+    if (!base::contains(names, column.name)) continue;
+    for (const RelationColumn& input : secret_inputs_of(column, given, entry)) by_others_.emplace(input, &entry);
+  }
+}
+
+}  // namespace policy
