@@ -41,7 +41,7 @@ Traced Tracer::trace_function(Oid id) {
     traced = text_of_function(id, seen);
   }
   traced.any_other_column.sources = traced.all_sources();
-  traced.columns.clear();
+  for (ColumnLineage& column : traced.columns) column = {.sources = column.sources};
   return traced;
 }
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -267,6 +269,7 @@ Traced QueryTracer::trace_entry(const StoredNode& entry) {
     traced.any_other_column.is_the_tenant =
         shared_.tracer.names_tenant(entry) && !reads_rows(entry) && !entry["values_lists"];
     traced.any_other_column.is_looked_up = shared_.tracer.calls_a_lookup(entry);
+    add_columns_of_function(entry, traced);
     // PostgreSQL may put a function's own query in its place.
     traced.is_filtered = traced.has_unknown_source = traced.can_quote_values =
         entry.contains([](const StoredNode& node) { return node["funcid"].number() >= first_user_oid; });
@@ -276,25 +279,58 @@ Traced QueryTracer::trace_entry(const StoredNode& entry) {
   return traced;
 }
 
-Traced QueryTracer::cte(std::string_view name, bool is_shown) {
-  Traced traced;
-  if (!ctes_under_way_.insert(name).second) return traced;
-  for (const StoredNode& definition : query_["cteList"].children) {
-    if (definition["ctename"].text != name) continue;
-    QueryTracer inner(definition["ctequery"], this, shared_, is_shown);
-    inner.is_recursive_ = definition["cterecursive"].is_true();
-    traced = inner.trace();
-    if (!inner.is_recursive_) continue;
-    // Each round may move a value to another column.
-    traced.any_other_column.sources = traced.all_sources();
-    for (ColumnLineage& column : traced.columns) {
-      column.sources = traced.any_other_column.sources;
-      column.storage = {};
-      for (ScanColumn& origin : column.origins) origin.can_restrict = false;
-      column.orders_rows = false;
-    }
+// Only a standard body tells them apart.
+void QueryTracer::add_columns_of_function(const StoredNode& entry, Traced& traced) {
+  if (entry["functions"].children.size() != 1) return;
+  const StoredNode& function = entry["functions"].children[0];
+  const Traced* body = shared_.tracer.function(function["funcexpr"]["funcid"].number());
+  if (body == nullptr || !is_shown_ || std::ssize(body->columns) != function["funccolcount"].number() ||
+      body->columns.size() == 1)
+    return;
+  const Sources arguments = sources_of(function["funcexpr"]["args"], is_shown_);
+  for (const ColumnLineage& own : body->columns) {
+    ColumnLineage& column = traced.columns.emplace_back(traced.any_other_column);
+    column.sources = own.sources;
+    base::insert_all(column.sources, arguments);
   }
+}
+
+Traced QueryTracer::cte(std::string_view name, bool is_shown) {
+  const std::vector<StoredNode>& all = query_["cteList"].children;
+  const auto definition = std::ranges::find(all, name, [](const StoredNode& each) { return each["ctename"].text; });
+  Traced traced;
+  if (definition == all.end()) return traced;
+  // Within itself, its columns stand in for their sources.
+  const auto stand_in = [&](std::size_t i) {
+    return RelationColumn{{"", fmt::format("{}", fmt::ptr(&*definition))}, std::to_string(i)};
+  };
+  if (!ctes_under_way_.insert(name).second) {
+    for (std::size_t i = 0; i < (*definition)["ctecolnames"].children.size(); ++i)
+      traced.columns.push_back({.sources = {stand_in(i)}});
+    return traced;
+  }
+  QueryTracer inner((*definition)["ctequery"], this, shared_, is_shown);
+  inner.is_recursive_ = (*definition)["cterecursive"].is_true();
+  traced = inner.trace();
   ctes_under_way_.erase(name);
+  if (!inner.is_recursive_) return traced;
+  // Each round may move a value to another column.
+  for (std::size_t i = 0; i < traced.columns.size(); ++i) {
+    Sources& own = traced.columns[i].sources;
+    own.erase(stand_in(i));
+    const auto fill_in = [&](Sources& sources) {
+      if (sources.erase(stand_in(i)) > 0) base::insert_all(sources, own);
+    };
+    for (ColumnLineage& column : traced.columns) fill_in(column.sources);
+    fill_in(shared_.scans.sorted_by);
+    fill_in(traced.columns_read);
+  }
+  traced.any_other_column.sources = traced.all_sources();  // SEARCH and CYCLE add some.
+  for (ColumnLineage& column : traced.columns) {
+    column.storage = {};
+    for (ScanColumn& origin : column.origins) origin.can_restrict = false;
+    column.orders_rows = false;
+  }
   return traced;
 }
 

@@ -128,6 +128,7 @@ class QueryTracer {
   Item& item(std::int64_t index);
   const Subquery& subquery(const StoredNode& query, bool is_shown);  // Of an expression.
   Traced trace_entry(const StoredNode& entry);
+  void add_columns_of_function(const StoredNode& entry, Traced& traced);
   Traced cte(std::string_view name, bool is_shown);
   Traced with_its_scans_added(Traced traced, bool is_shown);
 

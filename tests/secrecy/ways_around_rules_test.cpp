@@ -193,12 +193,29 @@ TEST_CASE("Every entry's hide and mask bind what reads the same table, also when
        {"CREATE TABLE v (old t); CREATE VIEW w AS TABLE t", "{name: v}, {name: w, hide: [email]}", bypassed},
        {"CREATE TYPE r AS RANGE (subtype = t); CREATE TABLE v (m r_multirange)", "{name: v}, {name: t, hide: [email]}",
         bypassed},
-       {"CREATE FUNCTION f() RETURNS text LANGUAGE sql AS $$SELECT schema_to_xmlschema('public', true, true, '')::text$$;"
+       {"CREATE FUNCTION f() RETURNS text LANGUAGE sql AS $$SELECT schema_to_xmlschema('public', true, true, "
+        "'')::text$$;"
         "CREATE VIEW v AS SELECT f()",
         "{name: v}, {name: t, hide: [email]}", bypassed},
        {"CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM public.t'; CREATE VIEW v AS SELECT "
         "WHERE f() > 0",
         "{name: v}, {name: t, where: id = 1}", bypassed}});
+}
+
+TEST_CASE("The columns of a recursive CTE, and of a function with a standard body, are told apart") {
+  const auto tree = [](const std::string& step, const std::string& shown) {
+    return "CREATE VIEW v AS WITH RECURSIVE r AS (TABLE t UNION ALL SELECT " + step +
+           " FROM r JOIN t ON t.boss = r.id) SELECT " + shown + " FROM r";
+  };
+  const std::string function = "CREATE FUNCTION f() RETURNS SETOF t BEGIN ATOMIC TABLE t; END; CREATE VIEW v AS ";
+  const std::string entries = "{name: v}, {name: t, hide: [ssn]}";
+  check_cases("CREATE TABLE t (id int, boss int, name text, nickname text, ssn text)", "",
+              {{tree("t.*", "id, name"), entries, "0"},
+               {tree("t.id, t.boss, r.nickname, r.ssn, t.ssn", "id"), entries, "0"},
+               {tree("t.id, t.boss, r.nickname, r.ssn, t.ssn", "name"), entries, "RULES_BYPASSED"},
+               {function + "SELECT id, name FROM f()", entries, "0"},
+               {function + "SELECT ssn FROM f()", entries, "RULES_BYPASSED"},
+               {function + "SELECT x FROM f() x", entries, "RULES_BYPASSED"}});
 }
 
 TEST_CASE("No step of a view or an entry's sql may sort by what is hidden") {
@@ -238,7 +255,7 @@ TEST_CASE("An index does not rank by a hidden column, through a function or a se
       CREATE VIEW v AS {}; GRANT SELECT ON v, staff TO agent_ro;
       DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 1', current_database()); END$$)",
                                   salary, view));
-    return Server(db.url(), "version: 1\nviews: [" + entry + ']').select("SELECT id FROM v WHERE team = 7");
+    return Server(db.url(), "version: 1\nviews: [" + entry + ']').select("SELECT id FROM v WHERE team = 7").at("rows");
   };
   CAPTURE(view);
   CHECK(ids_by("i") == ids_by("-i"));
