@@ -12,13 +12,13 @@ namespace {
 constexpr const char* nested_columns = R"sql(
   CREATE TYPE agent.place AS (city text, zip int);
   CREATE TYPE agent.tour AS RANGE (subtype = agent.place);
-  CREATE TABLE agent.people (id int, home agent.place, visited agent.place[], tour agent.tour, words tsvector);
-  INSERT INTO agent.people VALUES (1, '(Lima,1)', '{"(Oslo,2)"}', '(,)', 'a b');
+  CREATE TABLE agent.guides (id int, home agent.place, visited agent.place[], tour agent.tour, words tsvector);
+  INSERT INTO agent.guides VALUES (1, '(Lima,1)', '{"(Oslo,2)"}', '(,)', 'a b');
   CREATE TABLE agent.staff (id int, salary int, name text);
-  GRANT SELECT ON agent.people TO agent_ro;
+  GRANT SELECT ON agent.guides TO agent_ro;
   GRANT SELECT (id, name) ON agent.staff TO agent_ro)sql";
 
-std::string catalog() { return test::catalog_of({"agent.customers", "agent.orders", "agent.people", "agent.staff"}); }
+std::string catalog() { return test::catalog_of({"agent.customers", "agent.orders", "agent.guides", "agent.staff"}); }
 
 }  // namespace
 
@@ -33,7 +33,7 @@ TEST_CASE("ordinary uses of names are accepted") {
           "SELECT count(*) FROM orders GROUP BY status ORDER BY count",
           "SELECT id AS a FROM orders UNION SELECT id FROM customers ORDER BY a", "VALUES (1) ORDER BY column1 + 1",
           ("SELECT t.max, t.int4, t.case, t.coalesce, t.id, t.\"?column?\" FROM (SELECT max(id), 1::int, "
-           "CASE WHEN true THEN 1 END, coalesce(1), (SELECT id FROM people), 1 FROM orders) t"),
+           "CASE WHEN true THEN 1 END, coalesce(1), (SELECT id FROM guides), 1 FROM orders) t"),
           ("SELECT sum(id) OVER (w RANGE interval '1 day' PRECEDING EXCLUDE TIES) FROM orders o "
            "WINDOW w AS (PARTITION BY o.status ORDER BY o.created_at)")});
   // Joins
@@ -44,7 +44,7 @@ TEST_CASE("ordinary uses of names are accepted") {
           ("SELECT o.id FROM customers c LEFT JOIN LATERAL (SELECT id FROM orders WHERE customer_id = c.id LIMIT 1) o "
            "ON true"),
           "SELECT (SELECT max(x.n) FROM (SELECT c.id AS n) x) FROM customers c",
-          "SELECT p.id FROM (SELECT 100 AS n) s, LATERAL (SELECT id FROM people TABLESAMPLE bernoulli (s.n)) p"});
+          "SELECT p.id FROM (SELECT 100 AS n) s, LATERAL (SELECT id FROM guides TABLESAMPLE bernoulli (s.n)) p"});
   // Recursion
   expect(server, "ok",
          {"WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT r.n + 1 FROM r WHERE r.n < 3) SELECT r.n FROM r",
@@ -57,16 +57,16 @@ TEST_CASE("ordinary uses of names are accepted") {
           "SELECT r.a FROM jsonb_to_recordset('[{\"a\": 1}]') AS r(a int)",
           "SELECT u.a, u.b FROM unnest(ARRAY[1], ARRAY['x']) u(a, b)",
           "SELECT r.abs, r.a FROM ROWS FROM (abs(1), json_to_record('{}') AS (a int)) r",
-          "SELECT v.city, w.lexeme FROM people p, unnest(p.visited) v, unnest(p.words) w",
-          "SELECT r.city FROM people, jsonb_populate_record(home, '{}') r"});
+          "SELECT v.city, w.lexeme FROM guides p, unnest(p.visited) v, unnest(p.words) w",
+          "SELECT r.city FROM guides, jsonb_populate_record(home, '{}') r"});
   // Rows and fields
   expect(server, "ok",
          {("SELECT (home).city, (p.home).*, visited[1].zip, (p).id, (p.*).home.zip, to_jsonb(p), count(p.*) OVER () "
-           "FROM people p"),
-          "SELECT (jsonb_each('{\"a\": 1}')).key, (ROW(1, 2)).f2", "SELECT (unnest(visited)).city FROM people",
+           "FROM guides p"),
+          "SELECT (jsonb_each('{\"a\": 1}')).key, (ROW(1, 2)).f2", "SELECT (unnest(visited)).city FROM guides",
           "SELECT (e).value FROM (SELECT jsonb_each('{\"a\": 1}') AS e) t",
-          "SELECT ((array_agg(p))[1]).id, ((SELECT c FROM people c LIMIT 1)).id FROM people p",
-          "SELECT (t.home).city FROM (SELECT home FROM people UNION SELECT home FROM people) t"});
+          "SELECT ((array_agg(p))[1]).id, ((SELECT c FROM guides c LIMIT 1)).id FROM guides p",
+          "SELECT (t.home).city FROM (SELECT home FROM guides UNION SELECT home FROM guides) t"});
 }
 
 TEST_CASE("a call that looks like a column is refused") {
@@ -78,8 +78,8 @@ TEST_CASE("a call that looks like a column is refused") {
            "SELECT agent.customers.pg_typeof FROM customers",
            "SELECT ('a'::text).pg_typeof",
            "SELECT s.pg_typeof FROM lower('a') s",
-           "SELECT (home).city.pg_typeof FROM people",
-           "SELECT visited[1].pg_typeof FROM people",
+           "SELECT (home).city.pg_typeof FROM guides",
+           "SELECT visited[1].pg_typeof FROM guides",
            "SELECT t.pg_typeof FROM (SELECT 1 AS pg_typeof) t(renamed)",
            "SELECT t.pg_typeof FROM (SELECT 1 AS a UNION SELECT 1 AS pg_typeof) t",
            // The name is in sight, but another takes its place.
@@ -88,9 +88,9 @@ TEST_CASE("a call that looks like a column is refused") {
            ("SELECT (SELECT 1 FROM (SELECT 1 AS pg_typeof) t, abs(1) a JOIN abs(2) b ON t.pg_typeof IS NULL) "
             "FROM abs(1) t"),
            "SELECT (SELECT t.pg_typeof FROM ((SELECT 1 AS pg_typeof) t CROSS JOIN abs(1)) j) FROM abs(1) t",
-           ("SELECT (SELECT 1 FROM (SELECT 1 AS pg_typeof) t, people TABLESAMPLE system (length(t.pg_typeof::text))) "
+           ("SELECT (SELECT 1 FROM (SELECT 1 AS pg_typeof) t, guides TABLESAMPLE system (length(t.pg_typeof::text))) "
             "FROM abs(1) t"),
-           "SELECT (SELECT (tableoid).pg_typeof FROM people) FROM (SELECT 1 AS pg_typeof) tableoid",
+           "SELECT (SELECT (tableoid).pg_typeof FROM guides) FROM (SELECT 1 AS pg_typeof) tableoid",
            ("SELECT (SELECT (city).pg_typeof FROM (SELECT (SELECT * FROM unnest(ARRAY[ROW(1) IS NULL]) city)) s) "
             "FROM (SELECT 1 AS pg_typeof) city"),
            // PostgreSQL has lost the record's fields, or the new names of a view's.
@@ -99,17 +99,17 @@ TEST_CASE("a call that looks like a column is refused") {
            "SELECT ((array_agg(s))[1]).pg_typeof FROM (SELECT 1 AS pg_typeof) s",
            "SELECT (ROW(s)).f1.pg_typeof FROM (SELECT 1 AS pg_typeof) s",
            "SELECT (x).pg_typeof FROM (SELECT c AS x FROM customers c(pg_typeof)) s",
-           "SELECT (x).pg_typeof FROM (SELECT v AS x FROM people, unnest(visited) v(pg_typeof)) s",
+           "SELECT (x).pg_typeof FROM (SELECT v AS x FROM guides, unnest(visited) v(pg_typeof)) s",
            // The result is a row, so the alias names no column.
-           "SELECT pg_typeof.pg_typeof FROM people, unnest(visited) pg_typeof",
-           "SELECT pg_typeof.pg_typeof FROM people, unnest(words) pg_typeof",
-           "SELECT pg_typeof.pg_typeof FROM people, coalesce(home) pg_typeof",
-           "SELECT pg_typeof.pg_typeof FROM people, lower(multirange(tour)) pg_typeof",
-           "SELECT pg_typeof.pg_typeof FROM people, json_populate_record(from_json => '{}', base => home) pg_typeof",
+           "SELECT pg_typeof.pg_typeof FROM guides, unnest(visited) pg_typeof",
+           "SELECT pg_typeof.pg_typeof FROM guides, unnest(words) pg_typeof",
+           "SELECT pg_typeof.pg_typeof FROM guides, coalesce(home) pg_typeof",
+           "SELECT pg_typeof.pg_typeof FROM guides, lower(multirange(tour)) pg_typeof",
+           "SELECT pg_typeof.pg_typeof FROM guides, json_populate_record(from_json => '{}', base => home) pg_typeof",
            // A star stands for other columns than it seems to.
            ("WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n FROM r) CYCLE n SET pg_typeof USING p "
             "SELECT s.pg_typeof FROM (SELECT * FROM r) s"),
-           ("SELECT (s.b).pg_typeof FROM (SELECT j.*, 1, t FROM (SELECT 1 AS pg_typeof) t, people, abs(1) zip "
+           ("SELECT (s.b).pg_typeof FROM (SELECT j.*, 1, t FROM (SELECT 1 AS pg_typeof) t, guides, abs(1) zip "
             "JOIN coalesce(home) USING (zip) AS j) s(a, b)"),
        }) {
     CAPTURE(sql);
@@ -129,11 +129,11 @@ TEST_CASE("a column without a grant is never named") {
   test::Server server(db.url(), catalog());
   expect(server, "ok", {"SELECT id, s.name FROM staff s", "SELECT count(*) FROM staff"});
   expect(server, "INVALID_QUERY",
-         {"SELECT salary FROM staff", "SELECT s.salary FROM staff s", "SELECT xmin FROM people"});
+         {"SELECT salary FROM staff", "SELECT s.salary FROM staff s", "SELECT xmin FROM guides"});
   expect(server, "PERMISSION_DENIED", {"TABLE staff", "SELECT s.* FROM staff s", "SELECT (s).* FROM staff s"});
   for (const char* sql :
        {"SELECT salry FROM staff", "SELECT s.salry FROM staff s", "TABLE staff", "SELECT to_jsonb(s) FROM staff s",
-        "SELECT 1 FROM staff a NATURAL JOIN staff b", "SELECT salry FROM staff, people, coalesce(home)"}) {
+        "SELECT 1 FROM staff a NATURAL JOIN staff b", "SELECT salry FROM staff, guides, coalesce(home)"}) {
     const test::Json result = server.select(sql);
     CAPTURE(sql, result);
     CHECK(result["status"] == "error");
