@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "tests/admin/site.h"
 #include "tests/support/catch.h"
 #include "tests/support/program.h"
 #include "tests/support/server.h"
@@ -21,10 +22,25 @@ TEST_CASE("A set-up that has just become unsafe is refused at the very next call
     CREATE VIEW agent.mine AS SELECT id FROM agent.bare WHERE {}; GRANT SELECT ON agent.mine TO agent_ro)",
                           own));
   Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: agent.orders}, {name: agent.mine}]");
-  REQUIRE(server.outcome("SELECT count(*) FROM " + view) == "ok");
+  // After several calls in a row, the proof is another.
+  const int calls = GENERATE(1, 4);
+  for (int i = 0; i < calls; ++i) REQUIRE(server.outcome("SELECT count(*) FROM " + view) == "ok");
   db.run(change);
-  CAPTURE(change);
+  CAPTURE(change, calls);
   CHECK(server.outcome("SELECT count(*) FROM " + view) == "UNSAFE_SETUP");
+}
+
+TEST_CASE("Amid quick calls, ANALYZE changes no reply, and a role that gains a way past the policies is refused") {
+  Site site(fmt::format(R"(CREATE TABLE t AS SELECT generate_series(1, 2) AS tenant_id; CREATE ROLE @app LOGIN;
+    ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ({}); GRANT SELECT ON t TO @app)",
+                        own));
+  Server server(site.db.url(site.named("@app")), "version: 1\ntenant: {}\nviews: [{name: t}]");
+  for (int i = 0; i < 8; ++i) {
+    if (i == 4) site.sql("ANALYZE t");
+    REQUIRE(server.value("SELECT count(*) FROM t") == 1);
+  }
+  site.sql("ALTER ROLE @app BYPASSRLS");
+  CHECK(server.outcome("SELECT count(*) FROM t") == "UNSAFE_SETUP");
 }
 
 TEST_CASE("Another relation that has just taken a listed name is judged for what it is") {
@@ -32,7 +48,8 @@ TEST_CASE("Another relation that has just taken a listed name is judged for what
     CREATE SCHEMA next; CREATE VIEW next.u AS SELECT * FROM t WHERE body <> 'CANARY';
     GRANT USAGE ON SCHEMA api, next TO agent_ro; GRANT SELECT ON api.u, next.u TO agent_ro)");
   Server server(db.url(), "version: 1\nviews: [{name: api.u}]");
-  REQUIRE(server.outcome("TABLE u") == "ok");
+  const int calls = GENERATE(1, 4);
+  for (int i = 0; i < calls; ++i) REQUIRE(server.outcome("TABLE u") == "ok");
   db.run(GENERATE("ALTER SCHEMA api RENAME TO old; ALTER SCHEMA next RENAME TO api",
                   "ALTER TABLE api.u RENAME TO old; ALTER VIEW next.u SET SCHEMA api"));
   CHECK(mentions(server.call("run_select", {{"sql", "TABLE u"}, {"explain", true}}).dump(), "WITHHELD"));

@@ -33,12 +33,20 @@ struct Backend {
     bool is_prepared = false;
   };
 
+  // Of one set of relations; see inspect/watch.h.
+  struct Watched {
+    Clock::time_point last_used;
+    std::string stamps;
+    std::string mark;  // Under which those were last confirmed; empty if there is none.
+  };
+
   bool was_asked = false;
   // With no pooler between, it is this connection's alone. Only then may anything outlast a transaction.
   bool is_direct = false;
   bool has_plpgsql = true;
   Parameters pins;                             // The settings that hold for its whole session.
   std::map<std::string, Recurring> recurring;  // By their text.
+  std::map<std::string, Watched> watched;      // By their ids.
   bool has_prepared_plan = false;
   bool works_alone = true;  // No other connection of its pool was in use when it was lent.
   bool has_served = false;  // A statement has run with its settings and its gate.

@@ -214,7 +214,7 @@ void GuardedSelect::queue_start(Pipeline& pipeline, std::function<void(Result)> 
   pipeline.queue_describe("", {.author = Author::caller, .on_result = std::move(on_description)});
   // Pgpool-II may send the next to another node, and then can wait for ever for answers that were not flushed.
   if (!transaction_.connection().backend().has_served) pipeline.queue_flush();
-  known_.proof.queue_watch_in(pipeline, transaction_);
+  known_.watch.queue_in(pipeline, transaction_);
 }
 
 Step GuardedSelect::reading_rows(Pipeline& pipeline, ResultReader& reader) const {

@@ -53,7 +53,7 @@ class SchemaCache::Gathering {
     }
     lacks_some |= !reading;
     if (!reading) return nullptr;
-    known.proof.watch(reading->stamps);
+    known.watch.add(reading->stamps);
     known.types.insert(reading->types.begin(), reading->types.end());
     return std::static_pointer_cast<const Facts>(reading->facts);
   }

@@ -18,6 +18,7 @@ struct Known {
   bool role_bypasses_row_security = false;  // Looked at only with a tenant.
   TypesById types;                          // Those of its columns that are not built in.
   Proof proof;
+  Watch watch;
 };
 
 // What the database says of the catalog's views and of the role. It is never asked unless a call needs it, and a call

@@ -2,30 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "server/database/inspect/sql_parts.h"
-
 namespace database {
 namespace {
 
 // The digests of rows are combined by XOR, so that any set of subjects can be proved at once.
 constexpr const char* digest_of_row = "hashtextextended(fact::text, 0)";
-
-// Behind a subquery, the list does not tempt PostgreSQL to plan this anew for each call.
-constexpr const char* has_same_stamps = R"(ARRAY(
-  SELECT (SELECT {} FROM pg_class c WHERE oid = id) FROM (SELECT unnest((SELECT $1::oid[]))) watched(id)) = $2::bigint[])";
-
-constexpr const char* invalid_text_representation = "22P02";
-
-// Plain SQL has no RAISE, so int4in fails in its place. The text is for whoever reads the database's log.
-std::string failing_unless(std::string_view condition) {
-  return fmt::format(
-      "SELECT int4in(textout(CASE WHEN {} THEN '0' ELSE 'the schema has changed, and will be read again' END))",
-      condition);
-}
-
-void throw_if_changed(SqlFailure& failure) {
-  if (failure.sqlstate == invalid_text_representation) throw FactsChanged();
-}
 
 void queue_proof_of(const FactQuery& query, std::int64_t digest, Pipeline& pipeline) {
   Parameters parameters = query.parameters;
@@ -110,22 +91,6 @@ void Section::keep(const std::vector<policy::Name>& subjects, Extent extent, con
 
 void Proof::add(const Section& section, std::shared_ptr<const Reading> reading) {
   readings_[&section].push_back(std::move(reading));
-}
-
-void Proof::watch(const Stamps& stamps) { watched_.insert(stamps.begin(), stamps.end()); }
-
-void Proof::queue_watch_in(Pipeline& pipeline, const Transaction& transaction) const {
-  if (watched_.empty()) return;
-  static const std::string sql = failing_unless(fmt::format(has_same_stamps, stamp_of_relation));
-  std::vector<std::string> ids;
-  std::vector<std::string> stamps;
-  for (const auto& [id, stamp] : watched_) {
-    ids.push_back(id);
-    stamps.push_back(stamp);
-  }
-  transaction.on_pinned_path(pipeline, [&] {
-    pipeline.queue_recurring(sql, {array_of(ids), array_of(stamps)}, {.on_failure = throw_if_changed});
-  });
 }
 
 void Proof::queue_in(Pipeline& pipeline, const Transaction& transaction) const {

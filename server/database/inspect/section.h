@@ -17,6 +17,7 @@
 #include "server/database/connection/transaction.h"
 #include "server/database/inspect/fresh.h"
 #include "server/database/inspect/types.h"
+#include "server/database/inspect/watch.h"
 
 namespace database {
 
@@ -38,9 +39,6 @@ using Answers = std::vector<std::vector<Row>>;
 
 // Three parameters, of schemas, names and subjects, for unnest($1::name[], $2::name[], $3::text[]).
 Parameters subject_arrays(const std::vector<policy::Name>& names);
-
-// Relations by their ids, each with a digest of what decides whose rows it gives.
-using Stamps = std::map<std::string, std::string>;
 
 // What was read about one subject.
 struct Reading {
@@ -86,26 +84,17 @@ class Section {
   std::unordered_map<policy::Name, std::shared_ptr<const Reading>, Hash> readings_;
 };
 
-// Thrown out of a pipeline whose proof has failed. Nothing that was queued after the proof has run.
-struct FactsChanged : std::exception {};
-
 // The readings that are too old to rely on unless the database confirms them.
 class Proof {
  public:
   void add(const Section& section, std::shared_ptr<const Reading> reading);
   bool is_empty() const { return readings_.empty(); }
 
-  // A policy that has just been switched off must not be relied on even once, so these are proved at every call.
-  void watch(const Stamps& stamps);
-
   // The proof must outlive the pipeline.
   void queue_in(Pipeline& pipeline, const Transaction& transaction) const;
-  // For after the statement is parsed, which has locked its relations against any further change.
-  void queue_watch_in(Pipeline& pipeline, const Transaction& transaction) const;
 
  private:
   std::unordered_map<const Section*, std::vector<std::shared_ptr<const Reading>>> readings_;
-  std::set<std::pair<std::string, std::string>> watched_;
 };
 
 }  // namespace database
