@@ -8,12 +8,12 @@ function(link_archives program)
     find_library(${library}_ARCHIVE lib${library}.a REQUIRED)
     target_link_libraries(${program} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${${library}_ARCHIVE}>)
   endforeach()
-  target_sources(${program} PRIVATE packaging/fmt_and_spdlog.cpp)
-  target_link_libraries(${program} PRIVATE spdlog::spdlog)
+  target_sources(${program} PRIVATE packaging/curl_on_demand.cpp packaging/fmt_and_spdlog.cpp)
+  target_link_libraries(${program} PRIVATE CURL::libcurl spdlog::spdlog)
   # Hidden, since libpg_query has functions of the same names as libpq and libc.
   target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--exclude-libs,ALL,--gc-sections,-z,pack-relative-relocs)
 
   add_test(NAME archives COMMAND ldd $<TARGET_FILE:${program}>)
   set_tests_properties(archives PROPERTIES PASS_REGULAR_EXPRESSION libpq
-                       FAIL_REGULAR_EXPRESSION "libstdc|libpg_query|libstemmer|libutf8proc")
+                       FAIL_REGULAR_EXPRESSION "libcurl|libstdc|libpg_query|libstemmer|libutf8proc")
 endfunction()
