@@ -22,6 +22,7 @@ constexpr std::array<Oid, 2> json_type_ids{114, 3802};
 constexpr std::array<Oid, 3> time_type_ids{1082, 1114, 1184};
 
 constexpr Oid count_function_id = 2147;
+constexpr Oid set_config_id = 2078;
 constexpr std::array<Oid, 2> current_setting_ids{2077, 3294};
 // Those that ask about the current role.
 constexpr std::array<Oid, 2> has_role_ids{2709, 2710};
@@ -43,11 +44,12 @@ constexpr std::array<Oid, 22> ids_total_given_first_argument{1026, 1159, 1171, 1
 constexpr std::array<Oid, 13> text_reader_ids{1940, 2022, 2923, 2924, 2925, 2929, 2930,
                                               2933, 2935, 2936, 2938, 3689, 3690};
 
-// Equality of the types that keys have, and membership in an array or a JSON value.
-constexpr std::array<Oid, 27> matching_operator_ids{15,   93,   94,   96,   98,   254,  260,  410,  416,
-                                                    532,  533,  607,  1054, 1752, 1862, 1868, 1955, 2750,
-                                                    2751, 2752, 2972, 3240, 3246, 3247, 3248, 3250, 3516};
-// Those of them for membership.
+constexpr std::array<Oid, 63> equality_operator_ids{
+    15,   91,   92,   93,   94,   96,   98,   254,  260,  352,  353,  385,  387,  410,  416,  503,
+    532,  533,  607,  620,  649,  670,  792,  900,  974,  1054, 1070, 1093, 1108, 1120, 1130, 1201,
+    1220, 1320, 1330, 1500, 1535, 1550, 1616, 1752, 1784, 1804, 1862, 1868, 1955, 2060, 2347, 2360,
+    2373, 2386, 2536, 2542, 2860, 2972, 2988, 3222, 3240, 3362, 3516, 3629, 3676, 3882, 5068};
+// Membership in an array or a JSON value.
 constexpr std::array<Oid, 7> containment_operator_ids{2750, 2751, 2752, 3246, 3247, 3248, 3250};
 constexpr std::array<Oid, 25> division_operator_ids{439,  527,  528,  529,  530,  546,  547, 588, 593,
                                                     687,  691,  695,  821,  825,  844,  909, 913, 915,

@@ -56,13 +56,39 @@ bool has_call(std::string_view code, const Name& function) {
   return false;
 }
 
+std::string call_of(Oid function) { return fmt::format(":funcid {} ", function); }
+
+bool cannot_decide_rows(std::string_view setting) {
+  return !setting.empty() && !base::contains(setting, '.') &&
+         !base::is_any_of(base::ascii_lower(setting), {"role", "session_authorization", "search_path"});
+}
+
+bool text_changes_settings(std::string_view text) {
+  const std::vector<std::string_view> tokens = tokens_of(text);
+  const auto at = [&](std::size_t i) { return i < tokens.size() ? tokens[i] : ""; };
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const bool names_another =
+        at(i + 2) == "'" && cannot_decide_rows(at(i + 3)) && at(i + 4) == "'" && at(i + 5) == ",";
+    if (tokens[i] == "set_config" && !names_another) return true;
+    if (base::is_any_of(tokens[i], {"set", "reset", "local", "session"}) && at(i + 2) == "." &&
+        is_in_word(at(i + 1)[0]))
+      return true;
+  }
+  return false;
+}
+
+bool tree_changes_settings(const std::string& tree) {
+  return tree.find(call_of(set_config_id)) != std::string::npos &&
+         read_node_tree(tree).contains([](const StoredNode& node) {
+           return node["funcid"].number() == set_config_id && !cannot_decide_rows(node["args"].children.at(0).bytes());
+         });
+}
+
 bool is_about_the_role(const StoredNode& node) {
   constexpr std::int64_t first_about_roles = 9;  // Of SQLValueFunctionOp.
   return (node.kind == "SQLVALUEFUNCTION" && node["op"].number() >= first_about_roles) ||
          base::contains(has_role_ids, node["funcid"].number());
 }
-
-std::string call_of(Oid function) { return fmt::format(":funcid {} ", function); }
 
 }  // namespace
 
@@ -120,21 +146,26 @@ bool FunctionBodies::reads_tenant_as_json() const {
   });
 }
 
-bool FunctionBodies::keeps_to_tenant(Oid function, const StoredRelation& relation) const {
-  if (!reads_tenant(function)) return false;
+std::optional<std::string> FunctionBodies::column_kept_to_tenant(Oid function, const StoredRelation& relation) const {
+  if (!reads_tenant(function)) return std::nullopt;
   try {
     const ParseTree tree(schema_.functions.at(function).body, longest_parsable_sql);
     const Node& select = tree.statements().at(0)["stmt"];
     int relations = 0;
     for_each_node(tree.statements(), [&](const Node& node) { relations += node.is("RangeVar") ? 1 : 0; });
-    if (relations != 1 || select["fromClause"].at(0)["relname"].text() != relation.name.name) return false;
+    if (relations != 1 || select["fromClause"].at(0)["relname"].text() != relation.name.name) return std::nullopt;
     const TenantFilter filter{schema_.tenant_setting, tenant_readers()};
-    return std::ranges::any_of(conjuncts(select["whereClause"]), [&](const Node* part) {
-      const std::optional<std::string> column = filter.column_equated_by(*part);
-      return column && std::ranges::count(relation.columns, *column, &StoredColumn::name) > 0;
-    });
+    for (const Node* part : conjuncts(select["whereClause"])) {
+      const auto is_a_parameter = [&](const Node& node) {
+        return node["fields"].size() > 1 && node["fields"].at(0).string() == schema_.functions.at(function).name.name;
+      };
+      if (has_node(*part, is_a_parameter)) continue;
+      std::optional<std::string> column = filter.column_equated_by(*part);
+      if (column && std::ranges::count(relation.columns, *column, &StoredColumn::name) > 0) return column;
+    }
+    return std::nullopt;
   } catch (const base::Error&) {
-    return false;  // It is not SQL.
+    return std::nullopt;  // It is not SQL.
   }
 }
 
@@ -152,6 +183,30 @@ bool FunctionBodies::reads_tenant(const StoredNode& node) const {
 bool FunctionBodies::reads_setting(const StoredNode& node) const {
   const Oid called = node["funcid"].number();
   return base::contains(current_setting_ids, called) || setting_readers_.contains(called) || is_about_the_role(node);
+}
+
+// A function's plans last for the session, with the value that any IMMUTABLE call had for the first tenant.
+bool FunctionBodies::any_may_remember_tenant() const {
+  return std::ranges::any_of(setting_readers_, [&](Oid id) {
+    const StoredFunction& reader = schema_.functions.at(id);
+    return reader.is_immutable && std::ranges::any_of(texts_, [&](const auto& body) {
+             return body.first != id &&
+                    (has_call(body.second, reader.name) || body.second.find(call_of(id)) != std::string::npos);
+           });
+  });
+}
+
+bool FunctionBodies::any_changes_settings() const {
+  const auto relation_does = [](const auto& each) {
+    return tree_changes_settings(each.second.definition) ||
+           std::ranges::any_of(each.second.policies, tree_changes_settings, &StoredPolicy::condition);
+  };
+  const auto function_does = [this](const auto& each) {
+    const StoredFunction& function = each.second;
+    return function.has_custom_setting || (function.has_standard_body ? tree_changes_settings(function.body)
+                                                                      : text_changes_settings(texts_.at(each.first)));
+  };
+  return std::ranges::any_of(schema_.relations, relation_does) || std::ranges::any_of(schema_.functions, function_does);
 }
 
 bool FunctionBodies::any_has(const std::string& constant) const {

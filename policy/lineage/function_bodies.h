@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <set>
 
 #include "policy/lineage/node_tree.h"
@@ -21,6 +22,9 @@ class FunctionBodies {
   std::vector<Name> tenant_readers() const;
   bool reads_tenant_as_json() const;
 
+  bool any_may_remember_tenant() const;
+  // Also a view or a policy that calls set_config itself.
+  bool any_changes_settings() const;
   bool any_has(const std::string& constant) const;
   // Each constant, of those that read a setting, that could be the name of another than the tenant's.
   std::set<std::string> other_settings() const;
@@ -30,8 +34,8 @@ class FunctionBodies {
   bool mentions_any(Oid function, bool (*is_wanted)(std::string_view word)) const;
   // Whether it may take a row whole: by a star, or by the relation's name or alias without a column.
   bool takes_whole_rows(Oid function, const StoredRelation& relation) const;
-  // Whether it is one SELECT on this relation alone, whose WHERE equates a column with the tenant.
-  bool keeps_to_tenant(Oid function, const StoredRelation& relation) const;
+  // The column that its WHERE equates with the tenant, if it is one SELECT on this relation alone.
+  std::optional<std::string> column_kept_to_tenant(Oid function, const StoredRelation& relation) const;
 
  private:
   void add_callers(std::set<Oid>& functions, const std::function<bool(Oid, const Name&)>& text_calls) const;

@@ -54,8 +54,8 @@ Lineage trace_lineage(const StoredSchema& schema, Oid relation) {
   const FunctionBodies bodies(schema);
   Tracer tracer(schema, bodies);
   const Traced& traced = tracer.relation(relation, true);
-  Lineage lineage{traced,         relation,     schema.relations.at(relation).name,
-                  traced.columns, traced.scans, tracer.switches()};
+  Lineage lineage{traced,       relation,          schema.relations.at(relation).name, traced.columns,
+                  traced.scans, tracer.switches(), bodies.any_may_remember_tenant(),   bodies.any_changes_settings()};
   std::erase_if(lineage.columns, [](const ColumnLineage& column) { return column.name.empty(); });
   for (ColumnLineage& column : lineage.columns) column.sources.erase({lineage.name, column.name});
   return lineage;

@@ -48,9 +48,11 @@ struct RowLineage {
   std::set<RelationColumn> columns_read;      // By views, for any purpose.
   std::map<Name, std::vector<StoredIndex>> indexes;
   std::map<Name, std::vector<StoredIndex>> inner_indexes;  // Also those that only a condition or a function reads.
+  std::map<Name, std::vector<StoredIndex>> indexes_in_functions;  // No plan shows those.
   bool has_wider_child = false;  // Of a table. The child's indexes may be on columns of its own.
 
   bool is_filtered = false;               // A view leaves rows out.
+  bool merges_rows = false;               // It groups them, so that a plan tells how many lie behind one.
   bool filter_depends_on_caller = false;  // It reads a setting, or the role's name.
   bool has_unknown_source = false;        // A function or a system catalog gives rows.
   bool is_untraceable = false;       // It may show anything: it runs SQL from a text, reads statistics, or is too deep.
@@ -62,9 +64,11 @@ struct RowLineage {
   bool is_distributed = false;  // Citus keeps a table's rows on other servers.
   bool has_row_security = false;
   bool has_policies_in_force = false;
-  bool policy_reads_setting = false;          // One that binds the role.
-  bool reads_policies_as_an_owner = false;    // Through a view that is not security_invoker.
-  bool skips_policies_of_a_relative = false;  // A table has none, but its parent or a partition has, and they bind.
+  bool policy_reads_setting = false;        // One that binds the role.
+  bool reads_policies_as_an_owner = false;  // Through a view that is not security_invoker.
+  // Those that bind the role: through a partition or a parent that has none, or a SECURITY DEFINER function.
+  bool goes_around_policies = false;
+  bool has_policy_that_filters = false;  // It binds the role, and tests a column or a setting.
 
   // Adds each as its table's ancestors and descendants have it.
   Sources with_relatives(Sources columns) const;
@@ -84,6 +88,8 @@ struct Lineage : RowLineage {
   std::vector<ColumnLineage> columns;
   Scans scans;
   std::vector<Switch> switches;
+  bool may_remember_tenant = false;  // A function calls an IMMUTABLE one that reads it.
+  bool changes_settings = false;     // It, or any function behind it, sets a custom one. That can outlast the call.
 
   const ColumnLineage* column(std::string_view wanted) const;
   // The column itself and its sources, each also as its table's ancestors and descendants have it.

@@ -3,8 +3,20 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "policy/lineage/telling_names.h"
 
 namespace policy {
+
+bool TenantColumns::may_hold_tenant(const std::string& name) const {
+  return names_an_owner(name) ||
+         std::ranges::any_of(direct, [&](const std::string& known) { return is_spelling_of(name, known); });
+}
+
+int TenantColumns::strongest_claim(const std::set<std::string>& names) const {
+  if (are_of_a_person) return names.contains("tenant_id") ? 2 : 0;
+  if (base::overlap(names, direct)) return 2;
+  return std::ranges::any_of(names, [this](const std::string& name) { return may_hold_tenant(name); }) ? 1 : 0;
+}
 
 std::size_t Scans::append(const Scans& other) {
   const std::size_t offset = all.size();
@@ -33,8 +45,7 @@ bool Scan::is_surely_isolated(const TenantColumns& tenant) const {
     return signs->columns.contains(name) && !tied_by.contains(name);
   };
   if (proof == Proof::unless_null && std::ranges::any_of(tenant.direct, is_passed_over)) return false;
-  return proof == Proof::certain || base::overlap(tied_by, tenant.owners) ||
-         std::ranges::none_of(tenant.owners, is_passed_over);
+  return proof == Proof::certain || tenant.strongest_claim(tied_by) >= tenant.strongest_claim(signs->columns);
 }
 
 Reaches::Reaches(const Scans& scans, const TenantColumns& tenant) : scans_(scans), tenant_(tenant) {
@@ -64,8 +75,13 @@ Reach Reaches::through(const Link& link) const {
 Reach Reaches::through(const ScanColumn& restricted, const ScanColumn& other) const {
   const Scan& scan = scans_.all[restricted.scan];
   if (scan.lacks_type_of(restricted.name) || scans_.all[other.scan].lacks_type_of(other.name)) return Reach::all;
-  const bool is_by_tenant =
-      is_tie(other) && (tenant_.all.contains(restricted.name) || tenant_.all.contains(other.name));
+  // A column that only leads to the tenant, as user_id does, must not stand in for the table's own.
+  const auto says_whose = [&](const std::string& name) {
+    return tenant_.direct.contains(name) ||
+           (tenant_.all.contains(name) && (!scan.signs || tenant_.strongest_claim({restricted.name}) >=
+                                                              tenant_.strongest_claim(scan.signs->columns)));
+  };
+  const bool is_by_tenant = is_tie(other) && (says_whose(restricted.name) || says_whose(other.name));
   // An address may be unique in one table, and yet be in several tenants' rows of another.
   if (!is_by_tenant && !restricted.is_id && !other.is_id && scan.signs &&
       base::overlap(scan.signs->columns, tenant_.all))

@@ -24,7 +24,12 @@ using Sources = std::set<RelationColumn>;
 struct TenantColumns {
   std::set<std::string> all;
   std::set<std::string> direct;  // They hold the tenant itself. The rest only lead to it, as order_id does.
-  std::set<std::string> owners;  // They hold an organisation. A person may be meant to see other people's rows.
+  bool are_of_a_person = false;  // Who may be meant to see other people's rows.
+
+  // By its name, in any spelling.
+  bool may_hold_tenant(const std::string& name) const;
+  // How surely one of these says which organisation a row belongs to, from 0 to 2.
+  int strongest_claim(const std::set<std::string>& names) const;
 };
 
 // What may show that a table's rows belong to tenants.
@@ -69,6 +74,8 @@ struct Scan {
   std::set<std::string> matched_columns;        // Those that a condition matches with anything.
 
   bool is_isolated() const { return reach != Reach::all; }
+  // Whichever the tenant's columns are.
+  bool is_isolated_for_certain() const { return proof == Proof::certain && is_surely_isolated({}); }
   void take_as_own() { std::tie(reach, proof) = std::pair(Reach::own, Proof::certain); }
   // Whether the column is an id of any table, and no condition says of which.
   bool lacks_type_of(const std::string& column) const;

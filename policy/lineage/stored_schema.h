@@ -29,7 +29,7 @@ struct StoredIndex {
   bool is_primary = false;
   bool is_unique = false;
   bool is_partial = false;
-  bool is_on_key = false;         // It is the primary key, or begins with a foreign one.
+  bool is_on_key = false;         // It begins with a primary or a foreign key that is no text.
   std::vector<std::string> keys;  // An expression has no name.
   bool includes_more = false;
 };
@@ -53,6 +53,7 @@ struct StoredRelation {
   std::vector<StoredColumn> columns;  // By their numbers.
   std::string definition;             // A view's node tree.
   std::vector<StoredIndex> indexes;
+  std::vector<std::vector<std::string>> declared_keys;  // By its entry in the catalog.
   std::vector<StoredPolicy> policies;
   std::vector<Oid> parents;
   std::vector<Oid> referenced;  // By its foreign keys.
@@ -64,6 +65,8 @@ struct StoredFunction {
   bool is_security_definer = false;
   bool has_standard_body = false;  // Then that is a node tree, and else the text that its author wrote.
   std::string body;
+  bool has_custom_setting = false;  // In a SET clause.
+  bool is_immutable = false;
 };
 
 struct StoredSchema {

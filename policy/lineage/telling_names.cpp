@@ -21,6 +21,24 @@ std::optional<std::size_t> rank_as_owner(const std::string& column) {
   return noun == owner_nouns.end() ? std::nullopt : std::optional(noun - owner_nouns.begin());
 }
 
+bool names_an_owner(const std::string& column) {
+  static const base::WordList plain_owners("tenant organization organisation org workspace");
+  const base::Words words(column);
+  if (names_another_system(words.joined(0, 1))) return false;
+  // An account may have a code, and a team a name, wherever they are mentioned.
+  const bool is_id = base::is_any_of(words.last(), {"id", "ids", "uuid", "guid", "pk"});
+  const bool is_label = base::is_any_of(words.last(), {"slug", "code", "key", "name"});
+  return rank_as_owner(column) || plain_owners.contains(words.last(is_id || is_label ? 1 : 0)) ||
+         (is_id && base::contains(owner_nouns, words.last(1)));
+}
+
+bool is_spelling_of(const std::string& column, const std::string& known) {
+  const base::Words words(column);
+  const base::Words wanted(known);
+  const bool may_have_role = wanted.size() > 1 && words.size() > wanted.size();
+  return words.joined(may_have_role ? words.size() - wanted.size() : 0) == wanted.joined();
+}
+
 bool names_a_person(const std::string& setting) {
   static const base::WordList people("user userid username uid sub email member person profile");
   const base::Words words(setting);
@@ -36,9 +54,10 @@ bool names_private_rows(const std::string& table) {
       for (std::string& form : base::with_plurals(noun)) all.insert(std::move(form));
     };
     std::ranges::for_each(owner_nouns, add);
-    std::ranges::for_each(std::array{"user", "person", "member", "profile", "identity", "session", "invitation", "blob",
-                                     "attachment", "upload"},
-                          add);
+    std::ranges::for_each(
+        std::array{"user", "person", "member", "profile", "identity", "session", "invitation", "token", "address",
+                   "outbox", "job", "log", "audit", "blob", "attachment", "upload"},
+        add);
     return all;
   }();
   return nouns.contains(std::string(base::Words(table).last()));
@@ -60,14 +79,17 @@ bool names_another_system(const std::string& word) {
   return systems.contains(word);
 }
 
-std::vector<std::string> tables_named_by(const std::string& column) {
+std::vector<std::string> tables_named_by(const std::string& column, const std::string& table) {
   const base::Words words(column);
   std::vector<std::string> names;
   if (!base::is_any_of(words.last(), {"id", "ids", "uuid"})) return names;
-  // The first words may be a role, as in billing_address_id.
+  // A table's first word may be its application, and a column's a role, as in billing_address_id.
+  const std::string application = base::Words(table).joined(0, 1);
   for (std::size_t first = 0; first + 1 < words.size() && !names_another_system(words.joined(first, first + 1));
-       ++first)
-    base::append(names, base::with_plurals(words.joined(first, words.size() - 1)));
+       ++first) {
+    const std::string thing = words.joined(first, words.size() - 1);
+    for (const std::string& name : {thing, application + thing}) base::append(names, base::with_plurals(name));
+  }
   return names;
 }
 

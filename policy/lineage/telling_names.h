@@ -11,6 +11,12 @@ namespace policy {
 // Of a name that tenants' columns often have, such as org_id or "tenantId". The likeliest has the lowest.
 std::optional<std::size_t> rank_as_owner(const std::string& column);
 
+// Those, and such as tenant_slug and owner_org_id.
+bool names_an_owner(const std::string& column);
+
+// As "shopId" and from_shop_id are of shop_id.
+bool is_spelling_of(const std::string& column, const std::string& known);
+
 // Whether a setting or a claim holds a person, as app.user_id and sub do.
 bool names_a_person(const std::string& setting);
 
@@ -23,7 +29,7 @@ std::string type_column_of(const std::string& id, const std::set<std::string>& c
 // As the first word of stripe_customer_id does.
 bool names_another_system(const std::string& word);
 
-// The names, with their words run together, of the tables that this column may point at.
-std::vector<std::string> tables_named_by(const std::string& column);
+// The names, with their words run together, of the tables that this column of `table` may point at.
+std::vector<std::string> tables_named_by(const std::string& column, const std::string& table);
 
 }  // namespace policy

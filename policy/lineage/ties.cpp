@@ -39,8 +39,9 @@ void restrict_rows_found(const Lookup& lookup, Scans& scans) {
 void weigh(std::vector<Tie>& to_tenant, const std::vector<Link>& links, const Scans& scans) {
   TenantColumns known;
   for (const auto& [name, is_equal] : scans.compared_with_tenant) {
-    if (is_equal) known.all.insert(name);
+    if (is_equal) known.direct.insert(name);
   }
+  known.all = known.direct;
   const Reaches reaches(scans, known);
   for (Tie& tie : to_tenant) {
     // The condition on its type, if it has one, may be yet to come.
@@ -66,7 +67,7 @@ Ties Ties::of_match(const Operand& first, Match match, const Operand& second) {
     if (confines && match != Match::null_safe_equality) add_links(side->value, other->value, ties.links);
     base::append(ties.matched_columns, side->value.origins);
     if (!other->value.is_the_tenant) {
-      if (!other->value.sources.empty()) ties.joined_by.merge(side->value.sources_of_order());
+      if (other->varies || !other->value.sources.empty()) ties.joined_by.merge(side->value.sources_of_order());
       continue;
     }
     const Proof proof = proof_by(other->value);
@@ -130,6 +131,7 @@ Ties Ties::of_alternatives(const std::vector<Ties>& each) {
   for (const Ties& ties : each) {
     base::append(all.to_tenant, ties.to_tenant);
     base::append(all.matched_columns, ties.matched_columns);
+    base::insert_all(all.joined_by, ties.joined_by);
   }
   if (each.size() == 1) return all;
   const std::vector<Tie> candidates = all.to_tenant;

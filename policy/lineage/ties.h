@@ -21,6 +21,7 @@ struct Tie {
 struct Operand {
   ColumnLineage value;
   std::vector<ScanColumn> inputs;  // Of one that is computed, as lower(org) or settings ->> 'org' is.
+  bool varies = false;             // From row to row, as also a column of VALUES or of generate_series does.
 };
 
 // A subquery that must find a row, and among its outputs any values that are tested; EXISTS has none.

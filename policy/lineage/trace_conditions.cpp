@@ -49,14 +49,21 @@ void add_alternatives(const StoredNode& wrapped, std::vector<const StoredNode*>&
 }  // namespace
 
 Ties QueryTracer::ties_of_policies(const std::vector<StoredNode>& conditions, const Traced& table, Tracer& tracer,
-                                   bool as_role) {
+                                   bool as_role, std::vector<Scan>& presumed) {
   // They let no row through.
   if (std::ranges::all_of(conditions, is_blank)) return {{{.confines = false}}};
   const StoredNode no_query;
   Shared shared{tracer, as_role, true, table.scans};
   QueryTracer policy(no_query, nullptr, shared, false);
   policy.items_[1] = {table, 0, 1};
-  return policy.ties_of_alternatives(conditions);
+  Ties ties = policy.ties_of_alternatives(conditions);
+  ties.joined_by.clear();  // A policy's subquery is never made a join.
+  for (Scan& scan : std::span(shared.scans.all).subspan(1)) {
+    if (scan.is_isolated() && !scan.is_isolated_for_certain() &&
+        std::ranges::count(presumed, scan.table, &Scan::table) == 0)
+      presumed.push_back(std::move(scan));
+  }
+  return ties;
 }
 
 Ties QueryTracer::read_condition(const StoredNode& condition) {
@@ -73,7 +80,7 @@ std::optional<Match> QueryTracer::match_in(const StoredNode& node) const {
   const auto& operators = shared_.tracer.schema().operators;
   const std::string_view name = operators.contains(id) ? operators.at(id) : std::string_view();
   if (base::contains(containment_operator_ids, id) || is_containment(name)) return Match::containment;
-  if (!base::contains(matching_operator_ids, id) && name != "=") return std::nullopt;
+  if (!base::contains(equality_operator_ids, id) && name != "=") return std::nullopt;
   return node.kind == "OPEXPR" ? Match::equality : Match::element_of_second;
 }
 
@@ -169,7 +176,7 @@ bool QueryTracer::is_tenant_setting(const StoredNode& expression) const {
 }
 
 Operand QueryTracer::operand(const StoredNode& expression) {
-  Operand side{value_of(expression, false)};
+  Operand side{.value = value_of(expression, false), .varies = names_a_column(expression)};
   side.value.is_the_tenant |=
       is_tenant_setting(expression) ||
       (shared_.is_policy && !reads_rows(expression) && shared_.tracer.depends_on_tenant(expression, shared_.as_role));

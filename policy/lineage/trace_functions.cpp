@@ -40,6 +40,7 @@ Traced Tracer::trace_function(Oid id) {
     std::set<Oid> seen;
     traced = text_of_function(id, seen);
   }
+  base::insert_all(traced.indexes_in_functions, traced.inner_indexes);
   traced.any_other_column.sources = traced.all_sources();
   for (ColumnLineage& column : traced.columns) column = {.sources = column.sources};
   return traced;
@@ -58,7 +59,9 @@ Traced Tracer::text_of_function(Oid id, std::set<Oid>& seen) {
   for (const auto& [other, stored] : schema_.relations) {
     if (stored.columns.empty() || !bodies_.mentions(id, stored.name.name)) continue;
     Traced input = relation(other, within_ != Within::definers_function);
-    if (stored.definition.empty() && bodies_.keeps_to_tenant(id, stored)) input.scans.all.at(0).take_as_own();
+    // What it takes for the tenant may be looked up.
+    if (const auto column = stored.definition.empty() ? bodies_.column_kept_to_tenant(id, stored) : std::nullopt)
+      Ties{{{.column = {.name = *column}, .proof = Proof::presumed}}}.apply(input.scans, {0});
     Sources sources;
     for (const ColumnLineage& column : input.columns) {
       if (bodies_.mentions(id, column.name)) sources.insert(column.sources.begin(), column.sources.end());

@@ -93,7 +93,7 @@ bool can_quote_column(const StoredNode& expression) {
         (node.kind == "FUNCEXPR" && !is_cast(node)) || parses_text(node) || node["funcid"].number() >= first_user_oid ||
         base::contains(partial_operator_ids, node["opno"].number()) ||
         base::is_any_of(node.kind, {"ARRAYCOERCEEXPR", "COERCETODOMAIN", "JSONEXPR", "TABLEFUNC", "XMLEXPR"});
-    return can_quote && names_a_column(node);
+    return can_quote && reads_rows(node);
   });
 }
 
@@ -109,13 +109,15 @@ Traced QueryTracer::trace() {
   if (++shared_.queries + shared_.scans.all.size() > most_queries_and_scans) throw NodeTreeTooDeep();
   const std::size_t first_scan = shared_.scans.all.size();
   query_["setOperations"] ? trace_set_operation() : trace_select();
+  const bool compares_arms =
+      query_["setOperations"].contains([](const StoredNode& node) { return static_cast<bool>(node["groupClauses"]); });
+  result_.merges_rows |=
+      compares_arms || query_["groupClause"] || query_["distinctClause"] || query_["hasAggs"].is_true();
   for (std::size_t i = 0; i < result_.columns.size(); ++i) {
     const StoredNode& target = query_["targetList"].children.at(i);
-    result_.columns[i].orders_rows |= is_among(target, query_["groupClause"]) ||
-                                      is_among(target, query_["distinctClause"]) ||
-                                      static_cast<bool>(query_["setOperations"]["groupClauses"]);
-    if (query_["setOperations"]["groupClauses"] && !is_recursive_)
-      shared_.scans.sorted_by.merge(result_.columns[i].sources_of_order());
+    result_.columns[i].orders_rows |=
+        is_among(target, query_["groupClause"]) || is_among(target, query_["distinctClause"]) || compares_arms;
+    if (compares_arms && !is_recursive_) shared_.scans.sorted_by.merge(result_.columns[i].sources_of_order());
     // An outer query's column may be that of one arm of a UNION alone.
     for (ScanColumn& origin : result_.columns[i].origins)
       origin.can_restrict &= origin.scan >= first_scan && parts_the_rows(target, query_);
@@ -195,6 +197,7 @@ void QueryTracer::take_rows_of(const Traced& input) {
   result_.add_reads(input);
   result_.indexes.insert(input.indexes.begin(), input.indexes.end());
   result_.is_filtered |= input.is_filtered;
+  result_.merges_rows |= input.merges_rows;
   result_.filter_depends_on_caller |= input.filter_depends_on_caller;
 }
 

@@ -31,9 +31,14 @@ bool is_unique(const StoredRelation& table, const std::string& column) {
   bool is_taken_for_a_key = column == "id";
   for (const StoredIndex& index : table.indexes) {
     if (!index.is_unique || !base::contains(index.keys, column)) continue;
-    if (index.keys.size() == 1) return true;
+    if (index.keys.size() == 1 && !index.is_partial) return true;
     is_taken_for_a_key &= std::ranges::all_of(index.keys, is_it_or_a_time);
   }
+  for (const std::vector<std::string>& key : table.declared_keys)
+    is_taken_for_a_key &= !base::contains(key, column) || std::ranges::all_of(key, is_it_or_a_time);
+  // Each partition may number its own rows.
+  for (const StoredColumn& other : table.columns)
+    is_taken_for_a_key &= !other.is_partition_key || is_it_or_a_time(other.name);
   return is_taken_for_a_key;
 }
 
@@ -53,6 +58,16 @@ void add_indexes(const StoredRelation& stored, const Name& table, Traced& traced
 
 void add_column_names(const StoredRelation& stored, std::set<std::string>& names) {
   for (const StoredColumn& column : stored.columns) names.insert(column.name);
+}
+
+// A refresh may read an index on (team, salary) for its first column, and so store each team by salary.
+void add_stored_order(const RowLineage& definition, Sources& sorted_by) {
+  for (const auto& [table, indexes] : definition.inner_indexes) {
+    for (const StoredIndex& index : indexes) {
+      if (!definition.columns_read.contains({table, index.keys.at(0)})) continue;
+      for (const std::string& key : std::span(index.keys).subspan(1)) sorted_by.insert({table, key});
+    }
+  }
 }
 
 ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
@@ -99,6 +114,7 @@ void Traced::add_reads(const RowLineage& input) {
   columns_read.insert(input.columns_read.begin(), input.columns_read.end());
   base::insert_all(inner_indexes, input.indexes);
   base::insert_all(inner_indexes, input.inner_indexes);
+  base::insert_all(indexes_in_functions, input.indexes_in_functions);
   has_unknown_source |= input.has_unknown_source;
   is_untraceable |= input.is_untraceable;
   is_repeatable &= input.is_repeatable;
@@ -110,7 +126,8 @@ void Traced::add_reads(const RowLineage& input) {
   has_policies_in_force |= input.has_policies_in_force;
   policy_reads_setting |= input.policy_reads_setting;
   reads_policies_as_an_owner |= input.reads_policies_as_an_owner;
-  skips_policies_of_a_relative |= input.skips_policies_of_a_relative;
+  goes_around_policies |= input.goes_around_policies;
+  has_policy_that_filters |= input.has_policy_that_filters;
 }
 
 // The entry is made first, which ends a search that comes back to it. What was traced from it meanwhile lacks its part,
@@ -173,9 +190,11 @@ Traced Tracer::view(const StoredRelation& stored) {
   kept.is_untraceable = traced.is_untraceable;
   kept.has_row_security = traced.has_row_security;
   kept.policy_reads_setting = traced.policy_reads_setting;
-  kept.skips_policies_of_a_relative = traced.skips_policies_of_a_relative;
+  kept.has_policy_that_filters = traced.has_policy_that_filters;
+  kept.goes_around_policies = traced.goes_around_policies;
   kept.columns = std::move(traced.columns);
   kept.scans = std::move(traced.scans);
+  add_stored_order(traced, kept.scans.sorted_by);
   for (Scan& scan : kept.scans.all) {
     scan.reach = Reach::all;
     scan.proof = Proof::unless_null;
@@ -197,6 +216,8 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
   for (ColumnLineage& column : traced.columns) {
     ScanColumn& origin = column.origins[0];
     origin.is_unique &= stored.kind == 'p' || descendants.empty() || origin.name == "id";
+    const auto is_so_in = [](const StoredRelation* child) { return is_unique(*child, "id"); };
+    if (origin.name == "id") origin.is_unique &= std::ranges::all_of(descendants, is_so_in);
   }
   add_generated_columns(stored, stored, traced);
   for (const StoredRelation* child : descendants) {
@@ -218,6 +239,12 @@ std::shared_ptr<const SignsOfTenants> Tracer::signs_of(Oid id, const std::vector
   add_column_names(stored, signs.columns);
   for (const StoredRelation* child : descendants) add_column_names(*child, signs.columns);
   add_pointers_at_any_table(stored, signs);
+  for (const StoredColumn& column : stored.columns) {
+    const auto inner = schema_.inner_types.find(column.type);
+    const auto row = schema_.row_types.find(inner != schema_.inner_types.end() ? inner->second : column.type);
+    if (row != schema_.row_types.end() && schema_.relations.contains(row->second))
+      add_column_names(schema_.relations.at(row->second), signs.columns);
+  }
   for (const StoredRelation* child : descendants) add_pointers_at_any_table(*child, signs);
   std::set<Oid> seen{id};
   add_referenced(stored, seen, signs);
@@ -270,7 +297,7 @@ std::vector<const StoredRelation*> Tracer::add_relatives(Oid id, Traced& traced)
   for (const Oid member : family) {
     const StoredRelation& relative = schema_.relations.at(member);
     traced.relatives.emplace(own.name, relative.name);
-    traced.skips_policies_of_a_relative |= !own.has_row_security && relative.binds_role;
+    traced.goes_around_policies |= !own.has_row_security && relative.binds_role;
     for (const StoredColumn& column : own.columns) {
       if (!relative.columns.empty() && std::ranges::count(relative.columns, column.name, &StoredColumn::name) == 0) {
         traced.not_inherited.insert({relative.name, column.name});
@@ -290,17 +317,24 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
   // Whether they bind a reader is asked of the database only along views, and not within a function or a policy.
   const bool may_bind = (as_role && stored.binds_role && within_ != Within::definers_function) ||
                         (stored.has_row_security && within_ == Within::views && !is_for_policies_);
+  std::vector<Scan> presumed;
   const auto apply = [&](const std::vector<StoredNode>& conditions, bool is_in_force) {
     if (schema_.tenant_setting.empty()) return;
     Scans tied = traced.scans;
-    QueryTracer::ties_of_policies(conditions, bare, for_policies(), as_role).apply(tied, {0});
+    std::vector<Scan> unused;
+    const bool counts = is_in_force && may_bind;
+    QueryTracer::ties_of_policies(conditions, bare, for_policies(), as_role, counts ? presumed : unused)
+        .apply(tied, {0});
     traced.scans.compared_with_tenant = tied.compared_with_tenant;
-    if (is_in_force && may_bind) traced.scans = std::move(tied);
+    if (counts) traced.scans = std::move(tied);
   };
   std::vector<StoredNode> permitting;
   for (const StoredPolicy& policy : stored.policies) {
     const std::vector<StoredNode> condition{read_node_tree(policy.condition)};
     traced.policy_reads_setting |= stored.binds_role && for_policies().may_read_setting(condition[0], as_role);
+    traced.has_policy_that_filters |=
+        traced.policy_reads_setting || (stored.binds_role && policy.applies_to_role && names_a_column(condition[0]));
+    traced.goes_around_policies |= traced.has_policy_that_filters && within_ == Within::definers_function;
     apply(condition, !policy.is_permissive && (as_role ? policy.applies_to_role : policy.is_for_all_roles));
     if (as_role && !policy.applies_to_role) continue;
     traced.can_quote_values |= traced.has_policies_in_force && can_quote_column(condition[0]);
@@ -308,6 +342,8 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     if (policy.is_permissive) permitting.push_back(condition[0]);
   }
   apply(permitting, true);
+  // Its ties then rest on theirs, which can be weighed only once all the tenant's columns are known.
+  if (traced.scans.all[0].is_isolated()) base::append(traced.scans.all, presumed);
 }
 
 bool Tracer::has_tenant_policy(const StoredRelation& stored) {
@@ -320,7 +356,8 @@ bool Tracer::has_tenant_policy(const StoredRelation& stored) {
              });
     };
     return names_a_column(condition) &&
-           (for_policies().depends_on_tenant(condition, true) || condition.contains(reads_tenants_rows));
+           (for_policies().depends_on_tenant(condition, true) || condition.contains(reads_tenants_rows) ||
+            (schema_.tenant_setting.empty() && for_policies().may_read_setting(condition, true)));
   });
 }
 

@@ -87,9 +87,9 @@ class QueryTracer {
  public:
   // These throw NodeTreeTooDeep, also for a query that names its CTEs too often to follow.
   static Traced trace(const StoredNode& query, Tracer& tracer, bool as_role);
-  // The conditions are joined by OR.
+  // The conditions are joined by OR. `presumed` gains the scans in them that are only presumed to be the tenant's.
   static Ties ties_of_policies(const std::vector<StoredNode>& conditions, const Traced& table, Tracer& tracer,
-                               bool as_role);
+                               bool as_role, std::vector<Scan>& presumed);
 
  private:
   using Indexes = std::set<std::int64_t>;  // In a query's range table.

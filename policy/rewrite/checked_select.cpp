@@ -97,7 +97,7 @@ void CheckedSelect::require_safe_setup(const View& view, const Catalog& catalog)
   protection_.has_unnamed_revealing_indexes |= protection.has_unnamed_revealing_indexes;
   protection_.can_quote_hidden_values |= protection.can_quote_hidden_values;
   // The estimate for a GROUP BY on a mask of SQL is the number of its raw values.
-  has_secret_estimates_ |= catalog.tenant || protection.hides_rows() ||
+  has_secret_estimates_ |= catalog.tenant || protection.hides_rows() || protection.has_secret_group_sizes ||
                            std::ranges::any_of(view.masks, [](const Mask& mask) { return !mask.expression.empty(); });
 }
 

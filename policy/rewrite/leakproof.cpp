@@ -16,7 +16,8 @@ class FlatStatement {
     if (!is_flat(select) ||
         !std::ranges::all_of(select["fromClause"], [&](const Node& item) { return take_item(item); }) ||
         !take_condition(select["whereClause"]) ||
-        !std::ranges::all_of(conjuncts(select["havingClause"]), tests_an_aggregate)) {
+        !std::ranges::all_of(conjuncts(select["havingClause"]),
+                             [&](const Node* part) { return tests_an_aggregate(part); })) {
       return std::nullopt;
     }
     std::vector<Replacement> needed;
@@ -46,11 +47,20 @@ class FlatStatement {
   }
 
   // PostgreSQL moves any other condition of HAVING to WHERE.
-  static bool tests_an_aggregate(const Node* condition) {
+  bool tests_an_aggregate(const Node* condition) const {
     const Node& tested = (*condition)["lexpr"];
     return base::is_any_of((*condition)["kind"].text(), {"AEXPR_OP", "AEXPR_BETWEEN"}) &&
            base::is_any_of((*condition)["name"].last_name(), {"=", "<>", "<", ">", "<=", ">=", "BETWEEN"}) &&
-           is_aggregate_call(tested) && is_builtin(name_in(tested["funcname"]), builtin_aggregates());
+           is_aggregate_call(tested) && is_builtin(name_in(tested["funcname"]), builtin_aggregates()) &&
+           !may_stay_bare(tested);
+  }
+
+  // One that an extension overloads gets no schema, and then max(r) can mean the column r.max.
+  bool may_stay_bare(const Node& call) const {
+    const std::shared_ptr<const OutsideFacts>& outside = original_.database.outside;
+    if (!outside) return false;
+    const auto [first, end] = outside->functions.equal_range(name_in(call["funcname"]).name);
+    return std::any_of(first, end, [](const auto& overload) { return !overload.second.extension.empty(); });
   }
 
   bool take_item(const Node& item) {

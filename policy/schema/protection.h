@@ -23,6 +23,7 @@ struct Doubt {
 struct Protection {
   bool needs_barrier = false;  // Its rules or its definition leave out rows that are secret.
   bool has_policies = false;   // Row-level security does.
+  bool has_secret_group_sizes = false;
   bool can_quote_hidden_values = false;
   // Whether a rule fails could then depend on which hidden rows a comparison lets through to it.
   bool can_fail_on_hidden_row = false;

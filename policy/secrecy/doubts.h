@@ -24,6 +24,8 @@ struct Listed {
   std::vector<const Lineage*> row_sources() const;
   // Of those that its `sql` or `where` names.
   std::vector<const Lineage*> named_by_filter() const;
+  // Those, and that of its own relation.
+  std::vector<const Lineage*> lineages() const;
   // Of a RangeVar there; null for a CTE, or a relation that is missing.
   const Lineage* lineage_at(const Node& mention) const;
   // Of Rules::statement. Its rules must fit the database.

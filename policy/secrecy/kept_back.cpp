@@ -62,7 +62,8 @@ Sources secrets_of(const Listed& listed) {
 const View* KeptBack::keeper_of(const RelationColumn& column) {
   const Views& views = listed_.around.catalog.views;
   if (const View* entry = views.entry_for(column.relation)) {
-    if (entry->keeps_back(column.column)) return entry;
+    // An index's expression has no name, and may be of any column.
+    if (entry->keeps_back(column.column) || (column.column.empty() && !names_in_rules_of(*entry).empty())) return entry;
     if (entry == &listed_.view || names_in_rules_of(*entry).empty()) return nullptr;
     const std::shared_ptr<const Lineage>& lineage = listed_.around.relation_of(*entry).lineage;
     return lineage && names_a_missing_column(*entry, lineage->columns) ? entry : nullptr;

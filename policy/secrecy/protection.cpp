@@ -26,9 +26,7 @@ bool rows_depend_on_caller(const Listed& listed) {
 }
 
 bool can_fail_on_hidden_row(const Listed& listed) {
-  std::vector<const Lineage*> lineages = listed.named_by_filter();
-  if (listed.facts.lineage) lineages.push_back(listed.facts.lineage.get());
-  bool can_fail = std::ranges::any_of(lineages, [&](const Lineage* lineage) {
+  bool can_fail = std::ranges::any_of(listed.lineages(), [&](const Lineage* lineage) {
     return lineage->can_fail_on_hidden_row || (listed.view.filters_rows() && lineage->has_fallible_column);
   });
   for_each_filter_node(listed.view, [&](const Node& node) { can_fail |= is_fallible(node); });
@@ -73,6 +71,12 @@ std::vector<const Lineage*> Listed::named_by_filter() const {
   return lineages;
 }
 
+std::vector<const Lineage*> Listed::lineages() const {
+  std::vector<const Lineage*> all = named_by_filter();
+  if (facts.lineage) all.push_back(facts.lineage.get());
+  return all;
+}
+
 const Lineage* Listed::lineage_at(const Node& mention) const {
   if (!facts.governed || !mention.is("RangeVar")) return nullptr;
   const auto use = view.rules->statement.view_of.find(&mention);
@@ -109,6 +113,8 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
   const bool can_quote = std::ranges::any_of(sources, &Lineage::can_quote_values);
   const bool has_secrets = view.filters_rows() || ((is_filtered || can_quote) && !reads_only_what_is_shown(listed));
   protection.needs_barrier = has_secrets && (is_filtered || view.filters_rows());
+  protection.has_secret_group_sizes =
+      std::ranges::any_of(sources, &Lineage::merges_rows) && view.sql.empty() && !reads_only_what_is_shown(listed);
   protection.can_quote_hidden_values =
       view.filters_rows() || !view.masks.empty() || (can_quote && (has_secrets || protection.has_policies));
   protection.can_fail_on_hidden_row = protection.hides_rows() && can_fail_on_hidden_row(listed);
@@ -122,8 +128,7 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
                                    "Remove `barrier: false` from its entry."});
     }
   }
-  if (std::ranges::any_of(sources, &Lineage::is_distributed) ||
-      std::ranges::any_of(listed.named_by_filter(), &Lineage::is_distributed)) {
+  if (std::ranges::any_of(listed.lineages(), &Lineage::is_distributed)) {
     protection.doubts.push_back({"CITUS_TABLE",
                                  view.name + " reads a table of Citus, whose workers get neither the tenant nor the "
                                              "time zone, and whose costs are not known.",

@@ -88,11 +88,28 @@ bool tests_a_table_with_index_on_secret(const Listed& listed) {
   });
 }
 
+// What an unlisted table does not give is secret too.
+bool calls_function_with_index_on_secret(const Listed& listed, const Lineage& lineage) {
+  if (lineage.indexes_in_functions.empty()) return false;
+  KeptBack kept_back(listed);
+  return std::ranges::any_of(lineage.indexes_in_functions, [&](const auto& table) {
+    const bool is_listed = listed.around.catalog.views.entry_for(table.first) != nullptr;
+    return std::ranges::any_of(table.second, [&](const StoredIndex& index) {
+      const bool is_of_use = index.is_partial || lineage.columns_read.contains({table.first, index.keys.at(0)});
+      return is_of_use && std::ranges::any_of(index.keys, [&](const std::string& key) {
+               if (listed.around.is_tenant_column(key)) return false;
+               return kept_back.keeper_of({table.first, key}) != nullptr || (!is_listed && key != index.keys[0]);
+             });
+    });
+  });
+}
+
 }  // namespace
 
 void add_revealing_indexes(const Listed& listed, Protection& protection) {
   protection.has_unnamed_revealing_indexes = tests_a_table_with_index_on_secret(listed);
   for (const Lineage* lineage : listed.row_sources()) {
+    protection.has_unnamed_revealing_indexes |= calls_function_with_index_on_secret(listed, *lineage);
     const bool shows_whole_table =
         lineage->tables.contains(lineage->name) && !lineage->has_wider_child &&
         std::ranges::all_of(lineage->columns, [&](const auto& column) { return is_shown(listed, *lineage, column); });

@@ -96,7 +96,7 @@ class SharedRows {
       // One that only leads to the tenant, as order_id does, leads to that of the row's own column, unless it is a
       // person.
       const bool is_settled =
-          tenant.owners.contains(column) || (scan.reach == Reach::own && scan.tied_by == std::set{column});
+          tenant.strongest_claim({column}) == 2 || (scan.reach == Reach::own && scan.tied_by == std::set{column});
       if (!is_settled && std::ranges::any_of(tenant.all, is_another_way)) continue;
       if (!is_by_lookup || std::ranges::any_of(strict.links, joins_by_it)) tied.insert(i);
     }

@@ -108,7 +108,7 @@ class ScansOfRules {
     const ScanSet right = apply_joins(*item.right);
     Ties ties = ties_of(bound_.of((*item.join)["quals"]));
     for (const auto& [one, other] : item.merged)
-      ties.add(Ties::of_match({value_of(bound_.of(*one))}, Match::equality, {value_of(bound_.of(*other))}));
+      ties.add(Ties::of_match(operand(bound_.of(*one)), Match::equality, operand(bound_.of(*other))));
     ties.apply_to_join(scans_, {left, item.is_optional(*item.left)}, {right, item.is_optional(*item.right)});
     base::insert_all(left, right);
     return left;
@@ -221,7 +221,8 @@ class ScansOfRules {
   }
 
   Operand operand(const Expr& expression) {
-    Operand side{value_of(expression)};
+    Operand side{.value = value_of(expression),
+                 .varies = expression.node == nullptr || has_node(*expression.node, depends_on_rows)};
     const auto spans_rows = [](const Node& node) { return node.is("SubLink") || is_aggregate_call(node); };
     if (expression.under_casts().is(Kind::column) || has_node(*expression.node, spans_rows)) return side;
     for_each_node(*expression.node, [&](const Node& node) {

@@ -42,21 +42,8 @@ void add_what_rules_compare(const View& view, TenantFacts& facts) {
 
 }  // namespace
 
-bool TenantFacts::seems_a_tenants_column(const std::string& name) const {
-  // A role may come first, as in from_tenant_id.
-  const base::Words words(name);
-  for (const std::string& known : columns.direct) {
-    const base::Words wanted(known);
-    if (words.joined() == wanted.joined()) return true;
-    if (wanted.size() > 1 && words.size() > wanted.size() &&
-        words.joined(words.size() - wanted.size()) == wanted.joined())
-      return true;
-  }
-  return rank_as_owner(name).has_value();
-}
-
-bool TenantFacts::seems_to_point_at_tenants_rows(const std::string& column) const {
-  return std::ranges::any_of(tables_named_by(column), [&](const auto& table) { return owned_tables.contains(table); });
+bool TenantFacts::has_tenants_rows(const std::string& table) const {
+  return owned_tables.contains(base::Words(table).joined());
 }
 
 std::set<std::string> tenant_columns_of(const Catalog& catalog) { return tenant_facts_of(catalog, {}).columns.all; }
@@ -64,7 +51,7 @@ std::set<std::string> tenant_columns_of(const Catalog& catalog) { return tenant_
 TenantFacts tenant_facts_of(const Catalog& catalog, TenantReaders readers) {
   if (!catalog.tenant && !catalog.undecided_tenant) return {};
   TenantFacts facts{.columns = {.direct = {"tenant_id"}}, .tables = std::move(readers.tables)};
-  auto& [all, direct, owners] = facts.columns;
+  auto& [all, direct, are_of_a_person] = facts.columns;
   if (catalog.undecided_tenant) direct.insert(catalog.undecided_tenant->begin(), catalog.undecided_tenant->end());
   if (catalog.tenant) {
     direct.insert(own_name_of(*catalog.tenant));
@@ -77,14 +64,11 @@ TenantFacts tenant_facts_of(const Catalog& catalog, TenantReaders readers) {
     all.erase(name);
     direct.erase(name);
   }
-  const bool is_a_person = catalog.tenant && names_a_person(own_name_of(*catalog.tenant));
-  for (const std::string& name : all) {
-    if (is_a_person ? name == "tenant_id" : direct.contains(name) || rank_as_owner(name)) owners.insert(name);
-  }
+  are_of_a_person = catalog.tenant && names_a_person(own_name_of(*catalog.tenant));
   return facts;
 }
 
-void add_owned_tables(const std::vector<TableOutline>& tables, TenantFacts& facts) {
+void add_owned_tables(const Catalog& catalog, const std::vector<TableOutline>& tables, TenantFacts& facts) {
   std::multimap<std::string, const TableOutline*> pointing_at;
   std::vector<std::string> pending;
   const auto add = [&](const std::string& table) {
@@ -94,13 +78,22 @@ void add_owned_tables(const std::vector<TableOutline>& tables, TenantFacts& fact
     if (words.size() > 1 && !words.last().ends_with('s')) pending.push_back(words.joined(1));
   };
   for (const Name& table : facts.tables) add(table.name);
+  for (const View& view : catalog.views) {
+    if (!view.bypasses_rls && facts.filter.names_tenant(where_of(view))) add(view.id.name);
+  }
   for (const TableOutline& table : tables) {
-    if (std::ranges::any_of(table.ids, [&](const std::string& id) { return facts.columns.all.contains(id); })) {
+    const std::vector<const View*> entries = catalog.views.named({.name = table.name});
+    if (!entries.empty() && std::ranges::all_of(entries, &View::bypasses_rls)) continue;
+    const auto says_whose = [&](const std::string& name) {
+      return facts.columns.all.contains(name) || facts.columns.may_hold_tenant(name) ||
+             !type_column_of(name, table.columns).empty();
+    };
+    if (names_private_rows(table.name) || std::ranges::any_of(table.columns, says_whose)) {
       add(table.name);
       continue;
     }
-    for (const std::string& id : table.ids) {
-      for (std::string& target : tables_named_by(id)) pointing_at.emplace(std::move(target), &table);
+    for (const std::string& column : table.columns) {
+      for (std::string& target : tables_named_by(column, table.name)) pointing_at.emplace(std::move(target), &table);
     }
   }
   while (!pending.empty()) {

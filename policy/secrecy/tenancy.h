@@ -16,18 +16,16 @@ struct TenantFacts {
   // whose default it is.
   TenantColumns columns;
   std::set<Name> tables;  // Those that list the tenants: such a column points at them, or their `id` is one.
-  // The names, with their words run together, of the tables that have tenants' rows.
+  // The names, with their words run together, of the tables whose own names or columns' names suggest tenants' rows.
   std::set<std::string> owned_tables;
   TenantFilter filter;
 
-  // Whether its name is one of those in another spelling, or one that such columns often have.
-  bool seems_a_tenants_column(const std::string& name) const;
-  bool seems_to_point_at_tenants_rows(const std::string& column) const;
+  bool has_tenants_rows(const std::string& table) const;
 };
 
 struct TableOutline {
   std::string name;
-  std::vector<std::string> ids;  // Its columns that may say whose a row is.
+  std::set<std::string> columns;  // Those that may say whose a row is.
 };
 
 // What the catalog alone says: the setting's own name, tenant_id, and each column but id that a `where` or `sql`
@@ -35,6 +33,6 @@ struct TableOutline {
 std::set<std::string> tenant_columns_of(const Catalog& catalog);
 
 TenantFacts tenant_facts_of(const Catalog& catalog, TenantReaders readers);
-void add_owned_tables(const std::vector<TableOutline>& tables, TenantFacts& facts);
+void add_owned_tables(const Catalog& catalog, const std::vector<TableOutline>& tables, TenantFacts& facts);
 
 }  // namespace policy

@@ -43,9 +43,12 @@ bool lists_tenants(const View& view, const TenantFacts& tenants) {
 
 // Where neither keys nor joins are declared, names are all that there is to go by.
 bool seems_to_belong_to_tenants(const Scan& scan, const TenantFacts& tenants) {
-  return names_private_rows(scan.table.name) || std::ranges::any_of(scan.signs->columns, [&](const std::string& name) {
-           return tenants.seems_to_point_at_tenants_rows(name);
-         });
+  const auto is_owned = [&](const std::string& table) { return tenants.has_tenants_rows(table); };
+  const auto points_at_one = [&](const std::string& column) {
+    return std::ranges::any_of(tables_named_by(column, scan.table.name), is_owned);
+  };
+  return names_private_rows(scan.table.name) || std::ranges::any_of(scan.signs->columns, points_at_one) ||
+         std::ranges::any_of(scan.signs->referenced, is_owned, &Name::name);
 }
 
 std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
@@ -53,10 +56,7 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
   const TenantFacts& tenants = listed.around.tenant_facts();
   const View& view = listed.view;
   const std::string remedy = listed.around.catalog.tenant ? isolate_it : decide_it;
-  const bool has_tenant = listed.around.catalog.tenant.has_value();
-  const auto says_whose = [&](const std::string& name) {
-    return has_tenant ? tenants.seems_a_tenants_column(name) : tenants.columns.all.contains(name);
-  };
+  const auto says_whose = [&](const std::string& name) { return tenants.columns.may_hold_tenant(name); };
   if (std::ranges::any_of(table.columns, says_whose)) {
     return Doubt{"TENANT_LEAK", view.name + " reads a table with a tenant's column, and nothing ties it to the tenant.",
                  remedy};
@@ -84,7 +84,7 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
     return Doubt{"NO_TENANT_FILTER",
                  view.name + " has rows that belong to tenants' rows, and nothing ties them to the tenant.", remedy};
   }
-  if (has_tenant && seems_to_belong_to_tenants(scan, tenants)) {
+  if (seems_to_belong_to_tenants(scan, tenants)) {
     return Doubt{"NO_TENANT_FILTER",
                  view.name + " reads a table whose names suggest tenants' rows, and nothing ties it to the tenant.",
                  remedy};
@@ -93,20 +93,38 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
 }
 
 // With a tenant, leaks_tenants refuses this and more, and no acceptance helps.
-bool skips_policies_on_a_setting(const Listed& listed) {
-  return listed.facts.skips_it_by_a_view && std::ranges::any_of(listed.row_sources(), &Lineage::policy_reads_setting);
+bool skips_policies(const Listed& listed) {
+  return std::ranges::any_of(listed.row_sources(), [&](const Lineage* lineage) {
+    return lineage->goes_around_policies || (listed.facts.skips_it_by_a_view && lineage->has_policy_that_filters);
+  });
+}
+
+// These can affect the other relations of a statement, or other callers, so bypasses_rls does not settle them.
+void add_doubts_about_functions(const Listed& listed, std::vector<Doubt>& doubts) {
+  const std::vector<const Lineage*> lineages = listed.lineages();
+  if (std::ranges::any_of(lineages, &Lineage::changes_settings)) {
+    doubts.push_back(
+        {"TENANT_LEAK",
+         listed.view.name + " calls a function that changes a setting, which could change the tenant or lift a policy.",
+         "Take it out of the catalog, or use a function that sets nothing."});
+  }
+  if (std::ranges::any_of(lineages, &Lineage::may_remember_tenant)) {
+    doubts.push_back({"TENANT_LEAK",
+                      listed.view.name + " rests on an IMMUTABLE function that reads a setting, so a connection may "
+                                         "keep an earlier caller's tenant.",
+                      "Declare that function STABLE."});
+  }
 }
 
 bool has_switch_on(const Listed& listed) {
-  std::vector<const Lineage*> lineages = listed.named_by_filter();
-  if (listed.facts.lineage) lineages.push_back(listed.facts.lineage.get());
   // Without a json_key, the tenant's own setting may have any other claim.
   const TenantSettings& tenant = *listed.around.catalog.tenant;
   const auto is_on = [&](const Switch& each) {
     return each.setting == tenant.setting ? tenant.json_key.empty()
                                           : each.is_on_by(listed.around.setting(each.setting));
   };
-  return std::ranges::any_of(lineages, [&](const Lineage* each) { return std::ranges::any_of(each->switches, is_on); });
+  return std::ranges::any_of(listed.lineages(),
+                             [&](const Lineage* each) { return std::ranges::any_of(each->switches, is_on); });
 }
 
 }  // namespace
@@ -115,8 +133,7 @@ std::vector<Scan> Listed::scans_open_to_all() const {
   if (!around.catalog.tenant && !around.catalog.undecided_tenant) return {};
   const Scans& tied = scans();
   // Then the tenants' columns need not be read.
-  const auto is_certain = [](const Scan& scan) { return scan.proof == Proof::certain && scan.is_surely_isolated({}); };
-  if (std::ranges::all_of(tied.all, is_certain)) return {};
+  if (std::ranges::all_of(tied.all, &Scan::is_isolated_for_certain)) return {};
   const Reaches reaches(tied, around.tenant_facts().columns);
   std::vector<Scan> open;
   for (std::size_t i = 0; i < tied.all.size(); ++i) {
@@ -128,21 +145,18 @@ std::vector<Scan> Listed::scans_open_to_all() const {
 void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
   const Catalog& catalog = listed.around.catalog;
   const View& view = listed.view;
+  if (catalog.tenant) add_doubts_about_functions(listed, doubts);
   if (view.bypasses_rls) return;
   if (catalog.undecided_tenant && std::ranges::any_of(listed.row_sources(), &Lineage::has_row_security)) {
     doubts.push_back(
         {"TENANT_LEAK", view.name + " is under row-level security, and the catalog names no tenant.", decide_it});
     return;
   }
-  if (!catalog.tenant && skips_policies_on_a_setting(listed)) {
-    doubts.push_back({"SKIPS_ROW_SECURITY",
-                      view.name + " skips policies that depend on the caller, so it shows everyone's rows.",
-                      "Make the view security_invoker. If it is meant for everyone, give it `bypasses_rls: true`."});
-  }
-  if (!catalog.tenant && std::ranges::any_of(listed.row_sources(), &Lineage::skips_policies_of_a_relative)) {
-    doubts.push_back({"SKIPS_ROW_SECURITY",
-                      view.name + " reads a table without the row-level security that its parent or a partition has.",
-                      "Enable it on both. If it is meant for everyone, give it `bypasses_rls: true`."});
+  if (!catalog.tenant && skips_policies(listed)) {
+    doubts.push_back(
+        {"SKIPS_ROW_SECURITY", view.name + " skips policies that bind this role, so it shows the rows that they hide.",
+         "Make a view security_invoker and a function SECURITY INVOKER, and enable row-level security on both a "
+         "partition and its parent. If it is meant to show all rows, give it `bypasses_rls: true`."});
   }
   if (catalog.tenant && has_switch_on(listed)) {
     doubts.push_back({"TENANT_LEAK", view.name + " gives every tenant's rows under a setting that this role has.",

@@ -34,7 +34,8 @@ TEST_CASE("a call warns just when no policy could let the role see a row") {
               CREATE VIEW as_caller WITH (security_invoker) AS TABLE todos; CREATE VIEW as_owner AS TABLE todos;
               GRANT SELECT ON todos, as_caller, as_owner TO agent_ro;)" +
            set_up.first);
-    test::Server server(db.url(), "version: 1\nviews: [{name: todos}, {name: as_caller}, {name: as_owner}]");
+    test::Server server(db.url(),
+                        "version: 1\nviews: [{name: todos}, {name: as_caller}, {name: as_owner, bypasses_rls: true}]");
     for (const std::string view : {"todos", "as_caller"}) {
       CHECK(server.value("SELECT count(*) FROM " + view) == (set_up.second ? 0 : 1));
       CHECK(server.warnings("SELECT count(*) FROM " + view) == (set_up.second ? "NO_VISIBLE_ROWS" : ""));

@@ -16,7 +16,10 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
         fmt::format("SELECT string_agg(DISTINCT {0}, ' ') || ' ' || ({1} - count(*)) FROM {2} WHERE oid IN ({3})", name,
                     ids.size(), catalog, fmt::join(ids, ", ")));
   };
-  CHECK(names("pg_operator", "oprname", policy::matching_operator_ids) == "&& <@ = ? ?| @> 0");
+  CHECK(names("pg_operator", "oprname", policy::equality_operator_ids) == "= 0");
+  CHECK(db.value("SELECT count(*) FROM pg_operator WHERE oprname = '=' AND oid < 10000") ==
+        std::to_string(policy::equality_operator_ids.size()));
+  CHECK(names("pg_proc", "proname", std::array{policy::set_config_id}) == "set_config 0");
   CHECK(names("pg_operator", "oprname", policy::containment_operator_ids) == "&& <@ ? ?| @> 0");
   CHECK(names("pg_operator", "oprname", policy::division_operator_ids) == "% / 0");
   CHECK(names("pg_type", "typname", policy::time_type_ids) == "date timestamp timestamptz 0");

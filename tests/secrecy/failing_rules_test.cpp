@@ -61,6 +61,17 @@ TEST_CASE("So does a rule that fails on the tenant itself") {
   CHECK(server.select(sql + "777") == server.select(sql + "778"));
 }
 
+TEST_CASE("A column that is written as an aggregate does not carry a condition past the policy") {
+  const Database db(fmt::format(R"(
+    CREATE EXTENSION IF NOT EXISTS citext; CREATE TABLE t AS SELECT 2 AS tenant_id, 777 AS salary, 'a'::citext AS email;
+    ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ({}); GRANT SELECT ON t TO agent_ro;
+    CREATE TABLE r AS SELECT 1 AS max; GRANT SELECT ON r TO agent_ro)",
+                                own));
+  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}, {name: r}]");
+  CHECK(server.outcome("SELECT count(email) FROM t, r WHERE r.max = 1 GROUP BY salary, r.max HAVING max(r) = "
+                       "CASE WHEN salary = 777 THEN CASE WHEN to_date('x', 'YYYY') IS NULL THEN 1 END END") == "ok");
+}
+
 TEST_CASE("A named query's pattern does not fail on the rows that the query leaves out") {
   const std::string escape = GENERATE("\\", "!");
   const Database db(
@@ -78,7 +89,8 @@ queries:
 }
 
 TEST_CASE("A view's own expression does not quote what the view leaves out") {
-  const std::string value = GENERATE("card::bigint % 100", "1 = ANY (cards::int[])", "card::digits IS NULL");
+  const std::string value =
+      GENERATE("card::bigint % 100", "1 = ANY (cards::int[])", "card::digits IS NULL", "(SELECT card FROM t)::int");
   const Database db(
       "CREATE DOMAIN digits AS text CHECK (VALUE::int > 0); CREATE TABLE t AS SELECT 'CANARY' AS card, ARRAY['CANARY'] "
       "AS cards; CREATE VIEW v AS SELECT " +

@@ -295,6 +295,93 @@ TEST_CASE("A lookup ties a row that has a tenant's column only as far as a join 
               cases);
 }
 
+TEST_CASE("What only leads to the tenant does not stand in for a table's own column, at any remove") {
+  const std::string tables = R"(
+    CREATE TABLE crew (tenant_id int, who_id int); INSERT INTO crew VALUES (1, 1), (2, 1);
+    CREATE TABLE docs (id int PRIMARY KEY, tenant_id int, who_id int, company_id int); CREATE TABLE cards (who_id int UNIQUE))";
+  const std::string in_crew = "IN (SELECT who_id FROM crew WHERE {own})";
+  const auto secured = [](const std::string& table, const std::string& condition) {
+    return fmt::format("ALTER TABLE {0} ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON {0} USING ({1});", table,
+                       condition);
+  };
+  const std::string child = "CREATE TABLE v (doc_id int);" + secured("v", "doc_id IN (SELECT id FROM docs)");
+  const std::string leak = "TENANT_LEAK";
+  check_cases(
+      tables, "tenant: {}",
+      {{secured("docs", "who_id " + in_crew) + child, "", leak},
+       {secured("docs", "tenant_id IN (SELECT tenant_id FROM crew WHERE {own})") + child, "", "0"},
+       {"CREATE VIEW v AS SELECT * FROM docs WHERE company_id " + in_crew, "", leak},
+       {"ALTER TABLE docs RENAME tenant_id TO org_slug; CREATE VIEW v AS SELECT * FROM docs WHERE who_id " + in_crew,
+        "", leak},
+       {secured("cards", "who_id " + in_crew) +
+            "CREATE VIEW v WITH (security_invoker) AS SELECT id FROM docs JOIN cards USING (who_id)",
+        "", leak},
+       {"CREATE FUNCTION boss() RETURNS int RETURN (SELECT max(who_id) FROM crew WHERE {own}); CREATE FUNCTION f() "
+        "RETURNS SETOF int "
+        "LANGUAGE sql AS 'SELECT id FROM public.docs WHERE who_id = public.boss()'; CREATE VIEW v AS SELECT f()",
+        "", leak},
+       {"CREATE TABLE t (tenant_id int, id int) PARTITION BY LIST (tenant_id); CREATE TABLE p PARTITION OF t (PRIMARY "
+        "KEY (tenant_id, id)) DEFAULT;"
+        "CREATE VIEW v AS SELECT t.id FROM docs d JOIN t ON t.id = who_id WHERE d.{own}",
+        "", leak}});
+}
+
+TEST_CASE("A view may not change a setting, though it be meant for all tenants") {
+  const auto calling = [](const std::string& definition, const std::string& expected) {
+    return Case{"CREATE FUNCTION f() RETURNS int " + definition + "; CREATE VIEW v AS SELECT f()",
+                "{name: v, bypasses_rls: true}", expected};
+  };
+  check_cases("SELECT", "tenant: {}",
+              {calling("SET search_path = '' RETURN length(set_config('work_mem', '8MB', true))", "1"),
+               calling("LANGUAGE sql AS $$SELECT length(set_config('work_mem', '8MB', true))$$", "1"),
+               calling("RETURN length(set_config('app.staff', 'on', true))", "TENANT_LEAK"),
+               calling("LANGUAGE plpgsql AS $$BEGIN PERFORM set_config('app.staff', 'on', true); RETURN 1; END$$",
+                       "TENANT_LEAK"),
+               calling("LANGUAGE plpgsql AS $$BEGIN SET LOCAL app.staff = 'on'; RETURN 1; END$$", "TENANT_LEAK"),
+               calling("SECURITY DEFINER SET app.staff = 'on' RETURN 1", "TENANT_LEAK")});
+}
+
+TEST_CASE("A function's plan must not keep an earlier caller's tenant") {
+  const auto declared = [](const std::string& volatility, const std::string& expected) {
+    return Case{"ALTER FUNCTION me " + volatility, "", expected};
+  };
+  check_cases(R"(CREATE FUNCTION me() RETURNS int RETURN current_setting('app.tenant_id')::int;
+                 CREATE FUNCTION is_mine(n int) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN n = public.me(); END';
+                 CREATE TABLE v AS SELECT generate_series(1, 2) AS tenant_id; ALTER TABLE v ENABLE ROW LEVEL SECURITY;
+                 CREATE POLICY p ON v USING (is_mine(tenant_id)))",
+              "tenant: {}", {declared("STABLE", "1"), declared("IMMUTABLE", "TENANT_LEAK")});
+}
+
+TEST_CASE("An id is not taken for unique against any sign that tenants number their own rows") {
+  const std::string orders = "CREATE TABLE o (tenant_id int, id int)";
+  const std::string view = "; CREATE VIEW v AS SELECT l.* FROM o JOIN l ON l.order_id = o.id WHERE o.{own}";
+  check_cases("CREATE TABLE l (tenant_id int, order_id int)", "tenant: {}",
+              {{orders + view, "", "0"},
+               {orders + view, "{name: v}, {name: o, key: [tenant_id, id]}", "TENANT_LEAK"},
+               {orders + "; CREATE UNIQUE INDEX ON o (tenant_id, id) WHERE id > 0" + view, "", "TENANT_LEAK"},
+               {orders + " PARTITION BY LIST (tenant_id)" + view, "", "TENANT_LEAK"}});
+}
+
+TEST_CASE("A text body must compare the table's own column with the tenant alone") {
+  const auto filtered_by = [](const std::string& condition, const std::string& expected) {
+    return Case{"CREATE FUNCTION f(tenant_id int) RETURNS SETOF t LANGUAGE sql AS $$SELECT * FROM public.t WHERE " +
+                    condition + "$$; CREATE VIEW v AS SELECT * FROM f(1)",
+                "", expected};
+  };
+  check_cases("CREATE TABLE t AS SELECT generate_series(1, 2) AS tenant_id", "tenant: {}",
+              {filtered_by("t.{own}", "1"), filtered_by("f.{own}", "TENANT_LEAK"),
+               filtered_by("t.tenant_id = coalesce(tenant_id, current_setting('app.tenant_id')::int)", "TENANT_LEAK")});
+}
+
+TEST_CASE("An undecided tenant has the same signs") {
+  check_cases("CREATE TABLE t (id int PRIMARY KEY); CREATE POLICY p ON t USING (id = current_setting('app.me')::int)",
+              "undecided_tenant: []",
+              {{"CREATE TABLE v (n int)", "", "0"},
+               {"CREATE TABLE v (n int REFERENCES t)", "", "NO_TENANT_FILTER"},
+               {"CREATE TABLE v (from_tenant_id int)", "", "TENANT_LEAK"},
+               {"CREATE TABLE users (); CREATE VIEW v AS TABLE users", "", "NO_TENANT_FILTER"}});
+}
+
 TEST_CASE("Any entry's rules teach which columns and tables are the tenant's") {
   const std::string tables = R"(
     CREATE TABLE clubs (id int PRIMARY KEY); CREATE TABLE seats (club int, user_id int);
@@ -325,6 +412,12 @@ TEST_CASE("Without keys, names say which tables have tenants' rows") {
        {"CREATE VIEW v AS TABLE notes", "", untied},
        {"CREATE TABLE v (first_note_id int)", "", untied},
        {"CREATE TABLE v (invoice_id int)", "", untied},
+       {"CREATE TABLE v (old projects)", "", "TENANT_LEAK"},
+       {"CREATE TABLE v_orders (tenant_id int); CREATE TABLE v (order_id int)", "", untied},
+       {"CREATE TABLE bills (n int PRIMARY KEY, org_slug text); CREATE TABLE v (n int REFERENCES bills)", "", untied},
+       {"CREATE TABLE users (id int); CREATE TABLE v (user_id int)", "", untied},
+       {"CREATE TABLE users (id int); CREATE TABLE v (user_id int)", "{name: v}, {name: users, bypasses_rls: true}",
+        "0"},
        {R"(CREATE TABLE v ("tenantId" int))", "", "TENANT_LEAK"},
        {"CREATE TABLE v (from_tenant_id int)", "", "TENANT_LEAK"},
        {"CREATE TABLE v (organization_id int)", "", "TENANT_LEAK"},
@@ -338,24 +431,32 @@ TEST_CASE("Without keys, names say which tables have tenants' rows") {
         "", "RULES_BYPASSED"}});
 }
 
-TEST_CASE("Without a tenant, a partition does not skip its parent's policies") {
+TEST_CASE("Without a tenant, nothing goes around the policies that bind the role") {
   check_cases(R"(CREATE TABLE t (owner text) PARTITION BY LIST (owner); CREATE TABLE p PARTITION OF t DEFAULT;
                  INSERT INTO t VALUES ('agent_ro'), ('other');
                  ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (owner = current_user))",
               "",
               {{"ALTER TABLE t RENAME TO v", "", "1"},
                {"ALTER TABLE p RENAME TO v", "", "SKIPS_ROW_SECURITY"},
+               {"CREATE FUNCTION f() RETURNS text SECURITY DEFINER RETURN (SELECT max(owner) FROM t); CREATE VIEW v AS "
+                "SELECT f()",
+                "", "SKIPS_ROW_SECURITY"},
+               {"ALTER POLICY p ON t USING (owner <> 'other'); CREATE VIEW v AS TABLE t", "", "SKIPS_ROW_SECURITY"},
+               {"CREATE VIEW v AS TABLE t", "", "SKIPS_ROW_SECURITY"},
+               {"ALTER POLICY p ON t USING (pg_has_role('pg_monitor', 'member')); CREATE VIEW v AS TABLE t", "",
+                "SKIPS_ROW_SECURITY"},
+               {"ALTER POLICY p ON t USING (true); CREATE VIEW v AS TABLE t", "", "2"},
                {"CREATE VIEW v AS TABLE p", "", "SKIPS_ROW_SECURITY"}});
 }
 
 TEST_CASE("Foreign keys lead to a tenant's rows from any relative, and to any") {
-  const std::string own_org = "{name: v}, {name: orgs, where: \"id = current_setting('app.tenant_id')::int\"}";
+  const std::string own_org = "{name: v}, {name: clubs, where: \"id = current_setting('app.tenant_id')::int\"}";
   const std::string untied = "NO_TENANT_FILTER";
   check_cases(
-      "CREATE TABLE orgs (id int PRIMARY KEY); CREATE TABLE orders (id int PRIMARY KEY, tenant_id int)", "tenant: {}",
-      {{"CREATE TABLE v (org int REFERENCES orgs)", "", "0"},
-       {"CREATE TABLE v (org int REFERENCES orgs)", own_org, untied},
-       {"CREATE TABLE v (org int REFERENCES orgs); CREATE VIEW me AS SELECT * FROM orgs WHERE id = "
+      "CREATE TABLE clubs (id int PRIMARY KEY); CREATE TABLE orders (id int PRIMARY KEY, tenant_id int)", "tenant: {}",
+      {{"CREATE TABLE v (club int REFERENCES clubs)", "", "0"},
+       {"CREATE TABLE v (club int REFERENCES clubs)", own_org, untied},
+       {"CREATE TABLE v (club int REFERENCES clubs); CREATE VIEW me AS SELECT * FROM clubs WHERE id = "
         "current_setting('app.tenant_id')::int",
         "", untied},
        {"CREATE TABLE v (o int) PARTITION BY LIST (o); CREATE TABLE p PARTITION OF v (o REFERENCES orders) DEFAULT", "",
@@ -460,17 +561,17 @@ TEST_CASE("A function is trusted only as far as it shows that it keeps to the te
 TEST_CASE("A default, a key that extends a tenant's row, or a pointer at any table is a sign of tenants") {
   const std::string tables = R"(
     CREATE FUNCTION uid() RETURNS int STABLE RETURN current_setting('app.tenant_id')::int;
-    CREATE TABLE users (id int PRIMARY KEY); CREATE TABLE profiles (id int PRIMARY KEY REFERENCES users))";
-  const std::string policy = "CREATE POLICY p ON profiles USING ((SELECT uid()) = id);";
-  const std::string todos = "CREATE TABLE v (owner int REFERENCES users)";
-  check_cases(tables, "tenant: {}",
-              {{todos, "", "0"},
-               {policy + todos, "", "NO_TENANT_FILTER"},
-               {todos, "{name: v}, {name: profiles, where: \"id = current_setting('app.tenant_id')::int\"}",
-                "NO_TENANT_FILTER"},
-               {policy + "CREATE TABLE v (owner int DEFAULT uid())", "", "TENANT_LEAK"},
-               {"CREATE TABLE v (owner int DEFAULT current_setting('app.tenant_id')::int)", "", "TENANT_LEAK"},
-               {"CREATE TABLE v (record_type text, record_id int)", "", "NO_TENANT_FILTER"}});
+    CREATE TABLE players (id int PRIMARY KEY); CREATE TABLE scores (id int PRIMARY KEY REFERENCES players))";
+  const std::string policy = "CREATE POLICY p ON scores USING ((SELECT uid()) = id);";
+  const std::string todos = "CREATE TABLE v (owner int REFERENCES players)";
+  check_cases(
+      tables, "tenant: {}",
+      {{todos, "", "0"},
+       {policy + todos, "", "NO_TENANT_FILTER"},
+       {todos, "{name: v}, {name: scores, where: \"id = current_setting('app.tenant_id')::int\"}", "NO_TENANT_FILTER"},
+       {policy + "CREATE TABLE v (owner int DEFAULT uid())", "", "TENANT_LEAK"},
+       {"CREATE TABLE v (owner int DEFAULT current_setting('app.tenant_id')::int)", "", "TENANT_LEAK"},
+       {"CREATE TABLE v (record_type text, record_id int)", "", "NO_TENANT_FILTER"}});
 }
 
 TEST_CASE("A claim beside the tenant admits no row only if the server writes the claims") {
@@ -483,15 +584,6 @@ TEST_CASE("A claim beside the tenant admits no row only if the server writes the
                "CREATE POLICY p ON v USING (current_setting('app.tenant_id')::jsonb ->> 'role' = 'user')");
   check_cases(tables, "tenant: {}", {{policy, "", "TENANT_LEAK"}});
   check_cases(tables, "tenant: {json_key: sub}", {{policy, "", "0"}});
-}
-
-TEST_CASE("Without a tenant, a view must not skip a policy on the role's name") {
-  const auto under = [](const std::string& policy, const char* expected) {
-    return Case{"CREATE POLICY p ON t USING (" + policy + "); CREATE VIEW v AS TABLE t", "", expected};
-  };
-  check_cases("CREATE TABLE t (owner name); ALTER TABLE t ENABLE ROW LEVEL SECURITY", "",
-              {under("owner = current_user", "SKIPS_ROW_SECURITY"),
-               under("pg_has_role(owner, 'member')", "SKIPS_ROW_SECURITY"), under("owner <> ''", "0")});
 }
 
 }  // namespace

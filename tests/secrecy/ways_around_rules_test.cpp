@@ -219,7 +219,7 @@ TEST_CASE("The columns of a recursive CTE, and of a function with a standard bod
 }
 
 TEST_CASE("No step of a view or an entry's sql may sort by what is hidden") {
-  const std::string tables = "CREATE TABLE t (id int, team int, email text, name text, national_id text)";
+  const std::string tables = "CREATE TABLE t (id int, team int, email text, name text, national_id text, born date)";
   const std::string bypassed = "RULES_BYPASSED";
   std::vector<Case> cases;
   for (const auto& [sql, expected] : std::vector<std::pair<std::string, std::string>>{
@@ -232,6 +232,8 @@ TEST_CASE("No step of a view or an entry's sql may sort by what is hidden") {
            {"SELECT DISTINCT ON (national_id) id, national_id AS email FROM t", bypassed},
            {"SELECT max(email) AS email, count(DISTINCT email), array_agg(id) FROM t GROUP BY team", bypassed},
            {"SELECT max(email) AS email, count(DISTINCT email), min(id) FROM t GROUP BY team", "0"},
+           {"SELECT id, born AS email FROM t JOIN (VALUES (current_date)) c(day) ON day = born", bypassed},
+           {"SELECT id, email FROM t UNION SELECT id, email FROM t UNION ALL SELECT id, email FROM t", bypassed},
            {"SELECT DISTINCT count(*) AS email, team FROM t GROUP BY team", bypassed}}) {
     cases.push_back({"CREATE VIEW v AS " + sql, "{name: v, hide: [email]}", expected});
     cases.push_back({"", "{name: v, sql: '" + sql + "', hide: [email]}", expected});
@@ -240,12 +242,16 @@ TEST_CASE("No step of a view or an entry's sql may sort by what is hidden") {
                    "{name: v}, {name: w, hide: [email]}", bypassed});
   cases.push_back({"CREATE TABLE k () INHERITS (t); CREATE VIEW v AS SELECT DISTINCT ON (email) id FROM k",
                    "{name: v}, {name: t, hide: [email]}", bypassed});
+  const std::string stored = "CREATE MATERIALIZED VIEW v AS SELECT array_agg(id) FROM t GROUP BY team";
+  cases.push_back({"CREATE INDEX ON t (team, email);" + stored, "{name: v}, {name: t, hide: [email]}", bypassed});
+  cases.push_back({"CREATE INDEX ON t (email, team);" + stored, "{name: v}, {name: t, hide: [email]}", "0"});
   check_cases(tables, "", cases);
 }
 
 TEST_CASE("An index does not rank by a hidden column, through a function or a self-join") {
   const auto [view, entry] = GENERATE(table<std::string, std::string>(
       {{"SELECT m.* FROM (VALUES (7)) t(n), members_of(n) m", "{name: v, hide: [salary]}"},
+       {"SELECT ARRAY(SELECT id FROM members_of(team)) AS id, team FROM staff", "{name: v}"},
        {"SELECT e.id, e.team, b.salary FROM staff e JOIN staff b ON b.id = e.boss", "{name: v}"}}));
   const auto ids_by = [&, &view = view, &entry = entry](const char* salary) {
     const Database db(fmt::format(R"(
@@ -261,10 +267,21 @@ TEST_CASE("An index does not rank by a hidden column, through a function or a se
   CHECK(ids_by("i") == ids_by("-i"));
 }
 
+TEST_CASE("A plan does not tell how many unlisted rows lie behind a group") {
+  const Database db(
+      "CREATE TABLE t (team text); CREATE VIEW v AS SELECT DISTINCT team FROM t; GRANT SELECT ON t, v TO agent_ro");
+  const auto is_withheld = [&](const std::string& more) {
+    Server server(db.url(), "version: 1\nviews: [{name: v}" + more + ']');
+    return mentions(server.call("run_select", {{"sql", "TABLE v"}, {"explain", true}}).dump(), "WITHHELD");
+  };
+  CHECK(is_withheld(""));
+  CHECK_FALSE(is_withheld(", {name: t}"));
+}
+
 TEST_CASE("A view needs a barrier only if it leaves out rows that the caller cannot read anyway") {
   const Database db(R"(
     CREATE TABLE t (id int, secret int, tags text[]); CREATE TABLE u (id int);
-    CREATE VIEW whole AS SELECT id, secret + 1 AS n FROM t UNION ALL SELECT id, count(*)::int FROM u GROUP BY 1;
+    CREATE VIEW whole AS SELECT id, secret + 1 AS n FROM t UNION ALL SELECT id, 0 FROM u;
     CREATE VIEW joined AS SELECT id FROM t JOIN u USING (id);
     CREATE VIEW picked AS SELECT id FROM t WHERE secret > 0;
     CREATE VIEW first AS SELECT id FROM t LIMIT 1;

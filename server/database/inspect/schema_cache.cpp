@@ -74,7 +74,7 @@ class SchemaCache::Gathering {
 
 SchemaCache::SchemaCache(const policy::Catalog& catalog)
     : catalog_(catalog),
-      tenant_names_{catalog.tenant ? catalog.tenant->setting : "", policy::tenant_columns_of(catalog)},
+      tenant_names_{catalog.tenant ? catalog.tenant->setting : "", policy::tenant_columns_of(catalog), &catalog.views},
       views_(section_of_views(tenant_names_)),
       tenants_(section_of_tenants(catalog, tenant_names_)),
       type_users_(section_of_type_users()),

@@ -32,7 +32,7 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
            FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum)) END AS columns,
          CASE WHEN r.way = 'read' OR NOT c.relispartition THEN {generations} END AS generations,
          CASE WHEN r.way IN ('read', 'descendant') THEN to_json(ARRAY(
-           SELECT concat(indisprimary, ' ', indisunique AND indpred IS NULL, ' ', indpred IS NOT NULL, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indexrelid::regclass)
+           SELECT concat(indisprimary, ' ', indisunique, ' ', indpred IS NOT NULL, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indexrelid::regclass)
            FROM pg_index WHERE {is_own_index} AND indisvalid ORDER BY indexrelid)) END AS indexes,
          {partition_key} AS partition_key,
          CASE WHEN r.way <> 'descendant' THEN to_json(ARRAY(
@@ -84,12 +84,13 @@ FROM reach r LEFT JOIN LATERAL (
   SELECT {inner_type} AS inner_type, typrelid AS row_relation FROM pg_type
   WHERE oid = r.id AND r.way = 'type' OFFSET 0) t ON true LEFT JOIN LATERAL (
   SELECT (parse_ident(pronamespace::regnamespace::text))[1] AS function_schema, proname AS function, prosecdef AS is_definer,
-         prosqlbody IS NOT NULL AS has_standard_body, coalesce(prosqlbody::text, prosrc) AS body
+         prosqlbody IS NOT NULL AS has_standard_body, coalesce(prosqlbody::text, prosrc) AS body,
+         concat(proconfig) ~ '[{{,]"?\w+\.[\w.]+=' AS has_custom_setting, provolatile = 'i' AS is_immutable
   FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f ON true)";
 
 constexpr const char* no_function_or_type =
     R"(NULL AS operator, NULL AS compiled_function, NULL AS inner_type, NULL AS row_relation, NULL AS function_schema,
-NULL AS function, NULL AS is_definer, NULL AS has_standard_body, NULL AS body, c.* FROM reach r)";
+NULL AS function, NULL AS is_definer, NULL AS has_standard_body, NULL AS body, NULL AS has_custom_setting, NULL AS is_immutable, c.* FROM reach r)";
 
 // Not a partition's share of its parent's index, which is known from there.
 constexpr const char* is_own_index =
@@ -188,7 +189,9 @@ void add_columns(const Row& row, policy::StoredRelation& relation) {
     const std::int64_t all = words.number();
     for (std::int64_t i = 0; i < all; ++i) {
       const policy::StoredColumn& column = numbered(words.number());
-      if (i == 0) index.is_on_key = index.is_primary || column.is_foreign_key || column.name == "id";
+      if (i == 0)
+        index.is_on_key =
+            (index.is_primary && is_type_of_keys(column.type)) || column.is_foreign_key || column.name == "id";
       index.keys.push_back(column.name);
     }
     index.keys.resize(static_cast<std::size_t>(keys));
@@ -303,11 +306,16 @@ policy::StoredSchema schema_in(const std::vector<Row>& rows, const TenantNames& 
       schema.functions[id] = {{row.text("function_schema"), row.text("function")},
                               row.flag("is_definer"),
                               row.flag("has_standard_body"),
-                              row.text("body")};
+                              row.text("body"),
+                              row.flag("has_custom_setting"),
+                              row.flag("is_immutable")};
     }
     if (row.is_null("name")) continue;
     // A relation that is reached in several ways has the most to say where it is read.
     if (row.text("way") == "read" || schema.relations[id].columns.empty()) schema.relations[id] = relation_in(row);
+    policy::StoredRelation& relation = schema.relations[id];
+    if (const policy::View* entry = tenant.views != nullptr ? tenant.views->entry_for(relation.name) : nullptr)
+      relation.declared_keys = entry->keys();
   }
   return schema;
 }

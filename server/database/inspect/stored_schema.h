@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "policy/catalog/catalog.h"
 #include "policy/lineage/stored_schema.h"
 #include "server/database/inspect/section.h"
 
@@ -12,6 +13,7 @@ namespace database {
 struct TenantNames {
   std::string setting;            // Empty without a tenant.
   std::set<std::string> columns;  // Empty if tenants are no concern.
+  const policy::Views* views = nullptr;
 };
 
 // `seed` lists objects by subject, id and way (`read` for a relation, or `function`), and takes these parameters. A

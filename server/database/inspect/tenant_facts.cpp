@@ -45,10 +45,11 @@ WHERE $1 <> '' AND (proname IS NOT NULL OR strpos(adbin::text, $1) > 0))";
 
 // Where no foreign keys are declared, only these names say what a table points at.
 constexpr const char* select_outlines = R"(
-SELECT name, to_json(ids) AS ids FROM (
-  SELECT DISTINCT relname AS name, ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
-                                         AND (lower(attname) LIKE '%_id' OR attname = ANY ($2::name[]))) AS ids
-  FROM pg_class c WHERE $1 <> '' AND oid >= 16384 AND relkind IN ('r', 'p', 'f') AND NOT relispartition AND relpersistence <> 't') every)";
+SELECT name, to_json(columns) AS columns FROM (
+  SELECT DISTINCT relname AS name, ARRAY(
+    SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
+      AND (attname ~* '(.ids?|pk|type)$|tenant|org|workspace' OR attname = ANY ($1::name[]))) AS columns
+  FROM pg_class c WHERE oid >= 16384 AND relkind IN ('r', 'p', 'f') AND NOT relispartition AND relpersistence <> 't') every)";
 
 // Proving the others would read every policy and view again. This changes whenever one of those does.
 constexpr const char* select_versions = R"(
@@ -71,7 +72,7 @@ std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, con
           std::move(readers),
           {select_referenced_tables, {columns}, Proving::never},
           {select_defaults, {tenant.setting.empty() ? "" : policy::as_stored_bytes(tenant.setting)}, Proving::never},
-          {select_outlines, {tenant.setting, columns}, Proving::never}};
+          {select_outlines, {columns}, Proving::never}};
 }
 
 void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, const Answers& answers, Reading& reading) {
@@ -94,8 +95,11 @@ void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, con
       facts.tables.insert({row.text("schema"), row.text("name")});
   }
   std::vector<policy::TableOutline> outlines;
-  for (const Row& row : answers[of_outlines]) outlines.push_back({row.text("name"), row.texts("ids")});
-  policy::add_owned_tables(outlines, facts);
+  for (const Row& row : answers[of_outlines]) {
+    const std::vector<std::string> columns = row.texts("columns");
+    outlines.push_back({row.text("name"), {columns.begin(), columns.end()}});
+  }
+  policy::add_owned_tables(catalog, outlines, facts);
   reading.facts = std::make_shared<const policy::TenantFacts>(std::move(facts));
 }
 
