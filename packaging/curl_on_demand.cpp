@@ -41,10 +41,16 @@ CURLcode(curl_easy_setopt)(CURL* easy, CURLoption option, ...) {
   auto* const set = REAL(curl_easy_setopt);
   va_list values;
   va_start(values, option);
-  const bool is_offset = option >= CURLOPTTYPE_OFF_T && option < CURLOPTTYPE_BLOB;
-  const CURLcode code = option < CURLOPTTYPE_OBJECTPOINT ? set(easy, option, va_arg(values, long))
-                        : is_offset                      ? set(easy, option, va_arg(values, curl_off_t))
-                                                         : set(easy, option, va_arg(values, void*));
+  CURLcode code = CURLE_OK;
+  // NOLINTBEGIN(bugprone-branch-clone): the types differ.
+  if (option < CURLOPTTYPE_OBJECTPOINT) {
+    code = set(easy, option, va_arg(values, long));
+  } else if (option >= CURLOPTTYPE_OFF_T && option < CURLOPTTYPE_BLOB) {
+    code = set(easy, option, va_arg(values, curl_off_t));
+  } else {
+    code = set(easy, option, va_arg(values, void*));
+  }
+  // NOLINTEND(bugprone-branch-clone)
   va_end(values);
   return code;
 }

@@ -51,7 +51,8 @@ struct RowLineage {
   std::map<Name, std::vector<StoredIndex>> indexes_in_functions;  // No plan shows those.
   bool has_wider_child = false;  // Of a table. The child's indexes may be on columns of its own.
 
-  bool is_filtered = false;               // A view leaves rows out.
+  bool is_filtered = false;  // A view leaves rows out.
+  bool has_join = false;
   bool merges_rows = false;               // It groups them, so that a plan tells how many lie behind one.
   bool filter_depends_on_caller = false;  // It reads a setting, or the role's name.
   bool has_unknown_source = false;        // A function or a system catalog gives rows.

@@ -26,7 +26,7 @@ bool names_an_owner(const std::string& column) {
   const base::Words words(column);
   if (names_another_system(words.joined(0, 1))) return false;
   // An account may have a code, and a team a name, wherever they are mentioned.
-  const bool is_id = base::is_any_of(words.last(), {"id", "ids", "uuid", "guid", "pk"});
+  const bool is_id = base::is_any_of(words.last(), {"id", "ids", "uuid", "guid", "pk", "fk"});
   const bool is_label = base::is_any_of(words.last(), {"slug", "code", "key", "name"});
   return rank_as_owner(column) || plain_owners.contains(words.last(is_id || is_label ? 1 : 0)) ||
          (is_id && base::contains(owner_nouns, words.last(1)));

@@ -159,6 +159,7 @@ void QueryTracer::trace_select() {
   // A join leaves out the rows that match nothing.
   const bool filters = items.size() > 1 || query_["jointree"]["quals"];
   result_.is_filtered |= filters;
+  result_.has_join |= items.size() > 1;
   result_.can_fail_on_hidden_row |= filters && result_.has_fallible_column;
   for (const StoredNode& target : query_["targetList"].children) {
     const bool is_output = !target["resjunk"].is_true();
@@ -197,6 +198,7 @@ void QueryTracer::take_rows_of(const Traced& input) {
   result_.add_reads(input);
   result_.indexes.insert(input.indexes.begin(), input.indexes.end());
   result_.is_filtered |= input.is_filtered;
+  result_.has_join |= input.has_join;
   result_.merges_rows |= input.merges_rows;
   result_.filter_depends_on_caller |= input.filter_depends_on_caller;
 }

@@ -50,6 +50,33 @@ bool could_be_captured(const Node& reference, const Source& source) {
          (reference["fields"].size() == 1 && std::ranges::any_of(source.columns, has_that_name));
 }
 
+// A hidden row that passes a comparison can enter a hash table or a sort before the rule removes it, and so reorder
+// the others. An order by what is shown leaves no trace of that. `columns` gains any key that it takes.
+std::vector<std::string> order_of_its_own(const Source& source, std::vector<const Column*>& columns) {
+  const View& view = *source.view;
+  std::vector<const Column*> key;
+  for (const Column& column : source.columns) {
+    const bool is_in_key =
+        view.key.empty() ? column.facts->is_in_primary_key : base::contains(view.key, column.facts->name);
+    if (is_in_key && column.facts->readable && view.mask_on(column.facts->name) == nullptr) key.push_back(&column);
+  }
+  const auto whole_key =
+      view.key.empty()
+          ? std::ranges::count_if(source.columns, [](const Column& each) { return each.facts->is_in_primary_key; })
+          : std::ssize(view.key);
+  if (std::ssize(key) != whole_key) key.clear();
+  for (const Column* column : key) base::add_once(columns, column);
+  std::vector<std::string> order;
+  for (const Column* column : key.empty() ? columns : key) {
+    // Not every type has an order, but each has a text.
+    const std::string name = spelled_inside(*column);
+    order.push_back(has_only_comparisons(*column->facts)
+                        ? name
+                        : fmt::format("pg_catalog.concat({0}) COLLATE \"C\", {0} IS NULL", name));
+  }
+  return order;
+}
+
 void add_where(const std::vector<SplicedSql>& conditions, const Node& at, SplicedSql& sql) {
   for (const SplicedSql& condition : conditions)
     sql.add(&condition == conditions.data() ? " WHERE " : " AND ", at).add(condition);
@@ -115,12 +142,13 @@ SplicedSql Barriers::rows_behind_barrier(const Source& source) {
   if (!pushdown_) pushdown_.emplace(original_);
   const Node& node = *source.node;
   const Restriction& restriction = pushdown_->on(source);
-  const std::vector<const Column*> columns = wanted_.of(source);
+  std::vector<const Column*> columns = wanted_.of(source);
   std::vector<std::string> targets;
   targets.reserve(columns.size());
   for (const Column* column : columns) targets.push_back(target_for(*column));
   Path path;
   std::vector<SplicedSql> conditions = conditions_on(source, path);
+  const bool has_semi_join = conditions.size() > restriction.conditions.size();
   bool has_all_conditions = true;
   for (const auto& [own, outer] : restriction.lookups) {
     if (could_be_captured(*outer, source)) {
@@ -141,11 +169,18 @@ SplicedSql Barriers::rows_behind_barrier(const Source& source) {
     if (restriction.skips_nulls) conditions.push_back(SplicedSql().add(spelled_inside(*column) + " IS NOT NULL", node));
   }
 
+  const std::string limit = order.empty() ? "" : fmt::format(" LIMIT {}", restriction.first_rows);
+  const auto filters_late = [](const auto& each) { return each.second.filters_after_scan; };
+  const auto& protections = original_.database.protections;
+  if (has_semi_join ? std::ranges::any_of(protections, filters_late)
+                    : !conditions.empty() && protections.at(source.view).filters_after_scan)
+    base::append(order, order_of_its_own(source, columns));
+
   SplicedSql sql;
   sql.add(fmt::format("SELECT {} FROM (", base::join(targets)), node).add(rows(source, columns));
   sql.add(") " + quote_identifier(alias_inside(source)), node);
   add_where(conditions, node, sql);
-  if (!order.empty()) sql.add(fmt::format(" ORDER BY {} LIMIT {}", base::join(order), restriction.first_rows), node);
+  if (!order.empty()) sql.add(" ORDER BY " + base::join(order) + limit, node);
   return sql.add(" OFFSET 0", node);
 }
 

@@ -21,8 +21,9 @@ struct Doubt {
 };
 
 struct Protection {
-  bool needs_barrier = false;  // Its rules or its definition leave out rows that are secret.
-  bool has_policies = false;   // Row-level security does.
+  bool needs_barrier = false;       // Its rules or its definition leave out rows that are secret.
+  bool has_policies = false;        // Row-level security does.
+  bool filters_after_scan = false;  // It removes those by a join or another later step.
   bool has_secret_group_sizes = false;
   bool can_quote_hidden_values = false;
   // Whether a rule fails could then depend on which hidden rows a comparison lets through to it.

@@ -33,6 +33,19 @@ bool can_fail_on_hidden_row(const Listed& listed) {
   return can_fail;
 }
 
+bool filters_after_scan(const Listed& listed) {
+  const std::vector<const Lineage*> lineages = listed.lineages();
+  bool has_step = lineages.size() != 1;
+  for_each_filter_node(listed.view, [&](const Node& node) {
+    has_step |= node["groupClause"] || node["distinctClause"] || node["larg"] || node.is("WindowDef") ||
+                node.is("RangeFunction") || node["valuesLists"];
+  });
+  return has_step || std::ranges::any_of(lineages, [](const Lineage* lineage) {
+           return lineage->has_join || lineage->scans.all.size() != 1 || lineage->merges_rows ||
+                  !lineage->is_repeatable;
+         });
+}
+
 // Whether the caller can read, from listed tables, every row and column that this view of the database reads.
 bool reads_only_what_is_shown(const Listed& listed) {
   const Catalog& catalog = listed.around.catalog;
@@ -128,6 +141,7 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
                                    "Remove `barrier: false` from its entry."});
     }
   }
+  protection.filters_after_scan = protection.needs_barrier && filters_after_scan(listed);
   if (std::ranges::any_of(listed.lineages(), &Lineage::is_distributed)) {
     protection.doubts.push_back({"CITUS_TABLE",
                                  view.name + " reads a table of Citus, whose workers get neither the tenant nor the "

@@ -80,5 +80,33 @@ TEST_CASE("Everyday statements keep their indexes, however rows are hidden") {
       {{"SELECT e.id FROM events e JOIN accounts a ON a.id = e.account_id ORDER BY at DESC LIMIT 5", 180000}});
 }
 
+TEST_CASE("A hidden row that passes a comparison does not reorder the rest, where a join removes it") {
+  const Database db(fmt::format(R"(
+    CREATE TABLE invoices AS SELECT i AS id, 1 + i % 2 AS tenant_id FROM generate_series(1, 4000) i;
+    CREATE TABLE lines AS SELECT i AS id, (i + 2) / 3 AS invoice_id, i % 97 AS price, '{{}}'::json AS more FROM generate_series(1, 12000) i;
+    ALTER TABLE invoices ADD PRIMARY KEY (id); ALTER TABLE lines ADD PRIMARY KEY (id), ADD FOREIGN KEY (invoice_id) REFERENCES invoices;
+    CREATE INDEX ON lines (invoice_id); CREATE INDEX ON invoices (tenant_id);
+    CREATE VIEW joined AS SELECT l.* FROM lines l JOIN invoices i ON i.id = invoice_id WHERE {};
+    ANALYZE; GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro)",
+                                own));
+  Server server(db.url(), fmt::format("version: 1\ntenant: {{}}\nviews: [{{name: joined}}, "
+                                      "{{name: lines, where: \"invoice_id IN (SELECT id FROM invoices WHERE {})\"}}]",
+                                      own));
+  for (const char* view : {"lines", "joined"}) {
+    for (int first = 4; first < 20; ++first) {
+      // Line 1 is the other tenant's.
+      const auto order_given = [&](int price) {
+        return server.value(fmt::format(
+            "SELECT md5(string_agg(id || more::text, ',')) FROM {} WHERE (id BETWEEN {} AND 1500 AND price > -1) "
+            "OR (id = 1 AND price > {})",
+            view, first, price));
+      };
+      CAPTURE(view, first);
+      REQUIRE(order_given(0).is_string());
+      CHECK(order_given(0) == order_given(1));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace test::large_tables_test
