@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "policy/builtins/allowlists.h"
 #include "policy/lineage/fallibility.h"
-#include "policy/lineage/telling_names.h"
 
 namespace policy {
 namespace {
@@ -56,10 +55,6 @@ void add_indexes(const StoredRelation& stored, const Name& table, Traced& traced
   for (const StoredIndex& index : stored.indexes) traced.indexes[table].push_back(index);
 }
 
-void add_column_names(const StoredRelation& stored, std::set<std::string>& names) {
-  for (const StoredColumn& column : stored.columns) names.insert(column.name);
-}
-
 // A refresh may read an index on (team, salary) for its first column, and so store each team by salary.
 void add_stored_order(const RowLineage& definition, Sources& sorted_by) {
   for (const auto& [table, indexes] : definition.inner_indexes) {
@@ -77,14 +72,6 @@ ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
           .is_unique = is_unique(table, column.name),
           .is_id = is_declared || is_named,
           .is_key = is_declared || (is_named && base::contains(integer_type_ids, column.type))};
-}
-
-void add_pointers_at_any_table(const StoredRelation& table, SignsOfTenants& signs) {
-  for (const StoredColumn& column : table.columns) {
-    const std::string type_column = column.is_foreign_key ? "" : type_column_of(column.name, signs.columns);
-    signs.points_at_any_table |= !type_column.empty();
-    if (!type_column.empty() && column.type != uuid_type_id) signs.type_columns[column.name] = type_column;
-  }
 }
 
 }  // namespace
@@ -232,28 +219,6 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
   return traced;
 }
 
-std::shared_ptr<const SignsOfTenants> Tracer::signs_of(Oid id, const std::vector<const StoredRelation*>& descendants,
-                                                       const RowLineage& lineage) {
-  const StoredRelation& stored = schema_.relations.at(id);
-  SignsOfTenants signs{.has_policies = !stored.policies.empty(), .has_tenant_policy = has_tenant_policy(stored)};
-  add_column_names(stored, signs.columns);
-  for (const StoredRelation* child : descendants) add_column_names(*child, signs.columns);
-  add_pointers_at_any_table(stored, signs);
-  for (const StoredColumn& column : stored.columns) {
-    const auto inner = schema_.inner_types.find(column.type);
-    const auto row = schema_.row_types.find(inner != schema_.inner_types.end() ? inner->second : column.type);
-    if (row != schema_.row_types.end() && schema_.relations.contains(row->second))
-      add_column_names(schema_.relations.at(row->second), signs.columns);
-  }
-  for (const StoredRelation* child : descendants) add_pointers_at_any_table(*child, signs);
-  std::set<Oid> seen{id};
-  add_referenced(stored, seen, signs);
-  for (const auto& [other, relative] : schema_.relations) {
-    if (lineage.relatives.contains({stored.name, relative.name})) add_referenced(relative, seen, signs);
-  }
-  return std::make_shared<const SignsOfTenants>(std::move(signs));
-}
-
 // Those of `stored` that `table`, which is the same or an ancestor, has too.
 void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRelation& table, Traced& traced) {
   for (const StoredColumn& own : stored.columns) {
@@ -346,21 +311,6 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
   if (traced.scans.all[0].is_isolated()) base::append(traced.scans.all, presumed);
 }
 
-bool Tracer::has_tenant_policy(const StoredRelation& stored) {
-  return std::ranges::any_of(stored.policies, [&](const StoredPolicy& policy) {
-    const StoredNode condition = read_node_tree(policy.condition);
-    const auto reads_tenants_rows = [&](const StoredNode& node) {
-      const Traced* read = for_policies().read_by(node, true);
-      return read != nullptr && std::ranges::any_of(read->scans.all, [](const Scan& scan) {
-               return scan.signs && scan.signs->has_tenant_policy;
-             });
-    };
-    return names_a_column(condition) &&
-           (for_policies().depends_on_tenant(condition, true) || condition.contains(reads_tenants_rows) ||
-            (schema_.tenant_setting.empty() && for_policies().may_read_setting(condition, true)));
-  });
-}
-
 // A policy may read its own table, or a view of it, which is then traced while that table is not. What comes of that
 // must not stand in for the view.
 Tracer& Tracer::for_policies() {
@@ -369,21 +319,6 @@ Tracer& Tracer::for_policies() {
   for_policies_->is_for_policies_ = true;
   for_policies_->switches_ = switches_;
   return *for_policies_;
-}
-
-void Tracer::add_referenced(const StoredRelation& stored, std::set<Oid>& seen, SignsOfTenants& signs) {
-  std::vector<Oid> pending = stored.referenced;
-  while (!pending.empty()) {
-    const auto found = schema_.relations.find(pending.back());
-    pending.pop_back();
-    if (found == schema_.relations.end() || !seen.insert(found->first).second) continue;
-    const StoredRelation& table = found->second;
-    signs.referenced.insert(table.name);
-    add_column_names(table, signs.columns_of_referenced);
-    signs.refers_to_tenant_policy |= has_tenant_policy(table);
-    base::append(pending, table.referenced);
-    base::append(pending, table.parents);
-  }
 }
 
 void Tracer::add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced) {

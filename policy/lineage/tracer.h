@@ -1,5 +1,5 @@
-// Builds a Lineage. Relations are traced in tracer.cpp, functions in trace_functions.cpp, the queries that define both
-// in trace_query.cpp, and what their conditions tie together in trace_conditions.cpp.
+// Builds a Lineage. Relations are traced in tracer.cpp; their signs of tenants, functions, queries, values and
+// conditions each in a trace_*.cpp.
 #pragma once
 
 #include <functional>
@@ -168,6 +168,8 @@ class QueryTracer {
 bool can_show_any_value(std::string_view name);
 // Whether it has a call or a cast, on a column, whose error could quote the value.
 bool can_quote_column(const StoredNode& expression);
+// Whether a query's target is one that these clauses, such as its GROUP BY, refer to.
+bool is_among(const StoredNode& target, const StoredNode& clauses);
 bool is_cast(const StoredNode& call);
 bool parses_text(const StoredNode& node);
 bool names_a_column(const StoredNode& expression);

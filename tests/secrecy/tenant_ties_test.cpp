@@ -1,5 +1,4 @@
 #include "tests/secrecy/setups.h"
-#include "tests/support/program.h"
 
 namespace test::tenant_ties_test {
 namespace {
@@ -326,32 +325,6 @@ TEST_CASE("What only leads to the tenant does not stand in for a table's own col
         "", leak}});
 }
 
-TEST_CASE("A view may not change a setting, though it be meant for all tenants") {
-  const auto calling = [](const std::string& definition, const std::string& expected) {
-    return Case{"CREATE FUNCTION f() RETURNS int " + definition + "; CREATE VIEW v AS SELECT f()",
-                "{name: v, bypasses_rls: true}", expected};
-  };
-  check_cases("SELECT", "tenant: {}",
-              {calling("SET search_path = '' RETURN length(set_config('work_mem', '8MB', true))", "1"),
-               calling("LANGUAGE sql AS $$SELECT length(set_config('work_mem', '8MB', true))$$", "1"),
-               calling("RETURN length(set_config('app.staff', 'on', true))", "TENANT_LEAK"),
-               calling("LANGUAGE plpgsql AS $$BEGIN PERFORM set_config('app.staff', 'on', true); RETURN 1; END$$",
-                       "TENANT_LEAK"),
-               calling("LANGUAGE plpgsql AS $$BEGIN SET LOCAL app.staff = 'on'; RETURN 1; END$$", "TENANT_LEAK"),
-               calling("SECURITY DEFINER SET app.staff = 'on' RETURN 1", "TENANT_LEAK")});
-}
-
-TEST_CASE("A function's plan must not keep an earlier caller's tenant") {
-  const auto declared = [](const std::string& volatility, const std::string& expected) {
-    return Case{"ALTER FUNCTION me " + volatility, "", expected};
-  };
-  check_cases(R"(CREATE FUNCTION me() RETURNS int RETURN current_setting('app.tenant_id')::int;
-                 CREATE FUNCTION is_mine(n int) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN n = public.me(); END';
-                 CREATE TABLE v AS SELECT generate_series(1, 2) AS tenant_id; ALTER TABLE v ENABLE ROW LEVEL SECURITY;
-                 CREATE POLICY p ON v USING (is_mine(tenant_id)))",
-              "tenant: {}", {declared("STABLE", "1"), declared("IMMUTABLE", "TENANT_LEAK")});
-}
-
 TEST_CASE("An id is not taken for unique against any sign that tenants number their own rows") {
   const std::string orders = "CREATE TABLE o (tenant_id int, id int)";
   const std::string view = "; CREATE VIEW v AS SELECT l.* FROM o JOIN l ON l.order_id = o.id WHERE o.{own}";
@@ -373,64 +346,6 @@ TEST_CASE("A text body must compare the table's own column with the tenant alone
                filtered_by("t.tenant_id = coalesce(tenant_id, current_setting('app.tenant_id')::int)", "TENANT_LEAK")});
 }
 
-TEST_CASE("An undecided tenant has the same signs") {
-  check_cases("CREATE TABLE t (id int PRIMARY KEY); CREATE POLICY p ON t USING (id = current_setting('app.me')::int)",
-              "undecided_tenant: []",
-              {{"CREATE TABLE v (n int)", "", "0"},
-               {"CREATE TABLE v (n int REFERENCES t)", "", "NO_TENANT_FILTER"},
-               {"CREATE TABLE v (from_tenant_id int)", "", "TENANT_LEAK"},
-               {"CREATE TABLE users (); CREATE VIEW v AS TABLE users", "", "NO_TENANT_FILTER"}});
-}
-
-TEST_CASE("Any entry's rules teach which columns and tables are the tenant's") {
-  const std::string tables = R"(
-    CREATE TABLE clubs (id int PRIMARY KEY); CREATE TABLE seats (club int, user_id int);
-    CREATE TABLE t (club int, user_id int); INSERT INTO seats VALUES (5, 1); INSERT INTO t VALUES (5, 2), (6, 2))";
-  const std::string me = "current_setting('app.user_id')::int";
-  const std::string by_seat = "club IN (SELECT club FROM seats WHERE user_id = " + me + ')';
-  const auto beside = [](const std::string& rule) { return "{name: v}, {name: t, " + rule + "\"}"; };
-  check_cases(
-      tables, "tenant: {setting: app.user_id}",
-      {{"CREATE TABLE v (club int)", "", "0"},
-       {"CREATE TABLE v (club int)", beside("where: \"" + by_seat), "NO_TENANT_FILTER"},
-       {"CREATE TABLE v (club int)",
-        beside("where: \"EXISTS (SELECT FROM seats s WHERE s.club = t.club AND s.user_id = " + me + ')'),
-        "NO_TENANT_FILTER"},
-       {"CREATE TABLE v (club int)", beside("sql: \"SELECT 1 AS n FROM seats WHERE club = " + me), "TENANT_LEAK"},
-       {"ALTER TABLE clubs RENAME TO v", beside("sql: \"SELECT id FROM v WHERE id = " + me), "NO_TENANT_FILTER"},
-       // A person sees the rows of the other members.
-       {"ALTER TABLE t RENAME TO v", "{name: v, where: \"" + by_seat + "\"}", "1"}});
-}
-
-TEST_CASE("Without keys, names say which tables have tenants' rows") {
-  const std::string untied = "NO_TENANT_FILTER";
-  check_cases(
-      "CREATE TABLE projects (id int, tenant_id int); CREATE TABLE notes (id int, project_id int);"
-      "CREATE TABLE shop_invoice (id int, tenant_id int)",
-      "tenant: {}",
-      {{"CREATE TABLE v (id int, country_id int, stripe_project_id text)", "", "0"},
-       {"CREATE VIEW v AS TABLE notes", "", untied},
-       {"CREATE TABLE v (first_note_id int)", "", untied},
-       {"CREATE TABLE v (invoice_id int)", "", untied},
-       {"CREATE TABLE v (old projects)", "", "TENANT_LEAK"},
-       {"CREATE TABLE v_orders (tenant_id int); CREATE TABLE v (order_id int)", "", untied},
-       {"CREATE TABLE bills (n int PRIMARY KEY, org_slug text); CREATE TABLE v (n int REFERENCES bills)", "", untied},
-       {"CREATE TABLE users (id int); CREATE TABLE v (user_id int)", "", untied},
-       {"CREATE TABLE users (id int); CREATE TABLE v (user_id int)", "{name: v}, {name: users, bypasses_rls: true}",
-        "0"},
-       {R"(CREATE TABLE v ("tenantId" int))", "", "TENANT_LEAK"},
-       {"CREATE TABLE v (from_tenant_id int)", "", "TENANT_LEAK"},
-       {"CREATE TABLE v (organization_id int)", "", "TENANT_LEAK"},
-       {R"(CREATE TABLE v ("entityType" text, "entityId" text))", "", untied},
-       {"CREATE TABLE v (content_type_id int, object_pk text)", "", untied},
-       {"CREATE TABLE users (id int); CREATE VIEW v AS TABLE users", "", untied},
-       {"CREATE TABLE active_storage_blobs (id int); CREATE VIEW v AS TABLE active_storage_blobs", "", untied},
-       {"CREATE VIEW v AS SELECT query FROM pg_stat_activity", "", "RULES_BYPASSED"},
-       {"CREATE EXTENSION tablefunc; CREATE VIEW v AS SELECT * FROM crosstab('SELECT id, 1, 1 FROM public.projects') "
-        "c(a int, b int)",
-        "", "RULES_BYPASSED"}});
-}
-
 TEST_CASE("Without a tenant, nothing goes around the policies that bind the role") {
   check_cases(R"(CREATE TABLE t (owner text) PARTITION BY LIST (owner); CREATE TABLE p PARTITION OF t DEFAULT;
                  INSERT INTO t VALUES ('agent_ro'), ('other');
@@ -447,67 +362,6 @@ TEST_CASE("Without a tenant, nothing goes around the policies that bind the role
                 "SKIPS_ROW_SECURITY"},
                {"ALTER POLICY p ON t USING (true); CREATE VIEW v AS TABLE t", "", "2"},
                {"CREATE VIEW v AS TABLE p", "", "SKIPS_ROW_SECURITY"}});
-}
-
-TEST_CASE("Foreign keys lead to a tenant's rows from any relative, and to any") {
-  const std::string own_org = "{name: v}, {name: clubs, where: \"id = current_setting('app.tenant_id')::int\"}";
-  const std::string untied = "NO_TENANT_FILTER";
-  check_cases(
-      "CREATE TABLE clubs (id int PRIMARY KEY); CREATE TABLE orders (id int PRIMARY KEY, tenant_id int)", "tenant: {}",
-      {{"CREATE TABLE v (club int REFERENCES clubs)", "", "0"},
-       {"CREATE TABLE v (club int REFERENCES clubs)", own_org, untied},
-       {"CREATE TABLE v (club int REFERENCES clubs); CREATE VIEW me AS SELECT * FROM clubs WHERE id = "
-        "current_setting('app.tenant_id')::int",
-        "", untied},
-       {"CREATE TABLE v (o int) PARTITION BY LIST (o); CREATE TABLE p PARTITION OF v (o REFERENCES orders) DEFAULT", "",
-        untied},
-       {"CREATE TABLE p (o int REFERENCES orders); CREATE TABLE v () INHERITS (p)", "", untied},
-       {"CREATE TABLE t (id int PRIMARY KEY, tenant_id int) PARTITION BY LIST (id); CREATE TABLE p PARTITION OF t "
-        "DEFAULT; CREATE TABLE v (o int REFERENCES p)",
-        "", untied}});
-}
-
-TEST_CASE("--auto does not serve the tenants' rows of a table that no policy guards") {
-  const std::string guarded =
-      "CREATE TABLE t (shop int); ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ";
-  const std::string helper = "CREATE FUNCTION me(key text) RETURNS int STABLE RETURN current_setting";
-  const auto [script, excluded] = GENERATE_COPY(table<std::string, std::string>(
-      {{R"(ALTER TABLE v RENAME shop TO "OrganisationId")", "none"},
-       {helper + "('app.shop')::int;" + guarded + "(shop = me('') OR current_setting('app.staff', true) = 'on')",
-        "none"},
-       {helper + "('app.' || key)::int;" + guarded + "(shop = me('shop'))", "none"},
-       {guarded + "(shop = current_setting('app.current')::int)", "t"}}));
-  const Database db("DROP SCHEMA agent, shop CASCADE; CREATE TABLE v AS SELECT 2 AS shop;" + script +
-                    "; GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro");
-  const Finished query = run({"query", "--json", "TABLE v", "--auto", "--exclude", excluded},
-                             {{{"DATABASE_URL", db.url()}, {"TENANT_ID", "1"}}});
-  CAPTURE(script, query.output);
-  CHECK(mentions(query.output, "UNSAFE_SETUP"));
-}
-
-TEST_CASE("A policy's switch must be off for the role") {
-  const auto [arm, value, outcome] =
-      GENERATE(table<std::string, std::string, std::string>({{" = 'on'", "on", "UNSAFE_SETUP"},
-                                                             {" = 'on'", "off", "ok"},
-                                                             {"::bool", "yes", "UNSAFE_SETUP"},
-                                                             {"::bool", "off", "ok"}}));
-  const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY;
-    CREATE POLICY p ON t USING ({} OR current_setting('app.staff', true){}); GRANT SELECT ON t TO agent_ro;
-    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET app.staff = {}', current_database()); END$$)",
-                                own, arm, value));
-  CAPTURE(arm, value);
-  CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") == outcome);
-}
-
-TEST_CASE("So must one that a function reads") {
-  const std::string value = GENERATE("staff", "clerk");
-  const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY;
-    CREATE FUNCTION part() RETURNS text LANGUAGE sql AS $$SELECT coalesce(current_setting('app.role', true), current_setting('app.tenant_id'))$$;
-    CREATE POLICY p ON t USING ({} OR part() = 'staff'); GRANT SELECT ON t TO agent_ro;
-    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET app.role = {}', current_database()); END$$)",
-                                own, value));
-  CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") ==
-        (value == "staff" ? "UNSAFE_SETUP" : "ok"));
 }
 
 TEST_CASE("An entry whose rule reads a setting cannot do without its barrier") {
@@ -556,34 +410,6 @@ TEST_CASE("A function is trusted only as far as it shows that it keeps to the te
        testing("int", "SELECT x > 0 -- app.tenant_id, tenant_id()", "tenant_id", leak),
        testing("date", "SELECT x < max(due) FROM public.guarded WHERE {own}", "due", leak),
        testing("int", "SELECT x < max(id) FROM public.guarded", "id", leak)});
-}
-
-TEST_CASE("A default, a key that extends a tenant's row, or a pointer at any table is a sign of tenants") {
-  const std::string tables = R"(
-    CREATE FUNCTION uid() RETURNS int STABLE RETURN current_setting('app.tenant_id')::int;
-    CREATE TABLE players (id int PRIMARY KEY); CREATE TABLE scores (id int PRIMARY KEY REFERENCES players))";
-  const std::string policy = "CREATE POLICY p ON scores USING ((SELECT uid()) = id);";
-  const std::string todos = "CREATE TABLE v (owner int REFERENCES players)";
-  check_cases(
-      tables, "tenant: {}",
-      {{todos, "", "0"},
-       {policy + todos, "", "NO_TENANT_FILTER"},
-       {todos, "{name: v}, {name: scores, where: \"id = current_setting('app.tenant_id')::int\"}", "NO_TENANT_FILTER"},
-       {policy + "CREATE TABLE v (owner int DEFAULT uid())", "", "TENANT_LEAK"},
-       {"CREATE TABLE v (owner int DEFAULT current_setting('app.tenant_id')::int)", "", "TENANT_LEAK"},
-       {"CREATE TABLE v (record_type text, record_id int)", "", "NO_TENANT_FILTER"}});
-}
-
-TEST_CASE("A claim beside the tenant admits no row only if the server writes the claims") {
-  const std::string tables = R"(
-    CREATE FUNCTION part() RETURNS text STABLE RETURN current_setting('app.tenant_id')::jsonb ->> 'role';
-    CREATE TABLE v (tenant_id text); ALTER TABLE v ENABLE ROW LEVEL SECURITY;
-    CREATE POLICY own ON v USING (tenant_id = current_setting('app.tenant_id')::jsonb ->> 'sub'))";
-  const std::string policy =
-      GENERATE("CREATE POLICY p ON v USING (part() = 'user')",
-               "CREATE POLICY p ON v USING (current_setting('app.tenant_id')::jsonb ->> 'role' = 'user')");
-  check_cases(tables, "tenant: {}", {{policy, "", "TENANT_LEAK"}});
-  check_cases(tables, "tenant: {json_key: sub}", {{policy, "", "0"}});
 }
 
 }  // namespace

@@ -1,0 +1,109 @@
+// Where the value of an expression in a view comes from.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "policy/lineage/tracer.h"
+
+namespace policy {
+namespace {
+
+bool is_boolean(const RelationColumn& wanted, const StoredSchema& schema) {
+  return std::ranges::any_of(schema.relations, [&](const auto& each) {
+    const auto is_it = [&](const StoredColumn& own) {
+      return own.name == wanted.column && own.type == boolean_type_id;
+    };
+    return each.second.name == wanted.relation && std::ranges::any_of(each.second.columns, is_it);
+  });
+}
+
+}  // namespace
+
+ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown) {
+  ColumnLineage value;
+  if (const StoredNode& var = under_stored_casts(expression); var.kind == "VAR") {
+    value = above(var["varlevelsup"].number()).item(var["varno"].number()).column(var["varattno"].number());
+    value.is_cast |= &var != &expression;
+    if (&var != &expression || var["varlevelsup"].number() > 0) value.storage = {};
+  } else {
+    value.is_the_tenant = shared_.tracer.names_tenant(expression) && !reads_rows(expression);
+    value.is_looked_up = shared_.tracer.calls_a_lookup(expression);
+    expression.contains([&](const StoredNode& node) {
+      if (node.kind == "VAR") value.orders_rows |= value_of(node, is_shown).orders_rows;
+      value.orders_rows |= node.kind == "WINDOWFUNC";
+      return node.kind == "QUERY";
+    });
+  }
+  value.sources = sources_of(expression, is_shown);
+  return value;
+}
+
+Sources QueryTracer::sources_of(const StoredNode& node, bool is_shown) {
+  if (node.kind == "VAR") {
+    const Traced& owner = above(node["varlevelsup"].number()).item(node["varno"].number());
+    // Zero is the whole row.
+    Sources sources =
+        node["varattno"].number() == 0 ? owner.all_sources() : owner.column(node["varattno"].number()).sources;
+    result_.columns_read.insert(sources.begin(), sources.end());
+    return sources;
+  }
+  if (node.kind == "QUERY") {
+    const Traced& traced = subquery(node, is_shown).traced;
+    result_.add_reads(traced);
+    if (is_shown) result_.indexes.insert(traced.indexes.begin(), traced.indexes.end());
+    return traced.all_sources();
+  }
+  Sources sources = node.kind == "FUNCEXPR" || node.kind == "OPEXPR" ? sources_of_call(node, is_shown) : Sources();
+  if (node.kind == "WINDOWFUNC") sources = sources_of_window(node["winref"].number(), is_shown);
+  for (const StoredNode& child : node.children) {
+    if (!child.children.empty()) sources.merge(sources_of(child, is_shown));
+  }
+  const bool tells_only_presence = node.kind == "NULLTEST" || node["aggfnoid"].number() == count_function_id ||
+                                   (node.kind == "SUBLINK" && node["subLinkType"].number() == exists_link);
+  return tells_only_presence ? Sources() : sources;
+}
+
+// A rank tells of what it is ordered by.
+Sources QueryTracer::sources_of_window(std::int64_t reference, bool is_shown) {
+  Sources sources;
+  for (const StoredNode& window : query_["windowClause"].children) {
+    if (window["winref"].number() != reference) continue;
+    for (const StoredNode& target : query_["targetList"].children) {
+      if (is_among(target, window)) sources.merge(sources_of(target["expr"], is_shown));
+    }
+  }
+  return sources;
+}
+
+// Of what the function, or an operator's, reads by itself. One that gives a boolean is taken for a test, though it
+// may copy a boolean column.
+Sources QueryTracer::sources_of_call(const StoredNode& call, bool is_shown) {
+  const bool is_operator = call.kind == "OPEXPR";
+  const Oid id = call[is_operator ? "opfuncid" : "funcid"].number();
+  result_.is_repeatable &= !base::contains(volatile_function_ids, id);
+  const auto& compiled = shared_.tracer.schema().compiled_functions;
+  result_.is_untraceable |= is_shown && (base::contains(text_reader_ids, id) ||
+                                         (compiled.contains(id) && can_show_any_value(compiled.at(id))));
+  const Traced* body = shared_.tracer.function(id);
+  if (body == nullptr) return {};
+  const bool is_test = !is_shown || call[is_operator ? "opresulttype" : "funcresulttype"].number() == boolean_type_id;
+  Traced read = *body;
+  // As is_member_of(org_id) is, a test that asks for the tenant is its author's way to find that tenant's rows.
+  if (is_test && shared_.tracer.names_tenant(call)) {
+    for (Scan& scan : read.scans.all) scan.take_as_own();
+  }
+  if (is_test) read.scans.sorted_by.clear();
+  read = with_its_scans_added(std::move(read), !is_test);
+  if (is_test) {
+    base::insert_all(result_.relations, read.relations);
+    base::insert_all(result_.relatives, read.relatives);
+  } else {
+    result_.add_reads(read);
+  }
+  Sources sources = is_shown ? body->all_sources() : Sources();
+  if (is_test)
+    std::erase_if(sources, [&](const RelationColumn& each) { return !is_boolean(each, shared_.tracer.schema()); });
+  return sources;
+}
+
+}  // namespace policy

@@ -1,0 +1,74 @@
+// Settings that could lift a policy, or change whose rows it gives.
+
+#include "tests/secrecy/setups.h"
+
+namespace test::policy_settings_test {
+namespace {
+
+using namespace setups;
+
+TEST_CASE("A view may not change a setting, though it be meant for all tenants") {
+  const auto calling = [](const std::string& definition, const std::string& expected) {
+    return Case{"CREATE FUNCTION f() RETURNS int " + definition + "; CREATE VIEW v AS SELECT f()",
+                "{name: v, bypasses_rls: true}", expected};
+  };
+  check_cases("SELECT", "tenant: {}",
+              {calling("SET search_path = '' RETURN length(set_config('work_mem', '8MB', true))", "1"),
+               calling("LANGUAGE sql AS $$SELECT length(set_config('work_mem', '8MB', true))$$", "1"),
+               calling("RETURN length(set_config('app.staff', 'on', true))", "TENANT_LEAK"),
+               calling("LANGUAGE plpgsql AS $$BEGIN PERFORM set_config('app.staff', 'on', true); RETURN 1; END$$",
+                       "TENANT_LEAK"),
+               calling("LANGUAGE plpgsql AS $$BEGIN SET LOCAL app.staff = 'on'; RETURN 1; END$$", "TENANT_LEAK"),
+               calling("SECURITY DEFINER SET app.staff = 'on' RETURN 1", "TENANT_LEAK")});
+}
+
+TEST_CASE("A function's plan must not keep an earlier caller's tenant") {
+  const auto declared = [](const std::string& volatility, const std::string& expected) {
+    return Case{"ALTER FUNCTION me " + volatility, "", expected};
+  };
+  check_cases(R"(CREATE FUNCTION me() RETURNS int RETURN current_setting('app.tenant_id')::int;
+                 CREATE FUNCTION is_mine(n int) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN n = public.me(); END';
+                 CREATE TABLE v AS SELECT generate_series(1, 2) AS tenant_id; ALTER TABLE v ENABLE ROW LEVEL SECURITY;
+                 CREATE POLICY p ON v USING (is_mine(tenant_id)))",
+              "tenant: {}", {declared("STABLE", "1"), declared("IMMUTABLE", "TENANT_LEAK")});
+}
+
+TEST_CASE("A policy's switch must be off for the role") {
+  const auto [arm, value, outcome] =
+      GENERATE(table<std::string, std::string, std::string>({{" = 'on'", "on", "UNSAFE_SETUP"},
+                                                             {" = 'on'", "off", "ok"},
+                                                             {"::bool", "yes", "UNSAFE_SETUP"},
+                                                             {"::bool", "off", "ok"}}));
+  const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY p ON t USING ({} OR current_setting('app.staff', true){}); GRANT SELECT ON t TO agent_ro;
+    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET app.staff = {}', current_database()); END$$)",
+                                own, arm, value));
+  CAPTURE(arm, value);
+  CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") == outcome);
+}
+
+TEST_CASE("So must one that a function reads") {
+  const std::string value = GENERATE("staff", "clerk");
+  const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+    CREATE FUNCTION part() RETURNS text LANGUAGE sql AS $$SELECT coalesce(current_setting('app.role', true), current_setting('app.tenant_id'))$$;
+    CREATE POLICY p ON t USING ({} OR part() = 'staff'); GRANT SELECT ON t TO agent_ro;
+    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET app.role = {}', current_database()); END$$)",
+                                own, value));
+  CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") ==
+        (value == "staff" ? "UNSAFE_SETUP" : "ok"));
+}
+
+TEST_CASE("A claim beside the tenant admits no row only if the server writes the claims") {
+  const std::string tables = R"(
+    CREATE FUNCTION part() RETURNS text STABLE RETURN current_setting('app.tenant_id')::jsonb ->> 'role';
+    CREATE TABLE v (tenant_id text); ALTER TABLE v ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY own ON v USING (tenant_id = current_setting('app.tenant_id')::jsonb ->> 'sub'))";
+  const std::string policy =
+      GENERATE("CREATE POLICY p ON v USING (part() = 'user')",
+               "CREATE POLICY p ON v USING (current_setting('app.tenant_id')::jsonb ->> 'role' = 'user')");
+  check_cases(tables, "tenant: {}", {{policy, "", "TENANT_LEAK"}});
+  check_cases(tables, "tenant: {json_key: sub}", {{policy, "", "0"}});
+}
+
+}  // namespace
+}  // namespace test::policy_settings_test
