@@ -21,6 +21,9 @@ constexpr std::array<Oid, 3> integer_type_ids{20, 21, 23};
 constexpr std::array<Oid, 2> json_type_ids{114, 3802};
 constexpr std::array<Oid, 3> time_type_ids{1082, 1114, 1184};
 
+// pg_largeobject, pg_statistic and pg_statistic_ext_data.
+constexpr std::array<Oid, 3> catalog_ids_with_values{2613, 2619, 3429};
+
 constexpr Oid count_function_id = 2147;
 constexpr Oid set_config_id = 2078;
 constexpr std::array<Oid, 2> current_setting_ids{2077, 3294};

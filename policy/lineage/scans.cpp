@@ -41,11 +41,16 @@ bool Scan::is_surely_isolated(const TenantColumns& tenant) const {
   if (!is_isolated() || !signs) return is_isolated();
   if (!tied_by.empty() && std::ranges::all_of(tied_by, [&](const std::string& name) { return lacks_type_of(name); }))
     return false;
+  if (proof == Proof::certain) return true;
   const auto is_passed_over = [&](const std::string& name) {
-    return signs->columns.contains(name) && !tied_by.contains(name);
+    return signs->columns.contains(name) && !tested_for_tenant.contains(name);
   };
-  if (proof == Proof::unless_null && std::ranges::any_of(tenant.direct, is_passed_over)) return false;
-  return proof == Proof::certain || tenant.strongest_claim(tied_by) >= tenant.strongest_claim(signs->columns);
+  // A row without a tenant is everyone's, but not one that merely lacks a project.
+  const auto may_hold_tenant = [&](const std::string& name) { return tenant.may_hold_tenant(name); };
+  if (proof == Proof::unless_null &&
+      (std::ranges::any_of(tenant.direct, is_passed_over) || std::ranges::none_of(tested_for_tenant, may_hold_tenant)))
+    return false;
+  return tenant.strongest_claim(tested_for_tenant) >= tenant.strongest_claim(signs->columns);
 }
 
 Reaches::Reaches(const Scans& scans, const TenantColumns& tenant) : scans_(scans), tenant_(tenant) {

@@ -69,6 +69,7 @@ struct Scan {
   Reach reach = Reach::all;                     // By a policy or a condition, and not by what it is joined to.
   Proof proof = Proof::unless_null;             // The best for that.
   std::set<std::string> tied_by;                // The columns that those confine to the tenant's values.
+  std::set<std::string> tested_for_tenant;      // Those, and any of which they so confine what is computed.
   bool is_optional = false;                     // An outer join may add NULLs in its place.
   std::set<std::string> null_columns;           // Those that a condition requires to be NULL.
   std::set<std::string> matched_columns;        // Those that a condition matches with anything.

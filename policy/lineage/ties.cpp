@@ -11,6 +11,21 @@ bool is_same(const ScanColumn& a, const ScanColumn& b) { return a.scan == b.scan
 
 Proof proof_by(const ColumnLineage& tenant) { return tenant.is_looked_up ? Proof::presumed : Proof::certain; }
 
+// A value that is computed from two scans says nothing of either, and one that can be the tenant anyway says nothing.
+void add_tie_of_computed(const Operand& side, bool is_equality, std::vector<Tie>& ties) {
+  const std::vector<ScanColumn>& inputs = side.inputs;
+  if (inputs.empty() || std::ranges::count(inputs, inputs[0].scan, &ScanColumn::scan) != std::ssize(inputs)) return;
+  const bool has_one_column =
+      std::ranges::all_of(inputs, [&](const ScanColumn& each) { return is_same(each, inputs[0]); });
+  const bool may_admit_null = side.replaces_null && has_one_column;
+  if (side.names_tenant && !may_admit_null) return;
+  ties.push_back({.column = inputs[0],
+                  .may_be_shared = true,
+                  .confines = has_one_column && is_equality,
+                  .proof = may_admit_null ? Proof::unless_null : Proof::presumed,
+                  .is_computed = true});
+}
+
 void add_links(const ColumnLineage& restricted, const ColumnLineage& other, std::vector<Link>& links) {
   if (!other.is_only_its_origins) return;
   for (const ScanColumn& origin : restricted.origins) links.push_back({origin, other.origins});
@@ -73,12 +88,15 @@ Ties Ties::of_match(const Operand& first, Match match, const Operand& second) {
     const Proof proof = proof_by(other->value);
     for (const ScanColumn& column : side->value.origins)
       ties.to_tenant.push_back({column, !is_equality, confines, is_equality && proof == Proof::certain, proof});
-    // Such a column is no tenant's by its name. A value that is computed from two scans says nothing of either.
-    const std::vector<ScanColumn>& inputs = side->inputs;
-    if (!inputs.empty() && std::ranges::count(inputs, inputs[0].scan, &ScanColumn::scan) == std::ssize(inputs))
-      ties.to_tenant.push_back(
-          {{.scan = inputs[0].scan, .can_restrict = inputs[0].can_restrict}, true, false, false, proof});
+    add_tie_of_computed(*side, is_equality, ties.to_tenant);
   }
+  return ties;
+}
+
+Ties Ties::of_comparison(const Operand& first, const Operand& second) {
+  Ties ties;
+  if (!first.varies || !second.varies) return ties;
+  for (const Operand* side : {&first, &second}) ties.joined_by.merge(side->value.sources_of_order());
   return ties;
 }
 
@@ -174,7 +192,7 @@ bool Ties::apply(Scans& scans, const ScanSet& removable) const {
   };
   bool depends_on_tenant = false;
   ScanSet matched;
-  for (const auto& [column, may_be_shared, confines, is_equal, proof] : to_tenant) {
+  for (const auto& [column, may_be_shared, confines, is_equal, proof, is_computed] : to_tenant) {
     if (!restricts(column)) continue;
     Scan& scan = scans.all[column.scan];
     // Where an outer join has added NULLs, admitting those tells which rows had a match that is not shown.
@@ -182,6 +200,9 @@ bool Ties::apply(Scans& scans, const ScanSet& removable) const {
     depends_on_tenant = true;
     scan.reach = std::max(scan.reach, may_be_shared ? Reach::shared : Reach::own);
     scan.proof = std::max(scan.proof, proof);
+    if (confines) scan.tested_for_tenant.insert(column.name);
+    // Such a column is no tenant's by its name.
+    if (is_computed) continue;
     if (confines) scan.tied_by.insert(column.name);
     if (!column.name.empty()) scans.compared_with_tenant[column.name] |= is_equal;
     if (!may_be_shared) matched.insert(column.scan);

@@ -15,13 +15,16 @@ struct Tie {
   bool confines = true;        // The column itself has no other tenant's value.
   bool is_equal = false;       // It holds the tenant itself, and not what a lookup finds.
   Proof proof = Proof::certain;
+  bool is_computed = false;  // What is compared is only computed from the column.
 };
 
 // One side of a match.
 struct Operand {
   ColumnLineage value;
   std::vector<ScanColumn> inputs;  // Of one that is computed, as lower(org) or settings ->> 'org' is.
-  bool varies = false;             // From row to row, as also a column of VALUES or of generate_series does.
+  bool replaces_null = false;      // It is coalesce(column, …).
+  bool names_tenant = false;
+  bool varies = false;  // From row to row, as also a column of VALUES or of generate_series does.
 };
 
 // A subquery that must find a row, and among its outputs any values that are tested; EXISTS has none.
@@ -52,6 +55,8 @@ struct Ties {
   Sources joined_by;  // Matched with another row's, as they are or within an expression.
 
   static Ties of_match(const Operand& first, Match match, const Operand& second);
+  // By any other operator, as in `salary >= band.lowest`.
+  static Ties of_comparison(const Operand& first, const Operand& second);
   // As in is_member_of(org_id), and not in is_overdue(due_on).
   static Ties of_tenant_function(const std::vector<ColumnLineage>& arguments);
   // `scans` has its own conditions already, and learns which of its rows have a bearing.

@@ -98,6 +98,8 @@ Ties QueryTracer::ties_of(const StoredNode& wrapped) {
   if (connective == "not" && operands.at(0).kind == "DISTINCTEXPR")
     return ties_of_match(operands[0]["args"].children, Match::null_safe_equality);
   if (const std::optional<Match> match = match_in(condition)) return ties_of_match(operands, *match);
+  if (condition.kind == "OPEXPR" && operands.size() == 2)
+    return Ties::of_comparison(operand(operands[0]), operand(operands[1]));
   if (condition.kind == "SUBLINK") return ties_of_subquery(condition);
   if (is_test_for_null(condition)) return {.null_columns = value_of(condition["arg"], false).origins};
   if (condition.kind != "FUNCEXPR" || !is_deliberate(condition)) return {};
@@ -180,8 +182,11 @@ Operand QueryTracer::operand(const StoredNode& expression) {
   side.value.is_the_tenant |=
       is_tenant_setting(expression) ||
       (shared_.is_policy && !reads_rows(expression) && shared_.tracer.depends_on_tenant(expression, shared_.as_role));
+  const StoredNode& bare = under_stored_casts(expression);
+  side.replaces_null = bare.kind == "COALESCEEXPR" && under_stored_casts(bare["args"].children.at(0)).kind == "VAR";
+  side.names_tenant = shared_.tracer.names_tenant(expression);
   const auto spans_rows = [](const StoredNode& node) { return node.kind == "QUERY" || node.kind == "AGGREF"; };
-  if (under_stored_casts(expression).kind == "VAR" || expression.contains(spans_rows)) return side;
+  if (bare.kind == "VAR" || expression.contains(spans_rows)) return side;
   expression.contains([&](const StoredNode& node) {
     if (node.kind == "VAR") base::append(side.inputs, value_of(node, false).origins);
     return false;

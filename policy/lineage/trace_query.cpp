@@ -77,14 +77,14 @@ const StoredNode& under_stored_casts(const StoredNode& expression) {
   return is_cast(expression) ? under_stored_casts(expression["args"].children.at(0)) : expression;
 }
 
-bool can_quote_column(const StoredNode& expression) {
-  return expression.contains([](const StoredNode& node) {
+bool Tracer::can_quote_column(const StoredNode& expression) {
+  return expression.contains([this](const StoredNode& node) {
     // A built-in cast by a function fails with a fixed sentence.
     const bool can_quote =
         (node.kind == "FUNCEXPR" && !is_cast(node)) || parses_text(node) || node["funcid"].number() >= first_user_oid ||
         base::contains(partial_operator_ids, node["opno"].number()) ||
         base::is_any_of(node.kind, {"ARRAYCOERCEEXPR", "COERCETODOMAIN", "JSONEXPR", "TABLEFUNC", "XMLEXPR"});
-    return can_quote && reads_rows(node);
+    return can_quote && (reads_rows(node) || calls_a_lookup(node));
   });
 }
 
@@ -92,7 +92,7 @@ Traced QueryTracer::trace(const StoredNode& query, Tracer& tracer, bool as_role)
   Shared shared{tracer, as_role};
   Traced traced = QueryTracer(query, nullptr, shared, true).trace();
   traced.scans = std::move(shared.scans);
-  traced.can_quote_values |= can_quote_column(query);
+  traced.can_quote_values |= tracer.can_quote_column(query);
   return traced;
 }
 

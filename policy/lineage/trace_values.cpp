@@ -97,6 +97,9 @@ Sources QueryTracer::sources_of_call(const StoredNode& call, bool is_shown) {
   if (is_test) {
     base::insert_all(result_.relations, read.relations);
     base::insert_all(result_.relatives, read.relatives);
+    base::insert_all(result_.tables, read.tables);
+    base::insert_all(result_.columns_read, read.columns_read);
+    result_.has_unknown_source |= read.has_unknown_source;
   } else {
     result_.add_reads(read);
   }

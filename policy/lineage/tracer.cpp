@@ -138,7 +138,8 @@ const Traced& Tracer::relation(Oid id, bool as_role) {
 Traced Tracer::trace_relation(Oid id, bool as_role) {
   const auto found = schema_.relations.find(id);
   // A system catalog leaves no dependency, so it is not among them.
-  if (found == schema_.relations.end()) return {{.has_unknown_source = true}};
+  if (found == schema_.relations.end())
+    return {{.has_unknown_source = true, .is_untraceable = base::contains(catalog_ids_with_values, id)}};
   const StoredRelation& stored = found->second;
   Traced traced;
   try {
@@ -186,6 +187,7 @@ Traced Tracer::view(const StoredRelation& stored) {
     scan.reach = Reach::all;
     scan.proof = Proof::unless_null;
     scan.tied_by.clear();
+    scan.tested_for_tenant.clear();
   }
   for (ColumnLineage& column : kept.columns) column.is_the_tenant = false;
   return kept;
@@ -302,7 +304,7 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     traced.goes_around_policies |= traced.has_policy_that_filters && within_ == Within::definers_function;
     apply(condition, !policy.is_permissive && (as_role ? policy.applies_to_role : policy.is_for_all_roles));
     if (as_role && !policy.applies_to_role) continue;
-    traced.can_quote_values |= traced.has_policies_in_force && can_quote_column(condition[0]);
+    traced.can_quote_values |= traced.has_policies_in_force && for_policies().can_quote_column(condition[0]);
     traced.can_fail_on_hidden_row |= traced.has_policies_in_force && is_fallible(condition[0], *this);
     if (policy.is_permissive) permitting.push_back(condition[0]);
   }

@@ -36,6 +36,8 @@ class Tracer {
   // Whether an expression names the tenant; and whether it does that or reads a relation that is isolated by it.
   bool names_tenant(const StoredNode& expression) const;
   bool calls_a_lookup(const StoredNode& expression);  // A function that reads a table.
+  // Whether it has a call or a cast, on what is read from a table, whose error could quote the value.
+  bool can_quote_column(const StoredNode& expression);
   bool depends_on_tenant(const StoredNode& expression, bool as_role);
   bool may_read_setting(const StoredNode& expression, bool as_role);
   std::vector<Switch>& switches() { return *switches_; }  // All that were met.
@@ -166,8 +168,7 @@ class QueryTracer {
 
 // Whether a relation or a function of this name gives statistics, other sessions' statements, or what a text names.
 bool can_show_any_value(std::string_view name);
-// Whether it has a call or a cast, on a column, whose error could quote the value.
-bool can_quote_column(const StoredNode& expression);
+
 // Whether a query's target is one that these clauses, such as its GROUP BY, refer to.
 bool is_among(const StoredNode& target, const StoredNode& clauses);
 bool is_cast(const StoredNode& call);

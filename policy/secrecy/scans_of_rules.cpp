@@ -223,8 +223,11 @@ class ScansOfRules {
   Operand operand(const Expr& expression) {
     Operand side{.value = value_of(expression),
                  .varies = expression.node == nullptr || has_node(*expression.node, depends_on_rows)};
+    const Expr& bare = expression.under_casts();
+    side.replaces_null = bare.is(Kind::call, "coalesce") && bare.first().under_casts().is(Kind::column);
+    side.names_tenant = expression.node != nullptr && tenant_.names_tenant(*expression.node);
     const auto spans_rows = [](const Node& node) { return node.is("SubLink") || is_aggregate_call(node); };
-    if (expression.under_casts().is(Kind::column) || has_node(*expression.node, spans_rows)) return side;
+    if (bare.is(Kind::column) || has_node(*expression.node, spans_rows)) return side;
     for_each_node(*expression.node, [&](const Node& node) {
       if (columns_.contains(&node)) base::append(side.inputs, value_of(*columns_.at(&node)).origins);
     });
@@ -238,6 +241,9 @@ class ScansOfRules {
       for (const Expr* part : condition.operands) all.add(each.emplace_back(ties_of(*part)));
       return condition.name == "OR" ? Ties::of_alternatives(each) : all;
     }
+    const bool is_match = condition.name == "=" || is_containment(condition.name);
+    if ((condition.is(Kind::comparison) || condition.is_operator) && condition.operands.size() == 2 && !is_match)
+      return Ties::of_comparison(operand(condition.first()), operand(condition.second()));
     if (condition.is_negated) return {};
     if (condition.is(Kind::comparison, "IS TRUE")) return ties_of(condition.first());
     if (condition.is(Kind::comparison, "IS NULL")) return {.null_columns = value_of(condition.first()).origins};

@@ -23,6 +23,8 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_operator", "oprname", policy::containment_operator_ids) == "&& <@ ? ?| @> 0");
   CHECK(names("pg_operator", "oprname", policy::division_operator_ids) == "% / 0");
   CHECK(names("pg_type", "typname", policy::time_type_ids) == "date timestamp timestamptz 0");
+  CHECK(names("pg_class", "relname", policy::catalog_ids_with_values) ==
+        "pg_largeobject pg_statistic pg_statistic_ext_data 0");
   CHECK(names("pg_type", "typname", policy::integer_type_ids) == "int2 int4 int8 0");
   CHECK(names("pg_proc", "proname", policy::collecting_aggregate_ids) ==
         "array_agg json_agg json_object_agg jsonb_agg jsonb_object_agg string_agg xmlagg 0");

@@ -99,5 +99,19 @@ TEST_CASE("A view's own expression does not quote what the view leaves out") {
   CHECK(server.select("TABLE v")["message"] == "A text is not valid for the type that it is cast to (SQLSTATE 22P02).");
 }
 
+TEST_CASE("Nor does a condition quote what a function has looked up") {
+  const std::string definition = GENERATE("CREATE VIEW v AS SELECT id FROM t WHERE f(id)::int > 0",
+                                          "CREATE VIEW v AS SELECT id FROM t WHERE f(1)::int > 0",
+                                          "CREATE TABLE v AS SELECT 1 AS id; ALTER TABLE v ENABLE ROW LEVEL SECURITY; "
+                                          "CREATE POLICY p ON v USING (id < f(1)::int)");
+  const Database db(
+      "CREATE TABLE t AS SELECT 1 AS id, 'CANARY' AS card; CREATE FUNCTION f(n int) RETURNS text STABLE RETURN (SELECT "
+      "card FROM t WHERE id = n);" +
+      definition + "; GRANT SELECT ON t, v TO agent_ro");
+  Server server(db.url(), "version: 1\nviews: [{name: v}, {name: t, hide: [card]}]");
+  CAPTURE(definition);
+  CHECK(server.select("TABLE v")["message"] == "A text is not valid for the type that it is cast to (SQLSTATE 22P02).");
+}
+
 }  // namespace
 }  // namespace test::failing_rules_test

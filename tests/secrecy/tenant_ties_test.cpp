@@ -276,12 +276,18 @@ TEST_CASE("A lookup ties a row that has a tenant's column only as far as a join 
            {"EXISTS (SELECT FROM orders o WHERE o.id = order_id AND {0})", leak},
            {"(tenant_id, order_id) IN (SELECT tenant_id, id FROM orders WHERE {0})", "1"},
            {"who_id IN (SELECT who_id FROM crew WHERE {0})", leak},
+           {"{0} OR coalesce(who_id, {1}) = {1}", leak},
+           {"CASE WHEN who_id = 1 THEN {1} ELSE tenant_id END = {1}", leak},
+           {"coalesce({1}, tenant_id) = {1}", leak},
+           {"abs(who_id) = {1}", leak},
+           {"abs(tenant_id) = {1}", "1"},
+           {"coalesce(tenant_id, {1}) = {1}", "1"},
            {"is_colleague(who_id)", leak},
            {"year = this_year()", leak},
            {"tenant_id = my_tenant()", "1"},
            {"item_id IN (SELECT id FROM boards WHERE {0})", leak},
            {"item_type = 'board' AND item_id IN (SELECT id FROM boards WHERE {0})", "1"}}) {
-    const std::string sql = fmt::format(fmt::runtime(condition), own);
+    const std::string sql = fmt::format(fmt::runtime(condition), own, "current_setting('app.tenant_id')::int");
     cases.push_back({"CREATE VIEW v AS SELECT * FROM t WHERE " + sql, "", expected});
     cases.push_back({"ALTER TABLE t RENAME TO v", "{name: v, where: \"" + sql + "\"}", expected});
     cases.push_back(
@@ -308,6 +314,7 @@ TEST_CASE("What only leads to the tenant does not stand in for a table's own col
   check_cases(
       tables, "tenant: {}",
       {{secured("docs", "who_id " + in_crew) + child, "", leak},
+       {secured("docs", "{own}") + child + "CREATE POLICY q ON v USING (doc_id IS NULL)", "", leak},
        {secured("docs", "tenant_id IN (SELECT tenant_id FROM crew WHERE {own})") + child, "", "0"},
        {"CREATE VIEW v AS SELECT * FROM docs WHERE company_id " + in_crew, "", leak},
        {"ALTER TABLE docs RENAME tenant_id TO org_slug; CREATE VIEW v AS SELECT * FROM docs WHERE who_id " + in_crew,

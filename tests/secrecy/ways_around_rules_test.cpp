@@ -82,6 +82,7 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
         hidden, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT rank() OVER (ORDER BY number) FROM cards", hidden, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT rank() OVER (ORDER BY id) FROM cards", hidden, "2"},
+       {"CREATE VIEW v AS SELECT stavalues1::text FROM pg_statistic", hidden, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT most_common_vals::text FROM pg_stats", hidden, "RULES_BYPASSED"},
        {"CREATE VIEW w AS TABLE cards; CREATE POLICY p ON cards USING (id IN (SELECT id FROM w));"
         "CREATE VIEW v AS SELECT w.number FROM cards JOIN w USING (id)",
@@ -234,6 +235,9 @@ TEST_CASE("No step of a view or an entry's sql may sort by what is hidden") {
            {"SELECT max(email) AS email, count(DISTINCT email), min(id) FROM t GROUP BY team", "0"},
            {"SELECT id, born AS email FROM t JOIN (VALUES (current_date)) c(day) ON day = born", bypassed},
            {"SELECT id, email FROM t UNION SELECT id, email FROM t UNION ALL SELECT id, email FROM t", bypassed},
+           {"SELECT id, born AS email FROM t JOIN (VALUES (current_date)) c(day) ON born BETWEEN day AND day + 7",
+            bypassed},
+           {"SELECT id, born AS email FROM t WHERE born < current_date", "0"},
            {"SELECT DISTINCT count(*) AS email, team FROM t GROUP BY team", bypassed}}) {
     cases.push_back({"CREATE VIEW v AS " + sql, "{name: v, hide: [email]}", expected});
     cases.push_back({"", "{name: v, sql: '" + sql + "', hide: [email]}", expected});
