@@ -101,12 +101,13 @@ FunctionBodies::FunctionBodies(const StoredSchema& schema) : schema_(schema) {
     const std::string& text = texts_[id] = base::ascii_lower(function.body);
     const auto is_called = [&](Oid builtin) { return text.find(call_of(builtin)) != std::string::npos; };
     const auto is_named = [&](const char* word) { return has_word(text, word); };
-    const bool reads_setting = function.has_standard_body
-                                   ? std::ranges::any_of(current_setting_ids, is_called) ||
-                                         read_node_tree(function.body).contains(is_about_the_role)
-                                   : std::ranges::any_of(std::array{"current_setting", "current_user", "current_role",
-                                                                    "session_user", "pg_has_role"},
-                                                         is_named);
+    const bool reads_setting =
+        function.has_standard_body
+            ? std::ranges::any_of(current_setting_ids, is_called) ||
+                  read_node_tree(function.body).contains(is_about_the_role)
+            : std::ranges::any_of(std::array{"current_setting", "current_user", "current_role", "session_user",
+                                             "pg_has_role", "return user", "select user", "= user"},
+                                  is_named);
     if (reads_setting) setting_readers_.insert(id);
     if (setting.empty()) continue;
     if (function.has_standard_body ? text.find(as_stored_bytes(schema.tenant_setting)) != std::string::npos

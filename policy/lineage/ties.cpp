@@ -135,8 +135,10 @@ Ties Ties::of_lookup(const Lookup& lookup, Scans& scans) {
   for (std::size_t i = 0; i < lookup.tested.size(); ++i) {
     const ColumnLineage& found = lookup.found.at(i);
     add_links(lookup.tested[i], found, ties.links);
-    if (found.is_the_tenant ||
-        (lookup.is_deliberate && lead_to_tenant(found.is_only_its_origins ? found.origins : all_rows, scans)))
+    // A name that the subquery's tables lack means the outer row's own column.
+    const bool may_be_itself = !found.is_only_its_origins && base::overlap(found.sources, lookup.tested[i].sources);
+    if (found.is_the_tenant || (lookup.is_deliberate && !may_be_itself &&
+                                lead_to_tenant(found.is_only_its_origins ? found.origins : all_rows, scans)))
       std::ranges::for_each(lookup.tested[i].origins, tie);
   }
   restrict_rows_found(lookup, scans);

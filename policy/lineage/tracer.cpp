@@ -179,7 +179,8 @@ Traced Tracer::view(const StoredRelation& stored) {
   kept.has_row_security = traced.has_row_security;
   kept.policy_reads_setting = traced.policy_reads_setting;
   kept.has_policy_that_filters = traced.has_policy_that_filters;
-  kept.goes_around_policies = traced.goes_around_policies;
+  kept.goes_around_policies =
+      traced.goes_around_policies || (traced.has_policy_that_filters && within_ != Within::views);
   kept.columns = std::move(traced.columns);
   kept.scans = std::move(traced.scans);
   add_stored_order(traced, kept.scans.sorted_by);
@@ -301,7 +302,7 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     traced.policy_reads_setting |= stored.binds_role && for_policies().may_read_setting(condition[0], as_role);
     traced.has_policy_that_filters |=
         traced.policy_reads_setting || (stored.binds_role && policy.applies_to_role && names_a_column(condition[0]));
-    traced.goes_around_policies |= traced.has_policy_that_filters && within_ == Within::definers_function;
+    traced.goes_around_policies |= traced.has_policy_that_filters && within_ != Within::views && !as_role;
     apply(condition, !policy.is_permissive && (as_role ? policy.applies_to_role : policy.is_for_all_roles));
     if (as_role && !policy.applies_to_role) continue;
     traced.can_quote_values |= traced.has_policies_in_force && for_policies().can_quote_column(condition[0]);

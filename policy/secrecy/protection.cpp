@@ -9,17 +9,18 @@
 namespace policy {
 namespace {
 
-bool calls_tenant_function(const Listed& listed) {
-  const Catalog& catalog = listed.around.catalog;
-  return catalog.tenant && filter_calls(listed.view, catalog.allow.functions) &&
-         filter_calls(listed.view, listed.around.tenant_facts().filter.functions);
+// A policy on one side of a join then decides which rows of the other are left out.
+bool joins_rows_under_policies(const Lineage* lineage) {
+  return lineage->has_policies_in_force && lineage->is_filtered && lineage->scans.all.size() > 1;
 }
 
 // Row-level security on the one relation that it selects from does not count: that has its own protection.
 bool rows_depend_on_caller(const Listed& listed) {
   const std::vector<const Lineage*> named = listed.named_by_filter();
   const bool is_only_selected_from = named.size() == 1 && listed.view.where.empty();
-  return (listed.facts.lineage && listed.facts.lineage->filter_depends_on_caller) || calls_tenant_function(listed) ||
+  return (listed.facts.lineage && listed.facts.lineage->filter_depends_on_caller) ||
+         filter_calls(listed.view, listed.around.catalog.allow.functions) ||
+         std::ranges::any_of(listed.lineages(), joins_rows_under_policies) ||
          std::ranges::any_of(named, [&](const Lineage* lineage) {
            return lineage->filter_depends_on_caller || (lineage->policy_reads_setting && !is_only_selected_from);
          });

@@ -34,6 +34,7 @@ class SharedRows {
   }
 
   std::string remedy() const {
+    if (!listed_.view.barrier) return "Remove `barrier: false` from its entry.";
     const auto can_hold = [&](const Node* part) { return holds_already(*part) || can_repeat(*part); };
     std::string remedy = std::ranges::all_of(conjuncts(where_of(other_)), can_hold)
                              ? "Give it the same `where`."
@@ -177,7 +178,7 @@ void add_rows_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
     const std::shared_ptr<const Lineage> theirs = listed.around.relation_of(*other).lineage;
     const Lineage unknown;
     const SharedRows rows(listed, *other, theirs ? *theirs : unknown);
-    if (theirs && rows.are_kept_back()) continue;
+    if (theirs && listed.view.barrier && rows.are_kept_back()) continue;
     doubts.push_back(
         {"RULES_BYPASSED",
          fmt::format("{} can show the rows that the entry of {} leaves out.", listed.view.name, other->name),

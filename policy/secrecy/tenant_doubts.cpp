@@ -92,7 +92,7 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
   return std::nullopt;
 }
 
-// With a tenant, leaks_tenants refuses this and more, and no acceptance helps.
+// With a tenant, leaks_tenants has refused all but what lies within a function.
 bool skips_policies(const Listed& listed) {
   return std::ranges::any_of(listed.row_sources(), [&](const Lineage* lineage) {
     return lineage->goes_around_policies || (listed.facts.skips_it_by_a_view && lineage->has_policy_that_filters);
@@ -152,12 +152,7 @@ void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
         {"TENANT_LEAK", view.name + " is under row-level security, and the catalog names no tenant.", decide_it});
     return;
   }
-  if (!catalog.tenant && skips_policies(listed)) {
-    doubts.push_back(
-        {"SKIPS_ROW_SECURITY", view.name + " skips policies that bind this role, so it shows the rows that they hide.",
-         "Make a view security_invoker and a function SECURITY INVOKER, and enable row-level security on both a "
-         "partition and its parent. If it is meant to show all rows, give it `bypasses_rls: true`."});
-  }
+  const std::size_t others = doubts.size();
   if (catalog.tenant && has_switch_on(listed)) {
     doubts.push_back({"TENANT_LEAK", view.name + " gives every tenant's rows under a setting that this role has.",
                       "A policy or a view admits them by a custom setting. Reset that for the role, or set it to off. "
@@ -170,6 +165,12 @@ void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
     doubt->table = scan.table;
     doubt->is_accepted = scan.signs->has_policies && catalog.accepts("OPEN_POLICY", quote_name(scan.table));
     doubts.push_back(std::move(*doubt));
+  }
+  if ((!catalog.tenant || doubts.size() == others) && skips_policies(listed)) {
+    doubts.push_back(
+        {"SKIPS_ROW_SECURITY", view.name + " skips policies that bind this role, so it shows the rows that they hide.",
+         "Make a view security_invoker and a function SECURITY INVOKER, and enable row-level security on both a "
+         "partition and its parent. If it is meant to show all rows, give it `bypasses_rls: true`."});
   }
 }
 

@@ -353,6 +353,29 @@ TEST_CASE("A text body must compare the table's own column with the tenant alone
                filtered_by("t.tenant_id = coalesce(tenant_id, current_setting('app.tenant_id')::int)", "TENANT_LEAK")});
 }
 
+TEST_CASE("Nothing within a function goes around a policy that is narrower than the tenant") {
+  const std::string tables = R"(
+    CREATE TABLE t AS SELECT 1 AS tenant_id, generate_series(1, 2) AS id; ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY p ON t USING ({own} AND id = 1); CREATE TABLE u AS SELECT id AS t_id FROM t)";
+  const auto calling = [](const std::string& function) {
+    return "CREATE FUNCTION f() RETURNS int " + function + "; CREATE VIEW v WITH (security_invoker) AS SELECT f()";
+  };
+  const std::string joined = "CREATE VIEW v WITH (security_invoker) AS SELECT t_id FROM u JOIN t ON t.id = t_id";
+  check_cases(tables, "tenant: {}",
+              {{calling("RETURN (SELECT max(id) FROM t WHERE {own})"), "", "1"},
+               {calling("SECURITY DEFINER RETURN (SELECT max(id) FROM t WHERE {own})"), "", "SKIPS_ROW_SECURITY"},
+               {"CREATE VIEW w AS SELECT id FROM t WHERE {own};" + calling("RETURN (SELECT max(id) FROM w)"), "",
+                "SKIPS_ROW_SECURITY"},
+               {"CREATE VIEW v AS SELECT * FROM u WHERE t_id IN (SELECT coalesce(t_id, 0) FROM t WHERE {own}); ALTER "
+                "VIEW v SET (security_invoker)",
+                "", "NO_TENANT_FILTER"}});
+  check_cases(tables + "; ALTER POLICY p ON t USING (id = 1)", "",
+              {{joined, "", "1"},
+               {joined, "{name: v, where: t_id > 0, barrier: false}", "BARRIER_NEEDED"},
+               {"CREATE MATERIALIZED VIEW w AS TABLE t;" + calling("RETURN (SELECT max(id) FROM w)"), "",
+                "SKIPS_ROW_SECURITY"}});
+}
+
 TEST_CASE("Without a tenant, nothing goes around the policies that bind the role") {
   check_cases(R"(CREATE TABLE t (owner text) PARTITION BY LIST (owner); CREATE TABLE p PARTITION OF t DEFAULT;
                  INSERT INTO t VALUES ('agent_ro'), ('other');
@@ -405,7 +428,7 @@ TEST_CASE("A function is trusted only as far as it shows that it keeps to the te
        giving(
            "LANGUAGE plpgsql AS $$BEGIN ASSERT public.tenant_id() > 0; RETURN QUERY SELECT id FROM public.bare; END$$",
            leak),
-       {"CREATE FUNCTION f() RETURNS int SECURITY DEFINER RETURN (SELECT id FROM guarded WHERE {own})" + view +
+       {"CREATE FUNCTION f() RETURNS int SECURITY DEFINER RETURN (SELECT id FROM bare WHERE {own})" + view +
             "SELECT f()",
         "", "1"},
        {"CREATE FUNCTION f() RETURNS int SECURITY DEFINER RETURN (SELECT max(m) FROM mine() m)" + view + "SELECT f()",

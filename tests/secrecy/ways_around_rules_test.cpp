@@ -150,6 +150,7 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
         "{name: v, where: id = 1}, {name: w, where: id = 1}", "1"},
        {"CREATE VIEW w AS TABLE cards; CREATE VIEW v AS SELECT a.id, b.number FROM w a, w b",
         "{name: v, where: id = 1}, {name: w, where: id = 1}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS TABLE cards", "{name: v, where: id = 1, barrier: false}" + filtered, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards WHERE id > 0", "{name: v}" + filtered, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v, where: id=1 AND true}" + filtered, "1"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v}, {name: cards, where: id = 1, barrier: false}", "2"}});
