@@ -68,8 +68,15 @@ TEST_CASE("A column that is written as an aggregate does not carry a condition p
     CREATE TABLE r AS SELECT 1 AS max; GRANT SELECT ON r TO agent_ro)",
                                 own));
   Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}, {name: r}]");
-  CHECK(server.outcome("SELECT count(email) FROM t, r WHERE r.max = 1 GROUP BY salary, r.max HAVING max(r) = "
-                       "CASE WHEN salary = 777 THEN CASE WHEN to_date('x', 'YYYY') IS NULL THEN 1 END END") == "ok");
+  const auto asking = [&](int salary) {
+    return server.select(
+        fmt::format("SELECT count(email) FROM t, r WHERE r.max = 1 GROUP BY salary, r.max HAVING max(r) = "
+                    "CASE WHEN salary = {} THEN CASE WHEN to_date('x', 'YYYY') IS NULL THEN 1 END END",
+                    salary));
+  };
+  REQUIRE(server.outcome("TABLE t") == "ok");
+  // From release 18, max takes a row, and both fail on their types.
+  CHECK(asking(777) == asking(778));
 }
 
 TEST_CASE("A named query's pattern does not fail on the rows that the query leaves out") {
