@@ -95,7 +95,6 @@ struct Lineage : RowLineage {
   const ColumnLineage* column(std::string_view wanted) const;
   // The column itself and its sources, each also as its table's ancestors and descendants have it.
   Sources descent_of(const ColumnLineage& column) const;
-  RelationColumn named(const ScanColumn& origin) const { return {scans.all.at(origin.scan).table, origin.name}; }
 };
 
 Lineage trace_lineage(const StoredSchema& schema, Oid relation);

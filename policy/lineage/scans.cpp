@@ -12,10 +12,11 @@ bool TenantColumns::may_hold_tenant(const std::string& name) const {
          std::ranges::any_of(direct, [&](const std::string& known) { return is_spelling_of(name, known); });
 }
 
-int TenantColumns::strongest_claim(const std::set<std::string>& names) const {
-  if (are_of_a_person) return names.contains("tenant_id") ? 2 : 0;
-  if (base::overlap(names, direct)) return 2;
-  return std::ranges::any_of(names, [this](const std::string& name) { return may_hold_tenant(name); }) ? 1 : 0;
+Claim TenantColumns::strongest_claim(const std::set<std::string>& names) const {
+  if (are_of_a_person) return names.contains("tenant_id") ? Claim::certain : Claim::none;
+  if (base::overlap(names, direct)) return Claim::certain;
+  const bool has_telling_name = std::ranges::any_of(names, [this](const auto& name) { return may_hold_tenant(name); });
+  return has_telling_name ? Claim::by_its_name : Claim::none;
 }
 
 std::size_t Scans::append(const Scans& other) {
@@ -41,6 +42,7 @@ bool Scan::is_surely_isolated(const TenantColumns& tenant) const {
   if (!is_isolated() || !signs) return is_isolated();
   if (!tied_by.empty() && std::ranges::all_of(tied_by, [&](const std::string& name) { return lacks_type_of(name); }))
     return false;
+  if (is_taken_for_a_tenant() && !tenant.are_of_a_person && base::overlap(signs->columns, tenant.direct)) return false;
   if (proof == Proof::certain) return true;
   const auto is_passed_over = [&](const std::string& name) {
     return signs->columns.contains(name) && !tested_for_tenant.contains(name);

@@ -20,6 +20,9 @@ struct RelationColumn {
 
 using Sources = std::set<RelationColumn>;
 
+// How surely a column says which organisation a row belongs to.
+enum class Claim { none, by_its_name, certain };
+
 // The names of the columns that say whose a row is.
 struct TenantColumns {
   std::set<std::string> all;
@@ -28,8 +31,7 @@ struct TenantColumns {
 
   // By its name, in any spelling.
   bool may_hold_tenant(const std::string& name) const;
-  // How surely one of these says which organisation a row belongs to, from 0 to 2.
-  int strongest_claim(const std::set<std::string>& names) const;
+  Claim strongest_claim(const std::set<std::string>& names) const;
 };
 
 // What may show that a table's rows belong to tenants.
@@ -76,7 +78,11 @@ struct Scan {
 
   bool is_isolated() const { return reach != Reach::all; }
   // Whichever the tenant's columns are.
-  bool is_isolated_for_certain() const { return proof == Proof::certain && is_surely_isolated({}); }
+  bool is_isolated_for_certain() const {
+    return proof == Proof::certain && !is_taken_for_a_tenant() && is_surely_isolated({});
+  }
+  // By `id = <the tenant>` alone.
+  bool is_taken_for_a_tenant() const { return reach == Reach::own && tied_by.size() == 1 && tied_by.contains("id"); }
   void take_as_own() { std::tie(reach, proof) = std::pair(Reach::own, Proof::certain); }
   // Whether the column is an id of any table, and no condition says of which.
   bool lacks_type_of(const std::string& column) const;
@@ -106,6 +112,7 @@ struct Scans {
   std::map<std::string, bool> compared_with_tenant;  // The names of such columns, each with whether it equals it.
   Sources sorted_by;  // What a join, a grouping or a window may put rows in the order of.
 
+  RelationColumn named(const ScanColumn& origin) const { return {all.at(origin.scan).table, origin.name}; }
   // Returns the number by which the other's scans have moved.
   std::size_t append(const Scans& other);
 };

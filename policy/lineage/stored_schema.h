@@ -48,6 +48,7 @@ struct StoredRelation {
   bool is_invoker = false;
   bool is_barrier = false;
   bool has_row_security = false;
+  bool has_policy_on_columns = false;  // Known of a partition too, whose policies are not read.
   bool is_distributed = false;
   bool binds_role = false;            // Its row-level security does, when the role reads it with its own rights.
   std::vector<StoredColumn> columns;  // By their numbers.

@@ -1,5 +1,8 @@
 #include "policy/lineage/telling_names.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <array>
 
 #include "base/text.h"
@@ -10,6 +13,7 @@ namespace {
 
 constexpr std::array owner_nouns{"tenant",    "organization", "organisation", "org",
                                  "workspace", "account",      "company",      "team"};
+constexpr std::array id_words{"id", "ids", "uuid", "guid", "pk", "fk"};
 
 }  // namespace
 
@@ -26,7 +30,7 @@ bool names_an_owner(const std::string& column) {
   const base::Words words(column);
   if (names_another_system(words.joined(0, 1))) return false;
   // An account may have a code, and a team a name, wherever they are mentioned.
-  const bool is_id = base::is_any_of(words.last(), {"id", "ids", "uuid", "guid", "pk", "fk"});
+  const bool is_id = base::contains(id_words, words.last());
   const bool is_label = base::is_any_of(words.last(), {"slug", "code", "key", "name"});
   return rank_as_owner(column) || plain_owners.contains(words.last(is_id || is_label ? 1 : 0)) ||
          (is_id && base::contains(owner_nouns, words.last(1)));
@@ -91,6 +95,10 @@ std::vector<std::string> tables_named_by(const std::string& column, const std::s
     for (const std::string& name : {thing, application + thing}) base::append(names, base::with_plurals(name));
   }
   return names;
+}
+
+std::string pattern_of_telling_columns() {
+  return fmt::format("({}|type)$|{}", fmt::join(id_words, "|"), fmt::join(owner_nouns, "|"));
 }
 
 }  // namespace policy

@@ -32,4 +32,7 @@ bool names_another_system(const std::string& word);
 // The names, with their words run together, of the tables that this column of `table` may point at.
 std::vector<std::string> tables_named_by(const std::string& column, const std::string& table);
 
+// A regular expression that matches, without regard to case, every column's name that the above make anything of.
+std::string pattern_of_telling_columns();
+
 }  // namespace policy

@@ -65,6 +65,15 @@ void add_stored_order(const RowLineage& definition, Sources& sorted_by) {
   }
 }
 
+// Only the policies of the table that a statement names apply, and USING (true) is as good as none.
+bool lacks_policies_of(const StoredRelation& table, const StoredRelation& relative) {
+  const auto admits_all = [](const StoredPolicy& policy) {
+    return policy.is_permissive && policy.applies_to_role && is_true(read_node_tree(policy.condition));
+  };
+  return !table.has_row_security || (relative.has_policy_on_columns && !table.has_policy_on_columns &&
+                                     std::ranges::any_of(table.policies, admits_all));
+}
+
 ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
   const bool is_declared = column.is_foreign_key || column.type == uuid_type_id || column.name == "id";
   const bool is_named = column.name.ends_with("_id") || column.name.ends_with("Id");
@@ -265,7 +274,7 @@ std::vector<const StoredRelation*> Tracer::add_relatives(Oid id, Traced& traced)
   for (const Oid member : family) {
     const StoredRelation& relative = schema_.relations.at(member);
     traced.relatives.emplace(own.name, relative.name);
-    traced.goes_around_policies |= !own.has_row_security && relative.binds_role;
+    traced.goes_around_policies |= relative.binds_role && lacks_policies_of(own, relative);
     for (const StoredColumn& column : own.columns) {
       if (!relative.columns.empty() && std::ranges::count(relative.columns, column.name, &StoredColumn::name) == 0) {
         traced.not_inherited.insert({relative.name, column.name});

@@ -58,9 +58,8 @@ class FlatStatement {
   // One that an extension overloads gets no schema, and then max(r) can mean the column r.max.
   bool may_stay_bare(const Node& call) const {
     const std::shared_ptr<const OutsideFacts>& outside = original_.database.outside;
-    if (!outside) return false;
-    const auto [first, end] = outside->functions.equal_range(name_in(call["funcname"]).name);
-    return std::any_of(first, end, [](const auto& overload) { return !overload.second.extension.empty(); });
+    return outside && any_overload(outside->functions, name_in(call["funcname"]).name,
+                                   [](const Overload& overload) { return !overload.extension.empty(); });
   }
 
   bool take_item(const Node& item) {

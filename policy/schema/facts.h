@@ -132,6 +132,14 @@ struct Overload {
   bool takes_own_type = false;  // One that is not built in.
 };
 
+using Overloads = std::unordered_multimap<std::string, Overload>;
+
+template <class Predicate>
+bool any_overload(const Overloads& overloads, const std::string& name, Predicate holds) {
+  const auto [first, end] = overloads.equal_range(name);
+  return std::any_of(first, end, [&](const auto& entry) { return holds(entry.second); });
+}
+
 // A function or type under `allow`.
 struct AllowedFacts {
   Name id;
@@ -142,8 +150,8 @@ struct AllowedFacts {
 
 // What lies outside pg_catalog. Loaded only for a statement that may meet it.
 struct OutsideFacts {
-  std::unordered_multimap<std::string, Overload> functions;
-  std::unordered_multimap<std::string, Overload> operators;
+  Overloads functions;
+  Overloads operators;
   std::vector<AllowedFacts> allowed_functions;
   std::vector<AllowedFacts> allowed_types;
   std::unordered_multimap<std::string, std::string> callables;  // As below, each with its schema.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/resolve/resolution.h"
+#include "policy/secrecy/kept_back.h"
 #include "policy/secrecy/protection.h"
 #include "policy/secrecy/tenancy.h"
 
@@ -19,6 +20,7 @@ struct Listed {
   const ViewFacts& facts;
   const Surroundings& around;
   mutable std::optional<Given> known;
+  mutable KeptBack kept_back{view, around};
 
   // Of its own relation, or of each that its `sql` names.
   std::vector<const Lineage*> row_sources() const;
@@ -38,6 +40,9 @@ struct Listed {
   // Whether the caller gets this column as its relation has it.
   bool shows_raw(const std::string& name) const;
 };
+
+// What the entry's own hidden and masked columns come from, unless it shows that as it is.
+Sources secrets_of(const Listed& listed);
 
 void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts);
 void add_ways_around_rules(const Listed& listed, std::vector<Doubt>& doubts);

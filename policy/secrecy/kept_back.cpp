@@ -1,6 +1,7 @@
 #include "policy/secrecy/kept_back.h"
 
 #include "base/text.h"
+#include "policy/secrecy/doubts.h"
 
 namespace policy {
 namespace {
@@ -21,20 +22,17 @@ bool names_a_missing_column(const View& entry, const std::vector<ColumnLineage>&
 
 // The tables' columns that it passes on; else the one that it is computed from, as trim(ssn) is, or is named after.
 Sources secret_inputs_of(const ColumnLineage& column, const Given& given, const View& entry) {
-  const auto named = [&](const ScanColumn& origin) {
-    return RelationColumn{given.scans.all.at(origin.scan).table, origin.name};
-  };
   Sources inputs = column.sources;
   std::erase_if(inputs, [&](const RelationColumn& input) {
     return std::ranges::count(given.scans.all, input.relation, &Scan::table) == 0;
   });
   for (const ColumnLineage& other : given.columns) {
     if (entry.keeps_back(other.name)) continue;
-    for (const ScanColumn& origin : other.origins) inputs.erase(named(origin));
+    for (const ScanColumn& origin : other.origins) inputs.erase(given.scans.named(origin));
   }
   if (inputs.size() > 1)
     std::erase_if(inputs, [&](const RelationColumn& input) { return input.column != column.name; });
-  for (const ScanColumn& origin : column.origins) inputs.insert(named(origin));
+  for (const ScanColumn& origin : column.origins) inputs.insert(given.scans.named(origin));
   return inputs;
 }
 
@@ -60,12 +58,12 @@ Sources secrets_of(const Listed& listed) {
 }
 
 const View* KeptBack::keeper_of(const RelationColumn& column) {
-  const Views& views = listed_.around.catalog.views;
+  const Views& views = around_.catalog.views;
   if (const View* entry = views.entry_for(column.relation)) {
     // An index's expression has no name, and may be of any column.
     if (entry->keeps_back(column.column) || (column.column.empty() && !names_in_rules_of(*entry).empty())) return entry;
-    if (entry == &listed_.view || names_in_rules_of(*entry).empty()) return nullptr;
-    const std::shared_ptr<const Lineage>& lineage = listed_.around.relation_of(*entry).lineage;
+    if (entry == &judged_ || names_in_rules_of(*entry).empty()) return nullptr;
+    const std::shared_ptr<const Lineage>& lineage = around_.relation_of(*entry).lineage;
     return lineage && names_a_missing_column(*entry, lineage->columns) ? entry : nullptr;
   }
   if (!std::exchange(has_read_others_, true)) {
@@ -80,14 +78,13 @@ const View* KeptBack::keeper_of(const RelationColumn& column) {
 void KeptBack::add_rules_of(const View& entry) {
   const std::vector<std::string> names = names_in_rules_of(entry);
   if (names.empty()) return;
-  const Surroundings& around = listed_.around;
-  const Listed other{entry, entry.sql.empty() ? around.relation_of(entry) : around.facts_of(entry), around};
+  const Listed other{entry, entry.sql.empty() ? around_.relation_of(entry) : around_.facts_of(entry), around_};
   const std::vector<const Lineage*> sources = other.row_sources();
   // Its relation may have been renamed.
   if (sources.empty()) {
     for (const std::string& name : names) by_others_.emplace(RelationColumn{{}, name}, &entry);
   }
-  const auto is_unlisted = [&](const Name& table) { return around.catalog.views.entry_for(table) == nullptr; };
+  const auto is_unlisted = [&](const Name& table) { return around_.catalog.views.entry_for(table) == nullptr; };
   std::set<Name> unlisted;
   for (const Lineage* source : sources)
     std::ranges::copy_if(source->relations, std::inserter(unlisted, unlisted.end()), is_unlisted);

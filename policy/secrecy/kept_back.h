@@ -3,16 +3,14 @@
 
 #include <map>
 
-#include "policy/secrecy/doubts.h"
+#include "policy/lineage/scans.h"
+#include "policy/secrecy/protection.h"
 
 namespace policy {
 
-// What the entry's own hidden and masked columns come from, unless it shows that as it is.
-Sources secrets_of(const Listed& listed);
-
 class KeptBack {
  public:
-  explicit KeptBack(const Listed& listed) : listed_(listed) {}
+  KeptBack(const View& judged, const Surroundings& around) : judged_(judged), around_(around) {}
 
   // A relation's own entry speaks for it. One without has the `hide` and `mask` of the entries that read it.
   const View* keeper_of(const RelationColumn& column);
@@ -20,7 +18,8 @@ class KeptBack {
  private:
   void add_rules_of(const View& entry);
 
-  const Listed& listed_;
+  const View& judged_;
+  const Surroundings& around_;
   bool has_read_others_ = false;
   // An empty name stands for any relation, or any column.
   std::map<RelationColumn, const View*> by_others_;

@@ -1,7 +1,7 @@
 // PostgreSQL sorts to find equal values, and the rows then come in that order. So what a GROUP BY, DISTINCT, UNION,
 // window or join compares cannot be hidden or masked above it.
 
-#include "policy/secrecy/kept_back.h"
+#include "policy/secrecy/doubts.h"
 
 namespace policy {
 namespace {
@@ -10,12 +10,11 @@ bool sorts_by_a_secret(const Listed& listed) {
   const Sources& sorted_by = listed.scans().sorted_by;
   if (sorted_by.empty()) return false;
   const Sources own = secrets_of(listed);
-  KeptBack kept_back(listed);
   // An entry's own `sql` may read what other entries hide.
   const Lineage* lineage = listed.facts.lineage.get();
   return std::ranges::any_of(
       lineage != nullptr ? lineage->with_relatives(sorted_by) : sorted_by, [&](const RelationColumn& column) {
-        return (own.contains(column) || (lineage != nullptr && kept_back.keeper_of(column) != nullptr)) &&
+        return (own.contains(column) || (lineage != nullptr && listed.kept_back.keeper_of(column) != nullptr)) &&
                !listed.around.is_tenant_column(column.column);
       });
 }

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/rules.h"
-#include "policy/secrecy/kept_back.h"
+#include "policy/secrecy/doubts.h"
 
 namespace policy {
 namespace {
@@ -22,12 +22,12 @@ bool is_shown_for_each_scan(const Listed& listed, const Lineage& lineage, const 
   std::set<std::size_t> scans;
   for (const ColumnLineage& column : lineage.columns) {
     for (const ScanColumn& origin : column.origins) {
-      if (lineage.named(origin) == lineage.named(wanted) && is_shown(listed, lineage, column))
+      if (lineage.scans.named(origin) == lineage.scans.named(wanted) && is_shown(listed, lineage, column))
         scans.insert(origin.scan);
     }
   }
   const auto is_of_its_table = [&](const Scan& scan) {
-    return scan.is_shown && scan.table == lineage.named(wanted).relation;
+    return scan.is_shown && scan.table == lineage.scans.named(wanted).relation;
   };
   return wanted.is_key || std::ssize(scans) >= std::ranges::count_if(lineage.scans.all, is_of_its_table);
 }
@@ -42,7 +42,7 @@ std::set<RelationColumn> shown_as_stored(const Listed& listed, const Lineage& li
     if (!std::ranges::all_of(column.origins, is_for_each)) continue;
     for (const RelationColumn& source : column.sources) {
       const auto is_generated_from_it = [&](const ScanColumn& origin) {
-        return lineage.named(origin).relation == source.relation && origin.name != source.column;
+        return lineage.scans.named(origin).relation == source.relation && origin.name != source.column;
       };
       if (std::ranges::none_of(column.origins, is_generated_from_it)) shown.insert(source);
     }
@@ -76,11 +76,11 @@ bool tests_a_table_with_index_on_secret(const Listed& listed) {
     std::erase_if(tested, [&](const auto& table) { return lineage->indexes.contains(table.first); });
   if (tested.empty()) return false;
   const Sources own = secrets_of(listed);
-  KeptBack kept_back(listed);
   return std::ranges::any_of(tested, [&](const auto& table) {
     const auto is_secret = [&](const std::string& key) {
       const RelationColumn column{table.first, key};
-      return (own.contains(column) || kept_back.keeper_of(column) != nullptr) && !listed.around.is_tenant_column(key);
+      return (own.contains(column) || listed.kept_back.keeper_of(column) != nullptr) &&
+             !listed.around.is_tenant_column(key);
     };
     return std::ranges::any_of(table.second, [&](const StoredIndex& index) {
       return (index.keys.size() > 1 || index.is_partial) && std::ranges::any_of(index.keys, is_secret);
@@ -91,14 +91,13 @@ bool tests_a_table_with_index_on_secret(const Listed& listed) {
 // What an unlisted table does not give is secret too.
 bool calls_function_with_index_on_secret(const Listed& listed, const Lineage& lineage) {
   if (lineage.indexes_in_functions.empty()) return false;
-  KeptBack kept_back(listed);
   return std::ranges::any_of(lineage.indexes_in_functions, [&](const auto& table) {
     const bool is_listed = listed.around.catalog.views.entry_for(table.first) != nullptr;
     return std::ranges::any_of(table.second, [&](const StoredIndex& index) {
       const bool is_of_use = index.is_partial || lineage.columns_read.contains({table.first, index.keys.at(0)});
       return is_of_use && std::ranges::any_of(index.keys, [&](const std::string& key) {
                if (listed.around.is_tenant_column(key)) return false;
-               return kept_back.keeper_of({table.first, key}) != nullptr || (!is_listed && key != index.keys[0]);
+               return listed.kept_back.keeper_of({table.first, key}) != nullptr || (!is_listed && key != index.keys[0]);
              });
     });
   });

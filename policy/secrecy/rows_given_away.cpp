@@ -96,8 +96,8 @@ class SharedRows {
       if (reaches.is_open(i) || std::ranges::any_of(tenant.direct, is_another_way)) continue;
       // One that only leads to the tenant, as order_id does, leads to that of the row's own column, unless it is a
       // person.
-      const bool is_settled =
-          tenant.strongest_claim({column}) == 2 || (scan.reach == Reach::own && scan.tied_by == std::set{column});
+      const bool is_settled = tenant.strongest_claim({column}) == Claim::certain ||
+                              (scan.reach == Reach::own && scan.tied_by == std::set{column});
       if (!is_settled && std::ranges::any_of(tenant.all, is_another_way)) continue;
       if (!is_by_lookup || std::ranges::any_of(strict.links, joins_by_it)) tied.insert(i);
     }

@@ -152,7 +152,6 @@ void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
         {"TENANT_LEAK", view.name + " is under row-level security, and the catalog names no tenant.", decide_it});
     return;
   }
-  const std::size_t others = doubts.size();
   if (catalog.tenant && has_switch_on(listed)) {
     doubts.push_back({"TENANT_LEAK", view.name + " gives every tenant's rows under a setting that this role has.",
                       "A policy or a view admits them by a custom setting. Reset that for the role, or set it to off. "
@@ -166,7 +165,7 @@ void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
     doubt->is_accepted = scan.signs->has_policies && catalog.accepts("OPEN_POLICY", quote_name(scan.table));
     doubts.push_back(std::move(*doubt));
   }
-  if ((!catalog.tenant || doubts.size() == others) && skips_policies(listed)) {
+  if (skips_policies(listed)) {
     doubts.push_back(
         {"SKIPS_ROW_SECURITY", view.name + " skips policies that bind this role, so it shows the rows that they hide.",
          "Make a view security_invoker and a function SECURITY INVOKER, and enable row-level security on both a "

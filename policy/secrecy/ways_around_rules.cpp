@@ -6,20 +6,19 @@
 #include <map>
 
 #include "base/text.h"
-#include "policy/secrecy/kept_back.h"
+#include "policy/secrecy/doubts.h"
 
 namespace policy {
 namespace {
 
 void add_columns_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
   const Lineage& lineage = *listed.facts.lineage;
-  KeptBack kept_back(listed);
   std::map<std::string, std::vector<std::string>> given_away;  // By the entry that keeps them back.
   for (const ColumnLineage& column : lineage.columns) {
     if (column.sources.empty() && lineage.relatives.empty()) continue;
     if (!listed.shows_raw(column.name)) continue;
     for (const RelationColumn& source : lineage.descent_of(column)) {
-      if (const View* keeper = kept_back.keeper_of(source))
+      if (const View* keeper = listed.kept_back.keeper_of(source))
         base::add_once(given_away[keeper->name], quote_identifier(column.name));
     }
   }

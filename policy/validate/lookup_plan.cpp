@@ -11,8 +11,6 @@ namespace {
 using base::Code;
 using base::Error;
 
-using Overloads = std::unordered_multimap<std::string, Overload>;
-
 class Planner {
  public:
   Planner(const Statement& statement, const Catalog& catalog, const DatabaseFacts& database,
@@ -117,12 +115,6 @@ class Planner {
       if (std::ranges::any_of(statement_.operators, is_allowed)) base::add_once(schemas_, allowed.schema);
     }
     std::erase(schemas_, "pg_catalog");
-  }
-
-  template <class Predicate>
-  static bool any_overload(const Overloads& overloads, const std::string& name, Predicate holds) {
-    const auto range = overloads.equal_range(name);
-    return std::any_of(range.first, range.second, [&](const auto& entry) { return holds(entry.second); });
   }
 
   bool extension_in_use_defines(const Overloads& overloads, const Name& name) const {

@@ -10,6 +10,7 @@ namespace policy {
 
 void refuse_unfinished_patterns(const Statement& statement, const std::vector<Parameter>& parameters,
                                 const std::vector<std::optional<std::string>>& values) {
+  if (values.empty()) return;
   std::set<std::string_view> escapes;
   for_each_node(*statement.select, [&](const Node& node) {
     if (node["name"].last_name().find("~~") != std::string_view::npos) escapes.insert("\\");

@@ -1,5 +1,5 @@
 // LIKE fails on a pattern that ends in its escape character, but only for a row that has matched so far. That can be a
-// row which a named query leaves out, so the error would spell its value.
+// row which a named query or an action's preview leaves out, so the error would spell its value.
 #pragma once
 
 #include <optional>

@@ -5,6 +5,7 @@
 #include "base/placeholder.h"
 #include "base/text.h"
 #include "policy/advice/advice.h"
+#include "policy/validate/pattern_values.h"
 #include "server/database/connection/failure.h"
 #include "server/service/failures.h"
 
@@ -113,6 +114,7 @@ policy::DatabaseFacts Role::facts_to_search(const std::vector<const policy::View
 Selected Role::select(const policy::Statement& statement, const std::vector<policy::Parameter>& parameters,
                       const database::Parameters& values, const Call& call, audit::Event& event,
                       database::Cells cells) {
+  policy::refuse_unfinished_patterns(statement, parameters, values);
   Request request{statement, parameters, bindings_of(parameters, values), call, event};
   std::optional<database::Rows> rows;
   std::optional<base::Warning> staleness;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "policy/validate/pattern_values.h"
 #include "server/service/instructions.h"
 #include "server/service/no_match.h"
 #include "server/service/plan/explain.h"
@@ -110,7 +109,6 @@ Tool named_query_tool(const policy::NamedQuery& query, Database& database) {
   const auto handle = [&query](const Invocation& given) -> Reply {
     given.event.sql = query.sql;
     const policy::Statement statement = judge(query.sql, given.database.catalog(), given.call.caller, given.event);
-    policy::refuse_unfinished_patterns(statement, query.parameters, given.values);
     Selected selected =
         given.database.reader().select(statement, query.parameters, given.values, given.call, given.event);
     return rows_result(std::move(selected.rows), selected.advice);

@@ -40,8 +40,9 @@ inline void check_cases(const std::string& tables, const std::string& settings, 
     const auto accepting = [](const std::string& code) {
       return "{code: " + code + ", subject: public.v, reason: Meant.}";
     };
-    // The table that it points at may be untied too.
-    const std::string more = expected == "NO_TENANT_FILTER" ? ", " + accepting("TENANT_LEAK") : "";
+    // The table that it points at may be untied too, and what unties a table may also skip its policies.
+    std::string more = expected == "NO_TENANT_FILTER" ? ", " + accepting("TENANT_LEAK") : "";
+    if (expected != "SKIPS_ROW_SECURITY") more += ", " + accepting("SKIPS_ROW_SECURITY");
     Server weighed(db.url(), fmt::format("{}check: {{accept: [{}{}]}}", catalog, accepting(expected), more));
     CHECK(weighed.outcome("SELECT count(*) FROM v") == "ok");
   }

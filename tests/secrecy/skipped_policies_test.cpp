@@ -30,22 +30,44 @@ TEST_CASE("Nothing within a function goes around a policy that is narrower than 
                 "SKIPS_ROW_SECURITY"}});
 }
 
+TEST_CASE("Accepting one table's open policy does not accept going around another's") {
+  Database db;
+  db.run(fmt::format(R"(
+    CREATE TABLE t AS SELECT 1 AS tenant_id, generate_series(1, 2) AS id; ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY p ON t USING ({0} AND id = 1);
+    CREATE TABLE plans AS TABLE t; ALTER TABLE plans ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON plans USING (true);
+    CREATE FUNCTION f() RETURNS int SECURITY DEFINER RETURN (SELECT max(id) FROM t WHERE {0});
+    CREATE VIEW v WITH (security_invoker) AS SELECT f() FROM plans; GRANT SELECT ON v, plans TO agent_ro)",
+                     own));
+  Server server(db.url(),
+                "version: 1\ntenant: {}\nviews: [{name: v}]\n"
+                "check: {accept: [{code: OPEN_POLICY, subject: public.plans, reason: Meant.}]}");
+  CHECK(outcome_of(server) == "SKIPS_ROW_SECURITY");
+}
+
 TEST_CASE("Without a tenant, nothing goes around the policies that bind the role") {
-  check_cases(R"(CREATE TABLE t (owner text) PARTITION BY LIST (owner); CREATE TABLE p PARTITION OF t DEFAULT;
+  const std::string secured_partition = "ALTER TABLE p ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON p USING ";
+  check_cases(
+      R"(CREATE TABLE t (owner text) PARTITION BY LIST (owner); CREATE TABLE p PARTITION OF t DEFAULT;
                  INSERT INTO t VALUES ('agent_ro'), ('other');
                  ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (owner = current_user))",
-              "",
-              {{"ALTER TABLE t RENAME TO v", "", "1"},
-               {"ALTER TABLE p RENAME TO v", "", "SKIPS_ROW_SECURITY"},
-               {"CREATE FUNCTION f() RETURNS text SECURITY DEFINER RETURN (SELECT max(owner) FROM t); CREATE VIEW v AS "
-                "SELECT f()",
-                "", "SKIPS_ROW_SECURITY"},
-               {"ALTER POLICY p ON t USING (owner <> 'other'); CREATE VIEW v AS TABLE t", "", "SKIPS_ROW_SECURITY"},
-               {"CREATE VIEW v AS TABLE t", "", "SKIPS_ROW_SECURITY"},
-               {"ALTER POLICY p ON t USING (pg_has_role('pg_monitor', 'member')); CREATE VIEW v AS TABLE t", "",
-                "SKIPS_ROW_SECURITY"},
-               {"ALTER POLICY p ON t USING (true); CREATE VIEW v AS TABLE t", "", "2"},
-               {"CREATE VIEW v AS TABLE p", "", "SKIPS_ROW_SECURITY"}});
+      "",
+      {{"ALTER TABLE t RENAME TO v", "", "1"},
+       {"ALTER TABLE p RENAME TO v", "", "SKIPS_ROW_SECURITY"},
+       {secured_partition + "(owner = current_user); ALTER TABLE p RENAME TO v", "", "1"},
+       {secured_partition + "(true); ALTER TABLE p RENAME TO v", "", "SKIPS_ROW_SECURITY"},
+       {secured_partition + "(true); ALTER TABLE t RENAME TO v", "", "1"},
+       {secured_partition + "(owner = current_user); ALTER POLICY p ON t USING (true); ALTER TABLE t RENAME TO v", "",
+        "SKIPS_ROW_SECURITY"},
+       {"CREATE FUNCTION f() RETURNS text SECURITY DEFINER RETURN (SELECT max(owner) FROM t); CREATE VIEW v AS "
+        "SELECT f()",
+        "", "SKIPS_ROW_SECURITY"},
+       {"ALTER POLICY p ON t USING (owner <> 'other'); CREATE VIEW v AS TABLE t", "", "SKIPS_ROW_SECURITY"},
+       {"CREATE VIEW v AS TABLE t", "", "SKIPS_ROW_SECURITY"},
+       {"ALTER POLICY p ON t USING (pg_has_role('pg_monitor', 'member')); CREATE VIEW v AS TABLE t", "",
+        "SKIPS_ROW_SECURITY"},
+       {"ALTER POLICY p ON t USING (true); CREATE VIEW v AS TABLE t", "", "2"},
+       {"CREATE VIEW v AS TABLE p", "", "SKIPS_ROW_SECURITY"}});
 }
 
 TEST_CASE("An entry whose rule reads a setting cannot do without its barrier") {

@@ -94,7 +94,7 @@ void SecretFinder::add_named(const Relation& relation, const std::set<Id>& draft
     }
     // What one view calls a secret, another must not show. A table's own entry speaks for itself.
     for (const policy::ScanColumn& origin : traced->origins) {
-      const policy::RelationColumn stored = relation.lineage.named(origin);
+      const policy::RelationColumn stored = relation.lineage.scans.named(origin);
       const Relation* table = relations_.find(stored.relation);
       if (is_named && !drafted.empty() && (table == nullptr || !drafted.contains(table->id))) secrets_.insert(stored);
     }

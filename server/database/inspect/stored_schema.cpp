@@ -23,6 +23,8 @@ WITH RECURSIVE reach(subject, id, way) AS (
 SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
   SELECT (parse_ident(c.relnamespace::regnamespace::text))[1] AS schema, c.relname AS name, c.relkind AS kind,
          c.relhassubclass AS has_children, to_json(c.reloptions) AS options, c.relrowsecurity AS has_row_security, row_security_active(c.oid) AS binds_role,
+         c.relrowsecurity AND EXISTS (SELECT FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*')
+                                        AND polqual::text LIKE '%{{VAR %' OFFSET 0) AS has_policy_on_columns,
          {is_distributed} AS is_distributed, CASE r.way WHEN 'read' THEN {stamp}::text END AS stamp,
          (SELECT ev_action::text FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1') AS definition,
          CASE WHEN {columns_matter} THEN to_json(ARRAY(
@@ -217,6 +219,7 @@ policy::StoredRelation relation_in(const Row& row) {
                                   .is_invoker = is_on("security_invoker=", row),
                                   .is_barrier = is_on("security_barrier=", row),
                                   .has_row_security = row.flag("has_row_security"),
+                                  .has_policy_on_columns = row.flag("has_policy_on_columns"),
                                   .is_distributed = row.flag("is_distributed"),
                                   .binds_role = row.flag("binds_role"),
                                   .definition = row.text("definition"),

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "policy/lineage/node_tree.h"
+#include "policy/lineage/telling_names.h"
 #include "policy/rewrite/rules.h"
 #include "policy/secrecy/tenancy.h"
 
@@ -48,7 +49,7 @@ constexpr const char* select_outlines = R"(
 SELECT name, to_json(columns) AS columns FROM (
   SELECT DISTINCT relname AS name, ARRAY(
     SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
-      AND (attname ~* '(.ids?|pk|type)$|tenant|org|workspace' OR attname = ANY ($1::name[]))) AS columns
+      AND (attname ~* $2 OR attname = ANY ($1::name[]))) AS columns
   FROM pg_class c WHERE oid >= 16384 AND relkind IN ('r', 'p', 'f') AND NOT relispartition AND relpersistence <> 't') every)";
 
 // Proving the others would read every policy and view again. This changes whenever one of those does.
@@ -72,7 +73,7 @@ std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, con
           std::move(readers),
           {select_referenced_tables, {columns}, Proving::never},
           {select_defaults, {tenant.setting.empty() ? "" : policy::as_stored_bytes(tenant.setting)}, Proving::never},
-          {select_outlines, {columns}, Proving::never}};
+          {select_outlines, {columns, policy::pattern_of_telling_columns()}, Proving::never}};
 }
 
 void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, const Answers& answers, Reading& reading) {
