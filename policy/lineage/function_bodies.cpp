@@ -240,6 +240,10 @@ bool FunctionBodies::mentions(Oid function, const std::string& name) const {
   return has_word(texts_.at(function), base::ascii_lower(name));
 }
 
+bool FunctionBodies::has_escaped_name(Oid function) const {
+  return texts_.at(function).find("u&\"") != std::string::npos;
+}
+
 bool FunctionBodies::mentions_any(Oid function, bool (*is_wanted)(std::string_view)) const {
   return std::ranges::any_of(tokens_of(texts_.at(function)), is_wanted);
 }
@@ -268,7 +272,7 @@ bool FunctionBodies::takes_whole_rows(Oid function, const StoredRelation& relati
     names.insert(tokens[i]);
     if (base::is_any_of(at(i - (at(i - 1) == "." ? 3 : 1)), {"from", "join", "only"})) declarations.insert(i);
     const std::size_t alias = i + (at(i + 1) == "as" ? 2 : 1);
-    if (base::is_any_of(at(alias), {"/", "-"})) return true;  // A comment may hide an alias.
+    if (base::is_any_of(at(alias), {"/", "-", "*"})) return true;  // An alias may follow a comment or a star.
     const bool is_keyword = clauses.contains(at(alias)) && at(alias).data()[-1] != '"';
     if (at(alias).empty() || !is_in_word(at(alias)[0]) || is_keyword) continue;
     if (at(alias + 1) == "(") return true;  // Its columns get other names.

@@ -31,6 +31,7 @@ class FunctionBodies {
 
   // Of a function whose body is text.
   bool mentions(Oid function, const std::string& name) const;
+  bool has_escaped_name(Oid function) const;  // As in U&"p\0061ssword", which no search finds.
   bool mentions_any(Oid function, bool (*is_wanted)(std::string_view word)) const;
   // Whether it may take a row whole: by a star, or by the relation's name or alias without a column.
   bool takes_whole_rows(Oid function, const StoredRelation& relation) const;

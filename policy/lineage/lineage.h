@@ -69,6 +69,7 @@ struct RowLineage {
   bool reads_policies_as_an_owner = false;  // Through a view that is not security_invoker.
   // Those that bind the role: through a partition or a parent that has none, or a SECURITY DEFINER function.
   bool goes_around_policies = false;
+  std::set<Name> stricter_relatives;     // Their policies may hide rows that those of the table itself admit.
   bool has_policy_that_filters = false;  // It binds the role, and tests a column or a setting.
 
   // Adds each as its table's ancestors and descendants have it.

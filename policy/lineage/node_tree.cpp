@@ -91,12 +91,6 @@ bool StoredNode::contains(const std::function<bool(const StoredNode&)>& holds) c
   return std::ranges::any_of(children, [&](const StoredNode& child) { return child.contains(holds); });
 }
 
-bool is_blank(const StoredNode& node) {
-  return node.kind == "CONST" && node.bytes().find_first_not_of('\0') == std::string::npos;
-}
-
-bool is_true(const StoredNode& node) { return node.kind == "CONST" && !is_blank(node); }
-
 std::string as_stored_bytes(const std::string& text) {
   return fmt::format(" {} ]", fmt::join(std::vector<int>(text.begin(), text.end()), " "));
 }

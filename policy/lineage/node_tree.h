@@ -29,10 +29,6 @@ struct StoredNode {
   bool contains(const std::function<bool(const StoredNode&)>& holds) const;
 };
 
-// Of a CONST: false, NULL or an empty text, and any other.
-bool is_blank(const StoredNode& node);
-bool is_true(const StoredNode& node);
-
 // A text as it ends the bytes of a CONST, for a search in a tree that is not parsed.
 std::string as_stored_bytes(const std::string& text);
 

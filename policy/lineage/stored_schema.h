@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,13 +43,19 @@ struct StoredPolicy {
   std::string condition;  // A node tree.
 };
 
+// A number for each policy that applies to the role, which is the same for its copy on another table.
+struct PolicyDigests {
+  std::set<std::int64_t> permissive;
+  std::set<std::int64_t> restrictive;
+  bool admits_all = false;  // A permissive one is USING (true).
+};
+
 struct StoredRelation {
   Name name;
   char kind = 'r';
   bool is_invoker = false;
   bool is_barrier = false;
   bool has_row_security = false;
-  bool has_policy_on_columns = false;  // Known of a partition too, whose policies are not read.
   bool is_distributed = false;
   bool binds_role = false;            // Its row-level security does, when the role reads it with its own rights.
   std::vector<StoredColumn> columns;  // By their numbers.
@@ -56,6 +63,7 @@ struct StoredRelation {
   std::vector<StoredIndex> indexes;
   std::vector<std::vector<std::string>> declared_keys;  // By its entry in the catalog.
   std::vector<StoredPolicy> policies;
+  PolicyDigests policy_digests;  // Known of a partition too, whose policies are not read.
   std::vector<Oid> parents;
   std::vector<Oid> referenced;  // By its foreign keys.
 };

@@ -11,6 +11,13 @@ namespace {
 
 bool is_test_for_null(const StoredNode& node) { return node.kind == "NULLTEST" && node["nulltesttype"].number() == 0; }
 
+// False, NULL or an empty text.
+bool is_blank(const StoredNode& node) {
+  return node.kind == "CONST" && node.bytes().find_first_not_of('\0') == std::string::npos;
+}
+
+bool is_true(const StoredNode& node) { return node.kind == "CONST" && !is_blank(node); }
+
 // x of `x IS TRUE`, `x = true`, `COALESCE(x, false)` or `(SELECT x)`.
 const StoredNode& unwrapped(const StoredNode& condition) {
   const StoredNode& query = condition["subselect"];

@@ -50,7 +50,7 @@ Traced Tracer::trace_function(Oid id) {
 Traced Tracer::text_of_function(Oid id, std::set<Oid>& seen) {
   seen.insert(id);
   Traced traced;
-  traced.is_untraceable = bodies_.mentions_any(id, can_show_any_value);
+  traced.is_untraceable = bodies_.mentions_any(id, can_show_any_value) || bodies_.has_escaped_name(id);
   const auto take = [&](const Traced& input, const Sources& sources) {
     traced.add_reads(input);
     traced.scans.append(input.scans);

@@ -100,6 +100,10 @@ Traced QueryTracer::trace() {
   if (++shared_.queries + shared_.scans.all.size() > most_queries_and_scans) throw NodeTreeTooDeep();
   const std::size_t first_scan = shared_.scans.all.size();
   query_["setOperations"] ? trace_set_operation() : trace_select();
+  for (const char* clause : {"limitCount", "limitOffset"}) read_condition(query_[clause]);
+  for (const StoredNode& window : query_["windowClause"].children) {
+    for (const char* bound : {"startOffset", "endOffset"}) read_condition(window[bound]);
+  }
   const bool compares_arms =
       query_["setOperations"].contains([](const StoredNode& node) { return static_cast<bool>(node["groupClauses"]); });
   result_.merges_rows |=

@@ -65,13 +65,13 @@ void add_stored_order(const RowLineage& definition, Sources& sorted_by) {
   }
 }
 
-// Only the policies of the table that a statement names apply, and USING (true) is as good as none.
-bool lacks_policies_of(const StoredRelation& table, const StoredRelation& relative) {
-  const auto admits_all = [](const StoredPolicy& policy) {
-    return policy.is_permissive && policy.applies_to_role && is_true(read_node_tree(policy.condition));
-  };
-  return !table.has_row_security || (relative.has_policy_on_columns && !table.has_policy_on_columns &&
-                                     std::ranges::any_of(table.policies, admits_all));
+// Only the policies of the table that a statement names apply. A relative with none for the role is merely closed.
+bool may_admit_more_than(const StoredRelation& table, const StoredRelation& relative) {
+  const PolicyDigests& own = table.policy_digests;
+  const PolicyDigests& theirs = relative.policy_digests;
+  return !own.permissive.empty() && !theirs.permissive.empty() &&
+         (!(theirs.admits_all || std::ranges::includes(theirs.permissive, own.permissive)) ||
+          !std::ranges::includes(own.restrictive, theirs.restrictive));
 }
 
 ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
@@ -106,6 +106,7 @@ void Traced::add_reads(const RowLineage& input) {
   relations.insert(input.relations.begin(), input.relations.end());
   tables.insert(input.tables.begin(), input.tables.end());
   relatives.insert(input.relatives.begin(), input.relatives.end());
+  base::insert_all(stricter_relatives, input.stricter_relatives);
   not_inherited.insert(input.not_inherited.begin(), input.not_inherited.end());
   columns_read.insert(input.columns_read.begin(), input.columns_read.end());
   base::insert_all(inner_indexes, input.indexes);
@@ -270,11 +271,17 @@ std::vector<const StoredRelation*> Tracer::add_relatives(Oid id, Traced& traced)
     family.merge(line);
   }
   family.erase(id);
+  std::set<Oid> own_line;
+  add_ancestors(id, own_line);
   const StoredRelation& own = schema_.relations.at(id);
   for (const Oid member : family) {
     const StoredRelation& relative = schema_.relations.at(member);
     traced.relatives.emplace(own.name, relative.name);
-    traced.goes_around_policies |= relative.binds_role && lacks_policies_of(own, relative);
+    traced.goes_around_policies |= !own.has_row_security && relative.binds_role;
+    if (relative.binds_role && may_admit_more_than(own, relative)) {
+      traced.stricter_relatives.insert(relative.name);
+      traced.goes_around_policies |= own_line.contains(member);
+    }
     for (const StoredColumn& column : own.columns) {
       if (!relative.columns.empty() && std::ranges::count(relative.columns, column.name, &StoredColumn::name) == 0) {
         traced.not_inherited.insert({relative.name, column.name});
@@ -318,9 +325,23 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     traced.can_fail_on_hidden_row |= traced.has_policies_in_force && is_fallible(condition[0], *this);
     if (policy.is_permissive) permitting.push_back(condition[0]);
   }
+  traced.goes_around_policies |= !as_role && traced.has_policy_that_filters && may_admit_more_for_others(stored);
   apply(permitting, true);
   // Its ties then rest on theirs, which can be weighed only once all the tenant's columns are known.
   if (traced.scans.all[0].is_isolated()) base::append(traced.scans.all, presumed);
+}
+
+// Than for the role, even where they bind those others too.
+bool Tracer::may_admit_more_for_others(const StoredRelation& stored) {
+  const auto goes_around = [this](const StoredNode& node) {
+    const Traced* read = node["relid"] ? for_policies().read_by(node, false) : nullptr;
+    return read != nullptr && read->goes_around_policies;
+  };
+  return std::ranges::any_of(stored.policies, [&](const StoredPolicy& policy) {
+    const bool differs =
+        policy.is_permissive ? !policy.applies_to_role : policy.applies_to_role && !policy.is_for_all_roles;
+    return differs || read_node_tree(policy.condition).contains(goes_around);
+  });
 }
 
 // A policy may read its own table, or a view of it, which is then traced while that table is not. What comes of that

@@ -66,6 +66,7 @@ class Tracer {
   Traced text_of_function(Oid id, std::set<Oid>& seen);
   void add_generated_columns(const StoredRelation& stored, const StoredRelation& table, Traced& traced);
   std::vector<const StoredRelation*> add_relatives(Oid id, Traced& traced) const;
+  bool may_admit_more_for_others(const StoredRelation& stored);
   void add_policies(const StoredRelation& stored, bool as_role, Traced& traced);
   std::shared_ptr<const SignsOfTenants> signs_of(Oid id, const std::vector<const StoredRelation*>& descendants,
                                                  const RowLineage& lineage);

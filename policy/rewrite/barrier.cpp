@@ -246,6 +246,10 @@ std::optional<SplicedSql> Barriers::semi_join(const Restriction::Match& match, P
   const Source& other = *match.other->source;
   if (!match.own->facts->storage.is_in_index || base::contains(path, &other) || !can_be_read_again(other))
     return std::nullopt;
+  // A hidden row that passes a comparison could reach the other's rule before its own.
+  const auto& protections = original_.database.protections;
+  const auto filters_late = [&](const Source* source) { return protections.at(source->view).filters_after_scan; };
+  if (protections.at(other.view).has_rule_that_may_fail && std::ranges::any_of(path, filters_late)) return std::nullopt;
   const std::vector<SplicedSql> conditions = conditions_on(other, path);
   const bool has_semi_join = conditions.size() > pushdown_->on(other).conditions.size();
   const bool is_the_one_side =

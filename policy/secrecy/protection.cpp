@@ -1,6 +1,8 @@
 #include "policy/secrecy/protection.h"
 
+#include "base/text.h"
 #include "policy/lineage/fallibility.h"
+#include "policy/parse/expressions.h"
 #include "policy/rewrite/checked_select.h"
 #include "policy/rewrite/governed.h"
 #include "policy/rewrite/rules.h"
@@ -32,6 +34,17 @@ bool can_fail_on_hidden_row(const Listed& listed) {
   });
   for_each_filter_node(listed.view, [&](const Node& node) { can_fail |= is_fallible(node); });
   return can_fail;
+}
+
+bool has_rule_that_may_fail(const Listed& listed) {
+  bool may_fail = can_fail_on_hidden_row(listed) || std::ranges::any_of(listed.lineages(), [](const Lineage* lineage) {
+                    return lineage->can_quote_values || lineage->has_fallible_column;
+                  });
+  for_each_filter_node(listed.view, [&](const Node& node) {
+    const bool computes = node.is("FuncCall") || base::is_any_of(operator_of(node), {"+", "-", "*", "/"});
+    may_fail |= computes && has_node(node, [](const Node& part) { return part.is("ColumnRef"); });
+  });
+  return may_fail;
 }
 
 bool filters_after_scan(const Listed& listed) {
@@ -132,6 +145,7 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
   protection.can_quote_hidden_values =
       view.filters_rows() || !view.masks.empty() || (can_quote && (has_secrets || protection.has_policies));
   protection.can_fail_on_hidden_row = protection.hides_rows() && can_fail_on_hidden_row(listed);
+  protection.has_rule_that_may_fail = has_rule_that_may_fail(listed);
   add_revealing_indexes(listed, protection);
 
   if (!view.barrier && protection.needs_barrier) {

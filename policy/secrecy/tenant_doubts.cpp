@@ -94,8 +94,10 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
 
 // With a tenant, leaks_tenants has refused all but what lies within a function.
 bool skips_policies(const Listed& listed) {
+  const auto is_listed = [&](const Name& table) { return listed.around.catalog.views.entry_for(table) != nullptr; };
   return std::ranges::any_of(listed.row_sources(), [&](const Lineage* lineage) {
-    return lineage->goes_around_policies || (listed.facts.skips_it_by_a_view && lineage->has_policy_that_filters);
+    return lineage->goes_around_policies || std::ranges::any_of(lineage->stricter_relatives, is_listed) ||
+           (listed.facts.skips_it_by_a_view && lineage->has_policy_that_filters);
   });
 }
 
@@ -168,8 +170,8 @@ void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
   if (skips_policies(listed)) {
     doubts.push_back(
         {"SKIPS_ROW_SECURITY", view.name + " skips policies that bind this role, so it shows the rows that they hide.",
-         "Make a view security_invoker and a function SECURITY INVOKER, and enable row-level security on both a "
-         "partition and its parent. If it is meant to show all rows, give it `bypasses_rls: true`."});
+         "Make a view security_invoker and a function SECURITY INVOKER, and give a partition and its parent the "
+         "same policies. If it is meant to show all rows, give it `bypasses_rls: true`."});
   }
 }
 

@@ -26,7 +26,28 @@ TEST_CASE("A rule that fails on a hidden row does so whatever that row's other v
   }
 }
 
-TEST_CASE("So does a rule that fails without a column, once a row gets that far") {
+TEST_CASE("A hidden row does not lead another view's rule to a row on which it fails") {
+  const std::string products = GENERATE("where: flag::int = 1", "where: flag::int = 1, barrier: false",
+                                        "where: 2147483647 + length(flag) / 3 > 0");
+  const Database db(R"(
+    CREATE TABLE orders (id int PRIMARY KEY, tenant_id int); CREATE TABLE products (id int PRIMARY KEY, flag text);
+    CREATE TABLE items (id int PRIMARY KEY, order_id int REFERENCES orders, product_id int REFERENCES products, price int);
+    INSERT INTO orders SELECT i, 1 + i % 2 FROM generate_series(1, 20000) i;
+    INSERT INTO products SELECT i, CASE i WHEN 5 THEN 'bad' ELSE '1' END FROM generate_series(1, 2000) i;
+    INSERT INTO items SELECT i, i, 1 + i % 2000, CASE i WHEN 7 THEN 777123 ELSE i END FROM generate_series(1, 20000) i;
+    CREATE INDEX ON items (price); CREATE INDEX ON items (product_id); ANALYZE;
+    GRANT SELECT ON orders, products, items TO agent_ro)");
+  Server server(db.url(), fmt::format("version: 1\ntenant: {{}}\nviews: [{{name: products, {}}}, "
+                                      "{{name: items, where: order_id IN (SELECT id FROM orders WHERE {})}}]",
+                                      products, own));
+  const std::string sql =
+      "SELECT i.id FROM items i JOIN products p ON p.id = i.product_id WHERE p.id IN (5, 8) AND i.price > ";
+  CAPTURE(products);
+  CHECK(server.outcome(sql + "777122") != "UNSAFE_SETUP");
+  CHECK(server.select(sql + "777122") == server.select(sql + "777123"));
+}
+
+TEST_CASE("A rule that fails without a column does so whichever hidden rows get that far") {
   const std::string rule =
       GENERATE("{} OR current_setting('app.staff') = 'on'", "tenant_id = (SELECT tenant_id FROM m WHERE {})",
                "(salary < 700 OR id = (SELECT current_setting('app.user')::int)) AND {}");

@@ -46,7 +46,6 @@ TEST_CASE("Accepting one table's open policy does not accept going around anothe
 }
 
 TEST_CASE("Without a tenant, nothing goes around the policies that bind the role") {
-  const std::string secured_partition = "ALTER TABLE p ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON p USING ";
   check_cases(
       R"(CREATE TABLE t (owner text) PARTITION BY LIST (owner); CREATE TABLE p PARTITION OF t DEFAULT;
                  INSERT INTO t VALUES ('agent_ro'), ('other');
@@ -54,11 +53,6 @@ TEST_CASE("Without a tenant, nothing goes around the policies that bind the role
       "",
       {{"ALTER TABLE t RENAME TO v", "", "1"},
        {"ALTER TABLE p RENAME TO v", "", "SKIPS_ROW_SECURITY"},
-       {secured_partition + "(owner = current_user); ALTER TABLE p RENAME TO v", "", "1"},
-       {secured_partition + "(true); ALTER TABLE p RENAME TO v", "", "SKIPS_ROW_SECURITY"},
-       {secured_partition + "(true); ALTER TABLE t RENAME TO v", "", "1"},
-       {secured_partition + "(owner = current_user); ALTER POLICY p ON t USING (true); ALTER TABLE t RENAME TO v", "",
-        "SKIPS_ROW_SECURITY"},
        {"CREATE FUNCTION f() RETURNS text SECURITY DEFINER RETURN (SELECT max(owner) FROM t); CREATE VIEW v AS "
         "SELECT f()",
         "", "SKIPS_ROW_SECURITY"},
@@ -68,6 +62,44 @@ TEST_CASE("Without a tenant, nothing goes around the policies that bind the role
         "SKIPS_ROW_SECURITY"},
        {"ALTER POLICY p ON t USING (true); CREATE VIEW v AS TABLE t", "", "2"},
        {"CREATE VIEW v AS TABLE p", "", "SKIPS_ROW_SECURITY"}});
+}
+
+TEST_CASE("A partition and its parent do not go around each other's policies") {
+  const std::string tables = R"(
+    CREATE TABLE t (owner text, is_secret bool) PARTITION BY LIST (owner); CREATE TABLE p (is_secret bool, owner text);
+    ALTER TABLE t ATTACH PARTITION p DEFAULT; INSERT INTO t VALUES ('agent_ro', false), ('agent_ro', true), ('other', false);
+    ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (owner = current_user);
+    ALTER TABLE p ENABLE ROW LEVEL SECURITY; CREATE POLICY its_own ON p USING (owner = current_user))";
+  const std::string partition = "; ALTER TABLE p RENAME TO v";
+  const std::string parent = "; ALTER TABLE t RENAME TO v";
+  const auto stricter = [](const std::string& table) {
+    return "CREATE POLICY s ON " + table + " AS RESTRICTIVE USING (NOT is_secret)";
+  };
+  check_cases(tables, "",
+              {{partition, "", "2"},
+               {parent, "{name: v}, {name: p}", "2"},
+               {"ALTER POLICY its_own ON p USING (true)" + partition, "", "SKIPS_ROW_SECURITY"},
+               {"ALTER POLICY its_own ON p USING (true)" + parent, "{name: v}, {name: p}", "2"},
+               {"CREATE POLICY more ON p USING (current_user IS NOT NULL)" + partition, "", "SKIPS_ROW_SECURITY"},
+               {stricter("t") + partition, "", "SKIPS_ROW_SECURITY"},
+               {stricter("p") + partition, "", "1"},
+               {stricter("p") + parent, "", "2"},
+               {stricter("p") + parent, "{name: v}, {name: p}", "SKIPS_ROW_SECURITY"}});
+}
+
+TEST_CASE("An owner's view does not go around a policy that is for the role alone") {
+  const std::string tables = R"(
+    CREATE TABLE t AS SELECT 1 AS tenant_id, generate_series(1, 2) AS id; ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY p ON t USING ({own}); GRANT SELECT ON t TO pg_monitor;
+    CREATE VIEW v AS TABLE t; ALTER VIEW v OWNER TO pg_monitor)";
+  const std::string narrower = "CREATE POLICY mine ON t AS RESTRICTIVE TO agent_ro USING (id = 1)";
+  check_cases(tables, "tenant: {}",
+              {{"", "", "2"},
+               {"CREATE POLICY all_roles ON t AS RESTRICTIVE USING (id = 1)", "", "1"},
+               {narrower, "", "SKIPS_ROW_SECURITY"},
+               {narrower + "; ALTER VIEW v SET (security_invoker)", "", "1"}});
+  check_cases(tables + "; ALTER POLICY p ON t TO agent_ro USING (id = 1)", "",
+              {{"CREATE POLICY theirs ON t TO pg_monitor USING (true)", "", "SKIPS_ROW_SECURITY"}});
 }
 
 TEST_CASE("An entry whose rule reads a setting cannot do without its barrier") {

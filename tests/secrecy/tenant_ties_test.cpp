@@ -29,6 +29,8 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
       {{copy, "", "TENANT_LEAK"},
        {copy, "{name: v, bypasses_rls: true}", "2"},
        {secured + "(id = me())", "", "TENANT_LEAK"},
+       {view + "SELECT generate_series(1, 9) OFFSET (SELECT max(id) FROM bare)", "", "TENANT_LEAK"},
+       {view + "SELECT sum(1) OVER (ROWS (SELECT max(id) FROM bare) PRECEDING)", "", "TENANT_LEAK"},
        {secured + "(id = me() AND tenant_id = me())", "", "1"},
        {copy, "{name: v, where: \"id = current_setting('app.tenant_id')::int\"}", "TENANT_LEAK"},
        {copy, mine, "1"},

@@ -26,6 +26,8 @@ TEST_CASE("A function's text is followed to the tables that it may read") {
                calling("t", "SELECT q::text FROM (SELECT /* all */ * FROM t) q", bypassed),
                calling("t", R"(SELECT to_jsonb("group")::text FROM t "group")", bypassed),
                calling("t", "SELECT to_jsonb(u)::text FROM t /* all */ u", bypassed),
+               calling("t", "SELECT to_jsonb(u)::text FROM t* u", bypassed),
+               calling("t", R"(SELECT U&"\0069d"::text FROM t)", bypassed),
                calling("t", "SELECT u.to_jsonb::text FROM t u", bypassed),
                calling("t", "SELECT j::text FROM (t JOIN (SELECT 1 AS id) o USING (id)) j", bypassed),
                calling("t", "SELECT max(most_common_vals::text) FROM pg_stats", bypassed),

@@ -23,8 +23,7 @@ WITH RECURSIVE reach(subject, id, way) AS (
 SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
   SELECT (parse_ident(c.relnamespace::regnamespace::text))[1] AS schema, c.relname AS name, c.relkind AS kind,
          c.relhassubclass AS has_children, to_json(c.reloptions) AS options, c.relrowsecurity AS has_row_security, row_security_active(c.oid) AS binds_role,
-         c.relrowsecurity AND EXISTS (SELECT FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*')
-                                        AND polqual::text LIKE '%{{VAR %' OFFSET 0) AS has_policy_on_columns,
+         {policy_digests} AS policy_digests,
          {is_distributed} AS is_distributed, CASE r.way WHEN 'read' THEN {stamp}::text END AS stamp,
          (SELECT ev_action::text FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1') AS definition,
          CASE WHEN {columns_matter} THEN to_json(ARRAY(
@@ -108,6 +107,17 @@ constexpr const char* is_distributed = R"(EXISTS (
 
 constexpr const char* generations = R"(to_json(ARRAY(
   SELECT concat(adnum, ' ', adbin) FROM pg_attrdef WHERE adrelid = c.oid AND adbin::text LIKE '%{VAR %' ORDER BY adnum)))";
+
+// Columns go by their names, since a partition may number them otherwise.
+constexpr const char* policy_digests =
+    R"(CASE WHEN c.relrowsecurity AND (c.relhassubclass OR r.way = 'descendant' OR EXISTS (
+  SELECT FROM pg_inherits WHERE inhrelid = c.oid)) THEN to_json(ARRAY(
+  SELECT concat(polpermissive, ' ', polqual::text LIKE '{CONST %[ 1 %', ' ', hashtextextended(concat(
+    regexp_replace(polqual::text, ':(\w*location|list_start|list_end|varattno\w*|relid) -?\d+', '', 'g'), ARRAY(
+      SELECT concat(nullif(refobjid, c.oid), '.', attname) FROM pg_depend LEFT JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
+      WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'n' ORDER BY 1)), 0))
+  FROM pg_policy p WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND polqual IS NOT NULL AND (0 = ANY (polroles) OR EXISTS (
+    SELECT FROM unnest(polroles) role WHERE pg_has_role(role, 'USAGE'))) ORDER BY 1)) END)";
 
 constexpr const char* partition_key = "(SELECT partattrs::text FROM pg_partitioned_table WHERE partrelid = c.oid)";
 
@@ -219,7 +229,6 @@ policy::StoredRelation relation_in(const Row& row) {
                                   .is_invoker = is_on("security_invoker=", row),
                                   .is_barrier = is_on("security_barrier=", row),
                                   .has_row_security = row.flag("has_row_security"),
-                                  .has_policy_on_columns = row.flag("has_policy_on_columns"),
                                   .is_distributed = row.flag("is_distributed"),
                                   .binds_role = row.flag("binds_role"),
                                   .definition = row.text("definition"),
@@ -231,6 +240,14 @@ policy::StoredRelation relation_in(const Row& row) {
                                  .is_for_all_roles = words.flag(),
                                  .applies_to_role = words.flag(),
                                  .condition = words.rest()});
+  }
+  for (const std::string& text : row.texts("policy_digests")) {
+    Words words(text);
+    policy::PolicyDigests& digests = relation.policy_digests;
+    const bool is_permissive = words.flag();
+    const bool is_true = words.flag();
+    digests.admits_all |= is_permissive && is_true;
+    if (is_permissive || !is_true) (is_permissive ? digests.permissive : digests.restrictive).insert(words.number());
   }
   return relation;
 }
@@ -265,6 +282,7 @@ FactQuery query_about_schema_behind(std::string_view seed, Parameters parameters
                        fmt::arg("uses", uses_of(select_rule_of("r.id") + further_parts)),
                        fmt::arg("stamp", stamp_of_relation),
                        fmt::arg("is_distributed", either(is_distributed, "false")),
+                       fmt::arg("policy_digests", either(policy_digests, "NULL::json")),
                        fmt::arg("generations", either(generations, "'[]'::json")),
                        fmt::arg("follow_further", either(filled(follow_further), "")),
                        fmt::arg("function_or_type", either(filled(function_or_type), no_function_or_type)),
