@@ -14,6 +14,18 @@ namespace service {
 using base::Code;
 using base::Error;
 
+namespace {
+
+// For the time that PostgreSQL works. It gives up soon, so that it never holds the connection for long.
+std::optional<std::vector<base::Warning>> quick_advice(const policy::CheckedSelect& select) {
+  constexpr std::chrono::milliseconds limit{1};
+  std::vector<base::Warning> advice = policy::advise(select.bound(), {.time = database::Clock::now() + limit});
+  if (std::ranges::count(advice, base::WarningCode::advice_incomplete, &base::Warning::code) > 0) return std::nullopt;
+  return advice;
+}
+
+}  // namespace
+
 // One statement on its way to the database, over all attempts.
 struct Role::Request {
   const policy::Statement& statement;
@@ -118,14 +130,20 @@ Selected Role::select(const policy::Statement& statement, const std::vector<poli
   Request request{statement, parameters, bindings_of(parameters, values), call, event};
   std::optional<database::Rows> rows;
   std::optional<base::Warning> staleness;
+  std::optional<std::vector<base::Warning>> advice;
   check_and_send(request, [&](database::GuardedSelect& guarded, database::Strategy strategy) {
+    advice.reset();
+    guarded.while_waiting([&] {
+      if (event.fingerprint.valid()) event.fingerprint.wait();
+      if (!advice) advice = quick_advice(*request.checked);
+    });
     rows = guarded.fetch(types(), cells, strategy);
     staleness = guarded.staleness();
   });
-  // Now that PostgreSQL has accepted the statement, and the connection is free.
+  if (!advice) advice = policy::advise(request.checked->bound(), request.deadline);
   std::vector<base::Warning> warnings = request.checked->warnings();
   if (staleness) warnings.push_back(*staleness);
-  std::ranges::move(policy::advise(request.checked->bound(), request.deadline), std::back_inserter(warnings));
+  base::append(warnings, *advice);
   return {std::move(*rows), std::move(warnings), request.checked};
 }
 
@@ -173,7 +191,6 @@ void Role::attempt(Request& request, database::Connection& connection, const Sen
     database::Transaction transaction(connection, guards);
     database::GuardedSelect guarded(transaction, checked, request.bindings, catalog_, known);
     guarded.report_cost_to(request.event.cost);
-    if (request.event.fingerprint.valid()) guarded.while_waiting([&] { request.event.fingerprint.wait(); });
     send(guarded, request.had_unexpected_columns ? database::Strategy::stepwise : guarded.quickest_strategy());
   } catch (const database::CostExceeded&) {
     if (!checked.has_secret_estimates()) throw;
