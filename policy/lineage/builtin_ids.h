@@ -34,12 +34,14 @@ constexpr std::array<Oid, 9> collecting_aggregate_ids{2335, 2901, 3175, 3197, 32
 // random, clock_timestamp and gen_random_uuid.
 constexpr std::array<Oid, 3> volatile_function_ids{1598, 2649, 3432};
 constexpr std::array<Oid, 7> jsonb_cast_ids{2580, 3449, 3450, 3451, 3452, 3453, 3556};
+// From a float or a numeric, which may be NaN, to an integer.
+constexpr std::array<Oid, 9> rounding_cast_ids{237, 238, 317, 319, 483, 653, 1744, 1779, 1783};
 // No value makes these fail; nor the others, given a good unit or time zone.
-constexpr std::array<Oid, 62> total_function_ids{
-    868,  870,  871,  872,  875,  876,  881,  882,  884,  885,  1181, 1199, 1293, 1342, 1386, 1394,
-    1395, 1396, 1397, 1398, 1705, 1707, 1708, 1711, 1712, 1768, 1770, 1772, 1773, 1774, 1775, 1776,
-    2015, 2049, 2058, 2059, 2087, 2176, 2308, 2309, 2311, 2321, 2331, 3058, 3059, 3060, 3061, 3179,
-    3200, 3201, 3210, 3273, 3274, 3322, 3696, 3787, 3848, 3849, 4235, 4236, 6195, 6196};
+constexpr std::array<Oid, 58> total_function_ids{868,  870,  871,  872,  875,  876,  881,  882,  884,  885,  1181, 1199,
+                                                 1293, 1342, 1386, 1394, 1395, 1396, 1397, 1398, 1705, 1707, 1708, 1711,
+                                                 1712, 1768, 1770, 1772, 1773, 1774, 1775, 1776, 2015, 2049, 2058, 2059,
+                                                 2087, 2176, 2308, 2309, 2311, 2321, 2331, 3058, 3059, 3060, 3061, 3179,
+                                                 3210, 3322, 3696, 3787, 3848, 3849, 4235, 4236, 6195, 6196};
 constexpr std::array<Oid, 22> ids_total_given_first_argument{1026, 1159, 1171, 1172, 1217, 1218, 1273, 1284,
                                                              1384, 1385, 2020, 2021, 2037, 2038, 2069, 2070,
                                                              6199, 6200, 6201, 6202, 6203, 6204};
@@ -54,6 +56,9 @@ constexpr std::array<Oid, 63> equality_operator_ids{
     2373, 2386, 2536, 2542, 2860, 2972, 2988, 3222, 3240, 3362, 3516, 3629, 3676, 3882, 5068};
 // Membership in an array or a JSON value.
 constexpr std::array<Oid, 7> containment_operator_ids{2750, 2751, 2752, 3246, 3247, 3248, 3250};
+// Of those, <@ and @> for arrays and for jsonb.
+constexpr std::array<Oid, 2> contained_operator_ids{2752, 3250};
+constexpr std::array<Oid, 2> contains_operator_ids{2751, 3246};
 constexpr std::array<Oid, 25> division_operator_ids{439,  527,  528,  529,  530,  546,  547, 588, 593,
                                                     687,  691,  695,  821,  825,  844,  909, 913, 915,
                                                     1118, 1128, 1585, 1761, 1762, 3347, 3825};
@@ -69,6 +74,7 @@ constexpr Oid boolean_equality_id = 91;
 // Of SubLinkType.
 constexpr std::int64_t exists_link = 0;
 constexpr std::int64_t any_link = 2;
+constexpr std::int64_t row_link = 3;
 constexpr std::int64_t value_link = 4;
 constexpr std::int64_t array_link = 6;
 

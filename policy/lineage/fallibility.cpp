@@ -13,7 +13,7 @@ namespace {
 bool call_can_fail(const StoredNode& call) {
   const Oid id = call["funcid"].number();
   if (base::contains(ids_total_given_first_argument, id)) return names_a_column(call["args"].children.at(0));
-  const bool is_total = is_cast(call) ? !base::contains(jsonb_cast_ids, id)
+  const bool is_total = is_cast(call) ? !base::contains(jsonb_cast_ids, id) && !base::contains(rounding_cast_ids, id)
                                       : id >= first_user_oid || base::contains(total_function_ids, id);
   return !is_total && names_a_column(call);
 }
@@ -26,11 +26,18 @@ bool operator_can_fail(const StoredNode& operation) {
   return base::contains(partial_operator_ids, id) && names_a_column(operation);
 }
 
+bool is_one(const StoredNode& number) {
+  const std::string bytes = under_stored_casts(number).bytes();
+  return bytes.starts_with('\1') && bytes.find_first_not_of('\0', 1) == std::string::npos;
+}
+
 bool may_find_several_rows(const StoredNode& link) {
   const StoredNode& query = link["subselect"];
+  const bool gives_sets = query["setOperations"] || query["hasTargetSRFs"].is_true();
   const bool has_one_row =
-      !query["jointree"]["fromlist"] || query["limitCount"] || (query["hasAggs"].is_true() && !query["groupClause"]);
-  return link["subLinkType"].number() == value_link && !has_one_row;
+      !query["jointree"]["fromlist"] || (query["hasAggs"].is_true() && !query["groupClause"] && !query["groupingSets"]);
+  return base::contains(std::array{value_link, row_link}, link["subLinkType"].number()) &&
+         !is_one(query["limitCount"]) && (gives_sets || !has_one_row);
 }
 
 // As a setting that is not set does.
@@ -91,9 +98,10 @@ bool is_fallible(const Node& node) {
   }
   if (node.is("SubLink")) {
     const Node& select = node["subselect"];
-    if (!select["fromClause"]) return has_node(select, is_call);
-    return node["subLinkType"].text() == "EXPR_SUBLINK" && !select["limitCount"] &&
-           !has_node(select["targetList"], is_aggregate_call);
+    if (!select["fromClause"] && !select["larg"]) return has_node(select, is_call);
+    const auto gives_one_row = [](const Node& part) { return is_aggregate_call(part) && !part["over"]; };
+    return node["subLinkType"].text() == "EXPR_SUBLINK" && literal_in(select["limitCount"]) != "1" &&
+           (select["groupClause"] || !has_node(select["targetList"], gives_one_row));
   }
   if (!node.is("A_Expr")) return node.kind().starts_with("Json") || node.kind().starts_with("Xml");
   const std::string_view symbol = node["name"].last_name();

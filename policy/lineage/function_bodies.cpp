@@ -259,9 +259,10 @@ bool FunctionBodies::takes_whole_rows(Oid function, const StoredRelation& relati
   // Any star, but that of count(*), of a product, or of a plain comment.
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const std::string_view next = at(i + 1);
-    const bool starts_operand = !next.empty() && (is_in_word(next[0]) || base::is_any_of(next, {"(", "$", "'"})) &&
+    const bool starts_operand = !next.empty() && (is_in_word(next[0]) || base::is_any_of(next, {"(", "$"})) &&
                                 !base::is_any_of(next, {"from", "into"});
-    const bool is_harmless = starts_operand || (at(i - 1) == "(" && next == ")") || (next == "/" && at(i + 2) != "*");
+    const bool is_harmless = starts_operand || (next == "'" && !base::is_any_of(at(i - 1), {"select", ",", "'"})) ||
+                             (at(i - 1) == "(" && next == ")") || (next == "/" && at(i + 2) != "*");
     if (tokens[i] == "*" && (at(i - 1) == "." || !is_harmless)) return true;
   }
   std::set<std::string_view> names;

@@ -61,7 +61,31 @@ Lineage trace_lineage(const StoredSchema& schema, Oid relation) {
   return lineage;
 }
 
-TenantReaders tenant_readers_in(const StoredSchema& schema) {
+std::set<Name> tables_of_tenants(const Scans& scans, const std::vector<ColumnLineage>& columns,
+                                 const std::set<std::string>& names) {
+  std::set<Name> tables;
+  const TenantColumns tenant{names, names};
+  const Reaches reaches(scans, tenant);
+  for (std::size_t i = 0; i < scans.all.size(); ++i) {
+    const Scan& scan = scans.all[i];
+    const bool is_by_expression = scan.is_isolated() && scan.tested_for_tenant.size() > scan.tied_by.size();
+    if (scan.is_shown && (reaches.is_own(i) || is_by_expression)) tables.insert(scan.table);
+  }
+  for (const ColumnLineage& column : columns) {
+    if (!names.contains(column.name) || column.is_the_tenant) continue;
+    const auto gives_it = [&](const Scan& scan) {
+      return std::ranges::count(column.sources, scan.table, &RelationColumn::relation) > 0;
+    };
+    // A constant labels the rows of a table that each tenant has one of.
+    const bool is_constant = std::ranges::none_of(scans.all, gives_it);
+    for (const Scan& scan : scans.all) {
+      if (is_constant ? scan.is_shown : gives_it(scan)) tables.insert(scan.table);
+    }
+  }
+  return tables;
+}
+
+TenantReaders tenant_readers_in(const StoredSchema& schema, const std::set<std::string>& names) {
   const FunctionBodies bodies(schema);
   Tracer tracer(schema, bodies);
   TenantReaders readers{.functions = bodies.tenant_readers()};
@@ -70,7 +94,9 @@ TenantReaders tenant_readers_in(const StoredSchema& schema) {
   }
   for (const auto& [id, stored] : schema.relations) {
     if (stored.policies.empty() && stored.definition.empty()) continue;
-    const Scans& scans = tracer.relation(id, true).scans;
+    const Traced& traced = tracer.relation(id, true);
+    const Scans& scans = traced.scans;
+    if (!stored.definition.empty()) readers.tied_tables.merge(tables_of_tenants(scans, traced.columns, names));
     for (const auto& [name, is_equal] : scans.compared_with_tenant) readers.columns[name] |= is_equal;
     for (const Scan& scan : scans.all) {
       if (scan.reach == Reach::own && scan.tied_by.contains("id")) readers.tables.insert(scan.table);

@@ -105,8 +105,15 @@ struct TenantReaders {
   std::vector<Name> lookups;            // Those of them that read a table too.
   std::map<std::string, bool> columns;  // As Scans::compared_with_tenant, of all policies and views.
   std::set<Name> tables;                // It does so with their `id`.
+  std::set<Name> tied_tables;           // As tables_of_tenants finds them, in all views.
 };
 
-TenantReaders tenant_readers_in(const StoredSchema& schema);
+// `names` are those of tenants' columns.
+TenantReaders tenant_readers_in(const StoredSchema& schema, const std::set<std::string>& names);
+
+// The tables of which a view or an entry's `sql` shows only the tenant's own rows, or whose values it shows under one
+// of these names.
+std::set<Name> tables_of_tenants(const Scans& scans, const std::vector<ColumnLineage>& columns,
+                                 const std::set<std::string>& names);
 
 }  // namespace policy

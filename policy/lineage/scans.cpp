@@ -38,11 +38,24 @@ bool Scan::lacks_type_of(const std::string& column) const {
   return signs && signs->type_columns.contains(column) && !matched_columns.contains(signs->type_columns.at(column));
 }
 
+bool Scan::rests_on_other_column() const {
+  return !tied_by.empty() && tied_by == equal_to_tenant && !tied_by.contains("tenant_id");
+}
+
+bool Scan::is_isolated_for_certain() const {
+  return proof == Proof::certain && !(signs && rests_on_other_column()) && is_surely_isolated({});
+}
+
 bool Scan::is_surely_isolated(const TenantColumns& tenant) const {
   if (!is_isolated() || !signs) return is_isolated();
   if (!tied_by.empty() && std::ranges::all_of(tied_by, [&](const std::string& name) { return lacks_type_of(name); }))
     return false;
-  if (is_taken_for_a_tenant() && !tenant.are_of_a_person && base::overlap(signs->columns, tenant.direct)) return false;
+  if (rests_on_other_column() && !tenant.are_of_a_person && !equal_to_tenant.contains(tenant.own_name)) {
+    const bool has_right_one = equal_to_tenant.contains("id")
+                                   ? base::overlap(signs->columns, tenant.direct)
+                                   : signs->columns.contains("tenant_id") || signs->columns.contains(tenant.own_name);
+    if (has_right_one) return false;
+  }
   if (proof == Proof::certain) return true;
   const auto is_passed_over = [&](const std::string& name) {
     return signs->columns.contains(name) && !tested_for_tenant.contains(name);

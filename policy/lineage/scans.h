@@ -27,6 +27,7 @@ enum class Claim { none, by_its_name, certain };
 struct TenantColumns {
   std::set<std::string> all;
   std::set<std::string> direct;  // They hold the tenant itself. The rest only lead to it, as order_id does.
+  std::string own_name;          // The setting's, or the claim's.
   bool are_of_a_person = false;  // Who may be meant to see other people's rows.
 
   // By its name, in any spelling.
@@ -71,6 +72,7 @@ struct Scan {
   Reach reach = Reach::all;                     // By a policy or a condition, and not by what it is joined to.
   Proof proof = Proof::unless_null;             // The best for that.
   std::set<std::string> tied_by;                // The columns that those confine to the tenant's values.
+  std::set<std::string> equal_to_tenant;        // Those of them that are equated with the tenant itself.
   std::set<std::string> tested_for_tenant;      // Those, and any of which they so confine what is computed.
   bool is_optional = false;                     // An outer join may add NULLs in its place.
   std::set<std::string> null_columns;           // Those that a condition requires to be NULL.
@@ -78,16 +80,14 @@ struct Scan {
 
   bool is_isolated() const { return reach != Reach::all; }
   // Whichever the tenant's columns are.
-  bool is_isolated_for_certain() const {
-    return proof == Proof::certain && !is_taken_for_a_tenant() && is_surely_isolated({});
-  }
-  // By `id = <the tenant>` alone.
-  bool is_taken_for_a_tenant() const { return reach == Reach::own && tied_by.size() == 1 && tied_by.contains("id"); }
+  bool is_isolated_for_certain() const;
   void take_as_own() { std::tie(reach, proof) = std::pair(Reach::own, Proof::certain); }
   // Whether the column is an id of any table, and no condition says of which.
   bool lacks_type_of(const std::string& column) const;
   // Whether it is isolated, and the table has nothing that should have been compared with the tenant instead.
   bool is_surely_isolated(const TenantColumns& tenant) const;
+  // Whether it is isolated only by equating other columns than tenant_id with the tenant.
+  bool rests_on_other_column() const;
 };
 
 struct ScanColumn {
@@ -96,6 +96,7 @@ struct ScanColumn {
   bool is_unique = false;
   bool is_id = false;        // By its name, as a uuid, or as a foreign key that is no text.
   bool is_key = false;       // An id whose order is no secret: not a mere text, such as national_id.
+  bool is_document = false;  // Of json or jsonb.
   bool can_restrict = true;  // False above a step that mixes rows which differ in it.
 };
 
@@ -128,11 +129,12 @@ class Reaches {
 
   // Whether its rows count whatever the tenant, be they shown or tested.
   bool is_open(std::size_t scan) const { return reach_[scan] == Reach::all; }
+  bool is_own(std::size_t scan) const { return reach_[scan] == Reach::own; }
+  bool is_tie(const ScanColumn& column) const { return ties_.contains({column.scan, column.name}); }
   Reach through(const Link& link) const;
 
  private:
   Reach through(const ScanColumn& restricted, const ScanColumn& other) const;
-  bool is_tie(const ScanColumn& column) const { return ties_.contains({column.scan, column.name}); }
 
   const Scans& scans_;
   const TenantColumns& tenant_;

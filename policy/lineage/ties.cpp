@@ -137,7 +137,7 @@ Ties Ties::of_lookup(const Lookup& lookup, Scans& scans) {
     add_links(lookup.tested[i], found, ties.links);
     // A name that the subquery's tables lack means the outer row's own column.
     const bool may_be_itself = !found.is_only_its_origins && base::overlap(found.sources, lookup.tested[i].sources);
-    if (found.is_the_tenant || (lookup.is_deliberate && !may_be_itself &&
+    if (found.is_the_tenant || (lookup.is_deliberate && !may_be_itself && !lookup.scans.empty() &&
                                 lead_to_tenant(found.is_only_its_origins ? found.origins : all_rows, scans)))
       std::ranges::for_each(lookup.tested[i].origins, tie);
   }
@@ -203,10 +203,14 @@ bool Ties::apply(Scans& scans, const ScanSet& removable) const {
     scan.reach = std::max(scan.reach, may_be_shared ? Reach::shared : Reach::own);
     scan.proof = std::max(scan.proof, proof);
     if (confines) scan.tested_for_tenant.insert(column.name);
-    // Such a column is no tenant's by its name.
-    if (is_computed) continue;
+    if (is_computed) {
+      // A document may say whose a row is in one table, and not in the next.
+      if (confines && !column.is_document) scans.compared_with_tenant[column.name] |= false;
+      continue;
+    }
     if (confines) scan.tied_by.insert(column.name);
     if (!column.name.empty()) scans.compared_with_tenant[column.name] |= is_equal;
+    if (is_equal && !may_be_shared) scan.equal_to_tenant.insert(column.name);
     if (!may_be_shared) matched.insert(column.scan);
   }
   // No row is left that has NULLs in their place, so such a join is an inner one, and perhaps an earlier one too.

@@ -79,6 +79,13 @@ std::optional<Match> QueryTracer::match_in(const StoredNode& node) const {
   const Oid id = node["opno"].number();
   const auto& operators = shared_.tracer.schema().operators;
   const std::string_view name = operators.contains(id) ? operators.at(id) : std::string_view();
+  // An empty array or object is contained in any.
+  const auto is_column = [&](std::size_t side) {
+    return under_stored_casts(node["args"].children.at(side)).kind == "VAR";
+  };
+  if ((base::contains(contained_operator_ids, id) && is_column(0)) ||
+      (base::contains(contains_operator_ids, id) && is_column(1)))
+    return std::nullopt;
   if (base::contains(containment_operator_ids, id) || is_containment(name)) return Match::containment;
   if (!base::contains(equality_operator_ids, id) && name != "=") return std::nullopt;
   return node.kind == "OPEXPR" ? Match::equality : Match::element_of_second;
@@ -181,7 +188,8 @@ Operand QueryTracer::operand(const StoredNode& expression) {
   Operand side{.value = value_of(expression, false), .varies = names_a_column(expression)};
   side.value.is_the_tenant |=
       is_tenant_setting(expression) ||
-      (shared_.is_policy && !reads_rows(expression) && shared_.tracer.depends_on_tenant(expression, shared_.as_role));
+      (shared_.is_policy && !reads_rows(expression) && !is_number_or_test(under_stored_casts(expression)) &&
+       shared_.tracer.depends_on_tenant(expression, shared_.as_role));
   const StoredNode& bare = under_stored_casts(expression);
   side.replaces_null = bare.kind == "COALESCEEXPR" && under_stored_casts(bare["args"].children.at(0)).kind == "VAR";
   side.names_tenant = shared_.tracer.names_tenant(expression);

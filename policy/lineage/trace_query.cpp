@@ -57,6 +57,12 @@ bool parses_text(const StoredNode& node) {
   return node.kind == "COERCEVIAIO" && node["resulttype"].number() != text_type_id;
 }
 
+bool is_number_or_test(const StoredNode& node) {
+  const Oid type = node["opresulttype"].number();
+  return node.kind == "NULLTEST" ||
+         (node.kind == "OPEXPR" && (type == boolean_type_id || base::contains(integer_type_ids, type)));
+}
+
 bool names_a_column(const StoredNode& expression) {
   const std::function<bool(const StoredNode&, std::int64_t)> names = [&](const StoredNode& node, std::int64_t depth) {
     if (node.kind == "VAR") return node["varlevelsup"].number() >= depth;

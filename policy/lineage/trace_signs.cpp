@@ -21,6 +21,17 @@ void add_column_names(const StoredRelation& stored, std::set<std::string>& names
   for (const StoredColumn& column : stored.columns) names.insert(column.name);
 }
 
+void add_field_names(Oid type, const StoredSchema& schema, std::set<std::string>& names) {
+  if (const auto inner = schema.inner_types.find(type); inner != schema.inner_types.end())
+    return add_field_names(inner->second, schema, names);
+  const auto row = schema.row_types.find(type);
+  if (row == schema.row_types.end() || !schema.relations.contains(row->second)) return;
+  for (const StoredColumn& field : schema.relations.at(row->second).columns) {
+    names.insert(field.name);
+    add_field_names(field.type, schema, names);
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const SignsOfTenants> Tracer::signs_of(Oid id, const std::vector<const StoredRelation*>& descendants,
@@ -30,12 +41,7 @@ std::shared_ptr<const SignsOfTenants> Tracer::signs_of(Oid id, const std::vector
   add_column_names(stored, signs.columns);
   for (const StoredRelation* child : descendants) add_column_names(*child, signs.columns);
   add_pointers_at_any_table(stored, signs);
-  for (const StoredColumn& column : stored.columns) {
-    const auto inner = schema_.inner_types.find(column.type);
-    const auto row = schema_.row_types.find(inner != schema_.inner_types.end() ? inner->second : column.type);
-    if (row != schema_.row_types.end() && schema_.relations.contains(row->second))
-      add_column_names(schema_.relations.at(row->second), signs.columns);
-  }
+  for (const StoredColumn& column : stored.columns) add_field_names(column.type, schema_, signs.columns);
   for (const StoredRelation* child : descendants) add_pointers_at_any_table(*child, signs);
   std::set<Oid> seen{id};
   add_referenced(stored, seen, signs);

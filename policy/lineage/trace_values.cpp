@@ -26,7 +26,7 @@ ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown)
     value.is_cast |= &var != &expression;
     if (&var != &expression || var["varlevelsup"].number() > 0) value.storage = {};
   } else {
-    value.is_the_tenant = shared_.tracer.names_tenant(expression) && !reads_rows(expression);
+    value.is_the_tenant = shared_.tracer.names_tenant(expression) && !reads_rows(expression) && !is_number_or_test(var);
     value.is_looked_up = shared_.tracer.calls_a_lookup(expression);
     expression.contains([&](const StoredNode& node) {
       if (node.kind == "VAR") value.orders_rows |= value_of(node, is_shown).orders_rows;

@@ -80,7 +80,8 @@ ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
   return {.name = column.name,
           .is_unique = is_unique(table, column.name),
           .is_id = is_declared || is_named,
-          .is_key = is_declared || (is_named && base::contains(integer_type_ids, column.type))};
+          .is_key = is_declared || (is_named && base::contains(integer_type_ids, column.type)),
+          .is_document = base::contains(json_type_ids, column.type)};
 }
 
 }  // namespace
@@ -198,6 +199,7 @@ Traced Tracer::view(const StoredRelation& stored) {
     scan.reach = Reach::all;
     scan.proof = Proof::unless_null;
     scan.tied_by.clear();
+    scan.equal_to_tenant.clear();
     scan.tested_for_tenant.clear();
   }
   for (ColumnLineage& column : kept.columns) column.is_the_tenant = false;
@@ -247,6 +249,8 @@ void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRel
         traced.columns[i].sources.insert({stored.name, stored.columns[index].name});
         add_fields_of_type(stored.columns[index].type, traced.columns[i], traced);
       }
+      if (const Traced* called = function(node["funcid"].number()))
+        traced.columns[i].sources.merge(called->all_sources());
       std::ranges::for_each(node.children, add_inputs);
     };
     add_inputs(generation);

@@ -173,6 +173,8 @@ bool can_show_any_value(std::string_view name);
 // Whether a query's target is one that these clauses, such as its GROUP BY, refer to.
 bool is_among(const StoredNode& target, const StoredNode& clauses);
 bool is_cast(const StoredNode& call);
+// By an operator. What is so computed from the tenant, as by `% 16`, is not the tenant.
+bool is_number_or_test(const StoredNode& node);
 bool parses_text(const StoredNode& node);
 bool names_a_column(const StoredNode& expression);
 bool reads_rows(const StoredNode& expression);  // By a column, or by a subquery.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "policy/builtins/allowlists.h"
 #include "policy/builtins/functions.h"
@@ -126,16 +127,23 @@ SplicedSql Barriers::rows(const Source& source, const std::vector<const Column*>
 }
 
 void Barriers::write_sample(const Node& sample, SplicedSql& sql) const {
-  const auto write_argument = [&](const std::string& lead, const Node& argument) {
-    if (sample["args"].size() != 1 || !comparisons_.is_constant(argument)) {
-      original_.refuse(sample, "For this view, TABLESAMPLE takes one plain number.", "Write it as in SYSTEM (1).");
+  // PostgreSQL checks the arguments only once the scan starts, and a hidden row may decide whether it does.
+  const auto write_argument = [&](const std::string& lead, const Node& argument, double most) {
+    const double number =
+        argument["ival"] || argument["fval"] ? base::parse_double(literal_in(argument)).value_or(-1) : -1;
+    if (sample["args"].size() != 1 || number < 0 || number > most) {
+      original_.refuse(sample, "For this view, TABLESAMPLE takes one plain number, from 0 to 100.",
+                       "Write it as in SYSTEM (1).");
     }
     sql.add(lead + " (", sample);
     comparisons_.write_constant(argument, sql);
     sql.add(")", sample);
   };
-  write_argument(" TABLESAMPLE " + quote_name(name_in(sample["method"])), sample["args"].at(0));
-  if (sample["repeatable"]) write_argument(" REPEATABLE", sample["repeatable"]);
+  constexpr double most_rows_or_seed = 1e18;
+  const Name method = name_in(sample["method"]);
+  write_argument(" TABLESAMPLE " + quote_name(method), sample["args"].at(0),
+                 base::is_any_of(method.name, {"system", "bernoulli"}) ? 100 : most_rows_or_seed);
+  if (sample["repeatable"]) write_argument(" REPEATABLE", sample["repeatable"], most_rows_or_seed);
 }
 
 SplicedSql Barriers::rows_behind_barrier(const Source& source) {

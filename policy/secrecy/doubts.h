@@ -37,6 +37,8 @@ struct Listed {
   const Scans& scans() const { return given().scans; }
   // Those whose rows it shows or tests whatever the tenant.
   std::vector<Scan> scans_open_to_all() const;
+  // Then its order tells nothing.
+  bool holds_only_the_tenant(const RelationColumn& column) const;
   // Whether the caller gets this column as its relation has it.
   bool shows_raw(const std::string& name) const;
 };

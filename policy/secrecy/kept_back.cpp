@@ -20,7 +20,8 @@ bool names_a_missing_column(const View& entry, const std::vector<ColumnLineage>&
   });
 }
 
-// The tables' columns that it passes on; else the one that it is computed from, as trim(ssn) is, or is named after.
+// The tables' columns that it passes on; else the one of each table that it is computed from, as trim(ssn) is, or is
+// named after.
 Sources secret_inputs_of(const ColumnLineage& column, const Given& given, const View& entry) {
   Sources inputs = column.sources;
   std::erase_if(inputs, [&](const RelationColumn& input) {
@@ -30,8 +31,9 @@ Sources secret_inputs_of(const ColumnLineage& column, const Given& given, const 
     if (entry.keeps_back(other.name)) continue;
     for (const ScanColumn& origin : other.origins) inputs.erase(given.scans.named(origin));
   }
-  if (inputs.size() > 1)
-    std::erase_if(inputs, [&](const RelationColumn& input) { return input.column != column.name; });
+  std::erase_if(inputs, [&, all = inputs](const RelationColumn& input) {
+    return input.column != column.name && std::ranges::count(all, input.relation, &RelationColumn::relation) > 1;
+  });
   for (const ScanColumn& origin : column.origins) inputs.insert(given.scans.named(origin));
   return inputs;
 }

@@ -15,7 +15,7 @@ bool sorts_by_a_secret(const Listed& listed) {
   return std::ranges::any_of(
       lineage != nullptr ? lineage->with_relatives(sorted_by) : sorted_by, [&](const RelationColumn& column) {
         return (own.contains(column) || (lineage != nullptr && listed.kept_back.keeper_of(column) != nullptr)) &&
-               !listed.around.is_tenant_column(column.column);
+               !listed.holds_only_the_tenant(column);
       });
 }
 

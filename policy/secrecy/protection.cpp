@@ -128,8 +128,17 @@ bool Listed::shows_raw(const std::string& name) const {
   return column != facts.columns.end() && column->readable && view.mask_on(name) == nullptr;
 }
 
-bool Surroundings::is_tenant_column(const std::string& name) const {
-  return catalog.tenant && (name == "tenant_id" || tenant_facts().columns.all.contains(name));
+// The name alone is not enough: `email` may be the tenant in one table, and a contact's in another.
+bool Listed::holds_only_the_tenant(const RelationColumn& column) const {
+  if (!around.catalog.tenant) return false;
+  if (column.column == "tenant_id") return true;
+  const TenantColumns& tenant = around.tenant_facts().columns;
+  if (!tenant.direct.contains(column.column)) return false;
+  const Reaches reaches(scans(), tenant);
+  for (std::size_t i = 0; i < scans().all.size(); ++i) {
+    if (scans().all[i].table == column.relation && !reaches.is_tie({i, column.column})) return false;
+  }
+  return true;
 }
 
 Protection protection_of(const View& view, const ViewFacts& facts, const Surroundings& surroundings) {

@@ -18,8 +18,6 @@ struct Surroundings {
   std::function<const ViewFacts&(const View&)> relation_of;
   std::function<const TenantFacts&()> tenant_facts;
   std::function<const std::string&(const std::string&)> setting;  // As the role's sessions have it; empty if unset.
-
-  bool is_tenant_column(const std::string& name) const;
 };
 
 Protection protection_of(const View& view, const ViewFacts& facts, const Surroundings& surroundings);

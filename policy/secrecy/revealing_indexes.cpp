@@ -80,7 +80,7 @@ bool tests_a_table_with_index_on_secret(const Listed& listed) {
     const auto is_secret = [&](const std::string& key) {
       const RelationColumn column{table.first, key};
       return (own.contains(column) || listed.kept_back.keeper_of(column) != nullptr) &&
-             !listed.around.is_tenant_column(key);
+             !listed.holds_only_the_tenant(column);
     };
     return std::ranges::any_of(table.second, [&](const StoredIndex& index) {
       return (index.keys.size() > 1 || index.is_partial) && std::ranges::any_of(index.keys, is_secret);
@@ -96,7 +96,7 @@ bool calls_function_with_index_on_secret(const Listed& listed, const Lineage& li
     return std::ranges::any_of(table.second, [&](const StoredIndex& index) {
       const bool is_of_use = index.is_partial || lineage.columns_read.contains({table.first, index.keys.at(0)});
       return is_of_use && std::ranges::any_of(index.keys, [&](const std::string& key) {
-               if (listed.around.is_tenant_column(key)) return false;
+               if (listed.holds_only_the_tenant({table.first, key})) return false;
                return listed.kept_back.keeper_of({table.first, key}) != nullptr || (!is_listed && key != index.keys[0]);
              });
     });
@@ -116,10 +116,9 @@ void add_revealing_indexes(const Listed& listed, Protection& protection) {
     const std::set<RelationColumn> shown = shown_as_stored(listed, *lineage);
     for (const auto& [table, indexes] : lineage->indexes) {
       for (const StoredIndex& index : indexes) {
-        // All the caller's rows have one tenant.
         const auto reveals = [&, &table = table](const std::string& key) {
           return !shown.contains({table, key}) && may_be_read_in_order(index, listed, *lineage, {table, key}) &&
-                 !listed.around.is_tenant_column(key);
+                 !listed.holds_only_the_tenant({table, key});
         };
         if (std::ranges::none_of(index.keys, reveals)) continue;
         protection.revealing_indexes.push_back(index.name);

@@ -182,7 +182,9 @@ class ScansOfRules {
 
   ColumnLineage as_tenant(const Node& value) const {
     const auto names_rows = [](const Node& node) { return node.is("ColumnRef") || node.is("RangeVar"); };
-    return {.is_the_tenant = tenant_.names_tenant(value) && !has_node(value, names_rows),
+    const Node& bare = under_casts(value);
+    const bool is_computed = bare.is("NullTest") || base::is_any_of(operator_of(bare), {"+", "-", "*", "/", "%"});
+    return {.is_the_tenant = tenant_.names_tenant(value) && !has_node(value, names_rows) && !is_computed,
             .is_looked_up = tenant_.calls_a_lookup(value)};
   }
 
@@ -250,8 +252,14 @@ class ScansOfRules {
     if (condition.is(Kind::comparison, "=")) return ties_of_equality(condition);
     if (condition.is(Kind::subquery) && (*condition.node)["subLinkType"].text() == "EXISTS_SUBLINK")
       return ties_of_lookup({}, *condition.query);
-    if (condition.is_operator && is_containment(condition.name) && condition.operands.size() == 2)
+    if (condition.is_operator && is_containment(condition.name) && condition.operands.size() == 2) {
+      // An empty array or object is contained in any.
+      const Expr& inner = condition.name == "<@" ? condition.first() : condition.second();
+      const bool may_be_empty = inner.under_casts().is(Kind::column) &&
+                                (base::is_any_of(inner.type, {"jsonb", "array"}) || inner.type.ends_with("[]"));
+      if (may_be_empty && base::is_any_of(condition.name, {"<@", "@>"})) return {};
       return Ties::of_match(operand(condition.first()), Match::containment, operand(condition.second()));
+    }
     if (!condition.is(Kind::call) || !condition.node->is("FuncCall") || !tenant_.names_tenant(*condition.node))
       return {};
     return Ties::of_tenant_function(values_of(condition.operands));

@@ -50,11 +50,14 @@ std::set<std::string> tenant_columns_of(const Catalog& catalog) { return tenant_
 
 TenantFacts tenant_facts_of(const Catalog& catalog, TenantReaders readers) {
   if (!catalog.tenant && !catalog.undecided_tenant) return {};
-  TenantFacts facts{.columns = {.direct = {"tenant_id"}}, .tables = std::move(readers.tables)};
-  auto& [all, direct, are_of_a_person] = facts.columns;
+  TenantFacts facts{.columns = {.direct = {"tenant_id"}},
+                    .tables = std::move(readers.tables),
+                    .tied_tables = std::move(readers.tied_tables)};
+  auto& [all, direct, own_name, are_of_a_person] = facts.columns;
   if (catalog.undecided_tenant) direct.insert(catalog.undecided_tenant->begin(), catalog.undecided_tenant->end());
   if (catalog.tenant) {
-    direct.insert(own_name_of(*catalog.tenant));
+    own_name = own_name_of(*catalog.tenant);
+    direct.insert(own_name);
     facts.filter = {catalog.tenant->setting, std::move(readers.functions), std::move(readers.lookups)};
     for (const View& view : catalog.views) add_what_rules_compare(view, facts);
   }
@@ -64,7 +67,7 @@ TenantFacts tenant_facts_of(const Catalog& catalog, TenantReaders readers) {
     all.erase(name);
     direct.erase(name);
   }
-  are_of_a_person = catalog.tenant && names_a_person(own_name_of(*catalog.tenant));
+  are_of_a_person = names_a_person(own_name);
   return facts;
 }
 

@@ -15,7 +15,8 @@ struct TenantFacts {
   // Those that the catalog suggests, and each that a policy or a view in the database compares with the tenant, or
   // whose default it is.
   TenantColumns columns;
-  std::set<Name> tables;  // Those that list the tenants: such a column points at them, or their `id` is one.
+  std::set<Name> tables;       // Those that list the tenants: such a column points at them, or their `id` is one.
+  std::set<Name> tied_tables;  // A view ties them to the tenant, or calls a value of theirs as a tenant's column.
   // The names, with their words run together, of the tables whose own names or columns' names suggest tenants' rows.
   std::set<std::string> owned_tables;
   TenantFilter filter;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "policy/lineage/telling_names.h"
+#include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
 
 namespace policy {
@@ -51,6 +52,17 @@ bool seems_to_belong_to_tenants(const Scan& scan, const TenantFacts& tenants) {
          std::ranges::any_of(scan.signs->referenced, is_owned, &Name::name);
 }
 
+bool an_entry_has_tenants_in(const Name& table, const Surroundings& around) {
+  return std::ranges::any_of(around.catalog.views, [&](const View& entry) {
+    const auto is_it = [&](const RelationUse& use) { return use.view->id == table; };
+    if (!entry.filters_rows() || entry.bypasses_rls || std::ranges::none_of(entry.rules->statement.relations, is_it))
+      return false;
+    const Listed other{entry, around.facts_of(entry), around};
+    const Given& given = other.given();
+    return tables_of_tenants(given.scans, given.columns, around.tenant_facts().columns.direct).contains(table);
+  });
+}
+
 std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
   const SignsOfTenants& table = *scan.signs;
   const TenantFacts& tenants = listed.around.tenant_facts();
@@ -83,6 +95,12 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
       (has_joins && joins_to_tenants_rows(*entry, listed.around, seen))) {
     return Doubt{"NO_TENANT_FILTER",
                  view.name + " has rows that belong to tenants' rows, and nothing ties them to the tenant.", remedy};
+  }
+  if (tenants.tied_tables.contains(scan.table) || an_entry_has_tenants_in(scan.table, listed.around)) {
+    return Doubt{
+        "TENANT_LEAK",
+        view.name + " reads a table that a view tells apart by tenant, and nothing here ties it to the tenant.",
+        remedy};
   }
   if (seems_to_belong_to_tenants(scan, tenants)) {
     return Doubt{"NO_TENANT_FILTER",

@@ -36,6 +36,11 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_proc", "(proname ~ '_to_xml($|_and)|^ts_stat$|_activity$')::text", policy::text_reader_ids) ==
         "true 0");
   CHECK(names("pg_proc", "proargtypes[0]::regtype::text", policy::jsonb_cast_ids) == "jsonb 0");
+  CHECK(names("pg_proc", "proargtypes[0]::regtype::text", policy::rounding_cast_ids) ==
+        "double precision numeric real 0");
+  CHECK(names("pg_proc", "proname", policy::rounding_cast_ids) == "int2 int4 int8 0");
+  CHECK(names("pg_operator", "oprname", policy::contained_operator_ids) == "<@ 0");
+  CHECK(names("pg_operator", "oprname", policy::contains_operator_ids) == "@> 0");
   const auto those_that_are = [](policy::Function::Trait trait) {
     std::set<std::string_view> found;
     for (const policy::Function& function : policy::known_functions()) {

@@ -6,8 +6,11 @@ namespace {
 using namespace setups;
 
 TEST_CASE("A rule that fails on a hidden row does so whatever that row's other values") {
-  const std::string rule = GENERATE("jsonb_array_length(items) > 0", "ln(n) >= 0",
-                                    "now() AT TIME ZONE zone > '2000-01-01'", "'a' !~ zone", "items - 0 <> '[7]'");
+  const std::string rule = GENERATE(
+      "jsonb_array_length(items) > 0", "ln(n) >= 0", "now() AT TIME ZONE zone > '2000-01-01'", "'a' !~ zone",
+      "items - 0 <> '[7]'", "jsonb_build_object(nullif(zone, '('), 1) ? 'UTC'",
+      "(CASE n WHEN 0 THEN 'NaN' ELSE 1.0 END)::int = 1", "(SELECT max(i) FROM generate_series(n, 1) i GROUP BY i) = 1",
+      "(n, 1) = (SELECT i, 1 FROM generate_series(n, 1) i LIMIT 2)");
   const Database db(fmt::format(R"(
     CREATE TABLE t (id int, tenant_id int, salary int, items jsonb, n int, zone text);
     INSERT INTO t VALUES (1, 1, 10, '[1]', 1, 'UTC'), (2, 2, 777, '{{}}', 0, '(');
@@ -24,6 +27,14 @@ TEST_CASE("A rule that fails on a hidden row does so whatever that row's other v
     const std::string sql = "SELECT id FROM " + view + " WHERE salary = ";
     CHECK(server.select(sql + "777") == server.select(sql + "778"));
   }
+}
+
+TEST_CASE("A sample that PostgreSQL would refuse is refused before any row can decide whether its scan starts") {
+  const Database db("CREATE TABLE t (id int); GRANT SELECT ON t TO agent_ro");
+  Server server(db.url(), "version: 1\nviews: [{name: t, where: id > 0}]");
+  for (const std::string sample : {"BERNOULLI (200)", "SYSTEM (-1)", "SYSTEM (NULL)", "SYSTEM (1) REPEATABLE (NULL)"})
+    CHECK(mentions(server.select("SELECT FROM t TABLESAMPLE " + sample + " WHERE false").dump(), "one plain number"));
+  CHECK(server.outcome("SELECT FROM t TABLESAMPLE SYSTEM (0.5) REPEATABLE (700)") == "ok");
 }
 
 TEST_CASE("A hidden row does not lead another view's rule to a row on which it fails") {

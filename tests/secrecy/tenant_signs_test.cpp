@@ -37,6 +37,31 @@ TEST_CASE("Any entry's rules teach which columns and tables are the tenant's") {
        {"ALTER TABLE t RENAME TO v", "{name: v, where: \"" + by_seat + "\"}", "1"}});
 }
 
+TEST_CASE("A table has tenants' rows if a view tells them apart, by whatever name or expression") {
+  const std::string tables = R"(
+    CREATE TABLE t (id int, realm int, doc jsonb); INSERT INTO t VALUES (1, 1), (2, 2); CREATE TABLE u AS TABLE t;
+    CREATE TABLE orders (id int PRIMARY KEY, tenant_id int))";
+  const std::string renaming = "CREATE VIEW v AS SELECT id, realm AS tenant_id FROM t";
+  const std::string plain = "CREATE VIEW v AS TABLE t;";
+  const std::string me = "current_setting('app.tenant_id')";
+  const auto beside = [](const std::string& sql) { return "{name: v}, {name: w, sql: \"" + sql + "\"}"; };
+  check_cases(
+      tables, "tenant: {}",
+      {{plain, "", "2"},
+       {renaming, "", "TENANT_LEAK"},
+       {renaming, "{name: v, " + with_own_rows + '}', "1"},
+       {"CREATE VIEW v AS SELECT 1 AS tenant_id FROM t UNION ALL SELECT 2 FROM u", "", "TENANT_LEAK"},
+       {"CREATE VIEW v AS SELECT " + me + " AS tenant_id FROM t", "", "2"},
+       {plain + "CREATE MATERIALIZED VIEW w AS SELECT doc->>'of' AS tenant_id FROM t", "", "TENANT_LEAK"},
+       {plain + "CREATE VIEW w AS SELECT id FROM t WHERE doc->>'of' = " + me, "", "TENANT_LEAK"},
+       {plain + "CREATE VIEW w AS SELECT id FROM u WHERE doc->>'of' = " + me, "", "2"},
+       {plain + "CREATE POLICY p ON u USING (lower(realm::text) = " + me + ')', "", "NO_TENANT_FILTER"},
+       {plain + "CREATE VIEW w AS SELECT t.id FROM t JOIN orders ON realm = tenant_id WHERE {own}", "", "TENANT_LEAK"},
+       {"ALTER TABLE t RENAME TO v",
+        beside("WITH me AS (SELECT " + me + "::int AS n) SELECT id FROM v JOIN me ON realm = n"), "TENANT_LEAK"},
+       {"CREATE TYPE change AS (old orders[], new orders); CREATE TABLE v (c change)", "", "TENANT_LEAK"}});
+}
+
 TEST_CASE("Without keys, names say which tables have tenants' rows") {
   const std::string untied = "NO_TENANT_FILTER";
   check_cases(

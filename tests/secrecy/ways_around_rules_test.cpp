@@ -274,6 +274,19 @@ TEST_CASE("An index does not rank by a hidden column, through a function or a se
   CHECK(ids_by("i") == ids_by("-i"));
 }
 
+TEST_CASE("An index does not rank by a hidden column that is the tenant's only in another table") {
+  Database db(R"(
+    CREATE TABLE profiles (email text); CREATE POLICY p ON profiles USING (email = current_setting('app.me'));
+    CREATE TABLE contacts (id int, owner text, email text); CREATE INDEX ON contacts (owner, email);
+    INSERT INTO contacts SELECT i, i % 2000, md5(i::text) FROM generate_series(1, 20000) i; ANALYZE;
+    ALTER TABLE contacts ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON contacts USING (owner = current_setting('app.me'));
+    GRANT SELECT ON contacts TO agent_ro)");
+  db.run("DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 0.01', current_database()); END$$");
+  Server server(db.url(), "version: 1\ntenant: {setting: app.me}\nviews: [{name: contacts, hide: [email]}]");
+  CHECK(server.select("SELECT id FROM contacts")["rows"] ==
+        server.select("SELECT id FROM contacts ORDER BY id")["rows"]);
+}
+
 TEST_CASE("A plan does not tell how many unlisted rows lie behind a group") {
   const Database db(
       "CREATE TABLE t (team text); CREATE VIEW v AS SELECT DISTINCT team FROM t; GRANT SELECT ON t, v TO agent_ro");

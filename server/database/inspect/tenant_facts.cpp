@@ -9,8 +9,9 @@
 namespace database {
 namespace {
 
-// The policies and views that may compare a column with the tenant, and the functions that a `where` may call.
-// Thousands of tables may have the same policy, and thousands of schemas the same view, so one of each is enough.
+// The policies and views that may compare a column with the tenant, the views that give some value the name of a
+// tenant's column, and the functions that a `where` may call. Thousands of tables may have the same policy, and
+// thousands of schemas the same view, so one of each is enough.
 constexpr const char* select_possible_readers = R"(
 SELECT 0 AS subject, * FROM (
   SELECT DISTINCT ON (used) polrelid AS id, 'read' AS way FROM pg_policy p, LATERAL (SELECT ARRAY(
@@ -22,6 +23,11 @@ SELECT 0 AS subject, * FROM (
   WHERE c.oid >= 16384 AND c.relkind = 'v' AND (strpos(w.ev_action::text, $1) > 0 OR EXISTS (
     SELECT FROM pg_depend JOIN pg_proc f ON f.oid = refobjid AND f.pronargs = 0
     WHERE classid = w.tableoid AND objid = w.oid AND refclassid = f.tableoid OFFSET 0))
+  UNION
+  SELECT ev_class, 'read' FROM pg_rewrite w JOIN pg_attribute a ON a.attrelid = ev_class AND a.attname = ANY ($3::name[])
+  WHERE ev_class >= 16384 AND ev_type = '1' AND NOT EXISTS (
+    SELECT FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
+    WHERE classid = w.tableoid AND objid = w.oid AND refobjid <> ev_class AND attname = a.attname OFFSET 0)
   UNION
   SELECT oid, 'function' FROM pg_proc WHERE proname = ANY ($2::name[]) AND oid >= 16384) readers)";
 
@@ -65,10 +71,10 @@ std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, con
   std::vector<std::string> allowed;
   allowed.reserve(catalog.allow.functions.size());
   for (const policy::Name& function : catalog.allow.functions) allowed.push_back(function.name);
-  FactQuery readers = query_about_schema_behind(select_possible_readers,
-                                                {policy::as_stored_bytes(tenant.setting), array_of(allowed)}, {});
-  readers.proving = Proving::never;
   const std::string columns = array_of({tenant.columns.begin(), tenant.columns.end()});
+  FactQuery readers = query_about_schema_behind(
+      select_possible_readers, {policy::as_stored_bytes(tenant.setting), array_of(allowed), columns}, {});
+  readers.proving = Proving::never;
   return {{select_versions},
           std::move(readers),
           {select_referenced_tables, {columns}, Proving::never},
@@ -77,7 +83,8 @@ std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, con
 }
 
 void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, const Answers& answers, Reading& reading) {
-  policy::TenantReaders readers = policy::tenant_readers_in(schema_in(answers[of_readers], {tenant.setting}));
+  policy::TenantReaders readers = policy::tenant_readers_in(schema_in(answers[of_readers], {tenant.setting}),
+                                                            policy::tenant_facts_of(catalog, {}).columns.direct);
   for (const Row& row : answers[of_defaults]) {
     const policy::Name function{row.text("schema"), row.text("function")};
     if (row.is_null("function") || base::contains(readers.functions, function))
