@@ -20,9 +20,12 @@ constexpr Oid uuid_type_id = 2950;
 constexpr std::array<Oid, 3> integer_type_ids{20, 21, 23};
 constexpr std::array<Oid, 2> json_type_ids{114, 3802};
 constexpr std::array<Oid, 3> time_type_ids{1082, 1114, 1184};
+// Booleans, numbers, texts, times and JSON. The lists below have each operator and cast that gives one and can fail.
+constexpr std::array<Oid, 19> everyday_type_ids{16,   19,   20,   21,   23,   25,   114,  700,  701, 790,
+                                                1042, 1043, 1082, 1083, 1114, 1184, 1186, 1700, 3802};
 
-// pg_largeobject, pg_statistic and pg_statistic_ext_data.
-constexpr std::array<Oid, 3> catalog_ids_with_values{2613, 2619, 3429};
+// pg_authid, pg_user_mapping, pg_largeobject, pg_statistic and pg_statistic_ext_data.
+constexpr std::array<Oid, 5> catalog_ids_with_values{1260, 1418, 2613, 2619, 3429};
 
 constexpr Oid count_function_id = 2147;
 constexpr Oid set_config_id = 2078;
@@ -31,6 +34,9 @@ constexpr std::array<Oid, 2> current_setting_ids{2077, 3294};
 constexpr std::array<Oid, 2> has_role_ids{2709, 2710};
 // array_agg, string_agg and the like, whose values show the order of their rows.
 constexpr std::array<Oid, 9> collecting_aggregate_ids{2335, 2901, 3175, 3197, 3267, 3270, 3538, 3545, 4053};
+// Those, and window functions, that refuse a NULL key, arrays of two sizes or a bad fraction or position.
+constexpr std::array<Oid, 12> partial_aggregate_ids{2901, 3105, 3114, 3197, 3270, 3972,
+                                                    3974, 3976, 3978, 3980, 3982, 4053};
 // random, clock_timestamp and gen_random_uuid.
 constexpr std::array<Oid, 3> volatile_function_ids{1598, 2649, 3432};
 constexpr std::array<Oid, 7> jsonb_cast_ids{2580, 3449, 3450, 3451, 3452, 3453, 3556};
@@ -65,10 +71,9 @@ constexpr std::array<Oid, 25> division_operator_ids{439,  527,  528,  529,  530,
 constexpr std::array<Oid, 26> pattern_operator_ids{639,  640,  641,  642,  1055, 1056, 1207, 1208, 1209,
                                                    1210, 1211, 1212, 1226, 1227, 1228, 1229, 1234, 1235,
                                                    1625, 1626, 1627, 1628, 1629, 1630, 2016, 2017};
-// Powers and roots, differences of times, what reads a `json`, and what adds to or takes from a JSON value, an array, a
-// range or an address.
-constexpr std::array<Oid, 22> partial_operator_ids{375,  596,  965,  1038, 1099, 1328, 2067, 2637, 2639, 2640, 3285,
-                                                   3286, 3287, 3398, 3898, 3899, 3962, 3963, 3964, 3965, 3966, 3967};
+// Powers and roots, differences of times or addresses, what reads a `json`, and what takes from a JSON value.
+constexpr std::array<Oid, 17> partial_operator_ids{596,  965,  1038, 1099, 1328, 2067, 2640, 3285, 3286,
+                                                   3287, 3398, 3962, 3963, 3964, 3965, 3966, 3967};
 constexpr Oid boolean_equality_id = 91;
 
 // Of SubLinkType.

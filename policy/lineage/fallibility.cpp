@@ -10,20 +10,42 @@ namespace policy {
 
 namespace {
 
-bool call_can_fail(const StoredNode& call) {
+// PostgreSQL refuses a negative one.
+bool is_a_bound(std::string_view key) {
+  return base::is_any_of(key, {"limitCount", "limitOffset", "startOffset", "endOffset"});
+}
+
+bool is_comparison(std::string_view symbol) { return base::is_any_of(symbol, {"=", "<>", "<", "<=", ">", ">="}); }
+
+bool is_total_cast(const StoredNode& cast, const StoredSchema& schema) {
+  const Oid id = cast["funcid"].number();
+  if (id >= first_user_oid) return schema.functions.contains(id);
+  return base::contains(everyday_type_ids, cast["funcresulttype"].number()) && !base::contains(jsonb_cast_ids, id) &&
+         !base::contains(rounding_cast_ids, id) && id < first_recent_oid;
+}
+
+bool call_can_fail(const StoredNode& call, const StoredSchema& schema) {
   const Oid id = call["funcid"].number();
   if (base::contains(ids_total_given_first_argument, id)) return names_a_column(call["args"].children.at(0));
-  const bool is_total = is_cast(call) ? !base::contains(jsonb_cast_ids, id) && !base::contains(rounding_cast_ids, id)
-                                      : id >= first_user_oid || base::contains(total_function_ids, id);
+  const bool is_total = is_cast(call) ? is_total_cast(call, schema)
+                                      : schema.functions.contains(id) || base::contains(total_function_ids, id);
   return !is_total && names_a_column(call);
 }
 
-bool operator_can_fail(const StoredNode& operation) {
+bool operator_can_fail(const StoredNode& operation, const StoredSchema& schema) {
   const Oid id = operation["opno"].number();
   const StoredNode& last = under_stored_casts(operation["args"].children.back());
   if (base::contains(division_operator_ids, id)) return last.kind != "NULLIFEXPR" && last.kind != "CONST";
   if (base::contains(pattern_operator_ids, id)) return names_a_column(last);
-  return base::contains(partial_operator_ids, id) && names_a_column(operation);
+  const auto symbol = schema.operators.find(id);
+  const bool is_total =
+      symbol != schema.operators.end() ? is_comparison(symbol->second) : !is_partial_operator(operation);
+  return !is_total && names_a_column(operation);
+}
+
+bool aggregate_can_fail(const StoredNode& call) {
+  const Oid id = call[call.kind == "AGGREF" ? "aggfnoid" : "winfnoid"].number();
+  return id >= first_recent_oid || base::contains(partial_aggregate_ids, id);
 }
 
 bool is_one(const StoredNode& number) {
@@ -62,11 +84,40 @@ bool call_can_fail(const Node& call) {
   const Name name = name_in(call["funcname"]);
   const Function& function = function_named(name);
   if (function.is(Function::total_given_first)) return call["args"] && has_column(call["args"].at(0));
-  return is_builtin(name, builtin_functions()) && !function.is(Function::total) && !is_aggregate_call(call) &&
-         has_column(call["args"]);
+  static const base::WordList total_aggregates(
+      "avg bool_and bool_or count every json_agg jsonb_agg max min string_agg sum");
+  return is_builtin(name, builtin_functions()) && !function.is(Function::total) &&
+         !is_builtin(name, total_aggregates) && has_column(call["args"]);
+}
+
+bool operator_can_fail(const Node& operation) {
+  const std::string_view symbol = operation["name"].last_name();
+  const Node& right = operation["rexpr"];
+  if (base::is_any_of(symbol, {"/", "%"}) || base::contains(symbol, '~'))
+    return has_column(right) && under_casts(right)["kind"].text() != "AEXPR_NULLIF";
+  // Other operands may be JSON, ranges or addresses.
+  const bool is_arithmetic =
+      right["typeName"]["names"].last_name() == "interval" || (symbol == "+" && (right["ival"] || right["fval"]));
+  const bool is_total = base::is_any_of(symbol, {"+", "-"})
+                            ? is_arithmetic
+                            : is_comparison(symbol) || symbol.find("BETWEEN") != std::string_view::npos ||
+                                  base::is_any_of(symbol, {"*", "&&", "<@", "@>", "?", "?|", "?&"});
+  return !is_total && has_column(operation);
 }
 
 }  // namespace
+
+bool is_partial_operator(const StoredNode& operation) {
+  const Oid id = operation["opno"].number();
+  return id >= first_recent_oid || base::contains(partial_operator_ids, id) ||
+         (operation.kind == "OPEXPR" && !base::contains(everyday_type_ids, operation["opresulttype"].number()));
+}
+
+bool checks_its_input(const StoredNode& node) {
+  return parses_text(node) || node["multidims"].is_true() ||
+         base::is_any_of(node.kind, {"ARRAYCOERCEEXPR", "COERCETODOMAIN", "JSONCONSTRUCTOREXPR", "JSONEXPR",
+                                     "TABLEFUNC", "XMLEXPR"});
+}
 
 bool is_fallible(const StoredNode& expression, const Tracer& tracer) {
   return can_fail_by_itself(expression) || expression.contains([&](const StoredNode& node) {
@@ -77,16 +128,16 @@ bool is_fallible(const StoredNode& expression, const Tracer& tracer) {
       return std::ranges::any_of(node["args"].children, can_fail_by_itself);
     if (node.kind == "CASEEXPR" || node.kind == "CASEWHEN")
       return std::ranges::any_of(node.children, can_fail_by_itself);
-    if (node.kind == "FUNCEXPR") return call_can_fail(node);
-    if (node["opno"] && node["args"]) return operator_can_fail(node);
-    if (node.kind == "SUBLINK") return may_find_several_rows(node);
-    const bool checks_its_input = parses_text(node) || base::is_any_of(node.kind, {"ARRAYCOERCEEXPR", "COERCETODOMAIN",
-                                                                                   "JSONEXPR", "TABLEFUNC", "XMLEXPR"});
-    return checks_its_input && names_a_column(node);
+    if ((checks_its_input(node) || is_a_bound(node.key)) && names_a_column(node)) return true;
+    if (node.kind == "FUNCEXPR") return call_can_fail(node, tracer.schema());
+    if (node["opno"] && node["args"]) return operator_can_fail(node, tracer.schema());
+    if (node.kind == "AGGREF" || node.kind == "WINDOWFUNC") return aggregate_can_fail(node);
+    return node.kind == "SUBLINK" && may_find_several_rows(node);
   });
 }
 
 bool is_fallible(const Node& node) {
+  if (is_a_bound(node.key()) && has_column(node)) return true;
   if (node.is("TypeCast")) {
     return !base::is_any_of(node["typeName"]["names"].last_name(), {"text", "varchar"}) && has_column(node["arg"]);
   }
@@ -103,14 +154,8 @@ bool is_fallible(const Node& node) {
     return node["subLinkType"].text() == "EXPR_SUBLINK" && literal_in(select["limitCount"]) != "1" &&
            (select["groupClause"] || !has_node(select["targetList"], gives_one_row));
   }
-  if (!node.is("A_Expr")) return node.kind().starts_with("Json") || node.kind().starts_with("Xml");
-  const std::string_view symbol = node["name"].last_name();
-  const bool may_remove_from_json = symbol == "-" && node["rexpr"]["typeName"]["names"].last_name() != "interval";
-  if (may_remove_from_json || base::is_any_of(symbol, {"^", "|/", "#-", "->", "->>", "#>", "#>>"}))
-    return has_column(node);
-  const bool needs_a_good_operand = base::is_any_of(symbol, {"/", "%"}) || base::contains(symbol, '~');
-  return needs_a_good_operand && has_column(node["rexpr"]) &&
-         under_casts(node["rexpr"])["kind"].text() != "AEXPR_NULLIF";
+  return node.is("A_Expr") ? operator_can_fail(node)
+                           : node.kind().starts_with("Json") || node.kind().starts_with("Xml");
 }
 
 }  // namespace policy

@@ -86,10 +86,9 @@ const StoredNode& under_stored_casts(const StoredNode& expression) {
 bool Tracer::can_quote_column(const StoredNode& expression) {
   return expression.contains([this](const StoredNode& node) {
     // A built-in cast by a function fails with a fixed sentence.
-    const bool can_quote =
-        (node.kind == "FUNCEXPR" && !is_cast(node)) || parses_text(node) || node["funcid"].number() >= first_user_oid ||
-        base::contains(partial_operator_ids, node["opno"].number()) ||
-        base::is_any_of(node.kind, {"ARRAYCOERCEEXPR", "COERCETODOMAIN", "JSONEXPR", "TABLEFUNC", "XMLEXPR"});
+    const bool can_quote = (node.kind == "FUNCEXPR" && !is_cast(node)) || node["funcid"].number() >= first_user_oid ||
+                           node["aggfnoid"].number() >= first_recent_oid || is_partial_operator(node) ||
+                           checks_its_input(node);
     return can_quote && (reads_rows(node) || calls_a_lookup(node));
   });
 }
@@ -124,19 +123,20 @@ Traced QueryTracer::trace() {
       origin.can_restrict &= origin.scan >= first_scan && parts_the_rows(target, query_);
   }
   const bool picks_rows = query_["limitCount"] || query_["limitOffset"] || query_["hasDistinctOn"].is_true();
-  const bool filters_its_outputs = picks_rows || query_["havingQual"];
-  result_.is_filtered |= filters_its_outputs || query_["hasTargetSRFs"].is_true();
   result_.is_repeatable &= !picks_rows && !query_["hasWindowFuncs"].is_true();
   result_.has_fallible_column |= is_fallible(query_["targetList"], shared_.tracer);
-  result_.can_fail_on_hidden_row |= filters_its_outputs && result_.has_fallible_column;
+  for (const StoredNode& entry : query_["rtable"].children)
+    result_.has_fallible_column |= entry["groupexprs"] && is_fallible(entry["groupexprs"], shared_.tracer);
+  if (picks_rows || query_["havingQual"] || query_["hasTargetSRFs"].is_true()) result_.leave_rows_out();
   return std::move(result_);
 }
 
 void QueryTracer::trace_set_operation() {
   Indexes arms;
+  bool filters = false;
   query_["setOperations"].contains([&](const StoredNode& node) {
     if (node.kind == "RANGETBLREF") arms.insert(node["rtindex"].number());
-    result_.is_filtered |= node.kind == "SETOPERATIONSTMT" && node["op"].number() != union_operation;
+    filters |= node.kind == "SETOPERATIONSTMT" && node["op"].number() != union_operation;
     return false;
   });
   for (const std::int64_t index : arms) {
@@ -149,6 +149,7 @@ void QueryTracer::trace_set_operation() {
     for (std::size_t i = 0; i < std::min(result_.columns.size(), arm.columns.size()); ++i)
       result_.columns[i].add_arm(arm.columns[i]);
   }
+  if (filters) result_.leave_rows_out();
 }
 
 void QueryTracer::trace_select() {
@@ -158,10 +159,8 @@ void QueryTracer::trace_select() {
       read_condition(query_["havingQual"]).apply(shared_.scans, query_["groupingSets"] ? ScanSet() : scans_of(items));
   for (const std::int64_t index : items) take_rows_of(item(index));
   // A join leaves out the rows that match nothing.
-  const bool filters = items.size() > 1 || query_["jointree"]["quals"];
-  result_.is_filtered |= filters;
+  if (items.size() > 1 || query_["jointree"]["quals"]) result_.leave_rows_out();
   result_.has_join |= items.size() > 1;
-  result_.can_fail_on_hidden_row |= filters && result_.has_fallible_column;
   for (const StoredNode& target : query_["targetList"].children) {
     const bool is_output = !target["resjunk"].is_true();
     ColumnLineage column = value_of(target["expr"], is_shown_ && is_output);
@@ -266,7 +265,7 @@ Traced QueryTracer::trace_entry(const StoredNode& entry) {
   Traced traced;
   if (kind == relation_entry) {
     traced = with_its_scans_added(shared_.tracer.relation(entry["relid"].number(), shared_.as_role), is_shown_);
-    traced.is_filtered |= static_cast<bool>(entry["tablesample"]);
+    if (entry["tablesample"]) traced.leave_rows_out();
     traced.is_repeatable &= !entry["tablesample"];
   } else if (aliases_in(entry)) {
     for (const StoredNode& alias : aliases_in(entry).children) traced.columns.push_back(value_of(alias, is_shown_));
@@ -277,10 +276,11 @@ Traced QueryTracer::trace_entry(const StoredNode& entry) {
     traced.any_other_column.is_looked_up = shared_.tracer.calls_a_lookup(entry);
     add_columns_of_function(entry, traced);
     // PostgreSQL may put a function's own query in its place.
-    traced.is_filtered = traced.has_unknown_source = traced.can_quote_values =
+    traced.has_unknown_source = traced.can_quote_values =
         entry.contains([](const StoredNode& node) { return node["funcid"].number() >= first_user_oid; });
     traced.filter_depends_on_caller = shared_.tracer.may_read_setting(entry, shared_.as_role);
     traced.has_fallible_column = is_fallible(entry, shared_.tracer);
+    if (traced.has_unknown_source) traced.leave_rows_out();
   }
   return traced;
 }

@@ -100,6 +100,8 @@ Sources QueryTracer::sources_of_call(const StoredNode& call, bool is_shown) {
     base::insert_all(result_.tables, read.tables);
     base::insert_all(result_.columns_read, read.columns_read);
     result_.has_unknown_source |= read.has_unknown_source;
+    result_.can_quote_values |= read.can_quote_values;
+    result_.can_fail_on_hidden_row |= read.can_fail_on_hidden_row;
   } else {
     result_.add_reads(read);
   }

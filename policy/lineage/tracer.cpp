@@ -16,7 +16,8 @@ bool shows_isolated_scan(const Scans& scans) {
 
 Traced untraceable() {
   Traced traced;
-  traced.is_untraceable = traced.has_unknown_source = traced.is_filtered = traced.can_quote_values = true;
+  traced.is_untraceable = traced.has_unknown_source = traced.has_fallible_column = traced.can_quote_values = true;
+  traced.leave_rows_out();
   return traced;
 }
 
@@ -126,6 +127,11 @@ void Traced::add_reads(const RowLineage& input) {
   reads_policies_as_an_owner |= input.reads_policies_as_an_owner;
   goes_around_policies |= input.goes_around_policies;
   has_policy_that_filters |= input.has_policy_that_filters;
+}
+
+void Traced::leave_rows_out() {
+  is_filtered = true;
+  can_fail_on_hidden_row |= has_fallible_column;
 }
 
 // The entry is made first, which ends a search that comes back to it. What was traced from it meanwhile lacks its part,
@@ -243,6 +249,7 @@ void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRel
     if (i == table.columns.size()) continue;
     const StoredNode generation = read_node_tree(own.generation);
     traced.can_quote_values |= own.is_virtual && can_quote_column(generation);
+    traced.has_fallible_column |= own.is_virtual && is_fallible(generation, *this);
     const std::function<void(const StoredNode&)> add_inputs = [&](const StoredNode& node) {
       if (node.kind == "NULLTEST") return;
       if (const auto index = static_cast<std::size_t>(node["varattno"].number() - 1); index < stored.columns.size()) {
@@ -325,14 +332,26 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     traced.goes_around_policies |= traced.has_policy_that_filters && within_ != Within::views && !as_role;
     apply(condition, !policy.is_permissive && (as_role ? policy.applies_to_role : policy.is_for_all_roles));
     if (as_role && !policy.applies_to_role) continue;
-    traced.can_quote_values |= traced.has_policies_in_force && for_policies().can_quote_column(condition[0]);
-    traced.can_fail_on_hidden_row |= traced.has_policies_in_force && is_fallible(condition[0], *this);
+    if (traced.has_policies_in_force) add_failures_of_policy(condition[0], as_role, traced);
     if (policy.is_permissive) permitting.push_back(condition[0]);
   }
   traced.goes_around_policies |= !as_role && traced.has_policy_that_filters && may_admit_more_for_others(stored);
   apply(permitting, true);
   // Its ties then rest on theirs, which can be weighed only once all the tenant's columns are known.
   if (traced.scans.all[0].is_isolated()) base::append(traced.scans.all, presumed);
+}
+
+// What it looks up has policies and expressions of its own, which run for the rows that it then hides.
+void Tracer::add_failures_of_policy(const StoredNode& condition, bool as_role, Traced& traced) {
+  traced.can_quote_values |= for_policies().can_quote_column(condition);
+  traced.can_fail_on_hidden_row |= traced.has_fallible_column || is_fallible(condition, *this);
+  condition.contains([&](const StoredNode& node) {
+    const Traced* read = for_policies().read_by(node, as_role);
+    if (read == nullptr || read->tables.empty()) return false;
+    traced.can_quote_values |= read->can_quote_values;
+    traced.can_fail_on_hidden_row |= read->can_fail_on_hidden_row || read->has_fallible_column;
+    return false;
+  });
 }
 
 // Than for the role, even where they bind those others too.

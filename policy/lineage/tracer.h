@@ -22,6 +22,8 @@ struct Traced : RowLineage {
   Sources all_sources() const;
   // Takes in what something that it reads has read.
   void add_reads(const RowLineage& input);
+  // Whatever it has computed so far is then computed for hidden rows too.
+  void leave_rows_out();
 };
 
 class Tracer {
@@ -67,6 +69,7 @@ class Tracer {
   void add_generated_columns(const StoredRelation& stored, const StoredRelation& table, Traced& traced);
   std::vector<const StoredRelation*> add_relatives(Oid id, Traced& traced) const;
   bool may_admit_more_for_others(const StoredRelation& stored);
+  void add_failures_of_policy(const StoredNode& condition, bool as_role, Traced& traced);
   void add_policies(const StoredRelation& stored, bool as_role, Traced& traced);
   std::shared_ptr<const SignsOfTenants> signs_of(Oid id, const std::vector<const StoredRelation*>& descendants,
                                                  const RowLineage& lineage);

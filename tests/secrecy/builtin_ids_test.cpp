@@ -24,7 +24,7 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_operator", "oprname", policy::division_operator_ids) == "% / 0");
   CHECK(names("pg_type", "typname", policy::time_type_ids) == "date timestamp timestamptz 0");
   CHECK(names("pg_class", "relname", policy::catalog_ids_with_values) ==
-        "pg_largeobject pg_statistic pg_statistic_ext_data 0");
+        "pg_authid pg_largeobject pg_statistic pg_statistic_ext_data pg_user_mapping 0");
   CHECK(names("pg_type", "typname", policy::integer_type_ids) == "int2 int4 int8 0");
   CHECK(names("pg_proc", "proname", policy::collecting_aggregate_ids) ==
         "array_agg json_agg json_object_agg jsonb_agg jsonb_object_agg string_agg xmlagg 0");
@@ -52,7 +52,12 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_proc", "proname", policy::ids_total_given_first_argument) ==
         those_that_are(policy::Function::total_given_first));
   CHECK(names("pg_operator", "oprname", policy::pattern_operator_ids) == "!~ !~* !~~ !~~* ~ ~* ~~ ~~* 0");
-  CHECK(names("pg_operator", "oprname", policy::partial_operator_ids) == "#- #> #>> + - -> ->> ^ |/ || 0");
+  CHECK(names("pg_operator", "oprname", policy::partial_operator_ids) == "#- #> #>> - -> ->> ^ |/ 0");
+  CHECK(names("pg_proc", "proname", policy::partial_aggregate_ids) ==
+        "array_agg json_object_agg jsonb_object_agg nth_value ntile percentile_cont percentile_disc xmlagg 0");
+  CHECK(names("pg_type", "typname", policy::everyday_type_ids) ==
+        "bool bpchar date float4 float8 int2 int4 int8 interval json jsonb money name numeric text time timestamp "
+        "timestamptz varchar 0");
   CHECK(names("pg_operator", "oprcode::text", std::array{policy::boolean_equality_id}) == "booleq 0");
 }
 

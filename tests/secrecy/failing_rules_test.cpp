@@ -10,14 +10,17 @@ TEST_CASE("A rule that fails on a hidden row does so whatever that row's other v
       "jsonb_array_length(items) > 0", "ln(n) >= 0", "now() AT TIME ZONE zone > '2000-01-01'", "'a' !~ zone",
       "items - 0 <> '[7]'", "jsonb_build_object(nullif(zone, '('), 1) ? 'UTC'",
       "(CASE n WHEN 0 THEN 'NaN' ELSE 1.0 END)::int = 1", "(SELECT max(i) FROM generate_series(n, 1) i GROUP BY i) = 1",
-      "(n, 1) = (SELECT i, 1 FROM generate_series(n, 1) i LIMIT 2)");
+      "(n, 1) = (SELECT i, 1 FROM generate_series(n, 1) i LIMIT 2)", "ip & '255.0.0.0' = '10.0.0.0'",
+      "EXISTS (SELECT FROM one LIMIT n - 1)", "(SELECT jsonb_object_agg(nullif(zone, '(' || o), 1) FROM one) ? 'UTC'",
+      "span + '[1,2)' @> 1");
   const Database db(fmt::format(R"(
-    CREATE TABLE t (id int, tenant_id int, salary int, items jsonb, n int, zone text);
-    INSERT INTO t VALUES (1, 1, 10, '[1]', 1, 'UTC'), (2, 2, 777, '{{}}', 0, '(');
+    CREATE TABLE t (id int, tenant_id int, salary int, items jsonb, n int, zone text, ip inet, span int4range);
+    INSERT INTO t VALUES (1, 1, 10, '[1]', 1, 'UTC', '10.0.0.1', '[1,2)'), (2, 2, 777, '{{}}', 0, '(', '::1', '[5,6)');
+    CREATE TABLE one AS SELECT '' AS o;
     CREATE TABLE by_where AS TABLE t; CREATE TABLE by_policy AS TABLE t;
     CREATE VIEW by_view AS SELECT id, salary FROM t WHERE {0} AND {1};
     ALTER TABLE by_policy ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON by_policy USING ({0} AND {1});
-    GRANT SELECT ON by_where, by_view, by_policy TO agent_ro)",
+    GRANT SELECT ON by_where, by_view, by_policy, one TO agent_ro)",
                                 own, rule));
   Server server(db.url(), fmt::format("version: 1\ntenant: {{}}\nviews: [{{name: by_view}}, {{name: by_policy}}, "
                                       "{{name: by_where, where: \"{} AND {}\"}}]",
@@ -27,6 +30,44 @@ TEST_CASE("A rule that fails on a hidden row does so whatever that row's other v
     const std::string sql = "SELECT id FROM " + view + " WHERE salary = ";
     CHECK(server.select(sql + "777") == server.select(sql + "778"));
   }
+}
+
+TEST_CASE("So does a view that computes a value and then leaves its row out") {
+  const std::string view = GENERATE("SELECT salary, jsonb_array_elements_text(items) FROM t",
+                                    "SELECT salary, n::int FROM t INTERSECT SELECT salary, 1 FROM t WHERE is_shared",
+                                    "SELECT salary, jsonb_object_agg(nullif(is_shared, false)::text, 1) FROM t GROUP "
+                                    "BY salary HAVING bool_and(is_shared)",
+                                    "SELECT salary, array_agg(list) FROM t GROUP BY salary HAVING bool_and(is_shared)",
+                                    "SELECT salary FROM t GROUP BY salary, n::int HAVING bool_and(is_shared)");
+  const Database db(R"(
+    CREATE TABLE t (salary int, items jsonb, n text, list int[], is_shared boolean);
+    INSERT INTO t VALUES (10, '[1]', '1', '{1}', true), (777, 'null', 'x', NULL, false); CREATE VIEW v AS )" +
+                    view + "; GRANT SELECT ON v TO agent_ro");
+  Server server(db.url(), "version: 1\nviews: [{name: v}]");
+  CAPTURE(view);
+  CHECK(server.outcome("SELECT * FROM v WHERE salary = 777") == "INVALID_QUERY");
+  CHECK(server.select("SELECT * FROM v WHERE salary = 777") == server.select("SELECT * FROM v WHERE salary = 778"));
+}
+
+TEST_CASE("So does the policy of a table that a policy looks up, and it quotes nothing") {
+  const std::string rule = GENERATE("{} OR current_setting('app.staff') = 'on'",
+                                    "(tenant_id = 1 OR level::int < 3) AND ({} OR tenant_id IS NULL)");
+  const std::string lookup = GENERATE("EXISTS (SELECT FROM projects p WHERE p.id = project_id)", "is_mine(project_id)");
+  const Database db(fmt::format(R"(
+    CREATE TABLE projects (id int PRIMARY KEY, tenant_id int, level text); INSERT INTO projects VALUES (1, 1, '1'), (2, 2, 'CANARY');
+    CREATE TABLE t (project_id int REFERENCES projects, salary int); INSERT INTO t VALUES (1, 10), (2, 777);
+    ALTER TABLE projects ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON projects USING ({});
+    CREATE FUNCTION is_mine(n int) RETURNS boolean STABLE RETURN EXISTS (SELECT FROM projects WHERE id = n);
+    ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ({}); GRANT SELECT ON projects, t TO agent_ro)",
+                                fmt::format(fmt::runtime(rule), own), lookup));
+  Server server(db.url(),
+                "version: 1\nviews: [{name: t}]\ntenant: {}\ncheck: {accept: [{code: TENANT_LEAK, subject: public.t, "
+                "reason: Meant.}, "
+                "{code: NO_TENANT_FILTER, subject: public.t, reason: Meant.}]}");
+  CAPTURE(rule, lookup);
+  CHECK(server.outcome("SELECT 1 FROM t WHERE salary = 777") != "UNSAFE_SETUP");
+  CHECK(server.select("SELECT 1 FROM t WHERE salary = 777") == server.select("SELECT 1 FROM t WHERE salary = 778"));
+  CHECK(!mentions(server.select("TABLE t").dump(), "CANARY"));
 }
 
 TEST_CASE("A sample that PostgreSQL would refuse is refused before any row can decide whether its scan starts") {
