@@ -67,6 +67,8 @@ TenantFacts tenant_facts_of(const Catalog& catalog, TenantReaders readers) {
     all.erase(name);
     direct.erase(name);
   }
+  facts.are_any =
+      catalog.tenant || !catalog.undecided_tenant->empty() || !readers.columns.empty() || !facts.tied_tables.empty();
   are_of_a_person = names_a_person(own_name);
   return facts;
 }
@@ -85,11 +87,12 @@ void add_owned_tables(const Catalog& catalog, const std::vector<TableOutline>& t
     if (!view.bypasses_rls && facts.filter.names_tenant(where_of(view))) add(view.id.name);
   }
   for (const TableOutline& table : tables) {
+    const auto may_hold_tenant = [&](const std::string& name) { return facts.columns.may_hold_tenant(name); };
+    facts.are_any |= std::ranges::any_of(table.columns, may_hold_tenant);
     const std::vector<const View*> entries = catalog.views.named({.name = table.name});
     if (!entries.empty() && std::ranges::all_of(entries, &View::bypasses_rls)) continue;
     const auto says_whose = [&](const std::string& name) {
-      return facts.columns.all.contains(name) || facts.columns.may_hold_tenant(name) ||
-             !type_column_of(name, table.columns).empty();
+      return facts.columns.all.contains(name) || may_hold_tenant(name) || !type_column_of(name, table.columns).empty();
     };
     if (names_private_rows(table.name) || std::ranges::any_of(table.columns, says_whose)) {
       add(table.name);

@@ -79,6 +79,7 @@ std::optional<Doubt> doubt_about(const Scan& scan, const Listed& listed) {
         "Turn on its row-level security, and leave no other policy that lets rows through. If it is meant for all "
         "tenants, give the entry `bypasses_rls: true`."};
   }
+  if (!tenants.are_any) return std::nullopt;
   const View* entry = listed.around.catalog.views.entry_for(scan.table);
   const bool has_joins = entry != nullptr && !entry->bypasses_rls;
   if (tenants.tables.contains(scan.table) || (has_joins && lists_tenants(*entry, tenants))) {

@@ -23,7 +23,7 @@ std::string summary_of(const admin::Draft& draft, const policy::Catalog& catalog
   if (catalog.undecided_tenant) {
     text +=
         " How tenants are kept apart cannot be told, so nothing under row-level security or with a tenant's column is "
-        "served: name the tenant in the catalog that `init` prints.";
+        "served, and all other rows are: name the tenant in the catalog that `init` prints.";
   } else if (!draft.unguarded.empty()) {
     text += fmt::format(" Row-level security does not bind this role on {}, so {}.",
                         base::join(draft.unguarded, ", ", most_named),
@@ -56,12 +56,6 @@ settings::Configuration automatic_configuration(const Options& options) {
   settings::Configuration configuration =
       settings::load(base::Yaml::parse(draft.yaml, "the drafted catalog"), {".", options.environment});
   base::log_info("{}", summary_of(draft, configuration.catalogs.front()));
-  const policy::Catalog& catalog = configuration.catalogs.front();
-  if (has_tenant && !catalog.tenant && !catalog.undecided_tenant) {
-    base::log_warning(
-        "TENANT_ID is set, but no policy or column shows whose a row is, so every row is served. Name the tenant in "
-        "the catalog that `init` prints.");
-  }
   return configuration;
 }
 

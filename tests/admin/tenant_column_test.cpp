@@ -74,6 +74,25 @@ TEST_CASE("a draft that cannot name the tenant serves nothing that may be a tena
   }
 }
 
+TEST_CASE("with a tenant that it cannot place, --auto goes by the same signs as a catalog") {
+  const auto [script, expected] = GENERATE(table<std::string, std::string>({
+      {"CREATE TABLE users (id int); CREATE VIEW v AS TABLE users", "ok"},
+      {"CREATE TABLE v (owner_tenant_id int)", "UNSAFE_SETUP"},
+      {"CREATE TABLE v (shop_id int DEFAULT current_setting('app.tenant_id')::int)", "UNSAFE_SETUP"},
+      {"CREATE TABLE v (shop_id int); CREATE VIEW mine AS SELECT 1 AS n FROM v WHERE shop_id = "
+       "current_setting('app.shop')::int",
+       "UNSAFE_SETUP"},
+      {"CREATE SCHEMA app; CREATE TABLE app.orders (id int PRIMARY KEY, tenant_id int); CREATE TABLE v (n int "
+       "REFERENCES app.orders)",
+       "UNSAFE_SETUP"},
+  }));
+  Site site("DROP SCHEMA shop CASCADE;" + script +
+            "; CREATE ROLE @ro LOGIN; GRANT SELECT ON ALL TABLES IN SCHEMA public TO @ro");
+  CAPTURE(script);
+  CHECK(Json::parse(site.run_as("@ro", {"query", "--json", "--auto", "TABLE v"}).output).value("error", "ok") ==
+        expected);
+}
+
 TEST_CASE("check knows the tenant's column from another table's where or policy") {
   Site site(billing);
   const std::string condition =

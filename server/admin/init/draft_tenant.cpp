@@ -59,20 +59,22 @@ std::vector<const Column*> likely_tenant_columns(const Relations& relations, std
   return columns;
 }
 
-std::optional<Names> undecided_columns(const Relations& relations, Names settings, const SettingFinder& finder) {
-  if (settings.empty()) settings.emplace_back(policy::TenantSettings().setting);
+Names undecided_columns(const Relations& relations, SettingFinder& finder) {
   Names columns;
-  for (const auto& [id, relation] : relations.by_id) {
-    for (const Policy& policy : relation.policies) {
-      for (const std::string& setting : settings) {
-        for (const std::string& name : columns_compared_with(policy.condition, {setting, finder.readers()}))
-          base::add_once(columns, name);
-      }
+  const auto add_columns_of = [&](const std::string& condition) {
+    for (const auto& [setting, keys] : finder.read_by(condition)) {
+      for (const std::string& name : columns_compared_with(condition, {setting, finder.readers()}))
+        base::add_once(columns, name);
     }
+  };
+  for (const auto& [id, relation] : relations.by_id) {
+    for (const Policy& policy : relation.policies) add_columns_of(policy.condition);
+    if (relation.is_view())
+      add_columns_of("EXISTS (" + relation.definition.substr(0, relation.definition.rfind(';')) + ')');
   }
   std::erase(columns, "id");
   for (const Column* likely : likely_tenant_columns(relations, 1)) base::add_once(columns, likely->name);
-  return columns.empty() && !has_row_security(relations) ? std::nullopt : std::optional(columns);
+  return columns;
 }
 
 }  // namespace
@@ -93,7 +95,7 @@ DraftTenant find_tenant(database::Connection& connection, const Relations& relat
   if (has_partial_name) settings.clear();
   for (const auto& [setting, keys] : settings) tenant.settings.push_back(setting);
   if (settings.size() > 1 || has_partial_name || (settings.empty() && is_expected))
-    tenant.undecided = undecided_columns(relations, tenant.settings, finder);
+    tenant.undecided = undecided_columns(relations, finder);
   if (settings.size() != 1) return tenant;
 
   std::set<std::string>& keys = settings.begin()->second;

@@ -48,7 +48,7 @@ constexpr const char* select_defaults = R"(
 SELECT DISTINCT attname AS name, proname AS function, (parse_ident(pronamespace::regnamespace::text))[1] AS schema
 FROM pg_attrdef d JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
 LEFT JOIN (pg_depend JOIN pg_proc f ON f.oid = refobjid AND f.tableoid = refclassid) ON classid = d.tableoid AND objid = d.oid
-WHERE $1 <> '' AND (proname IS NOT NULL OR strpos(adbin::text, $1) > 0))";
+WHERE proname IS NOT NULL OR strpos(adbin::text, $1) > 0)";
 
 // Where no foreign keys are declared, only these names say what a table points at.
 constexpr const char* select_outlines = R"(
@@ -78,7 +78,7 @@ std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, con
   return {{select_versions},
           std::move(readers),
           {select_referenced_tables, {columns}, Proving::never},
-          {select_defaults, {tenant.setting.empty() ? "" : policy::as_stored_bytes(tenant.setting)}, Proving::never},
+          {select_defaults, {policy::as_stored_bytes(tenant.setting)}, Proving::never},
           {select_outlines, {columns, policy::pattern_of_telling_columns()}, Proving::never}};
 }
 
@@ -91,6 +91,7 @@ void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, con
       readers.columns[row.text("name")] |= !base::contains(readers.lookups, function);
   }
   policy::TenantFacts facts = policy::tenant_facts_of(catalog, readers);
+  facts.are_any |= !answers[of_versions].front().is_null("policies");
   const auto is_a_tenants_extension = [&](const Row& row) {
     if (row.is_null("extension")) return false;
     const std::optional<policy::Name> table = policy::parse_name(row.text("extension"));
@@ -113,7 +114,9 @@ void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, con
 
 }  // namespace
 
-Section section_of_tenants(const policy::Catalog& catalog, const TenantNames& tenant) {
+Section section_of_tenants(const policy::Catalog& catalog, TenantNames tenant) {
+  // While the tenant is undecided, the usual setting may still show which columns are its.
+  if (tenant.setting.empty()) tenant.setting = policy::TenantSettings().setting;
   return {[&catalog, tenant](const std::vector<policy::Name>&) { return queries_about_tenants(catalog, tenant); },
           [&catalog, tenant](const Answers& answers, Reading& reading) {
             read_tenants(catalog, tenant, answers, reading);

@@ -5,6 +5,6 @@
 namespace database {
 
 // The facts are policy::TenantFacts, of the whole database. The catalog must outlive the section.
-Section section_of_tenants(const policy::Catalog& catalog, const TenantNames& tenant);
+Section section_of_tenants(const policy::Catalog& catalog, TenantNames tenant);
 
 }  // namespace database
