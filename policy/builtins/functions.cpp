@@ -11,8 +11,8 @@ std::span<const Function> known_functions() {
   using enum Function::Trait;
   static const auto all = std::to_array<Function>({
       {WordList("abs"), strict | scalar | total, Function::like_first},
-      {WordList("age btrim ceil floor initcap jsonb_typeof left lower ltrim md5 replace right round rtrim starts_with "
-                "to_char to_jsonb upper"),
+      {WordList(
+           "btrim ceil floor initcap jsonb_typeof left lower ltrim md5 replace right round rtrim starts_with upper"),
        strict | scalar | total},
       {WordList("array_length cardinality strpos"), strict | scalar | total, "integer"},
       {WordList("concat concat_ws"), scalar | total},
@@ -26,7 +26,7 @@ std::span<const Function> known_functions() {
       {WordList("char_length json_array_length jsonb_array_length length octet_length position"), strict | scalar,
        "integer"},
       {WordList("date make_date to_date"), strict | scalar, "date"},
-      {WordList("split_part substr substring trunc"), strict | scalar},
+      {WordList("age split_part substr substring to_char to_jsonb trunc"), strict | scalar},
       {WordList("now"), scalar, "timestamp with time zone"},
       {WordList("clock_timestamp gen_random_uuid random random_normal uuidv4 uuidv7"), scalar | is_volatile},
       {WordList("count dense_rank rank row_number"), 0, "bigint"},

@@ -40,14 +40,13 @@ constexpr std::array<Oid, 12> partial_aggregate_ids{2901, 3105, 3114, 3197, 3270
 // random, clock_timestamp and gen_random_uuid.
 constexpr std::array<Oid, 3> volatile_function_ids{1598, 2649, 3432};
 constexpr std::array<Oid, 7> jsonb_cast_ids{2580, 3449, 3450, 3451, 3452, 3453, 3556};
-// From a float or a numeric, which may be NaN, to an integer.
-constexpr std::array<Oid, 9> rounding_cast_ids{237, 238, 317, 319, 483, 653, 1744, 1779, 1783};
+// From a float or a numeric, which may be NaN, to an integer or to money.
+constexpr std::array<Oid, 10> rounding_cast_ids{237, 238, 317, 319, 483, 653, 1744, 1779, 1783, 3824};
 // No value makes these fail; nor the others, given a good unit or time zone.
-constexpr std::array<Oid, 58> total_function_ids{868,  870,  871,  872,  875,  876,  881,  882,  884,  885,  1181, 1199,
-                                                 1293, 1342, 1386, 1394, 1395, 1396, 1397, 1398, 1705, 1707, 1708, 1711,
-                                                 1712, 1768, 1770, 1772, 1773, 1774, 1775, 1776, 2015, 2049, 2058, 2059,
-                                                 2087, 2176, 2308, 2309, 2311, 2321, 2331, 3058, 3059, 3060, 3061, 3179,
-                                                 3210, 3322, 3696, 3787, 3848, 3849, 4235, 4236, 6195, 6196};
+constexpr std::array<Oid, 44> total_function_ids{868,  870,  871,  872,  875,  876,  881,  882,  884,  885,  1293,
+                                                 1342, 1394, 1395, 1396, 1397, 1398, 1705, 1707, 1708, 1711, 1712,
+                                                 2015, 2087, 2176, 2308, 2309, 2311, 2321, 2331, 3058, 3059, 3060,
+                                                 3061, 3179, 3210, 3322, 3696, 3848, 3849, 4235, 4236, 6195, 6196};
 constexpr std::array<Oid, 22> ids_total_given_first_argument{1026, 1159, 1171, 1172, 1217, 1218, 1273, 1284,
                                                              1384, 1385, 2020, 2021, 2037, 2038, 2069, 2070,
                                                              6199, 6200, 6201, 6202, 6203, 6204};
@@ -60,6 +59,9 @@ constexpr std::array<Oid, 63> equality_operator_ids{
     532,  533,  607,  620,  649,  670,  792,  900,  974,  1054, 1070, 1093, 1108, 1120, 1130, 1201,
     1220, 1320, 1330, 1500, 1535, 1550, 1616, 1752, 1784, 1804, 1862, 1868, 1955, 2060, 2347, 2360,
     2373, 2386, 2536, 2542, 2860, 2972, 2988, 3222, 3240, 3362, 3516, 3629, 3676, 3882, 5068};
+// Those whose equal values cannot be told apart, as 0.2 and 0.20 can.
+constexpr std::array<Oid, 15> exact_equality_ids{91,   93,   94,   96,   98,   410,  607, 900,
+                                                 1093, 1108, 1320, 1955, 2060, 2972, 3516};
 // Membership in an array or a JSON value.
 constexpr std::array<Oid, 7> containment_operator_ids{2750, 2751, 2752, 3246, 3247, 3248, 3250};
 // Of those, <@ and @> for arrays and for jsonb.

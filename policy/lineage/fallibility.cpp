@@ -32,11 +32,17 @@ bool call_can_fail(const StoredNode& call, const StoredSchema& schema) {
   return !is_total && names_a_column(call);
 }
 
+bool is_number(const StoredNode& constant, char value) {
+  const std::string bytes = under_stored_casts(constant).bytes();
+  return bytes.starts_with(value) && bytes.find_first_not_of('\0', 1) == std::string::npos;
+}
+
 bool operator_can_fail(const StoredNode& operation, const StoredSchema& schema) {
   const Oid id = operation["opno"].number();
   const StoredNode& last = under_stored_casts(operation["args"].children.back());
-  if (base::contains(division_operator_ids, id)) return last.kind != "NULLIFEXPR" && last.kind != "CONST";
-  if (base::contains(pattern_operator_ids, id)) return names_a_column(last);
+  if (base::contains(division_operator_ids, id))
+    return last.kind == "NULLIFEXPR" ? !is_number(last["args"].children.at(1), 0) : last.kind != "CONST";
+  if (base::contains(pattern_operator_ids, id)) return last.kind != "CONST";
   const auto symbol = schema.operators.find(id);
   const bool is_total =
       symbol != schema.operators.end() ? is_comparison(symbol->second) : !is_partial_operator(operation);
@@ -48,18 +54,15 @@ bool aggregate_can_fail(const StoredNode& call) {
   return id >= first_recent_oid || base::contains(partial_aggregate_ids, id);
 }
 
-bool is_one(const StoredNode& number) {
-  const std::string bytes = under_stored_casts(number).bytes();
-  return bytes.starts_with('\1') && bytes.find_first_not_of('\0', 1) == std::string::npos;
-}
-
 bool may_find_several_rows(const StoredNode& link) {
   const StoredNode& query = link["subselect"];
   const bool gives_sets = query["setOperations"] || query["hasTargetSRFs"].is_true();
   const bool has_one_row =
       !query["jointree"]["fromlist"] || (query["hasAggs"].is_true() && !query["groupClause"] && !query["groupingSets"]);
-  return base::contains(std::array{value_link, row_link}, link["subLinkType"].number()) &&
-         !is_one(query["limitCount"]) && (gives_sets || !has_one_row);
+  constexpr std::int64_t with_ties = 1;
+  const bool takes_one = is_number(query["limitCount"], 1) && query["limitOption"].number() != with_ties;
+  return base::contains(std::array{value_link, row_link}, link["subLinkType"].number()) && !takes_one &&
+         (gives_sets || !has_one_row);
 }
 
 // As a setting that is not set does.
@@ -90,11 +93,29 @@ bool call_can_fail(const Node& call) {
          !is_builtin(name, total_aggregates) && has_column(call["args"]);
 }
 
+bool has_call(const Node& expression) {
+  return has_node(expression,
+                  [](const Node& node) { return node.is("FuncCall") && node["funcname"].last_name() != "now"; });
+}
+
+bool subquery_can_fail(const Node& link) {
+  const Node& select = link["subselect"];
+  if (!select["fromClause"] && !select["larg"] && !select["valuesLists"]) return has_call(select);
+  const Node& value = under_casts(select["targetList"].at(0)["val"]);
+  const bool takes_one =
+      literal_in(select["limitCount"]) == "1" && select["limitOption"].text() == "LIMIT_OPTION_COUNT";
+  const bool has_one_row =
+      is_aggregate_call(value) && !value["over"] && !select["groupClause"] && select["targetList"].size() == 1;
+  return link["subLinkType"].text() == "EXPR_SUBLINK" && !takes_one && !has_one_row;
+}
+
 bool operator_can_fail(const Node& operation) {
   const std::string_view symbol = operation["name"].last_name();
   const Node& right = operation["rexpr"];
+  const bool is_guarded =
+      right["kind"].text() == "AEXPR_NULLIF" && right["rexpr"].is("A_Const") && literal_in(right["rexpr"]) == "0";
   if (base::is_any_of(symbol, {"/", "%"}) || base::contains(symbol, '~'))
-    return has_column(right) && under_casts(right)["kind"].text() != "AEXPR_NULLIF";
+    return !is_guarded && !under_casts(right).is("A_Const");
   // Other operands may be JSON, ranges or addresses.
   const bool is_arithmetic =
       right["typeName"]["names"].last_name() == "interval" || (symbol == "+" && (right["ival"] || right["fval"]));
@@ -137,23 +158,18 @@ bool is_fallible(const StoredNode& expression, const Tracer& tracer) {
 }
 
 bool is_fallible(const Node& node) {
-  if (is_a_bound(node.key()) && has_column(node)) return true;
+  if ((is_a_bound(node.key()) || node.is("A_ArrayExpr")) && has_column(node)) return true;
   if (node.is("TypeCast")) {
-    return !base::is_any_of(node["typeName"]["names"].last_name(), {"text", "varchar"}) && has_column(node["arg"]);
+    const Node& type = node["typeName"];
+    return (type["arrayBounds"] || !base::is_any_of(type["names"].last_name(), {"text", "varchar"})) &&
+           has_column(node["arg"]);
   }
   if (node.is("FuncCall")) return call_can_fail(node);
-  const auto is_call = [](const Node& part) { return part.is("FuncCall"); };
-  if (node.is("BoolExpr") || node.is("CaseWhen")) {
-    return std::ranges::any_of(node["args"] ? node["args"] : node,
-                               [&](const Node& arm) { return !has_column(arm) && has_node(arm, is_call); });
+  if (base::is_any_of(node.kind(), {"BoolExpr", "CaseExpr", "CaseWhen", "CoalesceExpr"})) {
+    const auto can_fail_alone = [](const Node& arm) { return !has_column(arm) && has_call(arm); };
+    return can_fail_alone(node["defresult"]) || std::ranges::any_of(node["args"] ? node["args"] : node, can_fail_alone);
   }
-  if (node.is("SubLink")) {
-    const Node& select = node["subselect"];
-    if (!select["fromClause"] && !select["larg"]) return has_node(select, is_call);
-    const auto gives_one_row = [](const Node& part) { return is_aggregate_call(part) && !part["over"]; };
-    return node["subLinkType"].text() == "EXPR_SUBLINK" && literal_in(select["limitCount"]) != "1" &&
-           (select["groupClause"] || !has_node(select["targetList"], gives_one_row));
-  }
+  if (node.is("SubLink")) return subquery_can_fail(node);
   return node.is("A_Expr") ? operator_can_fail(node)
                            : node.kind().starts_with("Json") || node.kind().starts_with("Xml");
 }

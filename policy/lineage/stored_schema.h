@@ -63,7 +63,8 @@ struct StoredRelation {
   std::vector<StoredIndex> indexes;
   std::vector<std::vector<std::string>> declared_keys;  // By its entry in the catalog.
   std::vector<StoredPolicy> policies;
-  PolicyDigests policy_digests;  // Known of a partition too, whose policies are not read.
+  std::vector<std::string> conditions_for_writes;  // Of the other policies, and of WITH CHECK.
+  PolicyDigests policy_digests;                    // Known of a partition too, whose policies are not read.
   std::vector<Oid> parents;
   std::vector<Oid> referenced;  // By its foreign keys.
 };

@@ -43,6 +43,23 @@ bool parts_the_rows(const StoredNode& target, const StoredNode& query) {
                              [&](const StoredNode& window) { return is_among(target, window["partitionClause"]); });
 }
 
+// Only a collation that a user made can take different texts for equal.
+bool has_loose_groups(const StoredNode& query) {
+  const bool has_own_collation = query.contains([](const StoredNode& node) {
+    return std::ranges::any_of(node.children, [](const StoredNode& field) {
+      return (field.key.ends_with("collid") || field.key == "collOid") && field.number() >= first_user_oid;
+    });
+  });
+  return query.contains([&](const StoredNode& node) {
+    const auto is_loose = [&](const StoredNode& key) {
+      return has_own_collation || !base::contains(exact_equality_ids, key["eqop"].number());
+    };
+    return std::ranges::any_of(
+        std::array{"groupClause", "groupClauses", "distinctClause", "partitionClause"},
+        [&](const char* clause) { return std::ranges::any_of(node[clause].children, is_loose); });
+  });
+}
+
 }  // namespace
 
 bool is_among(const StoredNode& target, const StoredNode& clauses) {
@@ -98,6 +115,7 @@ Traced QueryTracer::trace(const StoredNode& query, Tracer& tracer, bool as_role)
   Traced traced = QueryTracer(query, nullptr, shared, true).trace();
   traced.scans = std::move(shared.scans);
   traced.can_quote_values |= tracer.can_quote_column(query);
+  traced.has_loose_groups |= has_loose_groups(query);
   return traced;
 }
 

@@ -89,7 +89,8 @@ ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
 
 bool can_show_any_value(std::string_view name) {
   return name.starts_with("pg_stats") || name.starts_with("pg_statistic") || name.starts_with("pg_stat_statements") ||
-         base::is_any_of(name, {"pg_stat_activity", "pg_stat_get_activity", "pg_stat_get_backend_activity"}) ||
+         base::is_any_of(name, {"pg_authid", "pg_shadow", "pg_stat_activity", "pg_stat_get_activity",
+                                "pg_stat_get_backend_activity"}) ||
          (escapes_the_validator(name) && name != "set_config");
 }
 
@@ -116,6 +117,7 @@ void Traced::add_reads(const RowLineage& input) {
   base::insert_all(indexes_in_functions, input.indexes_in_functions);
   has_unknown_source |= input.has_unknown_source;
   is_untraceable |= input.is_untraceable;
+  has_loose_groups |= input.has_loose_groups;
   is_repeatable &= input.is_repeatable;
   can_quote_values |= input.can_quote_values;
   has_fallible_column |= input.has_fallible_column;
@@ -323,6 +325,7 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     traced.scans.compared_with_tenant = tied.compared_with_tenant;
     if (counts) traced.scans = std::move(tied);
   };
+  for (const std::string& condition : stored.conditions_for_writes) apply({read_node_tree(condition)}, false);
   std::vector<StoredNode> permitting;
   for (const StoredPolicy& policy : stored.policies) {
     const std::vector<StoredNode> condition{read_node_tree(policy.condition)};

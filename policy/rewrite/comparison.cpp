@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "policy/builtins/allowlists.h"
 #include "policy/parse/expressions.h"
 
@@ -89,6 +90,12 @@ std::string opposite_bound(std::string_view symbol, const ColumnFacts& column) {
 
 bool is_key(const View& view, const ColumnFacts& column) {
   return view.mask_on(column.name) == nullptr && (column.storage.is_key || view.declares_key(column.name));
+}
+
+bool is_id(const View& view, const ColumnFacts& column) {
+  const bool is_made_up = family_of(column) == Family::integer || column.type->base_name == "uuid" ||
+                          base::Words(column.name).last() == "id";
+  return is_made_up && is_key(view, column);
 }
 
 Constants constants_for(const View& view, const ColumnFacts& column) {
@@ -229,6 +236,8 @@ bool Comparisons::suits(const Comparison& comparison, const ColumnFacts& column)
   const auto is_number = [&](const Node* item) {
     return item->is("ParamRef") ? type_of_parameter(*item).is_number() : (*item)["ival"] || (*item)["fval"];
   };
+  // Beside a text, a citext is compared as one, which would tell apart the rows that a view takes for equal.
+  if (column.type->base_name.ends_with(".citext") && !std::ranges::all_of(comparison.constants, is_text)) return false;
   switch (comparison.form) {
     case Form::is_null:
       return column.type->shape.is_plain();

@@ -67,6 +67,8 @@ class Comparisons {
 // Keys tell little, and their statistics keep joins well planned. So the planner may see them, and what they are
 // compared with.
 bool is_key(const View& view, const ColumnFacts& column);
+// A key that stands for a row and says nothing of it, as an e-mail address would.
+bool is_id(const View& view, const ColumnFacts& column);
 // Partitions are pruned by a constant. The few values of an enum or a boolean are public, and cannot be bisected.
 Constants constants_for(const View& view, const ColumnFacts& column);
 

@@ -113,7 +113,7 @@ class FlatStatement {
       if (column == columns.end()) continue;
       if (named.column != nullptr && !are_of_one_type(*named.column, *column)) return {};
       const Protection& protection = original_.database.protections.at(view);
-      if (protection.can_fail_on_hidden_row && !is_key(*view, *column)) return {};
+      if (protection.can_fail_on_hidden_row && !is_id(*view, *column)) return {};
       named.is_stored &= column->storage.is_stored;
       // A literal must be given the widest of the types that USING merges.
       if (named.column == nullptr || column->type->base_name == widest_type_of(*column)) named.column = &*column;

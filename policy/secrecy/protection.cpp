@@ -145,7 +145,8 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
   const Listed listed{view, facts, surroundings};
   const std::vector<const Lineage*> sources = listed.row_sources();
   Protection protection{.has_policies = std::ranges::any_of(sources, &Lineage::has_policies_in_force)};
-  const bool is_filtered = std::ranges::any_of(sources, &Lineage::is_filtered);
+  const bool is_filtered =
+      std::ranges::any_of(sources, [](const Lineage* each) { return each->is_filtered || each->has_loose_groups; });
   const bool can_quote = std::ranges::any_of(sources, &Lineage::can_quote_values);
   const bool has_secrets = view.filters_rows() || ((is_filtered || can_quote) && !reads_only_what_is_shown(listed));
   protection.needs_barrier = has_secrets && (is_filtered || view.filters_rows());

@@ -38,7 +38,10 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_proc", "proargtypes[0]::regtype::text", policy::jsonb_cast_ids) == "jsonb 0");
   CHECK(names("pg_proc", "proargtypes[0]::regtype::text", policy::rounding_cast_ids) ==
         "double precision numeric real 0");
-  CHECK(names("pg_proc", "proname", policy::rounding_cast_ids) == "int2 int4 int8 0");
+  CHECK(names("pg_proc", "proname", policy::rounding_cast_ids) == "int2 int4 int8 money 0");
+  CHECK(names("pg_operator", "oprcode::text", policy::exact_equality_ids) ==
+        "booleq byteaeq cash_eq date_eq enum_eq int2eq int4eq int8eq nameeq oideq texteq time_eq timestamp_eq "
+        "timestamptz_eq uuid_eq 0");
   CHECK(names("pg_operator", "oprname", policy::contained_operator_ids) == "<@ 0");
   CHECK(names("pg_operator", "oprname", policy::contains_operator_ids) == "@> 0");
   const auto those_that_are = [](policy::Function::Trait trait) {

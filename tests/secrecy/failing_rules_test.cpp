@@ -12,7 +12,9 @@ TEST_CASE("A rule that fails on a hidden row does so whatever that row's other v
       "(CASE n WHEN 0 THEN 'NaN' ELSE 1.0 END)::int = 1", "(SELECT max(i) FROM generate_series(n, 1) i GROUP BY i) = 1",
       "(n, 1) = (SELECT i, 1 FROM generate_series(n, 1) i LIMIT 2)", "ip & '255.0.0.0' = '10.0.0.0'",
       "EXISTS (SELECT FROM one LIMIT n - 1)", "(SELECT jsonb_object_agg(nullif(zone, '(' || o), 1) FROM one) ? 'UTC'",
-      "span + '[1,2)' @> 1");
+      "span + '[1,2)' @> 1", "'a' !~ nullif(zone, '')", "10 / nullif(n, -1) > 0",
+      "'a' <> ALL (replace(zone, 'UTC', '{}')::text[])",
+      "(SELECT 1 FROM generate_series(n, 1) ORDER BY 1 FETCH FIRST 1 ROW WITH TIES) = 1");
   const Database db(fmt::format(R"(
     CREATE TABLE t (id int, tenant_id int, salary int, items jsonb, n int, zone text, ip inet, span int4range);
     INSERT INTO t VALUES (1, 1, 10, '[1]', 1, 'UTC', '10.0.0.1', '[1,2)'), (2, 2, 777, '{{}}', 0, '(', '::1', '[5,6)');
@@ -30,6 +32,16 @@ TEST_CASE("A rule that fails on a hidden row does so whatever that row's other v
     const std::string sql = "SELECT id FROM " + view + " WHERE salary = ";
     CHECK(server.select(sql + "777") == server.select(sql + "778"));
   }
+}
+
+TEST_CASE("Nor does a key that says something of its row decide it") {
+  const Database db(fmt::format(R"(
+    CREATE TABLE t (email text PRIMARY KEY, tenant_id int); INSERT INTO t VALUES ('kim@two', 2); GRANT SELECT ON t TO agent_ro;
+    ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ({} OR current_setting('app.staff') = 'on'))",
+                                own));
+  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]");
+  CHECK(server.outcome("SELECT 1 FROM t WHERE email > 'l'") == "INVALID_QUERY");
+  CHECK(server.select("SELECT 1 FROM t WHERE email > 'l'") == server.select("SELECT 1 FROM t WHERE email > 'k'"));
 }
 
 TEST_CASE("So does a view that computes a value and then leaves its row out") {
