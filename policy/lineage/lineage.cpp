@@ -93,7 +93,7 @@ TenantReaders tenant_readers_in(const StoredSchema& schema, const std::set<std::
     if (bodies.reads_tenant(id) && !tracer.function(id)->tables.empty()) readers.lookups.push_back(stored.name);
   }
   for (const auto& [id, stored] : schema.relations) {
-    if (stored.policies.empty() && stored.definition.empty()) continue;
+    if (stored.policies.empty() && stored.conditions_for_writes.empty() && stored.definition.empty()) continue;
     const Traced& traced = tracer.relation(id, true);
     const Scans& scans = traced.scans;
     if (!stored.definition.empty()) readers.tied_tables.merge(tables_of_tenants(scans, traced.columns, names));

@@ -51,6 +51,12 @@ bool names_a_person(const std::string& setting) {
          });
 }
 
+bool names_a_switch(const std::string& setting) {
+  static const base::WordList switches("is bypass admin staff superuser enabled disabled");
+  const base::Words words(setting.substr(setting.rfind('.') + 1));
+  return words.has(switches) && !base::contains(id_words, words.last());
+}
+
 bool names_private_rows(const std::string& table) {
   static const std::set<std::string> nouns = [] {
     std::set<std::string> all;

@@ -20,6 +20,9 @@ bool is_spelling_of(const std::string& column, const std::string& known);
 // Whether a setting or a claim holds a person, as app.user_id and sub do.
 bool names_a_person(const std::string& setting);
 
+// Whether it turns something on, as app.is_admin and app.bypass_rls do.
+bool names_a_switch(const std::string& setting);
+
 // Whether a table's name says that it lists organisations, people or their files.
 bool names_private_rows(const std::string& table);
 

@@ -78,6 +78,9 @@ TEST_CASE("with a tenant that it cannot place, --auto goes by the same signs as 
   const auto [script, expected] = GENERATE(table<std::string, std::string>({
       {"CREATE TABLE users (id int); CREATE VIEW v AS TABLE users", "ok"},
       {"CREATE TABLE v (owner_tenant_id int)", "UNSAFE_SETUP"},
+      {"CREATE TABLE v (n int); ALTER TABLE v ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON v USING "
+       "(current_setting('app.is_admin', true)::bool)",
+       "UNSAFE_SETUP"},
       {"CREATE TABLE v (shop_id int DEFAULT current_setting('app.tenant_id')::int)", "UNSAFE_SETUP"},
       {"CREATE TABLE v (shop_id int); CREATE VIEW mine AS SELECT 1 AS n FROM v WHERE shop_id = "
        "current_setting('app.shop')::int",

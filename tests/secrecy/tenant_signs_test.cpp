@@ -17,6 +17,18 @@ TEST_CASE("An undecided tenant has the same signs") {
                {"CREATE TABLE users (); CREATE VIEW v AS TABLE users", "", "NO_TENANT_FILTER"}});
 }
 
+TEST_CASE("A policy for writes, or a default, says which column is the tenant's") {
+  check_cases(
+      "CREATE FUNCTION me() RETURNS int STABLE RETURN current_setting('app.tenant_id')::int; CREATE TABLE v (shop int)",
+      "tenant: {}",
+      {{"", "", "0"},
+       {"CREATE POLICY p ON v FOR UPDATE USING (shop = me())", "", "TENANT_LEAK"},
+       {"CREATE POLICY p ON v USING (true) WITH CHECK (shop = current_setting('app.tenant_id')::int)", "",
+        "TENANT_LEAK"},
+       {"ALTER TABLE v ALTER shop SET DEFAULT me()", "", "TENANT_LEAK"},
+       {"CREATE DOMAIN owner AS int DEFAULT me(); ALTER TABLE v ALTER shop TYPE owner", "", "TENANT_LEAK"}});
+}
+
 TEST_CASE("Any entry's rules teach which columns and tables are the tenant's") {
   const std::string tables = R"(
     CREATE TABLE clubs (id int PRIMARY KEY); CREATE TABLE seats (club int, user_id int);

@@ -92,7 +92,7 @@ DraftTenant find_tenant(database::Connection& connection, const Relations& relat
   // A helper may put the name together, as in current_setting('app.' || key).
   const bool has_partial_name =
       std::erase_if(settings, [](const auto& entry) { return entry.first.ends_with('.'); }) > 0;
-  if (has_partial_name) settings.clear();
+  if (has_partial_name || (settings.size() == 1 && policy::names_a_switch(settings.begin()->first))) settings.clear();
   for (const auto& [setting, keys] : settings) tenant.settings.push_back(setting);
   if (settings.size() > 1 || has_partial_name || (settings.empty() && is_expected))
     tenant.undecided = undecided_columns(relations, finder);

@@ -41,6 +41,7 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
                     SELECT FROM unnest(polroles) role WHERE pg_has_role(role, 'USAGE')), ' ', polqual)
            FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND polqual IS NOT NULL
            ORDER BY polname)) END AS policies,
+         {conditions_for_writes} AS conditions_for_writes,
          array_to_string(ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid ORDER BY 1), ' ') AS parents,
          to_json(ARRAY(
            SELECT concat(confrelid, ' ', array_to_string(conkey, ' ')) FROM pg_constraint
@@ -118,6 +119,10 @@ constexpr const char* policy_digests =
       WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'n' ORDER BY 1)), 0))
   FROM pg_policy p WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND polqual IS NOT NULL AND (0 = ANY (polroles) OR EXISTS (
     SELECT FROM unnest(polroles) role WHERE pg_has_role(role, 'USAGE'))) ORDER BY 1)) END)";
+
+constexpr const char* conditions_for_writes = R"(CASE r.way WHEN 'read' THEN to_json(ARRAY(
+  SELECT tree FROM pg_policy, unnest(ARRAY[CASE WHEN polcmd NOT IN ('r', '*') THEN polqual::text END, polwithcheck::text]) tree
+  WHERE polrelid = c.oid AND tree IS NOT NULL ORDER BY polname, tree)) END)";
 
 constexpr const char* partition_key = "(SELECT partattrs::text FROM pg_partitioned_table WHERE partrelid = c.oid)";
 
@@ -232,6 +237,7 @@ policy::StoredRelation relation_in(const Row& row) {
                                   .is_distributed = row.flag("is_distributed"),
                                   .binds_role = row.flag("binds_role"),
                                   .definition = row.text("definition"),
+                                  .conditions_for_writes = row.texts("conditions_for_writes"),
                                   .parents = Words(row.text("parents")).numbers()};
   add_columns(row, relation);
   for (const std::string& text : row.texts("policies")) {
@@ -283,6 +289,7 @@ FactQuery query_about_schema_behind(std::string_view seed, Parameters parameters
                        fmt::arg("stamp", stamp_of_relation),
                        fmt::arg("is_distributed", either(is_distributed, "false")),
                        fmt::arg("policy_digests", either(policy_digests, "NULL::json")),
+                       fmt::arg("conditions_for_writes", tenant.in_writes_too ? conditions_for_writes : "NULL::json"),
                        fmt::arg("generations", either(generations, "'[]'::json")),
                        fmt::arg("follow_further", either(filled(follow_further), "")),
                        fmt::arg("function_or_type", either(filled(function_or_type), no_function_or_type)),

@@ -14,6 +14,7 @@ struct TenantNames {
   std::string setting;            // Empty without a tenant.
   std::set<std::string> columns;  // Empty if tenants are no concern.
   const policy::Views* views = nullptr;
+  bool in_writes_too = false;  // Policies for writes are read, since they may say which columns are the tenant's.
 };
 
 // `seed` lists objects by subject, id and way (`read` for a relation, or `function`), and takes these parameters. A

@@ -10,14 +10,14 @@ namespace database {
 namespace {
 
 // The policies and views that may compare a column with the tenant, the views that give some value the name of a
-// tenant's column, and the functions that a `where` may call. Thousands of tables may have the same policy, and
-// thousands of schemas the same view, so one of each is enough.
+// tenant's column, and the functions that a default or a `where` may call. Thousands of tables may have the same
+// policy, and thousands of schemas the same view, so one of each is enough.
 constexpr const char* select_possible_readers = R"(
 SELECT 0 AS subject, * FROM (
   SELECT DISTINCT ON (used) polrelid AS id, 'read' AS way FROM pg_policy p, LATERAL (SELECT ARRAY(
     SELECT coalesce((SELECT attname::text FROM pg_attribute WHERE attrelid = refobjid AND attnum = refobjsubid),
                     CASE refclassid WHEN 'pg_proc'::regclass THEN refobjid::text END)
-    FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid ORDER BY 1) || (strpos(polqual::text, $1) > 0)::text) u(used)
+    FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid ORDER BY 1) || (strpos(concat(polqual, polwithcheck), $1) > 0)::text) u(used)
   UNION
   SELECT DISTINCT ON (c.relname) c.oid, 'read' FROM pg_rewrite w JOIN pg_class c ON c.oid = w.ev_class
   WHERE c.oid >= 16384 AND c.relkind = 'v' AND (strpos(w.ev_action::text, $1) > 0 OR EXISTS (
@@ -28,6 +28,9 @@ SELECT 0 AS subject, * FROM (
   WHERE ev_class >= 16384 AND ev_type = '1' AND NOT EXISTS (
     SELECT FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
     WHERE classid = w.tableoid AND objid = w.oid AND refobjid <> ev_class AND attname = a.attname OFFSET 0)
+  UNION
+  SELECT refobjid, 'function' FROM pg_depend
+  WHERE classid IN ('pg_attrdef'::regclass, 'pg_type'::regclass) AND refclassid = 'pg_proc'::regclass AND refobjid >= 16384
   UNION
   SELECT oid, 'function' FROM pg_proc WHERE proname = ANY ($2::name[]) AND oid >= 16384) readers)";
 
@@ -43,10 +46,12 @@ WHERE k.contype = 'f' AND (a.attname = ANY ($1::name[] || 'id'::name) OR a.attna
   SELECT attname FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
   WHERE classid = 'pg_policy'::regclass)))";
 
-// The columns whose default names the tenant's setting, or calls a function, as auth.uid() is.
+// The columns whose default, or whose domain's, names the tenant's setting, or calls a function, as auth.uid() is.
 constexpr const char* select_defaults = R"(
 SELECT DISTINCT attname AS name, proname AS function, (parse_ident(pronamespace::regnamespace::text))[1] AS schema
-FROM pg_attrdef d JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
+FROM (SELECT attname, d.tableoid, d.oid, adbin FROM pg_attrdef d JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
+      UNION ALL SELECT attname, t.tableoid, t.oid, typdefaultbin FROM pg_type t JOIN pg_attribute ON atttypid = t.oid
+      WHERE typdefaultbin IS NOT NULL) d
 LEFT JOIN (pg_depend JOIN pg_proc f ON f.oid = refobjid AND f.tableoid = refclassid) ON classid = d.tableoid AND objid = d.oid
 WHERE proname IS NOT NULL OR strpos(adbin::text, $1) > 0)";
 
@@ -63,6 +68,7 @@ constexpr const char* select_versions = R"(
 SELECT (SELECT sum(xmin::text::bigint) FROM pg_policy) AS policies, (SELECT sum(xmin::text::bigint) FROM pg_rewrite) AS views,
        (SELECT sum(xmin::text::bigint) FROM pg_proc WHERE oid >= 16384) AS functions,
        (SELECT sum(xmin::text::bigint) FROM pg_attrdef) AS defaults,
+       (SELECT sum(xmin::text::bigint) FROM pg_type WHERE typdefaultbin IS NOT NULL) AS domains,
        (SELECT sum(hashtext(relname) # relnatts) FROM pg_class WHERE relkind IN ('r', 'p', 'f') AND NOT relispartition AND relpersistence <> 't') AS tables)";
 
 enum TenantAnswer : std::size_t { of_versions, of_readers, of_referenced_tables, of_defaults, of_outlines };
@@ -72,8 +78,9 @@ std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, con
   allowed.reserve(catalog.allow.functions.size());
   for (const policy::Name& function : catalog.allow.functions) allowed.push_back(function.name);
   const std::string columns = array_of({tenant.columns.begin(), tenant.columns.end()});
-  FactQuery readers = query_about_schema_behind(
-      select_possible_readers, {policy::as_stored_bytes(tenant.setting), array_of(allowed), columns}, {});
+  FactQuery readers = query_about_schema_behind(select_possible_readers,
+                                                {policy::as_stored_bytes(tenant.setting), array_of(allowed), columns},
+                                                {.in_writes_too = true});
   readers.proving = Proving::never;
   return {{select_versions},
           std::move(readers),
