@@ -28,14 +28,15 @@ constexpr std::array<Oid, 19> everyday_type_ids{16,   19,   20,   21,   23,   25
 constexpr std::array<Oid, 5> catalog_ids_with_values{1260, 1418, 2613, 2619, 3429};
 
 constexpr Oid count_function_id = 2147;
+constexpr Oid array_agg_id = 2335;  // Of what is no array.
 constexpr Oid set_config_id = 2078;
 constexpr std::array<Oid, 2> current_setting_ids{2077, 3294};
 // Those that ask about the current role.
 constexpr std::array<Oid, 2> has_role_ids{2709, 2710};
 // array_agg, string_agg and the like, whose values show the order of their rows.
 constexpr std::array<Oid, 9> collecting_aggregate_ids{2335, 2901, 3175, 3197, 3267, 3270, 3538, 3545, 4053};
-// Those, and window functions, that refuse a NULL key, arrays of two sizes or a bad fraction or position.
-constexpr std::array<Oid, 12> partial_aggregate_ids{2901, 3105, 3114, 3197, 3270, 3972,
+// Those, and window functions, that refuse some JSON, arrays of two sizes or a bad fraction or position.
+constexpr std::array<Oid, 13> partial_aggregate_ids{2901, 3105, 3114, 3197, 3267, 3270, 3972,
                                                     3974, 3976, 3978, 3980, 3982, 4053};
 // random, clock_timestamp and gen_random_uuid.
 constexpr std::array<Oid, 3> volatile_function_ids{1598, 2649, 3432};

@@ -17,16 +17,29 @@ bool is_a_bound(std::string_view key) {
 
 bool is_comparison(std::string_view symbol) { return base::is_any_of(symbol, {"=", "<>", "<", "<=", ">", ">="}); }
 
+// Each type of date or time that has any of these units has them all.
+bool is_good_unit_or_zone(const std::string& text) {
+  return base::is_any_of(base::ascii_lower(text), {"year", "quarter", "month", "day", "utc"}) ||
+         base::contains(text, '/');
+}
+
+bool is_everyday_type(const StoredNode& type) {
+  return base::contains(everyday_type_ids, type.number()) || type.number() == uuid_type_id;
+}
+
 bool is_total_cast(const StoredNode& cast, const StoredSchema& schema) {
   const Oid id = cast["funcid"].number();
   if (id >= first_user_oid) return schema.functions.contains(id);
-  return base::contains(everyday_type_ids, cast["funcresulttype"].number()) && !base::contains(jsonb_cast_ids, id) &&
+  return is_everyday_type(cast["funcresulttype"]) && !base::contains(jsonb_cast_ids, id) &&
          !base::contains(rounding_cast_ids, id) && id < first_recent_oid;
 }
 
 bool call_can_fail(const StoredNode& call, const StoredSchema& schema) {
   const Oid id = call["funcid"].number();
-  if (base::contains(ids_total_given_first_argument, id)) return names_a_column(call["args"].children.at(0));
+  const std::vector<StoredNode>& arguments = call["args"].children;
+  if (base::contains(ids_total_given_first_argument, id) && arguments.size() == 2 &&
+      is_good_unit_or_zone(arguments[0].bytes()))
+    return false;
   const bool is_total = is_cast(call) ? is_total_cast(call, schema)
                                       : schema.functions.contains(id) || base::contains(total_function_ids, id);
   return !is_total && names_a_column(call);
@@ -50,12 +63,19 @@ bool operator_can_fail(const StoredNode& operation, const StoredSchema& schema) 
 }
 
 bool aggregate_can_fail(const StoredNode& call) {
-  const Oid id = call[call.kind == "AGGREF" ? "aggfnoid" : "winfnoid"].number();
-  return id >= first_recent_oid || base::contains(partial_aggregate_ids, id);
+  const bool is_window = call.kind == "WINDOWFUNC";
+  const Oid id = call[is_window ? "winfnoid" : "aggfnoid"].number();
+  return id >= first_recent_oid || base::contains(partial_aggregate_ids, id) ||
+         (id != array_agg_id && !is_everyday_type(call[is_window ? "wintype" : "aggtype"]));
 }
 
-bool may_find_several_rows(const StoredNode& link) {
+// By finding several rows, or arrays of two sizes.
+bool subquery_can_fail(const StoredNode& link) {
   const StoredNode& query = link["subselect"];
+  if (link["subLinkType"].number() == array_link) {
+    const StoredNode& value = query["targetList"].children.at(0)["expr"];
+    return !is_everyday_type(value[value.kind == "VAR" ? "vartype" : "funcresulttype"]);
+  }
   const bool gives_sets = query["setOperations"] || query["hasTargetSRFs"].is_true();
   const bool has_one_row =
       !query["jointree"]["fromlist"] || (query["hasAggs"].is_true() && !query["groupClause"] && !query["groupingSets"]);
@@ -86,9 +106,10 @@ bool has_column(const Node& expression) {
 bool call_can_fail(const Node& call) {
   const Name name = name_in(call["funcname"]);
   const Function& function = function_named(name);
-  if (function.is(Function::total_given_first)) return call["args"] && has_column(call["args"].at(0));
-  static const base::WordList total_aggregates(
-      "avg bool_and bool_or count every json_agg jsonb_agg max min string_agg sum");
+  if (function.is(Function::total_given_first) && call["args"].size() == 2 &&
+      is_good_unit_or_zone(std::string(call["args"].at(0)["sval"].string())))
+    return false;
+  static const base::WordList total_aggregates("avg bool_and bool_or count every json_agg max min string_agg sum");
   return is_builtin(name, builtin_functions()) && !function.is(Function::total) &&
          !is_builtin(name, total_aggregates) && has_column(call["args"]);
 }
@@ -100,6 +121,7 @@ bool has_call(const Node& expression) {
 
 bool subquery_can_fail(const Node& link) {
   const Node& select = link["subselect"];
+  if (link["subLinkType"].text() == "ARRAY_SUBLINK") return true;
   if (!select["fromClause"] && !select["larg"] && !select["valuesLists"]) return has_call(select);
   const Node& value = under_casts(select["targetList"].at(0)["val"]);
   const bool takes_one =
@@ -131,7 +153,7 @@ bool operator_can_fail(const Node& operation) {
 bool is_partial_operator(const StoredNode& operation) {
   const Oid id = operation["opno"].number();
   return id >= first_recent_oid || base::contains(partial_operator_ids, id) ||
-         (operation.kind == "OPEXPR" && !base::contains(everyday_type_ids, operation["opresulttype"].number()));
+         (operation.kind == "OPEXPR" && !is_everyday_type(operation["opresulttype"]));
 }
 
 bool checks_its_input(const StoredNode& node) {
@@ -153,7 +175,7 @@ bool is_fallible(const StoredNode& expression, const Tracer& tracer) {
     if (node.kind == "FUNCEXPR") return call_can_fail(node, tracer.schema());
     if (node["opno"] && node["args"]) return operator_can_fail(node, tracer.schema());
     if (node.kind == "AGGREF" || node.kind == "WINDOWFUNC") return aggregate_can_fail(node);
-    return node.kind == "SUBLINK" && may_find_several_rows(node);
+    return node.kind == "SUBLINK" && subquery_can_fail(node);
   });
 }
 

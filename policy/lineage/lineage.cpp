@@ -102,6 +102,10 @@ TenantReaders tenant_readers_in(const StoredSchema& schema, const std::set<std::
       if (scan.reach == Reach::own && scan.tied_by.contains("id")) readers.tables.insert(scan.table);
     }
   }
+  for (const auto& [column, text] : schema.defaults) {
+    const StoredNode value = read_node_tree(text);
+    if (tracer.names_tenant(value)) readers.columns[column] |= !tracer.calls_a_lookup(value);
+  }
   return readers;
 }
 

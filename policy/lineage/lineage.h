@@ -54,8 +54,8 @@ struct RowLineage {
   bool is_filtered = false;  // A view leaves rows out.
   bool has_join = false;
   bool merges_rows = false;  // It groups them, so that a plan tells how many lie behind one.
-  // It groups or ranks them by values that may be equal and yet differ. A condition from above could split a group.
-  bool has_loose_groups = false;
+  // A condition that PostgreSQL moves into it could learn more than its rows show.
+  bool yields_to_conditions = false;
   bool filter_depends_on_caller = false;  // It reads a setting, or the role's name.
   bool has_unknown_source = false;        // A function or a system catalog gives rows.
   bool is_untraceable = false;       // It may show anything: it runs SQL from a text, reads statistics, or is too deep.

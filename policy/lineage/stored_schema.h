@@ -82,11 +82,12 @@ struct StoredFunction {
 struct StoredSchema {
   std::map<Oid, StoredRelation> relations;
   std::map<Oid, StoredFunction> functions;
-  std::map<Oid, std::string> compiled_functions;  // Of extensions.
-  std::map<Oid, std::string> operators;           // Those that are not built in.
-  std::map<Oid, Oid> inner_types;                 // An array's element, a range's bound, or a domain's base.
-  std::map<Oid, Oid> row_types;                   // Each with the relation that gives its fields.
-  std::string tenant_setting;                     // Empty if there is no tenant.
+  std::map<Oid, std::string> compiled_functions;     // Of extensions.
+  std::map<Oid, std::string> operators;              // Those that are not built in.
+  std::map<Oid, Oid> inner_types;                    // An array's element, a range's bound, or a domain's base.
+  std::map<Oid, Oid> row_types;                      // Each with the relation that gives its fields.
+  std::multimap<std::string, std::string> defaults;  // Node trees, by the names of their columns.
+  std::string tenant_setting;                        // Empty if there is no tenant.
   bool may_have_tenants = false;
 };
 

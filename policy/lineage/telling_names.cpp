@@ -31,9 +31,12 @@ bool names_an_owner(const std::string& column) {
   if (names_another_system(words.joined(0, 1))) return false;
   // An account may have a code, and a team a name, wherever they are mentioned.
   const bool is_id = base::contains(id_words, words.last());
-  const bool is_label = base::is_any_of(words.last(), {"slug", "code", "key", "name"});
+  const bool is_label =
+      base::is_any_of(words.last(), {"slug", "code", "key", "name", "ref", "no", "number", "identifier"});
+  const bool begins_with_id = words.size() == 2 && base::contains(id_words, words.last(1));
   return rank_as_owner(column) || plain_owners.contains(words.last(is_id || is_label ? 1 : 0)) ||
-         (is_id && base::contains(owner_nouns, words.last(1)));
+         (is_id && base::contains(owner_nouns, words.last(1))) ||
+         (begins_with_id && base::contains(owner_nouns, words.last()));
 }
 
 bool is_spelling_of(const std::string& column, const std::string& known) {

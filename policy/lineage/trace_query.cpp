@@ -43,7 +43,8 @@ bool parts_the_rows(const StoredNode& target, const StoredNode& query) {
                              [&](const StoredNode& window) { return is_among(target, window["partitionClause"]); });
 }
 
-// Only a collation that a user made can take different texts for equal.
+// A condition can split a group whose values are equal and yet differ, and by random() count the rows that a UNION
+// merges. Only a collation that a user made can take different texts for equal.
 bool has_loose_groups(const StoredNode& query) {
   const bool has_own_collation = query.contains([](const StoredNode& node) {
     return std::ranges::any_of(node.children, [](const StoredNode& field) {
@@ -54,9 +55,23 @@ bool has_loose_groups(const StoredNode& query) {
     const auto is_loose = [&](const StoredNode& key) {
       return has_own_collation || !base::contains(exact_equality_ids, key["eqop"].number());
     };
-    return std::ranges::any_of(
-        std::array{"groupClause", "groupClauses", "distinctClause", "partitionClause"},
-        [&](const char* clause) { return std::ranges::any_of(node[clause].children, is_loose); });
+    return node["groupClauses"] ||
+           std::ranges::any_of(std::array{"groupClause", "distinctClause", "partitionClause"}, [&](const char* clause) {
+             return std::ranges::any_of(node[clause].children, is_loose);
+           });
+  });
+}
+
+// As `salary > 100000 AS is_high` does. The estimate for it tells which salaries lie next to that number.
+bool shows_a_range_test(const StoredNode& query) {
+  const auto is_range_test = [](const StoredNode& node) {
+    return node["opno"] && (node.kind != "OPEXPR" || node["opresulttype"].number() == boolean_type_id) &&
+           !base::contains(equality_operator_ids, node["opno"].number());
+  };
+  return query.contains([&](const StoredNode& target) {
+    const StoredNode& value = target["expr"];
+    const bool is_a_test = is_range_test(value) || base::is_any_of(value.kind, {"BOOLEXPR", "BOOLEANTEST"});
+    return target.kind == "TARGETENTRY" && is_a_test && value.contains(is_range_test);
   });
 }
 
@@ -102,10 +117,11 @@ const StoredNode& under_stored_casts(const StoredNode& expression) {
 
 bool Tracer::can_quote_column(const StoredNode& expression) {
   return expression.contains([this](const StoredNode& node) {
-    // A built-in cast by a function fails with a fixed sentence.
-    const bool can_quote = (node.kind == "FUNCEXPR" && !is_cast(node)) || node["funcid"].number() >= first_user_oid ||
-                           node["aggfnoid"].number() >= first_recent_oid || is_partial_operator(node) ||
-                           checks_its_input(node);
+    // A built-in cast by a function fails with a fixed sentence, unless it names the kind of a JSON value.
+    const bool can_quote = (node.kind == "FUNCEXPR" && !is_cast(node)) ||
+                           base::contains(jsonb_cast_ids, node["funcid"].number()) ||
+                           node["funcid"].number() >= first_user_oid || node["aggfnoid"].number() >= first_recent_oid ||
+                           is_partial_operator(node) || checks_its_input(node);
     return can_quote && (reads_rows(node) || calls_a_lookup(node));
   });
 }
@@ -115,7 +131,7 @@ Traced QueryTracer::trace(const StoredNode& query, Tracer& tracer, bool as_role)
   Traced traced = QueryTracer(query, nullptr, shared, true).trace();
   traced.scans = std::move(shared.scans);
   traced.can_quote_values |= tracer.can_quote_column(query);
-  traced.has_loose_groups |= has_loose_groups(query);
+  traced.yields_to_conditions |= has_loose_groups(query) || shows_a_range_test(query);
   return traced;
 }
 

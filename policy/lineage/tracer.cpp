@@ -117,7 +117,7 @@ void Traced::add_reads(const RowLineage& input) {
   base::insert_all(indexes_in_functions, input.indexes_in_functions);
   has_unknown_source |= input.has_unknown_source;
   is_untraceable |= input.is_untraceable;
-  has_loose_groups |= input.has_loose_groups;
+  yields_to_conditions |= input.yields_to_conditions;
   is_repeatable &= input.is_repeatable;
   can_quote_values |= input.can_quote_values;
   has_fallible_column |= input.has_fallible_column;

@@ -60,6 +60,14 @@ bool filters_after_scan(const Listed& listed) {
          });
 }
 
+// The planner would estimate it from the raw values.
+bool has_a_test_for_a_mask(const Listed& listed) {
+  return std::ranges::any_of(listed.facts.columns, [&](const ColumnFacts& column) {
+    const Mask* mask = listed.view.mask_on(column.name);
+    return mask != nullptr && !mask->expression.empty() && column.type->base_name == "boolean";
+  });
+}
+
 // Whether the caller can read, from listed tables, every row and column that this view of the database reads.
 bool reads_only_what_is_shown(const Listed& listed) {
   const Catalog& catalog = listed.around.catalog;
@@ -146,10 +154,10 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
   const std::vector<const Lineage*> sources = listed.row_sources();
   Protection protection{.has_policies = std::ranges::any_of(sources, &Lineage::has_policies_in_force)};
   const bool is_filtered =
-      std::ranges::any_of(sources, [](const Lineage* each) { return each->is_filtered || each->has_loose_groups; });
+      std::ranges::any_of(sources, [](const Lineage* each) { return each->is_filtered || each->yields_to_conditions; });
   const bool can_quote = std::ranges::any_of(sources, &Lineage::can_quote_values);
   const bool has_secrets = view.filters_rows() || ((is_filtered || can_quote) && !reads_only_what_is_shown(listed));
-  protection.needs_barrier = has_secrets && (is_filtered || view.filters_rows());
+  protection.needs_barrier = (has_secrets && (is_filtered || view.filters_rows())) || has_a_test_for_a_mask(listed);
   protection.has_secret_group_sizes =
       std::ranges::any_of(sources, &Lineage::merges_rows) && view.sql.empty() && !reads_only_what_is_shown(listed);
   protection.can_quote_hidden_values =

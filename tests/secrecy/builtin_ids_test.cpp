@@ -28,6 +28,7 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_type", "typname", policy::integer_type_ids) == "int2 int4 int8 0");
   CHECK(names("pg_proc", "proname", policy::collecting_aggregate_ids) ==
         "array_agg json_agg json_object_agg jsonb_agg jsonb_object_agg string_agg xmlagg 0");
+  CHECK(names("pg_proc", "proargtypes[0]::regtype::text", std::array{policy::array_agg_id}) == "anynonarray 0");
   CHECK(names("pg_type", "typname", policy::json_type_ids) == "json jsonb 0");
   CHECK(names("pg_type", "typname", std::array{policy::uuid_type_id}) == "uuid 0");
   CHECK(names("pg_proc", "proname || pronargs", policy::has_role_ids) == "pg_has_role2 0");
@@ -56,8 +57,9 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
         those_that_are(policy::Function::total_given_first));
   CHECK(names("pg_operator", "oprname", policy::pattern_operator_ids) == "!~ !~* !~~ !~~* ~ ~* ~~ ~~* 0");
   CHECK(names("pg_operator", "oprname", policy::partial_operator_ids) == "#- #> #>> - -> ->> ^ |/ 0");
-  CHECK(names("pg_proc", "proname", policy::partial_aggregate_ids) ==
-        "array_agg json_object_agg jsonb_object_agg nth_value ntile percentile_cont percentile_disc xmlagg 0");
+  CHECK(
+      names("pg_proc", "proname", policy::partial_aggregate_ids) ==
+      "array_agg json_object_agg jsonb_agg jsonb_object_agg nth_value ntile percentile_cont percentile_disc xmlagg 0");
   CHECK(names("pg_type", "typname", policy::everyday_type_ids) ==
         "bool bpchar date float4 float8 int2 int4 int8 interval json jsonb money name numeric text time timestamp "
         "timestamptz varchar 0");

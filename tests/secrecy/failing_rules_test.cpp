@@ -12,7 +12,8 @@ TEST_CASE("A rule that fails on a hidden row does so whatever that row's other v
       "(CASE n WHEN 0 THEN 'NaN' ELSE 1.0 END)::int = 1", "(SELECT max(i) FROM generate_series(n, 1) i GROUP BY i) = 1",
       "(n, 1) = (SELECT i, 1 FROM generate_series(n, 1) i LIMIT 2)", "ip & '255.0.0.0' = '10.0.0.0'",
       "EXISTS (SELECT FROM one LIMIT n - 1)", "(SELECT jsonb_object_agg(nullif(zone, '(' || o), 1) FROM one) ? 'UTC'",
-      "span + '[1,2)' @> 1", "'a' !~ nullif(zone, '')", "10 / nullif(n, -1) > 0",
+      "span + '[1,2)' @> 1", "date_trunc('day', now(), zone) <= now()",
+      "1 = ANY (ARRAY(SELECT array_fill(1, ARRAY[n]) FROM one))", "'a' !~ nullif(zone, '')", "10 / nullif(n, -1) > 0",
       "'a' <> ALL (replace(zone, 'UTC', '{}')::text[])",
       "(SELECT 1 FROM generate_series(n, 1) ORDER BY 1 FETCH FIRST 1 ROW WITH TIES) = 1");
   const Database db(fmt::format(R"(

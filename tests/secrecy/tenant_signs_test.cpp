@@ -29,6 +29,22 @@ TEST_CASE("A policy for writes, or a default, says which column is the tenant's"
        {"CREATE DOMAIN owner AS int DEFAULT me(); ALTER TABLE v ALTER shop TYPE owner", "", "TENANT_LEAK"}});
 }
 
+TEST_CASE("So does any view, however it comes by the tenant") {
+  check_cases(R"(CREATE TABLE v (shop int); CREATE TABLE t (store int);
+      CREATE FUNCTION ctx(key text) RETURNS text STABLE RETURN current_setting('app.' || key))",
+              "tenant: {}",
+              {{"CREATE VIEW w AS TABLE v", "", "0"},
+               {"CREATE VIEW w AS SELECT FROM v WHERE shop = ctx('tenant_id')::int", "", "TENANT_LEAK"},
+               {"CREATE VIEW w AS SELECT FROM v WHERE shop = current_setting('app.Tenant_Id')::int", "", "TENANT_LEAK"},
+               {"CREATE VIEW me AS SELECT current_setting('app.tenant_id')::int AS n; CREATE VIEW w AS SELECT FROM v "
+                "JOIN me ON n = shop",
+                "", "TENANT_LEAK"},
+               {"ALTER TABLE v ALTER shop SET DEFAULT ctx('tenant_id')::int", "", "TENANT_LEAK"},
+               {"CREATE VIEW agent.w AS SELECT FROM t WHERE store = current_setting('app.tenant_id')::int;"
+                "CREATE VIEW w AS SELECT FROM v WHERE shop = current_setting('app.tenant_id')::int",
+                "", "TENANT_LEAK"}});
+}
+
 TEST_CASE("Any entry's rules teach which columns and tables are the tenant's") {
   const std::string tables = R"(
     CREATE TABLE clubs (id int PRIMARY KEY); CREATE TABLE seats (club int, user_id int);

@@ -1,5 +1,7 @@
 #include "server/database/inspect/tenant_facts.h"
 
+#include <fmt/format.h>
+
 #include "base/text.h"
 #include "policy/lineage/node_tree.h"
 #include "policy/lineage/telling_names.h"
@@ -17,12 +19,19 @@ SELECT 0 AS subject, * FROM (
   SELECT DISTINCT ON (used) polrelid AS id, 'read' AS way FROM pg_policy p, LATERAL (SELECT ARRAY(
     SELECT coalesce((SELECT attname::text FROM pg_attribute WHERE attrelid = refobjid AND attnum = refobjsubid),
                     CASE refclassid WHEN 'pg_proc'::regclass THEN refobjid::text END)
-    FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid ORDER BY 1) || (strpos(concat(polqual, polwithcheck), $1) > 0)::text) u(used)
+    FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid ORDER BY 1) || (strpos(concat(polqual, polwithcheck), $4) > 0)::text) u(used)
   UNION
-  SELECT DISTINCT ON (c.relname) c.oid, 'read' FROM pg_rewrite w JOIN pg_class c ON c.oid = w.ev_class
-  WHERE c.oid >= 16384 AND c.relkind = 'v' AND (strpos(w.ev_action::text, $1) > 0 OR EXISTS (
-    SELECT FROM pg_depend JOIN pg_proc f ON f.oid = refobjid AND f.pronargs = 0
-    WHERE classid = w.tableoid AND objid = w.oid AND refclassid = f.tableoid OFFSET 0))
+  SELECT DISTINCT ON (c.relname, used) c.oid, 'read' FROM (
+    WITH RECURSIVE asking(rule, view) AS (
+      SELECT oid, ev_class FROM pg_rewrite w WHERE ev_class >= 16384 AND (ev_action::text ~ $1 OR EXISTS (
+        SELECT FROM pg_depend JOIN pg_proc f ON f.oid = refobjid AND f.probin IS NULL
+        WHERE classid = w.tableoid AND objid = w.oid AND refclassid = f.tableoid OFFSET 0))
+      UNION
+      SELECT w.oid, w.ev_class FROM asking JOIN pg_depend ON refclassid = 'pg_class'::regclass AND refobjid = view
+      JOIN pg_rewrite w ON w.tableoid = classid AND w.oid = objid)
+    TABLE asking) asking JOIN pg_class c ON c.oid = view AND c.relkind IN ('v', 'm'), LATERAL (SELECT ARRAY(
+      SELECT attname FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
+      WHERE classid = 'pg_rewrite'::regclass AND objid = rule ORDER BY 1)) u(used)
   UNION
   SELECT ev_class, 'read' FROM pg_rewrite w JOIN pg_attribute a ON a.attrelid = ev_class AND a.attname = ANY ($3::name[])
   WHERE ev_class >= 16384 AND ev_type = '1' AND NOT EXISTS (
@@ -46,14 +55,14 @@ WHERE k.contype = 'f' AND (a.attname = ANY ($1::name[] || 'id'::name) OR a.attna
   SELECT attname FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
   WHERE classid = 'pg_policy'::regclass)))";
 
-// The columns whose default, or whose domain's, names the tenant's setting, or calls a function, as auth.uid() is.
+// The defaults of columns, or of their domains, that read a setting or call a function, as auth.uid() is.
 constexpr const char* select_defaults = R"(
-SELECT DISTINCT attname AS name, proname AS function, (parse_ident(pronamespace::regnamespace::text))[1] AS schema
+SELECT DISTINCT attname AS name, adbin::text AS value
 FROM (SELECT attname, d.tableoid, d.oid, adbin FROM pg_attrdef d JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
       UNION ALL SELECT attname, t.tableoid, t.oid, typdefaultbin FROM pg_type t JOIN pg_attribute ON atttypid = t.oid
       WHERE typdefaultbin IS NOT NULL) d
-LEFT JOIN (pg_depend JOIN pg_proc f ON f.oid = refobjid AND f.tableoid = refclassid) ON classid = d.tableoid AND objid = d.oid
-WHERE proname IS NOT NULL OR strpos(adbin::text, $1) > 0)";
+WHERE adbin::text ~ $1 OR EXISTS (
+  SELECT FROM pg_depend WHERE classid = d.tableoid AND objid = d.oid AND refclassid = 'pg_proc'::regclass OFFSET 0))";
 
 // Where no foreign keys are declared, only these names say what a table points at.
 constexpr const char* select_outlines = R"(
@@ -78,25 +87,23 @@ std::vector<FactQuery> queries_about_tenants(const policy::Catalog& catalog, con
   allowed.reserve(catalog.allow.functions.size());
   for (const policy::Name& function : catalog.allow.functions) allowed.push_back(function.name);
   const std::string columns = array_of({tenant.columns.begin(), tenant.columns.end()});
-  FactQuery readers = query_about_schema_behind(select_possible_readers,
-                                                {policy::as_stored_bytes(tenant.setting), array_of(allowed), columns},
-                                                {.in_writes_too = true});
+  const std::string reads_setting = fmt::format(":funcid ({}) ", fmt::join(policy::current_setting_ids, "|"));
+  FactQuery readers = query_about_schema_behind(
+      select_possible_readers, {reads_setting, array_of(allowed), columns, policy::as_stored_bytes(tenant.setting)},
+      {.in_writes_too = true});
   readers.proving = Proving::never;
   return {{select_versions},
           std::move(readers),
           {select_referenced_tables, {columns}, Proving::never},
-          {select_defaults, {policy::as_stored_bytes(tenant.setting)}, Proving::never},
+          {select_defaults, {reads_setting}, Proving::never},
           {select_outlines, {columns, policy::pattern_of_telling_columns()}, Proving::never}};
 }
 
 void read_tenants(const policy::Catalog& catalog, const TenantNames& tenant, const Answers& answers, Reading& reading) {
-  policy::TenantReaders readers = policy::tenant_readers_in(schema_in(answers[of_readers], {tenant.setting}),
-                                                            policy::tenant_facts_of(catalog, {}).columns.direct);
-  for (const Row& row : answers[of_defaults]) {
-    const policy::Name function{row.text("schema"), row.text("function")};
-    if (row.is_null("function") || base::contains(readers.functions, function))
-      readers.columns[row.text("name")] |= !base::contains(readers.lookups, function);
-  }
+  policy::StoredSchema schema = schema_in(answers[of_readers], {tenant.setting});
+  for (const Row& row : answers[of_defaults]) schema.defaults.emplace(row.text("name"), row.text("value"));
+  const policy::TenantReaders readers =
+      policy::tenant_readers_in(schema, policy::tenant_facts_of(catalog, {}).columns.direct);
   policy::TenantFacts facts = policy::tenant_facts_of(catalog, readers);
   facts.are_any |= !answers[of_versions].front().is_null("policies");
   const auto is_a_tenants_extension = [&](const Row& row) {

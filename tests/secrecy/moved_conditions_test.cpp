@@ -1,0 +1,51 @@
+// Views that leave no rows out, and would still tell more to a condition that PostgreSQL moves into them.
+
+#include "tests/support/catch.h"
+#include "tests/support/server.h"
+
+namespace test::moved_conditions_test {
+namespace {
+
+TEST_CASE("A condition keeps or drops a view's rows, and does not change them") {
+  const auto [type, first, second, condition] = GENERATE(table<std::string, std::string, std::string, std::string>({
+      {"citext", "Ann", "ann", "k = 'Ann'::text"},
+      {"citext", "Ann", "ann", "k::text = 'Ann'"},
+      {"numeric", "0.20", "0.2", "k::text = '0.20'"},
+  }));
+  const std::string view =
+      GENERATE("SELECT DISTINCT ON (k) k, n FROM t ORDER BY k, n DESC", "SELECT k, sum(n) AS n FROM t GROUP BY k",
+               "SELECT k, sum(n) OVER (PARTITION BY k) AS n FROM t");
+  const Database db("CREATE EXTENSION IF NOT EXISTS citext; CREATE TABLE t (k " + type +
+                    ", n int); INSERT INTO t VALUES ('" + first + "', 7), ('" + second + "', 100); CREATE VIEW v AS " +
+                    view + "; GRANT SELECT ON v TO agent_ro");
+  Server server(db.url(), "version: 1\nviews: [{name: v}]");
+  CAPTURE(view, condition);
+  CHECK(server.value("SELECT count(*) FROM (SELECT n FROM v WHERE " + condition + " EXCEPT SELECT n FROM v) changed") ==
+        0);
+}
+
+TEST_CASE("A condition is tried once on each row of a UNION, however many it merges") {
+  const Database db(
+      "CREATE TABLE t AS SELECT 1 AS n FROM generate_series(1, 1000); CREATE VIEW v AS TABLE t UNION TABLE t; GRANT "
+      "SELECT ON v TO agent_ro");
+  Server server(db.url(), "version: 1\nviews: [{name: v}]");
+  CHECK(server.value(
+            "SELECT min((SELECT count(*) FROM v WHERE random() < 0.1 + 0 * i)) FROM generate_series(1, 50) i") == 0);
+}
+
+TEST_CASE("The estimate for a flag does not come from the values behind it") {
+  const std::string entry = GENERATE("{name: v}", "{name: t, mask: {high: high > 100000}}");
+  const auto cost_with = [&](int salary) {
+    const Database db("CREATE TABLE t AS SELECT unnest(ARRAY[10, 20, " + std::to_string(salary) +
+                      ", 120000, 130000]) AS high; ANALYZE t; CREATE VIEW v AS SELECT high > 100000 AS high FROM t; "
+                      "GRANT SELECT ON t, v TO agent_ro");
+    Server server(db.url(), "version: 1\nviews: [" + entry + "]");
+    server.select("SELECT count(*) FROM " + entry.substr(7, 1) +
+                  ", (SELECT generate_series(1, 10000) g OFFSET 0) s WHERE high OR g IS NULL");
+    return server.audit_events().back().at("cost").get<double>();
+  };
+  CHECK(cost_with(30) == cost_with(99000));
+}
+
+}  // namespace
+}  // namespace test::moved_conditions_test
