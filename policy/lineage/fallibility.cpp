@@ -53,8 +53,11 @@ bool is_number(const StoredNode& constant, char value) {
 bool operator_can_fail(const StoredNode& operation, const StoredSchema& schema) {
   const Oid id = operation["opno"].number();
   const StoredNode& last = under_stored_casts(operation["args"].children.back());
-  if (base::contains(division_operator_ids, id))
-    return last.kind == "NULLIFEXPR" ? !is_number(last["args"].children.at(1), 0) : last.kind != "CONST";
+  if (base::contains(division_operator_ids, id)) {
+    const auto may_round = [](const StoredNode& node) { return is_cast(node) && node["args"].children.size() > 1; };
+    const bool is_guarded = last.kind == "NULLIFEXPR" && is_number(last["args"].children.at(1), 0);
+    return (!is_guarded && last.kind != "CONST") || operation["args"].children.back().contains(may_round);
+  }
   if (base::contains(pattern_operator_ids, id)) return last.kind != "CONST";
   const auto symbol = schema.operators.find(id);
   const bool is_total =

@@ -98,6 +98,12 @@ TenantReaders tenant_readers_in(const StoredSchema& schema, const std::set<std::
     const Scans& scans = traced.scans;
     if (!stored.definition.empty()) readers.tied_tables.merge(tables_of_tenants(scans, traced.columns, names));
     for (const auto& [name, is_equal] : scans.compared_with_tenant) readers.columns[name] |= is_equal;
+    std::vector<std::string> conditions = stored.conditions_for_writes;
+    for (const StoredPolicy& policy : stored.policies) conditions.push_back(policy.condition);
+    for (const std::string& condition : traced.is_untraceable ? std::vector<std::string>() : conditions) {
+      for (const auto& [name, is_equal] : QueryTracer::comparisons_in_policy(read_node_tree(condition), traced, tracer))
+        readers.columns[name] |= is_equal;
+    }
     for (const Scan& scan : scans.all) {
       if (scan.reach == Reach::own && scan.tied_by.contains("id")) readers.tables.insert(scan.table);
     }

@@ -66,6 +66,16 @@ Ties QueryTracer::ties_of_policies(const std::vector<StoredNode>& conditions, co
   return ties;
 }
 
+std::map<std::string, bool> QueryTracer::comparisons_in_policy(const StoredNode& condition, const Traced& table,
+                                                               Tracer& tracer) {
+  const StoredNode no_query;
+  Shared shared{tracer, true, true, table.scans};
+  QueryTracer policy(no_query, nullptr, shared, false);
+  policy.items_[1] = {table, 0, 1};
+  policy.read_condition(condition).apply(shared.scans, {0});
+  return shared.scans.compared_with_tenant;
+}
+
 Ties QueryTracer::read_condition(const StoredNode& condition) {
   if (!condition) return {};
   sources_of(condition, false);

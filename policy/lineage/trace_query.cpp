@@ -62,17 +62,23 @@ bool has_loose_groups(const StoredNode& query) {
   });
 }
 
+// The planner makes no estimate from what lies within these. It may put a function's body in the place of a call.
+bool has_range_test(const StoredNode& node) {
+  if (base::is_any_of(node.kind, {"AGGREF", "CASEEXPR", "QUERY", "WINDOWFUNC"})) return false;
+  const auto may_hold_a_test = [](Oid type) {
+    return type == boolean_type_id || !base::contains(everyday_type_ids, type);
+  };
+  const bool compares = node["opno"] && (node.kind != "OPEXPR" || node["opresulttype"].number() == boolean_type_id);
+  return (compares && !base::contains(equality_operator_ids, node["opno"].number())) || node.kind == "ROWCOMPAREEXPR" ||
+         (node["funcid"].number() >= first_user_oid && may_hold_a_test(node["funcresulttype"].number()) &&
+          names_a_column(node)) ||
+         std::ranges::any_of(node.children, has_range_test);
+}
+
 // As `salary > 100000 AS is_high` does. The estimate for it tells which salaries lie next to that number.
 bool shows_a_range_test(const StoredNode& query) {
-  const auto is_range_test = [](const StoredNode& node) {
-    return node["opno"] && (node.kind != "OPEXPR" || node["opresulttype"].number() == boolean_type_id) &&
-           !base::contains(equality_operator_ids, node["opno"].number());
-  };
-  return query.contains([&](const StoredNode& target) {
-    const StoredNode& value = target["expr"];
-    const bool is_a_test = is_range_test(value) || base::is_any_of(value.kind, {"BOOLEXPR", "BOOLEANTEST"});
-    return target.kind == "TARGETENTRY" && is_a_test && value.contains(is_range_test);
-  });
+  return query.contains(
+      [](const StoredNode& node) { return has_range_test(node["targetList"]) || has_range_test(node["groupexprs"]); });
 }
 
 }  // namespace

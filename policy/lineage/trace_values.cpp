@@ -54,6 +54,7 @@ Sources QueryTracer::sources_of(const StoredNode& node, bool is_shown) {
     return traced.all_sources();
   }
   Sources sources = node.kind == "FUNCEXPR" || node.kind == "OPEXPR" ? sources_of_call(node, is_shown) : Sources();
+  note_comparison_with_tenant(node);
   if (node.kind == "WINDOWFUNC") sources = sources_of_window(node["winref"].number(), is_shown);
   for (const StoredNode& child : node.children) {
     if (!child.children.empty()) sources.merge(sources_of(child, is_shown));
@@ -61,6 +62,20 @@ Sources QueryTracer::sources_of(const StoredNode& node, bool is_shown) {
   const bool tells_only_presence = node.kind == "NULLTEST" || node["aggfnoid"].number() == count_function_id ||
                                    (node.kind == "SUBLINK" && node["subLinkType"].number() == exists_link);
   return tells_only_presence ? Sources() : sources;
+}
+
+// It says that the column is a tenant's, also where it ties no row, as beside `OR is_public`.
+void QueryTracer::note_comparison_with_tenant(const StoredNode& node) {
+  if (match_in(node) != Match::equality) return;
+  const std::vector<StoredNode>& sides = node["args"].children;
+  for (std::size_t i = 0; i < sides.size(); ++i) {
+    const StoredNode& other = sides.at(1 - i);
+    if (under_stored_casts(sides[i]).kind != "VAR" || !shared_.tracer.names_tenant(other) || reads_rows(other) ||
+        is_number_or_test(under_stored_casts(other)) || shared_.tracer.calls_a_lookup(other))
+      continue;
+    for (const ScanColumn& column : value_of(sides[i], false).origins)
+      shared_.scans.compared_with_tenant.try_emplace(column.name, false);
+  }
 }
 
 // A rank tells of what it is ordered by.

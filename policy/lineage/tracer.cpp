@@ -325,7 +325,6 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     traced.scans.compared_with_tenant = tied.compared_with_tenant;
     if (counts) traced.scans = std::move(tied);
   };
-  for (const std::string& condition : stored.conditions_for_writes) apply({read_node_tree(condition)}, false);
   std::vector<StoredNode> permitting;
   for (const StoredPolicy& policy : stored.policies) {
     const std::vector<StoredNode> condition{read_node_tree(policy.condition)};

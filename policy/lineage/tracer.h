@@ -96,6 +96,9 @@ class QueryTracer {
   // The conditions are joined by OR. `presumed` gains the scans in them that are only presumed to be the tenant's.
   static Ties ties_of_policies(const std::vector<StoredNode>& conditions, const Traced& table, Tracer& tracer,
                                bool as_role, std::vector<Scan>& presumed);
+  // As Scans::compared_with_tenant, at any depth of a policy's condition.
+  static std::map<std::string, bool> comparisons_in_policy(const StoredNode& condition, const Traced& table,
+                                                           Tracer& tracer);
 
  private:
   using Indexes = std::set<std::int64_t>;  // In a query's range table.
@@ -142,6 +145,7 @@ class QueryTracer {
   ColumnLineage value_of(const StoredNode& expression, bool is_shown);
   Sources sources_of(const StoredNode& node, bool is_shown);
   Sources sources_of_window(std::int64_t reference, bool is_shown);
+  void note_comparison_with_tenant(const StoredNode& node);
   Sources sources_of_call(const StoredNode& call, bool is_shown);
 
   // Conditions

@@ -28,6 +28,18 @@ bool can_fail_on_statistics(const Statement& statement) {
   return can_fail;
 }
 
+// Whether the planner may hold a text's histogram against a bound or a pattern there.
+bool may_consult_histogram(const Node& node, const std::unordered_set<const Node*>& switched_off) {
+  if (switched_off.contains(&node)) return false;
+  const std::string_view symbol = node[node.is("SubLink") ? "operName" : "name"].last_name();
+  const bool orders =
+      (symbol.find_first_of("<>~^") != std::string_view::npos && !base::is_any_of(symbol, {"<>", "->", "->>"})) ||
+      symbol.find("BETWEEN") != std::string_view::npos;
+  if (orders && !node["rexpr"]["ival"] && !node["rexpr"]["fval"]) return true;
+  return node["funcname"].last_name() == "starts_with" ||
+         std::ranges::any_of(node, [&](const Node& child) { return may_consult_histogram(child, switched_off); });
+}
+
 // The planner looks through OFFSET 0 for a column's statistics, which hold values of hidden rows. It does not look
 // through an expression.
 std::string without_statistics(const std::string& column) {
@@ -147,7 +159,10 @@ void Barriers::write_sample(const Node& sample, SplicedSql& sql) const {
 }
 
 SplicedSql Barriers::rows_behind_barrier(const Source& source) {
-  if (!pushdown_) pushdown_.emplace(original_);
+  if (!pushdown_) {
+    pushdown_.emplace(original_);
+    may_consult_histogram_ = may_consult_histogram(*original_.statement.select, conditions_to_switch_off());
+  }
   const Node& node = *source.node;
   const Restriction& restriction = pushdown_->on(source);
   std::vector<const Column*> columns = wanted_.of(source);
@@ -192,6 +207,20 @@ SplicedSql Barriers::rows_behind_barrier(const Source& source) {
   return sql.add(" OFFSET 0", node);
 }
 
+// A view that hides rows has a barrier, or else the statement is flat, and each of its comparisons is written anew.
+std::unordered_set<const Node*> Barriers::conditions_to_switch_off() const {
+  std::unordered_set<const Node*> conditions;
+  for (const Query& query : original_.resolution.queries()) {
+    for (const Source* source : sources_in(query)) {
+      if (source->view == nullptr || !original_.database.protections.at(source->view).hides_rows()) continue;
+      for (const auto& [condition, is_redundant] : pushdown_->on(*source).conditions) {
+        if (is_redundant) conditions.insert(condition);
+      }
+    }
+  }
+  return conditions;
+}
+
 bool Barriers::has_secret_statistics(const Column& column) const {
   const View& view = *column.source->view;
   return original_.database.protections.at(&view).hides_rows() &&
@@ -202,8 +231,9 @@ std::string Barriers::target_for(const Column& column) const {
   const View& view = *column.source->view;
   const Mask* mask = view.mask_on(column.facts->name);
   std::string name = name_of(column);
-  const bool keeps_statistics =
-      is_key(view, *column.facts) && (has_only_comparisons(*column.facts) || !can_fail_on_statistics_);
+  const bool keeps_statistics = is_key(view, *column.facts) &&
+                                (has_only_comparisons(*column.facts) || !can_fail_on_statistics_) &&
+                                (has_public_statistics(view, *column.facts) || !may_consult_histogram_);
   if (keeps_statistics || (mask != nullptr && mask->expression.empty())) return name;
   // Both keep the type, its length and its collation. CASE is the quicker, but the resolver loses a row's fields there.
   if (!column.shape.is_plain()) return fmt::format("(SELECT {0}) AS {0}", name);

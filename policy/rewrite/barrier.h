@@ -5,6 +5,8 @@
 // which would help; none can fail, so whatever it says, no expression of the caller's meets a hidden row.
 #pragma once
 
+#include <unordered_set>
+
 #include <functional>
 #include <string>
 
@@ -39,6 +41,7 @@ class Barriers {
   std::optional<SplicedSql> semi_join(const Restriction::Match& match, Path& path);
   bool is_selective(const Source& source, bool needs_index) const;
   bool can_be_read_again(const Source& source) const;
+  std::unordered_set<const Node*> conditions_to_switch_off() const;
   bool has_secret_statistics(const Column& column) const;
   std::string target_for(const Column& column) const;
 
@@ -51,6 +54,7 @@ class Barriers {
   std::unordered_map<const Node*, const Node*> samples_;  // RangeVar to RangeTableSample.
   std::vector<const Node*> applied_;
   bool has_semi_joins_ = false;
+  bool may_consult_histogram_ = true;
 };
 
 }  // namespace policy

@@ -98,10 +98,14 @@ bool is_id(const View& view, const ColumnFacts& column) {
   return is_made_up && is_key(view, column);
 }
 
+bool has_public_statistics(const View& view, const ColumnFacts& column) {
+  return is_id(view, column) || (is_key(view, column) && has_only_comparisons(column));
+}
+
 Constants constants_for(const View& view, const ColumnFacts& column) {
   const bool has_few_values = family_of(column) == Family::boolean || family_of(column) == Family::enumeration;
-  return has_few_values || is_key(view, column) || column.storage.is_partition_key ? Constants::shown
-                                                                                   : Constants::hidden;
+  return has_few_values || has_public_statistics(view, column) || column.storage.is_partition_key ? Constants::shown
+                                                                                                  : Constants::hidden;
 }
 
 bool are_of_one_type(const ColumnFacts& a, const ColumnFacts& b) {

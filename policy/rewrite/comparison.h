@@ -69,6 +69,8 @@ class Comparisons {
 bool is_key(const View& view, const ColumnFacts& column);
 // A key that stands for a row and says nothing of it, as an e-mail address would.
 bool is_id(const View& view, const ColumnFacts& column);
+// Of any key but such a text, whose histogram could be spelled out.
+bool has_public_statistics(const View& view, const ColumnFacts& column);
 // Partitions are pruned by a constant. The few values of an enum or a boolean are public, and cannot be bisected.
 Constants constants_for(const View& view, const ColumnFacts& column);
 

@@ -14,7 +14,7 @@ TEST_CASE("A rule that fails on a hidden row does so whatever that row's other v
       "EXISTS (SELECT FROM one LIMIT n - 1)", "(SELECT jsonb_object_agg(nullif(zone, '(' || o), 1) FROM one) ? 'UTC'",
       "span + '[1,2)' @> 1", "date_trunc('day', now(), zone) <= now()",
       "1 = ANY (ARRAY(SELECT array_fill(1, ARRAY[n]) FROM one))", "'a' !~ nullif(zone, '')", "10 / nullif(n, -1) > 0",
-      "'a' <> ALL (replace(zone, 'UTC', '{}')::text[])",
+      "10 / nullif(n + 0.001, 0)::numeric(9, 2) > 0", "'a' <> ALL (replace(zone, 'UTC', '{}')::text[])",
       "(SELECT 1 FROM generate_series(n, 1) ORDER BY 1 FETCH FIRST 1 ROW WITH TIES) = 1");
   const Database db(fmt::format(R"(
     CREATE TABLE t (id int, tenant_id int, salary int, items jsonb, n int, zone text, ip inet, span int4range);
@@ -43,6 +43,20 @@ TEST_CASE("Nor does a key that says something of its row decide it") {
   Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]");
   CHECK(server.outcome("SELECT 1 FROM t WHERE email > 'l'") == "INVALID_QUERY");
   CHECK(server.select("SELECT 1 FROM t WHERE email > 'l'") == server.select("SELECT 1 FROM t WHERE email > 'k'"));
+}
+
+TEST_CASE("Nor does the cost tell of such a key") {
+  const std::string test = GENERATE("email ~ '^a1|^kim'", "email >= 'kim'", "starts_with(email, 'kim')");
+  const auto cost_with = [&](const std::string& email) {
+    const Database db("CREATE TABLE t (email text PRIMARY KEY, tenant_id int); INSERT INTO t VALUES ('" + email +
+                      "', 2);"
+                      "INSERT INTO t SELECT c || i, 1 FROM generate_series(1, 50) i, unnest(ARRAY['a', 'z']) c; "
+                      "ANALYZE t; GRANT SELECT ON t TO agent_ro");
+    Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t, " + with_own_rows + "}]");
+    server.select("SELECT count(*) FROM generate_series(1, 10000), t WHERE " + test);
+    return server.audit_events().back().at("cost").get<double>();
+  };
+  CHECK(cost_with("kim@two") == cost_with("joe@two"));
 }
 
 TEST_CASE("So does a view that computes a value and then leaves its row out") {

@@ -29,6 +29,15 @@ TEST_CASE("A policy for writes, or a default, says which column is the tenant's"
        {"CREATE DOMAIN owner AS int DEFAULT me(); ALTER TABLE v ALTER shop TYPE owner", "", "TENANT_LEAK"}});
 }
 
+TEST_CASE("So does a comparison that ties no row, or that a policy makes in another table") {
+  check_cases(R"(CREATE TABLE v (id int, shop int, is_public boolean); CREATE TABLE t (n int);
+      CREATE FUNCTION me() RETURNS int STABLE RETURN current_setting('app.tenant_id')::int)",
+              "tenant: {}",
+              {{"CREATE VIEW w AS SELECT FROM v WHERE shop = me() OR is_public", "", "NO_TENANT_FILTER"},
+               {"CREATE VIEW w AS SELECT count(*) FILTER (WHERE shop = me()) FROM v", "", "NO_TENANT_FILTER"},
+               {"CREATE POLICY p ON t USING (n IN (SELECT id FROM v WHERE shop = me()))", "", "TENANT_LEAK"}});
+}
+
 TEST_CASE("So does any view, however it comes by the tenant") {
   check_cases(R"(CREATE TABLE v (shop int); CREATE TABLE t (store int);
       CREATE FUNCTION ctx(key text) RETURNS text STABLE RETURN current_setting('app.' || key))",
