@@ -98,6 +98,14 @@ TenantReaders tenant_readers_in(const StoredSchema& schema, const std::set<std::
     const Scans& scans = traced.scans;
     if (!stored.definition.empty()) readers.tied_tables.merge(tables_of_tenants(scans, traced.columns, names));
     for (const auto& [name, is_equal] : scans.compared_with_tenant) readers.columns[name] |= is_equal;
+    for (const ColumnLineage& column : traced.columns) {
+      if (column.is_the_tenant) readers.views_of_the_tenant.insert(stored.name);
+      if (!names.contains(column.name)) continue;
+      // A view may show a tenant's column under another name.
+      for (const ScanColumn& origin : column.origins) {
+        if (origin.is_id && origin.name != "id") readers.columns.try_emplace(origin.name, false);
+      }
+    }
     std::vector<std::string> conditions = stored.conditions_for_writes;
     for (const StoredPolicy& policy : stored.policies) conditions.push_back(policy.condition);
     for (const std::string& condition : traced.is_untraceable ? std::vector<std::string>() : conditions) {

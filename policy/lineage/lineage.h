@@ -107,6 +107,7 @@ struct TenantReaders {
   std::vector<Name> lookups;            // Those of them that read a table too.
   std::map<std::string, bool> columns;  // As Scans::compared_with_tenant, of all policies and views.
   std::set<Name> tables;                // It does so with their `id`.
+  std::set<Name> views_of_the_tenant;   // They give it as a column.
   std::set<Name> tied_tables;           // As tables_of_tenants finds them, in all views.
 };
 

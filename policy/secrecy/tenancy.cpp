@@ -27,12 +27,25 @@ void add_lists_of_tenants(const Node& select, TenantFacts& facts) {
   }
 }
 
-void add_what_rules_compare(const View& view, TenantFacts& facts) {
+// As in `shop_id = (SELECT shop FROM current_shop)`.
+void add_column_looked_up_in(const std::set<Name>& views_of_the_tenant, const Node& test, TenantFacts& facts) {
+  const auto names_one = [&](const Node& node) {
+    return node.is("RangeVar") && std::ranges::count(views_of_the_tenant, node["relname"].text(), &Name::name) > 0;
+  };
+  if ((operator_of(test) != "=" && !test.is("SubLink")) || !has_node(test, names_one)) return;
+  for (const char* side : {"lexpr", "rexpr", "testexpr"}) {
+    const Node& column = under_casts(test[side]);
+    if (column.is("ColumnRef")) facts.columns.all.emplace(column["fields"].last_name());
+  }
+}
+
+void add_what_rules_compare(const View& view, const std::set<Name>& views_of_the_tenant, TenantFacts& facts) {
   if (!view.filters_rows()) return;
   const Node& select = *view.rules->statement.select;
   for (const char* clause : {"fromClause", "whereClause"})
     facts.columns.all.merge(facts.filter.columns_compared_by(select[clause]));
   for_each_filter_node(view, [&](const Node& node) {
+    add_column_looked_up_in(views_of_the_tenant, node, facts);
     if (node.is("SelectStmt")) add_lists_of_tenants(node, facts);
     if (!node.is("A_Expr") || facts.filter.calls_a_lookup(node)) return;
     if (const std::optional<std::string> column = facts.filter.column_equated_by(node))
@@ -59,7 +72,7 @@ TenantFacts tenant_facts_of(const Catalog& catalog, TenantReaders readers) {
     own_name = own_name_of(*catalog.tenant);
     direct.insert(own_name);
     facts.filter = {catalog.tenant->setting, std::move(readers.functions), std::move(readers.lookups)};
-    for (const View& view : catalog.views) add_what_rules_compare(view, facts);
+    for (const View& view : catalog.views) add_what_rules_compare(view, readers.views_of_the_tenant, facts);
   }
   for (const auto& [name, is_equal] : readers.columns) (is_equal ? direct : all).insert(name);
   base::insert_all(all, direct);

@@ -38,6 +38,14 @@ TEST_CASE("So does a comparison that ties no row, or that a policy makes in anot
                {"CREATE POLICY p ON t USING (n IN (SELECT id FROM v WHERE shop = me()))", "", "TENANT_LEAK"}});
 }
 
+TEST_CASE("So does a `where`, by way of a view") {
+  check_cases("CREATE TABLE v (shop_id int); CREATE TABLE t (shop_id int)", "tenant: {}",
+              {{"CREATE VIEW me AS SELECT current_setting('app.tenant_id')::int AS n",
+                "{name: v}, {name: t, where: shop_id = (SELECT n FROM public.me)}", "NO_TENANT_FILTER"},
+               {"CREATE VIEW w AS SELECT shop_id AS store FROM t",
+                "{name: v}, {name: w, where: \"store = current_setting('app.tenant_id')::int\"}", "NO_TENANT_FILTER"}});
+}
+
 TEST_CASE("So does any view, however it comes by the tenant") {
   check_cases(R"(CREATE TABLE v (shop int); CREATE TABLE t (store int);
       CREATE FUNCTION ctx(key text) RETURNS text STABLE RETURN current_setting('app.' || key))",
