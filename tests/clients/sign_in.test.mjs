@@ -156,7 +156,8 @@ test("signing in", async (t) => {
       mock.faults = {};
       await page.reload();
       const asked = new Promise((resolve) => (mock.faults[endpoint] = resolve));
-      await button(page, "Sign in").click();
+      // A click would wait for the navigation, which waits for the answer below.
+      await button(page, "Sign in").dispatchEvent("click");
       const response = await asked;
       // After a 204 as with a hang, the page stays where it is. Unlike then, Chromium still lets a test read it.
       if (endpoint === "authorize") response.writeHead(204).end();
