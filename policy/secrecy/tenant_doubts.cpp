@@ -141,8 +141,9 @@ bool has_switch_on(const Listed& listed) {
   // Without a json_key, the tenant's own setting may have any other claim.
   const TenantSettings& tenant = *listed.around.catalog.tenant;
   const auto is_on = [&](const Switch& each) {
-    return each.setting == tenant.setting ? tenant.json_key.empty()
-                                          : each.is_on_by(listed.around.setting(each.setting));
+    return base::ascii_lower(each.setting) == base::ascii_lower(tenant.setting)
+               ? tenant.json_key.empty()
+               : each.is_on_by(listed.around.setting(each.setting));
   };
   return std::ranges::any_of(listed.lineages(),
                              [&](const Lineage* each) { return std::ranges::any_of(each->switches, is_on); });

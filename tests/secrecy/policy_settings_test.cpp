@@ -47,6 +47,18 @@ TEST_CASE("A policy's switch must be off for the role") {
   CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") == outcome);
 }
 
+TEST_CASE("It must be off in the very session that runs the statement") {
+  Database db(fmt::format(R"(CREATE TABLE t AS SELECT 2 AS tenant_id; ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY p ON t USING ({} OR current_setting('app.staff', true) = 'on'); GRANT SELECT ON t TO agent_ro)",
+                          own));
+  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]");
+  REQUIRE(server.value("SELECT count(*) FROM t") == 0);
+  db.run(R"(DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET app.staff = on', current_database()); END$$)");
+  db.run(R"(SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+            WHERE datname = current_database() AND usename = 'agent_ro')");
+  CHECK(server.outcome("SELECT count(*) FROM t") == "UNSAFE_SETUP");
+}
+
 TEST_CASE("So must one that a function reads") {
   const std::string value = GENERATE("staff", "clerk");
   const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY;

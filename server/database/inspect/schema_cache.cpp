@@ -170,7 +170,11 @@ SchemaCache::Verdict SchemaCache::judge(const policy::View& view, Gathering& gat
     return *tenants;
   };
   const auto setting = [&](const std::string& name) -> const std::string& {
-    return noted([this, name](Gathering& into) { return into.take<std::string>(settings_, {.name = name}); });
+    return noted([this, name](Gathering& into) {
+      auto value = into.take<std::string>(settings_, {.name = name});
+      if (value) into.known.watch.add_setting(name, *value);
+      return value;
+    });
   };
   verdict.protection = protection_of(view, *verdict.own, {catalog_, facts_of, relation_of, tenant_facts, setting});
   return verdict;

@@ -42,8 +42,13 @@ void throw_if_changed(SqlFailure& failure) {
 }
 
 void Watch::queue_in(Pipeline& pipeline, const Transaction& transaction) const {
+  static const std::string compare_setting = failing_unless("coalesce(current_setting($1, true), '') = $2");
   if (stamps_.empty()) return;
-  transaction.on_pinned_path(pipeline, [&] { queue_quickest_proof(pipeline, transaction.connection().backend()); });
+  transaction.on_pinned_path(pipeline, [&] {
+    for (const auto& [name, value] : settings_)
+      pipeline.queue_recurring(compare_setting, {name, value}, {.on_failure = throw_if_changed});
+    queue_quickest_proof(pipeline, transaction.connection().backend());
+  });
 }
 
 void Watch::queue_quickest_proof(Pipeline& pipeline, Backend& backend) const {

@@ -3,6 +3,7 @@
 // connection last compared those.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <utility>
@@ -24,6 +25,8 @@ void throw_if_changed(SqlFailure& failure);
 class Watch {
  public:
   void add(const Stamps& stamps) { stamps_.insert(stamps.begin(), stamps.end()); }
+  // Each session has its own value: ALTER ROLE reaches only those that begin later.
+  void add_setting(const std::string& name, const std::string& value) { settings_[name] = value; }
   // For after the statement is parsed, which has locked its relations against any further change.
   void queue_in(Pipeline& pipeline, const Transaction& transaction) const;
 
@@ -31,6 +34,7 @@ class Watch {
   void queue_quickest_proof(Pipeline& pipeline, Backend& backend) const;
 
   Stamps stamps_;
+  std::map<std::string, std::string> settings_;
 };
 
 }  // namespace database
