@@ -1,6 +1,7 @@
 #include "policy/secrecy/kept_back.h"
 
 #include "base/text.h"
+#include "base/words.h"
 #include "policy/secrecy/doubts.h"
 
 namespace policy {
@@ -20,8 +21,8 @@ bool names_a_missing_column(const View& entry, const std::vector<ColumnLineage>&
   });
 }
 
-// The tables' columns that it passes on; else the one of each table that it is computed from, as trim(ssn) is, or is
-// named after.
+// The tables' columns that it passes on or is computed from, and that the entry does not show. Of several, one that it
+// is named after is taken to be the secret, and an id to be none.
 Sources secret_inputs_of(const ColumnLineage& column, const Given& given, const View& entry) {
   Sources inputs = column.sources;
   std::erase_if(inputs, [&](const RelationColumn& input) {
@@ -32,7 +33,9 @@ Sources secret_inputs_of(const ColumnLineage& column, const Given& given, const 
     for (const ScanColumn& origin : other.origins) inputs.erase(given.scans.named(origin));
   }
   std::erase_if(inputs, [&, all = inputs](const RelationColumn& input) {
-    return input.column != column.name && std::ranges::count(all, input.relation, &RelationColumn::relation) > 1;
+    if (input.column == column.name || std::ranges::count(all, input.relation, &RelationColumn::relation) == 1)
+      return false;
+    return all.contains({input.relation, column.name}) || base::Words(input.column).last() == "id";
   });
   for (const ScanColumn& origin : column.origins) inputs.insert(given.scans.named(origin));
   return inputs;
