@@ -62,23 +62,25 @@ bool has_loose_groups(const StoredNode& query) {
   });
 }
 
-// The planner makes no estimate from what lies within these. It may put a function's body in the place of a call.
-bool has_range_test(const StoredNode& node) {
-  if (base::is_any_of(node.kind, {"AGGREF", "CASEEXPR", "QUERY", "WINDOWFUNC"})) return false;
+// The planner makes no estimate from what lies within these. It may put a function's body in the place of a call, and
+// a result in the place of its CASE.
+bool has_comparison(const StoredNode& node) {
+  if (base::is_any_of(node.kind, {"AGGREF", "QUERY", "WINDOWFUNC"})) return false;
+  if (node.kind == "CASEWHEN") return has_comparison(node["result"]);
   const auto may_hold_a_test = [](Oid type) {
     return type == boolean_type_id || !base::contains(everyday_type_ids, type);
   };
-  const bool compares = node["opno"] && (node.kind != "OPEXPR" || node["opresulttype"].number() == boolean_type_id);
-  return (compares && !base::contains(equality_operator_ids, node["opno"].number())) || node.kind == "ROWCOMPAREEXPR" ||
+  return (node["opno"] && node["opresulttype"].number() == boolean_type_id) ||
+         base::is_any_of(node.kind, {"ROWCOMPAREEXPR", "SCALARARRAYOPEXPR"}) ||
          (node["funcid"].number() >= first_user_oid && may_hold_a_test(node["funcresulttype"].number()) &&
           names_a_column(node)) ||
-         std::ranges::any_of(node.children, has_range_test);
+         std::ranges::any_of(node.children, has_comparison);
 }
 
 // As `salary > 100000 AS is_high` does. The estimate for it tells which salaries lie next to that number.
-bool shows_a_range_test(const StoredNode& query) {
+bool shows_a_comparison(const StoredNode& query) {
   return query.contains(
-      [](const StoredNode& node) { return has_range_test(node["targetList"]) || has_range_test(node["groupexprs"]); });
+      [](const StoredNode& node) { return has_comparison(node["targetList"]) || has_comparison(node["groupexprs"]); });
 }
 
 }  // namespace
@@ -137,7 +139,7 @@ Traced QueryTracer::trace(const StoredNode& query, Tracer& tracer, bool as_role)
   Traced traced = QueryTracer(query, nullptr, shared, true).trace();
   traced.scans = std::move(shared.scans);
   traced.can_quote_values |= tracer.can_quote_column(query);
-  traced.yields_to_conditions |= has_loose_groups(query) || shows_a_range_test(query);
+  traced.yields_to_conditions |= has_loose_groups(query) || shows_a_comparison(query);
   return traced;
 }
 

@@ -34,20 +34,32 @@ TEST_CASE("A condition is tried once on each row of a UNION, however many it mer
 }
 
 TEST_CASE("The estimate for a flag does not come from the values behind it") {
-  const std::string entry = GENERATE("{name: v}", "{name: w}", "{name: t, mask: {high: high > 100000}}");
+  const std::string entry = GENERATE("{name: v}", "{name: w}", "{name: x}", "{name: t, mask: {high: high > 100000}}");
   const auto cost_with = [&](int salary) {
     const Database db(
         "CREATE TABLE t AS SELECT unnest(ARRAY[10, 20, " + std::to_string(salary) +
         ", 120000, 130000]) AS high; ANALYZE t; CREATE VIEW v AS SELECT high > 100000 AS high FROM t; "
-        ""
+        "CREATE VIEW x AS SELECT CASE WHEN true THEN high > 100000 END AS high FROM t; "
         "CREATE FUNCTION f(int) RETURNS boolean RETURN $1 > 100000; CREATE VIEW w AS SELECT f(high) AS high FROM t; "
-        "GRANT SELECT ON t, v, w TO agent_ro");
+        "GRANT SELECT ON t, v, w, x TO agent_ro");
     Server server(db.url(), "version: 1\nviews: [" + entry + "]");
     server.select("SELECT count(*) FROM " + entry.substr(7, 1) +
                   ", (SELECT generate_series(1, 10000) g OFFSET 0) s WHERE high OR g IS NULL");
     return server.audit_events().back().at("cost").get<double>();
   };
   CHECK(cost_with(30) == cost_with(99000));
+}
+
+TEST_CASE("Nor does that for a flag which no row has") {
+  const auto cost_with = [&](const std::string& diagnosis) {
+    const Database db("CREATE TABLE t AS SELECT i % 2 AS ward, CASE i % 2 WHEN 0 THEN '" + diagnosis +
+                      "' ELSE 'flu' END AS dx FROM generate_series(1, 100) i; ANALYZE t;"
+                      "CREATE VIEW v AS SELECT dx = 'hiv' AND ward = 1 AS flag FROM t; GRANT SELECT ON v TO agent_ro");
+    Server server(db.url(), "version: 1\nviews: [{name: v}]");
+    server.select("SELECT count(*) FROM v, generate_series(1, 10000) WHERE flag");
+    return server.audit_events().back().at("cost").get<double>();
+  };
+  CHECK(cost_with("hiv") == cost_with("tbc"));
 }
 
 }  // namespace
