@@ -16,6 +16,8 @@ ColumnLineage& ColumnLineage::add_arm(const ColumnLineage& arm) {
   storage.is_stored &= arm.storage.is_stored;
   storage.is_key &= arm.storage.is_key;
   storage.is_partition_key &= arm.storage.is_partition_key;
+  storage.has_joint_statistics |= arm.storage.has_joint_statistics;
+  storage.has_statistics_by_part |= arm.storage.has_statistics_by_part;
   return *this;
 }
 

@@ -16,6 +16,8 @@ struct Storage {
   bool is_key = false;     // In the primary key, or a foreign key that is no text.
   bool is_in_index = false;
   bool is_partition_key = false;
+  bool has_joint_statistics = false;    // They hold its common values together with those of other columns.
+  bool has_statistics_by_part = false;  // Each partition or child has its own, and those are not periods of time.
 };
 
 struct ColumnLineage {

@@ -22,6 +22,7 @@ struct StoredColumn {
   bool is_virtual = false;
   bool is_foreign_key = false;
   bool is_partition_key = false;
+  bool has_joint_statistics = false;
   std::string generation;  // A node tree.
 };
 
@@ -57,6 +58,7 @@ struct StoredRelation {
   bool is_barrier = false;
   bool has_row_security = false;
   bool is_distributed = false;
+  bool has_joint_statistics = false;  // Known of a partition too, whose columns are not read.
   bool binds_role = false;            // Its row-level security does, when the role reads it with its own rights.
   std::vector<StoredColumn> columns;  // By their numbers.
   std::string definition;             // A view's node tree.

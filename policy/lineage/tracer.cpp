@@ -1,6 +1,7 @@
 #include "policy/lineage/tracer.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/text.h"
@@ -42,8 +43,21 @@ bool is_unique(const StoredRelation& table, const std::string& column) {
   return is_taken_for_a_key;
 }
 
-Storage storage_of(const StoredRelation& table, const StoredColumn& column) {
-  Storage storage{!column.is_virtual, column.is_foreign_key, false, column.is_partition_key};
+// What holds for each column of a table, since these are its partitions or children.
+Storage storage_in_parts(const StoredRelation& table, const std::vector<const StoredRelation*>& parts) {
+  const auto is_time = [](const StoredColumn& column) { return base::contains(time_type_ids, column.type); };
+  auto keys = table.columns | std::views::filter(&StoredColumn::is_partition_key);
+  const bool are_periods =
+      !keys.empty() && std::ranges::all_of(keys, is_time) && std::ranges::count(parts, 'p', &StoredRelation::kind) == 0;
+  return {.has_joint_statistics = std::ranges::any_of(parts, &StoredRelation::has_joint_statistics),
+          .has_statistics_by_part = !parts.empty() && !are_periods};
+}
+
+Storage storage_of(const StoredRelation& table, const StoredColumn& column, Storage storage) {
+  storage.is_stored = !column.is_virtual;
+  storage.is_key = column.is_foreign_key;
+  storage.is_partition_key = column.is_partition_key;
+  storage.has_joint_statistics |= column.has_joint_statistics;
   for (const StoredIndex& index : table.indexes) {
     if (!base::contains(index.keys, column.name)) continue;
     storage.is_in_index = true;
@@ -179,7 +193,7 @@ Traced Tracer::trace_relation(Oid id, bool as_role) {
     column.sources.insert({stored.name, own.name});
     if (column.orders_rows) traced.scans.sorted_by.insert({stored.name, own.name});
     add_fields_of_type(own.type, column, traced);
-    if (stored.kind != 'v') column.storage = storage_of(stored, own);
+    if (stored.kind != 'v') column.storage = storage_of(stored, own, column.storage);
   }
   return traced;
 }
@@ -210,7 +224,10 @@ Traced Tracer::view(const StoredRelation& stored) {
     scan.equal_to_tenant.clear();
     scan.tested_for_tenant.clear();
   }
-  for (ColumnLineage& column : kept.columns) column.is_the_tenant = false;
+  for (ColumnLineage& column : kept.columns) {
+    column.is_the_tenant = false;
+    column.storage = {};
+  }
   return kept;
 }
 
@@ -222,8 +239,10 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
   for (const StoredColumn& own : stored.columns)
     traced.columns.push_back({.origins = {origin_of(stored, own)}, .is_only_its_origins = true});
   const std::vector<const StoredRelation*> descendants = add_relatives(id, traced);
-  // A parent's index does not bind its children, unless they are partitions.
+  const Storage in_parts = storage_in_parts(stored, descendants);
   for (ColumnLineage& column : traced.columns) {
+    column.storage = in_parts;
+    // A parent's index does not bind its children, unless they are partitions.
     ScanColumn& origin = column.origins[0];
     origin.is_unique &= stored.kind == 'p' || descendants.empty() || origin.name == "id";
     const auto is_so_in = [](const StoredRelation* child) { return is_unique(*child, "id"); };

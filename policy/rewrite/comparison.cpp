@@ -104,8 +104,11 @@ bool has_public_statistics(const View& view, const ColumnFacts& column) {
 
 Constants constants_for(const View& view, const ColumnFacts& column) {
   const bool has_few_values = family_of(column) == Family::boolean || family_of(column) == Family::enumeration;
-  return has_few_values || has_public_statistics(view, column) || column.storage.is_partition_key ? Constants::shown
-                                                                                                  : Constants::hidden;
+  const Storage& storage = column.storage;
+  // How common a value is, among one patient's rows or in one tenant's partition, is a secret.
+  const bool is_public = has_public_statistics(view, column) || (has_few_values && !storage.has_statistics_by_part);
+  return storage.is_partition_key || (is_public && !storage.has_joint_statistics) ? Constants::shown
+                                                                                  : Constants::hidden;
 }
 
 bool are_of_one_type(const ColumnFacts& a, const ColumnFacts& b) {
@@ -307,7 +310,7 @@ void Comparisons::write(const Comparison& comparison, const ColumnFacts& column,
   if (comparison.form == Form::is_null) {
     sql.add(comparison.is_negated ? " IS NOT NULL" : " IS NULL", at);
   } else if (comparison.form == Form::is_true) {
-    sql.add(comparison.is_negated ? " = false" : "", at);
+    sql.add(fmt::format(fmt::runtime(hides ? " = (SELECT {})" : " = {}"), !comparison.is_negated), at);
   } else if (comparison.form == Form::between) {
     sql.add(comparison.is_negated ? " NOT BETWEEN " : " BETWEEN ", at).add(value(comparison.constants.at(0)));
     sql.add(" AND ", at).add(value(comparison.constants.at(1)));

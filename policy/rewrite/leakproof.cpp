@@ -13,7 +13,7 @@ class FlatStatement {
 
   std::optional<std::vector<Replacement>> replacements() {
     const Node& select = *original_.statement.select;
-    if (!is_flat(select) ||
+    if (!is_flat(select) || may_rank_a_failure(select) ||
         !std::ranges::all_of(select["fromClause"], [&](const Node& item) { return take_item(item); }) ||
         !take_condition(select["whereClause"]) ||
         !std::ranges::all_of(conjuncts(select["havingClause"]),
@@ -44,6 +44,16 @@ class FlatStatement {
     return !has_subquery && std::ranges::all_of(original_.statement.operators, [](const Use& op) {
       return is_builtin(op.name, builtin_operators()) && op.name.name != "<->";
     });
+  }
+
+  // A scan in the order of an index stops short of the hidden row on which a rule fails, or does not.
+  bool may_rank_a_failure(const Node& select) const {
+    const auto can_fail = [](const auto& each) { return each.second.can_fail_on_hidden_row; };
+    const auto may_want_an_order = [](const Node& node) {
+      return node["sortClause"] || node["groupClause"] || node["distinctClause"] || node["over"] ||
+             (is_aggregate_call(node) && !node["agg_star"]);
+    };
+    return std::ranges::any_of(original_.database.protections, can_fail) && has_node(select, may_want_an_order);
   }
 
   // PostgreSQL moves any other condition of HAVING to WHERE.
@@ -86,6 +96,7 @@ class FlatStatement {
       return false;
     const Named named = find(*comparison->column);
     if (named.column == nullptr || !comparisons_.suits(*comparison, *named.column)) return false;
+    if (comparison->form == Comparison::Form::is_true && named.constants == Constants::hidden) return false;
     found_.push_back({std::move(*comparison), named.column, named.constants});
     return true;
   }

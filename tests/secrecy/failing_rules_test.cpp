@@ -45,6 +45,22 @@ TEST_CASE("Nor does a key that says something of its row decide it") {
   CHECK(server.select("SELECT 1 FROM t WHERE email > 'l'") == server.select("SELECT 1 FROM t WHERE email > 'k'"));
 }
 
+TEST_CASE("Nor does that row's place in an index") {
+  const std::string sql = GENERATE("SELECT id FROM t ORDER BY salary LIMIT 1", "SELECT min(salary) FROM t",
+                                   "SELECT DISTINCT salary FROM t LIMIT 1", "SELECT salary FROM t GROUP BY 1 LIMIT 1",
+                                   "SELECT rank() OVER (ORDER BY salary) FROM t LIMIT 1");
+  const auto reply_with = [&](int salary) {
+    const Database db(fmt::format(R"(
+      CREATE TABLE t AS SELECT i AS id, 1 AS tenant_id, i AS salary, 1 AS n FROM generate_series(1, 20000) i;
+      INSERT INTO t VALUES (0, 2, {}, 0); CREATE INDEX ON t (salary); ANALYZE t; GRANT SELECT ON t TO agent_ro;
+      ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (1 / n > 0 AND {}))",
+                                  salary, own));
+    return Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").select(sql);
+  };
+  CAPTURE(sql);
+  CHECK(reply_with(0) == reply_with(30000));
+}
+
 TEST_CASE("Nor does the cost tell of such a key") {
   const std::string test = GENERATE("email ~ '^a1|^kim'", "email >= 'kim'", "starts_with(email, 'kim')");
   const auto cost_with = [&](const std::string& email) {

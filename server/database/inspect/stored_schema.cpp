@@ -36,6 +36,7 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
            SELECT concat(indisprimary, ' ', indisunique, ' ', indpred IS NOT NULL, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indexrelid::regclass)
            FROM pg_index WHERE {is_own_index} AND indisvalid ORDER BY indexrelid)) END AS indexes,
          {partition_key} AS partition_key,
+         array_to_string(ARRAY(SELECT unnest(stxkeys) FROM pg_statistic_ext WHERE stxrelid = c.oid AND 'm' = ANY (stxkind) ORDER BY 1), ' ') AS joint_statistics,
          CASE WHEN r.way <> 'descendant' THEN to_json(ARRAY(
            SELECT concat(polpermissive, ' ', 0 = ANY (polroles), ' ', 0 = ANY (polroles) OR EXISTS (
                     SELECT FROM unnest(polroles) role WHERE pg_has_role(role, 'USAGE')), ' ', polqual)
@@ -217,6 +218,8 @@ void add_columns(const Row& row, policy::StoredRelation& relation) {
     relation.indexes.push_back(std::move(index));
   }
   for (const std::int64_t number : Words(row.text("partition_key")).numbers()) numbered(number).is_partition_key = true;
+  for (const std::int64_t number : Words(row.text("joint_statistics")).numbers())
+    relation.has_joint_statistics = numbered(number).has_joint_statistics = true;
 }
 
 // An option's value is kept as it was typed: any start of true, yes or on, or 1.
