@@ -62,7 +62,8 @@ TEST_CASE("Nor does that row's place in an index") {
 }
 
 TEST_CASE("Nor does the cost tell of such a key") {
-  const std::string test = GENERATE("email ~ '^a1|^kim'", "email >= 'kim'", "starts_with(email, 'kim')");
+  const std::string test =
+      GENERATE("email ~ '^a1|^kim'", "email >= 'kim'", "starts_with(email, 'kim')", "email @@ 'kim:*'::tsquery");
   const auto cost_with = [&](const std::string& email) {
     const Database db("CREATE TABLE t (email text PRIMARY KEY, tenant_id int); INSERT INTO t VALUES ('" + email +
                       "', 2);"
