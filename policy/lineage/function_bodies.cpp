@@ -157,10 +157,13 @@ std::optional<std::string> FunctionBodies::column_kept_to_tenant(Oid function, c
     if (relations != 1 || select["fromClause"].at(0)["relname"].text() != relation.name.name) return std::nullopt;
     const TenantFilter filter{schema_.tenant_setting, tenant_readers()};
     for (const Node* part : conjuncts(select["whereClause"])) {
-      const auto is_a_parameter = [&](const Node& node) {
-        return node["fields"].size() > 1 && node["fields"].at(0).string() == schema_.functions.at(function).name.name;
+      // A second name may be a parameter's, as in coalesce(wanted, <the tenant>).
+      int names = 0;
+      const auto may_be_a_parameter = [&](const Node& node) {
+        return node.is("ParamRef") || (node.is("ColumnRef") && ++names > 1) ||
+               (node["fields"].size() > 1 && node["fields"].at(0).string() == schema_.functions.at(function).name.name);
       };
-      if (has_node(*part, is_a_parameter)) continue;
+      if (has_node(*part, may_be_a_parameter)) continue;
       std::optional<std::string> column = filter.column_equated_by(*part);
       if (column && std::ranges::count(relation.columns, *column, &StoredColumn::name) > 0) return column;
     }

@@ -3,9 +3,24 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "policy/lineage/telling_names.h"
 
 namespace policy {
+namespace {
+
+// The tenants may have owners of their own, as teams have an org_id. Then the table's name must speak for it.
+bool may_list_tenants(const Scan& scan, const TenantColumns& tenant) {
+  const auto is_an_owner = [](const std::string& column) { return rank_as_owner(column).has_value(); };
+  const auto points_at_it = [&](const std::string& column) {
+    return base::contains(tables_named_by(column, scan.table.name), base::Words(scan.table.name).joined());
+  };
+  return !base::overlap(scan.signs->columns, tenant.direct) &&
+         (std::ranges::none_of(scan.signs->columns, is_an_owner) || names_private_rows(scan.table.name) ||
+          std::ranges::any_of(tenant.direct, points_at_it));
+}
+
+}  // namespace
 
 bool TenantColumns::may_hold_tenant(const std::string& name) const {
   return names_an_owner(name) ||
@@ -52,7 +67,7 @@ bool Scan::is_surely_isolated(const TenantColumns& tenant) const {
     return false;
   if (rests_on_other_column() && !tenant.are_of_a_person && !equal_to_tenant.contains(tenant.own_name)) {
     const bool has_right_one = equal_to_tenant.contains("id")
-                                   ? base::overlap(signs->columns, tenant.direct)
+                                   ? !may_list_tenants(*this, tenant)
                                    : signs->columns.contains("tenant_id") || signs->columns.contains(tenant.own_name);
     if (has_right_one) return false;
   }
@@ -104,7 +119,7 @@ Reach Reaches::through(const ScanColumn& restricted, const ScanColumn& other) co
   const bool is_by_tenant = is_tie(other) && (says_whose(restricted.name) || says_whose(other.name));
   // An address may be unique in one table, and yet be in several tenants' rows of another.
   if (!is_by_tenant && !restricted.is_id && !other.is_id && scan.signs &&
-      base::overlap(scan.signs->columns, tenant_.all))
+      (base::overlap(scan.signs->columns, tenant_.all) || tenant_.strongest_claim(scan.signs->columns) != Claim::none))
     return Reach::all;
   const Reach theirs = reach_[other.scan];
   if (theirs == Reach::own && (is_by_tenant || other.is_unique)) return Reach::own;

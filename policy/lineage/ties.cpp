@@ -50,7 +50,7 @@ void restrict_rows_found(const Lookup& lookup, Scans& scans) {
     Ties::of_match({lookup.found.at(i)}, Match::equality, {lookup.tested[i]}).apply(scans, lookup.scans);
 }
 
-// A lookup is certain where a join would tie the row too.
+// A lookup is certain where a join would tie the row too, whichever further tenant's columns there turn out to be.
 void weigh(std::vector<Tie>& to_tenant, const std::vector<Link>& links, const Scans& scans) {
   TenantColumns known;
   for (const auto& [name, is_equal] : scans.compared_with_tenant) {
@@ -58,12 +58,15 @@ void weigh(std::vector<Tie>& to_tenant, const std::vector<Link>& links, const Sc
   }
   known.all = known.direct;
   const Reaches reaches(scans, known);
+  const auto identifies = [&](const ScanColumn& column) { return column.is_id || known.direct.contains(column.name); };
   for (Tie& tie : to_tenant) {
     // The condition on its type, if it has one, may be yet to come.
     ScanColumn column = tie.column;
     if (scans.all[column.scan].lacks_type_of(column.name)) column.name.clear();
     const auto ties_it = [&](const Link& link) {
-      return is_same(link.restricted, tie.column) && reaches.through({column, link.others}) != Reach::all;
+      return is_same(link.restricted, tie.column) &&
+             (identifies(tie.column) || std::ranges::all_of(link.others, identifies)) &&
+             reaches.through({column, link.others}) != Reach::all;
     };
     if (std::ranges::any_of(links, ties_it)) tie.proof = Proof::certain;
   }

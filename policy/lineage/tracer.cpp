@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "policy/builtins/allowlists.h"
 #include "policy/lineage/fallibility.h"
+#include "policy/lineage/telling_names.h"
 
 namespace policy {
 namespace {
@@ -94,7 +96,7 @@ ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
   const bool is_named = column.name.ends_with("_id") || column.name.ends_with("Id");
   return {.name = column.name,
           .is_unique = is_unique(table, column.name),
-          .is_id = is_declared || is_named,
+          .is_id = is_declared || (is_named && !names_another_system(base::Words(column.name).joined(0, 1))),
           .is_key = is_declared || (is_named && base::contains(integer_type_ids, column.type)),
           .is_document = base::contains(json_type_ids, column.type)};
 }
