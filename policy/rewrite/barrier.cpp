@@ -28,12 +28,11 @@ bool can_fail_on_statistics(const Statement& statement) {
   return can_fail;
 }
 
-// Whether the planner may hold a text's histogram against a bound or a pattern there.
+// Whether the planner may hold a text's histogram against a bound or a pattern there. In pg_trgm, % is a test.
 bool may_consult_histogram(const Node& node, const std::unordered_set<const Node*>& switched_off) {
   if (switched_off.contains(&node)) return false;
   const std::string_view symbol = node[node.is("SubLink") ? "operName" : "name"].last_name();
-  const bool may_test =
-      !base::is_any_of(symbol, {"", "=", "<>", "+", "-", "*", "/", "%", "||", "->", "->>", "#>", "#>>"});
+  const bool may_test = !base::is_any_of(symbol, {"", "=", "<>", "+", "-", "*", "/", "||", "->", "->>", "#>", "#>>"});
   if (may_test && !node["rexpr"]["ival"] && !node["rexpr"]["fval"]) return true;
   return node["funcname"].last_name() == "starts_with" ||
          std::ranges::any_of(node, [&](const Node& child) { return may_consult_histogram(child, switched_off); });

@@ -62,14 +62,17 @@ TEST_CASE("Nor does that row's place in an index") {
 }
 
 TEST_CASE("Nor does the cost tell of such a key") {
-  const std::string test =
-      GENERATE("email ~ '^a1|^kim'", "email >= 'kim'", "starts_with(email, 'kim')", "email @@ 'kim:*'::tsquery");
+  const std::string test = GENERATE("email ~ '^a1|^kim'", "email >= 'kim'", "starts_with(email, 'kim')",
+                                    "email @@ 'kim:*'::tsquery", "email % 'kim@tw'");
   const auto cost_with = [&](const std::string& email) {
-    const Database db("CREATE TABLE t (email text PRIMARY KEY, tenant_id int); INSERT INTO t VALUES ('" + email +
-                      "', 2);"
-                      "INSERT INTO t SELECT c || i, 1 FROM generate_series(1, 50) i, unnest(ARRAY['a', 'z']) c; "
-                      "ANALYZE t; GRANT SELECT ON t TO agent_ro");
-    Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t, " + with_own_rows + "}]");
+    const Database db(
+        "CREATE EXTENSION pg_trgm; CREATE TABLE t (email text PRIMARY KEY, tenant_id int); INSERT INTO t VALUES ('" +
+        email +
+        "', 2);"
+        "INSERT INTO t SELECT c || i, 1 FROM generate_series(1, 50) i, unnest(ARRAY['a', 'z']) c; "
+        "ANALYZE t; GRANT SELECT ON t TO agent_ro");
+    Server server(db.url(),
+                  "version: 1\ntenant: {}\nallow: {operators: [public.%]}\nviews: [{name: t, " + with_own_rows + "}]");
     server.select("SELECT count(*) FROM generate_series(1, 10000), t WHERE " + test);
     return server.audit_events().back().at("cost").get<double>();
   };
