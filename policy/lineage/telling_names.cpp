@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::array owner_nouns{"tenant",    "organization", "organisation", "org",
                                  "workspace", "account",      "company",      "team"};
-constexpr std::array id_words{"id", "ids", "uuid", "guid", "pk", "fk"};
+constexpr std::array id_words{"id", "ids", "uuid", "guid", "pk", "fk", "sk"};
 
 }  // namespace
 
@@ -34,7 +34,8 @@ bool names_an_owner(const std::string& column) {
   const bool is_label =
       base::is_any_of(words.last(), {"slug", "code", "key", "name", "ref", "no", "number", "identifier"});
   const bool begins_with_id = words.size() == 2 && base::contains(id_words, words.last(1));
-  return rank_as_owner(column) || plain_owners.contains(words.last(is_id || is_label ? 1 : 0)) ||
+  return rank_as_owner(column) || words.joined(0, 2) == "tenantid" ||
+         plain_owners.contains(words.last(is_id || is_label ? 1 : 0)) ||
          (is_id && base::contains(owner_nouns, words.last(1))) ||
          (begins_with_id && base::contains(owner_nouns, words.last()));
 }
@@ -73,16 +74,22 @@ bool names_private_rows(const std::string& table) {
         add);
     return all;
   }();
-  return nouns.contains(std::string(base::Words(table).last()));
+  const base::Words words(table);
+  return nouns.contains(std::string(words.last())) || words.joined(0, 1) == "audit";
 }
 
 std::string type_column_of(const std::string& id, const std::set<std::string>& columns) {
   const base::Words words(id);
   if (words.size() < 2 || !base::is_any_of(words.last(), {"id", "pk"})) return "";
   const std::string stem = words.joined(0, words.size() - 1);
+  static const base::WordList anything("entity object record ref reference res resource row subject target");
+  static const base::WordList tables("classname contenttypeid entityname model modelname table tablename");
   const auto found = std::ranges::find_if(columns, [&](const std::string& column) {
     const std::string name = base::Words(column).joined();
-    return name == stem + "type" || (stem == "object" && name == "contenttypeid");
+    const std::string rest = name.starts_with(stem) ? name.substr(stem.size()) : name;
+    const bool may_name_table =
+        tables.contains(name) || tables.contains(rest) || name == stem + "class" || name == stem + "kind";
+    return name == stem + "type" || (anything.contains(stem) && may_name_table);
   });
   return found == columns.end() ? "" : *found;
 }
@@ -107,7 +114,8 @@ std::vector<std::string> tables_named_by(const std::string& column, const std::s
 }
 
 std::string pattern_of_telling_columns() {
-  return fmt::format("({}|type)$|{}", fmt::join(id_words, "|"), fmt::join(owner_nouns, "|"));
+  return fmt::format("({}|type|class|kind|model|table)$|(class|entity|model|table)_?name$|{}", fmt::join(id_words, "|"),
+                     fmt::join(owner_nouns, "|"));
 }
 
 }  // namespace policy

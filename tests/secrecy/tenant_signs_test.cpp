@@ -185,6 +185,13 @@ TEST_CASE("A default, a key that extends a tenant's row, or a pointer at any tab
        {todos, "{name: v}, {name: scores, where: \"id = current_setting('app.tenant_id')::int\"}", "NO_TENANT_FILTER"},
        {policy + "CREATE TABLE v (owner int DEFAULT uid())", "", "TENANT_LEAK"},
        {"CREATE TABLE v (owner int DEFAULT current_setting('app.tenant_id')::int)", "", "TENANT_LEAK"},
+       {"CREATE TABLE v (tenant_sk int)", "", "TENANT_LEAK"},
+       {"CREATE TABLE v (tenant_id_old int)", "", "TENANT_LEAK"},
+       {"CREATE TABLE audit_trail (); CREATE VIEW v AS TABLE audit_trail", "", "NO_TENANT_FILTER"},
+       {"CREATE TABLE v (table_name text, row_id int)", "", "NO_TENANT_FILTER"},
+       {"CREATE TABLE v (entity_name text, entity_id int)", "", "NO_TENANT_FILTER"},
+       {"CREATE TABLE v (res_model text, res_id int)", "", "NO_TENANT_FILTER"},
+       {"CREATE TABLE v (model text, maker_id int)", "", "0"},
        {"CREATE TABLE v (record_type text, record_id int)", "", "NO_TENANT_FILTER"}});
 }
 
