@@ -87,12 +87,7 @@ void CheckedSelect::require_safe_setup(const View& view, const Catalog& catalog)
                                     "view usually needs security_invoker.");
   }
   const Protection& protection = database_.protections.at(&view);
-  if (const Doubt* doubt = protection.open_doubt()) {
-    throw Error(Code::unsafe_setup, doubt->message + " So it is not served.",
-                fmt::format("Use another view, and tell the administrator this: {} Or else list {} for {} under "
-                            "check.accept.",
-                            doubt->remedy, doubt->code, view.name));
-  }
+  if (const Doubt* doubt = protection.open_doubt()) throw doubt->refusal_of(view.name);
   base::append(protection_.revealing_indexes, protection.revealing_indexes);
   protection_.has_unnamed_revealing_indexes |= protection.has_unnamed_revealing_indexes;
   protection_.can_quote_hidden_values |= protection.can_quote_hidden_values;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "policy/catalog/names.h"
 
 namespace policy {
@@ -18,6 +19,12 @@ struct Doubt {
   std::string remedy;
   std::optional<Name> table;  // For the administrator: the one whose rows it is about.
   bool is_accepted = false;
+
+  base::Error refusal_of(const std::string& subject) const {
+    return {base::Code::unsafe_setup, message + " So it is not served.",
+            "Do without it, and tell the administrator this: " + remedy + " Or else list " + code + " for " + subject +
+                " under check.accept."};
+  }
 };
 
 struct Protection {

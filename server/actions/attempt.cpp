@@ -9,6 +9,7 @@
 #include "server/actions/action_result.h"
 #include "server/actions/pending_approvals.h"
 #include "server/database/connection/failure.h"
+#include "server/database/inspect/action_doubt.h"
 #include "server/service/service.h"
 
 namespace actions {
@@ -90,6 +91,7 @@ class Attempt {
   }
 
   Reply run() {
+    refuse_if_result_is_in_doubt();
     if (std::optional<Reply> earlier = replay()) return *earlier;
     try {
       return ask_and_apply();
@@ -102,6 +104,13 @@ class Attempt {
   }
 
  private:
+  void refuse_if_result_is_in_doubt() {
+    std::optional<policy::Doubt> doubt;
+    read_as_writer(
+        [&](database::Transaction& transaction) { doubt = doubt_about_result(transaction, action_, catalog_); });
+    if (doubt && !doubt->is_accepted) throw doubt->refusal_of(action_.name);
+  }
+
   Reply ask_and_apply() {
     const Person& person = call_.caller.person;
     if (person.answers_by_retry && !person.state.empty()) {
@@ -145,7 +154,7 @@ class Attempt {
   }
 
   void drop_those_settled_elsewhere() {
-    read_ledger([&](database::Transaction& transaction) {
+    read_as_writer([&](database::Transaction& transaction) {
       for (const auto& [call_id, approval] : pending_.all()) {
         if (!approval.is_answered_by_retry) continue;
         if (approval.entry.exists(transaction) || approval.entry.refusal_of(call_id).exists(transaction)) {
@@ -171,7 +180,7 @@ class Attempt {
 
   void refuse_if_declined() {
     bool is_declined = false;
-    read_ledger([&](database::Transaction& transaction) {
+    read_as_writer([&](database::Transaction& transaction) {
       is_declined = entry_.refusal_of(event_.call_id).exists(transaction);
     });
     if (is_declined) {
@@ -182,7 +191,7 @@ class Attempt {
 
   std::optional<Reply> replay() {
     std::optional<database::LedgerEntry::Applied> applied;
-    read_ledger([&](database::Transaction& transaction) { applied = entry_.find(transaction); });
+    read_as_writer([&](database::Transaction& transaction) { applied = entry_.find(transaction); });
     if (!applied) return std::nullopt;
     // The call that applied it may have ended between its COMMIT and its event, and nothing tells whether it did.
     record(audit_, event_.to_json({.name = "action.applied", .replay_of = applied->call_id}));
@@ -271,7 +280,7 @@ class Attempt {
     }
   }
 
-  void read_ledger(const std::function<void(database::Transaction&)>& read) {
+  void read_as_writer(const std::function<void(database::Transaction&)>& read) {
     use_writer([&](database::Connection& connection) {
       database::Transaction transaction(connection, {catalog_.limits.query_timeout});
       read(transaction);

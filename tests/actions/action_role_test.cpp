@@ -69,6 +69,29 @@ TEST_CASE("check proves the role for actions", "[actions]") {
   CHECK(mentions(findings().dump(), "names state, which its preview lacks"));
 }
 
+TEST_CASE("an action that would return what is kept back is refused before anyone is asked", "[actions]") {
+  const auto [type, is_served] = GENERATE(table<std::string, bool>({{"shop.orders", false},
+                                                                    {"SETOF people", false},
+                                                                    {"TABLE (n int, rows people[])", false},
+                                                                    {"change", false},
+                                                                    {"agent.orders", true},
+                                                                    {"TABLE (id int, status text)", true}}));
+  ActionStage stage(R"(CREATE TABLE people (id int, password text); GRANT SELECT (id) ON people TO agent_ro;
+    CREATE TYPE change AS (old people); DROP FUNCTION agent.cancel_order;
+    CREATE FUNCTION agent.cancel_order(bigint, text) RETURNS )" +
+                    type + R"( LANGUAGE plpgsql AS 'BEGIN RAISE ''called''; END';
+    REVOKE EXECUTE ON FUNCTION agent.cancel_order FROM PUBLIC)");
+  stage.edit("\nviews:\n", "\nviews:\n  - {name: public.people, hide: [password], bypasses_rls: true}\n");
+  CAPTURE(type);
+  const Json first = propose(*stage.start());
+  CHECK(first.contains("method") == is_served);
+  CHECK(mentions(run({"check"}, stage.prepare()).output, "would return whole rows") != is_served);
+  if (is_served) return;
+  CHECK(tool_result(first)["error"] == "UNSAFE_SETUP");
+  stage.yaml += "check: {accept: [{code: RULES_BYPASSED, subject: cancel_order, reason: Meant.}]}\n";
+  CHECK(act(*stage.start())["message"] == "called");
+}
+
 TEST_CASE("grants prints both roles, and can be applied twice", "[actions]") {
   ActionStage stage;
   stage.yaml += R"(action_connection: {ledger: '"My :role".log'})";

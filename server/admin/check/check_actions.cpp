@@ -7,6 +7,7 @@
 #include "server/admin/relations/action_needs.h"
 #include "server/admin/relations/connection.h"
 #include "server/database/connection/failure.h"
+#include "server/database/inspect/action_doubt.h"
 
 namespace admin {
 namespace {
@@ -60,6 +61,12 @@ void check_out_of_reach(Inspection& inspection, const ActionFunction& function) 
   }
 }
 
+void check_result(Inspection& inspection, const policy::Action& action) {
+  database::Transaction transaction(inspection.connection, patient);
+  if (const std::optional<policy::Doubt> doubt = doubt_about_result(transaction, action, inspection.catalog))
+    inspection.findings.error(doubt->code, action.name, doubt->message + ' ' + doubt->remedy);
+}
+
 void check_function(Inspection& inspection, const policy::Action& action, const ActionFunction& function) {
   const std::string& name = function.signature;
   if (function.has_open_search_path) {
@@ -71,6 +78,7 @@ void check_function(Inspection& inspection, const policy::Action& action, const 
   }
   if (!inspection.is_action_role) {
     check_out_of_reach(inspection, function);
+    check_result(inspection, action);
   } else if (function.is_callable) {
     try_planning(inspection, action);
   } else {
