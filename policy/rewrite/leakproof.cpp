@@ -34,7 +34,6 @@ class FlatStatement {
   struct Named {
     const ColumnFacts* column = nullptr;
     Constants constants = Constants::shown;
-    bool is_stored = true;
   };
 
   // An index can evaluate an ordering operator on any of its entries: <->, or an extension's.
@@ -104,8 +103,7 @@ class FlatStatement {
   bool take_pair(const Named& a, const Named& b) {
     // The planner matches the statistics of the two, and from a = b and b = 7 it derives a = 7.
     if (a.constants == Constants::hidden || b.constants == Constants::hidden) return false;
-    return a.column != nullptr && b.column != nullptr && a.is_stored && b.is_stored &&
-           are_of_one_type(*a.column, *b.column);
+    return a.column != nullptr && b.column != nullptr && are_of_one_type(*a.column, *b.column);
   }
 
   Named find(const Node& reference) const {
@@ -125,7 +123,8 @@ class FlatStatement {
       if (named.column != nullptr && !are_of_one_type(*named.column, *column)) return {};
       const Protection& protection = original_.database.protections.at(view);
       if (protection.can_fail_on_hidden_row && !is_id(*view, *column)) return {};
-      named.is_stored &= column->storage.is_stored;
+      // PostgreSQL may take a view's CASE for leakproof, though a part of it fails.
+      if (!column->storage.is_stored) return {};
       // A literal must be given the widest of the types that USING merges.
       if (named.column == nullptr || column->type->base_name == widest_type_of(*column)) named.column = &*column;
       if (protection.hides_rows() && constants_for(*view, *column) == Constants::hidden) {

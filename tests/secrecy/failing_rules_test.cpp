@@ -164,6 +164,19 @@ TEST_CASE("A rule that fails without a column does so whichever hidden rows get 
   CHECK(server.select(sql + "777") == server.select(sql + "778"));
 }
 
+TEST_CASE("A view's column that fails is not compared before the policy") {
+  const Database db(fmt::format(R"(
+    CREATE TABLE t AS SELECT 2 AS tenant_id, 777 AS salary, 'x' AS phone;
+    ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ({});
+    CREATE VIEW v WITH (security_invoker) AS SELECT salary, CASE WHEN current_setting('app.role') = 'hr' THEN phone END AS phone FROM t;
+    GRANT SELECT ON t, v TO agent_ro)",
+                                own));
+  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: v}]");
+  REQUIRE(server.outcome("SELECT salary FROM v") == "ok");
+  CHECK(server.select("SELECT 1 FROM v WHERE salary > 776 AND phone = 'x'") ==
+        server.select("SELECT 1 FROM v WHERE salary > 777 AND phone = 'x'"));
+}
+
 TEST_CASE("So does a rule that fails on the tenant itself") {
   const std::string rule = GENERATE("tenant_id = (SELECT current_setting('app.tenant_id')::int)",
                                     "tenant_id = (SELECT current_setting('app.tenant_id', true))::int",
