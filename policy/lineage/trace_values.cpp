@@ -103,8 +103,8 @@ Sources QueryTracer::sources_of_call(const StoredNode& call, bool is_shown) {
   if (body == nullptr) return {};
   const bool is_test = !is_shown || call[is_operator ? "opresulttype" : "funcresulttype"].number() == boolean_type_id;
   Traced read = *body;
-  // As is_member_of(org_id) is, a test that asks for the tenant is its author's way to find that tenant's rows.
-  if (is_test && shared_.tracer.names_tenant(call)) {
+  // As is_member_of(org_id) is, a condition that asks for the tenant is its author's way to find that tenant's rows.
+  if (!is_shown && shared_.tracer.names_tenant(call)) {
     for (Scan& scan : read.scans.all) scan.take_as_own();
   }
   if (is_test) read.scans.sorted_by.clear();

@@ -20,6 +20,7 @@ bool mixes_rows(const Node& select) {
   const auto takes_in_others = [](const Node& node) { return node.is("GroupingSet") || node.is("WindowDef"); };
   return select["limitCount"] || select["limitOffset"] || !select["distinctClause"].at(0).kind().empty() ||
          has_node(select["groupClause"], takes_in_others) || has_node(select["targetList"], takes_in_others) ||
+         has_node(select["sortClause"], takes_in_others) ||
          (select["larg"] && (mixes_rows(select["larg"]) || mixes_rows(select["rarg"])));
 }
 

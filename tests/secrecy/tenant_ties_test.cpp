@@ -44,6 +44,13 @@ TEST_CASE("A relation that nothing ties to the tenant is refused") {
        {secured + "(id = me() AND tenant_id = me())", "", "1"},
        {copy, "{name: v, where: \"id = current_setting('app.tenant_id')::int\"}", "TENANT_LEAK"},
        {copy, mine, "1"},
+       {"", by_sql("SELECT tenant_id FROM bare ORDER BY rank() OVER (ORDER BY id)"), "TENANT_LEAK"},
+       {"CREATE FUNCTION f() RETURNS bool RETURN EXISTS (SELECT FROM bare WHERE tenant_id <> me());" + view +
+            "SELECT f()",
+        "", "TENANT_LEAK"},
+       {"CREATE FUNCTION f() RETURNS bool RETURN EXISTS (SELECT FROM bare WHERE tenant_id = me());" + view +
+            "SELECT f()",
+        "", "1"},
        {copy, "{name: v, mask: {id: (SELECT max(id) FROM bare)}, " + with_own_rows + '}', "TENANT_LEAK"},
        {copy, "{name: v, mask: {id: (SELECT max(id) FROM bare b WHERE b.id = v.id)}, " + with_own_rows + '}', "1"},
        {copy, "{name: v, where: id > 0}", "TENANT_LEAK"},
