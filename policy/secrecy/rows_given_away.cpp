@@ -10,6 +10,7 @@
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
+#include "policy/secrecy/same_ties.h"
 
 namespace policy {
 namespace {
@@ -54,60 +55,9 @@ class SharedRows {
         theirs_.scans.all, [&](const Scan& their) { return their.is_shown && shares_rows(scan.table, their.table); });
   }
 
-  // The column of `tenant_id = <the tenant>`, or of `order_id IN (SELECT id FROM <table> WHERE <the same again>)`. Any
-  // other shape may ask for more than the tenant.
-  std::optional<std::string> plain_tie(const Node& part) const {
-    if (!listed_.around.catalog.tenant) return std::nullopt;
-    const TenantFilter& filter = listed_.around.tenant_facts().filter;
-    const Node& select = part["subselect"];
-    const auto is_basic = [](const Node& field) {
-      return base::is_any_of(field.key(), {"targetList", "fromClause", "whereClause", "limitOption", "op"});
-    };
-    if (part["testexpr"].is("ColumnRef") && part["subLinkType"].text() == "ANY_SUBLINK" && !part["operName"] &&
-        std::ranges::all_of(select, is_basic) && select["fromClause"].size() == 1 &&
-        select["fromClause"].at(0).is("RangeVar") && plain_tie(select["whereClause"]))
-      return std::string(part["testexpr"]["fields"].last_name());
-    return filter.column_equated_by(part);
-  }
-
-  // As plain_tie, of their `where`.
-  std::optional<std::string> their_tie(const Node& part) const {
-    const std::optional<std::string> column = plain_tie(part);
-    if (!column || !part.is("SubLink")) return column;
-    const Listed their_entry{other_, listed_.around.facts_of(other_), listed_.around};
-    return std::ranges::any_of(their_entry.named_by_filter(), &Lineage::is_filtered) ? std::nullopt : column;
-  }
-
-  // Those that keep to the tenant, and can only do so by that column.
-  std::set<std::size_t> scans_tied_by(const std::string& column, bool is_by_lookup) const {
-    const TenantColumns& tenant = listed_.around.tenant_facts().columns;
-    Scans strict = listed_.scans();
-    for (Scan& scan : strict.all) scan.reach = scan.reach == Reach::own ? Reach::own : Reach::all;
-    const Reaches reaches(strict, tenant);
-    std::set<std::size_t> tied;
-    for (std::size_t i = 0; i < strict.all.size(); ++i) {
-      const Scan& scan = strict.all[i];
-      const auto is_another_way = [&](const std::string& name) {
-        return name != column && scan.signs->columns.contains(name);
-      };
-      const auto joins_by_it = [&](const Link& link) {
-        return link.restricted.scan == i && link.restricted.name == column;
-      };
-      if (reaches.is_open(i) || std::ranges::any_of(tenant.direct, is_another_way)) continue;
-      // One that only leads to the tenant, as order_id does, leads to that of the row's own column, unless it is a
-      // person.
-      const bool is_settled = tenant.strongest_claim({column}) == Claim::certain ||
-                              (scan.reach == Reach::own && scan.tied_by == std::set{column});
-      if (!is_settled && std::ranges::any_of(tenant.all, is_another_way)) continue;
-      if (!is_by_lookup || std::ranges::any_of(strict.links, joins_by_it)) tied.insert(i);
-    }
-    return tied;
-  }
-
   // Our scans of their rows at which nothing is known to enforce the part.
   std::set<std::size_t> scans_open_to(const Node& part) const {
-    const std::optional<std::string> tie = their_tie(part);
-    const std::set<std::size_t> tied = tie ? scans_tied_by(*tie, part.is("SubLink")) : std::set<std::size_t>();
+    const std::set<std::size_t> tied = scans_that_keep(part, listed_, their_entry_);
     const bool requires_null = part["nulltesttype"].text() == "IS_NULL" && part["arg"].is("ColumnRef");
     std::set<std::size_t> open;
     for (std::size_t i = 0; i < ours_.scans.all.size(); ++i) {
@@ -123,7 +73,7 @@ class SharedRows {
     // A relation that only tests those rows tells of them too.
     if (std::ranges::none_of(ours_.scans.all,
                              [&](const Scan& scan) { return scan.is_shown && reads_their_rows(scan); }))
-      return their_tie(part) && listed_.scans_open_to_all().empty();
+      return is_plain_tie(part, their_entry_) && listed_.scans_open_to_all().empty();
     return scans_open_to(part).empty();
   }
 
@@ -165,6 +115,7 @@ class SharedRows {
   const View& other_;
   const Lineage& ours_;
   const Lineage& theirs_;
+  const Listed their_entry_{other_, listed_.around.facts_of(other_), listed_.around};
 };
 
 }  // namespace

@@ -178,6 +178,28 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
        {own_cards, "{name: v, barrier: false}", "BARRIER_NEEDED"}});
 }
 
+TEST_CASE("A view that keeps to the caller in another way than an entry does gets round its where") {
+  const std::string me = "current_setting('app.user_id')::int";
+  const std::string tables = R"(
+    CREATE TABLE users (id int PRIMARY KEY, phone text); CREATE TABLE docs (id int PRIMARY KEY, body text);
+    CREATE TABLE messages (sender_id int REFERENCES users, recipient_id int REFERENCES users);
+    CREATE TABLE purchases (user_id int, doc_id int REFERENCES docs, gift_id int); CREATE TABLE wishes (LIKE purchases))";
+  const auto phone_of = [&](const std::string& column, const std::string& expected) {
+    return Case{
+        "CREATE VIEW v AS SELECT phone FROM messages JOIN users ON id = " + column + " WHERE recipient_id = " + me,
+        "{name: v}, {name: users, where: id = " + me + '}', expected};
+  };
+  const auto docs_by = [&](const std::string& join, const std::string& expected) {
+    return Case{"CREATE VIEW v AS SELECT body FROM docs JOIN " + join + " WHERE user_id = " + me,
+                "{name: v}, {name: docs, where: id IN (SELECT doc_id FROM purchases WHERE user_id = " + me + ")}",
+                expected};
+  };
+  check_cases(tables, "tenant: {setting: app.user_id}",
+              {phone_of("sender_id", "RULES_BYPASSED"), phone_of("recipient_id", "0"),
+               docs_by("wishes ON id = doc_id", "RULES_BYPASSED"),
+               docs_by("purchases ON id = gift_id", "RULES_BYPASSED"), docs_by("purchases ON id = doc_id", "0")});
+}
+
 TEST_CASE("Every entry's hide and mask bind what reads the same table, also when they no longer fit") {
   const std::string bypassed = "RULES_BYPASSED";
   const std::string view = "CREATE VIEW v AS SELECT id, email FROM t;";
