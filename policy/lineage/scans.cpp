@@ -1,6 +1,7 @@
 #include "policy/lineage/scans.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "base/words.h"
@@ -47,6 +48,24 @@ std::size_t Scans::append(const Scans& other) {
   for (const auto& [name, is_equal] : other.compared_with_tenant) compared_with_tenant[name] |= is_equal;
   base::insert_all(sorted_by, other.sorted_by);
   return offset;
+}
+
+bool Scans::equals_a_secret(const ScanColumn& origin) const {
+  std::set<std::pair<std::size_t, std::string>> equal{{origin.scan, origin.name}};
+  bool has_secret = false;
+  const auto follow = [&](const ScanColumn& from, const ScanColumn& to) {
+    if (equal.contains({from.scan, from.name}) && equal.emplace(to.scan, to.name).second)
+      has_secret |= !to.has_public_values;
+  };
+  for (std::size_t known = 0; std::exchange(known, equal.size()) != equal.size();) {
+    for (const Link& link : links) {
+      for (const ScanColumn& other : link.others) {
+        follow(link.restricted, other);
+        follow(other, link.restricted);
+      }
+    }
+  }
+  return has_secret;
 }
 
 bool Scan::lacks_type_of(const std::string& column) const {

@@ -94,10 +94,11 @@ struct ScanColumn {
   std::size_t scan = 0;
   std::string name;
   bool is_unique = false;
-  bool is_id = false;        // By its name, as a uuid, or as a foreign key that is no text.
-  bool is_key = false;       // An id whose order is no secret: not a mere text, such as national_id.
-  bool is_document = false;  // Of json or jsonb.
-  bool can_restrict = true;  // False above a step that mixes rows which differ in it.
+  bool is_id = false;              // By its name, as a uuid, or as a foreign key that is no text.
+  bool is_key = false;             // An id whose order is no secret: not a mere text, such as national_id.
+  bool is_document = false;        // Of json or jsonb.
+  bool has_public_values = false;  // Its common ones are no secret, as a key's and a partition column's are not.
+  bool can_restrict = true;        // False above a step that mixes rows which differ in it.
 };
 
 // A row of one scan counts only if its column equals one of those others.
@@ -114,6 +115,8 @@ struct Scans {
   Sources sorted_by;  // What a join, a grouping or a window may put rows in the order of.
 
   RelationColumn named(const ScanColumn& origin) const { return {all.at(origin.scan).table, origin.name}; }
+  // Whether joins or lookups equate it, in any number of steps, with a column whose common values are secret.
+  bool equals_a_secret(const ScanColumn& origin) const;
   // Returns the number by which the other's scans have moved.
   std::size_t append(const Scans& other);
 };

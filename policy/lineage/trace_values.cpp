@@ -59,7 +59,11 @@ Sources QueryTracer::sources_of(const StoredNode& node, bool is_shown) {
   for (const StoredNode& child : node.children) {
     if (!child.children.empty()) sources.merge(sources_of(child, is_shown));
   }
-  const bool tells_only_presence = node.kind == "NULLTEST" || node["aggfnoid"].number() == count_function_id ||
+  const auto chooses = [](const StoredNode& part) {
+    return part["aggfilter"] || part.kind == "CASEEXPR" || part.kind == "NULLIFEXPR";
+  };
+  const bool tells_only_presence = node.kind == "NULLTEST" ||
+                                   (node["aggfnoid"].number() == count_function_id && !node.contains(chooses)) ||
                                    (node.kind == "SUBLINK" && node["subLinkType"].number() == exists_link);
   return tells_only_presence ? Sources() : sources;
 }

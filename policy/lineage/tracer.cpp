@@ -94,11 +94,15 @@ bool may_admit_more_than(const StoredRelation& table, const StoredRelation& rela
 ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
   const bool is_declared = column.is_foreign_key || column.type == uuid_type_id || column.name == "id";
   const bool is_named = column.name.ends_with("_id") || column.name.ends_with("Id");
-  return {.name = column.name,
-          .is_unique = is_unique(table, column.name),
-          .is_id = is_declared || (is_named && !names_another_system(base::Words(column.name).joined(0, 1))),
-          .is_key = is_declared || (is_named && base::contains(integer_type_ids, column.type)),
-          .is_document = base::contains(json_type_ids, column.type)};
+  const bool is_key = is_declared || (is_named && base::contains(integer_type_ids, column.type));
+  const Storage storage = storage_of(table, column, {});
+  return {
+      .name = column.name,
+      .is_unique = is_unique(table, column.name),
+      .is_id = is_declared || (is_named && !names_another_system(base::Words(column.name).joined(0, 1))),
+      .is_key = is_key,
+      .is_document = base::contains(json_type_ids, column.type),
+      .has_public_values = storage.is_partition_key || ((is_key || storage.is_key) && !storage.has_joint_statistics)};
 }
 
 }  // namespace
@@ -276,7 +280,10 @@ void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRel
     const std::function<void(const StoredNode&)> add_inputs = [&](const StoredNode& node) {
       if (node.kind == "NULLTEST") return;
       if (const auto index = static_cast<std::size_t>(node["varattno"].number() - 1); index < stored.columns.size()) {
-        traced.columns[i].sources.insert({stored.name, stored.columns[index].name});
+        const std::string& input = stored.columns[index].name;
+        traced.columns[i].sources.insert({stored.name, input});
+        if (std::ranges::count(table.columns, input, &StoredColumn::name) > 0)
+          traced.columns[i].sources.insert({table.name, input});
         add_fields_of_type(stored.columns[index].type, traced.columns[i], traced);
       }
       if (const Traced* called = function(node["funcid"].number()))

@@ -50,6 +50,13 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
   check_cases(
       tables, "",
       {{"CREATE VIEW v AS SELECT id FROM cards WHERE number <> ''", hidden, "2"},
+       {"CREATE VIEW v AS SELECT id, count(id) FILTER (WHERE number > '4') FROM cards GROUP BY 1", hidden,
+        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id, count(CASE WHEN number > '4' THEN 1 END) FROM cards GROUP BY 1", hidden,
+        "RULES_BYPASSED"},
+       {"CREATE TABLE v (a text, b text); CREATE TABLE c (a text, b text GENERATED ALWAYS AS (upper(a)) STORED); ALTER "
+        "TABLE c INHERIT v",
+        "{name: v, hide: [a]}", "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT count(number), max(id) FROM cards WHERE number IS NOT NULL", hidden, "1"},
        {"CREATE VIEW v AS SELECT number AS n FROM cards", hidden, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT number AS n FROM cards", "{name: v, mask: {n: hash}}, {name: cards, hide: [number]}",
@@ -198,6 +205,15 @@ TEST_CASE("A view that keeps to the caller in another way than an entry does get
               {phone_of("sender_id", "RULES_BYPASSED"), phone_of("recipient_id", "0"),
                docs_by("wishes ON id = doc_id", "RULES_BYPASSED"),
                docs_by("purchases ON id = gift_id", "RULES_BYPASSED"), docs_by("purchases ON id = doc_id", "0")});
+  const std::string functions =
+      "; CREATE FUNCTION me() RETURNS int STABLE RETURN (SELECT id FROM users WHERE id = " + me +
+      "); CREATE FUNCTION friend() RETURNS int STABLE RETURN (SELECT max(sender_id) FROM messages WHERE recipient_id = "
+      "me())";
+  const std::string mine = "{name: wishes, where: user_id = public.me()}";
+  check_cases(
+      tables + functions, "tenant: {setting: app.user_id}\nallow: {functions: [public.me]}",
+      {{"CREATE VIEW v AS SELECT * FROM wishes WHERE user_id = friend()", "{name: v}, " + mine, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS TABLE wishes", "{name: v, where: user_id = public.me()}, " + mine, "0"}});
 }
 
 TEST_CASE("Every entry's hide and mask bind what reads the same table, also when they no longer fit") {
