@@ -221,8 +221,7 @@ std::unordered_set<const Node*> Barriers::conditions_to_switch_off() const {
 
 bool Barriers::has_secret_statistics(const Column& column) const {
   const View& view = *column.source->view;
-  return original_.database.protections.at(&view).hides_rows() &&
-         constants_for(view, *column.facts) == Constants::hidden;
+  return constants_for(view, *column.facts, original_.database.protections.at(&view)) == Constants::hidden;
 }
 
 std::string Barriers::target_for(const Column& column) const {

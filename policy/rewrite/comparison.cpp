@@ -102,7 +102,9 @@ bool has_public_statistics(const View& view, const ColumnFacts& column) {
   return is_id(view, column) || (is_key(view, column) && has_only_comparisons(column));
 }
 
-Constants constants_for(const View& view, const ColumnFacts& column) {
+Constants constants_for(const View& view, const ColumnFacts& column, const Protection& protection) {
+  if (!protection.hides_rows()) return Constants::shown;
+  if (base::contains(protection.joined_to_secrets, column.name)) return Constants::hidden;
   const bool has_few_values = family_of(column) == Family::boolean || family_of(column) == Family::enumeration;
   const Storage& storage = column.storage;
   // How common a value is, among one patient's rows or in one tenant's partition, is a secret.

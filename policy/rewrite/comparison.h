@@ -72,7 +72,7 @@ bool is_id(const View& view, const ColumnFacts& column);
 // Of any key but such a text, whose histogram could be spelled out.
 bool has_public_statistics(const View& view, const ColumnFacts& column);
 // Partitions are pruned by a constant. The few values of an enum or a boolean are public, and cannot be bisected.
-Constants constants_for(const View& view, const ColumnFacts& column);
+Constants constants_for(const View& view, const ColumnFacts& column, const Protection& protection);
 
 // Whether no comparison of the two can fail, and equal values compare alike with any constant.
 bool are_of_one_type(const ColumnFacts& a, const ColumnFacts& b);

@@ -127,9 +127,7 @@ class FlatStatement {
       if (!column->storage.is_stored) return {};
       // A literal must be given the widest of the types that USING merges.
       if (named.column == nullptr || column->type->base_name == widest_type_of(*column)) named.column = &*column;
-      if (protection.hides_rows() && constants_for(*view, *column) == Constants::hidden) {
-        named.constants = Constants::hidden;
-      }
+      if (constants_for(*view, *column, protection) == Constants::hidden) named.constants = Constants::hidden;
     }
     return named;
   }

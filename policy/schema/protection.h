@@ -41,6 +41,8 @@ struct Protection {
   // their own.
   std::vector<std::string> revealing_indexes;
   bool has_unnamed_revealing_indexes = false;
+  // Columns that it equates with one whose statistics are secret. The planner would carry a constant over to that.
+  std::vector<std::string> joined_to_secrets;
   std::vector<Doubt> doubts;
 
   bool hides_rows() const { return needs_barrier || has_policies; }

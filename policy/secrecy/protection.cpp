@@ -68,6 +68,15 @@ bool has_a_test_for_a_mask(const Listed& listed) {
   });
 }
 
+std::vector<std::string> columns_joined_to_secrets(const Given& given) {
+  const auto equals_a_secret = [&](const ScanColumn& origin) { return given.scans.equals_a_secret(origin); };
+  std::vector<std::string> names;
+  for (const ColumnLineage& column : given.columns) {
+    if (std::ranges::any_of(column.origins, equals_a_secret)) names.push_back(column.name);
+  }
+  return names;
+}
+
 // Whether the caller can read, from listed tables, every row and column that this view of the database reads.
 bool reads_only_what_is_shown(const Listed& listed) {
   const Catalog& catalog = listed.around.catalog;
@@ -165,6 +174,7 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
   protection.can_fail_on_hidden_row = protection.hides_rows() && can_fail_on_hidden_row(listed);
   protection.has_rule_that_may_fail = has_rule_that_may_fail(listed);
   add_revealing_indexes(listed, protection);
+  if (protection.hides_rows()) protection.joined_to_secrets = columns_joined_to_secrets(listed.given());
 
   if (!view.barrier && protection.needs_barrier) {
     protection.needs_barrier = rows_depend_on_caller(listed);

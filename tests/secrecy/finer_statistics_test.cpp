@@ -1,4 +1,5 @@
-// Statistics that are about fewer rows than a whole table's: those of one key, or of one tenant's partition.
+// Statistics that a constant which the planner is told could lead it to: those of one key's rows, of one tenant's
+// partition, or of a joined column.
 
 #include "tests/secrecy/setups.h"
 
@@ -50,6 +51,23 @@ TEST_CASE("A partition's statistics do not tell how common a value is in it") {
   const bool by_policy = GENERATE(false, true);
   CAPTURE(condition, by_policy);
   CHECK(cost_of(condition, tables, by_policy, true) == cost_of(condition, tables, by_policy, false));
+}
+
+TEST_CASE("A view's join does not carry a key's constant to a column that is no key") {
+  const std::string join = "SELECT c.day FROM calendar c JOIN visits v ON v.day = c.day WHERE " + rule;
+  const std::string entry = GENERATE_COPY(as<std::string>(), "{name: by_day}", "{name: by_day, sql: \"" + join + "\"}");
+  const auto cost_with = [&](const std::string& day) {
+    const Database db(fmt::format(R"(
+      CREATE TABLE calendar (day date PRIMARY KEY); INSERT INTO calendar VALUES ('2024-07-04'), ('2024-09-09');
+      CREATE TABLE visits AS SELECT 2 AS tenant_id, date '{}' AS day FROM generate_series(1, 2000);
+      CREATE VIEW by_day AS {}; ANALYZE calendar, visits; GRANT SELECT ON calendar, visits, by_day TO agent_ro)",
+                                  day, join));
+    Server server(db.url(), "version: 1\ntenant: {}\nviews: [" + entry + "]");
+    REQUIRE(server.value("SELECT count(*) FROM by_day, generate_series(1, 10000) WHERE day = '2024-07-04'") == 0);
+    return server.audit_events().back().at("cost").get<double>();
+  };
+  CAPTURE(entry);
+  CHECK(cost_with("2024-07-04") == cost_with("2024-09-09"));
 }
 
 }  // namespace
