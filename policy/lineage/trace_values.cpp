@@ -11,10 +11,18 @@ namespace {
 bool is_boolean(const RelationColumn& wanted, const StoredSchema& schema) {
   return std::ranges::any_of(schema.relations, [&](const auto& each) {
     const auto is_it = [&](const StoredColumn& own) {
-      return own.name == wanted.column && own.type == boolean_type_id;
+      const auto inner = schema.inner_types.find(own.type);
+      return own.name == wanted.column &&
+             (inner == schema.inner_types.end() ? own.type : inner->second) == boolean_type_id;
     };
     return each.second.name == wanted.relation && std::ranges::any_of(each.second.columns, is_it);
   });
+}
+
+// With FILTER, or as count(is_vip OR NULL), it would tell of values.
+bool counts_a_column(const StoredNode& node) {
+  return node["aggfnoid"].number() == count_function_id && !node["aggfilter"] &&
+         under_stored_casts(node["args"].children.at(0)["expr"]).kind == "VAR";
 }
 
 }  // namespace
@@ -59,11 +67,7 @@ Sources QueryTracer::sources_of(const StoredNode& node, bool is_shown) {
   for (const StoredNode& child : node.children) {
     if (!child.children.empty()) sources.merge(sources_of(child, is_shown));
   }
-  const auto chooses = [](const StoredNode& part) {
-    return part["aggfilter"] || part.kind == "CASEEXPR" || part.kind == "NULLIFEXPR";
-  };
-  const bool tells_only_presence = node.kind == "NULLTEST" ||
-                                   (node["aggfnoid"].number() == count_function_id && !node.contains(chooses)) ||
+  const bool tells_only_presence = node.kind == "NULLTEST" || counts_a_column(node) ||
                                    (node.kind == "SUBLINK" && node["subLinkType"].number() == exists_link);
   return tells_only_presence ? Sources() : sources;
 }

@@ -33,6 +33,8 @@ bool is_unique(const StoredRelation& table, const std::string& column) {
   };
   bool is_taken_for_a_key = column == "id";
   for (const StoredIndex& index : table.indexes) {
+    // As in (tenant_id, lower(id)).
+    is_taken_for_a_key &= !index.is_unique || index.keys.size() == 1 || !base::contains(index.keys, "");
     if (!index.is_unique || !base::contains(index.keys, column)) continue;
     if (index.keys.size() == 1 && !index.is_partial) return true;
     is_taken_for_a_key &= std::ranges::all_of(index.keys, is_it_or_a_time);

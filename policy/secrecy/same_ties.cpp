@@ -53,8 +53,9 @@ std::set<std::pair<std::size_t, std::string>> columns_equal_to_tenant(const Scan
 std::set<std::size_t> scans_with_the_equality(const Node& part, const Listed& listed) {
   const TenantFacts& tenants = listed.around.tenant_facts();
   const std::string column = tenants.filter.column_equated_by(part).value();
-  // Which function looks it up is not known. For a person, another may well find their boss.
-  const bool is_looked_up = tenants.filter.calls_a_lookup(part) && !tenants.columns.are_of_a_person;
+  // Which function looks it up is not known. Another may well find a person's boss, or further projects.
+  const bool is_looked_up =
+      tenants.filter.calls_a_lookup(part) && tenants.columns.strongest_claim({column}) != Claim::none;
   const auto equal = columns_equal_to_tenant(listed.scans(), is_looked_up);
   Scans strict = listed.scans();
   for (Scan& scan : strict.all) scan.reach = scan.reach == Reach::own ? Reach::own : Reach::all;

@@ -31,6 +31,23 @@ TEST_CASE("Nor does a lookup by one, however the tenant is found") {
   check_cases(tables, "tenant: {}", {{view, "", "TENANT_LEAK"}, {view + " AND tenant_id = shop()", "", "1"}});
 }
 
+TEST_CASE("An id is no key if each tenant has its own, by an index on an expression") {
+  const std::string script = R"(CREATE TABLE p (tenant_id int, id text); CREATE TABLE n (tenant_id int, p_id text);
+    CREATE VIEW v AS SELECT p_id FROM n JOIN p ON id = p_id WHERE p.{own})";
+  check_cases(script, "tenant: {}",
+              {{"", "", "0"}, {"CREATE UNIQUE INDEX ON p (tenant_id, lower(id))", "", "TENANT_LEAK"}});
+}
+
+TEST_CASE("An entry's lookup of the open projects is not one of all the tenant's") {
+  const std::string script =
+      R"(CREATE TABLE p (id int PRIMARY KEY, tenant_id int, is_open boolean); CREATE TABLE docs (p_id int);
+    CREATE FUNCTION open_ones() RETURNS int[] STABLE RETURN ARRAY(SELECT id FROM p WHERE {own} AND is_open);
+    CREATE VIEW v AS SELECT * FROM docs WHERE p_id IN (SELECT id FROM p WHERE {own}))";
+  check_cases(
+      script, "tenant: {}\nallow: {functions: [public.open_ones]}",
+      {{"", "", "0"}, {"", "{name: v}, {name: docs, where: p_id = ANY (public.open_ones())}", "RULES_BYPASSED"}});
+}
+
 TEST_CASE("A function's text ties no rows if its caller can name another tenant") {
   const auto comparing_with = [](const std::string& first, const std::string& expected) {
     return Case{

@@ -52,8 +52,7 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
       {{"CREATE VIEW v AS SELECT id FROM cards WHERE number <> ''", hidden, "2"},
        {"CREATE VIEW v AS SELECT id, count(id) FILTER (WHERE number > '4') FROM cards GROUP BY 1", hidden,
         "RULES_BYPASSED"},
-       {"CREATE VIEW v AS SELECT id, count(CASE WHEN number > '4' THEN 1 END) FROM cards GROUP BY 1", hidden,
-        "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT id, count(number > '4' OR NULL) FROM cards GROUP BY 1", hidden, "RULES_BYPASSED"},
        {"CREATE TABLE v (a text, b text); CREATE TABLE c (a text, b text GENERATED ALWAYS AS (upper(a)) STORED); ALTER "
         "TABLE c INHERIT v",
         "{name: v, hide: [a]}", "RULES_BYPASSED"},
