@@ -68,8 +68,16 @@ bool has_a_test_for_a_mask(const Listed& listed) {
   });
 }
 
-std::vector<std::string> columns_joined_to_secrets(const Given& given) {
-  const auto equals_a_secret = [&](const ScanColumn& origin) { return given.scans.equals_a_secret(origin); };
+std::vector<std::string> columns_joined_to_secrets(const Listed& listed) {
+  // PostgreSQL may put a function's query in its place, and what that equates is not traced.
+  bool reads_function = false;
+  for_each_filter_node(listed.view, [&](const Node& node) { reads_function |= node.is("RangeFunction"); });
+  reads_function = (reads_function && filter_calls(listed.view, listed.around.catalog.allow.functions)) ||
+                   std::ranges::any_of(listed.lineages(), &Lineage::has_unknown_source);
+  const Given& given = listed.given();
+  const auto equals_a_secret = [&](const ScanColumn& origin) {
+    return reads_function || given.scans.equals_a_secret(origin);
+  };
   std::vector<std::string> names;
   for (const ColumnLineage& column : given.columns) {
     if (std::ranges::any_of(column.origins, equals_a_secret)) names.push_back(column.name);
@@ -174,7 +182,7 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
   protection.can_fail_on_hidden_row = protection.hides_rows() && can_fail_on_hidden_row(listed);
   protection.has_rule_that_may_fail = has_rule_that_may_fail(listed);
   add_revealing_indexes(listed, protection);
-  if (protection.hides_rows()) protection.joined_to_secrets = columns_joined_to_secrets(listed.given());
+  if (protection.hides_rows()) protection.joined_to_secrets = columns_joined_to_secrets(listed);
 
   if (!view.barrier && protection.needs_barrier) {
     protection.needs_barrier = rows_depend_on_caller(listed);

@@ -54,16 +54,24 @@ TEST_CASE("A partition's statistics do not tell how common a value is in it") {
 }
 
 TEST_CASE("A view's join does not carry a key's constant to a column that is no key") {
-  const std::string join = "SELECT c.day FROM calendar c JOIN visits v ON v.day = c.day WHERE " + rule;
+  const std::string join = "SELECT c.day FROM calendar c " +
+                           GENERATE(as<std::string>(), "JOIN visits v ON v.day = c.day WHERE " + rule,
+                                    "JOIN visits v ON v.day + 0 = c.day WHERE " + rule,
+                                    "FULL JOIN (SELECT day FROM visits WHERE " + rule + ") v ON v.day = c.day",
+                                    "JOIN public.visits_on(c.day) ON true");
   const std::string entry = GENERATE_COPY(as<std::string>(), "{name: by_day}", "{name: by_day, sql: \"" + join + "\"}");
   const auto cost_with = [&](const std::string& day) {
     const Database db(fmt::format(R"(
       CREATE TABLE calendar (day date PRIMARY KEY); INSERT INTO calendar VALUES ('2024-07-04'), ('2024-09-09');
       CREATE TABLE visits AS SELECT 2 AS tenant_id, date '{}' AS day FROM generate_series(1, 2000);
+      CREATE INDEX ON visits ((day + 0));
+      CREATE FUNCTION visits_on(d date) RETURNS SETOF visits STABLE BEGIN ATOMIC SELECT * FROM visits WHERE day = d AND {}; END;
       CREATE VIEW by_day AS {}; ANALYZE calendar, visits; GRANT SELECT ON calendar, visits, by_day TO agent_ro)",
-                                  day, join));
-    Server server(db.url(), "version: 1\ntenant: {}\nviews: [" + entry + "]");
-    REQUIRE(server.value("SELECT count(*) FROM by_day, generate_series(1, 10000) WHERE day = '2024-07-04'") == 0);
+                                  day, rule, join));
+    Server server(db.url(),
+                  "version: 1\ntenant: {}\nallow: {functions: [public.visits_on]}\nviews: [" + entry +
+                      "]\ncheck: {accept: [{code: NO_TENANT_FILTER, subject: public.by_day, reason: Shared.}]}");
+    REQUIRE(server.outcome("SELECT count(*) FROM by_day, generate_series(1, 10000) WHERE day = '2024-07-04'") == "ok");
     return server.audit_events().back().at("cost").get<double>();
   };
   CAPTURE(entry);
