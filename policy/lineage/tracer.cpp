@@ -1,7 +1,6 @@
 #include "policy/lineage/tracer.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "base/text.h"
@@ -49,10 +48,12 @@ bool is_unique(const StoredRelation& table, const std::string& column) {
 
 // What holds for each column of a table, since these are its partitions or children.
 Storage storage_in_parts(const StoredRelation& table, const std::vector<const StoredRelation*>& parts) {
-  const auto is_time = [](const StoredColumn& column) { return base::contains(time_type_ids, column.type); };
-  auto keys = table.columns | std::views::filter(&StoredColumn::is_partition_key);
-  const bool are_periods =
-      !keys.empty() && std::ranges::all_of(keys, is_time) && std::ranges::count(parts, 'p', &StoredRelation::kind) == 0;
+  const auto is_other_key = [](const StoredColumn& column) {
+    return column.is_partition_key && !base::contains(time_type_ids, column.type);
+  };
+  const bool are_periods = std::ranges::any_of(table.columns, &StoredColumn::is_partition_key) &&
+                           std::ranges::none_of(table.columns, is_other_key) &&
+                           std::ranges::count(parts, 'p', &StoredRelation::kind) == 0;
   return {.has_joint_statistics = std::ranges::any_of(parts, &StoredRelation::has_joint_statistics),
           .has_statistics_by_part = !parts.empty() && !are_periods};
 }
