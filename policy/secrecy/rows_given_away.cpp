@@ -69,12 +69,10 @@ class SharedRows {
     return open;
   }
 
+  // A relation that only tests those rows tells of them too. Of rows that no table gives, nothing is known.
   bool holds_already(const Node& part) const {
-    // A relation that only tests those rows tells of them too.
-    if (std::ranges::none_of(ours_.scans.all,
-                             [&](const Scan& scan) { return scan.is_shown && reads_their_rows(scan); }))
-      return is_plain_tie(part, their_entry_) && listed_.scans_open_to_all().empty();
-    return scans_open_to(part).empty();
+    return std::ranges::any_of(ours_.scans.all, [&](const Scan& scan) { return reads_their_rows(scan); }) &&
+           scans_open_to(part).empty();
   }
 
   // Whether our column is theirs of that name, from one of these scans, and no step between mixes rows that differ in

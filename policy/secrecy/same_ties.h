@@ -7,11 +7,8 @@
 
 namespace policy {
 
-// `tenant_id = <the tenant>`, or `order_id IN (SELECT id FROM <table> WHERE <the same again>)`. Any other shape may ask
-// for more than the tenant.
-bool is_plain_tie(const Node& part, const Listed& its_entry);
-
-// The scans of `listed` at which such a part holds; none for any other.
+// The scans of `listed` at which the part holds, if it is `tenant_id = <the tenant>` or `order_id IN (SELECT id FROM
+// <table> WHERE <the same again>)`. Any other shape may ask for more than the tenant, and has none.
 std::set<std::size_t> scans_that_keep(const Node& part, const Listed& listed, const Listed& its_entry);
 
 }  // namespace policy
