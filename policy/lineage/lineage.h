@@ -58,6 +58,7 @@ struct RowLineage {
   bool merges_rows = false;  // It groups them, so that a plan tells how many lie behind one.
   // A condition that PostgreSQL moves into it could learn more than its rows show.
   bool yields_to_conditions = false;
+  bool may_equate_unseen = false;         // The planner may find an equality of two columns that is not written as one.
   bool filter_depends_on_caller = false;  // It reads a setting, or the role's name.
   bool has_unknown_source = false;        // A function or a system catalog gives rows.
   bool is_untraceable = false;       // It may show anything: it runs SQL from a text, reads statistics, or is too deep.

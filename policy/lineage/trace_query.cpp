@@ -83,6 +83,22 @@ bool shows_a_comparison(const StoredNode& query) {
       [](const StoredNode& node) { return has_comparison(node["targetList"]) || has_comparison(node["groupexprs"]); });
 }
 
+// Outside any subquery. A whole row counts as several.
+int count_columns(const StoredNode& node) {
+  if (node.kind == "VAR") return node["varattno"].number() == 0 ? 2 : 1;
+  int count = 0;
+  for (const StoredNode& child : node.children) count += child.kind == "QUERY" ? 0 : count_columns(child);
+  return count;
+}
+
+// The planner inlines a function, turns NOT (a <> b) round, and flattens a subquery or a VALUES of one row.
+bool may_become_an_equality(const StoredNode& node) {
+  const bool is_test =
+      node["boolop"].text == "not" ||
+      ((node.kind == "TARGETENTRY" || node["funcid"].number() >= first_user_oid) && has_comparison(node));
+  return (is_test && count_columns(node) > 1) || (node["values_lists"] && names_a_column(node));
+}
+
 }  // namespace
 
 bool is_among(const StoredNode& target, const StoredNode& clauses) {
@@ -140,6 +156,7 @@ Traced QueryTracer::trace(const StoredNode& query, Tracer& tracer, bool as_role)
   traced.scans = std::move(shared.scans);
   traced.can_quote_values |= tracer.can_quote_column(query);
   traced.yields_to_conditions |= has_loose_groups(query) || shows_a_comparison(query);
+  traced.may_equate_unseen |= query.contains(may_become_an_equality);
   return traced;
 }
 

@@ -19,13 +19,15 @@ bool is_boolean(const RelationColumn& wanted, const StoredSchema& schema) {
   });
 }
 
-// With FILTER, or as count(is_vip OR NULL), it would tell of values.
-bool counts_a_column(const StoredNode& node) {
-  return node["aggfnoid"].number() == count_function_id && !node["aggfilter"] &&
-         under_stored_casts(node["args"].children.at(0)["expr"]).kind == "VAR";
-}
-
 }  // namespace
+
+bool tells_only_presence(const StoredNode& node) {
+  const auto is_column = [](const StoredNode& value) { return under_stored_casts(value).kind == "VAR"; };
+  if (node["aggfnoid"].number() == count_function_id)
+    return !node["aggfilter"] && is_column(node["args"].children.at(0)["expr"]);
+  return node.kind == "NULLTEST" ? is_column(node["arg"])
+                                 : node.kind == "SUBLINK" && node["subLinkType"].number() == exists_link;
+}
 
 ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown) {
   ColumnLineage value;
@@ -67,9 +69,7 @@ Sources QueryTracer::sources_of(const StoredNode& node, bool is_shown) {
   for (const StoredNode& child : node.children) {
     if (!child.children.empty()) sources.merge(sources_of(child, is_shown));
   }
-  const bool tells_only_presence = node.kind == "NULLTEST" || counts_a_column(node) ||
-                                   (node.kind == "SUBLINK" && node["subLinkType"].number() == exists_link);
-  return tells_only_presence ? Sources() : sources;
+  return tells_only_presence(node) ? Sources() : sources;
 }
 
 // It says that the column is a tenant's, also where it ties no row, as beside `OR is_public`.

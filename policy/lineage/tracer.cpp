@@ -141,6 +141,7 @@ void Traced::add_reads(const RowLineage& input) {
   has_unknown_source |= input.has_unknown_source;
   is_untraceable |= input.is_untraceable;
   yields_to_conditions |= input.yields_to_conditions;
+  may_equate_unseen |= input.may_equate_unseen;
   is_repeatable &= input.is_repeatable;
   can_quote_values |= input.can_quote_values;
   has_fallible_column |= input.has_fallible_column;
@@ -236,6 +237,7 @@ Traced Tracer::view(const StoredRelation& stored) {
   for (ColumnLineage& column : kept.columns) {
     column.is_the_tenant = false;
     column.storage = {};
+    for (ScanColumn& origin : column.origins) origin.has_public_values = false;
   }
   return kept;
 }
@@ -281,7 +283,7 @@ void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRel
     traced.can_quote_values |= own.is_virtual && can_quote_column(generation);
     traced.has_fallible_column |= own.is_virtual && is_fallible(generation, *this);
     const std::function<void(const StoredNode&)> add_inputs = [&](const StoredNode& node) {
-      if (node.kind == "NULLTEST") return;
+      if (tells_only_presence(node)) return;
       if (const auto index = static_cast<std::size_t>(node["varattno"].number() - 1); index < stored.columns.size()) {
         const std::string& input = stored.columns[index].name;
         traced.columns[i].sources.insert({stored.name, input});

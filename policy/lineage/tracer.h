@@ -182,6 +182,8 @@ bool is_among(const StoredNode& target, const StoredNode& clauses);
 bool is_cast(const StoredNode& call);
 // By an operator. What is so computed from the tenant, as by `% 16`, is not the tenant.
 bool is_number_or_test(const StoredNode& node);
+// EXISTS, or a column's count or test for NULL. Of `doc -> 'k'`, or with FILTER, those would tell of values.
+bool tells_only_presence(const StoredNode& node);
 bool parses_text(const StoredNode& node);
 bool names_a_column(const StoredNode& expression);
 bool reads_rows(const StoredNode& expression);  // By a column, or by a subquery.

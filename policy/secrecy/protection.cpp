@@ -68,15 +68,31 @@ bool has_a_test_for_a_mask(const Listed& listed) {
   });
 }
 
+// As RowLineage::may_equate_unseen, of the entry's rules too. What a function that gives rows equates is not traced.
+bool may_equate_unseen(const Listed& listed) {
+  const bool calls_allowed = filter_calls(listed.view, listed.around.catalog.allow.functions);
+  bool may = std::ranges::any_of(
+      listed.lineages(), [](const Lineage* each) { return each->may_equate_unseen || each->has_unknown_source; });
+  for_each_filter_node(listed.view, [&](const Node& node) {
+    const bool takes_columns = node["valuesLists"] || (calls_allowed && node.is("FuncCall"));
+    const bool hides_a_test = node.is("ResTarget") || node.is("CaseExpr") || node["boolop"].text() == "NOT_EXPR";
+    const auto has_column = [](const Node& part) {
+      return has_node(part, [](const Node& each) { return each.is("ColumnRef"); });
+    };
+    may |= (takes_columns && has_column(node)) || (calls_allowed && node.is("RangeFunction"));
+    if (!hides_a_test) return;
+    for_each_own_node(node, [&](const Node& part) {
+      may |= base::is_any_of(operator_of(part), {"=", "<>"}) && has_column(part["lexpr"]) && has_column(part["rexpr"]);
+    });
+  });
+  return may;
+}
+
 std::vector<std::string> columns_joined_to_secrets(const Listed& listed) {
-  // PostgreSQL may put a function's query in its place, and what that equates is not traced.
-  bool reads_function = false;
-  for_each_filter_node(listed.view, [&](const Node& node) { reads_function |= node.is("RangeFunction"); });
-  reads_function = (reads_function && filter_calls(listed.view, listed.around.catalog.allow.functions)) ||
-                   std::ranges::any_of(listed.lineages(), &Lineage::has_unknown_source);
+  const bool is_unknown = may_equate_unseen(listed);
   const Given& given = listed.given();
   const auto equals_a_secret = [&](const ScanColumn& origin) {
-    return reads_function || given.scans.equals_a_secret(origin);
+    return is_unknown || given.scans.equals_a_secret(origin);
   };
   std::vector<std::string> names;
   for (const ColumnLineage& column : given.columns) {

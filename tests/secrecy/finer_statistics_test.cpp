@@ -54,11 +54,14 @@ TEST_CASE("A partition's statistics do not tell how common a value is in it") {
 }
 
 TEST_CASE("A view's join does not carry a key's constant to a column that is no key") {
-  const std::string join = "SELECT c.day FROM calendar c " +
-                           GENERATE(as<std::string>(), "JOIN visits v ON v.day = c.day WHERE " + rule,
-                                    "JOIN visits v ON v.day + 0 = c.day WHERE " + rule,
-                                    "FULL JOIN (SELECT day FROM visits WHERE " + rule + ") v ON v.day = c.day",
-                                    "JOIN public.visits_on(c.day) ON true");
+  const std::string join =
+      "SELECT c.day FROM calendar c " +
+      GENERATE(as<std::string>(), "JOIN visits v ON v.day = c.day WHERE " + rule,
+               "JOIN visits v ON v.day + 0 = c.day WHERE " + rule,
+               "FULL JOIN (SELECT day FROM visits WHERE " + rule + ") v ON v.day = c.day",
+               "JOIN public.visits_on(c.day) ON true", "JOIN visits v ON NOT v.day <> c.day WHERE " + rule,
+               "JOIN LATERAL (SELECT v.day = c.day AS hit FROM visits v WHERE " + rule + ") v ON hit",
+               "CROSS JOIN LATERAL (VALUES (c.day)) x(d) JOIN visits v ON v.day = d WHERE " + rule);
   const std::string entry = GENERATE_COPY(as<std::string>(), "{name: by_day}", "{name: by_day, sql: \"" + join + "\"}");
   const auto cost_with = [&](const std::string& day) {
     const Database db(fmt::format(R"(

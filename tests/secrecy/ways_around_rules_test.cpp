@@ -56,6 +56,7 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
        {"CREATE TABLE v (a text, b text); CREATE TABLE c (a text, b text GENERATED ALWAYS AS (upper(a)) STORED); ALTER "
         "TABLE c INHERIT v",
         "{name: v, hide: [a]}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT nullif(number, '4') IS NULL FROM cards", hidden, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT count(number), max(id) FROM cards WHERE number IS NOT NULL", hidden, "1"},
        {"CREATE VIEW v AS SELECT number AS n FROM cards", hidden, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT number AS n FROM cards", "{name: v, mask: {n: hash}}, {name: cards, hide: [number]}",
@@ -158,6 +159,8 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
         "{name: v, where: id = 1}, {name: w, where: id = 1}", "1"},
        {"CREATE VIEW w AS TABLE cards; CREATE VIEW v AS SELECT a.id, b.number FROM w a, w b",
         "{name: v, where: id = 1}, {name: w, where: id = 1}", "RULES_BYPASSED"},
+       {"CREATE VIEW w AS SELECT generate_series(1, 2) AS id; CREATE VIEW v AS TABLE w",
+        "{name: v}, {name: w, where: id = 1}", "RULES_BYPASSED"},
        {"CREATE VIEW v AS TABLE cards", "{name: v, where: id = 1, barrier: false}" + filtered, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards WHERE id > 0", "{name: v}" + filtered, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id FROM cards", "{name: v, where: id=1 AND true}" + filtered, "1"},
@@ -201,9 +204,19 @@ TEST_CASE("A view that keeps to the caller in another way than an entry does get
                 expected};
   };
   check_cases(tables, "tenant: {setting: app.user_id}",
-              {phone_of("sender_id", "RULES_BYPASSED"), phone_of("recipient_id", "0"),
+              {{"CREATE VIEW v AS SELECT sender_id FROM messages WHERE sender_id IN (SELECT id FROM users WHERE phone "
+                "> '1') AND recipient_id = " +
+                    me,
+                "{name: v}, {name: users, where: id = " + me + '}', "RULES_BYPASSED"},
+               {"CREATE VIEW w AS SELECT sender_id AS recipient_id, recipient_id AS other FROM messages; CREATE VIEW v "
+                "AS SELECT * FROM w WHERE other = " +
+                    me,
+                "{name: v}, {name: w, where: recipient_id = " + me + '}', "RULES_BYPASSED"},
+               phone_of("sender_id", "RULES_BYPASSED"),
+               phone_of("recipient_id", "0"),
                docs_by("wishes ON id = doc_id", "RULES_BYPASSED"),
-               docs_by("purchases ON id = gift_id", "RULES_BYPASSED"), docs_by("purchases ON id = doc_id", "0")});
+               docs_by("purchases ON id = gift_id", "RULES_BYPASSED"),
+               docs_by("purchases ON id = doc_id", "0")});
   const std::string functions =
       "; CREATE FUNCTION me() RETURNS int STABLE RETURN (SELECT id FROM users WHERE id = " + me +
       "); CREATE FUNCTION friend() RETURNS int STABLE RETURN (SELECT max(sender_id) FROM messages WHERE recipient_id = "
