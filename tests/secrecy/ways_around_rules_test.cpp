@@ -53,8 +53,11 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
        {"CREATE VIEW v AS SELECT id, count(id) FILTER (WHERE number > '4') FROM cards GROUP BY 1", hidden,
         "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT id, count(number > '4' OR NULL) FROM cards GROUP BY 1", hidden, "RULES_BYPASSED"},
-       {"CREATE TABLE v (a text, b text); CREATE TABLE c (a text, b text GENERATED ALWAYS AS (upper(a)) STORED); ALTER "
-        "TABLE c INHERIT v",
+       // From release 16 the parent must generate it too, though from anything.
+       {R"(CREATE TABLE v (a text, b text GENERATED ALWAYS AS ('') STORED);
+           CREATE TABLE c (a text, b text GENERATED ALWAYS AS (upper(a)) STORED);
+           DO $$BEGIN IF current_setting('server_version_num')::int < 160000 THEN ALTER TABLE v ALTER b DROP EXPRESSION; END IF; END$$;
+           ALTER TABLE c INHERIT v)",
         "{name: v, hide: [a]}", "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT nullif(number, '4') IS NULL FROM cards", hidden, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT count(number), max(id) FROM cards WHERE number IS NOT NULL", hidden, "1"},
