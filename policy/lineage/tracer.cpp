@@ -4,10 +4,9 @@
 #include <utility>
 
 #include "base/text.h"
-#include "base/words.h"
 #include "policy/builtins/allowlists.h"
 #include "policy/lineage/fallibility.h"
-#include "policy/lineage/telling_names.h"
+#include "policy/lineage/stored_columns.h"
 
 namespace policy {
 namespace {
@@ -21,54 +20,6 @@ Traced untraceable() {
   traced.is_untraceable = traced.has_unknown_source = traced.has_fallible_column = traced.can_quote_values = true;
   traced.leave_rows_out();
   return traced;
-}
-
-// An application that declares no keys still calls them id. A key of (tenant_id, id) says that it is none, but not one
-// of (id, created_at), which partitions by time need.
-bool is_unique(const StoredRelation& table, const std::string& column) {
-  const auto is_it_or_a_time = [&](const std::string& key) {
-    const auto found = std::ranges::find(table.columns, key, &StoredColumn::name);
-    return key == column || (found != table.columns.end() && base::contains(time_type_ids, found->type));
-  };
-  bool is_taken_for_a_key = column == "id";
-  for (const StoredIndex& index : table.indexes) {
-    // As in (tenant_id, lower(id)).
-    is_taken_for_a_key &= !index.is_unique || index.keys.size() == 1 || !base::contains(index.keys, "");
-    if (!index.is_unique || !base::contains(index.keys, column)) continue;
-    if (index.keys.size() == 1 && !index.is_partial) return true;
-    is_taken_for_a_key &= std::ranges::all_of(index.keys, is_it_or_a_time);
-  }
-  for (const std::vector<std::string>& key : table.declared_keys)
-    is_taken_for_a_key &= !base::contains(key, column) || std::ranges::all_of(key, is_it_or_a_time);
-  // Each partition may number its own rows.
-  for (const StoredColumn& other : table.columns)
-    is_taken_for_a_key &= !other.is_partition_key || is_it_or_a_time(other.name);
-  return is_taken_for_a_key;
-}
-
-// What holds for each column of a table, since these are its partitions or children.
-Storage storage_in_parts(const StoredRelation& table, const std::vector<const StoredRelation*>& parts) {
-  const auto is_other_key = [](const StoredColumn& column) {
-    return column.is_partition_key && !base::contains(time_type_ids, column.type);
-  };
-  const bool are_periods = std::ranges::any_of(table.columns, &StoredColumn::is_partition_key) &&
-                           std::ranges::none_of(table.columns, is_other_key) &&
-                           std::ranges::count(parts, 'p', &StoredRelation::kind) == 0;
-  return {.has_joint_statistics = std::ranges::any_of(parts, &StoredRelation::has_joint_statistics),
-          .has_statistics_by_part = !parts.empty() && !are_periods};
-}
-
-Storage storage_of(const StoredRelation& table, const StoredColumn& column, Storage storage) {
-  storage.is_stored = !column.is_virtual;
-  storage.is_key = column.is_foreign_key;
-  storage.is_partition_key = column.is_partition_key;
-  storage.has_joint_statistics |= column.has_joint_statistics;
-  for (const StoredIndex& index : table.indexes) {
-    if (!base::contains(index.keys, column.name)) continue;
-    storage.is_in_index = true;
-    storage.is_key |= index.is_primary;
-  }
-  return storage;
 }
 
 void add_indexes(const StoredRelation& stored, const Name& table, Traced& traced) {
@@ -92,20 +43,6 @@ bool may_admit_more_than(const StoredRelation& table, const StoredRelation& rela
   return !own.permissive.empty() && !theirs.permissive.empty() &&
          (!(theirs.admits_all || std::ranges::includes(theirs.permissive, own.permissive)) ||
           !std::ranges::includes(own.restrictive, theirs.restrictive));
-}
-
-ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
-  const bool is_declared = column.is_foreign_key || column.type == uuid_type_id || column.name == "id";
-  const bool is_named = column.name.ends_with("_id") || column.name.ends_with("Id");
-  const bool is_key = is_declared || (is_named && base::contains(integer_type_ids, column.type));
-  const Storage storage = storage_of(table, column, {});
-  return {
-      .name = column.name,
-      .is_unique = is_unique(table, column.name),
-      .is_id = is_declared || (is_named && !names_another_system(base::Words(column.name).joined(0, 1))),
-      .is_key = is_key,
-      .is_document = base::contains(json_type_ids, column.type),
-      .has_public_values = storage.is_partition_key || ((is_key || storage.is_key) && !storage.has_joint_statistics)};
 }
 
 }  // namespace

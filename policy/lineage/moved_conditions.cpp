@@ -1,0 +1,73 @@
+#include "policy/lineage/moved_conditions.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "policy/lineage/tracer.h"
+
+namespace policy {
+namespace {
+
+// A condition can split a group whose values are equal and yet differ, and by random() count the rows that a UNION
+// merges. Only a collation that a user made can take different texts for equal.
+bool has_loose_groups(const StoredNode& query) {
+  const bool has_own_collation = query.contains([](const StoredNode& node) {
+    return std::ranges::any_of(node.children, [](const StoredNode& field) {
+      return (field.key.ends_with("collid") || field.key == "collOid") && field.number() >= first_user_oid;
+    });
+  });
+  return query.contains([&](const StoredNode& node) {
+    const auto is_loose = [&](const StoredNode& key) {
+      return has_own_collation || !base::contains(exact_equality_ids, key["eqop"].number());
+    };
+    return node["groupClauses"] ||
+           std::ranges::any_of(std::array{"groupClause", "distinctClause", "partitionClause"}, [&](const char* clause) {
+             return std::ranges::any_of(node[clause].children, is_loose);
+           });
+  });
+}
+
+// The planner makes no estimate from what lies within these. It may put a function's body in the place of a call, and
+// a result in the place of its CASE.
+bool has_comparison(const StoredNode& node) {
+  if (base::is_any_of(node.kind, {"AGGREF", "QUERY", "WINDOWFUNC"})) return false;
+  if (node.kind == "CASEWHEN") return has_comparison(node["result"]);
+  const auto may_hold_a_test = [](Oid type) {
+    return type == boolean_type_id || !base::contains(everyday_type_ids, type);
+  };
+  return (node["opno"] && node["opresulttype"].number() == boolean_type_id) ||
+         base::is_any_of(node.kind, {"ROWCOMPAREEXPR", "SCALARARRAYOPEXPR"}) ||
+         (node["funcid"].number() >= first_user_oid && may_hold_a_test(node["funcresulttype"].number()) &&
+          names_a_column(node)) ||
+         std::ranges::any_of(node.children, has_comparison);
+}
+
+// As `salary > 100000 AS is_high` does. The estimate for it tells which salaries lie next to that number.
+bool shows_a_comparison(const StoredNode& query) {
+  return query.contains(
+      [](const StoredNode& node) { return has_comparison(node["targetList"]) || has_comparison(node["groupexprs"]); });
+}
+
+// Outside any subquery. A whole row counts as several.
+int count_columns(const StoredNode& node) {
+  if (node.kind == "VAR") return node["varattno"].number() == 0 ? 2 : 1;
+  int count = 0;
+  for (const StoredNode& child : node.children) count += child.kind == "QUERY" ? 0 : count_columns(child);
+  return count;
+}
+
+// The planner inlines a function, turns NOT (a <> b) round, and flattens a subquery or a VALUES of one row.
+bool may_become_an_equality(const StoredNode& node) {
+  const bool is_test =
+      node["boolop"].text == "not" ||
+      ((node.kind == "TARGETENTRY" || node["funcid"].number() >= first_user_oid) && has_comparison(node));
+  return (is_test && count_columns(node) > 1) || (node["values_lists"] && names_a_column(node));
+}
+
+}  // namespace
+
+bool yields_to_conditions(const StoredNode& query) { return has_loose_groups(query) || shows_a_comparison(query); }
+
+bool may_equate_unseen(const StoredNode& query) { return query.contains(may_become_an_equality); }
+
+}  // namespace policy

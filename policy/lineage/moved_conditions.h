@@ -1,0 +1,11 @@
+// What the planner can make of a condition that it moves into a view's query. Each is as RowLineage has it.
+#pragma once
+
+#include "policy/lineage/node_tree.h"
+
+namespace policy {
+
+bool yields_to_conditions(const StoredNode& query);
+bool may_equate_unseen(const StoredNode& query);
+
+}  // namespace policy
