@@ -58,7 +58,6 @@ struct RowLineage {
   bool merges_rows = false;  // It groups them, so that a plan tells how many lie behind one.
   // A condition that PostgreSQL moves into it could learn more than its rows show.
   bool yields_to_conditions = false;
-  bool may_equate_unseen = false;         // The planner may find an equality of two columns that is not written as one.
   bool filter_depends_on_caller = false;  // It reads a setting, or the role's name.
   bool has_unknown_source = false;        // A function or a system catalog gives rows.
   bool is_untraceable = false;       // It may show anything: it runs SQL from a text, reads statistics, or is too deep.
@@ -76,6 +75,7 @@ struct RowLineage {
   bool goes_around_policies = false;
   std::set<Name> stricter_relatives;     // Their policies may hide rows that those of the table itself admit.
   bool has_policy_that_filters = false;  // It binds the role, and tests a column or a setting.
+  bool policy_compares_columns = false;  // Of one row, with each other.
 
   // Adds each as its table's ancestors and descendants have it.
   Sources with_relatives(Sources columns) const;

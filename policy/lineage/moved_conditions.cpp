@@ -56,18 +56,13 @@ int count_columns(const StoredNode& node) {
   return count;
 }
 
-// The planner inlines a function, turns NOT (a <> b) round, and flattens a subquery or a VALUES of one row.
-bool may_become_an_equality(const StoredNode& node) {
-  const bool is_test =
-      node["boolop"].text == "not" ||
-      ((node.kind == "TARGETENTRY" || node["funcid"].number() >= first_user_oid) && has_comparison(node));
-  return (is_test && count_columns(node) > 1) || (node["values_lists"] && names_a_column(node));
-}
-
 }  // namespace
 
 bool yields_to_conditions(const StoredNode& query) { return has_loose_groups(query) || shows_a_comparison(query); }
 
-bool may_equate_unseen(const StoredNode& query) { return query.contains(may_become_an_equality); }
+bool compares_columns(const StoredNode& condition) {
+  return condition.kind == "BOOLEXPR" ? std::ranges::any_of(condition["args"].children, compares_columns)
+                                      : count_columns(condition) > 1;
+}
 
 }  // namespace policy

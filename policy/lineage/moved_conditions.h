@@ -1,4 +1,5 @@
-// What the planner can make of a condition that it moves into a view's query. Each is as RowLineage has it.
+// What the planner can make of a condition that it moves into a view's query, or beside a policy. Each is as RowLineage
+// has it.
 #pragma once
 
 #include "policy/lineage/node_tree.h"
@@ -6,6 +7,6 @@
 namespace policy {
 
 bool yields_to_conditions(const StoredNode& query);
-bool may_equate_unseen(const StoredNode& query);
+bool compares_columns(const StoredNode& condition);
 
 }  // namespace policy

@@ -1,7 +1,6 @@
 #include "policy/lineage/scans.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/text.h"
 #include "base/words.h"
@@ -45,28 +44,9 @@ std::size_t Scans::append(const Scans& other) {
       (this->*member).push_back(std::move(link));
     }
   }
-  for (Equality equality : other.equalities) {
-    for (ScanColumn& column : equality.columns) column.scan += offset;
-    equalities.push_back(std::move(equality));
-  }
   for (const auto& [name, is_equal] : other.compared_with_tenant) compared_with_tenant[name] |= is_equal;
   base::insert_all(sorted_by, other.sorted_by);
   return offset;
-}
-
-bool Scans::equals_a_secret(const ScanColumn& origin) const {
-  std::set<std::pair<std::size_t, std::string>> equal{{origin.scan, origin.name}};
-  const auto is_equal = [&](const ScanColumn& column) { return equal.contains({column.scan, column.name}); };
-  for (std::size_t known = 0; std::exchange(known, equal.size()) != equal.size();) {
-    for (const auto& [columns, has_other_value] : equalities) {
-      if (std::ranges::none_of(columns, is_equal)) continue;
-      if (has_other_value) return true;
-      for (const ScanColumn& column : columns) {
-        if (equal.emplace(column.scan, column.name).second && !column.has_public_values) return true;
-      }
-    }
-  }
-  return false;
 }
 
 bool Scan::lacks_type_of(const std::string& column) const {

@@ -94,11 +94,10 @@ struct ScanColumn {
   std::size_t scan = 0;
   std::string name;
   bool is_unique = false;
-  bool is_id = false;              // By its name, as a uuid, or as a foreign key that is no text.
-  bool is_key = false;             // An id whose order is no secret: not a mere text, such as national_id.
-  bool is_document = false;        // Of json or jsonb.
-  bool has_public_values = false;  // Its common ones are no secret, as a key's and a partition column's are not.
-  bool can_restrict = true;        // False above a step that mixes rows which differ in it.
+  bool is_id = false;        // By its name, as a uuid, or as a foreign key that is no text.
+  bool is_key = false;       // An id whose order is no secret: not a mere text, such as national_id.
+  bool is_document = false;  // Of json or jsonb.
+  bool can_restrict = true;  // False above a step that mixes rows which differ in it.
 };
 
 // A row of one scan counts only if its column equals one of those others.
@@ -107,23 +106,14 @@ struct Link {
   std::vector<ScanColumn> others;  // Several for a UNION.
 };
 
-// Columns that a condition equates with each other, whichever rows it removes.
-struct Equality {
-  std::vector<ScanColumn> columns;
-  bool has_other_value = false;  // It equates them with something that is computed, too.
-};
-
 struct Scans {
   std::vector<Scan> all;
   std::vector<Link> links;
   std::vector<Link> links_if_matched;  // Of outer joins. They hold if a condition removes the rows without a match.
-  std::vector<Equality> equalities;
   std::map<std::string, bool> compared_with_tenant;  // The names of such columns, each with whether it equals it.
   Sources sorted_by;  // What a join, a grouping or a window may put rows in the order of.
 
   RelationColumn named(const ScanColumn& origin) const { return {all.at(origin.scan).table, origin.name}; }
-  // Whether joins or lookups equate it, in any number of steps, with anything whose common values may be secret.
-  bool equals_a_secret(const ScanColumn& origin) const;
   // Returns the number by which the other's scans have moved.
   std::size_t append(const Scans& other);
 };

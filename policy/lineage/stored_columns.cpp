@@ -57,14 +57,11 @@ ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
   const bool is_declared = column.is_foreign_key || column.type == uuid_type_id || column.name == "id";
   const bool is_named = column.name.ends_with("_id") || column.name.ends_with("Id");
   const bool is_key = is_declared || (is_named && base::contains(integer_type_ids, column.type));
-  const Storage storage = storage_of(table, column, {});
-  return {
-      .name = column.name,
-      .is_unique = is_unique(table, column.name),
-      .is_id = is_declared || (is_named && !names_another_system(base::Words(column.name).joined(0, 1))),
-      .is_key = is_key,
-      .is_document = base::contains(json_type_ids, column.type),
-      .has_public_values = storage.is_partition_key || ((is_key || storage.is_key) && !storage.has_joint_statistics)};
+  return {.name = column.name,
+          .is_unique = is_unique(table, column.name),
+          .is_id = is_declared || (is_named && !names_another_system(base::Words(column.name).joined(0, 1))),
+          .is_key = is_key,
+          .is_document = base::contains(json_type_ids, column.type)};
 }
 
 }  // namespace policy

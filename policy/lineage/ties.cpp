@@ -31,17 +31,6 @@ void add_links(const ColumnLineage& restricted, const ColumnLineage& other, std:
   for (const ScanColumn& origin : restricted.origins) links.push_back({origin, other.origins});
 }
 
-Equality equality_of(const Operand& first, const Operand& second) {
-  Equality equality;
-  for (const Operand* side : {&first, &second}) {
-    const ColumnLineage& value = side->value;
-    base::append(equality.columns, value.origins);
-    equality.has_other_value |=
-        !value.is_only_its_origins && !value.is_the_tenant && (side->varies || !value.sources.empty());
-  }
-  return equality;
-}
-
 // Whether each is of a scan that is isolated or among `joined`, or joined in any way to one that is.
 bool lead_to_tenant(const std::vector<ScanColumn>& columns, const Scans& scans, ScanSet joined = {}) {
   const auto leads = [&](const ScanColumn& each) {
@@ -90,7 +79,6 @@ bool is_containment(std::string_view symbol) { return base::is_any_of(symbol, {"
 Ties Ties::of_match(const Operand& first, Match match, const Operand& second) {
   const bool is_equality = match == Match::equality || match == Match::null_safe_equality;
   Ties ties;
-  if (is_equality) ties.equalities.push_back(equality_of(first, second));
   for (const auto& [side, other] : {std::pair(&first, &second), std::pair(&second, &first)}) {
     // An array that lists the tenant, or a key, may list others too.
     const bool confines = is_equality || (match == Match::element_of_second && side == &first);
@@ -166,7 +154,6 @@ Ties Ties::of_alternatives(const std::vector<Ties>& each) {
   for (const Ties& ties : each) {
     base::append(all.to_tenant, ties.to_tenant);
     base::append(all.matched_columns, ties.matched_columns);
-    base::append(all.equalities, ties.equalities);
     base::insert_all(all.joined_by, ties.joined_by);
   }
   if (each.size() == 1) return all;
@@ -200,7 +187,6 @@ Ties& Ties::add(const Ties& more) {
   base::append(links, more.links);
   base::append(null_columns, more.null_columns);
   base::append(matched_columns, more.matched_columns);
-  base::append(equalities, more.equalities);
   base::insert_all(joined_by, more.joined_by);
   return *this;
 }
@@ -237,7 +223,6 @@ bool Ties::apply(Scans& scans, const ScanSet& removable) const {
     matched.insert(each->restricted.scan);
   }
   base::insert_all(scans.sorted_by, joined_by);
-  base::append(scans.equalities, equalities);
   for (const ScanColumn& column : matched_columns) {
     // A policy's subqueries have scans of their own.
     if (column.scan < scans.all.size()) scans.all[column.scan].matched_columns.insert(column.name);

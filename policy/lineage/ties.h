@@ -52,7 +52,6 @@ struct Ties {
   std::vector<Link> links;
   std::vector<ScanColumn> null_columns;
   std::vector<ScanColumn> matched_columns;
-  std::vector<Equality> equalities;
   Sources joined_by;  // Matched with another row's, as they are or within an expression.
 
   static Ties of_match(const Operand& first, Match match, const Operand& second);

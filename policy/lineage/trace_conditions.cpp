@@ -59,7 +59,6 @@ Ties QueryTracer::ties_of_policies(const std::vector<StoredNode>& conditions, co
   Ties ties = policy.ties_of_alternatives(conditions);
   // A policy's subquery is never made a join.
   ties.joined_by.clear();
-  ties.equalities.clear();
   for (Scan& scan : std::span(shared.scans.all).subspan(1)) {
     if (scan.is_isolated() && !scan.is_isolated_for_certain() &&
         std::ranges::count(presumed, scan.table, &Scan::table) == 0)

@@ -101,7 +101,6 @@ Traced QueryTracer::trace(const StoredNode& query, Tracer& tracer, bool as_role)
   traced.scans = std::move(shared.scans);
   traced.can_quote_values |= tracer.can_quote_column(query);
   traced.yields_to_conditions |= yields_to_conditions(query);
-  traced.may_equate_unseen |= may_equate_unseen(query);
   return traced;
 }
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "policy/builtins/allowlists.h"
 #include "policy/lineage/fallibility.h"
+#include "policy/lineage/moved_conditions.h"
 #include "policy/lineage/stored_columns.h"
 
 namespace policy {
@@ -78,7 +79,6 @@ void Traced::add_reads(const RowLineage& input) {
   has_unknown_source |= input.has_unknown_source;
   is_untraceable |= input.is_untraceable;
   yields_to_conditions |= input.yields_to_conditions;
-  may_equate_unseen |= input.may_equate_unseen;
   is_repeatable &= input.is_repeatable;
   can_quote_values |= input.can_quote_values;
   has_fallible_column |= input.has_fallible_column;
@@ -90,6 +90,7 @@ void Traced::add_reads(const RowLineage& input) {
   reads_policies_as_an_owner |= input.reads_policies_as_an_owner;
   goes_around_policies |= input.goes_around_policies;
   has_policy_that_filters |= input.has_policy_that_filters;
+  policy_compares_columns |= input.policy_compares_columns;
 }
 
 void Traced::leave_rows_out() {
@@ -174,7 +175,6 @@ Traced Tracer::view(const StoredRelation& stored) {
   for (ColumnLineage& column : kept.columns) {
     column.is_the_tenant = false;
     column.storage = {};
-    for (ScanColumn& origin : column.origins) origin.has_public_values = false;
   }
   return kept;
 }
@@ -304,6 +304,7 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     traced.goes_around_policies |= traced.has_policy_that_filters && within_ != Within::views && !as_role;
     apply(condition, !policy.is_permissive && (as_role ? policy.applies_to_role : policy.is_for_all_roles));
     if (as_role && !policy.applies_to_role) continue;
+    traced.policy_compares_columns |= compares_columns(condition[0]);
     if (traced.has_policies_in_force) add_failures_of_policy(condition[0], as_role, traced);
     if (policy.is_permissive) permitting.push_back(condition[0]);
   }

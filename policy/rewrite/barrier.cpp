@@ -245,8 +245,12 @@ std::vector<SplicedSql> Barriers::conditions_on(const Source& source, Path& path
   const Restriction& restriction = pushdown_->on(source);
   std::vector<SplicedSql> conditions;
   bool has_one_row = false;
+  const auto equates = [this](const Source* each) {
+    return original_.database.protections.at(each->view).may_equate_columns;
+  };
+  const bool may_be_equated = equates(&source) || std::ranges::any_of(path, equates);
   for (const Restriction::Condition& condition : restriction.conditions) {
-    write_condition(*condition.node, conditions.emplace_back());
+    write_condition(*condition.node, may_be_equated, conditions.emplace_back());
     const std::optional<Comparison> comparison = comparisons_.read(*condition.node);
     has_one_row |= comparison && comparison->is_equality() &&
                    source.view->key == std::vector{pushdown_->column_behind(*comparison->column).facts->name};
@@ -262,16 +266,18 @@ std::vector<SplicedSql> Barriers::conditions_on(const Source& source, Path& path
   return conditions;
 }
 
-void Barriers::write_condition(const Node& condition, SplicedSql& sql) const {
+void Barriers::write_condition(const Node& condition, bool may_be_equated, SplicedSql& sql) const {
   if (const std::optional<Comparison> comparison = comparisons_.read(condition)) {
     const Column& column = pushdown_->column_behind(*comparison->column);
-    const Constants constants = has_secret_statistics(column) ? Constants::hidden : Constants::shown;
+    Constants constants = has_secret_statistics(column) ? Constants::hidden : Constants::shown;
+    if (may_be_equated && constants == Constants::shown)
+      constants = kept_to_its_column(*comparison, *column.source->view, *column.facts);
     return comparisons_.write(*comparison, *column.facts, spelled_inside(column), constants, sql);
   }
   const char* connective = condition["boolop"].text() == "OR_EXPR" ? " OR " : " AND ";
   for (const Node& part : condition["args"]) {
     sql.add(&part == condition["args"].begin() ? "(" : connective, condition);
-    write_condition(part, sql);
+    write_condition(part, may_be_equated, sql);
   }
   sql.add(")", condition);
 }

@@ -37,7 +37,7 @@ class Barriers {
   SplicedSql rows(const Source& source, const std::vector<const Column*>& columns) const;
   void write_sample(const Node& sample, SplicedSql& sql) const;
   std::vector<SplicedSql> conditions_on(const Source& source, Path& path);
-  void write_condition(const Node& condition, SplicedSql& sql) const;
+  void write_condition(const Node& condition, bool may_be_equated, SplicedSql& sql) const;
   std::optional<SplicedSql> semi_join(const Restriction::Match& match, Path& path);
   bool is_selective(const Source& source, bool needs_index) const;
   bool can_be_read_again(const Source& source) const;

@@ -104,13 +104,20 @@ bool has_public_statistics(const View& view, const ColumnFacts& column) {
 
 Constants constants_for(const View& view, const ColumnFacts& column, const Protection& protection) {
   if (!protection.hides_rows()) return Constants::shown;
-  if (base::contains(protection.joined_to_secrets, column.name)) return Constants::hidden;
   const bool has_few_values = family_of(column) == Family::boolean || family_of(column) == Family::enumeration;
   const Storage& storage = column.storage;
   // How common a value is, among one patient's rows or in one tenant's partition, is a secret.
   const bool is_public = has_public_statistics(view, column) || (has_few_values && !storage.has_statistics_by_part);
   return storage.is_partition_key || (is_public && !storage.has_joint_statistics) ? Constants::shown
                                                                                   : Constants::hidden;
+}
+
+// The planner carries on a subquery as it does a constant, so a key still reaches what it is joined to. NOT turns <>
+// into =. A test of a boolean is no equality to the planner.
+Constants kept_to_its_column(const Comparison& comparison, const View& view, const ColumnFacts& column) {
+  const bool may_be_equality = comparison.form == Form::scalar && base::is_any_of(comparison.symbol, {"=", "<>"});
+  if (!may_be_equality || family_of(column) == Family::boolean) return Constants::shown;
+  return is_key(view, column) && !column.storage.is_partition_key ? Constants::hidden : Constants::in_a_list;
 }
 
 bool are_of_one_type(const ColumnFacts& a, const ColumnFacts& b) {
@@ -326,6 +333,15 @@ void Comparisons::write(const Comparison& comparison, const ColumnFacts& column,
         fmt::format("{}{}", comparison.symbol == "=" ? " = ANY (" : " <> ALL (", hides ? "CASE WHEN true THEN " : ""),
         at);
     sql.add(value(comparison.form == Form::in_list ? nullptr : comparison.constants[0])).add(hides ? " END)" : ")", at);
+  } else if (constants == Constants::in_a_list) {
+    // ARRAY would make a text of an untyped constant, and IN of one item is a plain comparison.
+    const bool is_equal = comparison.symbol == "=";
+    const SplicedSql item = value(comparison.constants.at(0));
+    if (is_untyped(*comparison.constants[0])) {
+      sql.add(is_equal ? " IN (" : " NOT IN (", at).add(item).add(", ", at).add(item).add(")", at);
+    } else {
+      sql.add(is_equal ? " = ANY (ARRAY[" : " <> ALL (ARRAY[", at).add(item).add("])", at);
+    }
   } else {
     sql.add(fmt::format(" {} ", comparison.symbol), at).add(value(comparison.constants.at(0)));
     const std::string bound = hides ? opposite_bound(comparison.symbol, column) : "";

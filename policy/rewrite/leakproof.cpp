@@ -32,6 +32,7 @@ class FlatStatement {
 
  private:
   struct Named {
+    const View* view = nullptr;
     const ColumnFacts* column = nullptr;
     Constants constants = Constants::shown;
   };
@@ -96,7 +97,12 @@ class FlatStatement {
     const Named named = find(*comparison->column);
     if (named.column == nullptr || !comparisons_.suits(*comparison, *named.column)) return false;
     if (comparison->form == Comparison::Form::is_true && named.constants == Constants::hidden) return false;
-    found_.push_back({std::move(*comparison), named.column, named.constants});
+    const auto equates = [](const auto& each) { return each.second.may_equate_columns; };
+    const Constants constants =
+        named.constants == Constants::shown && std::ranges::any_of(original_.database.protections, equates)
+            ? kept_to_its_column(*comparison, *named.view, *named.column)
+            : named.constants;
+    found_.push_back({std::move(*comparison), named.column, constants});
     return true;
   }
 
@@ -126,7 +132,8 @@ class FlatStatement {
       // PostgreSQL may take a view's CASE for leakproof, though a part of it fails.
       if (!column->storage.is_stored) return {};
       // A literal must be given the widest of the types that USING merges.
-      if (named.column == nullptr || column->type->base_name == widest_type_of(*column)) named.column = &*column;
+      if (named.column == nullptr || column->type->base_name == widest_type_of(*column))
+        std::tie(named.view, named.column) = std::pair(view, &*column);
       if (constants_for(*view, *column, protection) == Constants::hidden) named.constants = Constants::hidden;
     }
     return named;

@@ -41,8 +41,8 @@ struct Protection {
   // their own.
   std::vector<std::string> revealing_indexes;
   bool has_unnamed_revealing_indexes = false;
-  // Columns that it equates with one whose statistics are secret. The planner would carry a constant over to that.
-  std::vector<std::string> joined_to_secrets;
+  // From a = b and a = 7 the planner derives b = 7, and would look that up in statistics of hidden rows.
+  bool may_equate_columns = false;
   std::vector<Doubt> doubts;
 
   bool hides_rows() const { return needs_barrier || has_policies; }

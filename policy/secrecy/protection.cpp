@@ -68,37 +68,23 @@ bool has_a_test_for_a_mask(const Listed& listed) {
   });
 }
 
-// As RowLineage::may_equate_unseen, of the entry's rules too. What a function that gives rows equates is not traced.
-bool may_equate_unseen(const Listed& listed) {
-  const bool calls_allowed = filter_calls(listed.view, listed.around.catalog.allow.functions);
-  bool may = std::ranges::any_of(
-      listed.lineages(), [](const Lineage* each) { return each->may_equate_unseen || each->has_unknown_source; });
-  for_each_filter_node(listed.view, [&](const Node& node) {
-    const bool takes_columns = node["valuesLists"] || (calls_allowed && node.is("FuncCall"));
-    const bool hides_a_test = node.is("ResTarget") || node.is("CaseExpr") || node["boolop"].text() == "NOT_EXPR";
-    const auto has_column = [](const Node& part) {
-      return has_node(part, [](const Node& each) { return each.is("ColumnRef"); });
-    };
-    may |= (takes_columns && has_column(node)) || (calls_allowed && node.is("RangeFunction"));
-    if (!hides_a_test) return;
-    for_each_own_node(node, [&](const Node& part) {
-      may |= base::is_any_of(operator_of(part), {"=", "<>"}) && has_column(part["lexpr"]) && has_column(part["rexpr"]);
-    });
+// Whether it has at most one column between any two connectives, which is then a plain one of the table.
+bool tests_single_columns(const Node& condition, const ViewFacts& facts) {
+  if (condition.is("BoolExpr"))
+    return std::ranges::all_of(condition["args"], [&](const Node& part) { return tests_single_columns(part, facts); });
+  int columns = 0;
+  return !has_node(condition, [&](const Node& node) {
+    if (!node.is("ColumnRef")) return false;
+    const auto column = std::ranges::find(facts.columns, node["fields"].last_name(), &ColumnFacts::name);
+    return ++columns > 1 || column == facts.columns.end() || !column->storage.is_stored;
   });
-  return may;
 }
 
-std::vector<std::string> columns_joined_to_secrets(const Listed& listed) {
-  const bool is_unknown = may_equate_unseen(listed);
-  const Given& given = listed.given();
-  const auto equals_a_secret = [&](const ScanColumn& origin) {
-    return is_unknown || given.scans.equals_a_secret(origin);
-  };
-  std::vector<std::string> names;
-  for (const ColumnLineage& column : given.columns) {
-    if (std::ranges::any_of(column.origins, equals_a_secret)) names.push_back(column.name);
-  }
-  return names;
+// The planner finds equalities in more forms than could be listed, so this asks only where it cannot find any.
+bool may_equate_columns(const Listed& listed) {
+  const Lineage* lineage = listed.facts.lineage.get();
+  return lineage == nullptr || !listed.view.sql.empty() || lineage->is_filtered || lineage->policy_compares_columns ||
+         !tests_single_columns(where_of(listed.view), listed.facts);
 }
 
 // Whether the caller can read, from listed tables, every row and column that this view of the database reads.
@@ -198,7 +184,6 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
   protection.can_fail_on_hidden_row = protection.hides_rows() && can_fail_on_hidden_row(listed);
   protection.has_rule_that_may_fail = has_rule_that_may_fail(listed);
   add_revealing_indexes(listed, protection);
-  if (protection.hides_rows()) protection.joined_to_secrets = columns_joined_to_secrets(listed);
 
   if (!view.barrier && protection.needs_barrier) {
     protection.needs_barrier = rows_depend_on_caller(listed);
@@ -208,6 +193,7 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
                                    "Remove `barrier: false` from its entry."});
     }
   }
+  protection.may_equate_columns = protection.hides_rows() && may_equate_columns(listed);
   protection.filters_after_scan = protection.needs_barrier && filters_after_scan(listed);
   if (std::ranges::any_of(listed.lineages(), &Lineage::is_distributed)) {
     protection.doubts.push_back({"CITUS_TABLE",

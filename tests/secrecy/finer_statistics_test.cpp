@@ -81,5 +81,49 @@ TEST_CASE("A view's join does not carry a key's constant to a column that is no 
   CHECK(cost_with("2024-07-04") == cost_with("2024-09-09"));
 }
 
+TEST_CASE("No form of equality carries a constant to another column, and each gives the right rows") {
+  const std::string calendar =
+      GENERATE(as<std::string>(), "(day date PRIMARY KEY)",
+               "(day date) PARTITION BY RANGE (day); CREATE TABLE all_days PARTITION OF calendar DEFAULT");
+  const auto costs_with = [&](const std::string& day) {
+    const Database db(fmt::format(R"(
+      CREATE TABLE calendar {calendar}; INSERT INTO calendar VALUES ('2024-07-04'), ('2024-09-09');
+      CREATE TABLE holidays (day date PRIMARY KEY); INSERT INTO holidays SELECT * FROM calendar;
+      CREATE TABLE visits (id int, tenant_id int, day date, planned date REFERENCES holidays, PRIMARY KEY (id, planned));
+      INSERT INTO visits SELECT n, 2, '{day}', '2024-09-09' FROM generate_series(1, 2000) n;
+      INSERT INTO visits SELECT 0, 1, day, day FROM calendar;
+      CREATE TABLE guarded (LIKE visits INCLUDING ALL); CREATE TABLE punctual (LIKE visits INCLUDING ALL);
+      INSERT INTO guarded TABLE visits; INSERT INTO punctual TABLE visits;
+      ALTER TABLE guarded ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON guarded USING ({rule});
+      ALTER TABLE punctual ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON punctual USING ({rule} AND day = planned);
+      CREATE VIEW by_day AS SELECT c.day FROM calendar c JOIN visits v USING (day) WHERE {rule};
+      CREATE VIEW flat WITH (security_invoker) AS SELECT c.day FROM calendar c JOIN guarded v USING (day);
+      ANALYZE calendar, holidays, visits, guarded, punctual; GRANT SELECT ON ALL TABLES IN SCHEMA public TO agent_ro)",
+                                  fmt::arg("calendar", calendar), fmt::arg("day", day), fmt::arg("rule", rule)));
+    Server server(db.url(), fmt::format(R"(version: 1
+tenant: {{}}
+views: [{{name: by_day}}, {{name: flat}}, {{name: holidays}}, {{name: calendar}}, {{name: guarded}}, {{name: punctual}},
+        {{name: kept, sql: "SELECT planned FROM visits WHERE {} AND planned = day"}}])",
+                                        rule));
+    std::vector<double> costs;
+    for (const char* rows : {"by_day WHERE day", "flat WHERE day", "kept WHERE planned", "punctual WHERE planned",
+                             "by_day v JOIN holidays h ON h.day = v.day WHERE h.day",
+                             "flat v JOIN holidays h ON h.day = v.day WHERE h.day"}) {
+      for (const char* test : {"= '2024-07-04'", "= date '2024-07-04'", "IN ('2024-07-04')",
+                               "BETWEEN '2024-07-04' AND '2024-07-04'", "<> '2024-07-04'", "<> date '2024-07-04'"}) {
+        std::string from = fmt::format("{} {}", rows, test);
+        if (test[0] == '<') from.insert(from.find("WHERE") + 5, " NOT");
+        CAPTURE(from);
+        CHECK(server.value("SELECT count(*) FROM generate_series(1, 10000), " + from) == 10000);
+        costs.push_back(server.audit_events().back().at("cost").get<double>());
+      }
+    }
+    return costs;
+  };
+  CAPTURE(calendar);
+  // A merge join's cost differs a little with the range of days, whatever the constant.
+  CHECK_THAT(costs_with("2024-07-04"), Catch::Approx(costs_with("2024-09-09")).epsilon(0.01));
+}
+
 }  // namespace
 }  // namespace test::finer_statistics_test
