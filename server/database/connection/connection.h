@@ -47,6 +47,7 @@ struct Backend {
   Parameters pins;                             // The settings that hold for its whole session.
   std::map<std::string, Recurring> recurring;  // By their text.
   std::map<std::string, Watched> watched;      // By their ids.
+  std::optional<std::string> tenant;           // For whom all its cached plans were made.
   bool has_prepared_plan = false;
   bool works_alone = true;  // No other connection of its pool was in use when it was lent.
   bool has_served = false;  // A statement has run with its settings and its gate.

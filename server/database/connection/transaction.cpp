@@ -73,6 +73,16 @@ void Transaction::begin_in(Pipeline& pipeline) {
   if (!guards_.mask_key.empty()) set(policy::mask_key_setting, guards_.mask_key);
   if (!backend.was_asked) ask_about_backend(pipeline);
   if (backend.has_prepared_plan) forget_plan_in(pipeline);
+  if (!guards_.tenant_setting.empty() && !(backend.is_direct && backend.tenant == guards_.tenant))
+    discard_plans_in(pipeline);
+}
+
+// A function's plans last for the session, with the value that any IMMUTABLE call had for an earlier tenant.
+void Transaction::discard_plans_in(Pipeline& pipeline) const {
+  Backend& backend = connection_.backend();
+  backend.tenant.reset();
+  pipeline.queue_recurring("DISCARD PLANS");
+  pipeline.then([&backend, tenant = guards_.tenant] { backend.tenant = tenant; });
 }
 
 // A rollback undoes whatever a function sets, so these stay as they are.

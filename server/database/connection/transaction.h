@@ -64,6 +64,7 @@ class Transaction {
  private:
   void pin_session(Pipeline& pipeline, const Parameters& pins) const;
   void forget_plan_in(Pipeline& pipeline) const;
+  void discard_plans_in(Pipeline& pipeline) const;
   void ask_about_backend(Pipeline& pipeline) const;
 
   Connection& connection_;
