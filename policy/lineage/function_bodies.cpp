@@ -189,17 +189,6 @@ bool FunctionBodies::reads_setting(const StoredNode& node) const {
   return base::contains(current_setting_ids, called) || setting_readers_.contains(called) || is_about_the_role(node);
 }
 
-// A function's plans last for the session, with the value that any IMMUTABLE call had for the first tenant.
-bool FunctionBodies::any_may_remember_tenant() const {
-  return std::ranges::any_of(setting_readers_, [&](Oid id) {
-    const StoredFunction& reader = schema_.functions.at(id);
-    return reader.is_immutable && std::ranges::any_of(texts_, [&](const auto& body) {
-             return body.first != id &&
-                    (has_call(body.second, reader.name) || body.second.find(call_of(id)) != std::string::npos);
-           });
-  });
-}
-
 bool FunctionBodies::any_changes_settings() const {
   const auto relation_does = [](const auto& each) {
     return tree_changes_settings(each.second.definition) ||
@@ -220,9 +209,15 @@ bool FunctionBodies::any_has(const std::string& constant) const {
   });
 }
 
-std::set<std::string> FunctionBodies::other_settings() const {
+std::set<std::string> FunctionBodies::settings_in_place_of_tenant() const {
+  std::set<Oid> choosers = tenant_readers_;
+  std::erase_if(choosers, [this](Oid id) { return texts_.at(id).find("coalesce") == std::string::npos; });
+  return other_settings_in(choosers);
+}
+
+std::set<std::string> FunctionBodies::other_settings_in(const std::set<Oid>& functions) const {
   std::set<std::string> names;
-  for (const Oid id : setting_readers_) {
+  for (const Oid id : functions) {
     const StoredFunction& function = schema_.functions.at(id);
     std::istringstream pieces(function.has_standard_body ? "" : function.body);
     for (std::string piece; std::getline(pieces, piece, '\'');) names.insert(piece);

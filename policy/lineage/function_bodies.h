@@ -22,12 +22,13 @@ class FunctionBodies {
   std::vector<Name> tenant_readers() const;
   bool reads_tenant_as_json() const;
 
-  bool any_may_remember_tenant() const;
   // Also a view or a policy that calls set_config itself.
   bool any_changes_settings() const;
   bool any_has(const std::string& constant) const;
   // Each constant, of those that read a setting, that could be the name of another than the tenant's.
-  std::set<std::string> other_settings() const;
+  std::set<std::string> other_settings() const { return other_settings_in(setting_readers_); }
+  // Those beside the tenant's in a function with COALESCE.
+  std::set<std::string> settings_in_place_of_tenant() const;
 
   // Of a function whose body is text.
   bool mentions(Oid function, const std::string& name) const;
@@ -39,6 +40,7 @@ class FunctionBodies {
   std::optional<std::string> column_kept_to_tenant(Oid function, const StoredRelation& relation) const;
 
  private:
+  std::set<std::string> other_settings_in(const std::set<Oid>& functions) const;
   void add_callers(std::set<Oid>& functions, const std::function<bool(Oid, const Name&)>& text_calls) const;
 
   const StoredSchema& schema_;

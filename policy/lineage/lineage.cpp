@@ -36,6 +36,7 @@ Sources RowLineage::with_relatives(Sources columns) const {
 }
 
 bool Switch::is_on_by(const std::string& value) const {
+  if (text.empty()) return !value.empty();
   const std::string lower = base::ascii_lower(value);
   return text == "true" ? !base::is_any_of(lower, {"", "0", "f", "false", "no", "off"})
                         : lower.find(base::ascii_lower(text)) != std::string::npos;
@@ -57,7 +58,7 @@ Lineage trace_lineage(const StoredSchema& schema, Oid relation) {
   Tracer tracer(schema, bodies);
   const Traced& traced = tracer.relation(relation, true);
   Lineage lineage{traced,       relation,          schema.relations.at(relation).name, traced.columns,
-                  traced.scans, tracer.switches(), bodies.any_may_remember_tenant(),   bodies.any_changes_settings()};
+                  traced.scans, tracer.switches(), bodies.any_changes_settings()};
   std::erase_if(lineage.columns, [](const ColumnLineage& column) { return column.name.empty(); });
   for (ColumnLineage& column : lineage.columns) column.sources.erase({lineage.name, column.name});
   return lineage;

@@ -81,7 +81,8 @@ struct RowLineage {
   Sources with_relatives(Sources columns) const;
 };
 
-// An arm of a condition admits every row if a custom setting has this text; for "true", any that is not off.
+// A condition admits other tenants' rows if a custom setting has this text: for "true", any that is not off, and for an
+// empty one, any at all.
 struct Switch {
   std::string setting;
   std::string text;
@@ -95,8 +96,7 @@ struct Lineage : RowLineage {
   std::vector<ColumnLineage> columns;
   Scans scans;
   std::vector<Switch> switches;
-  bool may_remember_tenant = false;  // A function calls an IMMUTABLE one that reads it.
-  bool changes_settings = false;     // It, or any function behind it, sets a custom one. That can outlast the call.
+  bool changes_settings = false;  // It, or any function behind it, sets a custom one. That can outlast the call.
 
   const ColumnLineage* column(std::string_view wanted) const;
   // The column itself and its sources, each also as its table's ancestors and descendants have it.

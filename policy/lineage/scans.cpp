@@ -16,7 +16,7 @@ bool may_list_tenants(const Scan& scan, const TenantColumns& tenant) {
     return base::contains(tables_named_by(column, scan.table.name), base::Words(scan.table.name).joined());
   };
   return !base::overlap(scan.signs->columns, tenant.direct) &&
-         (std::ranges::none_of(scan.signs->columns, is_an_owner) || names_private_rows(scan.table.name) ||
+         (std::ranges::none_of(scan.signs->columns, is_an_owner) || names_owners(scan.table.name) ||
           std::ranges::any_of(tenant.direct, points_at_it));
 }
 
@@ -102,7 +102,10 @@ Reaches::Reaches(const Scans& scans, const TenantColumns& tenant) : scans_(scans
 
 Reach Reaches::through(const Link& link) const {
   Reach least = Reach::own;
-  for (const ScanColumn& other : link.others) least = std::min(least, through(link.restricted, other));
+  for (ScanColumn other : link.others) {
+    other.is_identity &= link.others.size() == 1;  // The arms of a UNION may have the same ids.
+    least = std::min(least, through(link.restricted, other));
+  }
   return least;
 }
 
@@ -121,10 +124,13 @@ Reach Reaches::through(const ScanColumn& restricted, const ScanColumn& other) co
   if (!is_by_tenant && !restricted.is_id && !other.is_id && scan.signs &&
       (base::overlap(scan.signs->columns, tenant_.all) || tenant_.strongest_claim(scan.signs->columns) != Claim::none))
     return Reach::all;
+  // Where the table's own column could have tied it, a guess at a key will not do.
+  const bool needs_proof = scan.signs && tenant_.strongest_claim(scan.signs->columns) == Claim::certain;
+  const auto is_unique = [&](const ScanColumn& column) { return needs_proof ? column.is_identity : column.is_unique; };
   const Reach theirs = reach_[other.scan];
-  if (theirs == Reach::own && (is_by_tenant || other.is_unique)) return Reach::own;
+  if (theirs == Reach::own && (is_by_tenant || is_unique(other))) return Reach::own;
   if (theirs == Reach::shared && is_by_tenant && tenant_.all.contains(other.name)) return Reach::shared;
-  return theirs != Reach::all && restricted.is_unique ? Reach::referenced : Reach::all;
+  return theirs != Reach::all && is_unique(restricted) ? Reach::referenced : Reach::all;
 }
 
 }  // namespace policy

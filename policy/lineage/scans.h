@@ -94,6 +94,8 @@ struct ScanColumn {
   std::size_t scan = 0;
   std::string name;
   bool is_unique = false;
+  bool is_identity = false;  // It is declared to be unique, and is the table's own id, as a unique user_id is not.
+  bool is_generated = false;
   bool is_id = false;        // By its name, as a uuid, or as a foreign key that is no text.
   bool is_key = false;       // An id whose order is no secret: not a mere text, such as national_id.
   bool is_document = false;  // Of json or jsonb.

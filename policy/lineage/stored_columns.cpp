@@ -7,6 +7,25 @@
 #include "policy/lineage/telling_names.h"
 
 namespace policy {
+namespace {
+
+bool is_in_a_key(const StoredRelation& table, const std::string& column) {
+  const auto has_it = [&](const std::vector<std::string>& key) { return base::contains(key, column); };
+  return std::ranges::any_of(table.declared_keys, has_it) ||
+         std::ranges::any_of(table.indexes, [&](const StoredIndex& index) {
+           return index.is_unique && !index.is_partial && has_it(index.keys);
+         });
+}
+
+bool may_point_elsewhere(const StoredRelation& table, const StoredColumn& column) {
+  if (column.name == "id") return false;
+  const std::vector<std::string> named = tables_named_by(column.name, table.name.name);
+  if (base::contains(named, base::Words(table.name.name).joined())) return false;
+  const bool is_primary = storage_of(table, column, {}).is_key;
+  return column.is_foreign_key || (!named.empty() && (!is_primary || names_a_person(column.name)));
+}
+
+}  // namespace
 
 bool is_unique(const StoredRelation& table, const std::string& column) {
   const auto is_it_or_a_time = [&](const std::string& key) {
@@ -59,6 +78,9 @@ ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
   const bool is_key = is_declared || (is_named && base::contains(integer_type_ids, column.type));
   return {.name = column.name,
           .is_unique = is_unique(table, column.name),
+          .is_identity = is_unique(table, column.name) && is_in_a_key(table, column.name) && table.parents.empty() &&
+                         !may_point_elsewhere(table, column),
+          .is_generated = column.is_generated,
           .is_id = is_declared || (is_named && !names_another_system(base::Words(column.name).joined(0, 1))),
           .is_key = is_key,
           .is_document = base::contains(json_type_ids, column.type)};

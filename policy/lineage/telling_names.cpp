@@ -61,13 +61,18 @@ bool names_a_switch(const std::string& setting) {
   return words.has(switches) && !base::contains(id_words, words.last());
 }
 
+bool names_owners(const std::string& table) {
+  const std::string last(base::Words(table).last());
+  return std::ranges::any_of(owner_nouns,
+                             [&](const char* noun) { return base::contains(base::with_plurals(noun), last); });
+}
+
 bool names_private_rows(const std::string& table) {
   static const std::set<std::string> nouns = [] {
     std::set<std::string> all;
     const auto add = [&](const char* noun) {
       for (std::string& form : base::with_plurals(noun)) all.insert(std::move(form));
     };
-    std::ranges::for_each(owner_nouns, add);
     std::ranges::for_each(
         std::array{"user", "person", "member", "profile", "identity", "session", "invitation", "token", "address",
                    "outbox", "job", "log", "audit", "blob", "attachment", "upload"},
@@ -75,7 +80,7 @@ bool names_private_rows(const std::string& table) {
     return all;
   }();
   const base::Words words(table);
-  return nouns.contains(std::string(words.last())) || words.joined(0, 1) == "audit";
+  return names_owners(table) || nouns.contains(std::string(words.last())) || words.joined(0, 1) == "audit";
 }
 
 std::string type_column_of(const std::string& id, const std::set<std::string>& columns) {

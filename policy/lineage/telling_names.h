@@ -23,7 +23,8 @@ bool names_a_person(const std::string& setting);
 // Whether it turns something on, as app.is_admin and app.bypass_rls do.
 bool names_a_switch(const std::string& setting);
 
-// Whether a table's name says that it lists organisations, people or their files.
+// Whether a table's name says that it lists organisations; and those, people or their files.
+bool names_owners(const std::string& table);
 bool names_private_rows(const std::string& table);
 
 // The one of `columns` that says which table this id is of, as record_type does for record_id. Empty if there is none.

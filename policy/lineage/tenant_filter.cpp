@@ -69,9 +69,10 @@ Names TenantFilter::columns_compared_by(const Node& condition) const {
 }
 
 std::optional<std::string> TenantFilter::column_equated_by(const Node& condition) const {
-  const bool is_comparison = base::is_any_of(condition["kind"].text(), {"AEXPR_OP", "AEXPR_OP_ANY", "AEXPR_IN"}) &&
-                             condition["name"].last_name() == "=" &&
-                             !has_node(condition, [](const Node& node) { return node.is("RangeVar"); });
+  const bool is_comparison =
+      base::is_any_of(condition["kind"].text(), {"AEXPR_OP", "AEXPR_OP_ANY", "AEXPR_IN"}) &&
+      condition["name"].last_name() == "=" &&
+      !has_node(condition, [](const Node& node) { return node.is("RangeVar") || is_arithmetic(node); });
   int columns = 0;
   for_each_node(condition, [&](const Node& node) { columns += node.is("ColumnRef") ? 1 : 0; });
   const Names names = is_comparison && columns == 1 ? columns_compared_by(condition) : Names();

@@ -195,6 +195,23 @@ bool QueryTracer::is_tenant_setting(const StoredNode& expression) const {
   return base::contains(current_setting_ids, value["funcid"].number()) && shared_.tracer.names_tenant(value);
 }
 
+// As in coalesce(current_setting('app.act_as', true), <the tenant>), here or in a function.
+void QueryTracer::note_settings_in_its_place(const StoredNode& tenant) const {
+  Tracer& tracer = shared_.tracer;
+  const bool has_choice = tenant.contains([](const StoredNode& node) { return node.kind == "COALESCEEXPR"; });
+  tenant.contains([&](const StoredNode& node) {
+    const Oid called = node["funcid"].number();
+    if (has_choice && base::contains(current_setting_ids, called) && !tracer.names_tenant(node)) {
+      const std::string setting = node["args"].children.at(0).bytes();
+      if (base::contains(setting, '.')) tracer.switches().push_back({setting});
+    } else if (tracer.bodies().reads_tenant(called)) {
+      for (const std::string& setting : tracer.bodies().settings_in_place_of_tenant())
+        tracer.switches().push_back({setting});
+    }
+    return false;
+  });
+}
+
 Operand QueryTracer::operand(const StoredNode& expression) {
   Operand side{.value = value_of(expression, false), .varies = names_a_column(expression)};
   side.value.is_the_tenant |=
@@ -204,6 +221,7 @@ Operand QueryTracer::operand(const StoredNode& expression) {
   const StoredNode& bare = under_stored_casts(expression);
   side.replaces_null = bare.kind == "COALESCEEXPR" && under_stored_casts(bare["args"].children.at(0)).kind == "VAR";
   side.names_tenant = shared_.tracer.names_tenant(expression);
+  if (side.value.is_the_tenant) note_settings_in_its_place(expression);
   const auto spans_rows = [](const StoredNode& node) { return node.kind == "QUERY" || node.kind == "AGGREF"; };
   if (bare.kind == "VAR" || expression.contains(spans_rows)) return side;
   expression.contains([&](const StoredNode& node) {

@@ -21,12 +21,20 @@ bool is_boolean(const RelationColumn& wanted, const StoredSchema& schema) {
 
 }  // namespace
 
-bool tells_only_presence(const StoredNode& node) {
-  const auto is_column = [](const StoredNode& value) { return under_stored_casts(value).kind == "VAR"; };
-  if (node["aggfnoid"].number() == count_function_id)
-    return !node["aggfilter"] && is_column(node["args"].children.at(0)["expr"]);
-  return node.kind == "NULLTEST" ? is_column(node["arg"])
-                                 : node.kind == "SUBLINK" && node["subLinkType"].number() == exists_link;
+const StoredNode* column_tested_for_presence(const StoredNode& node) {
+  const bool is_count = node["aggfnoid"].number() == count_function_id && !node["aggfilter"];
+  if (!is_count && node.kind != "NULLTEST") return nullptr;
+  const StoredNode& value = under_stored_casts(is_count ? node["args"].children.at(0)["expr"] : node["arg"]);
+  return value.kind == "VAR" ? &value : nullptr;
+}
+
+// Whether `doc -> 'k'` is NULL tells of values, also if a subquery or a generated column has computed it.
+bool QueryTracer::tells_only_presence(const StoredNode& node) {
+  const StoredNode* column = column_tested_for_presence(node);
+  if (column == nullptr) return node.kind == "SUBLINK" && node["subLinkType"].number() == exists_link;
+  if ((*column)["varattno"].number() == 0) return node.kind != "NULLTEST";
+  const ColumnLineage value = value_of(*column, false);
+  return value.is_only_its_origins && std::ranges::none_of(value.origins, &ScanColumn::is_generated);
 }
 
 ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown) {

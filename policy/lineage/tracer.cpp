@@ -192,7 +192,9 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
     column.storage = in_parts;
     // A parent's index does not bind its children, unless they are partitions.
     ScanColumn& origin = column.origins[0];
-    origin.is_unique &= stored.kind == 'p' || descendants.empty() || origin.name == "id";
+    const bool binds_all = stored.kind == 'p' || descendants.empty();
+    origin.is_identity &= binds_all;
+    origin.is_unique &= binds_all || origin.name == "id";
     const auto is_so_in = [](const StoredRelation* child) { return is_unique(*child, "id"); };
     if (origin.name == "id") origin.is_unique &= std::ranges::all_of(descendants, is_so_in);
   }
@@ -220,7 +222,7 @@ void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRel
     traced.can_quote_values |= own.is_virtual && can_quote_column(generation);
     traced.has_fallible_column |= own.is_virtual && is_fallible(generation, *this);
     const std::function<void(const StoredNode&)> add_inputs = [&](const StoredNode& node) {
-      if (tells_only_presence(node)) return;
+      if (column_tested_for_presence(node) != nullptr) return;
       if (const auto index = static_cast<std::size_t>(node["varattno"].number() - 1); index < stored.columns.size()) {
         const std::string& input = stored.columns[index].name;
         traced.columns[i].sources.insert({stored.name, input});

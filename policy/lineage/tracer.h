@@ -144,6 +144,7 @@ class QueryTracer {
   // Expressions. `is_shown` is false within a condition.
   ColumnLineage value_of(const StoredNode& expression, bool is_shown);
   Sources sources_of(const StoredNode& node, bool is_shown);
+  bool tells_only_presence(const StoredNode& node);
   Sources sources_of_window(std::int64_t reference, bool is_shown);
   void note_comparison_with_tenant(const StoredNode& node);
   Sources sources_of_call(const StoredNode& call, bool is_shown);
@@ -161,6 +162,7 @@ class QueryTracer {
   bool admits_no_caller(const StoredNode& wrapped);
   bool cannot_give(const StoredNode& wrapped, const std::string& text) const;
   bool is_tenant_setting(const StoredNode& expression) const;
+  void note_settings_in_its_place(const StoredNode& tenant) const;
 
   const StoredNode& query_;
   QueryTracer* const outer_;
@@ -182,8 +184,8 @@ bool is_among(const StoredNode& target, const StoredNode& clauses);
 bool is_cast(const StoredNode& call);
 // By an operator. What is so computed from the tenant, as by `% 16`, is not the tenant.
 bool is_number_or_test(const StoredNode& node);
-// EXISTS, or a column's count or test for NULL. Of `doc -> 'k'`, or with FILTER, those would tell of values.
-bool tells_only_presence(const StoredNode& node);
+// The VAR of a test for NULL, or of a count without FILTER; else null.
+const StoredNode* column_tested_for_presence(const StoredNode& node);
 bool parses_text(const StoredNode& node);
 bool names_a_column(const StoredNode& expression);
 bool reads_rows(const StoredNode& expression);  // By a column, or by a subquery.

@@ -81,6 +81,8 @@ std::string_view operator_of(const Node& node) {
   return node.is("A_Expr") && node["kind"].text() == "AEXPR_OP" ? node["name"].last_name() : "";
 }
 
+bool is_arithmetic(const Node& node) { return base::is_any_of(operator_of(node), {"+", "-", "*", "/", "%"}); }
+
 std::string_view mirrored(std::string_view symbol) {
   static const std::map<std::string_view, std::string_view> mirror{{"<", ">"}, {">", "<"}, {"<=", ">="}, {">=", "<="}};
   return mirror.contains(symbol) ? mirror.at(symbol) : symbol;

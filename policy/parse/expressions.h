@@ -47,6 +47,7 @@ std::string literal_in(const Node& constant);
 
 // The operator of `a op b`; empty for any other node.
 std::string_view operator_of(const Node& node);
+bool is_arithmetic(const Node& node);
 // That which compares the same with its operands swapped.
 std::string_view mirrored(std::string_view symbol);
 

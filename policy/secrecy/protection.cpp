@@ -41,7 +41,7 @@ bool has_rule_that_may_fail(const Listed& listed) {
                     return lineage->can_quote_values || lineage->has_fallible_column;
                   });
   for_each_filter_node(listed.view, [&](const Node& node) {
-    const bool computes = node.is("FuncCall") || base::is_any_of(operator_of(node), {"+", "-", "*", "/"});
+    const bool computes = node.is("FuncCall") || is_arithmetic(node);
     may_fail |= computes && has_node(node, [](const Node& part) { return part.is("ColumnRef"); });
   });
   return may_fail;
@@ -158,12 +158,12 @@ bool Listed::shows_raw(const std::string& name) const {
 // The name alone is not enough: `email` may be the tenant in one table, and a contact's in another.
 bool Listed::holds_only_the_tenant(const RelationColumn& column) const {
   if (!around.catalog.tenant) return false;
-  if (column.column == "tenant_id") return true;
   const TenantColumns& tenant = around.tenant_facts().columns;
   if (!tenant.direct.contains(column.column)) return false;
   const Reaches reaches(scans(), tenant);
   for (std::size_t i = 0; i < scans().all.size(); ++i) {
-    if (scans().all[i].table == column.relation && !reaches.is_tie({i, column.column})) return false;
+    const bool is_tied = column.column == "tenant_id" ? !reaches.is_open(i) : reaches.is_tie({i, column.column});
+    if (scans().all[i].table == column.relation && !is_tied) return false;
   }
   return true;
 }

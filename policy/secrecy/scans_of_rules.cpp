@@ -184,7 +184,7 @@ class ScansOfRules {
   ColumnLineage as_tenant(const Node& value) const {
     const auto names_rows = [](const Node& node) { return node.is("ColumnRef") || node.is("RangeVar"); };
     const Node& bare = under_casts(value);
-    const bool is_computed = bare.is("NullTest") || base::is_any_of(operator_of(bare), {"+", "-", "*", "/", "%"});
+    const bool is_computed = bare.is("NullTest") || is_arithmetic(bare);
     return {.is_the_tenant = tenant_.names_tenant(value) && !has_node(value, names_rows) && !is_computed,
             .is_looked_up = tenant_.calls_a_lookup(value)};
   }

@@ -120,23 +120,6 @@ bool skips_policies(const Listed& listed) {
   });
 }
 
-// These can affect the other relations of a statement, or other callers, so bypasses_rls does not settle them.
-void add_doubts_about_functions(const Listed& listed, std::vector<Doubt>& doubts) {
-  const std::vector<const Lineage*> lineages = listed.lineages();
-  if (std::ranges::any_of(lineages, &Lineage::changes_settings)) {
-    doubts.push_back(
-        {"TENANT_LEAK",
-         listed.view.name + " calls a function that changes a setting, which could change the tenant or lift a policy.",
-         "Take it out of the catalog, or use a function that sets nothing."});
-  }
-  if (std::ranges::any_of(lineages, &Lineage::may_remember_tenant)) {
-    doubts.push_back({"TENANT_LEAK",
-                      listed.view.name + " rests on an IMMUTABLE function that reads a setting, so a connection may "
-                                         "keep an earlier caller's tenant.",
-                      "Declare that function STABLE."});
-  }
-}
-
 bool has_switch_on(const Listed& listed) {
   // Without a json_key, the tenant's own setting may have any other claim.
   const TenantSettings& tenant = *listed.around.catalog.tenant;
@@ -167,7 +150,13 @@ std::vector<Scan> Listed::scans_open_to_all() const {
 void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts) {
   const Catalog& catalog = listed.around.catalog;
   const View& view = listed.view;
-  if (catalog.tenant) add_doubts_about_functions(listed, doubts);
+  // That can affect the other relations of a statement, so bypasses_rls does not settle it.
+  if (catalog.tenant && std::ranges::any_of(listed.lineages(), &Lineage::changes_settings)) {
+    doubts.push_back(
+        {"TENANT_LEAK",
+         view.name + " calls a function that changes a setting, which could change the tenant or lift a policy.",
+         "Take it out of the catalog, or use a function that sets nothing."});
+  }
   if (view.bypasses_rls) return;
   if (catalog.undecided_tenant && std::ranges::any_of(listed.row_sources(), &Lineage::has_row_security)) {
     doubts.push_back(

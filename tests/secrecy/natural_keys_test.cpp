@@ -31,11 +31,38 @@ TEST_CASE("Nor does a lookup by one, however the tenant is found") {
   check_cases(tables, "tenant: {}", {{view, "", "TENANT_LEAK"}, {view + " AND tenant_id = shop()", "", "1"}});
 }
 
-TEST_CASE("An id is no key if each tenant has its own, by an index on an expression") {
-  const std::string script = R"(CREATE TABLE p (tenant_id int, id text); CREATE TABLE n (tenant_id int, p_id text);
-    CREATE VIEW v AS SELECT p_id FROM n JOIN p ON id = p_id WHERE p.{own})";
-  check_cases(script, "tenant: {}",
-              {{"", "", "0"}, {"CREATE UNIQUE INDEX ON p (tenant_id, lower(id))", "", "TENANT_LEAK"}});
+TEST_CASE("Only a declared id ties a table that has the tenant's column itself") {
+  const auto with = [](const std::string& parent, const std::string& key, const std::string& expected) {
+    return Case{"CREATE TABLE p " + parent + "; CREATE VIEW v AS SELECT ref_id FROM n JOIN p ON p." + key +
+                    " = ref_id WHERE p.{own}",
+                "", expected};
+  };
+  check_cases(
+      "CREATE TABLE n (tenant_id int, ref_id int)", "tenant: {}",
+      {with("(tenant_id int, id int PRIMARY KEY)", "id", "0"),
+       with("(tenant_id int, p_id int UNIQUE)", "p_id", "0"),
+       with("(tenant_id int, id int, day date, PRIMARY KEY (id, day)) PARTITION BY RANGE (day)", "id", "0"),
+       with("(tenant_id int, id int); ALTER TABLE n DROP tenant_id", "id", "0"),
+       with("(tenant_id int, id int)", "id", "TENANT_LEAK"),
+       with("(tenant_id int, id int); CREATE UNIQUE INDEX ON p (tenant_id, abs(id))", "id", "TENANT_LEAK"),
+       with("(tenant_id int, id int PRIMARY KEY); CREATE TABLE c (PRIMARY KEY (id)) INHERITS (p)", "id", "TENANT_LEAK"),
+       with("(tenant_id int, user_id int UNIQUE)", "user_id", "TENANT_LEAK"),
+       with("(tenant_id int, user_id int PRIMARY KEY)", "user_id", "TENANT_LEAK"),
+       {R"(CREATE TABLE a (tenant_id int, id int PRIMARY KEY); CREATE TABLE b (LIKE a INCLUDING ALL);
+           CREATE VIEW v AS SELECT ref_id FROM n JOIN (TABLE a UNION ALL TABLE b) p ON id = ref_id WHERE p.{own})",
+        "", "TENANT_LEAK"},
+       {"CREATE TABLE p (tenant_id int, id int); CREATE VIEW v AS SELECT ref_id FROM n JOIN p ON id = ref_id WHERE "
+        "p.{own}",
+        "{name: v}, {name: p, key: [id]}", "0"}});
+}
+
+TEST_CASE("The tenant is the id of an organisation, and not of its members") {
+  const auto named = [](const std::string& table, const std::string& expected) {
+    return Case{"CREATE TABLE " + table + " (id int PRIMARY KEY, org_id int); CREATE VIEW v AS SELECT * FROM " + table +
+                    " WHERE id = current_setting('app.tenant_id')::int",
+                "", expected};
+  };
+  check_cases("SELECT", "tenant: {}", {named("teams", "0"), named("users", "TENANT_LEAK")});
 }
 
 TEST_CASE("An entry's lookup of the open projects is not one of all the tenant's") {
@@ -58,7 +85,8 @@ TEST_CASE("A function's text ties no rows if its caller can name another tenant"
   };
   check_cases(
       tables, "tenant: {}",
-      {comparing_with("$1", "TENANT_LEAK"), comparing_with("wanted", "TENANT_LEAK"), comparing_with("NULL", "1")});
+      {comparing_with("$1", "TENANT_LEAK"), comparing_with("wanted", "TENANT_LEAK"),
+       comparing_with("1 + current_setting('app.tenant_id')::int", "TENANT_LEAK"), comparing_with("NULL", "1")});
 }
 
 }  // namespace

@@ -22,15 +22,18 @@ TEST_CASE("A view may not change a setting, though it be meant for all tenants")
                calling("SECURITY DEFINER SET app.staff = 'on' RETURN 1", "TENANT_LEAK")});
 }
 
-TEST_CASE("A function's plan must not keep an earlier caller's tenant") {
-  const auto declared = [](const std::string& volatility, const std::string& expected) {
-    return Case{"ALTER FUNCTION me " + volatility, "", expected};
-  };
-  check_cases(R"(CREATE FUNCTION me() RETURNS int RETURN current_setting('app.tenant_id')::int;
-                 CREATE FUNCTION is_mine(n int) RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN RETURN n = public.me(); END';
-                 CREATE TABLE v AS SELECT generate_series(1, 2) AS tenant_id; ALTER TABLE v ENABLE ROW LEVEL SECURITY;
-                 CREATE POLICY p ON v USING (is_mine(tenant_id)))",
-              "tenant: {}", {declared("STABLE", "1"), declared("IMMUTABLE", "TENANT_LEAK")});
+TEST_CASE("A function's plan does not keep an earlier caller's tenant") {
+  const Database db(R"(
+    CREATE FUNCTION me() RETURNS int IMMUTABLE RETURN current_setting('app.tenant_id')::int;
+    CREATE TABLE notes AS SELECT generate_series(1, 2) AS tenant_id;
+    ALTER TABLE notes ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON notes USING (tenant_id = me());
+    CREATE FUNCTION whose() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT tenant_id FROM public.notes); END';
+    CREATE VIEW v WITH (security_invoker) AS SELECT whose(); GRANT SELECT ON notes, v TO agent_ro)");
+  Server server(db.url(), "version: 1\ntenant: {}\nconnection: {pool_size: 1}\nviews: [{name: v}]");
+  for (const int tenant : {1, 1, 2, 2, 1}) {
+    server.tenant = std::to_string(tenant);
+    CHECK(server.value("SELECT whose FROM v") == tenant);
+  }
 }
 
 TEST_CASE("A policy's switch must be off for the role") {
@@ -68,6 +71,20 @@ TEST_CASE("So must one that a function reads") {
                                 own, value));
   CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") ==
         (value == "staff" ? "UNSAFE_SETUP" : "ok"));
+}
+
+TEST_CASE("A setting that can stand in for the tenant must be unset") {
+  const std::string choice = "coalesce(current_setting('app.act_as', true), current_setting('app.tenant_id'))::int";
+  const std::string tenant = GENERATE(false, true) ? "me()" : choice;
+  const std::string setting = GENERATE("app.act_as", "app.colour");
+  const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+    CREATE FUNCTION me() RETURNS int STABLE LANGUAGE sql AS $$SELECT {}$$;
+    CREATE POLICY p ON t USING (tenant_id = {}); GRANT SELECT ON t TO agent_ro;
+    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET {} = 2', current_database()); END$$)",
+                                choice, tenant, setting));
+  CAPTURE(tenant, setting);
+  CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") ==
+        (setting == "app.act_as" ? "UNSAFE_SETUP" : "ok"));
 }
 
 TEST_CASE("A claim beside the tenant admits no row only if the server writes the claims") {

@@ -357,7 +357,7 @@ TEST_CASE("What only leads to the tenant does not stand in for a table's own col
 TEST_CASE("An id is not taken for unique against any sign that tenants number their own rows") {
   const std::string orders = "CREATE TABLE o (tenant_id int, id int)";
   const std::string view = "; CREATE VIEW v AS SELECT l.* FROM o JOIN l ON l.order_id = o.id WHERE o.{own}";
-  check_cases("CREATE TABLE l (tenant_id int, order_id int)", "tenant: {}",
+  check_cases("CREATE TABLE l (account_id int, order_id int)", "tenant: {}",
               {{orders + view, "", "0"},
                {orders + view, "{name: v}, {name: o, key: [tenant_id, id]}", "TENANT_LEAK"},
                {orders + "; CREATE UNIQUE INDEX ON o (tenant_id, id) WHERE id > 0" + view, "", "TENANT_LEAK"},

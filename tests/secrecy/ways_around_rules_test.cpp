@@ -60,6 +60,13 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
            ALTER TABLE c INHERIT v)",
         "{name: v, hide: [a]}", "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT nullif(number, '4') IS NULL FROM cards", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT n IS NULL FROM (SELECT nullif(number, '4') n FROM cards) s", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS WITH s AS (SELECT nullif(number, '4') n FROM cards) SELECT count(n) FROM s", hidden,
+        "RULES_BYPASSED"},
+       {"ALTER TABLE cards ADD n text GENERATED ALWAYS AS (nullif(number, '4')) STORED; CREATE VIEW v AS SELECT "
+        "count(n) FROM cards",
+        "{name: v}, {name: cards, hide: [number, n]}", "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT count(number), count(s.*) AS n FROM (TABLE cards) s", hidden, "1"},
        {"CREATE VIEW v AS SELECT count(number), max(id) FROM cards WHERE number IS NOT NULL", hidden, "1"},
        {"CREATE VIEW v AS SELECT number AS n FROM cards", hidden, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT number AS n FROM cards", "{name: v, mask: {n: hash}}, {name: cards, hide: [number]}",
@@ -346,6 +353,13 @@ TEST_CASE("An index does not rank by a hidden column that is the tenant's only i
   Server server(db.url(), "version: 1\ntenant: {setting: app.me}\nviews: [{name: contacts, hide: [email]}]");
   CHECK(server.select("SELECT id FROM contacts")["rows"] ==
         server.select("SELECT id FROM contacts ORDER BY id")["rows"]);
+}
+
+TEST_CASE("A hidden tenant's column may order the rows only where it holds one tenant") {
+  const std::string view = "CREATE VIEW v AS SELECT tenant_id, count(*) FROM t GROUP BY 1";
+  check_cases("CREATE TABLE t (tenant_id text)", "tenant: {}",
+              {{view, "{name: v, hide: [tenant_id], where: tenant_id = current_setting('app.tenant_id')}", "0"},
+               {view, "{name: v, hide: [tenant_id], bypasses_rls: true}", "RULES_BYPASSED"}});
 }
 
 TEST_CASE("A plan does not tell how many unlisted rows lie behind a group") {
