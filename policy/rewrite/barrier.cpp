@@ -270,8 +270,9 @@ void Barriers::write_condition(const Node& condition, bool may_be_equated, Splic
   if (const std::optional<Comparison> comparison = comparisons_.read(condition)) {
     const Column& column = pushdown_->column_behind(*comparison->column);
     Constants constants = has_secret_statistics(column) ? Constants::hidden : Constants::shown;
+    const View& view = *column.source->view;
     if (may_be_equated && constants == Constants::shown)
-      constants = kept_to_its_column(*comparison, *column.source->view, *column.facts);
+      constants = kept_to_its_column(*comparison, view, *column.facts, original_.database.protections.at(&view));
     return comparisons_.write(*comparison, *column.facts, spelled_inside(column), constants, sql);
   }
   const char* connective = condition["boolop"].text() == "OR_EXPR" ? " OR " : " AND ";

@@ -114,10 +114,13 @@ Constants constants_for(const View& view, const ColumnFacts& column, const Prote
 
 // The planner carries on a subquery as it does a constant, so a key still reaches what it is joined to. NOT turns <>
 // into =. A test of a boolean is no equality to the planner.
-Constants kept_to_its_column(const Comparison& comparison, const View& view, const ColumnFacts& column) {
+Constants kept_to_its_column(const Comparison& comparison, const View& view, const ColumnFacts& column,
+                             const Protection& protection) {
   const bool may_be_equality = comparison.form == Form::scalar && base::is_any_of(comparison.symbol, {"=", "<>"});
   if (!may_be_equality || family_of(column) == Family::boolean) return Constants::shown;
-  return is_key(view, column) && !column.storage.is_partition_key ? Constants::hidden : Constants::in_a_list;
+  if (!column.storage.is_partition_key) return is_key(view, column) ? Constants::hidden : Constants::in_a_list;
+  // The planner then counts the condition twice, which is better than grouping a whole table.
+  return protection.joins_groups && comparison.symbol == "=" ? Constants::in_a_list_and_hidden : Constants::in_a_list;
 }
 
 bool are_of_one_type(const ColumnFacts& a, const ColumnFacts& b) {
@@ -303,6 +306,12 @@ SplicedSql Comparisons::operand(const Comparison& comparison, const Node* consta
 void Comparisons::write(const Comparison& comparison, const ColumnFacts& column, const std::string& spelling,
                         Constants constants, SplicedSql& sql) const {
   const Node& at = *comparison.node;
+  if (constants == Constants::in_a_list_and_hidden) {
+    write(comparison, column, spelling, Constants::in_a_list, sql.add("(", at));
+    write(comparison, column, spelling, Constants::hidden, sql.add(" AND ", at));
+    sql.add(")", at);
+    return;
+  }
   const bool hides = constants == Constants::hidden;
   std::vector<SplicedSql> computed;
   const auto value = [&](const Node* constant) {

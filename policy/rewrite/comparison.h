@@ -29,7 +29,7 @@ struct Comparison {
 };
 
 // Whether the planner may see the constants. One in a list it sees, and carries over to no other column.
-enum class Constants { shown, in_a_list, hidden };
+enum class Constants { shown, in_a_list, in_a_list_and_hidden, hidden };
 
 class Comparisons {
  public:
@@ -74,7 +74,8 @@ bool has_public_statistics(const View& view, const ColumnFacts& column);
 // Partitions are pruned by a constant. The few values of an enum or a boolean are public, and cannot be bisected.
 Constants constants_for(const View& view, const ColumnFacts& column, const Protection& protection);
 // In the place of `shown`, where the column may be equated with another.
-Constants kept_to_its_column(const Comparison& comparison, const View& view, const ColumnFacts& column);
+Constants kept_to_its_column(const Comparison& comparison, const View& view, const ColumnFacts& column,
+                             const Protection& protection);
 
 // Whether no comparison of the two can fail, and equal values compare alike with any constant.
 bool are_of_one_type(const ColumnFacts& a, const ColumnFacts& b);

@@ -100,7 +100,7 @@ class FlatStatement {
     const auto equates = [](const auto& each) { return each.second.may_equate_columns; };
     const Constants constants =
         named.constants == Constants::shown && std::ranges::any_of(original_.database.protections, equates)
-            ? kept_to_its_column(*comparison, *named.view, *named.column)
+            ? kept_to_its_column(*comparison, *named.view, *named.column, original_.database.protections.at(named.view))
             : named.constants;
     found_.push_back({std::move(*comparison), named.column, constants});
     return true;

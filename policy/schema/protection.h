@@ -43,6 +43,7 @@ struct Protection {
   bool has_unnamed_revealing_indexes = false;
   // From a = b and a = 7 the planner derives b = 7, and would look that up in statistics of hidden rows.
   bool may_equate_columns = false;
+  bool joins_groups = false;  // Only such an equality takes a condition into those.
   std::vector<Doubt> doubts;
 
   bool hides_rows() const { return needs_barrier || has_policies; }

@@ -87,6 +87,15 @@ bool may_equate_columns(const Listed& listed) {
          !tests_single_columns(where_of(listed.view), listed.facts);
 }
 
+bool joins_groups(const Listed& listed) {
+  const std::vector<const Lineage*> sources = listed.row_sources();
+  bool has_groups = std::ranges::any_of(sources, &Lineage::merges_rows);
+  for_each_filter_node(listed.view, [&](const Node& node) {
+    has_groups |= node["groupClause"] || node["distinctClause"] || node.is("WindowDef");
+  });
+  return has_groups && (sources.size() > 1 || std::ranges::any_of(sources, &Lineage::has_join));
+}
+
 // Whether the caller can read, from listed tables, every row and column that this view of the database reads.
 bool reads_only_what_is_shown(const Listed& listed) {
   const Catalog& catalog = listed.around.catalog;
@@ -194,6 +203,7 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
     }
   }
   protection.may_equate_columns = protection.hides_rows() && may_equate_columns(listed);
+  protection.joins_groups = joins_groups(listed);
   protection.filters_after_scan = protection.needs_barrier && filters_after_scan(listed);
   if (std::ranges::any_of(listed.lineages(), &Lineage::is_distributed)) {
     protection.doubts.push_back({"CITUS_TABLE",

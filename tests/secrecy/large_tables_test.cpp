@@ -80,6 +80,22 @@ TEST_CASE("Everyday statements keep their indexes, however rows are hidden") {
       {{"SELECT e.id FROM events e JOIN accounts a ON a.id = e.account_id ORDER BY at DESC LIMIT 5", 180000}});
 }
 
+TEST_CASE("A view that joins to its groups sums up only the key or the partition that is asked for") {
+  const std::string parts = GENERATE(
+      "",
+      "PARTITION BY HASH (account_id); CREATE TABLE part PARTITION OF sums FOR VALUES WITH (MODULUS 1, REMAINDER 0)");
+  const Database db(fmt::format(R"(
+    CREATE TABLE sums (account_id int, n int, tenant_id int, PRIMARY KEY (account_id, n)) {};
+    INSERT INTO sums SELECT i / 3, i % 3, 1 FROM generate_series(1, 90000) i;
+    CREATE VIEW shares AS SELECT account_id, total FROM sums
+      JOIN (SELECT tenant_id, account_id, sum(n) AS total FROM sums GROUP BY 1, 2) t USING (tenant_id, account_id) WHERE {};
+    ANALYZE sums; GRANT SELECT ON shares TO agent_ro)",
+                                parts, own));
+  Server server(db.url(), "version: 1\ntenant: {}\nlimits: {max_cost: 600}\nviews: [{name: shares}]");
+  CHECK(server.outcome("SELECT sum(total) FROM shares") == "COST_EXCEEDED");
+  CHECK(server.value("SELECT sum(total) FROM shares WHERE account_id = 7") == 9);
+}
+
 TEST_CASE("A hidden row that passes a comparison does not reorder the rest, where a join removes it") {
   const Database db(fmt::format(R"(
     CREATE TABLE invoices AS SELECT i AS id, 1 + i % 2 AS tenant_id FROM generate_series(1, 4000) i;
