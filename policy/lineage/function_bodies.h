@@ -26,9 +26,9 @@ class FunctionBodies {
   bool any_changes_settings() const;
   bool any_has(const std::string& constant) const;
   // Each constant, of those that read a setting, that could be the name of another than the tenant's.
-  std::set<std::string> other_settings() const { return other_settings_in(setting_readers_); }
-  // Those beside the tenant's in a function with COALESCE.
-  std::set<std::string> settings_in_place_of_tenant() const;
+  std::set<std::string> other_settings() const;
+  // Those in an expression, and in the functions that it calls at any depth.
+  std::set<std::string> other_settings_read_by(const StoredNode& expression) const;
 
   // Of a function whose body is text.
   bool mentions(Oid function, const std::string& name) const;
@@ -40,13 +40,13 @@ class FunctionBodies {
   std::optional<std::string> column_kept_to_tenant(Oid function, const StoredRelation& relation) const;
 
  private:
-  std::set<std::string> other_settings_in(const std::set<Oid>& functions) const;
   void add_callers(std::set<Oid>& functions, const std::function<bool(Oid, const Name&)>& text_calls) const;
 
   const StoredSchema& schema_;
   std::map<Oid, std::string> texts_;  // In lower case.
   std::set<Oid> setting_readers_;
   std::set<Oid> tenant_readers_;
+  std::map<Oid, std::set<std::string>> other_settings_;  // Also those of the functions that each calls.
 };
 
 }  // namespace policy

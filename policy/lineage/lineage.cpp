@@ -36,7 +36,6 @@ Sources RowLineage::with_relatives(Sources columns) const {
 }
 
 bool Switch::is_on_by(const std::string& value) const {
-  if (text.empty()) return !value.empty();
   const std::string lower = base::ascii_lower(value);
   return text == "true" ? !base::is_any_of(lower, {"", "0", "f", "false", "no", "off"})
                         : lower.find(base::ascii_lower(text)) != std::string::npos;

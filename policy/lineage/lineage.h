@@ -81,8 +81,7 @@ struct RowLineage {
   Sources with_relatives(Sources columns) const;
 };
 
-// A condition admits other tenants' rows if a custom setting has this text: for "true", any that is not off, and for an
-// empty one, any at all.
+// A condition admits other tenants' rows if a custom setting has this text: for "true", any that is not off.
 struct Switch {
   std::string setting;
   std::string text;

@@ -125,7 +125,8 @@ Reach Reaches::through(const ScanColumn& restricted, const ScanColumn& other) co
       (base::overlap(scan.signs->columns, tenant_.all) || tenant_.strongest_claim(scan.signs->columns) != Claim::none))
     return Reach::all;
   // Where the table's own column could have tied it, a guess at a key will not do.
-  const bool needs_proof = scan.signs && tenant_.strongest_claim(scan.signs->columns) == Claim::certain;
+  const bool needs_proof =
+      scan.signs && (tenant_.may_be_more || tenant_.strongest_claim(scan.signs->columns) == Claim::certain);
   const auto is_unique = [&](const ScanColumn& column) { return needs_proof ? column.is_identity : column.is_unique; };
   const Reach theirs = reach_[other.scan];
   if (theirs == Reach::own && (is_by_tenant || is_unique(other))) return Reach::own;

@@ -29,6 +29,7 @@ struct TenantColumns {
   std::set<std::string> direct;  // They hold the tenant itself. The rest only lead to it, as order_id does.
   std::string own_name;          // The setting's, or the claim's.
   bool are_of_a_person = false;  // Who may be meant to see other people's rows.
+  bool may_be_more = false;      // These are only what one query compares.
 
   // By its name, in any spelling.
   bool may_hold_tenant(const std::string& name) const;

@@ -18,7 +18,7 @@ bool is_in_a_key(const StoredRelation& table, const std::string& column) {
 }
 
 bool may_point_elsewhere(const StoredRelation& table, const StoredColumn& column) {
-  if (column.name == "id") return false;
+  if (column.name == "id") return column.is_foreign_key;
   const std::vector<std::string> named = tables_named_by(column.name, table.name.name);
   if (base::contains(named, base::Words(table.name.name).joined())) return false;
   const bool is_primary = storage_of(table, column, {}).is_key;

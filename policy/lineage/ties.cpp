@@ -52,7 +52,7 @@ void restrict_rows_found(const Lookup& lookup, Scans& scans) {
 
 // A lookup is certain where a join would tie the row too, whichever further tenant's columns there turn out to be.
 void weigh(std::vector<Tie>& to_tenant, const std::vector<Link>& links, const Scans& scans) {
-  TenantColumns known;
+  TenantColumns known{.may_be_more = true};
   for (const auto& [name, is_equal] : scans.compared_with_tenant) {
     if (is_equal) known.direct.insert(name);
   }

@@ -121,6 +121,7 @@ Ties QueryTracer::ties_of(const StoredNode& wrapped) {
   if (condition.kind == "SUBLINK") return ties_of_subquery(condition);
   if (is_test_for_null(condition)) return {.null_columns = value_of(condition["arg"], false).origins};
   if (condition.kind != "FUNCEXPR" || !is_deliberate(condition)) return {};
+  note_other_settings(condition);
   std::vector<ColumnLineage> arguments;
   arguments.reserve(operands.size());
   for (const StoredNode& argument : operands) arguments.push_back(value_of(argument, false));
@@ -195,21 +196,10 @@ bool QueryTracer::is_tenant_setting(const StoredNode& expression) const {
   return base::contains(current_setting_ids, value["funcid"].number()) && shared_.tracer.names_tenant(value);
 }
 
-// As in coalesce(current_setting('app.act_as', true), <the tenant>), here or in a function.
-void QueryTracer::note_settings_in_its_place(const StoredNode& tenant) const {
-  Tracer& tracer = shared_.tracer;
-  const bool has_choice = tenant.contains([](const StoredNode& node) { return node.kind == "COALESCEEXPR"; });
-  tenant.contains([&](const StoredNode& node) {
-    const Oid called = node["funcid"].number();
-    if (has_choice && base::contains(current_setting_ids, called) && !tracer.names_tenant(node)) {
-      const std::string setting = node["args"].children.at(0).bytes();
-      if (base::contains(setting, '.')) tracer.switches().push_back({setting});
-    } else if (tracer.bodies().reads_tenant(called)) {
-      for (const std::string& setting : tracer.bodies().settings_in_place_of_tenant())
-        tracer.switches().push_back({setting});
-    }
-    return false;
-  });
+// Any other setting that it reads may stand in for the tenant, as in coalesce(current_setting('app.act_as', true), …).
+void QueryTracer::note_other_settings(const StoredNode& about_tenant) const {
+  for (const std::string& setting : shared_.tracer.bodies().other_settings_read_by(about_tenant))
+    shared_.tracer.switches().push_back({setting, "true"});
 }
 
 Operand QueryTracer::operand(const StoredNode& expression) {
@@ -221,7 +211,7 @@ Operand QueryTracer::operand(const StoredNode& expression) {
   const StoredNode& bare = under_stored_casts(expression);
   side.replaces_null = bare.kind == "COALESCEEXPR" && under_stored_casts(bare["args"].children.at(0)).kind == "VAR";
   side.names_tenant = shared_.tracer.names_tenant(expression);
-  if (side.value.is_the_tenant) note_settings_in_its_place(expression);
+  if (side.value.is_the_tenant) note_other_settings(expression);
   const auto spans_rows = [](const StoredNode& node) { return node.kind == "QUERY" || node.kind == "AGGREF"; };
   if (bare.kind == "VAR" || expression.contains(spans_rows)) return side;
   expression.contains([&](const StoredNode& node) {

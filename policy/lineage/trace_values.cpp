@@ -34,7 +34,9 @@ bool QueryTracer::tells_only_presence(const StoredNode& node) {
   if (column == nullptr) return node.kind == "SUBLINK" && node["subLinkType"].number() == exists_link;
   if ((*column)["varattno"].number() == 0) return node.kind != "NULLTEST";
   const ColumnLineage value = value_of(*column, false);
-  return value.is_only_its_origins && std::ranges::none_of(value.origins, &ScanColumn::is_generated);
+  // A count of distinct values tells which are equal.
+  return value.is_only_its_origins && std::ranges::none_of(value.origins, &ScanColumn::is_generated) &&
+         (!node["aggdistinct"] || std::ranges::all_of(value.origins, &ScanColumn::is_key));
 }
 
 ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown) {

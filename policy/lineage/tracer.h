@@ -162,7 +162,7 @@ class QueryTracer {
   bool admits_no_caller(const StoredNode& wrapped);
   bool cannot_give(const StoredNode& wrapped, const std::string& text) const;
   bool is_tenant_setting(const StoredNode& expression) const;
-  void note_settings_in_its_place(const StoredNode& tenant) const;
+  void note_other_settings(const StoredNode& about_tenant) const;
 
   const StoredNode& query_;
   QueryTracer* const outer_;

@@ -171,7 +171,7 @@ bool Listed::holds_only_the_tenant(const RelationColumn& column) const {
   if (!tenant.direct.contains(column.column)) return false;
   const Reaches reaches(scans(), tenant);
   for (std::size_t i = 0; i < scans().all.size(); ++i) {
-    const bool is_tied = column.column == "tenant_id" ? !reaches.is_open(i) : reaches.is_tie({i, column.column});
+    const bool is_tied = reaches.is_tie({i, column.column}) || (column.column == "tenant_id" && reaches.is_own(i));
     if (scans().all[i].table == column.relation && !is_tied) return false;
   }
   return true;
@@ -192,7 +192,6 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
       view.filters_rows() || !view.masks.empty() || (can_quote && (has_secrets || protection.has_policies));
   protection.can_fail_on_hidden_row = protection.hides_rows() && can_fail_on_hidden_row(listed);
   protection.has_rule_that_may_fail = has_rule_that_may_fail(listed);
-  add_revealing_indexes(listed, protection);
 
   if (!view.barrier && protection.needs_barrier) {
     protection.needs_barrier = rows_depend_on_caller(listed);
@@ -203,6 +202,7 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
     }
   }
   protection.may_equate_columns = protection.hides_rows() && may_equate_columns(listed);
+  add_revealing_indexes(listed, protection);
   protection.joins_groups = joins_groups(listed);
   protection.filters_after_scan = protection.needs_barrier && filters_after_scan(listed);
   if (std::ranges::any_of(listed.lineages(), &Lineage::is_distributed)) {

@@ -112,15 +112,16 @@ void add_revealing_indexes(const Listed& listed, Protection& protection) {
     const bool shows_whole_table =
         lineage->tables.contains(lineage->name) && !lineage->has_wider_child &&
         std::ranges::all_of(lineage->columns, [&](const auto& column) { return is_shown(listed, *lineage, column); });
-    if (lineage->indexes.empty() || shows_whole_table) continue;
-    const std::set<RelationColumn> shown = shown_as_stored(listed, *lineage);
+    if (lineage->indexes.empty()) continue;
+    const std::set<RelationColumn> shown = shows_whole_table ? Sources() : shown_as_stored(listed, *lineage);
     for (const auto& [table, indexes] : lineage->indexes) {
       for (const StoredIndex& index : indexes) {
         const auto reveals = [&, &table = table](const std::string& key) {
           return !shown.contains({table, key}) && may_be_read_in_order(index, listed, *lineage, {table, key}) &&
                  !listed.holds_only_the_tenant({table, key});
         };
-        if (std::ranges::none_of(index.keys, reveals)) continue;
+        const bool tells_of_rows = index.has_accidental_order && protection.hides_rows();
+        if (!tells_of_rows && (shows_whole_table || std::ranges::none_of(index.keys, reveals))) continue;
         protection.revealing_indexes.push_back(index.name);
         const auto relative = lineage->relatives.lower_bound({table, {}});
         protection.has_unnamed_revealing_indexes |= relative != lineage->relatives.end() && relative->first == table;

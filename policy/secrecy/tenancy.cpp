@@ -66,7 +66,7 @@ TenantFacts tenant_facts_of(const Catalog& catalog, TenantReaders readers) {
   TenantFacts facts{.columns = {.direct = {"tenant_id"}},
                     .tables = std::move(readers.tables),
                     .tied_tables = std::move(readers.tied_tables)};
-  auto& [all, direct, own_name, are_of_a_person] = facts.columns;
+  auto& [all, direct, own_name, are_of_a_person, may_be_more] = facts.columns;
   if (catalog.undecided_tenant) direct.insert(catalog.undecided_tenant->begin(), catalog.undecided_tenant->end());
   if (catalog.tenant) {
     own_name = own_name_of(*catalog.tenant);

@@ -93,7 +93,7 @@ TEST_CASE("A view that joins to its groups sums up only the key or the partition
                                 parts, own));
   Server server(db.url(), "version: 1\ntenant: {}\nlimits: {max_cost: 600}\nviews: [{name: shares}]");
   CHECK(server.outcome("SELECT sum(total) FROM shares") == "COST_EXCEEDED");
-  CHECK(server.value("SELECT sum(total) FROM shares WHERE account_id = 7") == 9);
+  CHECK(server.value("SELECT sum(total) FROM shares WHERE account_id = 7") == "9");
 }
 
 TEST_CASE("A hidden row that passes a comparison does not reorder the rest, where a join removes it") {

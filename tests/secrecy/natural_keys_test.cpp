@@ -56,6 +56,20 @@ TEST_CASE("Only a declared id ties a table that has the tenant's column itself")
         "{name: v}, {name: p, key: [id]}", "0"}});
 }
 
+TEST_CASE("The same holds for a lookup, whichever column it finds the tenant by") {
+  const auto by = [](const std::string& key, const std::string& expected) {
+    return Case{"CREATE VIEW v AS SELECT * FROM docs WHERE ref_id IN (SELECT " + key +
+                    " FROM profiles WHERE org_id = current_setting('app.tenant_id')::int)",
+                "", expected};
+  };
+  const std::string shared =
+      "CREATE TABLE people (id int PRIMARY KEY); ALTER TABLE profiles ADD FOREIGN KEY (id) REFERENCES people;";
+  check_cases(
+      "CREATE TABLE profiles (id int PRIMARY KEY, user_id int UNIQUE, org_id int); CREATE TABLE docs (tenant_id int, "
+      "ref_id int)",
+      "tenant: {}", {by("id", "0"), by("user_id", "TENANT_LEAK"), {shared + by("id", "").script, "", "TENANT_LEAK"}});
+}
+
 TEST_CASE("The tenant is the id of an organisation, and not of its members") {
   const auto named = [](const std::string& table, const std::string& expected) {
     return Case{"CREATE TABLE " + table + " (id int PRIMARY KEY, org_id int); CREATE VIEW v AS SELECT * FROM " + table +

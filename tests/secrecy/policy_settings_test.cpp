@@ -74,17 +74,22 @@ TEST_CASE("So must one that a function reads") {
 }
 
 TEST_CASE("A setting that can stand in for the tenant must be unset") {
-  const std::string choice = "coalesce(current_setting('app.act_as', true), current_setting('app.tenant_id'))::int";
-  const std::string tenant = GENERATE(false, true) ? "me()" : choice;
+  Database db(R"(CREATE TABLE t (tenant_id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY; GRANT SELECT ON t TO agent_ro;
+    CREATE FUNCTION me() RETURNS int STABLE RETURN current_setting('app.tenant_id')::int;
+    CREATE FUNCTION other() RETURNS int STABLE LANGUAGE sql SET search_path = '' AS $$SELECT current_setting('app.act_as', true)::int$$;
+    CREATE FUNCTION either() RETURNS int STABLE LANGUAGE plpgsql SET search_path = public
+      AS 'BEGIN IF other() > 0 THEN RETURN other(); END IF; RETURN me(); END';
+    CREATE FUNCTION is_mine(n int) RETURNS bool STABLE RETURN n = me() OR n = other())");
   const std::string setting = GENERATE("app.act_as", "app.colour");
-  const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY;
-    CREATE FUNCTION me() RETURNS int STABLE LANGUAGE sql AS $$SELECT {}$$;
-    CREATE POLICY p ON t USING (tenant_id = {}); GRANT SELECT ON t TO agent_ro;
-    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET {} = 2', current_database()); END$$)",
-                                choice, tenant, setting));
-  CAPTURE(tenant, setting);
-  CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") ==
-        (setting == "app.act_as" ? "UNSAFE_SETUP" : "ok"));
+  db.run("DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET " + setting + " = 2', current_database()); END$$");
+  for (const char* condition :
+       {"tenant_id = coalesce(current_setting('app.act_as', true)::int, me())", "tenant_id = either()",
+        "tenant_id = ANY (ARRAY[other(), me()])", "is_mine(tenant_id)"}) {
+    db.run(fmt::format("DROP POLICY IF EXISTS p ON t; CREATE POLICY p ON t USING ({})", condition));
+    CAPTURE(condition, setting);
+    CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") ==
+          (setting == "app.act_as" ? "UNSAFE_SETUP" : "ok"));
+  }
 }
 
 TEST_CASE("A claim beside the tenant admits no row only if the server writes the claims") {

@@ -67,6 +67,8 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
         "count(n) FROM cards",
         "{name: v}, {name: cards, hide: [number, n]}", "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT count(number), count(s.*) AS n FROM (TABLE cards) s", hidden, "1"},
+       {"CREATE VIEW v AS SELECT count(DISTINCT number) FROM cards", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT count(DISTINCT id) FROM cards", "{name: v}, {name: cards, hide: [id]}", "1"},
        {"CREATE VIEW v AS SELECT count(number), max(id) FROM cards WHERE number IS NOT NULL", hidden, "1"},
        {"CREATE VIEW v AS SELECT number AS n FROM cards", hidden, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT number AS n FROM cards", "{name: v, mask: {n: hash}}, {name: cards, hide: [number]}",
@@ -303,7 +305,7 @@ TEST_CASE("No step of a view or an entry's sql may sort by what is hidden") {
            {"WITH n AS (SELECT *, lower(email) e FROM t) SELECT n.id, n.email FROM n JOIN t ON t.name = e", bypassed},
            {"SELECT DISTINCT ON (national_id) id, national_id AS email FROM t", bypassed},
            {"SELECT max(email) AS email, count(DISTINCT email), array_agg(id) FROM t GROUP BY team", bypassed},
-           {"SELECT max(email) AS email, count(DISTINCT email), min(id) FROM t GROUP BY team", "0"},
+           {"SELECT max(DISTINCT email) AS email, min(id) FROM t GROUP BY team", "0"},
            {"SELECT id, born AS email FROM t JOIN (VALUES (current_date)) c(day) ON day = born", bypassed},
            {"SELECT id, email FROM t UNION SELECT id, email FROM t UNION ALL SELECT id, email FROM t", bypassed},
            {"SELECT id, born AS email FROM t JOIN (VALUES (current_date)) c(day) ON born BETWEEN day AND day + 7",
@@ -355,10 +357,22 @@ TEST_CASE("An index does not rank by a hidden column that is the tenant's only i
         server.select("SELECT id FROM contacts ORDER BY id")["rows"]);
 }
 
+TEST_CASE("A hash index does not order rows by what the hidden ones hold") {
+  Database db(R"(CREATE TABLE t (id int, tenant_id int, sku text); CREATE INDEX ON t USING hash (sku);
+    INSERT INTO t SELECT i, 1, 'k' || i % 500 FROM generate_series(1, 20000) i; ANALYZE t; GRANT SELECT ON t TO agent_ro;
+    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 0.01', current_database()); END$$)");
+  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t, " + with_own_rows + "}]");
+  const std::string sql = "SELECT id FROM t WHERE sku = 'k5'";
+  CHECK(server.select(sql).at("rows") == server.select(sql + " ORDER BY id").at("rows"));
+}
+
 TEST_CASE("A hidden tenant's column may order the rows only where it holds one tenant") {
   const std::string view = "CREATE VIEW v AS SELECT tenant_id, count(*) FROM t GROUP BY 1";
-  check_cases("CREATE TABLE t (tenant_id text)", "tenant: {}",
-              {{view, "{name: v, hide: [tenant_id], where: tenant_id = current_setting('app.tenant_id')}", "0"},
+  const std::string sellers = R"(CREATE TABLE buys (tenant_id text, t_id int);
+    CREATE VIEW v AS SELECT t.tenant_id, count(*) FROM buys b JOIN t ON id = t_id WHERE b.tenant_id = current_setting('app.tenant_id') GROUP BY 1)";
+  check_cases("CREATE TABLE t (id int PRIMARY KEY, tenant_id text)", "tenant: {}",
+              {{sellers, "{name: v, hide: [tenant_id]}", "RULES_BYPASSED"},
+               {view, "{name: v, hide: [tenant_id], where: tenant_id = current_setting('app.tenant_id')}", "0"},
                {view, "{name: v, hide: [tenant_id], bypasses_rls: true}", "RULES_BYPASSED"}});
 }
 

@@ -33,7 +33,8 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
            FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum)) END AS columns,
          CASE WHEN r.way = 'read' OR NOT c.relispartition THEN {generations} END AS generations,
          CASE WHEN r.way IN ('read', 'descendant') THEN to_json(ARRAY(
-           SELECT concat(indisprimary, ' ', indisunique, ' ', indpred IS NOT NULL, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indexrelid::regclass)
+           SELECT concat(indisprimary, ' ', indisunique, ' ', indpred IS NOT NULL, ' ', (pg_index_has_property(indexrelid, 'index_scan')
+                         AND NOT pg_index_column_has_property(indexrelid, 1, 'orderable')) IS TRUE, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indexrelid::regclass)
            FROM pg_index WHERE {is_own_index} AND indisvalid ORDER BY indexrelid)) END AS indexes,
          {partition_key} AS partition_key,
          array_to_string(ARRAY(SELECT unnest(stxkeys) FROM pg_statistic_ext WHERE stxrelid = c.oid AND 'm' = ANY (stxkind) ORDER BY 1), ' ') AS joint_statistics,
@@ -203,13 +204,17 @@ void add_columns(const Row& row, policy::StoredRelation& relation) {
   for (const std::string& text : row.texts("indexes")) {
     Words words(text);
     policy::StoredIndex index{.is_primary = words.flag(), .is_unique = words.flag(), .is_partial = words.flag()};
+    const bool is_unordered = words.flag();
     const std::int64_t keys = words.number();
     const std::int64_t all = words.number();
     for (std::int64_t i = 0; i < all; ++i) {
       const policy::StoredColumn& column = numbered(words.number());
-      if (i == 0)
+      if (i == 0) {
         index.is_on_key =
             (index.is_primary && is_type_of_keys(column.type)) || column.is_foreign_key || column.name == "id";
+        index.has_accidental_order =
+            is_unordered && (base::contains(policy::everyday_type_ids, column.type) || is_type_of_keys(column.type));
+      }
       index.keys.push_back(column.name);
     }
     index.keys.resize(static_cast<std::size_t>(keys));
