@@ -33,6 +33,8 @@ constexpr Oid set_config_id = 2078;
 constexpr std::array<Oid, 2> current_setting_ids{2077, 3294};
 // Those that ask about the current role.
 constexpr std::array<Oid, 2> has_role_ids{2709, 2710};
+// Sums and averages of integers and numerics, and the least and greatest text: the same in any order.
+constexpr std::array<Oid, 8> steady_aggregate_ids{2100, 2101, 2102, 2103, 2107, 2114, 2129, 2145};
 // array_agg, string_agg and the like, whose values show the order of their rows.
 constexpr std::array<Oid, 9> collecting_aggregate_ids{2335, 2901, 3175, 3197, 3267, 3270, 3538, 3545, 4053};
 // Those, and window functions, that refuse some JSON, arrays of two sizes or a bad fraction or position.

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <cctype>
-#include <sstream>
 #include <utility>
 
 #include "base/text.h"
 #include "base/word_list.h"
+#include "policy/lineage/other_settings.h"
 #include "policy/lineage/tenant_filter.h"
 #include "policy/parse/expressions.h"
 #include "policy/parse/tokens.h"
@@ -90,31 +90,6 @@ bool is_about_the_role(const StoredNode& node) {
          base::contains(has_role_ids, node["funcid"].number());
 }
 
-std::set<std::string> texts_in(const StoredNode& tree) {
-  std::set<std::string> texts;
-  tree.contains([&](const StoredNode& node) {
-    if (node["consttype"].number() == text_type_id) texts.insert(node.bytes());
-    return false;
-  });
-  return texts;
-}
-
-std::set<std::string> texts_in(const StoredFunction& function) {
-  if (function.has_standard_body) return texts_in(read_node_tree(function.body));
-  std::set<std::string> texts;
-  std::istringstream pieces(function.body);
-  for (std::string piece; std::getline(pieces, piece, '\'');) texts.insert(piece);
-  return texts;
-}
-
-std::set<std::string> settings_among(std::set<std::string> texts, const std::string& except) {
-  std::erase_if(texts, [&](const std::string& text) {
-    return base::ascii_lower(text) == base::ascii_lower(except) || !base::contains(text, '.') ||
-           !std::ranges::all_of(text, [](char c) { return c == '.' || is_in_word(c); });
-  });
-  return texts;
-}
-
 }  // namespace
 
 // A mention is enough for doubt. Trust takes a call, outside any comment: Supabase's auth.email() is not a column
@@ -141,15 +116,7 @@ FunctionBodies::FunctionBodies(const StoredSchema& schema) : schema_(schema) {
     }
   }
   add_callers(setting_readers_, [&](Oid caller, const Name& function) { return mentions(caller, function.name); });
-  const auto calls = [&](Oid caller, const Name& function) { return has_call(code[caller], function); };
-  add_callers(tenant_readers_, calls);
-  for (const Oid id : setting_readers_) {
-    const std::set<std::string> names = settings_among(texts_in(schema.functions.at(id)), setting);
-    if (names.empty()) continue;
-    std::set<Oid> callers{id};
-    add_callers(callers, calls);
-    for (const Oid caller : callers) base::insert_all(other_settings_[caller], names);
-  }
+  add_callers(tenant_readers_, [&](Oid caller, const Name& function) { return has_call(code[caller], function); });
 }
 
 void FunctionBodies::add_callers(std::set<Oid>& functions,
@@ -242,20 +209,19 @@ bool FunctionBodies::any_has(const std::string& constant) const {
   });
 }
 
-std::set<std::string> FunctionBodies::other_settings() const {
-  std::set<std::string> names;
-  for (const auto& [function, its_own] : other_settings_) base::insert_all(names, its_own);
-  return names;
-}
-
-std::set<std::string> FunctionBodies::other_settings_read_by(const StoredNode& expression) const {
-  std::set<std::string> names = settings_among(texts_in(expression), schema_.tenant_setting);
-  expression.contains([&](const StoredNode& node) {
-    const auto called = other_settings_.find(node["funcid"].number());
-    if (called != other_settings_.end()) base::insert_all(names, called->second);
-    return false;
-  });
-  return names;
+std::set<std::string> FunctionBodies::other_settings(Oid function) const {
+  std::set<Oid> called{function};
+  for (std::size_t known = 0; std::exchange(known, called.size()) != called.size();) {
+    for (const Oid reader : setting_readers_) {
+      const auto calls_it = [&](Oid caller) {
+        return mentions(caller, schema_.functions.at(caller).has_standard_body
+                                    ? fmt::format("funcid {}", reader)
+                                    : schema_.functions.at(reader).name.name);
+      };
+      if (!called.contains(reader) && std::ranges::any_of(called, calls_it)) called.insert(reader);
+    }
+  }
+  return other_settings_in(schema_, called, {});
 }
 
 bool FunctionBodies::mentions(Oid function, const std::string& name) const {

@@ -25,10 +25,9 @@ class FunctionBodies {
   // Also a view or a policy that calls set_config itself.
   bool any_changes_settings() const;
   bool any_has(const std::string& constant) const;
-  // Each constant, of those that read a setting, that could be the name of another than the tenant's.
-  std::set<std::string> other_settings() const;
-  // Those in an expression, and in the functions that it calls at any depth.
-  std::set<std::string> other_settings_read_by(const StoredNode& expression) const;
+  const std::set<Oid>& setting_readers() const { return setting_readers_; }
+  // As other_settings_in, for this one and those that it calls.
+  std::set<std::string> other_settings(Oid function) const;
 
   // Of a function whose body is text.
   bool mentions(Oid function, const std::string& name) const;
@@ -46,7 +45,6 @@ class FunctionBodies {
   std::map<Oid, std::string> texts_;  // In lower case.
   std::set<Oid> setting_readers_;
   std::set<Oid> tenant_readers_;
-  std::map<Oid, std::set<std::string>> other_settings_;  // Also those of the functions that each calls.
 };
 
 }  // namespace policy

@@ -35,12 +35,6 @@ Sources RowLineage::with_relatives(Sources columns) const {
   return columns;
 }
 
-bool Switch::is_on_by(const std::string& value) const {
-  const std::string lower = base::ascii_lower(value);
-  return text == "true" ? !base::is_any_of(lower, {"", "0", "f", "false", "no", "off"})
-                        : lower.find(base::ascii_lower(text)) != std::string::npos;
-}
-
 const ColumnLineage* Lineage::column(std::string_view wanted) const {
   const auto found = std::ranges::find(columns, wanted, &ColumnLineage::name);
   return found == columns.end() ? nullptr : &*found;
@@ -56,8 +50,13 @@ Lineage trace_lineage(const StoredSchema& schema, Oid relation) {
   const FunctionBodies bodies(schema);
   Tracer tracer(schema, bodies);
   const Traced& traced = tracer.relation(relation, true);
-  Lineage lineage{traced,       relation,          schema.relations.at(relation).name, traced.columns,
-                  traced.scans, tracer.switches(), bodies.any_changes_settings()};
+  Lineage lineage{traced,
+                  relation,
+                  schema.relations.at(relation).name,
+                  traced.columns,
+                  traced.scans,
+                  tracer.all_switches(),
+                  bodies.any_changes_settings()};
   std::erase_if(lineage.columns, [](const ColumnLineage& column) { return column.name.empty(); });
   for (ColumnLineage& column : lineage.columns) column.sources.erase({lineage.name, column.name});
   return lineage;
@@ -92,7 +91,9 @@ TenantReaders tenant_readers_in(const StoredSchema& schema, const std::set<std::
   Tracer tracer(schema, bodies);
   TenantReaders readers{.functions = bodies.tenant_readers()};
   for (const auto& [id, stored] : schema.functions) {
-    if (bodies.reads_tenant(id) && !tracer.function(id)->tables.empty()) readers.lookups.push_back(stored.name);
+    if (!bodies.reads_tenant(id)) continue;
+    readers.other_settings[stored.name].merge(bodies.other_settings(id));
+    if (!tracer.function(id)->tables.empty()) readers.lookups.push_back(stored.name);
   }
   for (const auto& [id, stored] : schema.relations) {
     if (stored.policies.empty() && stored.conditions_for_writes.empty() && stored.definition.empty()) continue;

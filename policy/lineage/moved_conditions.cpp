@@ -60,6 +60,21 @@ int count_columns(const StoredNode& node) {
 
 bool yields_to_conditions(const StoredNode& query) { return has_loose_groups(query) || shows_a_comparison(query); }
 
+// Of two equal numerics at different scales, a group or max gives either. A sum of floats is rounded as it goes.
+bool depends_on_order(const StoredNode& query) {
+  const auto is_unsteady = [](const StoredNode& node) {
+    if (node.kind != "AGGREF") return false;
+    const Oid type = node["aggtype"].number();
+    const bool is_exact =
+        type == boolean_type_id || base::contains(integer_type_ids, type) || base::contains(time_type_ids, type);
+    const Oid id = node["aggfnoid"].number();
+    return !(is_exact && id < first_recent_oid) && !base::contains(steady_aggregate_ids, id);
+  };
+  return query["hasDistinctOn"].is_true() || query["hasWindowFuncs"].is_true() ||
+         ((query["groupClause"] || query["distinctClause"] || query["hasAggs"].is_true() || query["setOperations"]) &&
+          (query.contains(is_unsteady) || has_loose_groups(query)));
+}
+
 bool compares_columns(const StoredNode& condition) {
   return condition.kind == "BOOLEXPR" ? std::ranges::any_of(condition["args"].children, compares_columns)
                                       : count_columns(condition) > 1;

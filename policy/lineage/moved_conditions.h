@@ -7,6 +7,7 @@
 namespace policy {
 
 bool yields_to_conditions(const StoredNode& query);
+bool depends_on_order(const StoredNode& query);
 bool compares_columns(const StoredNode& condition);
 
 }  // namespace policy

@@ -20,7 +20,8 @@ struct StoredColumn {
   bool has_own_collation = false;
   bool is_generated = false;
   bool is_virtual = false;
-  bool is_foreign_key = false;
+  bool references_a_table = false;
+  bool is_foreign_key = false;  // It does, and is an integer or a uuid.
   bool is_partition_key = false;
   bool has_joint_statistics = false;
   std::string generation;  // A node tree.

@@ -121,7 +121,6 @@ Ties QueryTracer::ties_of(const StoredNode& wrapped) {
   if (condition.kind == "SUBLINK") return ties_of_subquery(condition);
   if (is_test_for_null(condition)) return {.null_columns = value_of(condition["arg"], false).origins};
   if (condition.kind != "FUNCEXPR" || !is_deliberate(condition)) return {};
-  note_other_settings(condition);
   std::vector<ColumnLineage> arguments;
   arguments.reserve(operands.size());
   for (const StoredNode& argument : operands) arguments.push_back(value_of(argument, false));
@@ -173,11 +172,12 @@ bool QueryTracer::cannot_give(const StoredNode& wrapped, const std::string& text
   }
   // As auth.role() is, which gives a claim beside the tenant.
   if (value.kind == "FUNCEXPR") {
-    for (const std::string& setting : tracer.bodies().other_settings()) tracer.switches().push_back({setting, text});
+    if (!operands.empty() || !tracer.names_tenant(value)) return false;
+    for (const std::string& setting : tracer.bodies().other_settings(value["funcid"].number()))
+      tracer.switches().push_back({setting, text});
     if (tracer.bodies().reads_tenant_as_json()) tracer.switches().push_back({tracer.schema().tenant_setting, text});
     const auto has = [&](const std::string& word) { return tracer.bodies().any_has(word); };
-    return operands.empty() && tracer.names_tenant(value) &&
-           tracer.function(value["funcid"].number())->tables.empty() && !has(text) && !has("current_user") &&
+    return tracer.function(value["funcid"].number())->tables.empty() && !has(text) && !has("current_user") &&
            !has("session_user");
   }
   if (operands.size() != 2 || operands[1].kind != "CONST") return false;
@@ -196,12 +196,6 @@ bool QueryTracer::is_tenant_setting(const StoredNode& expression) const {
   return base::contains(current_setting_ids, value["funcid"].number()) && shared_.tracer.names_tenant(value);
 }
 
-// Any other setting that it reads may stand in for the tenant, as in coalesce(current_setting('app.act_as', true), …).
-void QueryTracer::note_other_settings(const StoredNode& about_tenant) const {
-  for (const std::string& setting : shared_.tracer.bodies().other_settings_read_by(about_tenant))
-    shared_.tracer.switches().push_back({setting, "true"});
-}
-
 Operand QueryTracer::operand(const StoredNode& expression) {
   Operand side{.value = value_of(expression, false), .varies = names_a_column(expression)};
   side.value.is_the_tenant |=
@@ -211,7 +205,6 @@ Operand QueryTracer::operand(const StoredNode& expression) {
   const StoredNode& bare = under_stored_casts(expression);
   side.replaces_null = bare.kind == "COALESCEEXPR" && under_stored_casts(bare["args"].children.at(0)).kind == "VAR";
   side.names_tenant = shared_.tracer.names_tenant(expression);
-  if (side.value.is_the_tenant) note_other_settings(expression);
   const auto spans_rows = [](const StoredNode& node) { return node.kind == "QUERY" || node.kind == "AGGREF"; };
   if (bare.kind == "VAR" || expression.contains(spans_rows)) return side;
   expression.contains([&](const StoredNode& node) {

@@ -130,7 +130,9 @@ Traced QueryTracer::trace() {
   result_.has_fallible_column |= is_fallible(query_["targetList"], shared_.tracer);
   for (const StoredNode& entry : query_["rtable"].children)
     result_.has_fallible_column |= entry["groupexprs"] && is_fallible(entry["groupexprs"], shared_.tracer);
-  if (picks_rows || query_["havingQual"] || query_["hasTargetSRFs"].is_true()) result_.leave_rows_out();
+  if (picks_rows) result_.leave_rows_out();
+  result_.depends_on_order |= depends_on_order(query_);
+  if (query_["havingQual"] || query_["hasTargetSRFs"].is_true()) result_.leave_rows_out();
   return std::move(result_);
 }
 

@@ -32,7 +32,7 @@ const StoredNode* column_tested_for_presence(const StoredNode& node) {
 bool QueryTracer::tells_only_presence(const StoredNode& node) {
   const StoredNode* column = column_tested_for_presence(node);
   if (column == nullptr) return node.kind == "SUBLINK" && node["subLinkType"].number() == exists_link;
-  if ((*column)["varattno"].number() == 0) return node.kind != "NULLTEST";
+  if ((*column)["varattno"].number() == 0) return node.kind != "NULLTEST" && !node["aggdistinct"];
   const ColumnLineage value = value_of(*column, false);
   // A count of distinct values tells which are equal.
   return value.is_only_its_origins && std::ranges::none_of(value.origins, &ScanColumn::is_generated) &&

@@ -79,6 +79,8 @@ void Traced::add_reads(const RowLineage& input) {
   has_unknown_source |= input.has_unknown_source;
   is_untraceable |= input.is_untraceable;
   yields_to_conditions |= input.yields_to_conditions;
+  depends_on_order |= input.depends_on_order;
+  filters_after_order |= input.filters_after_order;
   is_repeatable &= input.is_repeatable;
   can_quote_values |= input.can_quote_values;
   has_fallible_column |= input.has_fallible_column;
@@ -96,6 +98,7 @@ void Traced::add_reads(const RowLineage& input) {
 void Traced::leave_rows_out() {
   is_filtered = true;
   can_fail_on_hidden_row |= has_fallible_column;
+  filters_after_order |= depends_on_order;
 }
 
 // The entry is made first, which ends a search that comes back to it. What was traced from it meanwhile lacks its part,
@@ -148,6 +151,7 @@ Traced Tracer::trace_relation(Oid id, bool as_role) {
 
 Traced Tracer::view(const StoredRelation& stored) {
   const StoredNode actions = read_node_tree(stored.definition);
+  note_settings_in(actions);
   Traced traced = QueryTracer::trace(actions.children.at(0), *this, stored.is_invoker);
   if (stored.kind == 'v') return traced;
   // A materialized view holds the rows that its last refresh saw, whoever reads them now.
@@ -306,6 +310,7 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     traced.goes_around_policies |= traced.has_policy_that_filters && within_ != Within::views && !as_role;
     apply(condition, !policy.is_permissive && (as_role ? policy.applies_to_role : policy.is_for_all_roles));
     if (as_role && !policy.applies_to_role) continue;
+    note_settings_in(condition[0]);
     traced.policy_compares_columns |= compares_columns(condition[0]);
     if (traced.has_policies_in_force) add_failures_of_policy(condition[0], as_role, traced);
     if (policy.is_permissive) permitting.push_back(condition[0]);
@@ -348,7 +353,7 @@ Tracer& Tracer::for_policies() {
   if (is_for_policies_) return *this;
   if (!for_policies_) for_policies_ = std::make_unique<Tracer>(schema_, bodies_);
   for_policies_->is_for_policies_ = true;
-  for_policies_->switches_ = switches_;
+  for_policies_->met_ = met_;
   return *for_policies_;
 }
 
@@ -361,6 +366,22 @@ void Tracer::add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced)
     traced.relatives.insert(fields.relatives.begin(), fields.relatives.end());
     traced.not_inherited.insert(fields.not_inherited.begin(), fields.not_inherited.end());
   }
+}
+
+void Tracer::note_settings_in(const StoredNode& tree) {
+  tree.contains([this](const StoredNode& node) {
+    if (node.kind == "FUNCEXPR" && bodies_.reads_setting(node)) met_->arguments.merge(texts_in(node));
+    return false;
+  });
+}
+
+std::vector<Switch> Tracer::all_switches() const {
+  std::vector<Switch> all = met_->switches;
+  for (const std::string& setting : other_settings_in(schema_, bodies_.setting_readers(), met_->arguments)) {
+    if (std::ranges::count(met_->switches, setting, &Switch::setting) == 0)
+      all.push_back(Switch::of_unknown_use(setting));
+  }
+  return all;
 }
 
 bool Tracer::names_tenant(const StoredNode& expression) const {

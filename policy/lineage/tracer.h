@@ -42,7 +42,9 @@ class Tracer {
   bool can_quote_column(const StoredNode& expression);
   bool depends_on_tenant(const StoredNode& expression, bool as_role);
   bool may_read_setting(const StoredNode& expression, bool as_role);
-  std::vector<Switch>& switches() { return *switches_; }  // All that were met.
+  std::vector<Switch>& switches() { return met_->switches; }  // Those that an arm of a condition was seen to test.
+  // Those, and every other setting that was read.
+  std::vector<Switch> all_switches() const;
   const StoredSchema& schema() const { return schema_; }
   const FunctionBodies& bodies() const { return bodies_; }
 
@@ -58,6 +60,12 @@ class Tracer {
     bool was_met_again = false;
   };
 
+  struct SettingsMet {
+    std::vector<Switch> switches;
+    std::set<std::string> arguments;  // The texts that were given to what reads a setting.
+  };
+
+  void note_settings_in(const StoredNode& tree);
   const Traced& once(Oid id, Subject subject, const std::function<Traced()>& trace);
   Traced trace_relation(Oid id, bool as_role);
   const Traced* read_by(const StoredNode& node, bool as_role);  // The relation or function that it names, or null.
@@ -83,7 +91,7 @@ class Tracer {
   std::map<std::tuple<Oid, Subject, Within>, Entry> entries_;
   Within within_ = Within::views;
   std::size_t entries_made_ = 0;
-  std::shared_ptr<std::vector<Switch>> switches_ = std::make_shared<std::vector<Switch>>();
+  std::shared_ptr<SettingsMet> met_ = std::make_shared<SettingsMet>();
   bool is_for_policies_ = false;
   std::unique_ptr<Tracer> for_policies_;
 };
@@ -162,7 +170,6 @@ class QueryTracer {
   bool admits_no_caller(const StoredNode& wrapped);
   bool cannot_give(const StoredNode& wrapped, const std::string& text) const;
   bool is_tenant_setting(const StoredNode& expression) const;
-  void note_other_settings(const StoredNode& about_tenant) const;
 
   const StoredNode& query_;
   QueryTracer* const outer_;

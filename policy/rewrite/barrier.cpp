@@ -79,9 +79,11 @@ std::vector<std::string> order_of_its_own(const Source& source, std::vector<cons
   for (const Column* column : key) base::add_once(columns, column);
   std::vector<std::string> order;
   for (const Column* column : key.empty() ? columns : key) {
-    // Not every type has an order, but each has a text.
+    // Not every type has an order, but each has a text. That also tells 10 from 10.00, and 0 from -0.
     const std::string name = spelled_inside(*column);
-    order.push_back(has_only_comparisons(*column->facts)
+    const bool can_tie =
+        key.empty() && base::is_any_of(column->facts->type->base_name, {"numeric", "real", "double precision"});
+    order.push_back(has_only_comparisons(*column->facts) && !can_tie
                         ? name
                         : fmt::format("pg_catalog.concat({0}) COLLATE \"C\", {0} IS NULL", name));
   }

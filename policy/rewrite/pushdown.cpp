@@ -76,11 +76,12 @@ const Restriction& Pushdown::on(const Source& source) const {
   return found == restrictions_.end() ? none : found->second;
 }
 
-// Where a rule can fail, whether it does must not depend on a hidden row's values. Ids tell little.
+// Neither whether a rule fails nor how a tie is broken may depend on a hidden row's values. Ids tell little.
 bool Pushdown::can_be_compared_inside(const Column* column) const {
   if (column == nullptr || !column->facts->storage.is_stored || !column->facts->readable) return false;
   const View& view = *column->source->view;
-  return !original_.database.protections.at(&view).can_fail_on_hidden_row || is_id(view, *column->facts);
+  const Protection& protection = original_.database.protections.at(&view);
+  return !(protection.can_fail_on_hidden_row || protection.hidden_row_can_break_a_tie) || is_id(view, *column->facts);
 }
 
 // A qualified name means one side's own column, unless it is the name of a join.

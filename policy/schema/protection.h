@@ -35,6 +35,8 @@ struct Protection {
   bool can_quote_hidden_values = false;
   // Whether a rule fails could then depend on which hidden rows a comparison lets through to it.
   bool can_fail_on_hidden_row = false;
+  // Or which of the visible rows a sort puts first, and so what a window or an aggregate gives.
+  bool hidden_row_can_break_a_tie = false;
   // By a wider reckoning, and whether or not it hides rows: any call with a column may.
   bool has_rule_that_may_fail = false;
   // Their order tells of a column that is hidden or masked. A plan names no function's, and a partition's have names of

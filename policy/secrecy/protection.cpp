@@ -60,6 +60,30 @@ bool filters_after_scan(const Listed& listed) {
          });
 }
 
+// As RowLineage::depends_on_order. The types of the rules' values are not known here, but those of its columns are.
+bool rules_depend_on_order(const Listed& listed) {
+  const bool has_float = std::ranges::any_of(listed.facts.columns, [](const ColumnFacts& column) {
+    return base::is_any_of(column.type->base_name, {"real", "double precision"});
+  });
+  bool depends = false;
+  for_each_filter_node(listed.view, [&](const Node& node) {
+    const std::string_view name = node["funcname"].last_name();
+    const bool is_steady = base::is_any_of(name, {"count", "min", "max", "bool_and", "bool_or"}) ||
+                           (base::is_any_of(name, {"sum", "avg"}) && !has_float);
+    depends |=
+        node.is("WindowDef") || !node["distinctClause"].at(0).kind().empty() || (is_aggregate_call(node) && !is_steady);
+  });
+  return depends;
+}
+
+// A row that the scan of one table removes meets no sort.
+bool hidden_row_can_break_a_tie(const Listed& listed) {
+  return rules_depend_on_order(listed) || std::ranges::any_of(listed.row_sources(), [&](const Lineage* lineage) {
+           return lineage->depends_on_order && (lineage->filters_after_order || lineage->has_join ||
+                                                lineage->scans.all.size() > 1 || listed.view.filters_rows());
+         });
+}
+
 // The planner would estimate it from the raw values.
 bool has_a_test_for_a_mask(const Listed& listed) {
   return std::ranges::any_of(listed.facts.columns, [&](const ColumnFacts& column) {
@@ -203,6 +227,7 @@ Protection protection_of(const View& view, const ViewFacts& facts, const Surroun
   }
   protection.may_equate_columns = protection.hides_rows() && may_equate_columns(listed);
   add_revealing_indexes(listed, protection);
+  protection.hidden_row_can_break_a_tie = protection.needs_barrier && hidden_row_can_break_a_tie(listed);
   protection.joins_groups = joins_groups(listed);
   protection.filters_after_scan = protection.needs_barrier && filters_after_scan(listed);
   if (std::ranges::any_of(listed.lineages(), &Lineage::is_distributed)) {

@@ -128,8 +128,15 @@ bool has_switch_on(const Listed& listed) {
                ? tenant.json_key.empty()
                : each.is_on_by(listed.around.setting(each.setting));
   };
-  return std::ranges::any_of(listed.lineages(),
-                             [&](const Lineage* each) { return std::ranges::any_of(each->switches, is_on); });
+  std::vector<Switch> switches;
+  for (const Lineage* lineage : listed.lineages()) base::append(switches, lineage->switches);
+  if (filter_calls(listed.view, listed.around.catalog.allow.functions)) {
+    for (const auto& [function, settings] : listed.around.tenant_facts().other_settings) {
+      if (filter_calls(listed.view, {function}))
+        std::ranges::transform(settings, std::back_inserter(switches), Switch::of_unknown_use);
+    }
+  }
+  return std::ranges::any_of(switches, is_on);
 }
 
 }  // namespace

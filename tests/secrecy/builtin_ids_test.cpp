@@ -29,6 +29,8 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_proc", "proname", policy::collecting_aggregate_ids) ==
         "array_agg json_agg json_object_agg jsonb_agg jsonb_object_agg string_agg xmlagg 0");
   CHECK(names("pg_proc", "proargtypes[0]::regtype::text", std::array{policy::array_agg_id}) == "anynonarray 0");
+  CHECK(names("pg_proc", "proname || ':' || prorettype::regtype", policy::steady_aggregate_ids) ==
+        "avg:numeric max:text min:text sum:numeric 0");
   CHECK(names("pg_type", "typname", policy::json_type_ids) == "json jsonb 0");
   CHECK(names("pg_type", "typname", std::array{policy::uuid_type_id}) == "uuid 0");
   CHECK(names("pg_proc", "proname || pronargs", policy::has_role_ids) == "pg_has_role2 0");

@@ -1,5 +1,6 @@
 // Views that leave no rows out, and would still tell more to a condition that PostgreSQL moves into them.
 
+#include "tests/secrecy/setups.h"
 #include "tests/support/catch.h"
 #include "tests/support/server.h"
 
@@ -60,6 +61,28 @@ TEST_CASE("Nor does that for a flag which no row has") {
     return server.audit_events().back().at("cost").get<double>();
   };
   CHECK(cost_with("hiv") == cost_with("tbc"));
+}
+
+TEST_CASE("A hidden row that passes a comparison breaks no tie in a view's own sort") {
+  const std::string rows = GENERATE(
+      "SELECT DISTINCT ON (buyer_id, email) buyer_id, email, item AS x FROM orders ORDER BY buyer_id, email, day",
+      "SELECT buyer_id, email, lag(item) OVER (PARTITION BY buyer_id, email ORDER BY day) AS x FROM orders",
+      "SELECT buyer_id, email, string_agg(item::text, ',' ORDER BY day) AS x FROM orders GROUP BY 1, 2",
+      "SELECT buyer_id, email, round(10, item % 9) AS x FROM orders ORDER BY day, buyer_id");
+  const std::string sql =
+      fmt::format("SELECT email, x FROM ({}) s JOIN buyers ON id = buyer_id WHERE {}", rows, setups::own);
+  const Database db(R"(
+    CREATE TABLE buyers (id int PRIMARY KEY, tenant_id int); INSERT INTO buyers VALUES (1, 2), (2, 1), (3, 2);
+    CREATE TABLE orders AS SELECT 2 AS buyer_id, 'ann' AS email, 1 AS day, generate_series(1, 60) AS item;
+    INSERT INTO orders SELECT 1, 'kim', 0, generate_series(1, 3); ANALYZE;
+    CREATE VIEW v AS )" +
+                    sql + "; GRANT SELECT ON v TO agent_ro");
+  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: v}]");
+  const auto rows_from = [&](const std::string& bound) {
+    return server.select("SELECT x::text FROM v WHERE email = 'ann' OR email >= '" + bound + "'").at("rows");
+  };
+  CAPTURE(rows);
+  CHECK(rows_from("j") == rows_from("l"));
 }
 
 }  // namespace

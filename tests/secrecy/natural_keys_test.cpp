@@ -46,6 +46,9 @@ TEST_CASE("Only a declared id ties a table that has the tenant's column itself")
        with("(tenant_id int, id int)", "id", "TENANT_LEAK"),
        with("(tenant_id int, id int); CREATE UNIQUE INDEX ON p (tenant_id, abs(id))", "id", "TENANT_LEAK"),
        with("(tenant_id int, id int PRIMARY KEY); CREATE TABLE c (PRIMARY KEY (id)) INHERITS (p)", "id", "TENANT_LEAK"),
+       with("(tenant_id int, id numeric PRIMARY KEY); CREATE TABLE u (id numeric PRIMARY KEY); ALTER TABLE p ADD "
+            "FOREIGN KEY (id) REFERENCES u",
+            "id", "TENANT_LEAK"),
        with("(tenant_id int, user_id int UNIQUE)", "user_id", "TENANT_LEAK"),
        with("(tenant_id int, user_id int PRIMARY KEY)", "user_id", "TENANT_LEAK"),
        {R"(CREATE TABLE a (tenant_id int, id int PRIMARY KEY); CREATE TABLE b (LIKE a INCLUDING ALL);

@@ -79,17 +79,25 @@ TEST_CASE("A setting that can stand in for the tenant must be unset") {
     CREATE FUNCTION other() RETURNS int STABLE LANGUAGE sql SET search_path = '' AS $$SELECT current_setting('app.act_as', true)::int$$;
     CREATE FUNCTION either() RETURNS int STABLE LANGUAGE plpgsql SET search_path = public
       AS 'BEGIN IF other() > 0 THEN RETURN other(); END IF; RETURN me(); END';
-    CREATE FUNCTION is_mine(n int) RETURNS bool STABLE RETURN n = me() OR n = other())");
+    CREATE FUNCTION is_mine(n int) RETURNS bool STABLE RETURN n = me() OR n = other();
+    CREATE FUNCTION cfg(name text) RETURNS int STABLE RETURN current_setting('app.' || name, true)::int;
+    CREATE VIEW context AS SELECT coalesce(current_setting('app.act_as', true)::int, me()) AS who; GRANT SELECT ON context TO agent_ro)");
   const std::string setting = GENERATE("app.act_as", "app.colour");
-  db.run("DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET " + setting + " = 2', current_database()); END$$");
+  db.run("DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET " + setting + " = 0', current_database()); END$$");
   for (const char* condition :
        {"tenant_id = coalesce(current_setting('app.act_as', true)::int, me())", "tenant_id = either()",
-        "tenant_id = ANY (ARRAY[other(), me()])", "is_mine(tenant_id)"}) {
+        "tenant_id = ANY (ARRAY[other(), me()])", "is_mine(tenant_id)", "tenant_id IN (SELECT either())",
+        "tenant_id = (SELECT who FROM context)", "tenant_id = coalesce(cfg('act_as'), cfg('tenant_id'))"}) {
     db.run(fmt::format("DROP POLICY IF EXISTS p ON t; CREATE POLICY p ON t USING ({})", condition));
     CAPTURE(condition, setting);
     CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") ==
           (setting == "app.act_as" ? "UNSAFE_SETUP" : "ok"));
   }
+  db.run("DROP POLICY p ON t; ALTER TABLE t DISABLE ROW LEVEL SECURITY");
+  Server by_where(db.url(),
+                  "version: 1\ntenant: {}\nallow: {functions: [public.either]}\nviews: [{name: t, where: tenant_id = "
+                  "public.either()}]");
+  CHECK(by_where.outcome("TABLE t") == (setting == "app.act_as" ? "UNSAFE_SETUP" : "ok"));
 }
 
 TEST_CASE("A claim beside the tenant admits no row only if the server writes the claims") {

@@ -68,6 +68,10 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
         "{name: v}, {name: cards, hide: [number, n]}", "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT count(number), count(s.*) AS n FROM (TABLE cards) s", hidden, "1"},
        {"CREATE VIEW v AS SELECT count(DISTINCT number) FROM cards", hidden, "RULES_BYPASSED"},
+       {"CREATE VIEW v AS SELECT count(DISTINCT s) FROM (SELECT number FROM cards) s", hidden, "RULES_BYPASSED"},
+       {R"(CREATE FUNCTION f(n int) RETURNS text IMMUTABLE RETURN (SELECT number FROM cards WHERE id = n);
+           CREATE TABLE v (id int, copy text GENERATED ALWAYS AS (f(id)) STORED))",
+        hidden, "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT count(DISTINCT id) FROM cards", "{name: v}, {name: cards, hide: [id]}", "1"},
        {"CREATE VIEW v AS SELECT count(number), max(id) FROM cards WHERE number IS NOT NULL", hidden, "1"},
        {"CREATE VIEW v AS SELECT number AS n FROM cards", hidden, "RULES_BYPASSED"},
@@ -358,7 +362,8 @@ TEST_CASE("An index does not rank by a hidden column that is the tenant's only i
 }
 
 TEST_CASE("A hash index does not order rows by what the hidden ones hold") {
-  Database db(R"(CREATE TABLE t (id int, tenant_id int, sku text); CREATE INDEX ON t USING hash (sku);
+  Database db(
+      R"(CREATE DOMAIN code AS text; CREATE TABLE t (id int, tenant_id int, sku code); CREATE INDEX ON t USING hash (sku);
     INSERT INTO t SELECT i, 1, 'k' || i % 500 FROM generate_series(1, 20000) i; ANALYZE t; GRANT SELECT ON t TO agent_ro;
     DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 0.01', current_database()); END$$)");
   Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t, " + with_own_rows + "}]");

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "server/database/inspect/sql_parts.h"
 
 namespace database {
@@ -62,6 +63,8 @@ constexpr const char* follow_further = R"(
     UNION ALL SELECT inhparent, 'ancestor' FROM pg_inherits WHERE inhrelid = r.id AND r.way IN ('read', 'ancestor', 'descendant')
     UNION ALL SELECT inhparent, 'referenced' FROM pg_inherits WHERE inhrelid = r.id AND r.way = 'referenced'
     UNION ALL SELECT inhrelid, 'descendant' FROM pg_inherits WHERE inhparent = r.id AND r.way IN ('read', 'descendant')
+    UNION ALL SELECT refobjid, 'function' FROM pg_attrdef d JOIN pg_depend ON classid = d.tableoid AND objid = d.oid
+              WHERE adrelid = r.id AND r.way = 'read' AND refclassid = 'pg_proc'::regclass AND adbin::text LIKE '%{{VAR %'
     UNION ALL SELECT oprcode::oid, 'function' FROM pg_operator WHERE oid = r.id AND r.way = 'operator'
     UNION ALL SELECT atttypid, 'type' FROM pg_attribute WHERE attrelid = r.id AND atttypid >= 16384 AND r.way = 'read'
     UNION ALL SELECT greatest({inner_type}, typrelid), CASE typrelid WHEN 0 THEN 'type' ELSE 'read' END
@@ -165,6 +168,13 @@ bool is_type_of_keys(policy::Oid type) {
   return builtin && base::is_any_of(builtin->name, {"smallint", "integer", "bigint", "uuid"});
 }
 
+// The usual types of a GiST index, for which the server writes no comparison.
+bool is_never_compared(std::string_view type) {
+  const base::Words words(type.substr(0, type.find('(')));
+  return words.last().ends_with("range") ||
+         base::is_any_of(words.last(), {"geometry", "geography", "point", "box", "polygon", "tsvector", "ltree"});
+}
+
 void add_columns(const Row& row, policy::StoredRelation& relation) {
   std::vector<policy::StoredColumn>& columns = relation.columns;
   const std::vector<std::string> texts = row.texts("columns");  // Two for each.
@@ -198,6 +208,7 @@ void add_columns(const Row& row, policy::StoredRelation& relation) {
     for (const std::int64_t number : words.numbers()) {
       policy::StoredColumn& column = numbered(number);
       column.is_not_null &= target != 0;
+      column.references_a_table |= target != 0;
       column.is_foreign_key |= target != 0 && is_type_of_keys(column.type);
     }
   }
@@ -212,8 +223,7 @@ void add_columns(const Row& row, policy::StoredRelation& relation) {
       if (i == 0) {
         index.is_on_key =
             (index.is_primary && is_type_of_keys(column.type)) || column.is_foreign_key || column.name == "id";
-        index.has_accidental_order =
-            is_unordered && (base::contains(policy::everyday_type_ids, column.type) || is_type_of_keys(column.type));
+        index.has_accidental_order = is_unordered && !is_never_compared(column.declared_type);
       }
       index.keys.push_back(column.name);
     }
