@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "base/word_list.h"
-#include "policy/lineage/other_settings.h"
 #include "policy/lineage/tenant_filter.h"
 #include "policy/parse/expressions.h"
 #include "policy/parse/tokens.h"
@@ -207,21 +206,6 @@ bool FunctionBodies::any_has(const std::string& constant) const {
     return has_word(body.second, base::ascii_lower(constant)) ||
            body.second.find(as_stored_bytes(constant)) != std::string::npos;
   });
-}
-
-std::set<std::string> FunctionBodies::other_settings(Oid function) const {
-  std::set<Oid> called{function};
-  for (std::size_t known = 0; std::exchange(known, called.size()) != called.size();) {
-    for (const Oid reader : setting_readers_) {
-      const auto calls_it = [&](Oid caller) {
-        return mentions(caller, schema_.functions.at(caller).has_standard_body
-                                    ? fmt::format("funcid {}", reader)
-                                    : schema_.functions.at(reader).name.name);
-      };
-      if (!called.contains(reader) && std::ranges::any_of(called, calls_it)) called.insert(reader);
-    }
-  }
-  return other_settings_in(schema_, called, {});
 }
 
 bool FunctionBodies::mentions(Oid function, const std::string& name) const {

@@ -26,8 +26,6 @@ class FunctionBodies {
   bool any_changes_settings() const;
   bool any_has(const std::string& constant) const;
   const std::set<Oid>& setting_readers() const { return setting_readers_; }
-  // As other_settings_in, for this one and those that it calls.
-  std::set<std::string> other_settings(Oid function) const;
 
   // Of a function whose body is text.
   bool mentions(Oid function, const std::string& name) const;

@@ -91,9 +91,7 @@ TenantReaders tenant_readers_in(const StoredSchema& schema, const std::set<std::
   Tracer tracer(schema, bodies);
   TenantReaders readers{.functions = bodies.tenant_readers()};
   for (const auto& [id, stored] : schema.functions) {
-    if (!bodies.reads_tenant(id)) continue;
-    readers.other_settings[stored.name].merge(bodies.other_settings(id));
-    if (!tracer.function(id)->tables.empty()) readers.lookups.push_back(stored.name);
+    if (bodies.reads_tenant(id) && !tracer.function(id)->tables.empty()) readers.lookups.push_back(stored.name);
   }
   for (const auto& [id, stored] : schema.relations) {
     if (stored.policies.empty() && stored.conditions_for_writes.empty() && stored.definition.empty()) continue;
@@ -123,6 +121,7 @@ TenantReaders tenant_readers_in(const StoredSchema& schema, const std::set<std::
     const StoredNode value = read_node_tree(text);
     if (tracer.names_tenant(value)) readers.columns[column] |= !tracer.calls_a_lookup(value);
   }
+  readers.switches = tracer.all_switches();
   return readers;
 }
 

@@ -59,8 +59,9 @@ struct RowLineage {
   bool merges_rows = false;  // It groups them, so that a plan tells how many lie behind one.
   // A condition that PostgreSQL moves into it could learn more than its rows show.
   bool yields_to_conditions = false;
-  bool depends_on_order = false;          // A value can depend on which of two tied rows comes first.
-  bool filters_after_order = false;       // It leaves rows out after such a step.
+  bool depends_on_order = false;  // A value can depend on which of two tied rows comes first.
+  bool sorts_rows = false;
+  bool filters_after_order = false;       // It leaves rows out after a step of either kind.
   bool filter_depends_on_caller = false;  // It reads a setting, or the role's name.
   bool has_unknown_source = false;        // A function or a system catalog gives rows.
   bool is_untraceable = false;       // It may show anything: it runs SQL from a text, reads statistics, or is too deep.
@@ -100,13 +101,13 @@ struct Lineage : RowLineage {
 Lineage trace_lineage(const StoredSchema& schema, Oid relation);
 
 struct TenantReaders {
-  std::vector<Name> functions;                           // They read the tenant's setting, at any depth.
-  std::map<Name, std::set<std::string>> other_settings;  // That each of them reads.
-  std::vector<Name> lookups;                             // Those that read a table too.
-  std::map<std::string, bool> columns;                   // As Scans::compared_with_tenant, of all policies and views.
-  std::set<Name> tables;                                 // It does so with their `id`.
-  std::set<Name> views_of_the_tenant;                    // They give it as a column.
-  std::set<Name> tied_tables;                            // As tables_of_tenants finds them, in all views.
+  std::vector<Name> functions;          // They read the tenant's setting, at any depth.
+  std::vector<Name> lookups;            // Those of them that read a table too.
+  std::map<std::string, bool> columns;  // As Scans::compared_with_tenant, of all policies and views.
+  std::set<Name> tables;                // It does so with their `id`.
+  std::set<Name> views_of_the_tenant;   // They give it as a column.
+  std::set<Name> tied_tables;           // As tables_of_tenants finds them, in all views.
+  std::vector<Switch> switches;         // Of them all, since any may lie behind a function that a rule calls.
 };
 
 // `names` are those of tenants' columns.

@@ -13,8 +13,10 @@ namespace {
 std::set<std::string> texts_in(const StoredFunction& function) {
   if (function.has_standard_body) return texts_in(read_node_tree(function.body));
   std::set<std::string> texts;
-  std::istringstream pieces(function.body);
-  for (std::string piece; std::getline(pieces, piece, '\'');) texts.insert(piece);
+  for (const char quote : {'\'', '$'}) {
+    std::istringstream pieces(function.body);
+    for (std::string piece; std::getline(pieces, piece, quote);) texts.insert(piece);
+  }
   return texts;
 }
 
@@ -25,7 +27,15 @@ bool could_be_a_name(const std::string& text) {
 
 }  // namespace
 
-Switch Switch::of_unknown_use(const std::string& setting) { return {setting, names_a_switch(setting) ? "true" : ""}; }
+// Off is harmless for app.is_admin, and not for app.rls_enabled.
+Switch Switch::of_unknown_use(const std::string& setting) {
+  return {setting, names_a_switch(setting) && !base::ascii_lower(setting).ends_with("enabled") ? "true" : ""};
+}
+
+bool Switch::may_be_on_by(const std::string& value) const {
+  return is_on_by(value) ||
+         !base::is_any_of(base::ascii_lower(value), {"", "0", "f", "false", "no", "off", "on", "t", "true", "yes"});
+}
 
 bool Switch::is_on_by(const std::string& value) const {
   if (text.empty()) return !value.empty();
@@ -48,7 +58,7 @@ std::set<std::string> other_settings_in(const StoredSchema& schema, const std::s
   for (const Oid id : functions) texts.merge(texts_in(schema.functions.at(id)));
   // A helper may be given only the end of a setting's name.
   const std::string start = schema.tenant_setting.substr(0, schema.tenant_setting.rfind('.') + 1);
-  const bool has_helper = texts.contains(start);
+  const bool has_helper = texts.contains(start) || texts.contains(start + "%s");
   std::set<std::string> names;
   for (const std::string& text : texts) {
     const std::string name = has_helper && !base::contains(text, '.') ? start + text : text;

@@ -17,8 +17,12 @@ struct Switch {
   std::string setting;
   std::string text;
 
+  auto operator<=>(const Switch&) const = default;  // NOLINT(modernize-use-nullptr): it means the implied 0
+
   static Switch of_unknown_use(const std::string& setting);
   bool is_on_by(const std::string& value) const;
+  // A value that is no yes or no may name a tenant, for another use of the same setting.
+  bool may_be_on_by(const std::string& value) const;
 };
 
 std::set<std::string> texts_in(const StoredNode& tree);

@@ -49,6 +49,16 @@ std::size_t Scans::append(const Scans& other) {
   return offset;
 }
 
+void Scans::forget_ties() {
+  for (Scan& scan : all) {
+    scan.reach = Reach::all;
+    scan.proof = Proof::unless_null;
+    scan.tied_by.clear();
+    scan.equal_to_tenant.clear();
+    scan.tested_for_tenant.clear();
+  }
+}
+
 bool Scan::lacks_type_of(const std::string& column) const {
   return signs && signs->type_columns.contains(column) && !matched_columns.contains(signs->type_columns.at(column));
 }

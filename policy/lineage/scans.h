@@ -119,6 +119,8 @@ struct Scans {
   RelationColumn named(const ScanColumn& origin) const { return {all.at(origin.scan).table, origin.name}; }
   // Returns the number by which the other's scans have moved.
   std::size_t append(const Scans& other);
+  // What is stored was read for whoever stored it.
+  void forget_ties();
 };
 
 // Whose rows each scan gives, by its own ties and by what it is joined to.

@@ -18,11 +18,11 @@ bool is_in_a_key(const StoredRelation& table, const std::string& column) {
 }
 
 bool may_point_elsewhere(const StoredRelation& table, const StoredColumn& column) {
-  if (column.name == "id") return column.references_a_table;
+  if (column.references_a_table) return true;
   const std::vector<std::string> named = tables_named_by(column.name, table.name.name);
   if (base::contains(named, base::Words(table.name.name).joined())) return false;
   const bool is_primary = storage_of(table, column, {}).is_key;
-  return column.references_a_table || (!named.empty() && (!is_primary || names_a_person(column.name)));
+  return !named.empty() && (!is_primary || names_a_person(column.name));
 }
 
 }  // namespace

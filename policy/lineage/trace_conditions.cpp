@@ -167,22 +167,22 @@ bool QueryTracer::cannot_give(const StoredNode& wrapped, const std::string& text
   Tracer& tracer = shared_.tracer;
   if (base::contains(current_setting_ids, value["funcid"].number())) {
     if (!base::contains(operands.at(0).bytes(), '.')) return false;
-    if (!tracer.names_tenant(value)) tracer.switches().push_back({operands[0].bytes(), text});
+    if (!tracer.names_tenant(value)) tracer.switches().insert({operands[0].bytes(), text});
     return true;
   }
   // As auth.role() is, which gives a claim beside the tenant.
   if (value.kind == "FUNCEXPR") {
     if (!operands.empty() || !tracer.names_tenant(value)) return false;
-    for (const std::string& setting : tracer.bodies().other_settings(value["funcid"].number()))
-      tracer.switches().push_back({setting, text});
-    if (tracer.bodies().reads_tenant_as_json()) tracer.switches().push_back({tracer.schema().tenant_setting, text});
+    for (const std::string& setting : other_settings_in(tracer.schema(), tracer.bodies().setting_readers(), {}))
+      tracer.switches().insert({setting, text});
+    if (tracer.bodies().reads_tenant_as_json()) tracer.switches().insert({tracer.schema().tenant_setting, text});
     const auto has = [&](const std::string& word) { return tracer.bodies().any_has(word); };
     return tracer.function(value["funcid"].number())->tables.empty() && !has(text) && !has("current_user") &&
            !has("session_user");
   }
   if (operands.size() != 2 || operands[1].kind != "CONST") return false;
   if (value.kind == "OPEXPR" && tracer.names_tenant(value))
-    tracer.switches().push_back({tracer.schema().tenant_setting, text});
+    tracer.switches().insert({tracer.schema().tenant_setting, text});
   return !(value.kind == "COALESCEEXPR" && Switch{"", text}.is_on_by(operands[1].bytes())) &&
          cannot_give(operands[0], text);
 }

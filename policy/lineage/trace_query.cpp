@@ -133,6 +133,7 @@ Traced QueryTracer::trace() {
   if (picks_rows) result_.leave_rows_out();
   result_.depends_on_order |= depends_on_order(query_);
   if (query_["havingQual"] || query_["hasTargetSRFs"].is_true()) result_.leave_rows_out();
+  result_.sorts_rows |= static_cast<bool>(query_["sortClause"]);
   return std::move(result_);
 }
 

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "policy/builtins/allowlists.h"
 #include "policy/lineage/fallibility.h"
-#include "policy/lineage/moved_conditions.h"
 #include "policy/lineage/stored_columns.h"
 
 namespace policy {
@@ -80,6 +79,7 @@ void Traced::add_reads(const RowLineage& input) {
   is_untraceable |= input.is_untraceable;
   yields_to_conditions |= input.yields_to_conditions;
   depends_on_order |= input.depends_on_order;
+  sorts_rows |= input.sorts_rows;
   filters_after_order |= input.filters_after_order;
   is_repeatable &= input.is_repeatable;
   can_quote_values |= input.can_quote_values;
@@ -98,7 +98,7 @@ void Traced::add_reads(const RowLineage& input) {
 void Traced::leave_rows_out() {
   is_filtered = true;
   can_fail_on_hidden_row |= has_fallible_column;
-  filters_after_order |= depends_on_order;
+  filters_after_order |= depends_on_order || sorts_rows;
 }
 
 // The entry is made first, which ends a search that comes back to it. What was traced from it meanwhile lacks its part,
@@ -169,13 +169,7 @@ Traced Tracer::view(const StoredRelation& stored) {
   kept.columns = std::move(traced.columns);
   kept.scans = std::move(traced.scans);
   add_stored_order(traced, kept.scans.sorted_by);
-  for (Scan& scan : kept.scans.all) {
-    scan.reach = Reach::all;
-    scan.proof = Proof::unless_null;
-    scan.tied_by.clear();
-    scan.equal_to_tenant.clear();
-    scan.tested_for_tenant.clear();
-  }
+  kept.scans.forget_ties();
   for (ColumnLineage& column : kept.columns) {
     column.is_the_tenant = false;
     column.storage = {};
@@ -202,9 +196,10 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
     const auto is_so_in = [](const StoredRelation* child) { return is_unique(*child, "id"); };
     if (origin.name == "id") origin.is_unique &= std::ranges::all_of(descendants, is_so_in);
   }
-  add_generated_columns(stored, stored, traced);
+  Scans looked_up;
+  add_generated_columns(stored, stored, traced, looked_up);
   for (const StoredRelation* child : descendants) {
-    add_generated_columns(*child, stored, traced);
+    add_generated_columns(*child, stored, traced, looked_up);
     add_indexes(*child, stored.name, traced);
     traced.has_wider_child |= std::ranges::any_of(child->columns, [&](const StoredColumn& column) {
       return !column.name.empty() && std::ranges::count(stored.columns, column.name, &StoredColumn::name) == 0;
@@ -212,11 +207,15 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
   }
   if (schema_.may_have_tenants) traced.scans.all[0].signs = signs_of(id, descendants, traced);
   add_policies(stored, as_role, traced);
+  looked_up.forget_ties();
+  traced.scans.append(looked_up);
   return traced;
 }
 
-// Those of `stored` that `table`, which is the same or an ancestor, has too.
-void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRelation& table, Traced& traced) {
+// Those of `stored` that `table`, which is the same or an ancestor, has too. `looked_up` gains what their functions
+// read.
+void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRelation& table, Traced& traced,
+                                   Scans& looked_up) {
   for (const StoredColumn& own : stored.columns) {
     if (own.generation.empty()) continue;
     const auto i = static_cast<std::size_t>(std::ranges::find(table.columns, own.name, &StoredColumn::name) -
@@ -234,8 +233,11 @@ void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRel
           traced.columns[i].sources.insert({table.name, input});
         add_fields_of_type(stored.columns[index].type, traced.columns[i], traced);
       }
-      if (const Traced* called = function(node["funcid"].number()))
+      if (const Traced* called = function(node["funcid"].number())) {
         traced.columns[i].sources.merge(called->all_sources());
+        base::insert_all(traced.relations, called->relations);
+        looked_up.append(called->scans);
+      }
       std::ranges::for_each(node.children, add_inputs);
     };
     add_inputs(generation);
@@ -280,83 +282,6 @@ std::vector<const StoredRelation*> Tracer::add_relatives(Oid id, Traced& traced)
   return descendants;
 }
 
-// Which policies bind a view's owner is not known: any that permits might, and one that restricts might not.
-void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& traced) {
-  traced.has_row_security = stored.has_row_security;
-  traced.has_policies_in_force = stored.has_row_security && (stored.binds_role || !as_role);
-  traced.reads_policies_as_an_owner = stored.has_row_security && !as_role;
-  // Those that do not bind the role still say which columns are the tenant's.
-  const Traced bare = traced;
-  // Whether they bind a reader is asked of the database only along views, and not within a function or a policy.
-  const bool may_bind = (as_role && stored.binds_role && within_ != Within::definers_function) ||
-                        (stored.has_row_security && within_ == Within::views && !is_for_policies_);
-  std::vector<Scan> presumed;
-  const auto apply = [&](const std::vector<StoredNode>& conditions, bool is_in_force) {
-    if (schema_.tenant_setting.empty()) return;
-    Scans tied = traced.scans;
-    std::vector<Scan> unused;
-    const bool counts = is_in_force && may_bind;
-    QueryTracer::ties_of_policies(conditions, bare, for_policies(), as_role, counts ? presumed : unused)
-        .apply(tied, {0});
-    traced.scans.compared_with_tenant = tied.compared_with_tenant;
-    if (counts) traced.scans = std::move(tied);
-  };
-  std::vector<StoredNode> permitting;
-  for (const StoredPolicy& policy : stored.policies) {
-    const std::vector<StoredNode> condition{read_node_tree(policy.condition)};
-    traced.policy_reads_setting |= stored.binds_role && for_policies().may_read_setting(condition[0], as_role);
-    traced.has_policy_that_filters |=
-        traced.policy_reads_setting || (stored.binds_role && policy.applies_to_role && names_a_column(condition[0]));
-    traced.goes_around_policies |= traced.has_policy_that_filters && within_ != Within::views && !as_role;
-    apply(condition, !policy.is_permissive && (as_role ? policy.applies_to_role : policy.is_for_all_roles));
-    if (as_role && !policy.applies_to_role) continue;
-    note_settings_in(condition[0]);
-    traced.policy_compares_columns |= compares_columns(condition[0]);
-    if (traced.has_policies_in_force) add_failures_of_policy(condition[0], as_role, traced);
-    if (policy.is_permissive) permitting.push_back(condition[0]);
-  }
-  traced.goes_around_policies |= !as_role && traced.has_policy_that_filters && may_admit_more_for_others(stored);
-  apply(permitting, true);
-  // Its ties then rest on theirs, which can be weighed only once all the tenant's columns are known.
-  if (traced.scans.all[0].is_isolated()) base::append(traced.scans.all, presumed);
-}
-
-// What it looks up has policies and expressions of its own, which run for the rows that it then hides.
-void Tracer::add_failures_of_policy(const StoredNode& condition, bool as_role, Traced& traced) {
-  traced.can_quote_values |= for_policies().can_quote_column(condition);
-  traced.can_fail_on_hidden_row |= traced.has_fallible_column || is_fallible(condition, *this);
-  condition.contains([&](const StoredNode& node) {
-    const Traced* read = for_policies().read_by(node, as_role);
-    if (read == nullptr || read->tables.empty()) return false;
-    traced.can_quote_values |= read->can_quote_values;
-    traced.can_fail_on_hidden_row |= read->can_fail_on_hidden_row || read->has_fallible_column;
-    return false;
-  });
-}
-
-// Than for the role, even where they bind those others too.
-bool Tracer::may_admit_more_for_others(const StoredRelation& stored) {
-  const auto goes_around = [this](const StoredNode& node) {
-    const Traced* read = node["relid"] ? for_policies().read_by(node, false) : nullptr;
-    return read != nullptr && read->goes_around_policies;
-  };
-  return std::ranges::any_of(stored.policies, [&](const StoredPolicy& policy) {
-    const bool differs =
-        policy.is_permissive ? !policy.applies_to_role : policy.applies_to_role && !policy.is_for_all_roles;
-    return differs || read_node_tree(policy.condition).contains(goes_around);
-  });
-}
-
-// A policy may read its own table, or a view of it, which is then traced while that table is not. What comes of that
-// must not stand in for the view.
-Tracer& Tracer::for_policies() {
-  if (is_for_policies_) return *this;
-  if (!for_policies_) for_policies_ = std::make_unique<Tracer>(schema_, bodies_);
-  for_policies_->is_for_policies_ = true;
-  for_policies_->met_ = met_;
-  return *for_policies_;
-}
-
 void Tracer::add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced) {
   if (const auto inner = schema_.inner_types.find(type); inner != schema_.inner_types.end()) {
     add_fields_of_type(inner->second, column, traced);
@@ -376,7 +301,7 @@ void Tracer::note_settings_in(const StoredNode& tree) {
 }
 
 std::vector<Switch> Tracer::all_switches() const {
-  std::vector<Switch> all = met_->switches;
+  std::vector<Switch> all(met_->switches.begin(), met_->switches.end());
   for (const std::string& setting : other_settings_in(schema_, bodies_.setting_readers(), met_->arguments)) {
     if (std::ranges::count(met_->switches, setting, &Switch::setting) == 0)
       all.push_back(Switch::of_unknown_use(setting));

@@ -1,5 +1,5 @@
-// Builds a Lineage. Relations are traced in tracer.cpp; their signs of tenants, functions, queries, values and
-// conditions each in a trace_*.cpp.
+// Builds a Lineage. Relations are traced in tracer.cpp; their policies, signs of tenants, functions, queries, values
+// and conditions each in a trace_*.cpp.
 #pragma once
 
 #include <functional>
@@ -42,7 +42,7 @@ class Tracer {
   bool can_quote_column(const StoredNode& expression);
   bool depends_on_tenant(const StoredNode& expression, bool as_role);
   bool may_read_setting(const StoredNode& expression, bool as_role);
-  std::vector<Switch>& switches() { return met_->switches; }  // Those that an arm of a condition was seen to test.
+  std::set<Switch>& switches() { return met_->switches; }  // Those that an arm of a condition was seen to test.
   // Those, and every other setting that was read.
   std::vector<Switch> all_switches() const;
   const StoredSchema& schema() const { return schema_; }
@@ -61,7 +61,7 @@ class Tracer {
   };
 
   struct SettingsMet {
-    std::vector<Switch> switches;
+    std::set<Switch> switches;
     std::set<std::string> arguments;  // The texts that were given to what reads a setting.
   };
 
@@ -74,7 +74,8 @@ class Tracer {
   Traced view(const StoredRelation& stored);
   Traced table(Oid id, const StoredRelation& stored, bool as_role);
   Traced text_of_function(Oid id, std::set<Oid>& seen);
-  void add_generated_columns(const StoredRelation& stored, const StoredRelation& table, Traced& traced);
+  void add_generated_columns(const StoredRelation& stored, const StoredRelation& table, Traced& traced,
+                             Scans& looked_up);
   std::vector<const StoredRelation*> add_relatives(Oid id, Traced& traced) const;
   bool may_admit_more_for_others(const StoredRelation& stored);
   void add_failures_of_policy(const StoredNode& condition, bool as_role, Traced& traced);

@@ -77,12 +77,15 @@ std::vector<std::string> order_of_its_own(const Source& source, std::vector<cons
           : std::ssize(view.key);
   if (std::ssize(key) != whole_key) key.clear();
   for (const Column* column : key) base::add_once(columns, column);
+  // The catalog's word for a key is not enough: it may be NULL, or occur twice.
+  const bool is_proved = !key.empty() && view.key.empty();
+  for (const Column* column : is_proved ? std::vector<const Column*>() : columns) base::add_once(key, column);
   std::vector<std::string> order;
-  for (const Column* column : key.empty() ? columns : key) {
+  for (const Column* column : key) {
     // Not every type has an order, but each has a text. That also tells 10 from 10.00, and 0 from -0.
     const std::string name = spelled_inside(*column);
     const bool can_tie =
-        key.empty() && base::is_any_of(column->facts->type->base_name, {"numeric", "real", "double precision"});
+        !is_proved && base::is_any_of(column->facts->type->base_name, {"numeric", "real", "double precision"});
     order.push_back(has_only_comparisons(*column->facts) && !can_tie
                         ? name
                         : fmt::format("pg_catalog.concat({0}) COLLATE \"C\", {0} IS NULL", name));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "policy/parse/spliced_sql.h"
+#include "policy/rewrite/compared_columns.h"
 #include "policy/rewrite/original.h"
 
 namespace policy {
@@ -27,9 +28,6 @@ struct Comparison {
   bool is_equality() const { return symbol == "=" && form != Form::between; }
   bool rejects_null() const { return form != Form::is_null || is_negated; }
 };
-
-// Whether the planner may see the constants. One in a list it sees, and carries over to no other column.
-enum class Constants { shown, in_a_list, in_a_list_and_hidden, hidden };
 
 class Comparisons {
  public:
@@ -64,25 +62,8 @@ class Comparisons {
   const Original& original_;
 };
 
-// Keys tell little, and their statistics keep joins well planned. So the planner may see them, and what they are
-// compared with.
-bool is_key(const View& view, const ColumnFacts& column);
-// A key that stands for a row and says nothing of it, as an e-mail address would.
-bool is_id(const View& view, const ColumnFacts& column);
-// Of any key but such a text, whose histogram could be spelled out.
-bool has_public_statistics(const View& view, const ColumnFacts& column);
-// Partitions are pruned by a constant. The few values of an enum or a boolean are public, and cannot be bisected.
-Constants constants_for(const View& view, const ColumnFacts& column, const Protection& protection);
 // In the place of `shown`, where the column may be equated with another.
 Constants kept_to_its_column(const Comparison& comparison, const View& view, const ColumnFacts& column,
                              const Protection& protection);
-
-// Whether no comparison of the two can fail, and equal values compare alike with any constant.
-bool are_of_one_type(const ColumnFacts& a, const ColumnFacts& b);
-// Whether every built-in condition on a value of its type is a comparison, which cannot fail.
-bool has_only_comparisons(const ColumnFacts& column);
-// A type that holds each value of the column and of those of one type with it, spelled for a cast. Empty for an enum,
-// whose schema the role may not be allowed to name, and for a type that is never compared here.
-std::string widest_type_of(const ColumnFacts& column);
 
 }  // namespace policy

@@ -52,28 +52,48 @@ bool filters_after_scan(const Listed& listed) {
   bool has_step = lineages.size() != 1;
   for_each_filter_node(listed.view, [&](const Node& node) {
     has_step |= node["groupClause"] || node["distinctClause"] || node["larg"] || node.is("WindowDef") ||
-                node.is("RangeFunction") || node["valuesLists"];
+                node.is("RangeFunction") || node["valuesLists"] || node["sortClause"];
   });
-  return has_step || std::ranges::any_of(lineages, [](const Lineage* lineage) {
+  return has_step || std::ranges::any_of(lineages, [&](const Lineage* lineage) {
            return lineage->has_join || lineage->scans.all.size() != 1 || lineage->merges_rows ||
-                  !lineage->is_repeatable;
+                  !lineage->is_repeatable || lineage->filters_after_order ||
+                  (lineage->sorts_rows && listed.view.filters_rows());
          });
 }
 
-// As RowLineage::depends_on_order. The types of the rules' values are not known here, but those of its columns are.
+// Its equal values are alike, unlike 10 and 10.00, and a sum of them is not rounded.
+bool is_exact(const ColumnFacts& column) {
+  const std::string& type = column.type->base_name;
+  const bool has_scale = type == "numeric" && base::contains(column.declared_type, '(');
+  return !column.has_own_collation &&
+         (has_scale || !column.type->enum_values.empty() ||
+          base::is_any_of(type, {"smallint", "integer", "bigint", "boolean", "uuid", "text", "character varying",
+                                 "date", "timestamp without time zone", "timestamp with time zone"}));
+}
+
+// As RowLineage::depends_on_order. The types of the rules' values are not known here, but those of their inputs are.
 bool rules_depend_on_order(const Listed& listed) {
-  const bool has_float = std::ranges::any_of(listed.facts.columns, [](const ColumnFacts& column) {
-    return base::is_any_of(column.type->base_name, {"real", "double precision"});
-  });
+  if (!listed.facts.governed) return false;
+  std::set<std::string> inexact;
+  for (const auto& [view, relation] : listed.facts.governed->relations) {
+    for (const ColumnFacts& column : relation->columns) {
+      if (!is_exact(column)) inexact.insert(column.name);
+    }
+  }
   bool depends = false;
+  bool merges = false;
+  bool has_inexact = false;
   for_each_filter_node(listed.view, [&](const Node& node) {
-    const std::string_view name = node["funcname"].last_name();
-    const bool is_steady = base::is_any_of(name, {"count", "min", "max", "bool_and", "bool_or"}) ||
-                           (base::is_any_of(name, {"sum", "avg"}) && !has_float);
+    const bool is_steady =
+        base::is_any_of(node["funcname"].last_name(), {"count", "min", "max", "sum", "avg", "bool_and", "bool_or"});
     depends |=
         node.is("WindowDef") || !node["distinctClause"].at(0).kind().empty() || (is_aggregate_call(node) && !is_steady);
+    merges |= node["groupClause"] || node["distinctClause"] || (node["larg"] && node.is("SelectStmt")) ||
+              is_aggregate_call(node);
+    has_inexact |= (node.is("ColumnRef") && (ends_in_star(node) ? !inexact.empty() : names_column(node, inexact))) ||
+                   base::is_any_of(node["typeName"]["names"].last_name(), {"float4", "float8", "citext"});
   });
-  return depends;
+  return depends || (merges && has_inexact);
 }
 
 // A row that the scan of one table removes meets no sort.

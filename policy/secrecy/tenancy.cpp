@@ -70,7 +70,7 @@ TenantFacts tenant_facts_of(const Catalog& catalog, TenantReaders readers) {
   if (catalog.undecided_tenant) direct.insert(catalog.undecided_tenant->begin(), catalog.undecided_tenant->end());
   if (catalog.tenant) {
     own_name = own_name_of(*catalog.tenant);
-    facts.other_settings = std::move(readers.other_settings);
+    facts.switches = std::move(readers.switches);
     direct.insert(own_name);
     facts.filter = {catalog.tenant->setting, std::move(readers.functions), std::move(readers.lookups)};
     for (const View& view : catalog.views) add_what_rules_compare(view, readers.views_of_the_tenant, facts);

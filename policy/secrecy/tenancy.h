@@ -20,7 +20,7 @@ struct TenantFacts {
   // The names, with their words run together, of the tables whose own names or columns' names suggest tenants' rows.
   std::set<std::string> owned_tables;
   TenantFilter filter;
-  std::map<Name, std::set<std::string>> other_settings;  // That each of its functions reads.
+  std::vector<Switch> switches;  // As TenantReaders has them.
   bool are_any = false;  // The catalog says that there are tenants, or a policy, a view or a column's name suggests it.
 
   bool has_tenants_rows(const std::string& table) const;

@@ -126,16 +126,12 @@ bool has_switch_on(const Listed& listed) {
   const auto is_on = [&](const Switch& each) {
     return base::ascii_lower(each.setting) == base::ascii_lower(tenant.setting)
                ? tenant.json_key.empty()
-               : each.is_on_by(listed.around.setting(each.setting));
+               : each.may_be_on_by(listed.around.setting(each.setting));
   };
   std::vector<Switch> switches;
   for (const Lineage* lineage : listed.lineages()) base::append(switches, lineage->switches);
-  if (filter_calls(listed.view, listed.around.catalog.allow.functions)) {
-    for (const auto& [function, settings] : listed.around.tenant_facts().other_settings) {
-      if (filter_calls(listed.view, {function}))
-        std::ranges::transform(settings, std::back_inserter(switches), Switch::of_unknown_use);
-    }
-  }
+  if (filter_calls(listed.view, listed.around.catalog.allow.functions))
+    base::append(switches, listed.around.tenant_facts().switches);
   return std::ranges::any_of(switches, is_on);
 }
 

@@ -64,25 +64,33 @@ TEST_CASE("Nor does that for a flag which no row has") {
 }
 
 TEST_CASE("A hidden row that passes a comparison breaks no tie in a view's own sort") {
-  const std::string rows = GENERATE(
-      "SELECT DISTINCT ON (buyer_id, email) buyer_id, email, item AS x FROM orders ORDER BY buyer_id, email, day",
-      "SELECT buyer_id, email, lag(item) OVER (PARTITION BY buyer_id, email ORDER BY day) AS x FROM orders",
-      "SELECT buyer_id, email, string_agg(item::text, ',' ORDER BY day) AS x FROM orders GROUP BY 1, 2",
-      "SELECT buyer_id, email, round(10, item % 9) AS x FROM orders ORDER BY day, buyer_id");
-  const std::string sql =
-      fmt::format("SELECT email, x FROM ({}) s JOIN buyers ON id = buyer_id WHERE {}", rows, setups::own);
-  const Database db(R"(
+  Database db(R"(
     CREATE TABLE buyers (id int PRIMARY KEY, tenant_id int); INSERT INTO buyers VALUES (1, 2), (2, 1), (3, 2);
-    CREATE TABLE orders AS SELECT 2 AS buyer_id, 'ann' AS email, 1 AS day, generate_series(1, 60) AS item;
-    INSERT INTO orders SELECT 1, 'kim', 0, generate_series(1, 3); ANALYZE;
-    CREATE VIEW v AS )" +
-                    sql + "; GRANT SELECT ON v TO agent_ro");
-  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: v}]");
-  const auto rows_from = [&](const std::string& bound) {
-    return server.select("SELECT x::text FROM v WHERE email = 'ann' OR email >= '" + bound + "'").at("rows");
-  };
-  CAPTURE(rows);
-  CHECK(rows_from("j") == rows_from("l"));
+    CREATE TABLE orders AS SELECT 2 AS buyer_id, 1 AS org_id, 'ann' AS email, 1 AS day, i AS item, round(10, i % 9) AS price FROM generate_series(1, 60) i;
+    INSERT INTO orders SELECT 1, 2, 'kim', 0, generate_series(1, 3), 1; ANALYZE;
+    CREATE VIEW sorted WITH (security_barrier) AS SELECT * FROM orders ORDER BY day; GRANT SELECT ON orders, buyers TO agent_ro)");
+  std::vector<std::string> queries{
+      "SELECT email, item AS x FROM sorted WHERE abs(org_id) = current_setting('app.tenant_id')::int"};
+  for (const char* rows :
+       {"SELECT DISTINCT ON (buyer_id, email) buyer_id, email, item AS x FROM orders ORDER BY buyer_id, email, day",
+        "SELECT buyer_id, email, lag(item) OVER (PARTITION BY buyer_id, email ORDER BY day) AS x FROM orders",
+        "SELECT buyer_id, email, string_agg(item::text, ',' ORDER BY day) AS x FROM orders GROUP BY 1, 2",
+        "SELECT buyer_id, email, price AS x, count(DISTINCT day) FROM orders GROUP BY 1, 2, 3",
+        "SELECT buyer_id, email, price AS x FROM orders ORDER BY day, buyer_id"})
+    queries.push_back(
+        fmt::format("SELECT email, x FROM ({}) s JOIN buyers ON id = buyer_id WHERE {}", rows, setups::own));
+  for (const std::string& sql : queries) {
+    db.run("DROP VIEW IF EXISTS v; CREATE VIEW v AS " + sql + "; GRANT SELECT ON v, sorted TO agent_ro");
+    for (const std::string& entry :
+         std::vector<std::string>{"", "key: [email]", "bypasses_rls: true, sql: \"" + sql + '"'}) {
+      Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: v, " + entry + "}]");
+      const auto rows_from = [&](const std::string& bound) {
+        return server.select("SELECT x::text FROM v WHERE email = 'ann' OR email >= '" + bound + "'");
+      };
+      CAPTURE(sql, entry, rows_from("j"));
+      CHECK(rows_from("j").at("rows") == rows_from("l").at("rows"));
+    }
+  }
 }
 
 }  // namespace

@@ -63,14 +63,14 @@ TEST_CASE("It must be off in the very session that runs the statement") {
 }
 
 TEST_CASE("So must one that a function reads") {
-  const std::string value = GENERATE("staff", "clerk");
+  const std::string value = GENERATE("staff", "2", "no");
   const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY;
     CREATE FUNCTION part() RETURNS text LANGUAGE sql AS $$SELECT coalesce(current_setting('app.role', true), current_setting('app.tenant_id'))$$;
     CREATE POLICY p ON t USING ({} OR part() = 'staff'); GRANT SELECT ON t TO agent_ro;
     DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET app.role = {}', current_database()); END$$)",
                                 own, value));
   CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]").outcome("TABLE t") ==
-        (value == "staff" ? "UNSAFE_SETUP" : "ok"));
+        (value == "no" ? "ok" : "UNSAFE_SETUP"));
 }
 
 TEST_CASE("A setting that can stand in for the tenant must be unset") {
@@ -98,6 +98,19 @@ TEST_CASE("A setting that can stand in for the tenant must be unset") {
                   "version: 1\ntenant: {}\nallow: {functions: [public.either]}\nviews: [{name: t, where: tenant_id = "
                   "public.either()}]");
   CHECK(by_where.outcome("TABLE t") == (setting == "app.act_as" ? "UNSAFE_SETUP" : "ok"));
+}
+
+TEST_CASE("Off is harmless only for a switch that grants something") {
+  const auto [setting, outcome] =
+      GENERATE(table<std::string, std::string>({{"app.is_admin", "ok"}, {"app.rls_enabled", "UNSAFE_SETUP"}}));
+  const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); GRANT SELECT ON t TO agent_ro;
+    CREATE FUNCTION other() RETURNS int STABLE LANGUAGE sql SET search_path = '' AS $f$SELECT length(current_setting($${0}$$, true))$f$;
+    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET {0} = off', current_database()); END$$)",
+                                setting));
+  Server server(db.url(), fmt::format("version: 1\ntenant: {{}}\nallow: {{functions: [public.other]}}\nviews: [{{name: "
+                                      "t, where: \"{} AND public.other() > 0\"}}]",
+                                      own));
+  CHECK(server.outcome("TABLE t") == outcome);
 }
 
 TEST_CASE("A claim beside the tenant admits no row only if the server writes the claims") {

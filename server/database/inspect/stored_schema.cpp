@@ -64,7 +64,7 @@ constexpr const char* follow_further = R"(
     UNION ALL SELECT inhparent, 'referenced' FROM pg_inherits WHERE inhrelid = r.id AND r.way = 'referenced'
     UNION ALL SELECT inhrelid, 'descendant' FROM pg_inherits WHERE inhparent = r.id AND r.way IN ('read', 'descendant')
     UNION ALL SELECT refobjid, 'function' FROM pg_attrdef d JOIN pg_depend ON classid = d.tableoid AND objid = d.oid
-              WHERE adrelid = r.id AND r.way = 'read' AND refclassid = 'pg_proc'::regclass AND adbin::text LIKE '%{{VAR %'
+              WHERE adrelid = r.id AND r.way IN ('read', 'descendant') AND refclassid = 'pg_proc'::regclass AND adbin::text LIKE '%{{VAR %'
     UNION ALL SELECT oprcode::oid, 'function' FROM pg_operator WHERE oid = r.id AND r.way = 'operator'
     UNION ALL SELECT atttypid, 'type' FROM pg_attribute WHERE attrelid = r.id AND atttypid >= 16384 AND r.way = 'read'
     UNION ALL SELECT greatest({inner_type}, typrelid), CASE typrelid WHEN 0 THEN 'type' ELSE 'read' END
