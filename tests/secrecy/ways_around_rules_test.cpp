@@ -364,6 +364,17 @@ TEST_CASE("An index does not rank by a hidden column that is the tenant's only i
         server.select("SELECT id FROM contacts ORDER BY id")["rows"]);
 }
 
+TEST_CASE("A partition may generate a column otherwise than its parent") {
+  const std::string script = R"(CREATE TABLE cards (id int, number text);
+    CREATE FUNCTION f(n int) RETURNS text IMMUTABLE RETURN (SELECT number FROM cards WHERE id = n);
+    CREATE TABLE part (id int, copy text GENERATED ALWAYS AS (f(id)) STORED);
+    DO $$BEGIN EXECUTE format('CREATE TABLE v (id int, copy text %s) PARTITION BY LIST (id)', CASE WHEN
+      current_setting('server_version_num')::int >= 160000 THEN 'GENERATED ALWAYS AS (id::text) STORED' END); END$$)";
+  const std::string entries = "{name: v}, {name: cards, hide: [number]}";
+  check_cases(script, "",
+              {{"", entries, "0"}, {"ALTER TABLE v ATTACH PARTITION part DEFAULT", entries, "RULES_BYPASSED"}});
+}
+
 TEST_CASE("A hash index does not order rows by what the hidden ones hold") {
   Database db(
       R"(CREATE DOMAIN code AS text; CREATE TABLE t (id int, tenant_id int, sku code); CREATE INDEX ON t USING hash (sku);

@@ -9,7 +9,7 @@
 namespace database {
 namespace {
 
-// Of a table's partitions, which may be thousands, only their names and their own indexes matter.
+// Of a table's partitions, which may be thousands, only their names, own indexes and generated columns matter.
 constexpr const char* select_schema = R"(
 WITH RECURSIVE reach(subject, id, way) AS (
   SELECT subject, id, way FROM ({seed}) seed
@@ -32,7 +32,7 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
              atttypid, ' ', attgenerated <> '', ' ', attgenerated = 'v', ' ', has_column_privilege(attrelid, attnum, 'SELECT') IS TRUE, ' ', attnotnull, ' ',
              attcollation NOT IN (0, 100), ' ', format_type(atttypid, atttypmod))])
            FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum)) END AS columns,
-         CASE WHEN r.way = 'read' OR NOT c.relispartition THEN {generations} END AS generations,
+         {generations} AS generations,
          CASE WHEN r.way IN ('read', 'descendant') THEN to_json(ARRAY(
            SELECT concat(indisprimary, ' ', indisunique, ' ', indpred IS NOT NULL, ' ', (pg_index_has_property(indexrelid, 'index_scan')
                          AND NOT pg_index_column_has_property(indexrelid, 1, 'orderable')) IS TRUE, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indexrelid::regclass)
@@ -105,7 +105,8 @@ constexpr const char* is_own_index =
     "0))";
 
 constexpr const char* columns_matter =
-    "r.way <> 'descendant' OR NOT c.relispartition OR EXISTS (SELECT FROM pg_index WHERE {})";
+    R"(r.way <> 'descendant' OR NOT c.relispartition OR EXISTS (SELECT FROM pg_index WHERE {})
+  OR EXISTS (SELECT FROM pg_attrdef WHERE adrelid = c.oid AND adbin::text LIKE '%{{VAR %' OFFSET 0))";
 
 constexpr const char* is_distributed = R"(EXISTS (
   SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'n' AND refclassid = 'pg_extension'::regclass
