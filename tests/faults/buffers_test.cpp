@@ -1,4 +1,4 @@
-// What a rule costs, in the pages that PostgreSQL reads, beside the same statement on the plain tables.
+// What a rule and the reading of metadata cost, in the pages and rows that PostgreSQL reads.
 
 #include <fmt/core.h>
 
@@ -56,6 +56,23 @@ TEST_CASE("a selective join reads at most five times the pages that it does on t
       CHECK(pages_read_by(db, catalog_with("where: org = 1", of_events), tool, arguments) <= 5 * plain);
     }
   }
+}
+
+TEST_CASE("reading a table's metadata does not go through all partitions for each of them") {
+  constexpr int partitions = 1000;  // With fewer, any search of so small a table reads it whole.
+  Database db(fmt::format(R"(CREATE TABLE t (id int) PARTITION BY LIST (id); GRANT SELECT ON t TO agent_ro;
+    DO $$BEGIN FOR i IN 1..{} LOOP EXECUTE format('CREATE TABLE t%s PARTITION OF t FOR VALUES IN (%1$s)', i); END LOOP; END$$;
+    ANALYZE pg_inherits; SELECT pg_stat_force_next_flush())",
+                          partitions));
+  const auto rows = [&] {
+    REQUIRE(db.comes_to_connections(0));
+    return std::stoi(
+        db.value("SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_sys_tables WHERE relname = 'pg_inherits'"));
+  };
+  const int before = rows();
+  REQUIRE(Server(db.url(), "version: 1\nviews: [{name: t}]").outcome("TABLE t") == "ok");
+  REQUIRE(eventually([&] { return rows() > before; }));
+  CHECK(rows() - before < 50 * partitions);
 }
 
 }  // namespace

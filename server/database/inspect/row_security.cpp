@@ -10,7 +10,8 @@ namespace database {
 namespace {
 
 // Follows each view to what it reads, with the role whose rights apply there: the view's owner or, for
-// security_invoker, the session's role, whatever lies above.
+// security_invoker, the session's role, whatever lies above. Where most partitions have one parent, a search by parent
+// reads all of pg_inherits, so only a parent gets one.
 constexpr const char* select_gaps = R"(
 WITH RECURSIVE {exempt},
 reach(root, relation, through, reader, stored, inherited) AS (
@@ -20,10 +21,10 @@ reach(root, relation, through, reader, stored, inherited) AS (
          CASE WHEN c.relkind <> 'v' THEN r.reader WHEN {is_invoker} THEN {me} ELSE c.relowner END,
          r.stored OR c.relkind = 'm', c.relkind NOT IN ('v', 'm')
   FROM reach r, LATERAL (
-    SELECT oid, relkind, reloptions, relowner FROM pg_class WHERE oid = r.relation AND NOT relrowsecurity OFFSET 0) c, LATERAL (
+    SELECT oid, relkind, reloptions, relowner, relhassubclass FROM pg_class WHERE oid = r.relation AND NOT relrowsecurity OFFSET 0) c, LATERAL (
     SELECT refobjid FROM {uses} WHERE refclassid = 'pg_class'::regclass AND refobjid <> c.oid
     UNION ALL SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid
-    UNION ALL SELECT inhrelid FROM pg_inherits WHERE inhparent = c.oid
+    UNION ALL SELECT inhrelid FROM pg_inherits WHERE inhparent = c.oid AND c.relhassubclass
     OFFSET 0) next(relation))
 SELECT r.root AS subject,
        CASE WHEN r.stored THEN 'stored_rows' WHEN r.inherited THEN 'inheritance'

@@ -63,6 +63,7 @@ constexpr const char* follow_further = R"(
     UNION ALL SELECT inhparent, 'ancestor' FROM pg_inherits WHERE inhrelid = r.id AND r.way IN ('read', 'ancestor', 'descendant')
     UNION ALL SELECT inhparent, 'referenced' FROM pg_inherits WHERE inhrelid = r.id AND r.way = 'referenced'
     UNION ALL SELECT inhrelid, 'descendant' FROM pg_inherits WHERE inhparent = r.id AND r.way IN ('read', 'descendant')
+                                                               AND (SELECT relhassubclass FROM pg_class WHERE oid = r.id)
     UNION ALL SELECT refobjid, 'function' FROM pg_attrdef d JOIN pg_depend ON classid = d.tableoid AND objid = d.oid
               WHERE adrelid = r.id AND r.way IN ('read', 'descendant') AND refclassid = 'pg_proc'::regclass AND adbin::text LIKE '%{{VAR %'
     UNION ALL SELECT oprcode::oid, 'function' FROM pg_operator WHERE oid = r.id AND r.way = 'operator'
