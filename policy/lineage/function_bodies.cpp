@@ -69,8 +69,11 @@ bool text_changes_settings(std::string_view text) {
     const bool names_another =
         at(i + 2) == "'" && cannot_decide_rows(at(i + 3)) && at(i + 4) == "'" && at(i + 5) == ",";
     if (tokens[i] == "set_config" && !names_another) return true;
-    if (base::is_any_of(tokens[i], {"set", "reset", "local", "session"}) && at(i + 2) == "." &&
-        is_in_word(at(i + 1)[0]))
+    // UPDATE has SET role = …, and no LOCAL.
+    const bool names_the_role =
+        at(i + 1) == "authorization" || (at(i + 1) == "role" && (tokens[i] != "set" || at(i + 2) != "="));
+    const bool names_a_custom_one = at(i + 2) == "." && is_in_word(at(i + 1)[0]);
+    if (base::is_any_of(tokens[i], {"set", "reset", "local", "session"}) && (names_the_role || names_a_custom_one))
       return true;
   }
   return false;
@@ -104,7 +107,7 @@ FunctionBodies::FunctionBodies(const StoredSchema& schema) : schema_(schema) {
         function.has_standard_body
             ? std::ranges::any_of(current_setting_ids, is_called) ||
                   read_node_tree(function.body).contains(is_about_the_role)
-            : std::ranges::any_of(std::array{"current_setting", "current_user", "current_role", "session_user",
+            : std::ranges::any_of(std::array{"current_setting", "show", "current_user", "current_role", "session_user",
                                              "pg_has_role", "return user", "select user", "= user"},
                                   is_named);
     if (reads_setting) setting_readers_.insert(id);

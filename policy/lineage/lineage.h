@@ -55,7 +55,7 @@ struct RowLineage {
   bool has_wider_child = false;  // Of a table. The child's indexes may be on columns of its own.
 
   bool is_filtered = false;  // A view leaves rows out.
-  bool has_join = false;
+  bool has_join = false;     // Also by IN or EXISTS.
   bool merges_rows = false;  // It groups them, so that a plan tells how many lie behind one.
   // A condition that PostgreSQL moves into it could learn more than its rows show.
   bool yields_to_conditions = false;

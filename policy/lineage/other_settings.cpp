@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "base/text.h"
-#include "policy/lineage/telling_names.h"
 
 namespace policy {
 namespace {
@@ -17,7 +16,15 @@ std::set<std::string> texts_in(const StoredFunction& function) {
     std::istringstream pieces(function.body);
     for (std::string piece; std::getline(pieces, piece, quote);) texts.insert(piece);
   }
+  std::istringstream words(base::ascii_lower(function.body));
+  for (std::string last, word; words >> word; last = word) {
+    if (last == "show") texts.insert(word.substr(0, word.find(';')));
+  }
   return texts;
+}
+
+bool is_no(const std::string& value) {
+  return base::is_any_of(base::ascii_lower(value), {"0", "f", "false", "no", "off"});
 }
 
 bool could_be_a_name(const std::string& text) {
@@ -27,27 +34,22 @@ bool could_be_a_name(const std::string& text) {
 
 }  // namespace
 
-// Off is harmless for app.is_admin, and not for app.rls_enabled.
-Switch Switch::of_unknown_use(const std::string& setting) {
-  return {setting, names_a_switch(setting) && !base::ascii_lower(setting).ends_with("enabled") ? "true" : ""};
-}
-
 bool Switch::may_be_on_by(const std::string& value) const {
-  return is_on_by(value) ||
-         !base::is_any_of(base::ascii_lower(value), {"", "0", "f", "false", "no", "off", "on", "t", "true", "yes"});
+  if (value.empty()) return false;
+  return text.empty() ||
+         !(is_no(text) ? base::is_any_of(base::ascii_lower(value), {"on", "t", "true", "yes"}) : is_no(value));
 }
 
 bool Switch::is_on_by(const std::string& value) const {
-  if (text.empty()) return !value.empty();
-  const std::string lower = base::ascii_lower(value);
-  return text == "true" ? !base::is_any_of(lower, {"", "0", "f", "false", "no", "off"})
-                        : lower.find(base::ascii_lower(text)) != std::string::npos;
+  return text == "true" ? !value.empty() && !is_no(value)
+                        : base::ascii_lower(value).find(base::ascii_lower(text)) != std::string::npos;
 }
 
 std::set<std::string> texts_in(const StoredNode& tree) {
   std::set<std::string> texts;
   tree.contains([&](const StoredNode& node) {
-    if (node["consttype"].number() == text_type_id) texts.insert(node.bytes());
+    if (base::contains(std::array{text_type_id, varchar_type_id}, node["consttype"].number()))
+      texts.insert(node.bytes());
     return false;
   });
   return texts;
@@ -56,16 +58,19 @@ std::set<std::string> texts_in(const StoredNode& tree) {
 std::set<std::string> other_settings_in(const StoredSchema& schema, const std::set<Oid>& functions,
                                         std::set<std::string> texts) {
   for (const Oid id : functions) texts.merge(texts_in(schema.functions.at(id)));
-  // A helper may be given only the end of a setting's name.
-  const std::string start = schema.tenant_setting.substr(0, schema.tenant_setting.rfind('.') + 1);
-  const bool has_helper = texts.contains(start) || texts.contains(start + "%s");
-  std::set<std::string> names;
+  // A helper may be given only the end of a setting's name, to put after 'app.' or into 'app.%s'.
+  std::set<std::string> names = texts;
   for (const std::string& text : texts) {
-    const std::string name = has_helper && !base::contains(text, '.') ? start + text : text;
-    if (could_be_a_name(name) && base::contains(name, '.') &&
-        base::ascii_lower(name) != base::ascii_lower(schema.tenant_setting))
-      names.insert(name);
+    const std::string start = text.substr(0, text.find('%'));
+    if (!start.ends_with('.')) continue;
+    for (const std::string& end : texts) {
+      if (!base::contains(end, '.')) names.insert(start + end);
+    }
   }
+  std::erase_if(names, [&](const std::string& name) {
+    return !could_be_a_name(name) || !base::contains(name, '.') ||
+           base::ascii_lower(name) == base::ascii_lower(schema.tenant_setting);
+  });
   return names;
 }
 

@@ -19,9 +19,8 @@ struct Switch {
 
   auto operator<=>(const Switch&) const = default;  // NOLINT(modernize-use-nullptr): it means the implied 0
 
-  static Switch of_unknown_use(const std::string& setting);
   bool is_on_by(const std::string& value) const;
-  // A value that is no yes or no may name a tenant, for another use of the same setting.
+  // Any value but the plain opposite may, by another use of the same setting.
   bool may_be_on_by(const std::string& value) const;
 };
 

@@ -17,12 +17,10 @@ bool is_in_a_key(const StoredRelation& table, const std::string& column) {
          });
 }
 
-bool may_point_elsewhere(const StoredRelation& table, const StoredColumn& column) {
-  if (column.references_a_table) return true;
-  const std::vector<std::string> named = tables_named_by(column.name, table.name.name);
-  if (base::contains(named, base::Words(table.name.name).joined())) return false;
-  const bool is_primary = storage_of(table, column, {}).is_key;
-  return !named.empty() && (!is_primary || names_a_person(column.name));
+bool is_its_own_id(const StoredRelation& table, const StoredColumn& column) {
+  return !column.references_a_table &&
+         (base::is_any_of(base::ascii_lower(column.name), {"id", "uuid", "guid", "pk"}) ||
+          base::contains(tables_named_by(column.name, table.name.name), base::Words(table.name.name).joined()));
 }
 
 }  // namespace
@@ -79,7 +77,7 @@ ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
   return {.name = column.name,
           .is_unique = is_unique(table, column.name),
           .is_identity = is_unique(table, column.name) && is_in_a_key(table, column.name) && table.parents.empty() &&
-                         !may_point_elsewhere(table, column),
+                         is_its_own_id(table, column),
           .is_generated = column.is_generated,
           .is_id = is_declared || (is_named && !names_another_system(base::Words(column.name).joined(0, 1))),
           .is_key = is_key,

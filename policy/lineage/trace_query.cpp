@@ -166,7 +166,10 @@ void QueryTracer::trace_select() {
   for (const std::int64_t index : items) take_rows_of(item(index));
   // A join leaves out the rows that match nothing.
   if (items.size() > 1 || query_["jointree"]["quals"]) result_.leave_rows_out();
-  result_.has_join |= items.size() > 1;
+  const auto may_be_a_join = [](const StoredNode& node) {
+    return node.kind == "SUBLINK" && base::contains(std::array{exists_link, any_link}, node["subLinkType"].number());
+  };
+  result_.has_join |= items.size() > 1 || query_["jointree"].contains(may_be_a_join);
   for (const StoredNode& target : query_["targetList"].children) {
     const bool is_output = !target["resjunk"].is_true();
     ColumnLineage column = value_of(target["expr"], is_shown_ && is_output);

@@ -236,6 +236,9 @@ void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRel
       if (const Traced* called = function(node["funcid"].number())) {
         traced.columns[i].sources.merge(called->all_sources());
         base::insert_all(traced.relations, called->relations);
+        base::insert_all(traced.relatives, called->relatives);
+        base::insert_all(traced.not_inherited, called->not_inherited);
+        traced.goes_around_policies |= called->has_policy_that_filters;
         looked_up.append(called->scans);
       }
       std::ranges::for_each(node.children, add_inputs);
@@ -303,8 +306,7 @@ void Tracer::note_settings_in(const StoredNode& tree) {
 std::vector<Switch> Tracer::all_switches() const {
   std::vector<Switch> all(met_->switches.begin(), met_->switches.end());
   for (const std::string& setting : other_settings_in(schema_, bodies_.setting_readers(), met_->arguments)) {
-    if (std::ranges::count(met_->switches, setting, &Switch::setting) == 0)
-      all.push_back(Switch::of_unknown_use(setting));
+    if (std::ranges::count(met_->switches, setting, &Switch::setting) == 0) all.push_back({setting});
   }
   return all;
 }

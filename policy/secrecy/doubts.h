@@ -46,6 +46,10 @@ struct Listed {
 // What the entry's own hidden and masked columns come from, unless it shows that as it is.
 Sources secrets_of(const Listed& listed);
 
+// As Protection has them, of an entry that needs a barrier.
+bool filters_after_scan(const Listed& listed);
+bool hidden_row_can_break_a_tie(const Listed& listed);
+
 void add_tenant_doubts(const Listed& listed, std::vector<Doubt>& doubts);
 void add_ways_around_rules(const Listed& listed, std::vector<Doubt>& doubts);
 void add_order_given_away(const Listed& listed, std::vector<Doubt>& doubts);

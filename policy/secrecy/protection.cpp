@@ -47,63 +47,6 @@ bool has_rule_that_may_fail(const Listed& listed) {
   return may_fail;
 }
 
-bool filters_after_scan(const Listed& listed) {
-  const std::vector<const Lineage*> lineages = listed.lineages();
-  bool has_step = lineages.size() != 1;
-  for_each_filter_node(listed.view, [&](const Node& node) {
-    has_step |= node["groupClause"] || node["distinctClause"] || node["larg"] || node.is("WindowDef") ||
-                node.is("RangeFunction") || node["valuesLists"] || node["sortClause"];
-  });
-  return has_step || std::ranges::any_of(lineages, [&](const Lineage* lineage) {
-           return lineage->has_join || lineage->scans.all.size() != 1 || lineage->merges_rows ||
-                  !lineage->is_repeatable || lineage->filters_after_order ||
-                  (lineage->sorts_rows && listed.view.filters_rows());
-         });
-}
-
-// Its equal values are alike, unlike 10 and 10.00, and a sum of them is not rounded.
-bool is_exact(const ColumnFacts& column) {
-  const std::string& type = column.type->base_name;
-  const bool has_scale = type == "numeric" && base::contains(column.declared_type, '(');
-  return !column.has_own_collation &&
-         (has_scale || !column.type->enum_values.empty() ||
-          base::is_any_of(type, {"smallint", "integer", "bigint", "boolean", "uuid", "text", "character varying",
-                                 "date", "timestamp without time zone", "timestamp with time zone"}));
-}
-
-// As RowLineage::depends_on_order. The types of the rules' values are not known here, but those of their inputs are.
-bool rules_depend_on_order(const Listed& listed) {
-  if (!listed.facts.governed) return false;
-  std::set<std::string> inexact;
-  for (const auto& [view, relation] : listed.facts.governed->relations) {
-    for (const ColumnFacts& column : relation->columns) {
-      if (!is_exact(column)) inexact.insert(column.name);
-    }
-  }
-  bool depends = false;
-  bool merges = false;
-  bool has_inexact = false;
-  for_each_filter_node(listed.view, [&](const Node& node) {
-    const bool is_steady =
-        base::is_any_of(node["funcname"].last_name(), {"count", "min", "max", "sum", "avg", "bool_and", "bool_or"});
-    depends |=
-        node.is("WindowDef") || !node["distinctClause"].at(0).kind().empty() || (is_aggregate_call(node) && !is_steady);
-    merges |= node["groupClause"] || node["distinctClause"] || (node["larg"] && node.is("SelectStmt")) ||
-              is_aggregate_call(node);
-    has_inexact |= (node.is("ColumnRef") && (ends_in_star(node) ? !inexact.empty() : names_column(node, inexact))) ||
-                   base::is_any_of(node["typeName"]["names"].last_name(), {"float4", "float8", "citext"});
-  });
-  return depends || (merges && has_inexact);
-}
-
-// A row that the scan of one table removes meets no sort.
-bool hidden_row_can_break_a_tie(const Listed& listed) {
-  return rules_depend_on_order(listed) || std::ranges::any_of(listed.row_sources(), [&](const Lineage* lineage) {
-           return lineage->depends_on_order && (lineage->filters_after_order || lineage->has_join ||
-                                                lineage->scans.all.size() > 1 || listed.view.filters_rows());
-         });
-}
-
 // The planner would estimate it from the raw values.
 bool has_a_test_for_a_mask(const Listed& listed) {
   return std::ranges::any_of(listed.facts.columns, [&](const ColumnFacts& column) {

@@ -80,6 +80,17 @@ TEST_CASE("Everyday statements keep their indexes, however rows are hidden") {
       {{"SELECT e.id FROM events e JOIN accounts a ON a.id = e.account_id ORDER BY at DESC LIMIT 5", 180000}});
 }
 
+TEST_CASE("So do sums that an entry takes of one table's rows") {
+  const Database db(tables);
+  Server server(db.url(), fmt::format(R"(version: 1
+tenant: {{}}
+limits: {{max_cost: 600}}
+views: [{{name: sums, sql: "SELECT name, sum(id * 1.5) AS total FROM accounts WHERE {} GROUP BY 1"}}])",
+                                      own));
+  CHECK(server.outcome("SELECT count(*) FROM sums") == "COST_EXCEEDED");
+  CHECK(server.value("SELECT total::text FROM sums WHERE name = 'a2'") == "3.0");
+}
+
 TEST_CASE("A view that joins to its groups sums up only the key or the partition that is asked for") {
   const std::string parts = GENERATE(
       "",

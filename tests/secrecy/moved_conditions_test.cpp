@@ -76,6 +76,7 @@ TEST_CASE("A hidden row that passes a comparison breaks no tie in a view's own s
         "SELECT buyer_id, email, lag(item) OVER (PARTITION BY buyer_id, email ORDER BY day) AS x FROM orders",
         "SELECT buyer_id, email, string_agg(item::text, ',' ORDER BY day) AS x FROM orders GROUP BY 1, 2",
         "SELECT buyer_id, email, price AS x, count(DISTINCT day) FROM orders GROUP BY 1, 2, 3",
+        "SELECT buyer_id, email, max(round(10, item % 9)) AS x, count(DISTINCT day) FROM orders GROUP BY 1, 2",
         "SELECT buyer_id, email, price AS x FROM orders ORDER BY day, buyer_id"})
     queries.push_back(
         fmt::format("SELECT email, x FROM ({}) s JOIN buyers ON id = buyer_id WHERE {}", rows, setups::own));
@@ -91,6 +92,17 @@ TEST_CASE("A hidden row that passes a comparison breaks no tie in a view's own s
       CHECK(rows_from("j").at("rows") == rows_from("l").at("rows"));
     }
   }
+}
+
+TEST_CASE("A subquery on a function is a join too, after which the barrier sorts") {
+  const std::string rule =
+      "tenant_id IN (SELECT t FROM string_to_table(current_setting('app.tenant_id', true), ',') t)";
+  const Database db(
+      "CREATE TABLE orders AS SELECT '1' AS tenant_id, 4 - generate_series(1, 3) AS n;"
+      "CREATE VIEW v AS SELECT * FROM orders WHERE " +
+      rule + "; GRANT SELECT ON v TO agent_ro");
+  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: v}]");
+  CHECK(server.value("SELECT string_agg(n::text, '') FROM v WHERE n > 0") == "123");
 }
 
 }  // namespace

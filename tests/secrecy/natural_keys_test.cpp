@@ -52,6 +52,7 @@ TEST_CASE("Only a declared id ties a table that has the tenant's column itself")
        with("(tenant_id int, p_id int PRIMARY KEY); CREATE TABLE u (id int PRIMARY KEY); ALTER TABLE p ADD FOREIGN KEY "
             "(p_id) REFERENCES u",
             "p_id", "TENANT_LEAK"),
+       with("(tenant_id int, uid int PRIMARY KEY)", "uid", "TENANT_LEAK"),
        with("(tenant_id int, user_id int UNIQUE)", "user_id", "TENANT_LEAK"),
        with("(tenant_id int, user_id int PRIMARY KEY)", "user_id", "TENANT_LEAK"),
        {R"(CREATE TABLE a (tenant_id int, id int PRIMARY KEY); CREATE TABLE b (LIKE a INCLUDING ALL);

@@ -19,6 +19,8 @@ TEST_CASE("A view may not change a setting, though it be meant for all tenants")
                calling("LANGUAGE plpgsql AS $$BEGIN PERFORM set_config('app.staff', 'on', true); RETURN 1; END$$",
                        "TENANT_LEAK"),
                calling("LANGUAGE plpgsql AS $$BEGIN SET LOCAL app.staff = 'on'; RETURN 1; END$$", "TENANT_LEAK"),
+               calling("SET role = agent_ro RETURN 1", "TENANT_LEAK"),
+               calling("LANGUAGE plpgsql AS $$BEGIN SET LOCAL ROLE agent_ro; RETURN 1; END$$", "TENANT_LEAK"),
                calling("SECURITY DEFINER SET app.staff = 'on' RETURN 1", "TENANT_LEAK")});
 }
 
@@ -40,6 +42,8 @@ TEST_CASE("A policy's switch must be off for the role") {
   const auto [arm, value, outcome] =
       GENERATE(table<std::string, std::string, std::string>({{" = 'on'", "on", "UNSAFE_SETUP"},
                                                              {" = 'on'", "off", "ok"},
+                                                             {" = 'on'", "true", "UNSAFE_SETUP"},
+                                                             {" = 'off'", "on", "ok"},
                                                              {"::bool", "yes", "UNSAFE_SETUP"},
                                                              {"::bool", "off", "ok"}}));
   const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY;
@@ -80,7 +84,7 @@ TEST_CASE("A setting that can stand in for the tenant must be unset") {
     CREATE FUNCTION either() RETURNS int STABLE LANGUAGE plpgsql SET search_path = public
       AS 'BEGIN IF other() > 0 THEN RETURN other(); END IF; RETURN me(); END';
     CREATE FUNCTION is_mine(n int) RETURNS bool STABLE RETURN n = me() OR n = other();
-    CREATE FUNCTION cfg(name text) RETURNS int STABLE RETURN current_setting('app.' || name, true)::int;
+    CREATE FUNCTION cfg(name varchar) RETURNS int STABLE RETURN current_setting('app.' || name, true)::int;
     CREATE VIEW context AS SELECT coalesce(current_setting('app.act_as', true)::int, me()) AS who; GRANT SELECT ON context TO agent_ro)");
   const std::string setting = GENERATE("app.act_as", "app.colour");
   db.run("DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET " + setting + " = 0', current_database()); END$$");
@@ -100,17 +104,22 @@ TEST_CASE("A setting that can stand in for the tenant must be unset") {
   CHECK(by_where.outcome("TABLE t") == (setting == "app.act_as" ? "UNSAFE_SETUP" : "ok"));
 }
 
-TEST_CASE("Off is harmless only for a switch that grants something") {
-  const auto [setting, outcome] =
-      GENERATE(table<std::string, std::string>({{"app.is_admin", "ok"}, {"app.rls_enabled", "UNSAFE_SETUP"}}));
-  const Database db(fmt::format(R"(CREATE TABLE t (tenant_id int); GRANT SELECT ON t TO agent_ro;
-    CREATE FUNCTION other() RETURNS int STABLE LANGUAGE sql SET search_path = '' AS $f$SELECT length(current_setting($${0}$$, true))$f$;
-    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET {0} = off', current_database()); END$$)",
-                                setting));
-  Server server(db.url(), fmt::format("version: 1\ntenant: {{}}\nallow: {{functions: [public.other]}}\nviews: [{{name: "
-                                      "t, where: \"{} AND public.other() > 0\"}}]",
-                                      own));
-  CHECK(server.outcome("TABLE t") == outcome);
+TEST_CASE("A setting of unknown use must not even be off, however a function names it") {
+  Database db(R"(CREATE TABLE t (tenant_id int); GRANT SELECT ON t TO agent_ro;
+    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET rls.is_strict = off', current_database()); END$$)");
+  for (const char* body :
+       {"RETURN current_setting($$rls.is_strict$$)", "RETURN current_setting(format('rls.%I', 'is_strict'))",
+        "SHOW rls.is_strict INTO a; RETURN a", "RETURN current_setting('rls.is_lax', true)"}) {
+    db.run(
+        fmt::format("CREATE OR REPLACE FUNCTION f() RETURNS text LANGUAGE plpgsql SET search_path = '' AS $f$DECLARE a "
+                    "text; BEGIN {}; END$f$",
+                    body));
+    Server server(db.url(), fmt::format("version: 1\ntenant: {{}}\nallow: {{functions: [public.f]}}\nviews: [{{name: "
+                                        "t, where: \"{} AND public.f() > ''\"}}]",
+                                        own));
+    CAPTURE(body);
+    CHECK(server.outcome("TABLE t") == (mentions(body, "is_lax") ? "ok" : "UNSAFE_SETUP"));
+  }
 }
 
 TEST_CASE("A claim beside the tenant admits no row only if the server writes the claims") {

@@ -93,7 +93,7 @@ FROM reach r LEFT JOIN LATERAL (
   WHERE oid = r.id AND r.way = 'type' OFFSET 0) t ON true LEFT JOIN LATERAL (
   SELECT (parse_ident(pronamespace::regnamespace::text))[1] AS function_schema, proname AS function, prosecdef AS is_definer,
          prosqlbody IS NOT NULL AS has_standard_body, coalesce(prosqlbody::text, prosrc) AS body,
-         concat(proconfig) ~ '[{{,]"?\w+\.[\w.]+=' AS has_custom_setting
+         concat(proconfig) ~ '[{{,]"?(\w+\.[\w.]+|role|session_authorization)=' AS has_custom_setting
   FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f ON true)";
 
 constexpr const char* no_function_or_type =
