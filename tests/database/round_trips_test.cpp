@@ -92,6 +92,14 @@ TEST_CASE_METHOD(Counted, "after the first call, each takes one round trip howev
   CHECK(reply["row_count"] == 0);
 }
 
+TEST_CASE_METHOD(Counted, "a change of tenant takes no round trip") {
+  read_all_facts();
+  for (const char* tenant : {"1", "1", "1", "2", "2", "2", "1", "2"}) {
+    server.tenant = tenant;
+    CHECK(trips_of("SELECT count(*) FROM customers") == 1);
+  }
+}
+
 TEST_CASE_METHOD(Counted, "a first statement on a view with types of its own takes one round trip more") {
   CHECK(trips_of("SELECT count(*) FROM notes WHERE tag = 'TAG 1'") == 3);
   CHECK(reply["rows"][0]["count"] == 1);

@@ -81,6 +81,8 @@ void Transaction::begin_in(Pipeline& pipeline) {
 void Transaction::discard_plans_in(Pipeline& pipeline) const {
   Backend& backend = connection_.backend();
   backend.tenant.reset();
+  // Each mark lasts as long as a plan, and would now seem to tell of a change.
+  for (auto& [ids, watched] : backend.watched) watched = {};
   pipeline.queue_recurring("DISCARD PLANS");
   pipeline.then([&backend, tenant = guards_.tenant] { backend.tenant = tenant; });
 }
