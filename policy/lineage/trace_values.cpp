@@ -8,12 +8,15 @@
 namespace policy {
 namespace {
 
+Oid innermost(Oid type, const StoredSchema& schema) {
+  const auto inner = schema.inner_types.find(type);
+  return inner == schema.inner_types.end() ? type : innermost(inner->second, schema);
+}
+
 bool is_boolean(const RelationColumn& wanted, const StoredSchema& schema) {
   return std::ranges::any_of(schema.relations, [&](const auto& each) {
     const auto is_it = [&](const StoredColumn& own) {
-      const auto inner = schema.inner_types.find(own.type);
-      return own.name == wanted.column &&
-             (inner == schema.inner_types.end() ? own.type : inner->second) == boolean_type_id;
+      return own.name == wanted.column && innermost(own.type, schema) == boolean_type_id;
     };
     return each.second.name == wanted.relation && std::ranges::any_of(each.second.columns, is_it);
   });

@@ -91,6 +91,16 @@ views: [{{name: sums, sql: "SELECT name, sum(id * 1.5) AS total FROM accounts WH
   CHECK(server.value("SELECT total::text FROM sums WHERE name = 'a2'") == "3.0");
 }
 
+TEST_CASE("A scan does not start where an earlier one stopped") {
+  // One row on each page, and more pages than a quarter of the buffers.
+  const Database db(R"(CREATE TABLE t WITH (fillfactor = 10) AS SELECT id, repeat('x', 900) AS filler
+    FROM generate_series(1, (SELECT setting::int / 3 FROM pg_settings WHERE name = 'shared_buffers')) id;
+    GRANT SELECT ON t TO agent_ro)");
+  Server server(db.url(), "version: 1\nviews: [{name: t}]");
+  REQUIRE(server.value("SELECT id FROM t WHERE id = 100 LIMIT 1") == 100);
+  CHECK(server.value("SELECT id FROM t LIMIT 1") == 1);
+}
+
 TEST_CASE("A view that joins to its groups sums up only the key or the partition that is asked for") {
   const std::string parts = GENERATE(
       "",

@@ -78,6 +78,9 @@ TEST_CASE("A relation that shows what another entry keeps back is refused") {
        {R"(CREATE FUNCTION f(n int) RETURNS text IMMUTABLE RETURN (SELECT number FROM one WHERE id = n);
            CREATE TABLE v (n int, copy text GENERATED ALWAYS AS (f(n)) STORED))",
         hidden, "RULES_BYPASSED"},
+       {R"(CREATE DOMAIN flag AS boolean; CREATE DOMAIN mark AS flag; ALTER TABLE cards ADD is_vip mark;
+           CREATE FUNCTION f() RETURNS boolean RETURN (SELECT is_vip FROM cards WHERE id = 1); CREATE VIEW v AS SELECT f())",
+        "{name: v}, {name: cards, hide: [is_vip]}", "RULES_BYPASSED"},
        {"CREATE VIEW v AS SELECT count(DISTINCT id) FROM cards", "{name: v}, {name: cards, hide: [id]}", "1"},
        {"CREATE VIEW v AS SELECT count(number), max(id) FROM cards WHERE number IS NOT NULL", hidden, "1"},
        {"CREATE VIEW v AS SELECT number AS n FROM cards", hidden, "RULES_BYPASSED"},

@@ -10,17 +10,17 @@ namespace {
 
 // This statement is itself read under the role's own settings, so it depends on none of them. Only what the validator,
 // the encoding of values or a limit relies on is pinned: any more could change the answer that the role gets in psql.
-// DateStyle keeps the role's order of day and month. JIT cannot be cancelled. The cost gate's block is
-// parsed twice if function bodies are checked.
+// DateStyle keeps the role's order of day and month. JIT cannot be cancelled. A synchronized scan starts where the last
+// one stopped, which may be at a hidden row. The cost gate's block is parsed twice if function bodies are checked.
 std::string pinning_sql(bool is_local) {
   std::string sql;
   for (const char* setting :
        {"'statement_timeout', $1", "'search_path', $2", "'TimeZone', $3", "'standard_conforming_strings', 'on'",
         "'backslash_quote', 'safe_encoding'", "'DateStyle', 'ISO'", "'IntervalStyle', 'iso_8601'",
         "'extra_float_digits', '1'", "'bytea_output', 'hex'", "'quote_all_identifiers', 'off'",
-        "'gin_fuzzy_search_limit', '0'", "'row_security', 'on'", "'jit', 'off'", "'plan_cache_mode', 'auto'",
-        "'lock_timeout', $4", "'idle_in_transaction_session_timeout', $5", "'check_function_bodies', 'off'",
-        "'mcp_readonly_sql.step_0', $6"}) {
+        "'gin_fuzzy_search_limit', '0'", "'row_security', 'on'", "'jit', 'off'", "'synchronize_seqscans', 'off'",
+        "'plan_cache_mode', 'auto'", "'lock_timeout', $4", "'idle_in_transaction_session_timeout', $5",
+        "'check_function_bodies', 'off'", "'mcp_readonly_sql.step_0', $6"}) {
     sql += fmt::format("{} pg_catalog.set_config({}, {})", sql.empty() ? "SELECT" : ",", setting, is_local);
   }
   return sql;
