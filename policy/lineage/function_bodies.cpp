@@ -156,7 +156,9 @@ std::optional<std::string> FunctionBodies::column_kept_to_tenant(Oid function, c
     const Node& select = tree.statements().at(0)["stmt"];
     int relations = 0;
     for_each_node(tree.statements(), [&](const Node& node) { relations += node.is("RangeVar") ? 1 : 0; });
-    if (relations != 1 || select["fromClause"].at(0)["relname"].text() != relation.name.name) return std::nullopt;
+    if (relations != 1 || select["fromClause"].size() != 1 ||
+        select["fromClause"].at(0)["relname"].text() != relation.name.name)
+      return std::nullopt;
     const TenantFilter filter{schema_.tenant_setting, tenant_readers()};
     for (const Node* part : conjuncts(select["whereClause"])) {
       // A second name may be a parameter's, as in coalesce(wanted, <the tenant>).

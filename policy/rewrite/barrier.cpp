@@ -77,8 +77,8 @@ std::vector<std::string> order_of_its_own(const Source& source, std::vector<cons
           : std::ssize(view.key);
   if (std::ssize(key) != whole_key) key.clear();
   for (const Column* column : key) base::add_once(columns, column);
-  // The catalog's word for a key is not enough: it may be NULL, or occur twice.
-  const bool is_proved = !key.empty() && view.key.empty();
+  // The catalog's word for a key is not enough: it may be NULL, or occur twice. Nor does a parent's bind its children.
+  const bool is_proved = !key.empty() && view.key.empty() && !key[0]->facts->storage.has_statistics_by_part;
   for (const Column* column : is_proved ? std::vector<const Column*>() : columns) base::add_once(key, column);
   std::vector<std::string> order;
   for (const Column* column : key) {

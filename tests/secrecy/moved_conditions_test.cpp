@@ -105,5 +105,16 @@ TEST_CASE("A subquery on a function is a join too, after which the barrier sorts
   CHECK(server.value("SELECT string_agg(n::text, '') FROM v WHERE n > 0") == "123");
 }
 
+TEST_CASE("A parent's primary key does not order the rows that a child numbers alike") {
+  const Database db(R"(CREATE TABLE v (id int PRIMARY KEY, tenant_id text, n int); CREATE TABLE child () INHERITS (v);
+    INSERT INTO v VALUES (1, '1', 2); INSERT INTO child VALUES (1, '1', 1); GRANT SELECT ON v TO agent_ro)");
+  Server server(db.url(), R"(version: 1
+tenant: {}
+views:
+  - name: v
+    where: tenant_id IN (SELECT t FROM string_to_table(current_setting('app.tenant_id', true), ',') t))");
+  CHECK(server.value("SELECT string_agg(n::text, '') FROM v WHERE n > 0") == "12");
+}
+
 }  // namespace
 }  // namespace test::moved_conditions_test

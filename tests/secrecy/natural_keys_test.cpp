@@ -96,6 +96,13 @@ TEST_CASE("An entry's lookup of the open projects is not one of all the tenant's
       {{"", "", "0"}, {"", "{name: v}, {name: docs, where: p_id = ANY (public.open_ones())}", "RULES_BYPASSED"}});
 }
 
+TEST_CASE("A function's text is not tied by the tenant's column of another item in its FROM") {
+  check_cases(tables, "tenant: {}",
+              {{R"(CREATE FUNCTION f() RETURNS SETOF text STABLE LANGUAGE sql
+                   AS $$SELECT body FROM public.tickets, (SELECT 1) s(tenant_id) WHERE s.{own}$$; CREATE VIEW v AS SELECT f())",
+                "", "TENANT_LEAK"}});
+}
+
 TEST_CASE("A function's text ties no rows if its caller can name another tenant") {
   const auto comparing_with = [](const std::string& first, const std::string& expected) {
     return Case{
