@@ -65,13 +65,15 @@ bool cannot_decide_rows(std::string_view setting) {
 bool text_changes_settings(std::string_view text) {
   const std::vector<std::string_view> tokens = tokens_of(text);
   const auto at = [&](std::size_t i) { return i < tokens.size() ? tokens[i] : ""; };
+  bool is_update = false;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const bool names_another =
         at(i + 2) == "'" && cannot_decide_rows(at(i + 3)) && at(i + 4) == "'" && at(i + 5) == ",";
     if (tokens[i] == "set_config" && !names_another) return true;
-    // UPDATE has SET role = …, and no LOCAL.
+    const bool sets_a_column = is_update && tokens[i] == "set" && at(i + 2) == "=";
+    if (base::is_any_of(tokens[i], {"update", ";", "then", "else", "begin", "loop"})) is_update = tokens[i] == "update";
     const bool names_the_role =
-        at(i + 1) == "authorization" || (at(i + 1) == "role" && (tokens[i] != "set" || at(i + 2) != "="));
+        base::is_any_of(at(i + 1), {"authorization", "session_authorization", "role"}) && !sets_a_column;
     const bool names_a_custom_one = at(i + 2) == "." && is_in_word(at(i + 1)[0]);
     if (base::is_any_of(tokens[i], {"set", "reset", "local", "session"}) && (names_the_role || names_a_custom_one))
       return true;

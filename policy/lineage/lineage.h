@@ -13,8 +13,9 @@ namespace policy {
 
 // What a table says of a column, which holds as well for a view's column that passes it on unchanged.
 struct Storage {
-  bool is_stored = false;  // Reading it computes nothing, and so cannot fail.
-  bool is_key = false;     // In the primary key, or a foreign key that is no text.
+  bool is_stored = false;             // Reading it computes nothing, and so cannot fail.
+  bool is_key = false;                // In the primary key, or a foreign key that is no text.
+  bool has_unbound_children = false;  // The table's keys do not bind those that inherit from it.
   bool is_in_index = false;
   bool is_partition_key = false;
   bool has_joint_statistics = false;    // They hold its common values together with those of other columns.

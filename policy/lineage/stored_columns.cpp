@@ -53,7 +53,8 @@ Storage storage_in_parts(const StoredRelation& table, const std::vector<const St
   const bool are_periods = std::ranges::any_of(table.columns, &StoredColumn::is_partition_key) &&
                            std::ranges::none_of(table.columns, is_other_key) &&
                            std::ranges::count(parts, 'p', &StoredRelation::kind) == 0;
-  return {.has_joint_statistics = std::ranges::any_of(parts, &StoredRelation::has_joint_statistics),
+  return {.has_unbound_children = table.kind != 'p' && !parts.empty(),
+          .has_joint_statistics = std::ranges::any_of(parts, &StoredRelation::has_joint_statistics),
           .has_statistics_by_part = !parts.empty() && !are_periods};
 }
 
@@ -74,9 +75,10 @@ ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
   const bool is_declared = column.is_foreign_key || column.type == uuid_type_id || column.name == "id";
   const bool is_named = column.name.ends_with("_id") || column.name.ends_with("Id");
   const bool is_key = is_declared || (is_named && base::contains(integer_type_ids, column.type));
+  const bool has_no_repeats = is_unique(table, column.name);
   return {.name = column.name,
-          .is_unique = is_unique(table, column.name),
-          .is_identity = is_unique(table, column.name) && is_in_a_key(table, column.name) && table.parents.empty() &&
+          .is_unique = has_no_repeats,
+          .is_identity = has_no_repeats && is_in_a_key(table, column.name) && table.parents.empty() &&
                          is_its_own_id(table, column),
           .is_generated = column.is_generated,
           .is_id = is_declared || (is_named && !names_another_system(base::Words(column.name).joined(0, 1))),

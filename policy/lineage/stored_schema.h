@@ -34,6 +34,7 @@ struct StoredIndex {
   bool is_partial = false;
   bool is_on_key = false;         // It begins with a primary or a foreign key that is no text.
   std::vector<std::string> keys;  // An expression has no name.
+  std::vector<std::string> descending_keys;
   bool includes_more = false;
   // It is no B-tree, and on a type that the server compares. All its entries shape the order in which it gives some.
   bool has_accidental_order = false;

@@ -188,11 +188,9 @@ Traced Tracer::table(Oid id, const StoredRelation& stored, bool as_role) {
   const Storage in_parts = storage_in_parts(stored, descendants);
   for (ColumnLineage& column : traced.columns) {
     column.storage = in_parts;
-    // A parent's index does not bind its children, unless they are partitions.
     ScanColumn& origin = column.origins[0];
-    const bool binds_all = stored.kind == 'p' || descendants.empty();
-    origin.is_identity &= binds_all;
-    origin.is_unique &= binds_all || origin.name == "id";
+    origin.is_identity &= !in_parts.has_unbound_children;
+    origin.is_unique &= !in_parts.has_unbound_children || origin.name == "id";
     const auto is_so_in = [](const StoredRelation* child) { return is_unique(*child, "id"); };
     if (origin.name == "id") origin.is_unique &= std::ranges::all_of(descendants, is_so_in);
   }

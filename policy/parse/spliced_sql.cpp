@@ -94,6 +94,20 @@ std::pair<std::size_t, std::size_t> Edits::tokens_of_condition(const Node& condi
   return {first, after};
 }
 
+std::size_t Edits::after_order_by() const {
+  const auto is_keyword = [&](std::size_t token, std::string_view word) {
+    return is(token, word) && !is(token - 1, ".");
+  };
+  std::size_t token = 0;
+  while (token < tokens_.size() && !(is_keyword(token, "order") && is(token + 1, "by"))) ++token;
+  const auto ends_it = [&] {
+    return is(token, ")") || is(token, ";") || is_keyword(token, "limit") || is_keyword(token, "offset") ||
+           is_keyword(token, "fetch");
+  };
+  while (token < tokens_.size() && !ends_it()) token = is(token, "(") ? after_parentheses(token) : token + 1;
+  return token;
+}
+
 void Edits::replace(std::size_t first, std::size_t after, SplicedSql with) {
   add({tokens_.at(first).start, start_of(after), std::move(with)});
 }

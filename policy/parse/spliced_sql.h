@@ -71,6 +71,8 @@ class Edits {
   std::size_t after_parentheses(std::size_t opening) const;
   // The first token of a condition in WHERE or ON, and the one after it. It must have no CASE and no subquery.
   std::pair<std::size_t, std::size_t> tokens_of_condition(const Node& condition) const;
+  // The token after the last sort key. The statement must have exactly one ORDER BY.
+  std::size_t after_order_by() const;
 
   // Of the tokens from `first` up to, and not including, `after`.
   void replace(std::size_t first, std::size_t after, SplicedSql with);

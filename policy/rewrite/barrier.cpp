@@ -9,6 +9,7 @@
 #include "policy/parse/expressions.h"
 #include "policy/rewrite/governed.h"
 #include "policy/rewrite/rules.h"
+#include "policy/rewrite/tie_breaks.h"
 
 namespace policy {
 namespace {
@@ -61,38 +62,6 @@ bool could_be_captured(const Node& reference, const Source& source) {
          (reference["fields"].size() == 1 && std::ranges::any_of(source.columns, has_that_name));
 }
 
-// A hidden row that passes a comparison can enter a hash table or a sort before the rule removes it, and so reorder
-// the others. An order by what is shown leaves no trace of that. `columns` gains any key that it takes.
-std::vector<std::string> order_of_its_own(const Source& source, std::vector<const Column*>& columns) {
-  const View& view = *source.view;
-  std::vector<const Column*> key;
-  for (const Column& column : source.columns) {
-    const bool is_in_key =
-        view.key.empty() ? column.facts->is_in_primary_key : base::contains(view.key, column.facts->name);
-    if (is_in_key && column.facts->readable && view.mask_on(column.facts->name) == nullptr) key.push_back(&column);
-  }
-  const auto whole_key =
-      view.key.empty()
-          ? std::ranges::count_if(source.columns, [](const Column& each) { return each.facts->is_in_primary_key; })
-          : std::ssize(view.key);
-  if (std::ssize(key) != whole_key) key.clear();
-  for (const Column* column : key) base::add_once(columns, column);
-  // The catalog's word for a key is not enough: it may be NULL, or occur twice. Nor does a parent's bind its children.
-  const bool is_proved = !key.empty() && view.key.empty() && !key[0]->facts->storage.has_statistics_by_part;
-  for (const Column* column : is_proved ? std::vector<const Column*>() : columns) base::add_once(key, column);
-  std::vector<std::string> order;
-  for (const Column* column : key) {
-    // Not every type has an order, but each has a text. That also tells 10 from 10.00, and 0 from -0.
-    const std::string name = spelled_inside(*column);
-    const bool can_tie =
-        !is_proved && base::is_any_of(column->facts->type->base_name, {"numeric", "real", "double precision"});
-    order.push_back(has_only_comparisons(*column->facts) && !can_tie
-                        ? name
-                        : fmt::format("pg_catalog.concat({0}) COLLATE \"C\", {0} IS NULL", name));
-  }
-  return order;
-}
-
 void add_where(const std::vector<SplicedSql>& conditions, const Node& at, SplicedSql& sql) {
   for (const SplicedSql& condition : conditions)
     sql.add(&condition == conditions.data() ? " WHERE " : " AND ", at).add(condition);
@@ -100,11 +69,11 @@ void add_where(const std::vector<SplicedSql>& conditions, const Node& at, Splice
 
 }  // namespace
 
-Barriers::Barriers(const Original& original, Spell spell)
+Barriers::Barriers(const Original& original, const WantedColumns& wanted, Spell spell)
     : original_(original),
       spell_(std::move(spell)),
       comparisons_(original),
-      wanted_(original),
+      wanted_(wanted),
       can_fail_on_statistics_(can_fail_on_statistics(original.statement)) {
   for_each_node(*original.statement.select, [&](const Node& node) {
     if (node.is("RangeTableSample")) samples_[&node["relation"]] = &node;
@@ -196,11 +165,13 @@ SplicedSql Barriers::rows_behind_barrier(const Source& source) {
   }
 
   const std::string limit = order.empty() ? "" : fmt::format(" LIMIT {}", restriction.first_rows);
+  // A hidden row that passes a comparison can enter a hash table or a sort before the rule removes it.
   const auto filters_late = [](const auto& each) { return each.second.filters_after_scan; };
-  const auto& protections = original_.database.protections;
-  if (has_semi_join ? std::ranges::any_of(protections, filters_late)
-                    : !conditions.empty() && protections.at(source.view).filters_after_scan)
-    base::append(order, order_of_its_own(source, columns));
+  const Protection& protection = original_.database.protections.at(source.view);
+  const bool may_be_reordered = has_semi_join ? std::ranges::any_of(original_.database.protections, filters_late)
+                                              : !conditions.empty() && protection.filters_after_scan;
+  if (may_be_reordered || (!order.empty() && may_scan_backward(restriction, protection)))
+    base::append(order, tie_breaks_for(source, quote_identifier(alias_inside(source)), columns));
 
   SplicedSql sql;
   sql.add(fmt::format("SELECT {} FROM (", base::join(targets)), node).add(rows(source, columns));
@@ -274,10 +245,9 @@ std::vector<SplicedSql> Barriers::conditions_on(const Source& source, Path& path
 void Barriers::write_condition(const Node& condition, bool may_be_equated, SplicedSql& sql) const {
   if (const std::optional<Comparison> comparison = comparisons_.read(condition)) {
     const Column& column = pushdown_->column_behind(*comparison->column);
-    Constants constants = has_secret_statistics(column) ? Constants::hidden : Constants::shown;
     const View& view = *column.source->view;
-    if (may_be_equated && constants == Constants::shown)
-      constants = kept_to_its_column(*comparison, view, *column.facts, original_.database.protections.at(&view));
+    const Constants constants =
+        constants_in(*comparison, view, *column.facts, original_.database.protections.at(&view), may_be_equated);
     return comparisons_.write(*comparison, *column.facts, spelled_inside(column), constants, sql);
   }
   const char* connective = condition["boolop"].text() == "OR_EXPR" ? " OR " : " AND ";

@@ -19,7 +19,7 @@ class Barriers {
  public:
   // `spell` gives a ColumnRef of the caller's as it must be written once views are replaced.
   using Spell = std::function<std::string(const Node& reference)>;
-  Barriers(const Original& original, Spell spell);
+  Barriers(const Original& original, const WantedColumns& wanted, Spell spell);
 
   // The view's rows under its rules, with the columns that the statement names.
   SplicedSql rows(const Source& source) const { return rows(source, wanted_.of(source)); }
@@ -48,7 +48,7 @@ class Barriers {
   const Original& original_;
   const Spell spell_;
   const Comparisons comparisons_;
-  const WantedColumns wanted_;
+  const WantedColumns& wanted_;
   const bool can_fail_on_statistics_;
   std::optional<Pushdown> pushdown_;                      // Once there is a barrier.
   std::unordered_map<const Node*, const Node*> samples_;  // RangeVar to RangeTableSample.

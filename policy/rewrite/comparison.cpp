@@ -54,10 +54,11 @@ std::string opposite_bound(std::string_view symbol, const ColumnFacts& column) {
 
 // The planner carries on a subquery as it does a constant, so a key still reaches what it is joined to. NOT turns <>
 // into =. A test of a boolean is no equality to the planner.
-Constants kept_to_its_column(const Comparison& comparison, const View& view, const ColumnFacts& column,
-                             const Protection& protection) {
+Constants constants_in(const Comparison& comparison, const View& view, const ColumnFacts& column,
+                       const Protection& protection, bool may_be_equated) {
+  if (constants_for(view, column, protection) == Constants::hidden) return Constants::hidden;
   const bool may_be_equality = comparison.form == Form::scalar && base::is_any_of(comparison.symbol, {"=", "<>"});
-  if (!may_be_equality || family_of(column) == Family::boolean) return Constants::shown;
+  if (!may_be_equated || !may_be_equality || family_of(column) == Family::boolean) return Constants::shown;
   if (!column.storage.is_partition_key) return is_key(view, column) ? Constants::hidden : Constants::in_a_list;
   // The planner then counts the condition twice, which is better than grouping a whole table.
   return protection.joins_groups && comparison.symbol == "=" ? Constants::in_a_list_and_hidden : Constants::in_a_list;

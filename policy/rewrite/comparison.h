@@ -62,8 +62,8 @@ class Comparisons {
   const Original& original_;
 };
 
-// In the place of `shown`, where the column may be equated with another.
-Constants kept_to_its_column(const Comparison& comparison, const View& view, const ColumnFacts& column,
-                             const Protection& protection);
+// As constants_for, but where the column may be equated with another, an equality is kept from carrying over.
+Constants constants_in(const Comparison& comparison, const View& view, const ColumnFacts& column,
+                       const Protection& protection, bool may_be_equated);
 
 }  // namespace policy

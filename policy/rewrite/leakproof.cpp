@@ -97,11 +97,12 @@ class FlatStatement {
     const Named named = find(*comparison->column);
     if (named.column == nullptr || !comparisons_.suits(*comparison, *named.column)) return false;
     if (comparison->form == Comparison::Form::is_true && named.constants == Constants::hidden) return false;
+    const auto& protections = original_.database.protections;
     const auto equates = [](const auto& each) { return each.second.may_equate_columns; };
-    const Constants constants =
-        named.constants == Constants::shown && std::ranges::any_of(original_.database.protections, equates)
-            ? kept_to_its_column(*comparison, *named.view, *named.column, original_.database.protections.at(named.view))
-            : named.constants;
+    const Constants constants = named.constants == Constants::hidden
+                                    ? Constants::hidden
+                                    : constants_in(*comparison, *named.view, *named.column, protections.at(named.view),
+                                                   std::ranges::any_of(protections, equates));
     found_.push_back({std::move(*comparison), named.column, constants});
     return true;
   }

@@ -16,7 +16,8 @@ Mentions::Mentions(const Original& original, const RewritePlan& plan, Edits& edi
     : original_(original),
       plan_(plan),
       edits_(edits),
-      barriers_(original, [this](const Node& reference) { return spell(reference); }) {
+      wanted_(original, plan.breaks_ties()),
+      barriers_(original, wanted_, [this](const Node& reference) { return spell(reference); }) {
   for_each_node(*original.statement.select, [&](const Node& node) {
     const Source* owner = original.resolution.owner_of(node);
     if (owner != nullptr && is_replaced(*owner)) references_.emplace_back(&node, owner);
@@ -65,6 +66,20 @@ void Mentions::replace_all() {
   }
   for (const auto& [reference, owner] : references_) requalify(*reference, *owner);
   replace_conditions();
+  if (plan_.breaks_ties()) break_ties();
+}
+
+// The statement is flat, so it has one query, and only views in its FROM.
+void Mentions::break_ties() {
+  std::vector<std::string> keys;
+  for (const Source* source : sources_in(original_.resolution.queries().front())) {
+    const bool has_schema = goes_by_its_name(*source) && !is_replaced(*source);
+    std::vector<const Column*> columns = wanted_.of(*source);
+    base::append(keys, tie_breaks_for(*source, has_schema ? quote_name(source->view->id) : alias_of(*source), columns));
+  }
+  if (keys.empty()) return;
+  const Node& last = (*original_.statement.select)["sortClause"].back()["node"];
+  edits_.insert_before(edits_.after_order_by(), SplicedSql().add("\n, " + base::join(keys) + ' ', last));
 }
 
 std::string Mentions::spell(const Node& reference) const {

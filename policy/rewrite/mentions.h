@@ -25,11 +25,13 @@ class Mentions {
   void requalify(const Node& reference, const Source& owner);
   void replace(const Source& source);
   void replace_conditions();
+  void break_ties();
   std::string spell(const Node& reference) const;
 
   const Original& original_;
   const RewritePlan& plan_;
   Edits& edits_;
+  const WantedColumns wanted_;
   Barriers barriers_;
   std::vector<std::pair<const Node*, const Source*>> references_;
   std::unordered_set<const Source*> renamed_;

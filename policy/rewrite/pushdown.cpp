@@ -27,17 +27,17 @@ bool may_change_row_count(const Node& node) {
          (node.is("FuncCall") && !function_named(name_in(node["funcname"])).is(Function::scalar));
 }
 
-bool gives_a_row_for_each_row(const Node& select) {
-  return !select["larg"] && !select["groupClause"] && !select["havingClause"] && !select["distinctClause"] &&
-         !has_in_outputs(select, may_change_row_count);
-}
-
 // Of a positive whole number, as a LIMIT or an OFFSET; else zero.
 std::int64_t count_in(const Node& limit) {
   return limit.is("A_Const") ? std::max(limit["ival"]["ival"].number(), 0) : 0;
 }
 
 }  // namespace
+
+bool gives_a_row_for_each_row(const Node& select) {
+  return !select["larg"] && !select["groupClause"] && !select["havingClause"] && !select["distinctClause"] &&
+         !has_in_outputs(select, may_change_row_count);
+}
 
 std::vector<const Source*> sources_in(const Query& query) {
   std::vector<const Source*> sources;

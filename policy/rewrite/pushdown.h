@@ -80,6 +80,7 @@ class Pushdown {
 };
 
 // The sources in a query's FROM, joined or not.
+bool gives_a_row_for_each_row(const Node& select);
 std::vector<const Source*> sources_in(const Query& query);
 
 }  // namespace policy

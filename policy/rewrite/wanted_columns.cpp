@@ -1,10 +1,25 @@
 #include "policy/rewrite/wanted_columns.h"
 
+#include "base/text.h"
 #include "policy/parse/expressions.h"
 
 namespace policy {
 
-WantedColumns::WantedColumns(const Original& original) {
+std::vector<const Column*> shown_key_of(const Source& source) {
+  const View& view = *source.view;
+  std::vector<const Column*> key;
+  for (const Column& column : source.columns) {
+    if (view.key.empty() ? column.facts->is_in_primary_key : base::contains(view.key, column.facts->name))
+      key.push_back(&column);
+  }
+  const auto is_shown = [&](const Column* column) {
+    return column->facts->readable && view.mask_on(column->facts->name) == nullptr;
+  };
+  if (key.size() < view.key.size() || !std::ranges::all_of(key, is_shown)) key.clear();
+  return key;
+}
+
+WantedColumns::WantedColumns(const Original& original, bool wants_keys) : wants_keys_(wants_keys) {
   const Resolution& resolution = original.resolution;
   for_each_node(*original.statement.select, [&](const Node& node) {
     if (node.is("ColumnRef")) {
@@ -24,6 +39,8 @@ std::vector<const Column*> WantedColumns::of(const Source& source) const {
   for (const Column& column : source.columns) {
     if (wants_all || names_.contains(column.name)) columns.push_back(&column);
   }
+  if (!wants_keys_) return columns;
+  for (const Column* column : shown_key_of(source)) base::add_once(columns, column);
   return columns;
 }
 

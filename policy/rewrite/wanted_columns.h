@@ -10,14 +10,18 @@
 
 namespace policy {
 
+// The catalog's, or else the primary key. Empty unless all of it is shown unmasked.
+std::vector<const Column*> shown_key_of(const Source& source);
+
 class WantedColumns {
  public:
-  explicit WantedColumns(const Original& original);
+  WantedColumns(const Original& original, bool wants_keys);
 
   std::vector<const Column*> of(const Source& source) const;
 
  private:
   std::unordered_set<std::string_view> names_;
+  const bool wants_keys_;
   bool wants_all_ = false;
 };
 

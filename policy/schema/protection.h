@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,10 @@ struct Protection {
   // their own.
   std::vector<std::string> revealing_indexes;
   bool has_unnamed_revealing_indexes = false;
+  // Where rows are hidden: its columns in an index that may merge equal entries, by that index's direction. An empty
+  // name stands for an expression.
+  std::set<std::string> indexed_ascending;
+  std::set<std::string> indexed_descending;
   // From a = b and a = 7 the planner derives b = 7, and would look that up in statistics of hidden rows.
   bool may_equate_columns = false;
   bool joins_groups = false;  // Only such an equality takes a condition into those.

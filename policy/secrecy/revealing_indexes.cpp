@@ -103,6 +103,19 @@ bool calls_function_with_index_on_secret(const Listed& listed, const Lineage& li
   });
 }
 
+// A B-tree merges no entries if it is unique, or has columns that are not keys.
+void add_merged_keys(const Lineage& lineage, const Name& table, const StoredIndex& index, Protection& protection) {
+  if (index.is_unique || index.includes_more) return;
+  for (const std::string& key : index.keys) {
+    std::set<std::string>& names =
+        base::contains(index.descending_keys, key) ? protection.indexed_descending : protection.indexed_ascending;
+    names.insert(key);
+    for (const ColumnLineage& column : lineage.columns) {
+      if (key.empty() ? !column.storage.is_stored : column.sources.contains({table, key})) names.insert(column.name);
+    }
+  }
+}
+
 }  // namespace
 
 void add_revealing_indexes(const Listed& listed, Protection& protection) {
@@ -116,6 +129,7 @@ void add_revealing_indexes(const Listed& listed, Protection& protection) {
     const std::set<RelationColumn> shown = shows_whole_table ? Sources() : shown_as_stored(listed, *lineage);
     for (const auto& [table, indexes] : lineage->indexes) {
       for (const StoredIndex& index : indexes) {
+        if (protection.hides_rows()) add_merged_keys(*lineage, table, index, protection);
         const auto reveals = [&, &table = table](const std::string& key) {
           return !shown.contains({table, key}) && may_be_read_in_order(index, listed, *lineage, {table, key}) &&
                  !listed.holds_only_the_tenant({table, key});

@@ -20,6 +20,7 @@ TEST_CASE("A view may not change a setting, though it be meant for all tenants")
                        "TENANT_LEAK"),
                calling("LANGUAGE plpgsql AS $$BEGIN SET LOCAL app.staff = 'on'; RETURN 1; END$$", "TENANT_LEAK"),
                calling("SET role = agent_ro RETURN 1", "TENANT_LEAK"),
+               calling("LANGUAGE plpgsql AS $$BEGIN SET role = agent_ro; RETURN 1; END$$", "TENANT_LEAK"),
                calling("LANGUAGE plpgsql AS $$BEGIN SET LOCAL ROLE agent_ro; RETURN 1; END$$", "TENANT_LEAK"),
                calling("SECURITY DEFINER SET app.staff = 'on' RETURN 1", "TENANT_LEAK")});
 }

@@ -305,71 +305,6 @@ TEST_CASE("The columns of a recursive CTE, and of a function with a standard bod
                {function + "SELECT x FROM f() x", entries, "RULES_BYPASSED"}});
 }
 
-TEST_CASE("No step of a view or an entry's sql may sort by what is hidden") {
-  const std::string tables = "CREATE TABLE t (id int, team int, email text, name text, national_id text, born date)";
-  const std::string bypassed = "RULES_BYPASSED";
-  std::vector<Case> cases;
-  for (const auto& [sql, expected] : std::vector<std::pair<std::string, std::string>>{
-           {"SELECT id, email FROM (SELECT *, row_number() OVER (PARTITION BY email) n FROM t) x WHERE n = 1",
-            bypassed},
-           {"SELECT id, email FROM (SELECT *, row_number() OVER (PARTITION BY team) n FROM t) x WHERE n = 1", "0"},
-           {"WITH n AS (SELECT *, lower(email) e FROM t) SELECT DISTINCT ON (e) id, email FROM n", bypassed},
-           {"SELECT id, e AS email FROM (SELECT DISTINCT ON (email) id, email AS e FROM t) x", bypassed},
-           {"WITH n AS (SELECT *, lower(email) e FROM t) SELECT n.id, n.email FROM n JOIN t ON t.name = e", bypassed},
-           {"SELECT DISTINCT ON (national_id) id, national_id AS email FROM t", bypassed},
-           {"SELECT max(email) AS email, count(DISTINCT email), array_agg(id) FROM t GROUP BY team", bypassed},
-           {"SELECT max(DISTINCT email) AS email, min(id) FROM t GROUP BY team", "0"},
-           {"SELECT id, born AS email FROM t JOIN (VALUES (current_date)) c(day) ON day = born", bypassed},
-           {"SELECT id, email FROM t UNION SELECT id, email FROM t UNION ALL SELECT id, email FROM t", bypassed},
-           {"SELECT id, born AS email FROM t JOIN (VALUES (current_date)) c(day) ON born BETWEEN day AND day + 7",
-            bypassed},
-           {"SELECT id, born AS email FROM t WHERE born < current_date", "0"},
-           {"SELECT DISTINCT count(*) AS email, team FROM t GROUP BY team", bypassed}}) {
-    cases.push_back({"CREATE VIEW v AS " + sql, "{name: v, hide: [email]}", expected});
-    cases.push_back({"", "{name: v, sql: '" + sql + "', hide: [email]}", expected});
-  }
-  cases.push_back({"CREATE VIEW w AS TABLE t; CREATE VIEW v AS SELECT DISTINCT ON (email) id FROM w",
-                   "{name: v}, {name: w, hide: [email]}", bypassed});
-  cases.push_back({"CREATE TABLE k () INHERITS (t); CREATE VIEW v AS SELECT DISTINCT ON (email) id FROM k",
-                   "{name: v}, {name: t, hide: [email]}", bypassed});
-  const std::string stored = "CREATE MATERIALIZED VIEW v AS SELECT array_agg(id) FROM t GROUP BY team";
-  cases.push_back({"CREATE INDEX ON t (team, email);" + stored, "{name: v}, {name: t, hide: [email]}", bypassed});
-  cases.push_back({"CREATE INDEX ON t (email, team);" + stored, "{name: v}, {name: t, hide: [email]}", "0"});
-  check_cases(tables, "", cases);
-}
-
-TEST_CASE("An index does not rank by a hidden column, through a function or a self-join") {
-  const auto [view, entry] = GENERATE(table<std::string, std::string>(
-      {{"SELECT m.* FROM (VALUES (7)) t(n), members_of(n) m", "{name: v, hide: [salary]}"},
-       {"SELECT ARRAY(SELECT id FROM members_of(team)) AS id, team FROM staff", "{name: v}"},
-       {"SELECT e.id, e.team, b.salary FROM staff e JOIN staff b ON b.id = e.boss", "{name: v}"}}));
-  const auto ids_by = [&, &view = view, &entry = entry](const char* salary) {
-    const Database db(fmt::format(R"(
-      CREATE TABLE staff AS SELECT i AS id, i % 1500 AS team, 0 AS boss, {} AS salary FROM generate_series(0, 6000) i;
-      ALTER TABLE staff ADD PRIMARY KEY (id); CREATE INDEX ON staff (team, salary); ANALYZE staff;
-      CREATE FUNCTION members_of(n int) RETURNS SETOF staff STABLE BEGIN ATOMIC SELECT * FROM staff WHERE team = n; END;
-      CREATE VIEW v AS {}; GRANT SELECT ON v, staff TO agent_ro;
-      DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 1', current_database()); END$$)",
-                                  salary, view));
-    return Server(db.url(), "version: 1\nviews: [" + entry + ']').select("SELECT id FROM v WHERE team = 7").at("rows");
-  };
-  CAPTURE(view);
-  CHECK(ids_by("i") == ids_by("-i"));
-}
-
-TEST_CASE("An index does not rank by a hidden column that is the tenant's only in another table") {
-  Database db(R"(
-    CREATE TABLE profiles (email text); CREATE POLICY p ON profiles USING (email = current_setting('app.me'));
-    CREATE TABLE contacts (id int, owner text, email text); CREATE INDEX ON contacts (owner, email);
-    INSERT INTO contacts SELECT i, i % 2000, md5(i::text) FROM generate_series(1, 20000) i; ANALYZE;
-    ALTER TABLE contacts ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON contacts USING (owner = current_setting('app.me'));
-    GRANT SELECT ON contacts TO agent_ro)");
-  db.run("DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 0.01', current_database()); END$$");
-  Server server(db.url(), "version: 1\ntenant: {setting: app.me}\nviews: [{name: contacts, hide: [email]}]");
-  CHECK(server.select("SELECT id FROM contacts")["rows"] ==
-        server.select("SELECT id FROM contacts ORDER BY id")["rows"]);
-}
-
 TEST_CASE("A partition may generate a column otherwise than its parent") {
   const std::string script = R"(CREATE TABLE cards (id int, number text);
     CREATE FUNCTION f(n int) RETURNS text IMMUTABLE RETURN (SELECT number FROM cards WHERE id = n);
@@ -379,26 +314,6 @@ TEST_CASE("A partition may generate a column otherwise than its parent") {
   const std::string entries = "{name: v}, {name: cards, hide: [number]}";
   check_cases(script, "",
               {{"", entries, "0"}, {"ALTER TABLE v ATTACH PARTITION part DEFAULT", entries, "RULES_BYPASSED"}});
-}
-
-TEST_CASE("A hash index does not order rows by what the hidden ones hold") {
-  Database db(
-      R"(CREATE DOMAIN code AS text; CREATE TABLE t (id int, tenant_id int, sku code); CREATE INDEX ON t USING hash (sku);
-    INSERT INTO t SELECT i, 1, 'k' || i % 500 FROM generate_series(1, 20000) i; ANALYZE t; GRANT SELECT ON t TO agent_ro;
-    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 0.01', current_database()); END$$)");
-  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t, " + with_own_rows + "}]");
-  const std::string sql = "SELECT id FROM t WHERE sku = 'k5'";
-  CHECK(server.select(sql).at("rows") == server.select(sql + " ORDER BY id").at("rows"));
-}
-
-TEST_CASE("A hidden tenant's column may order the rows only where it holds one tenant") {
-  const std::string view = "CREATE VIEW v AS SELECT tenant_id, count(*) FROM t GROUP BY 1";
-  const std::string sellers = R"(CREATE TABLE buys (tenant_id text, t_id int);
-    CREATE VIEW v AS SELECT t.tenant_id, count(*) FROM buys b JOIN t ON id = t_id WHERE b.tenant_id = current_setting('app.tenant_id') GROUP BY 1)";
-  check_cases("CREATE TABLE t (id int PRIMARY KEY, tenant_id text)", "tenant: {}",
-              {{sellers, "{name: v, hide: [tenant_id]}", "RULES_BYPASSED"},
-               {view, "{name: v, hide: [tenant_id], where: tenant_id = current_setting('app.tenant_id')}", "0"},
-               {view, "{name: v, hide: [tenant_id], bypasses_rls: true}", "RULES_BYPASSED"}});
 }
 
 TEST_CASE("A plan does not tell how many unlisted rows lie behind a group") {

@@ -35,7 +35,7 @@ SELECT r.subject, r.id, r.way, {function_or_type} LEFT JOIN LATERAL (
          {generations} AS generations,
          CASE WHEN r.way IN ('read', 'descendant') THEN to_json(ARRAY(
            SELECT concat(indisprimary, ' ', indisunique, ' ', indpred IS NOT NULL, ' ', (pg_index_has_property(indexrelid, 'index_scan')
-                         AND NOT pg_index_column_has_property(indexrelid, 1, 'orderable')) IS TRUE, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indexrelid::regclass)
+                         AND NOT pg_index_column_has_property(indexrelid, 1, 'orderable')) IS TRUE, ' ', indnkeyatts, ' ', indnatts, ' ', indkey, ' ', indoption, ' ', indexrelid::regclass)
            FROM pg_index WHERE {is_own_index} AND indisvalid ORDER BY indexrelid)) END AS indexes,
          {partition_key} AS partition_key,
          array_to_string(ARRAY(SELECT unnest(stxkeys) FROM pg_statistic_ext WHERE stxrelid = c.oid AND 'm' = ANY (stxkind) ORDER BY 1), ' ') AS joint_statistics,
@@ -230,6 +230,9 @@ void add_columns(const Row& row, policy::StoredRelation& relation) {
       index.keys.push_back(column.name);
     }
     index.keys.resize(static_cast<std::size_t>(keys));
+    for (const std::string& key : index.keys) {
+      if (words.number() % 2 == 1) index.descending_keys.push_back(key);
+    }
     index.includes_more = all > keys;
     index.name = policy::parse_name(words.rest()).value_or(policy::Name()).name;
     relation.indexes.push_back(std::move(index));

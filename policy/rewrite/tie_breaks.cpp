@@ -1,0 +1,110 @@
+#include "policy/rewrite/tie_breaks.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "policy/parse/expressions.h"
+#include "policy/rewrite/wanted_columns.h"
+
+namespace policy {
+namespace {
+
+// The planner may sort by either of two columns that a join equates.
+std::set<std::string> joined_columns(const Node& select) {
+  std::set<std::string> names;
+  for_each_node(select, [&](const Node& node) {
+    for (const Node& name : node["usingClause"]) names.emplace(name.string());
+    const std::array sides{&under_casts(node["lexpr"]), &under_casts(node["rexpr"])};
+    if (!sides[0]->is("ColumnRef") || !sides[1]->is("ColumnRef")) return;
+    for (const Node* side : sides) names.emplace((*side)["fields"].last_name());
+  });
+  return names;
+}
+
+// All that a sort key may stand for: itself, or an output that it names or numbers.
+std::vector<const Node*> meanings_of(const Node& key, const Node& select) {
+  std::vector<const Node*> meanings{&key};
+  const Node& targets = select["targetList"];
+  const bool has_star = std::ranges::any_of(targets, [](const Node& target) { return ends_in_star(target["val"]); });
+  for (const Node& target : targets) {
+    const bool is_numbered = key["ival"] && (has_star || key["ival"]["ival"].number() == &target - targets.begin() + 1);
+    if (is_numbered || (key["fields"].size() == 1 && key["fields"].last_name() == target["name"].text()))
+      meanings.push_back(&target["val"]);
+  }
+  return meanings;
+}
+
+// The planner drops a cast, a collation or a CASE that changes nothing, but never date_trunc.
+bool may_be_indexed(const Node& value, const std::set<std::string>& indexed) {
+  if (indexed.empty() || has_node(value, is_aggregate_call)) return false;
+  if (indexed.contains("")) return !value.is("A_Const");
+  return ends_in_star(value) || (value["funcname"].last_name() != "date_trunc" && names_column(value, indexed));
+}
+
+bool wants_an_order(const Node& node) {
+  return node.is("SortBy") || node["groupClause"] || node["distinctClause"] || node["over"] || node["agg_distinct"];
+}
+
+}  // namespace
+
+bool may_scan_backward(const Restriction& restriction, const Protection& protection) {
+  if (restriction.skips_nulls) return false;  // For min or max, any of the tied rows will do.
+  return std::ranges::any_of(restriction.order, [&](const Restriction::SortKey& key) {
+    return !(key.direction.starts_with(" DESC") ? protection.indexed_ascending : protection.indexed_descending).empty();
+  });
+}
+
+bool may_scan_backward(const Original& flat) {
+  std::set<std::string> ascending;
+  std::set<std::string> descending;
+  for (const auto& [view, protection] : flat.database.protections) {
+    base::insert_all(ascending, protection.indexed_ascending);
+    base::insert_all(descending, protection.indexed_descending);
+  }
+  if (ascending.empty() && descending.empty()) return false;
+  const Node& select = *flat.statement.select;
+  const std::set<std::string> joined = joined_columns(select);
+  const auto has_joined = [&](const std::set<std::string>& names) {
+    return std::ranges::any_of(joined, [&](const std::string& name) { return names.contains(name); });
+  };
+  // Groups, windows and merge joins want their rows ascending.
+  const bool has_descending = descending.contains("") || names_column(select, descending) ||
+                              (!descending.empty() && has_node(select, ends_in_star));
+  if (has_joined(descending) || (has_descending && has_node(select, wants_an_order))) return true;
+  if (has_joined(ascending)) base::insert_all(ascending, joined);
+  return has_node(select, [&](const Node& node) {
+    return (node["sortby_dir"].text() == "SORTBY_DESC" || node["useOp"]) && node.is("SortBy") &&
+           std::ranges::any_of(meanings_of(node["node"], select),
+                               [&](const Node* value) { return may_be_indexed(*value, ascending); });
+  });
+}
+
+bool can_take_tie_breaks(const Node& flat_select) {
+  return flat_select["sortClause"] && gives_a_row_for_each_row(flat_select) &&
+         !has_node(flat_select, [](const Node& node) { return node.is("WindowDef"); }) &&
+         flat_select["limitOption"].text() != "LIMIT_OPTION_WITH_TIES";
+}
+
+std::vector<std::string> tie_breaks_for(const Source& source, const std::string& owner,
+                                        std::vector<const Column*>& columns) {
+  std::vector<const Column*> keys = shown_key_of(source);
+  for (const Column* column : keys) base::add_once(columns, column);
+  // The catalog's word for a key is not enough: it may be NULL, or occur twice.
+  const bool is_proved = !keys.empty() && source.view->key.empty() && !keys[0]->facts->storage.has_unbound_children;
+  for (const Column* column : columns) {
+    if (!is_proved && column->facts->readable) base::add_once(keys, column);
+  }
+  std::vector<std::string> order;
+  for (const Column* column : keys) {
+    // Not every type has an order, but each has a text. That also tells 10 from 10.00, and 0 from -0.
+    const std::string name = owner + '.' + quote_identifier(column->facts->name);
+    const bool can_tie =
+        !is_proved && base::is_any_of(column->facts->type->base_name, {"numeric", "real", "double precision"});
+    order.push_back(has_only_comparisons(*column->facts) && !can_tie
+                        ? name
+                        : fmt::format("pg_catalog.concat({0}) COLLATE \"C\", {0} IS NULL", name));
+  }
+  return order;
+}
+
+}  // namespace policy
