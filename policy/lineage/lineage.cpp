@@ -35,6 +35,11 @@ Sources RowLineage::with_relatives(Sources columns) const {
   return columns;
 }
 
+bool RowLineage::may_use(const Name& table, const StoredIndex& index) const {
+  const auto is_read = [&](const std::string& key) { return key.empty() || columns_read.contains({table, key}); };
+  return index.is_partial || index.includes_more || std::ranges::any_of(index.keys, is_read);
+}
+
 const ColumnLineage* Lineage::column(std::string_view wanted) const {
   const auto found = std::ranges::find(columns, wanted, &ColumnLineage::name);
   return found == columns.end() ? nullptr : &*found;

@@ -84,6 +84,8 @@ struct RowLineage {
 
   // Adds each as its table's ancestors and descendants have it.
   Sources with_relatives(Sources columns) const;
+  // The planner may scan a whole index for any of its columns.
+  bool may_use(const Name& table, const StoredIndex& index) const;
 };
 
 struct Lineage : RowLineage {

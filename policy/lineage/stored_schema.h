@@ -36,7 +36,7 @@ struct StoredIndex {
   std::vector<std::string> keys;  // An expression has no name.
   std::vector<std::string> descending_keys;
   bool includes_more = false;
-  // It is no B-tree, and on a type that the server compares. All its entries shape the order in which it gives some.
+  // It is no B-tree, and has a type that the server compares. All its entries shape the order in which it gives some.
   bool has_accidental_order = false;
 };
 

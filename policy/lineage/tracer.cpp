@@ -26,12 +26,12 @@ void add_indexes(const StoredRelation& stored, const Name& table, Traced& traced
   for (const StoredIndex& index : stored.indexes) traced.indexes[table].push_back(index);
 }
 
-// A refresh may read an index on (team, salary) for its first column, and so store each team by salary.
+// A refresh may read an index on (team, salary) for either column, and so store each team by salary.
 void add_stored_order(const RowLineage& definition, Sources& sorted_by) {
   for (const auto& [table, indexes] : definition.inner_indexes) {
     for (const StoredIndex& index : indexes) {
-      if (!definition.columns_read.contains({table, index.keys.at(0)})) continue;
-      for (const std::string& key : std::span(index.keys).subspan(1)) sorted_by.insert({table, key});
+      if (!definition.may_use(table, index) || (index.is_on_key && index.keys.size() == 1)) continue;
+      for (const std::string& key : index.keys) sorted_by.insert({table, key});
     }
   }
 }

@@ -94,10 +94,10 @@ bool calls_function_with_index_on_secret(const Listed& listed, const Lineage& li
   return std::ranges::any_of(lineage.indexes_in_functions, [&](const auto& table) {
     const bool is_listed = listed.around.catalog.views.entry_for(table.first) != nullptr;
     return std::ranges::any_of(table.second, [&](const StoredIndex& index) {
-      const bool is_of_use = index.is_partial || lineage.columns_read.contains({table.first, index.keys.at(0)});
-      return is_of_use && std::ranges::any_of(index.keys, [&](const std::string& key) {
+      return lineage.may_use(table.first, index) && std::ranges::any_of(index.keys, [&](const std::string& key) {
                if (listed.holds_only_the_tenant({table.first, key})) return false;
-               return listed.kept_back.keeper_of({table.first, key}) != nullptr || (!is_listed && key != index.keys[0]);
+               const bool is_sought = key == index.keys[0] && lineage.columns_read.contains({table.first, key});
+               return listed.kept_back.keeper_of({table.first, key}) != nullptr || (!is_listed && !is_sought);
              });
     });
   });

@@ -105,9 +105,12 @@ class Attempt {
 
  private:
   void refuse_if_result_is_in_doubt() {
-    std::optional<policy::Doubt> doubt;
-    read_as_writer(
-        [&](database::Transaction& transaction) { doubt = doubt_about_result(transaction, action_, catalog_); });
+    database::ReturnedColumns returned;
+    read_as_writer([&](database::Transaction& transaction) { returned = columns_returned_by(transaction, action_); });
+    const auto facts_of = [&](const policy::View& view) {
+      return database_.reader().facts_if_served(view, call_, event_);
+    };
+    const std::optional<policy::Doubt> doubt = database::doubt_about_result(action_, returned, catalog_, facts_of);
     if (doubt && !doubt->is_accepted) throw doubt->refusal_of(action_.name);
   }
 

@@ -96,6 +96,24 @@ std::shared_ptr<const policy::ViewFacts> Role::facts_of(const policy::View& view
   return facts_of(std::vector{&view}, call, event).views.at(&view);
 }
 
+std::shared_ptr<const policy::ViewFacts> Role::facts_if_served(const policy::View& view, const Call& call,
+                                                               audit::Event& event) {
+  const policy::Statement statement(
+      std::make_shared<policy::ParseTree>("SELECT FROM " + view.name, policy::longest_parsable_sql), catalog_);
+  std::shared_ptr<const policy::ViewFacts> facts;
+  use(call, event, [&](database::Connection& connection) {
+    database::Transaction transaction(connection, {catalog_.limits.query_timeout});
+    const database::Known known = facts_.read_for(transaction, statement);
+    try {
+      check_with(known, statement, {}, {});
+      facts = known.facts.views.at(&view);
+    } catch (const Error&) {
+      facts = nullptr;
+    }
+  });
+  return facts;
+}
+
 policy::DatabaseFacts Role::facts_of(const std::vector<const policy::View*>& views, const Call& call,
                                      audit::Event& event, database::Moment oldest) {
   policy::DatabaseFacts facts;

@@ -45,6 +45,9 @@ class Role {
   policy::CheckedSelect check(database::Connection& connection, const policy::Statement& statement,
                               const std::vector<policy::Parameter>& parameters, const policy::Deadline& deadline = {});
   std::shared_ptr<const policy::ViewFacts> facts_of(const policy::View& view, const Call& call, audit::Event& event);
+  // Null if a SELECT on it would be refused.
+  std::shared_ptr<const policy::ViewFacts> facts_if_served(const policy::View& view, const Call& call,
+                                                           audit::Event& event);
   policy::DatabaseFacts facts_of(const std::vector<const policy::View*>& views, const Call& call, audit::Event& event,
                                  database::Moment oldest = database::oldest_trusted());
   // For thousands of views. Their sizes and indexes may be old.

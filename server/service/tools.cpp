@@ -59,8 +59,15 @@ Tool describe_view_tool() {
     const policy::Catalog& catalog = given.database.catalog();
     const policy::View& view = view_named(catalog, *given["name"]);
     given.event.views = {view.name};
-    const auto facts = given.database.reader().facts_of(view, given.call, given.event);
+    auto facts = given.database.reader().facts_of(view, given.call, given.event);
     policy::require_readable(view, *facts);
+    // The size of a materialized view is an answer to its query.
+    const bool stores_an_answer = facts->estimated_rows && facts->lineage && facts->lineage->relations.size() > 1;
+    if (stores_an_answer && !given.database.reader().facts_if_served(view, given.call, given.event)) {
+      policy::ViewFacts without_size = *facts;
+      without_size.estimated_rows.reset();
+      facts = std::make_shared<const policy::ViewFacts>(std::move(without_size));
+    }
     given.database.reader().read_ahead().await();
     return Result{describe_view({catalog, view, facts})};
   };

@@ -74,14 +74,20 @@ TEST_CASE("an action that would return what is kept back is refused before anyon
                                                                     {"SETOF people", false},
                                                                     {"TABLE (n int, rows people[])", false},
                                                                     {"change", false},
+                                                                    {"ungranted", false},
+                                                                    {"copied", false},
                                                                     {"agent.orders", true},
                                                                     {"TABLE (id int, status text)", true}}));
   ActionStage stage(R"(CREATE TABLE people (id int, password text); GRANT SELECT (id) ON people TO agent_ro;
+    CREATE TABLE ungranted (LIKE people); GRANT SELECT (id) ON ungranted TO agent_ro;
+    CREATE VIEW copied AS TABLE people; GRANT SELECT ON copied TO agent_ro;
     CREATE TYPE change AS (old people); DROP FUNCTION agent.cancel_order;
     CREATE FUNCTION agent.cancel_order(bigint, text) RETURNS )" +
                     type + R"( LANGUAGE plpgsql AS 'BEGIN RAISE ''called''; END';
     REVOKE EXECUTE ON FUNCTION agent.cancel_order FROM PUBLIC)");
-  stage.edit("\nviews:\n", "\nviews:\n  - {name: public.people, hide: [password], bypasses_rls: true}\n");
+  stage.edit("\nviews:\n",
+             "\nviews:\n  - {name: public.people, hide: [password], bypasses_rls: true}\n"
+             "  - {name: public.ungranted, bypasses_rls: true}\n  - {name: public.copied, bypasses_rls: true}\n");
   CAPTURE(type);
   const Json first = propose(*stage.start());
   CHECK(first.contains("method") == is_served);

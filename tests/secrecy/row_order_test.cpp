@@ -34,7 +34,8 @@ TEST_CASE("No step of a view or an entry's sql may sort by what is hidden") {
                    "{name: v}, {name: t, hide: [email]}", bypassed});
   const std::string stored = "CREATE MATERIALIZED VIEW v AS SELECT array_agg(id) FROM t GROUP BY team";
   cases.push_back({"CREATE INDEX ON t (team, email);" + stored, "{name: v}, {name: t, hide: [email]}", bypassed});
-  cases.push_back({"CREATE INDEX ON t (email, team);" + stored, "{name: v}, {name: t, hide: [email]}", "0"});
+  cases.push_back({"CREATE INDEX ON t (email, team);" + stored, "{name: v}, {name: t, hide: [email]}", bypassed});
+  cases.push_back({"CREATE INDEX ON t (email, name);" + stored, "{name: v}, {name: t, hide: [email]}", "0"});
   check_cases(tables, "", cases);
 }
 
@@ -57,6 +58,27 @@ TEST_CASE("An index does not rank by a hidden column, through a function or a se
   CHECK(ids_by("i") == ids_by("-i"));
 }
 
+TEST_CASE("A view's function does not rank by a hidden column, whatever route or earlier call planned it") {
+  const auto [index, entries] = GENERATE(
+      table<std::string, std::string>({{"team, salary", ", {name: staff, hide: [salary]}"}, {"salary, team", ""}}));
+  const auto replies_by = [&, &index = index, &entries = entries](const char* salary) {
+    const Database db(fmt::format(R"(
+      CREATE TABLE staff AS SELECT i AS id, i % 1500 AS team, {} AS salary, repeat('x', 200) FROM generate_series(0, 6000) i;
+      CREATE INDEX ON staff ({}); CREATE TABLE names AS SELECT 'a' AS name; ANALYZE;
+      CREATE FUNCTION members() RETURNS text STABLE LANGUAGE plpgsql AS
+        $$BEGIN RETURN (SELECT string_agg(id::text, ',') FROM public.staff WHERE team = 7); END$$;
+      CREATE VIEW v AS SELECT members(); GRANT SELECT ON v, staff, names TO agent_ro;
+      DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 0.1', current_database()); END$$)",
+                                  salary, index));
+    Server server(db.url(), "version: 1\nconnection: {pool_size: 1}\nviews: [{name: v}, {name: names}" + entries + ']');
+    server.call("run_select", {{"sql", "SELECT FROM v, names WHERE name = members"}, {"explain", true}});
+    return std::pair(server.select("TABLE v").at("rows"),
+                     server.select("SELECT (CASE WHEN true THEN v END).* FROM v").at("rows"));
+  };
+  CAPTURE(index);
+  CHECK(replies_by("i") == replies_by("-i"));
+}
+
 TEST_CASE("An index does not rank by a hidden column that is the tenant's only in another table") {
   Database db(R"(
     CREATE TABLE profiles (email text); CREATE POLICY p ON profiles USING (email = current_setting('app.me'));
@@ -77,6 +99,17 @@ TEST_CASE("A hash index does not order rows by what the hidden ones hold") {
     DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 0.01', current_database()); END$$)");
   Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t, " + with_own_rows + "}]");
   const std::string sql = "SELECT id FROM t WHERE sku = 'k5'";
+  CHECK(server.select(sql).at("rows") == server.select(sql + " ORDER BY id").at("rows"));
+}
+
+TEST_CASE("Nor does a GiST index whose first column is never compared") {
+  Database db(R"(CREATE EXTENSION btree_gist; CREATE TABLE t (id int, tenant_id int, room int, during int4range);
+    CREATE INDEX ON t USING gist (during, room);
+    INSERT INTO t SELECT i, 1, i % 500, int4range(i * 7919 % 20011, NULL) FROM generate_series(1, 20000) i;
+    ANALYZE t; GRANT SELECT ON t TO agent_ro;
+    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 0.01', current_database()); END$$)");
+  Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t, " + with_own_rows + "}]");
+  const std::string sql = "SELECT id FROM t WHERE room = 5";
   CHECK(server.select(sql).at("rows") == server.select(sql + " ORDER BY id").at("rows"));
 }
 

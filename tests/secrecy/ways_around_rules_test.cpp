@@ -316,6 +316,17 @@ TEST_CASE("A partition may generate a column otherwise than its parent") {
               {{"", entries, "0"}, {"ALTER TABLE v ATTACH PARTITION part DEFAULT", entries, "RULES_BYPASSED"}});
 }
 
+TEST_CASE("A refused materialized view does not tell its size") {
+  const Database db(R"(CREATE TABLE t AS SELECT 1 AS salary; CREATE MATERIALIZED VIEW v AS TABLE t; ANALYZE;
+    GRANT SELECT ON t, v TO agent_ro)");
+  const auto tells_size = [&](const std::string& rules) {
+    Server server(db.url(), "version: 1\nviews: [{name: v}, {name: t, " + rules + "}]");
+    return server.call("describe_view", {{"name", "v"}}).contains("estimated_rows");
+  };
+  CHECK(tells_size(""));
+  CHECK_FALSE(tells_size("where: salary > 1"));
+}
+
 TEST_CASE("A plan does not tell how many unlisted rows lie behind a group") {
   const Database db(
       "CREATE TABLE t (team text); CREATE VIEW v AS SELECT DISTINCT team FROM t; GRANT SELECT ON t, v TO agent_ro");

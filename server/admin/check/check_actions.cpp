@@ -63,7 +63,12 @@ void check_out_of_reach(Inspection& inspection, const ActionFunction& function) 
 
 void check_result(Inspection& inspection, const policy::Action& action) {
   database::Transaction transaction(inspection.connection, patient);
-  if (const std::optional<policy::Doubt> doubt = doubt_about_result(transaction, action, inspection.catalog))
+  const auto facts_of = [&](const policy::View& view) {
+    const ViewReader::Select& select = inspection.reader.select_of(view);
+    return select.refusal ? nullptr : select.known.views.at(&view);
+  };
+  if (const auto doubt =
+          database::doubt_about_result(action, columns_returned_by(transaction, action), inspection.catalog, facts_of))
     inspection.findings.error(doubt->code, action.name, doubt->message + ' ' + doubt->remedy);
 }
 

@@ -48,6 +48,7 @@ struct Backend {
   std::map<std::string, Recurring> recurring;  // By their text.
   std::map<std::string, Watched> watched;      // By their ids.
   std::optional<std::string> tenant;           // For whom all its cached plans were made.
+  bool has_only_unordered_plans = false;
   bool has_prepared_plan = false;
   bool works_alone = true;  // No other connection of its pool was in use when it was lent.
   bool has_served = false;  // A statement has run with its settings and its gate.

@@ -50,6 +50,12 @@ void set_locally(Pipeline& pipeline, const std::string& setting, const std::stri
   pipeline.queue_recurring("SELECT FROM pg_catalog.set_config($1, $2, true)", {setting, value}, std::move(step));
 }
 
+void turn_off_ordered_scans(Pipeline& pipeline) {
+  pipeline.queue_recurring(
+      "SELECT pg_catalog.set_config('enable_indexscan', 'off', true), pg_catalog.set_config('enable_indexonlyscan', "
+      "'off', true)");
+}
+
 void Transaction::begin_in(Pipeline& pipeline) {
   if (std::exchange(has_begun_, true)) return;
   Backend& backend = connection_.backend();
@@ -73,18 +79,26 @@ void Transaction::begin_in(Pipeline& pipeline) {
   if (!guards_.mask_key.empty()) set(policy::mask_key_setting, guards_.mask_key);
   if (!backend.was_asked) ask_about_backend(pipeline);
   if (backend.has_prepared_plan) forget_plan_in(pipeline);
-  if (!guards_.tenant_setting.empty() && !(backend.is_direct && backend.tenant == guards_.tenant))
+  if (guards_.reads_no_index_in_order) turn_off_ordered_scans(pipeline);
+  backend.has_only_unordered_plans &= guards_.reads_no_index_in_order;
+  const bool may_have_another_tenants =
+      !guards_.tenant_setting.empty() && !(backend.is_direct && backend.tenant == guards_.tenant);
+  if (may_have_another_tenants || (guards_.reads_no_index_in_order && !backend.has_only_unordered_plans))
     discard_plans_in(pipeline);
 }
 
-// A function's plans last for the session, with the value that any IMMUTABLE call had for an earlier tenant.
+// A function's plans last for the session, with their scans, and the value that any IMMUTABLE call had for an earlier
+// tenant.
 void Transaction::discard_plans_in(Pipeline& pipeline) const {
   Backend& backend = connection_.backend();
   backend.tenant.reset();
   // Each mark lasts as long as a plan, and would now seem to tell of a change.
   for (auto& [ids, watched] : backend.watched) watched = {};
   pipeline.queue_recurring("DISCARD PLANS");
-  pipeline.then([&backend, tenant = guards_.tenant] { backend.tenant = tenant; });
+  pipeline.then([&backend, tenant = guards_.tenant, is_unordered = guards_.reads_no_index_in_order] {
+    backend.tenant = tenant;
+    backend.has_only_unordered_plans = is_unordered && backend.is_direct;
+  });
 }
 
 // A rollback undoes whatever a function sets, so these stay as they are.

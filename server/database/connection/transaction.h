@@ -15,6 +15,8 @@ constexpr std::chrono::milliseconds lock_timeout{50};
 
 // Until the transaction ends.
 void set_locally(Pipeline& pipeline, const std::string& setting, const std::string& value, Step step = {});
+// Likewise. A bitmap scan can still use an index, and gives rows as they are stored.
+void turn_off_ordered_scans(Pipeline& pipeline);
 
 // The one place that opens a transaction, with the settings that the validator and the encoding of values rely on
 // pinned. Unless it is an action's, it is read-only and always rolled back, so nothing that it does outlives it.
@@ -28,6 +30,7 @@ class Transaction {
     std::string tenant;
     std::string mask_key;  // Empty unless a statement hashes a column.
     std::size_t row_cap = 0;
+    bool reads_no_index_in_order = false;  // Nor does any function that it calls.
     bool is_an_actions = false;
     // For a connection on which nothing is ever committed. If it is direct, all but the tenant is then set just once.
     bool may_pin_session = false;

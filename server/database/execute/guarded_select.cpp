@@ -41,7 +41,8 @@ Transaction::Guards guards_for(const policy::CheckedSelect& select, const policy
           .tenant_setting = catalog.tenant ? catalog.tenant->setting : "",
           .tenant = catalog.tenant ? catalog.tenant->value_for(tenant) : "",
           .mask_key = select.needs_mask_key() ? policy::mask_key_of(catalog) : "",
-          .row_cap = row_cap_of(catalog)};
+          .row_cap = row_cap_of(catalog),
+          .reads_no_index_in_order = select.protection().has_unnamed_revealing_indexes};
 }
 
 GuardedSelect::GuardedSelect(Transaction& transaction, const policy::CheckedSelect& select, const Bindings& bindings,
@@ -78,13 +79,6 @@ Rows GuardedSelect::fetch(TypeCache& types, Cells cells, Strategy strategy) {
   return fetch_stepwise(types, cells);
 }
 
-// A bitmap scan can still use the index, and gives rows as they are stored.
-void GuardedSelect::queue_unordered_scans(Pipeline& pipeline) const {
-  pipeline.queue_recurring(
-      "SELECT pg_catalog.set_config('enable_indexscan', 'off', true), pg_catalog.set_config('enable_indexonlyscan', "
-      "'off', true)");
-}
-
 // Outside PL/pgSQL, the same failure comes in words that can be judged and shown.
 void GuardedSelect::do_without_gate() {
   if (!transaction_.connection().is_usable()) throw UnexpectedColumns();
@@ -107,7 +101,6 @@ Rows GuardedSelect::fetch_at_once(Strategy strategy, TypeCache& types, Cells cel
       pipeline.abandon();
       throw UnexpectedColumns();
     });
-    if (select_->protection().has_unnamed_revealing_indexes) queue_unordered_scans(pipeline);
     if (strategy == Strategy::shared_plan) {
       pipeline.queue_parse(Transaction::plan_name, sql.text, {.author = Author::caller});
       pipeline.then([&] { connection.backend().has_prepared_plan = true; });
@@ -169,7 +162,7 @@ std::string GuardedSelect::plan_text(std::string_view options, std::size_t chara
     queue_start(pipeline, on_description);
     // For what will run. Here no gate looks at the plan's steps, or it has found such an index among them.
     if (on_description && select_ != nullptr && !select_->protection().revealing_indexes.empty())
-      queue_unordered_scans(pipeline);
+      turn_off_ordered_scans(pipeline);
     if (has_gate_) {
       queue_start_of_plan(pipeline, fmt::format("EXPLAIN {}{}", options, capped_sql_with_values()), characters, plan);
     } else {

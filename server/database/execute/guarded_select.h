@@ -65,7 +65,6 @@ class GuardedSelect {
   static inline const Known nothing_known;
 
   void do_without_gate();
-  void queue_unordered_scans(Pipeline& pipeline) const;
   Rows fetch_at_once(Strategy strategy, TypeCache& types, Cells cells);
   Rows fetch_stepwise(TypeCache& types, Cells cells);
   std::string plan_text(std::string_view options, std::size_t characters,

@@ -5,7 +5,6 @@
 namespace database {
 namespace {
 
-// Of each table or view whose row type is in the result, at any depth.
 constexpr const char* select_returned_columns = R"(
 WITH RECURSIVE returned(type) AS (
   SELECT type FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace,
@@ -20,20 +19,29 @@ JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oi
 
 }  // namespace
 
-std::optional<policy::Doubt> doubt_about_result(Transaction& transaction, const policy::Action& action,
-                                                const policy::Catalog& catalog) {
-  const auto is_kept_back = [&](const Row& row) {
-    const policy::View* entry = catalog.views.entry_for({row.text("schema"), row.text("name")});
-    return entry == nullptr || entry->keeps_back(row.text("column_name"));
+ReturnedColumns columns_returned_by(Transaction& transaction, const policy::Action& action) {
+  ReturnedColumns returned;
+  for (const Row& row : transaction.query(select_returned_columns, {action.function.schema, action.function.name}))
+    returned[{row.text("schema"), row.text("name")}].push_back(row.text("column_name"));
+  return returned;
+}
+
+std::optional<policy::Doubt> doubt_about_result(const policy::Action& action, const ReturnedColumns& returned,
+                                                const policy::Catalog& catalog, const FactsIfServed& facts_of) {
+  const auto is_all_shown = [&](const auto& relation) {
+    const policy::View* entry = catalog.views.entry_for(relation.first);
+    const auto facts = entry != nullptr && entry->sql.empty() ? facts_of(*entry) : nullptr;
+    return facts && std::ranges::all_of(relation.second, [&](const std::string& name) {
+             const auto column = std::ranges::find(facts->columns, name, &policy::ColumnFacts::name);
+             return column != facts->columns.end() && column->readable && !entry->keeps_back(name);
+           });
   };
-  const std::vector<Row> columns =
-      transaction.query(select_returned_columns, {action.function.schema, action.function.name});
-  if (std::ranges::none_of(columns, is_kept_back)) return std::nullopt;
+  if (std::ranges::all_of(returned, is_all_shown)) return std::nullopt;
   constexpr const char* code = "RULES_BYPASSED";
   return policy::Doubt{
       .code = code,
       .message =
-          action.name + " would return whole rows of a table that is not listed, or has hidden or masked columns.",
+          action.name + " would return whole rows of a table that is not served, or has columns that are kept back.",
       .remedy = "Have its function return only what may be shown, as with RETURNS TABLE (id bigint, status text).",
       .is_accepted = catalog.accepts(code, action.name)};
 }

@@ -225,8 +225,8 @@ void add_columns(const Row& row, policy::StoredRelation& relation) {
       if (i == 0) {
         index.is_on_key =
             (index.is_primary && is_type_of_keys(column.type)) || column.is_foreign_key || column.name == "id";
-        index.has_accidental_order = is_unordered && !is_never_compared(column.declared_type);
       }
+      index.has_accidental_order |= is_unordered && !is_never_compared(column.declared_type);
       index.keys.push_back(column.name);
     }
     index.keys.resize(static_cast<std::size_t>(keys));
