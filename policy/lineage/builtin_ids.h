@@ -17,6 +17,7 @@ constexpr Oid first_recent_oid = 6150;
 constexpr Oid boolean_type_id = 16;
 constexpr Oid text_type_id = 25;
 constexpr Oid varchar_type_id = 1043;
+constexpr Oid numeric_type_id = 1700;
 constexpr Oid uuid_type_id = 2950;
 constexpr std::array<Oid, 3> integer_type_ids{20, 21, 23};
 constexpr std::array<Oid, 2> json_type_ids{114, 3802};

@@ -208,6 +208,12 @@ bool FunctionBodies::any_changes_settings() const {
   return std::ranges::any_of(schema_.relations, relation_does) || std::ranges::any_of(schema_.functions, function_does);
 }
 
+bool FunctionBodies::any_steers_planner() const {
+  const auto is_set_in_a_body = [this](const char* step) { return any_has(std::string("enable_") + step); };
+  return std::ranges::any_of(schema_.functions, [](const auto& each) { return each.second.has_planner_switch; }) ||
+         std::ranges::any_of(std::array{"seqscan", "sort", "indexscan", "indexonlyscan"}, is_set_in_a_body);
+}
+
 bool FunctionBodies::any_has(const std::string& constant) const {
   return std::ranges::any_of(texts_, [&](const auto& body) {
     return has_word(body.second, base::ascii_lower(constant)) ||

@@ -24,6 +24,8 @@ class FunctionBodies {
 
   // Also a view or a policy that calls set_config itself.
   bool any_changes_settings() const;
+  // Such as enable_seqscan.
+  bool any_steers_planner() const;
   bool any_has(const std::string& constant) const;
   const std::set<Oid>& setting_readers() const { return setting_readers_; }
 

@@ -21,6 +21,10 @@ ColumnLineage& ColumnLineage::add_arm(const ColumnLineage& arm) {
   return *this;
 }
 
+void ColumnLineage::forget_uniqueness() {
+  for (ScanColumn& origin : origins) origin.is_unique = origin.is_identity = false;
+}
+
 Sources ColumnLineage::sources_of_order() const {
   return is_only_its_origins && std::ranges::all_of(origins, &ScanColumn::is_key) ? Sources() : sources;
 }
@@ -61,7 +65,8 @@ Lineage trace_lineage(const StoredSchema& schema, Oid relation) {
                   traced.columns,
                   traced.scans,
                   tracer.all_switches(),
-                  bodies.any_changes_settings()};
+                  bodies.any_changes_settings(),
+                  bodies.any_steers_planner()};
   std::erase_if(lineage.columns, [](const ColumnLineage& column) { return column.name.empty(); });
   for (ColumnLineage& column : lineage.columns) column.sources.erase({lineage.name, column.name});
   return lineage;

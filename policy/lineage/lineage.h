@@ -39,6 +39,8 @@ struct ColumnLineage {
 
   // Takes in that of a further arm of a UNION.
   ColumnLineage& add_arm(const ColumnLineage& arm);
+  // After a cast that may make different values equal.
+  void forget_uniqueness();
   // Those whose order a sort by it would tell. A key's is no secret.
   Sources sources_of_order() const;
 };
@@ -95,6 +97,7 @@ struct Lineage : RowLineage {
   Scans scans;
   std::vector<Switch> switches;
   bool changes_settings = false;  // It, or any function behind it, sets a custom one. That can outlast the call.
+  bool steers_planner = false;    // Such a function sets one of its switches.
 
   const ColumnLineage* column(std::string_view wanted) const;
   // The column itself and its sources, each also as its table's ancestors and descendants have it.

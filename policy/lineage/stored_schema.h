@@ -82,6 +82,7 @@ struct StoredFunction {
   bool has_standard_body = false;  // Then that is a node tree, and else the text that its author wrote.
   std::string body;
   bool has_custom_setting = false;  // In a SET clause.
+  bool has_planner_switch = false;  // Likewise.
 };
 
 struct StoredSchema {

@@ -22,6 +22,16 @@ bool is_boolean(const RelationColumn& wanted, const StoredSchema& schema) {
   });
 }
 
+// As a cast to a date or to citext does, and one that rounds or cuts.
+bool may_merge_values(const StoredNode& node) {
+  if (node.kind == "RELABELTYPE") return node["resulttype"].number() >= first_user_oid;
+  if (node.kind != "FUNCEXPR" && node.kind != "COERCEVIAIO") return false;
+  const Oid type = node[node.kind == "FUNCEXPR" ? "funcresulttype" : "resulttype"].number();
+  return node["args"].children.size() > 1 || base::contains(rounding_cast_ids, node["funcid"].number()) ||
+         !(base::contains(integer_type_ids, type) ||
+           base::contains(std::array{text_type_id, varchar_type_id, uuid_type_id, numeric_type_id}, type));
+}
+
 }  // namespace
 
 const StoredNode* column_tested_for_presence(const StoredNode& node) {
@@ -47,6 +57,7 @@ ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown)
   if (const StoredNode& var = under_stored_casts(expression); var.kind == "VAR") {
     value = above(var["varlevelsup"].number()).item(var["varno"].number()).column(var["varattno"].number());
     value.is_cast |= &var != &expression;
+    if (&var != &expression && expression.contains(may_merge_values)) value.forget_uniqueness();
     if (&var != &expression || var["varlevelsup"].number() > 0) value.storage = {};
   } else {
     value.is_the_tenant = shared_.tracer.names_tenant(expression) && !reads_rows(expression) && !is_number_or_test(var);

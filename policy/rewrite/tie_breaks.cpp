@@ -28,17 +28,25 @@ std::vector<const Node*> meanings_of(const Node& key, const Node& select) {
   const bool has_star = std::ranges::any_of(targets, [](const Node& target) { return ends_in_star(target["val"]); });
   for (const Node& target : targets) {
     const bool is_numbered = key["ival"] && (has_star || key["ival"]["ival"].number() == &target - targets.begin() + 1);
-    if (is_numbered || (key["fields"].size() == 1 && key["fields"].last_name() == target["name"].text()))
-      meanings.push_back(&target["val"]);
+    // Without AS, PostgreSQL makes up a name for an expression.
+    const bool may_be_named =
+        target["name"] ? key["fields"].last_name() == target["name"].text() : !target["val"].is("ColumnRef");
+    if (is_numbered || (key["fields"].size() == 1 && may_be_named)) meanings.push_back(&target["val"]);
   }
   return meanings;
 }
 
-// The planner drops a cast, a collation or a CASE that changes nothing, but never date_trunc.
+bool may_name(const Node& node, const std::set<std::string>& indexed) {
+  if (indexed.empty() || !(node.is("ColumnRef") || node.is("A_Indirection"))) return false;
+  return node.is("A_Indirection") || ends_in_star(node) || indexed.contains("") || names_column(node, indexed);
+}
+
+// The planner may simplify any expression to one of its columns, but for those under an aggregate or date_trunc.
 bool may_be_indexed(const Node& value, const std::set<std::string>& indexed) {
-  if (indexed.empty() || has_node(value, is_aggregate_call)) return false;
-  if (indexed.contains("")) return !value.is("A_Const");
-  return ends_in_star(value) || (value["funcname"].last_name() != "date_trunc" && names_column(value, indexed));
+  if (is_aggregate_call(value) || (value["funcname"].last_name() == "date_trunc" && !indexed.contains("")))
+    return false;
+  return may_name(value, indexed) ||
+         std::ranges::any_of(value, [&](const Node& part) { return may_be_indexed(part, indexed); });
 }
 
 bool wants_an_order(const Node& node) {
@@ -68,8 +76,7 @@ bool may_scan_backward(const Original& flat) {
     return std::ranges::any_of(joined, [&](const std::string& name) { return names.contains(name); });
   };
   // Groups, windows and merge joins want their rows ascending.
-  const bool has_descending = descending.contains("") || names_column(select, descending) ||
-                              (!descending.empty() && has_node(select, ends_in_star));
+  const bool has_descending = has_node(select, [&](const Node& node) { return may_name(node, descending); });
   if (has_joined(descending) || (has_descending && has_node(select, wants_an_order))) return true;
   if (has_joined(ascending)) base::insert_all(ascending, joined);
   return has_node(select, [&](const Node& node) {

@@ -21,16 +21,20 @@ bool names_a_missing_column(const View& entry, const std::vector<ColumnLineage>&
   });
 }
 
-// The tables' columns that it passes on or is computed from, and that the entry does not show. Of several, one that it
-// is named after is taken to be the secret, and an id to be none.
-Sources secret_inputs_of(const ColumnLineage& column, const Given& given, const View& entry) {
+// The columns of tables and unlisted views that it passes on or is computed from, and that the entry does not show. Of
+// several of one relation, one that it is named after is taken to be the secret, and an id to be none.
+Sources secret_inputs_of(const ColumnLineage& column, const Given& given, const View& entry,
+                         const std::set<Name>& unlisted) {
   Sources inputs = column.sources;
   std::erase_if(inputs, [&](const RelationColumn& input) {
-    return std::ranges::count(given.scans.all, input.relation, &Scan::table) == 0;
+    return !unlisted.contains(input.relation) && std::ranges::count(given.scans.all, input.relation, &Scan::table) == 0;
   });
   for (const ColumnLineage& other : given.columns) {
     if (entry.keeps_back(other.name)) continue;
     for (const ScanColumn& origin : other.origins) inputs.erase(given.scans.named(origin));
+    for (const RelationColumn& source : other.is_only_its_origins ? other.sources : Sources()) {
+      if (std::ranges::count(given.scans.all, source.relation, &Scan::table) == 0) inputs.erase(source);
+    }
   }
   std::erase_if(inputs, [&, all = inputs](const RelationColumn& input) {
     if (input.column == column.name || std::ranges::count(all, input.relation, &RelationColumn::relation) == 1)
@@ -100,7 +104,8 @@ void KeptBack::add_rules_of(const View& entry) {
   }
   for (const ColumnLineage& column : given.columns) {
     if (!base::contains(names, column.name)) continue;
-    for (const RelationColumn& input : secret_inputs_of(column, given, entry)) by_others_.emplace(input, &entry);
+    for (const RelationColumn& input : secret_inputs_of(column, given, entry, unlisted))
+      by_others_.emplace(input, &entry);
   }
 }
 

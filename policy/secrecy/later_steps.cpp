@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "policy/parse/expressions.h"
+#include "policy/rewrite/compared_columns.h"
 #include "policy/rewrite/rules.h"
 #include "policy/secrecy/doubts.h"
 
@@ -13,9 +14,9 @@ bool is_exact(const ColumnFacts& column) {
   const std::string& type = column.type->base_name;
   const bool has_scale = type == "numeric" && base::contains(column.declared_type, '(');
   return !column.has_own_collation &&
-         (has_scale || !column.type->enum_values.empty() ||
-          base::is_any_of(type, {"smallint", "integer", "bigint", "boolean", "uuid", "text", "character varying",
-                                 "date", "timestamp without time zone", "timestamp with time zone"}));
+         (has_scale || base::is_any_of(type, {"uuid", "text", "character varying"}) ||
+          base::contains(std::array{Family::integer, Family::boolean, Family::moment, Family::enumeration},
+                         family_of(column)));
 }
 
 // As coalesce(price, 0) does, which gives both 0 and 0.00.

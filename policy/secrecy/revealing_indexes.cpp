@@ -103,9 +103,9 @@ bool calls_function_with_index_on_secret(const Listed& listed, const Lineage& li
   });
 }
 
-// A B-tree merges no entries if it is unique, or has columns that are not keys.
+// A B-tree merges no entries if it has columns that are not keys. A unique one can still repeat a NULL.
 void add_merged_keys(const Lineage& lineage, const Name& table, const StoredIndex& index, Protection& protection) {
-  if (index.is_unique || index.includes_more) return;
+  if (index.is_primary || index.includes_more) return;
   for (const std::string& key : index.keys) {
     std::set<std::string>& names =
         base::contains(index.descending_keys, key) ? protection.indexed_descending : protection.indexed_ascending;
@@ -141,6 +141,13 @@ void add_revealing_indexes(const Listed& listed, Protection& protection) {
         protection.has_unnamed_revealing_indexes |= relative != lineage->relatives.end() && relative->first == table;
       }
     }
+  }
+  if (protection.has_unnamed_revealing_indexes && std::ranges::any_of(listed.lineages(), &Lineage::steers_planner)) {
+    protection.doubts.push_back(
+        {"RULES_BYPASSED",
+         listed.view.name +
+             " calls a function that sets the planner's switches, and so may give rows in the order of what is hidden.",
+         "Take the enable_ settings out of that function."});
   }
 }
 

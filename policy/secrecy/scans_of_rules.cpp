@@ -197,6 +197,11 @@ class ScansOfRules {
 
   ColumnLineage origins_of(const Expr& expression) {
     const Expr& value = expression.under_casts();
+    if (&expression.without_casts() != &value) {
+      ColumnLineage merged = origins_of(value);
+      merged.forget_uniqueness();
+      return merged;
+    }
     if (value.is(Kind::choice) && value.node == nullptr)
       return origins_of(value.first()).add_arm(origins_of(value.second()));
     if (value.column == nullptr) return value.node != nullptr ? as_tenant(*value.node) : ColumnLineage();

@@ -79,6 +79,23 @@ TEST_CASE("A view's function does not rank by a hidden column, whatever route or
   CHECK(replies_by("i") == replies_by("-i"));
 }
 
+TEST_CASE("No switch of the planner brings back a scan in the order of a hidden column") {
+  const std::string staff = R"(CREATE TABLE staff (id int, team int, salary int); CREATE INDEX ON staff (team, salary);
+    INSERT INTO staff SELECT i, 1, -i FROM generate_series(1, 3) i;)";
+  const std::string first = "SELECT id FROM public.staff ORDER BY team LIMIT 1";
+  const auto calling = [&](const std::string& definition, const char* expected) {
+    return Case{"CREATE FUNCTION f() RETURNS int " + definition + "; CREATE VIEW v AS SELECT f()",
+                "{name: v}, {name: staff, hide: [salary]}", expected};
+  };
+  check_cases(staff, "",
+              {calling("RETURN (" + first + ')', "1"),
+               calling("SET enable_seqscan = off RETURN (" + first + ')', "RULES_BYPASSED"),
+               calling("LANGUAGE sql AS 'SET LOCAL enable_sort = off; " + first + '\'', "RULES_BYPASSED")});
+  const Database db(staff + R"(GRANT SELECT ON staff TO agent_ro;
+    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET enable_sort = off', current_database()); END$$)");
+  CHECK(Server(db.url(), "version: 1\nviews: [{name: staff, hide: [salary]}]").value(first) == 1);
+}
+
 TEST_CASE("An index does not rank by a hidden column that is the tenant's only in another table") {
   Database db(R"(
     CREATE TABLE profiles (email text); CREATE POLICY p ON profiles USING (email = current_setting('app.me'));
@@ -146,6 +163,8 @@ TEST_CASE("An index that is read backward does not tell how many hidden rows sha
          {"SELECT id FROM visits ORDER BY diagnosis {} LIMIT 30",
           "SELECT * FROM visits ORDER BY 4 {} -- the first\nFETCH FIRST 30 ROWS ONLY;",
           "(SELECT id, diagnosis AS d FROM visits ORDER BY (d) {}) LIMIT 30",
+          "SELECT id FROM visits v ORDER BY (v).diagnosis {} LIMIT 30",
+          "SELECT id, CASE WHEN true THEN diagnosis END FROM visits ORDER BY \"case\" {} LIMIT 30",
           "SELECT id FROM visits ORDER BY diagnosis {} FETCH FIRST 1 ROW WITH TIES",
           "SELECT v.id, w.name FROM visits v JOIN wards w ON w.id = ward_id ORDER BY diagnosis {} LIMIT 30",
           "SELECT array_agg(id) FROM visits GROUP BY diagnosis ORDER BY diagnosis {} LIMIT 1",

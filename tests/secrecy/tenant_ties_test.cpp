@@ -354,6 +354,22 @@ TEST_CASE("What only leads to the tenant does not stand in for a table's own col
         "", leak}});
 }
 
+TEST_CASE("A unique column ties nothing under a cast that makes different values equal") {
+  std::vector<Case> cases;
+  for (const auto& [condition, expected] : std::vector<std::pair<std::string, std::string>>{
+           {"k.at = c.at", "0"},
+           {"k.code::bigint = c.code::bigint", "0"},
+           {"k.at::date = c.at::date", "NO_TENANT_FILTER"},
+           {"k.code::varchar(2) = c.code::varchar(2)", "NO_TENANT_FILTER"}}) {
+    const std::string sql = "SELECT body FROM tickets k JOIN customers c ON " + condition + " WHERE " + own;
+    cases.push_back({"CREATE VIEW v AS " + sql, "", expected});
+    cases.push_back({"", "{name: v, sql: \"" + sql + "\"}", expected});
+  }
+  check_cases(R"(CREATE TABLE customers (id int PRIMARY KEY, tenant_id int, at timestamp UNIQUE, code text UNIQUE);
+    CREATE TABLE tickets (customer_id int REFERENCES customers, at timestamp, code text, body text))",
+              "tenant: {}", cases);
+}
+
 TEST_CASE("An id is not taken for unique against any sign that tenants number their own rows") {
   const std::string orders = "CREATE TABLE o (tenant_id int, id int)";
   const std::string view = "; CREATE VIEW v AS SELECT l.* FROM o JOIN l ON l.order_id = o.id WHERE o.{own}";

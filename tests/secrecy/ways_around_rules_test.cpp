@@ -270,6 +270,11 @@ TEST_CASE("Every entry's hide and mask bind what reads the same table, also when
        {view + "CREATE FUNCTION f(text) RETURNS text LANGUAGE sql AS 'SELECT email FROM public.t WHERE name = $1';"
                "CREATE VIEW w AS SELECT f('ann') AS e",
         "{name: v}, {name: w, hide: [e]}", bypassed},
+       {"CREATE VIEW m AS SELECT id, email IS NULL AS e FROM t; CREATE VIEW v AS TABLE m; CREATE VIEW w AS TABLE m",
+        "{name: v}, {name: w, hide: [e]}", bypassed},
+       {"CREATE VIEW m AS SELECT id, email IS NULL AS e FROM t; CREATE VIEW v AS SELECT id FROM m; CREATE VIEW w AS "
+        "TABLE m",
+        "{name: v}, {name: w, hide: [e]}", "0"},
        {view, "{name: v}, {name: t, hide: [mail]}", bypassed},
        {view, "{name: v}, {name: renamed, hide: [email]}", bypassed},
        {view, "{name: v}, {name: renamed, hide: [name]}", "0"},

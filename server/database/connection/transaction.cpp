@@ -50,10 +50,12 @@ void set_locally(Pipeline& pipeline, const std::string& setting, const std::stri
   pipeline.queue_recurring("SELECT FROM pg_catalog.set_config($1, $2, true)", {setting, value}, std::move(step));
 }
 
+// A switch only discourages a step, so the steps that stand in for those must not be off too.
 void turn_off_ordered_scans(Pipeline& pipeline) {
-  pipeline.queue_recurring(
-      "SELECT pg_catalog.set_config('enable_indexscan', 'off', true), pg_catalog.set_config('enable_indexonlyscan', "
-      "'off', true)");
+  pipeline.queue_recurring(R"(
+SELECT pg_catalog.set_config('enable_indexscan', 'off', true), pg_catalog.set_config('enable_indexonlyscan', 'off', true),
+       pg_catalog.set_config('enable_seqscan', 'on', true), pg_catalog.set_config('enable_bitmapscan', 'on', true),
+       pg_catalog.set_config('enable_sort', 'on', true))");
 }
 
 void Transaction::begin_in(Pipeline& pipeline) {

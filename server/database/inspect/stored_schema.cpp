@@ -93,12 +93,14 @@ FROM reach r LEFT JOIN LATERAL (
   WHERE oid = r.id AND r.way = 'type' OFFSET 0) t ON true LEFT JOIN LATERAL (
   SELECT (parse_ident(pronamespace::regnamespace::text))[1] AS function_schema, proname AS function, prosecdef AS is_definer,
          prosqlbody IS NOT NULL AS has_standard_body, coalesce(prosqlbody::text, prosrc) AS body,
-         concat(proconfig) ~ '[{{,]"?(\w+\.[\w.]+|role|session_authorization)=' AS has_custom_setting
+         concat(proconfig) ~ '[{{,]"?(\w+\.[\w.]+|role|session_authorization)=' AS has_custom_setting,
+         strpos(concat(proconfig), 'enable_') > 0 AS has_planner_switch
   FROM pg_proc WHERE oid = r.id AND r.way = 'function' AND prolang NOT IN {compiled} OFFSET 0) f ON true)";
 
 constexpr const char* no_function_or_type =
     R"(NULL AS operator, NULL AS compiled_function, NULL AS inner_type, NULL AS row_relation, NULL AS function_schema,
-NULL AS function, NULL AS is_definer, NULL AS has_standard_body, NULL AS body, NULL AS has_custom_setting, c.* FROM reach r)";
+NULL AS function, NULL AS is_definer, NULL AS has_standard_body, NULL AS body, NULL AS has_custom_setting,
+NULL AS has_planner_switch, c.* FROM reach r)";
 
 // Not a partition's share of its parent's index, which is known from there.
 constexpr const char* is_own_index =
@@ -358,7 +360,8 @@ policy::StoredSchema schema_in(const std::vector<Row>& rows, const TenantNames& 
                               row.flag("is_definer"),
                               row.flag("has_standard_body"),
                               row.text("body"),
-                              row.flag("has_custom_setting")};
+                              row.flag("has_custom_setting"),
+                              row.flag("has_planner_switch")};
     }
     if (row.is_null("name")) continue;
     // A relation that is reached in several ways has the most to say where it is read.
