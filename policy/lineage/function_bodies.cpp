@@ -275,7 +275,8 @@ bool FunctionBodies::takes_whole_rows(Oid function, const StoredRelation& relati
     if (opens_item && !base::is_any_of(at(i + 2), {"select", "with", "values"}) && has_word(text, "join")) return true;
   }
   // A name that is no single word cannot be followed.
-  return names.empty() || has_word(text, "table") || has_word(text, "rowtype") || has_word(text, "record");
+  return names.empty() || has_word(text, "table") || has_word(text, "tableoid") || has_word(text, "rowtype") ||
+         has_word(text, "record");
 }
 
 }  // namespace policy

@@ -45,6 +45,9 @@ struct ColumnLineage {
   Sources sources_of_order() const;
 };
 
+// Tables whose policies bind the role, each with the text of any that is not every role's.
+using PoliciesOfRole = std::set<std::pair<Name, std::string>>;
+
 // Of all that a relation reads, the relation itself included.
 struct RowLineage {
   std::set<Name> relations;
@@ -76,6 +79,7 @@ struct RowLineage {
   bool is_distributed = false;  // Citus keeps a table's rows on other servers.
   bool has_row_security = false;
   bool has_policies_in_force = false;
+  PoliciesOfRole policies_of_role;
   bool policy_reads_setting = false;        // One that binds the role.
   bool reads_policies_as_an_owner = false;  // Through a view that is not security_invoker.
   // Those that bind the role: through a partition or a parent that has none, or a SECURITY DEFINER function.

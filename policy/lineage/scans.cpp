@@ -113,7 +113,10 @@ Reaches::Reaches(const Scans& scans, const TenantColumns& tenant) : scans_(scans
 Reach Reaches::through(const Link& link) const {
   Reach least = Reach::own;
   for (ScanColumn other : link.others) {
-    other.is_identity &= link.others.size() == 1;  // The arms of a UNION may have the same ids.
+    // The arms of a UNION may have the same ids.
+    other.is_identity &= link.others.size() == 1;
+    other.is_unique &= std::ranges::all_of(
+        link.others, [&](const ScanColumn& arm) { return scans_.named(arm) == scans_.named(other); });
     least = std::min(least, through(link.restricted, other));
   }
   return least;
@@ -137,7 +140,11 @@ Reach Reaches::through(const ScanColumn& restricted, const ScanColumn& other) co
   // Where the table's own column could have tied it, a guess at a key will not do.
   const bool needs_proof =
       scan.signs && (tenant_.may_be_more || tenant_.strongest_claim(scan.signs->columns) == Claim::certain);
-  const auto is_unique = [&](const ScanColumn& column) { return needs_proof ? column.is_identity : column.is_unique; };
+  // The other side's collation may take two values for one.
+  const bool compares_as_indexed = restricted.has_own_collation == other.has_own_collation;
+  const auto is_unique = [&](const ScanColumn& column) {
+    return compares_as_indexed && (needs_proof ? column.is_identity : column.is_unique);
+  };
   const Reach theirs = reach_[other.scan];
   if (theirs == Reach::own && (is_by_tenant || is_unique(other))) return Reach::own;
   if (theirs == Reach::shared && is_by_tenant && tenant_.all.contains(other.name)) return Reach::shared;

@@ -100,6 +100,7 @@ struct ScanColumn {
   bool is_id = false;        // By its name, as a uuid, or as a foreign key that is no text.
   bool is_key = false;       // An id whose order is no secret: not a mere text, such as national_id.
   bool is_document = false;  // Of json or jsonb.
+  bool has_own_collation = false;
   bool can_restrict = true;  // False above a step that mixes rows which differ in it.
 };
 

@@ -75,15 +75,16 @@ ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
   const bool is_declared = column.is_foreign_key || column.type == uuid_type_id || column.name == "id";
   const bool is_named = column.name.ends_with("_id") || column.name.ends_with("Id");
   const bool is_key = is_declared || (is_named && base::contains(integer_type_ids, column.type));
-  const bool has_no_repeats = is_unique(table, column.name);
+  // A partition's siblings may have the same values.
+  const bool has_no_repeats = is_unique(table, column.name) && table.parents.empty();
   return {.name = column.name,
           .is_unique = has_no_repeats,
-          .is_identity = has_no_repeats && is_in_a_key(table, column.name) && table.parents.empty() &&
-                         is_its_own_id(table, column),
+          .is_identity = has_no_repeats && is_in_a_key(table, column.name) && is_its_own_id(table, column),
           .is_generated = column.is_generated,
           .is_id = is_declared || (is_named && !names_another_system(base::Words(column.name).joined(0, 1))),
           .is_key = is_key,
-          .is_document = base::contains(json_type_ids, column.type)};
+          .is_document = base::contains(json_type_ids, column.type),
+          .has_own_collation = column.has_own_collation};
 }
 
 }  // namespace policy

@@ -6,6 +6,18 @@
 #include "policy/lineage/tracer.h"
 
 namespace policy {
+namespace {
+
+// The same for a copy of the policy that was typed elsewhere.
+void add_without_locations(const StoredNode& node, std::string& text) {
+  if (node.key == "location" || node.key.starts_with("stmt_") || node.key.starts_with("list_") ||
+      node.key.starts_with("rexpr_list_"))
+    return;
+  text.append(node.kind).append(node.text).push_back(' ');
+  for (const StoredNode& child : node.children) add_without_locations(child, text);
+}
+
+}  // namespace
 
 // Which policies bind a view's owner is not known: any that permits might, and one that restricts might not.
 void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& traced) {
@@ -28,6 +40,8 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     traced.scans.compared_with_tenant = tied.compared_with_tenant;
     if (counts) traced.scans = std::move(tied);
   };
+  const bool binds_role = as_role && stored.binds_role;
+  if (binds_role) traced.policies_of_role.insert({stored.name, ""});
   std::vector<StoredNode> permitting;
   for (const StoredPolicy& policy : stored.policies) {
     const std::vector<StoredNode> condition{read_node_tree(policy.condition)};
@@ -37,6 +51,11 @@ void Tracer::add_policies(const StoredRelation& stored, bool as_role, Traced& tr
     traced.goes_around_policies |= traced.has_policy_that_filters && within_ != Within::views && !as_role;
     apply(condition, !policy.is_permissive && (as_role ? policy.applies_to_role : policy.is_for_all_roles));
     if (as_role && !policy.applies_to_role) continue;
+    if (binds_role && !policy.is_for_all_roles) {
+      std::string text = policy.is_permissive ? "permissive " : "restrictive ";
+      add_without_locations(condition[0], text);
+      traced.policies_of_role.insert({stored.name, std::move(text)});
+    }
     note_settings_in(condition[0]);
     traced.policy_compares_columns |= compares_columns(condition[0]);
     if (traced.has_policies_in_force) add_failures_of_policy(condition[0], as_role, traced);
@@ -55,6 +74,7 @@ void Tracer::add_failures_of_policy(const StoredNode& condition, bool as_role, T
   condition.contains([&](const StoredNode& node) {
     const Traced* read = for_policies().read_by(node, as_role);
     if (read == nullptr || read->tables.empty()) return false;
+    base::insert_all(traced.policies_of_role, read->policies_of_role);
     traced.can_quote_values |= read->can_quote_values;
     traced.can_fail_on_hidden_row |= read->can_fail_on_hidden_row || read->has_fallible_column;
     return false;

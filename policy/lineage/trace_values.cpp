@@ -22,11 +22,13 @@ bool is_boolean(const RelationColumn& wanted, const StoredSchema& schema) {
   });
 }
 
-// As a cast to a date or to citext does, and one that rounds or cuts.
+// As a cast to a date or to citext does, and one that rounds, cuts or parses.
 bool may_merge_values(const StoredNode& node) {
   if (node.kind == "RELABELTYPE") return node["resulttype"].number() >= first_user_oid;
-  if (node.kind != "FUNCEXPR" && node.kind != "COERCEVIAIO") return false;
-  const Oid type = node[node.kind == "FUNCEXPR" ? "funcresulttype" : "resulttype"].number();
+  if (node.kind == "COERCEVIAIO")
+    return !base::contains(std::array{text_type_id, varchar_type_id}, node["resulttype"].number());
+  if (node.kind != "FUNCEXPR") return false;
+  const Oid type = node["funcresulttype"].number();
   return node["args"].children.size() > 1 || base::contains(rounding_cast_ids, node["funcid"].number()) ||
          !(base::contains(integer_type_ids, type) ||
            base::contains(std::array{text_type_id, varchar_type_id, uuid_type_id, numeric_type_id}, type));
@@ -75,9 +77,10 @@ ColumnLineage QueryTracer::value_of(const StoredNode& expression, bool is_shown)
 Sources QueryTracer::sources_of(const StoredNode& node, bool is_shown) {
   if (node.kind == "VAR") {
     const Traced& owner = above(node["varlevelsup"].number()).item(node["varno"].number());
-    // Zero is the whole row.
-    Sources sources =
-        node["varattno"].number() == 0 ? owner.all_sources() : owner.column(node["varattno"].number()).sources;
+    // Zero is the whole row. The partition that tableoid names may tell of any column.
+    constexpr std::int64_t tableoid = -6;
+    const std::int64_t number = node["varattno"].number();
+    Sources sources = number == 0 || number == tableoid ? owner.all_sources() : owner.column(number).sources;
     result_.columns_read.insert(sources.begin(), sources.end());
     return sources;
   }

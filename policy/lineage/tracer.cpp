@@ -88,6 +88,7 @@ void Traced::add_reads(const RowLineage& input) {
   is_distributed |= input.is_distributed;
   has_row_security |= input.has_row_security;
   has_policies_in_force |= input.has_policies_in_force;
+  base::insert_all(policies_of_role, input.policies_of_role);
   policy_reads_setting |= input.policy_reads_setting;
   reads_policies_as_an_owner |= input.reads_policies_as_an_owner;
   goes_around_policies |= input.goes_around_policies;

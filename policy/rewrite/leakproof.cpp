@@ -13,7 +13,7 @@ class FlatStatement {
 
   std::optional<std::vector<Replacement>> replacements() {
     const Node& select = *original_.statement.select;
-    if (!is_flat(select) || may_rank_a_failure(select) ||
+    if (!is_flat(select) || may_rank_a_failure(select) || computes_with_an_array(select) ||
         !std::ranges::all_of(select["fromClause"], [&](const Node& item) { return take_item(item); }) ||
         !take_condition(select["whereClause"]) ||
         !std::ranges::all_of(conjuncts(select["havingClause"]),
@@ -54,6 +54,23 @@ class FlatStatement {
              (is_aggregate_call(node) && !node["agg_star"]);
     };
     return std::ranges::any_of(original_.database.protections, can_fail) && has_node(select, may_want_an_order);
+  }
+
+  // The planner would estimate unnest or ANY by the elements of all rows.
+  bool computes_with_an_array(const Node& select) const {
+    const auto names_an_array = [&](const Node& node) {
+      return node.is("String") && std::ranges::any_of(original_.database.views, [&](const auto& each) {
+               const auto column = std::ranges::find(each.second->columns, node.string(), &ColumnFacts::name);
+               return column != each.second->columns.end() && column->type->base_name.ends_with("[]");
+             });
+    };
+    const auto computes = [&](const Node& target) {
+      return !target["val"].is("ColumnRef") && has_node(target, names_an_array);
+    };
+    return std::ranges::any_of(select["targetList"], computes) ||
+           std::ranges::any_of(
+               std::array{"sortClause", "groupClause", "distinctClause", "havingClause", "windowClause"},
+               [&](const char* clause) { return has_node(select[clause], names_an_array); });
   }
 
   // PostgreSQL moves any other condition of HAVING to WHERE.

@@ -86,9 +86,15 @@ bool may_scan_backward(const Original& flat) {
   });
 }
 
+// An expression is computed before the sort, so its error would come from the row that the scan met first.
 bool can_take_tie_breaks(const Node& flat_select) {
+  const auto is_plain = [](const Node& item) {
+    const Node& value = item[item.is("SortBy") ? "node" : "val"];
+    return value.is("ColumnRef") || value.is("A_Const");
+  };
   return flat_select["sortClause"] && gives_a_row_for_each_row(flat_select) &&
-         !has_node(flat_select, [](const Node& node) { return node.is("WindowDef"); }) &&
+         std::ranges::all_of(flat_select["targetList"], is_plain) &&
+         std::ranges::all_of(flat_select["sortClause"], is_plain) &&
          flat_select["limitOption"].text() != "LIMIT_OPTION_WITH_TIES";
 }
 

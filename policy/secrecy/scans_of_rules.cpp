@@ -197,7 +197,7 @@ class ScansOfRules {
 
   ColumnLineage origins_of(const Expr& expression) {
     const Expr& value = expression.under_casts();
-    if (&expression.without_casts() != &value) {
+    if (&expression.without_casts() != &value || (value.type == "text" && expression.type != value.type)) {
       ColumnLineage merged = origins_of(value);
       merged.forget_uniqueness();
       return merged;

@@ -206,12 +206,25 @@ class Attempt {
     return service::Result{.json = result.reply(replayed), .warnings = result.warnings(), .has_written = !replayed};
   }
 
+  void refuse_if_roles_differ(const policy::CheckedSelect& as_reader) {
+    const auto policies_of = [this](const policy::CheckedSelect& checked) {
+      return database::policies_behind(
+          preview_, [&](const policy::View& view) -> const auto& { return checked.facts_of(view); });
+    };
+    use_writer([&](database::Connection& connection) {
+      const policy::CheckedSelect as_writer = database_.writer()->check(connection, preview_, action_.parameters);
+      const auto doubt =
+          database::doubt_about_preview(action_, catalog_, policies_of(as_reader), policies_of(as_writer));
+      if (doubt && !doubt->is_accepted) throw doubt->refusal_of(action_.name);
+    });
+  }
+
   Json preview() {
     // A clipped cell would hide a change in its end.
-    const database::Rows rows =
-        database_.reader()
-            .select(preview_, action_.parameters, bindings_.values, call_, event_, database::Cells::whole)
-            .rows;
+    const service::Selected selected = database_.reader().select(preview_, action_.parameters, bindings_.values, call_,
+                                                                 event_, database::Cells::whole);
+    refuse_if_roles_differ(*selected.checked);
+    const database::Rows& rows = selected.rows;
     if (rows.count() == 0 && !rows.truncated()) {
       throw Error(Code::target_not_found, "No row matches these arguments, so nothing was written.",
                   "Look the row up again.");

@@ -98,6 +98,21 @@ TEST_CASE("an action that would return what is kept back is refused before anyon
   CHECK(act(*stage.start())["message"] == "called");
 }
 
+TEST_CASE("an action whose two roles see different rows is refused before anyone is asked", "[actions]") {
+  const bool has_its_copy = GENERATE(false, true);
+  ActionStage stage;
+  const Program::Options options = stage.prepare();
+  const auto restrict = [&](const std::string& name, const std::string& role) {
+    stage.db.run("CREATE POLICY " + name + " ON shop.orders AS RESTRICTIVE TO " + role + " USING (id NOT IN (-1, -2))");
+  };
+  restrict("a", "agent_ro");
+  if (has_its_copy) restrict("its_copy", stage.role);
+  const Json first = propose(*stage.start());
+  CHECK(first.contains("method") == has_its_copy);
+  CHECK(mentions(run({"check"}, options).output, "under other policies") != has_its_copy);
+  if (!has_its_copy) CHECK(tool_result(first)["error"] == "UNSAFE_SETUP");
+}
+
 TEST_CASE("grants prints both roles, and can be applied twice", "[actions]") {
   ActionStage stage;
   stage.yaml += R"(action_connection: {ledger: '"My :role".log'})";

@@ -53,6 +53,20 @@ TEST_CASE("A partition's statistics do not tell how common a value is in it") {
   CHECK(cost_of(condition, tables, by_policy, true) == cost_of(condition, tables, by_policy, false));
 }
 
+// From release 17, the planner asks how long a column's arrays are.
+TEST_CASE("The statistics of an array's elements change no cost") {
+  const auto cost_with = [](const char* element) {
+    const Database db(fmt::format(R"(
+      CREATE TABLE t AS SELECT 2 AS tenant_id, ARRAY(SELECT {} FROM generate_series(1, 20) j) AS tags FROM generate_series(1, 2000) i;
+      ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ({}); ANALYZE t; GRANT SELECT ON t TO agent_ro)",
+                                  element, rule));
+    Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t}]");
+    REQUIRE(server.outcome("SELECT unnest(a.tags) FROM t a, t b ORDER BY 1") == "ok");
+    return server.audit_events().back().at("cost").get<double>();
+  };
+  CHECK(cost_with("i") == cost_with("i + j"));
+}
+
 TEST_CASE("A view's join does not carry a key's constant to a column that is no key") {
   const std::string join =
       "SELECT c.day FROM calendar c " +

@@ -171,6 +171,8 @@ TEST_CASE("An index that is read backward does not tell how many hidden rows sha
           "SELECT DISTINCT ON (diagnosis) id FROM visits ORDER BY diagnosis {} LIMIT 1",
           "SELECT id, row_number() OVER (ORDER BY diagnosis {}) FROM visits LIMIT 30"})
       replies.push_back(server.select(fmt::format(fmt::runtime(sql), against)).at("rows"));
+    const std::string failing = "SELECT ('x' || id)::int FROM visits ORDER BY diagnosis " + against + " LIMIT 1";
+    replies.push_back(server.select(failing).at("message"));
     return replies;
   };
   CAPTURE(direction, has_policy, key);

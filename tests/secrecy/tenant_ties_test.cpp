@@ -354,19 +354,29 @@ TEST_CASE("What only leads to the tenant does not stand in for a table's own col
         "", leak}});
 }
 
-TEST_CASE("A unique column ties nothing under a cast that makes different values equal") {
+TEST_CASE("A unique column ties nothing where a cast, a collation, a UNION or a sibling repeats its values") {
   std::vector<Case> cases;
   for (const auto& [condition, expected] : std::vector<std::pair<std::string, std::string>>{
            {"k.at = c.at", "0"},
-           {"k.code::bigint = c.code::bigint", "0"},
+           {"k.code::varchar = c.code::varchar", "0"},
+           {"k.code::int = c.code::int", "NO_TENANT_FILTER"},
+           {"k.collated = c.code", "NO_TENANT_FILTER"},
            {"k.at::date = c.at::date", "NO_TENANT_FILTER"},
            {"k.code::varchar(2) = c.code::varchar(2)", "NO_TENANT_FILTER"}}) {
     const std::string sql = "SELECT body FROM tickets k JOIN customers c ON " + condition + " WHERE " + own;
     cases.push_back({"CREATE VIEW v AS " + sql, "", expected});
     cases.push_back({"", "{name: v, sql: \"" + sql + "\"}", expected});
   }
+  const std::string joined = "; CREATE VIEW v AS SELECT body FROM tickets JOIN c USING (code) WHERE {own}";
+  const std::string leads = "CREATE TABLE leads (LIKE customers INCLUDING ALL);";
+  cases.push_back({leads + "CREATE VIEW c AS TABLE customers UNION ALL TABLE leads" + joined, "", "NO_TENANT_FILTER"});
+  cases.push_back(
+      {"CREATE TABLE p (tenant_id int, code text) PARTITION BY LIST (tenant_id);"
+       "CREATE TABLE c PARTITION OF p (UNIQUE (code)) FOR VALUES IN (1)" +
+           joined,
+       "", "NO_TENANT_FILTER"});
   check_cases(R"(CREATE TABLE customers (id int PRIMARY KEY, tenant_id int, at timestamp UNIQUE, code text UNIQUE);
-    CREATE TABLE tickets (customer_id int REFERENCES customers, at timestamp, code text, body text))",
+    CREATE TABLE tickets (customer_id int REFERENCES customers, at timestamp, code text, collated text COLLATE "C", body text))",
               "tenant: {}", cases);
 }
 

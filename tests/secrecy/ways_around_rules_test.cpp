@@ -275,6 +275,7 @@ TEST_CASE("Every entry's hide and mask bind what reads the same table, also when
        {"CREATE VIEW m AS SELECT id, email IS NULL AS e FROM t; CREATE VIEW v AS SELECT id FROM m; CREATE VIEW w AS "
         "TABLE m",
         "{name: v}, {name: w, hide: [e]}", "0"},
+       {"CREATE VIEW v AS SELECT tableoid::regclass FROM t", "{name: v}, {name: t, hide: [email]}", bypassed},
        {view, "{name: v}, {name: t, hide: [mail]}", bypassed},
        {view, "{name: v}, {name: renamed, hide: [email]}", bypassed},
        {view, "{name: v}, {name: renamed, hide: [name]}", "0"},

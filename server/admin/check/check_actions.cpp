@@ -72,6 +72,19 @@ void check_result(Inspection& inspection, const policy::Action& action) {
     inspection.findings.error(doubt->code, action.name, doubt->message + ' ' + doubt->remedy);
 }
 
+void check_preview(Inspection& inspection, const policy::Action& action) {
+  const policy::Statement preview(std::make_shared<policy::ParseTree>(action.preview, policy::longest_parsable_sql),
+                                  inspection.catalog);
+  const policy::PoliciesOfRole policies = database::policies_behind(
+      preview, [&](const policy::View& view) -> const auto& {
+        return *inspection.reader.select_of(view).known.views.at(&view);
+      });
+  const policy::PoliciesOfRole& readers =
+      inspection.policies_of_previews.try_emplace(action.name, policies).first->second;
+  if (const auto doubt = database::doubt_about_preview(action, inspection.catalog, readers, policies))
+    inspection.findings.error(doubt->code, action.name, doubt->message + ' ' + doubt->remedy);
+}
+
 void check_function(Inspection& inspection, const policy::Action& action, const ActionFunction& function) {
   const std::string& name = function.signature;
   if (function.has_open_search_path) {
@@ -100,6 +113,7 @@ void check_actions(Inspection& inspection) {
       database::Transaction transaction(inspection.connection, patient);
       return find_function(transaction, action);
     }();
+    check_preview(inspection, action);
     if (function) {
       inspection.action_functions.insert(function->signature);
       check_function(inspection, action, *function);

@@ -21,6 +21,7 @@ struct Inspection {
   std::string role_name;
   bool is_action_role = false;
   std::set<std::string> action_functions;
+  std::map<std::string, policy::PoliciesOfRole> policies_of_previews;  // The reading role's, by the action's name.
   std::string ledger;  // Spelled for SQL; only for the role for actions.
   bool is_superuser = false;
   bool bypasses_row_security = false;

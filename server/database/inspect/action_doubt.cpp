@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace database {
 namespace {
 
@@ -43,6 +45,34 @@ std::optional<policy::Doubt> doubt_about_result(const policy::Action& action, co
       .message =
           action.name + " would return whole rows of a table that is not served, or has columns that are kept back.",
       .remedy = "Have its function return only what may be shown, as with RETURNS TABLE (id bigint, status text).",
+      .is_accepted = catalog.accepts(code, action.name)};
+}
+
+policy::PoliciesOfRole policies_behind(const policy::Statement& preview,
+                                       const std::function<const policy::ViewFacts&(const policy::View&)>& facts_of) {
+  policy::PoliciesOfRole policies;
+  const auto add = [&](const policy::ViewFacts& facts) {
+    if (facts.lineage) base::insert_all(policies, facts.lineage->policies_of_role);
+  };
+  for (const policy::View* view : preview.views()) {
+    const policy::ViewFacts& facts = facts_of(*view);
+    add(facts);
+    if (!facts.governed) continue;
+    for (const auto& [relation, behind] : facts.governed->relations) add(*behind);
+  }
+  return policies;
+}
+
+// Whether the two previews agree would then tell of rows that only one role sees.
+std::optional<policy::Doubt> doubt_about_preview(const policy::Action& action, const policy::Catalog& catalog,
+                                                 const policy::PoliciesOfRole& readers,
+                                                 const policy::PoliciesOfRole& writers) {
+  if (readers == writers) return std::nullopt;
+  constexpr const char* code = "SKIPS_ROW_SECURITY";
+  return policy::Doubt{
+      .code = code,
+      .message = action.name + " would read its preview under other policies than the role that reads.",
+      .remedy = "Give both roles the same policies for SELECT on the preview's tables.",
       .is_accepted = catalog.accepts(code, action.name)};
 }
 

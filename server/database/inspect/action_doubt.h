@@ -1,4 +1,4 @@
-// An action's result is read past all rules, so it must not hold whole rows of a table that has secrets.
+// An action runs as another role, so neither its result nor its second preview may show what the reading role lacks.
 #pragma once
 
 #include <functional>
@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "policy/catalog/catalog.h"
+#include "policy/resolve/statement.h"
 #include "policy/schema/facts.h"
 #include "server/database/connection/transaction.h"
 
@@ -20,5 +21,12 @@ using FactsIfServed = std::function<std::shared_ptr<const policy::ViewFacts>(con
 
 std::optional<policy::Doubt> doubt_about_result(const policy::Action& action, const ReturnedColumns& returned,
                                                 const policy::Catalog& catalog, const FactsIfServed& facts_of);
+
+policy::PoliciesOfRole policies_behind(const policy::Statement& preview,
+                                       const std::function<const policy::ViewFacts&(const policy::View&)>& facts_of);
+
+std::optional<policy::Doubt> doubt_about_preview(const policy::Action& action, const policy::Catalog& catalog,
+                                                 const policy::PoliciesOfRole& readers,
+                                                 const policy::PoliciesOfRole& writers);
 
 }  // namespace database
