@@ -77,6 +77,7 @@ void Mentions::break_ties() {
     std::vector<const Column*> columns = wanted_.of(*source);
     base::append(keys, tie_breaks_for(*source, has_schema ? quote_name(source->view->id) : alias_of(*source), columns));
   }
+  compute_outputs_after_sort(original_, edits_);
   if (keys.empty()) return;
   const Node& last = (*original_.statement.select)["sortClause"].back()["node"];
   edits_.insert_before(edits_.after_order_by(), SplicedSql().add("\n, " + base::join(keys) + ' ', last));

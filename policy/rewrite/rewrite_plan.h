@@ -13,7 +13,7 @@ class RewritePlan {
     if (std::ranges::any_of(relations, [&](const RelationUse& use) { return protection_of(*use.view).has_policies; })) {
       std::optional<std::vector<Replacement>> found = replacements_that_make_leakproof(original);
       const bool has_telling_ties = found && may_scan_backward(original);
-      breaks_ties_ = has_telling_ties && can_take_tie_breaks(*original.statement.select);
+      breaks_ties_ = has_telling_ties && can_take_tie_breaks(original);
       is_leakproof_ = found && has_telling_ties == breaks_ties_;
       if (found && is_leakproof_) replacements_ = std::move(*found);
     }

@@ -2,36 +2,54 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "base/text.h"
 #include "policy/parse/expressions.h"
+#include "policy/resolve/column_name.h"
 #include "policy/rewrite/wanted_columns.h"
 
 namespace policy {
 namespace {
 
-// The planner may sort by either of two columns that a join equates.
-std::set<std::string> joined_columns(const Node& select) {
-  std::set<std::string> names;
+std::string_view owner_in(const Node& column) {
+  const Node& fields = column["fields"];
+  return fields.size() > 1 ? fields.at(fields.size() - 2).string() : "";
+}
+
+// Each with its owner, if the text has one.
+using JoinedColumns = std::multimap<std::string_view, std::string_view>;
+
+JoinedColumns joined_columns(const Node& select) {
+  JoinedColumns joined;
   for_each_node(select, [&](const Node& node) {
-    for (const Node& name : node["usingClause"]) names.emplace(name.string());
+    for (const Node& name : node["usingClause"]) joined.emplace(name.string(), "");
     const std::array sides{&under_casts(node["lexpr"]), &under_casts(node["rexpr"])};
     if (!sides[0]->is("ColumnRef") || !sides[1]->is("ColumnRef")) return;
-    for (const Node* side : sides) names.emplace((*side)["fields"].last_name());
+    for (const Node* side : sides) joined.emplace((*side)["fields"].last_name(), owner_in(*side));
   });
-  return names;
+  return joined;
+}
+
+bool may_be_among(const Node& node, const JoinedColumns& joined) {
+  const auto [first, after] = joined.equal_range(node["fields"].last_name());
+  return std::any_of(first, after, [&](const auto& each) {
+    return each.second.empty() || owner_in(node).empty() || each.second == owner_in(node);
+  });
 }
 
 // All that a sort key may stand for: itself, or an output that it names or numbers.
-std::vector<const Node*> meanings_of(const Node& key, const Node& select) {
+std::vector<const Node*> meanings_of(const Node& key, const Original& flat) {
   std::vector<const Node*> meanings{&key};
-  const Node& targets = select["targetList"];
+  const Node& targets = (*flat.statement.select)["targetList"];
   const bool has_star = std::ranges::any_of(targets, [](const Node& target) { return ends_in_star(target["val"]); });
   for (const Node& target : targets) {
+    const auto name = [&] {
+      return target["name"] ? std::string(target["name"].text()) : column_name(target["val"], flat.resolution);
+    };
     const bool is_numbered = key["ival"] && (has_star || key["ival"]["ival"].number() == &target - targets.begin() + 1);
-    // Without AS, PostgreSQL makes up a name for an expression.
-    const bool may_be_named =
-        target["name"] ? key["fields"].last_name() == target["name"].text() : !target["val"].is("ColumnRef");
-    if (is_numbered || (key["fields"].size() == 1 && may_be_named)) meanings.push_back(&target["val"]);
+    if (is_numbered || (key["fields"].size() == 1 && key["fields"].last_name() == name()))
+      meanings.push_back(&target["val"]);
   }
   return meanings;
 }
@@ -48,6 +66,8 @@ bool may_be_indexed(const Node& value, const std::set<std::string>& indexed) {
   return may_name(value, indexed) ||
          std::ranges::any_of(value, [&](const Node& part) { return may_be_indexed(part, indexed); });
 }
+
+bool is_computed(const Node& value) { return !value.is("ColumnRef") && !value.is("A_Const"); }
 
 bool wants_an_order(const Node& node) {
   return node.is("SortBy") || node["groupClause"] || node["distinctClause"] || node["over"] || node["agg_distinct"];
@@ -71,31 +91,50 @@ bool may_scan_backward(const Original& flat) {
   }
   if (ascending.empty() && descending.empty()) return false;
   const Node& select = *flat.statement.select;
-  const std::set<std::string> joined = joined_columns(select);
+  const JoinedColumns joined = joined_columns(select);
   const auto has_joined = [&](const std::set<std::string>& names) {
-    return std::ranges::any_of(joined, [&](const std::string& name) { return names.contains(name); });
+    return std::ranges::any_of(joined, [&](const auto& each) { return names.contains(std::string(each.first)); });
   };
   // Groups, windows and merge joins want their rows ascending.
   const bool has_descending = has_node(select, [&](const Node& node) { return may_name(node, descending); });
   if (has_joined(descending) || (has_descending && has_node(select, wants_an_order))) return true;
-  if (has_joined(ascending)) base::insert_all(ascending, joined);
+  // The planner may sort by either of two columns that a join equates.
+  const auto is_equated = [&](const Node& node) { return has_joined(ascending) && may_be_among(node, joined); };
+  const auto may_follow_index = [&](const Node* value) {
+    return may_be_indexed(*value, ascending) || (!is_aggregate_call(*value) && has_node(*value, is_equated));
+  };
   return has_node(select, [&](const Node& node) {
     return (node["sortby_dir"].text() == "SORTBY_DESC" || node["useOp"]) && node.is("SortBy") &&
-           std::ranges::any_of(meanings_of(node["node"], select),
-                               [&](const Node* value) { return may_be_indexed(*value, ascending); });
+           std::ranges::any_of(meanings_of(node["node"], flat), may_follow_index);
   });
 }
 
-// An expression is computed before the sort, so its error would come from the row that the scan met first.
-bool can_take_tie_breaks(const Node& flat_select) {
-  const auto is_plain = [](const Node& item) {
-    const Node& value = item[item.is("SortBy") ? "node" : "val"];
-    return value.is("ColumnRef") || value.is("A_Const");
+// A key is computed before the sort, so its error would come from the row that the scan met first.
+bool can_take_tie_breaks(const Original& flat) {
+  const Node& select = *flat.statement.select;
+  const auto has_computed_key = [&](const Node& item) {
+    return std::ranges::any_of(meanings_of(item["node"], flat), [](const Node* value) { return is_computed(*value); });
   };
-  return flat_select["sortClause"] && gives_a_row_for_each_row(flat_select) &&
-         std::ranges::all_of(flat_select["targetList"], is_plain) &&
-         std::ranges::all_of(flat_select["sortClause"], is_plain) &&
-         flat_select["limitOption"].text() != "LIMIT_OPTION_WITH_TIES";
+  const auto cannot_wait = [](const Node& node) { return node.is("WindowDef") || node.is("A_Indirection"); };
+  return select["sortClause"] && gives_a_row_for_each_row(select) && !has_node(select, cannot_wait) &&
+         std::ranges::none_of(select["sortClause"], has_computed_key) &&
+         select["limitOption"].text() != "LIMIT_OPTION_WITH_TIES";
+}
+
+// PostgreSQL computes a volatile output only after the sort. The subquery keeps the output's name, with or without AS.
+void compute_outputs_after_sort(const Original& flat, Edits& edits) {
+  const Node& targets = (*flat.statement.select)["targetList"];
+  std::size_t from = edits.token_at(*std::ranges::min(flat.statement.relations, {}, [](const RelationUse& use) {
+                                       return use.node->location();
+                                     }).node);
+  while (!edits.is(from, "from") && from > 0) --from;
+  for (const Node& target : targets) {
+    if (!is_computed(target["val"])) continue;
+    const std::size_t after = &target == &targets.back() ? from : edits.token_at(*std::next(&target)) - 1;
+    edits.insert_before(edits.token_at(target),
+                        SplicedSql().add(" CASE WHEN pg_catalog.random() < 0 THEN NULL ELSE (SELECT ", target));
+    edits.insert_before(after, SplicedSql().add(") END ", target));
+  }
 }
 
 std::vector<std::string> tie_breaks_for(const Source& source, const std::string& owner,

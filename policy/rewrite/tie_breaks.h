@@ -16,7 +16,9 @@ bool may_scan_backward(const Restriction& restriction, const Protection& protect
 bool may_scan_backward(const Original& flat);
 
 // Whether more keys at the end of its ORDER BY settle every tie, and change nothing else.
-bool can_take_tie_breaks(const Node& flat_select);
+bool can_take_tie_breaks(const Original& flat);
+// Else an output's error would tell which row the scan met first.
+void compute_outputs_after_sort(const Original& flat, Edits& edits);
 
 // Rows that tie on these are alike in all of `columns`, which gains any key that it takes. `owner` is SQL.
 std::vector<std::string> tie_breaks_for(const Source& source, const std::string& owner,

@@ -78,6 +78,9 @@ TEST_CASE("Everyday statements keep their indexes, however rows are hidden") {
   check_answers(
       by_policy,
       {{"SELECT e.id FROM events e JOIN accounts a ON a.id = e.account_id ORDER BY at DESC LIMIT 5", 180000}});
+  const std::string newest = "FROM events e JOIN accounts a ON a.id = e.account_id ORDER BY ";
+  check_answers(by_policy, {{"SELECT e.size / 2 AS half, upper(a.name) " + newest + "at DESC LIMIT 5", 90000},
+                            {"SELECT round(e.size / 2.0)::int " + newest + "e.id DESC LIMIT 5", 90000}});
 }
 
 TEST_CASE("So do sums that an entry takes of one table's rows") {

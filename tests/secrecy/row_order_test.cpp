@@ -163,6 +163,7 @@ TEST_CASE("An index that is read backward does not tell how many hidden rows sha
          {"SELECT id FROM visits ORDER BY diagnosis {} LIMIT 30",
           "SELECT * FROM visits ORDER BY 4 {} -- the first\nFETCH FIRST 30 ROWS ONLY;",
           "(SELECT id, diagnosis AS d FROM visits ORDER BY (d) {}) LIMIT 30",
+          "SELECT(id) + 1 AS n, id IS DISTINCT FROM 3 FROM ONLY (visits) ORDER BY diagnosis {} LIMIT 30",
           "SELECT id FROM visits v ORDER BY (v).diagnosis {} LIMIT 30",
           "SELECT id, CASE WHEN true THEN diagnosis END FROM visits ORDER BY \"case\" {} LIMIT 30",
           "SELECT id FROM visits ORDER BY diagnosis {} FETCH FIRST 1 ROW WITH TIES",
@@ -171,6 +172,10 @@ TEST_CASE("An index that is read backward does not tell how many hidden rows sha
           "SELECT DISTINCT ON (diagnosis) id FROM visits ORDER BY diagnosis {} LIMIT 1",
           "SELECT id, row_number() OVER (ORDER BY diagnosis {}) FROM visits LIMIT 30"})
       replies.push_back(server.select(fmt::format(fmt::runtime(sql), against)).at("rows"));
+    const Json computed =
+        server.select("SELECT id + 1, abs(id) n, diagnosis::varchar(1) AS \"D\" FROM visits ORDER BY diagnosis " +
+                      against + " LIMIT 1");
+    CHECK(computed.at("rows").at(0) == Json{{"?column?", 21}, {"n", 20}, {"D", against.empty() ? "a" : "z"}});
     const std::string failing = "SELECT ('x' || id)::int FROM visits ORDER BY diagnosis " + against + " LIMIT 1";
     replies.push_back(server.select(failing).at("message"));
     return replies;
