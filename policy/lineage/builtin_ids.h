@@ -16,6 +16,7 @@ constexpr Oid first_recent_oid = 6150;
 
 constexpr Oid boolean_type_id = 16;
 constexpr Oid text_type_id = 25;
+constexpr Oid bpchar_type_id = 1042;
 constexpr Oid varchar_type_id = 1043;
 constexpr Oid numeric_type_id = 1700;
 constexpr Oid uuid_type_id = 2950;

@@ -88,6 +88,12 @@ bool tree_changes_settings(const std::string& tree) {
          });
 }
 
+bool text_is_about_the_role(std::string_view text) {
+  return std::ranges::any_of(
+      std::array{"current_user", "current_role", "session_user", "pg_has_role", "return user", "select user", "= user"},
+      [&](const char* word) { return has_word(text, word); });
+}
+
 bool is_about_the_role(const StoredNode& node) {
   constexpr std::int64_t first_about_roles = 9;  // Of SQLValueFunctionOp.
   return (node.kind == "SQLVALUEFUNCTION" && node["op"].number() >= first_about_roles) ||
@@ -104,14 +110,11 @@ FunctionBodies::FunctionBodies(const StoredSchema& schema) : schema_(schema) {
   for (const auto& [id, function] : schema.functions) {
     const std::string& text = texts_[id] = base::ascii_lower(function.body);
     const auto is_called = [&](Oid builtin) { return text.find(call_of(builtin)) != std::string::npos; };
-    const auto is_named = [&](const char* word) { return has_word(text, word); };
     const bool reads_setting =
         function.has_standard_body
             ? std::ranges::any_of(current_setting_ids, is_called) ||
                   read_node_tree(function.body).contains(is_about_the_role)
-            : std::ranges::any_of(std::array{"current_setting", "show", "current_user", "current_role", "session_user",
-                                             "pg_has_role", "return user", "select user", "= user"},
-                                  is_named);
+            : has_word(text, "current_setting") || has_word(text, "show") || text_is_about_the_role(text);
     if (reads_setting) setting_readers_.insert(id);
     if (setting.empty()) continue;
     if (function.has_standard_body ? text.find(as_stored_bytes(schema.tenant_setting)) != std::string::npos
@@ -204,6 +207,22 @@ bool FunctionBodies::any_changes_settings() const {
     const StoredFunction& function = each.second;
     return function.has_custom_setting || (function.has_standard_body ? tree_changes_settings(function.body)
                                                                       : text_changes_settings(texts_.at(each.first)));
+  };
+  return std::ranges::any_of(schema_.relations, relation_does) || std::ranges::any_of(schema_.functions, function_does);
+}
+
+bool FunctionBodies::any_reads_role() const {
+  const auto tree_does = [](const std::string& tree) {
+    const auto is_called = [&](Oid id) { return tree.find(call_of(id)) != std::string::npos; };
+    return std::ranges::any_of(has_role_ids, is_called) ||
+           (tree.find("{SQLVALUEFUNCTION ") != std::string::npos && read_node_tree(tree).contains(is_about_the_role));
+  };
+  const auto relation_does = [&](const auto& each) {
+    return tree_does(each.second.definition) ||
+           std::ranges::any_of(each.second.policies, tree_does, &StoredPolicy::condition);
+  };
+  const auto function_does = [&](const auto& each) {
+    return each.second.has_standard_body ? tree_does(each.second.body) : text_is_about_the_role(texts_.at(each.first));
   };
   return std::ranges::any_of(schema_.relations, relation_does) || std::ranges::any_of(schema_.functions, function_does);
 }

@@ -24,6 +24,7 @@ class FunctionBodies {
 
   // Also a view or a policy that calls set_config itself.
   bool any_changes_settings() const;
+  bool any_reads_role() const;
   // Such as enable_seqscan.
   bool any_steers_planner() const;
   bool any_has(const std::string& constant) const;

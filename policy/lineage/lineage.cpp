@@ -66,7 +66,8 @@ Lineage trace_lineage(const StoredSchema& schema, Oid relation) {
                   traced.scans,
                   tracer.all_switches(),
                   bodies.any_changes_settings(),
-                  bodies.any_steers_planner()};
+                  bodies.any_steers_planner(),
+                  bodies.any_reads_role()};
   std::erase_if(lineage.columns, [](const ColumnLineage& column) { return column.name.empty(); });
   for (ColumnLineage& column : lineage.columns) column.sources.erase({lineage.name, column.name});
   return lineage;

@@ -102,6 +102,7 @@ struct Lineage : RowLineage {
   std::vector<Switch> switches;
   bool changes_settings = false;  // It, or any function behind it, sets a custom one. That can outlast the call.
   bool steers_planner = false;    // Such a function sets one of its switches.
+  bool reads_role = false;        // It, or a policy or function behind it, asks for the role's name or memberships.
 
   const ColumnLineage* column(std::string_view wanted) const;
   // The column itself and its sources, each also as its table's ancestors and descendants have it.

@@ -140,8 +140,8 @@ Reach Reaches::through(const ScanColumn& restricted, const ScanColumn& other) co
   // Where the table's own column could have tied it, a guess at a key will not do.
   const bool needs_proof =
       scan.signs && (tenant_.may_be_more || tenant_.strongest_claim(scan.signs->columns) == Claim::certain);
-  // The other side's collation may take two values for one.
-  const bool compares_as_indexed = restricted.has_own_collation == other.has_own_collation;
+  // The other side's equality may take two values for one.
+  const bool compares_as_indexed = restricted.has_own_equality == other.has_own_equality;
   const auto is_unique = [&](const ScanColumn& column) {
     return compares_as_indexed && (needs_proof ? column.is_identity : column.is_unique);
   };

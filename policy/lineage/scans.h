@@ -97,11 +97,11 @@ struct ScanColumn {
   bool is_unique = false;
   bool is_identity = false;  // It is declared to be unique, and is the table's own id, as a unique user_id is not.
   bool is_generated = false;
-  bool is_id = false;        // By its name, as a uuid, or as a foreign key that is no text.
-  bool is_key = false;       // An id whose order is no secret: not a mere text, such as national_id.
-  bool is_document = false;  // Of json or jsonb.
-  bool has_own_collation = false;
-  bool can_restrict = true;  // False above a step that mixes rows which differ in it.
+  bool is_id = false;             // By its name, as a uuid, or as a foreign key that is no text.
+  bool is_key = false;            // An id whose order is no secret: not a mere text, such as national_id.
+  bool is_document = false;       // Of json or jsonb.
+  bool has_own_equality = false;  // By its collation, or as char(n), which ignores trailing spaces.
+  bool can_restrict = true;       // False above a step that mixes rows which differ in it.
 };
 
 // A row of one scan counts only if its column equals one of those others.

@@ -84,7 +84,7 @@ ScanColumn origin_of(const StoredRelation& table, const StoredColumn& column) {
           .is_id = is_declared || (is_named && !names_another_system(base::Words(column.name).joined(0, 1))),
           .is_key = is_key,
           .is_document = base::contains(json_type_ids, column.type),
-          .has_own_collation = column.has_own_collation};
+          .has_own_equality = column.has_own_collation || column.type == bpchar_type_id};
 }
 
 }  // namespace policy

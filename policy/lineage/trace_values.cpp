@@ -24,7 +24,8 @@ bool is_boolean(const RelationColumn& wanted, const StoredSchema& schema) {
 
 // As a cast to a date or to citext does, and one that rounds, cuts or parses.
 bool may_merge_values(const StoredNode& node) {
-  if (node.kind == "RELABELTYPE") return node["resulttype"].number() >= first_user_oid;
+  if (node.kind == "RELABELTYPE")
+    return node["resulttype"].number() >= first_user_oid || node["resulttype"].number() == bpchar_type_id;
   if (node.kind == "COERCEVIAIO")
     return !base::contains(std::array{text_type_id, varchar_type_id}, node["resulttype"].number());
   if (node.kind != "FUNCEXPR") return false;

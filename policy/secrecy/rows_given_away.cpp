@@ -121,13 +121,23 @@ class SharedRows {
 void add_rows_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
   std::set<Name> sharing_rows = listed.facts.lineage->relations;
   for (const auto& [table, relative] : listed.facts.lineage->relatives) sharing_rows.insert(relative);
+  // A column of a table's row type holds copies of its rows.
+  std::set<Name> copied;
+  for (const ColumnLineage& column : listed.facts.lineage->columns) {
+    for (const RelationColumn& source : listed.shows_raw(column.name) ? column.sources : Sources()) {
+      if (sharing_rows.insert(source.relation).second) copied.insert(source.relation);
+    }
+  }
   for (const Name& relation : sharing_rows) {
     const View* other = listed.around.catalog.views.entry_for(relation);
     if (other == nullptr || other == &listed.view || other->where.empty() || !other->barrier) continue;
     const std::shared_ptr<const Lineage> theirs = listed.around.relation_of(*other).lineage;
     const Lineage unknown;
     const SharedRows rows(listed, *other, theirs ? *theirs : unknown);
-    if (theirs && listed.view.barrier && rows.are_kept_back()) continue;
+    const auto is_kept_back = [&] {
+      return copied.contains(relation) ? listed.view.where == other->where : rows.are_kept_back();
+    };
+    if (theirs && listed.view.barrier && is_kept_back()) continue;
     doubts.push_back(
         {"RULES_BYPASSED",
          fmt::format("{} can show the rows that the entry of {} leaves out.", listed.view.name, other->name),

@@ -207,14 +207,13 @@ class Attempt {
   }
 
   void refuse_if_roles_differ(const policy::CheckedSelect& as_reader) {
-    const auto policies_of = [this](const policy::CheckedSelect& checked) {
-      return database::policies_behind(
-          preview_, [&](const policy::View& view) -> const auto& { return checked.facts_of(view); });
+    const auto sight_in = [this](const policy::CheckedSelect& checked) {
+      return database::sight_of(
+          preview_, catalog_, [&](const policy::View& view) -> const auto& { return checked.facts_of(view); });
     };
     use_writer([&](database::Connection& connection) {
       const policy::CheckedSelect as_writer = database_.writer()->check(connection, preview_, action_.parameters);
-      const auto doubt =
-          database::doubt_about_preview(action_, catalog_, policies_of(as_reader), policies_of(as_writer));
+      const auto doubt = database::doubt_about_preview(action_, catalog_, sight_in(as_reader), sight_in(as_writer));
       if (doubt && !doubt->is_accepted) throw doubt->refusal_of(action_.name);
     });
   }

@@ -109,8 +109,14 @@ TEST_CASE("an action whose two roles see different rows is refused before anyone
   if (has_its_copy) restrict("its_copy", stage.role);
   const Json first = propose(*stage.start());
   CHECK(first.contains("method") == has_its_copy);
-  CHECK(mentions(run({"check"}, options).output, "under other policies") != has_its_copy);
+  CHECK(mentions(run({"check"}, options).output, "may find other rows") != has_its_copy);
   if (!has_its_copy) CHECK(tool_result(first)["error"] == "UNSAFE_SETUP");
+}
+
+TEST_CASE("so is one whose policies ask who the role is", "[actions]") {
+  const std::string test = GENERATE("current_user <> 'agent_ro'", "pg_has_role('pg_monitor', 'member')");
+  ActionStage stage("CREATE POLICY a ON shop.orders AS RESTRICTIVE USING (id > 0 OR " + test + ')');
+  CHECK(mentions(tool_result(propose(*stage.start())).dump(), "may find other rows"));
 }
 
 TEST_CASE("grants prints both roles, and can be applied twice", "[actions]") {

@@ -32,9 +32,9 @@ TEST_CASE("The ids by which node trees are read are those of this server") {
   CHECK(names("pg_proc", "proname || ':' || prorettype::regtype", policy::steady_aggregate_ids) ==
         "avg:numeric max:text min:text sum:numeric 0");
   CHECK(names("pg_type", "typname", policy::json_type_ids) == "json jsonb 0");
-  CHECK(
-      names("pg_type", "typname", std::array{policy::numeric_type_id, policy::uuid_type_id, policy::varchar_type_id}) ==
-      "numeric uuid varchar 0");
+  CHECK(names("pg_type", "typname",
+              std::array{policy::bpchar_type_id, policy::numeric_type_id, policy::uuid_type_id,
+                         policy::varchar_type_id}) == "bpchar numeric uuid varchar 0");
   CHECK(names("pg_proc", "proname || pronargs", policy::has_role_ids) == "pg_has_role2 0");
   CHECK(names("pg_proc", "proname", policy::current_setting_ids) == "current_setting 0");
   CHECK(names("pg_proc", "proname", policy::volatile_function_ids) == "clock_timestamp gen_random_uuid random 0");

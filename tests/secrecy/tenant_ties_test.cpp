@@ -361,6 +361,7 @@ TEST_CASE("A unique column ties nothing where a cast, a collation, a UNION or a 
            {"k.code::varchar = c.code::varchar", "0"},
            {"k.code::int = c.code::int", "NO_TENANT_FILTER"},
            {"k.collated = c.code", "NO_TENANT_FILTER"},
+           {"k.padded = c.code", "NO_TENANT_FILTER"},
            {"k.at::date = c.at::date", "NO_TENANT_FILTER"},
            {"k.code::varchar(2) = c.code::varchar(2)", "NO_TENANT_FILTER"}}) {
     const std::string sql = "SELECT body FROM tickets k JOIN customers c ON " + condition + " WHERE " + own;
@@ -376,7 +377,7 @@ TEST_CASE("A unique column ties nothing where a cast, a collation, a UNION or a 
            joined,
        "", "NO_TENANT_FILTER"});
   check_cases(R"(CREATE TABLE customers (id int PRIMARY KEY, tenant_id int, at timestamp UNIQUE, code text UNIQUE);
-    CREATE TABLE tickets (customer_id int REFERENCES customers, at timestamp, code text, collated text COLLATE "C", body text))",
+    CREATE TABLE tickets (customer_id int REFERENCES customers, at timestamp, code text, collated text COLLATE "C", padded char(4), body text))",
               "tenant: {}", cases);
 }
 

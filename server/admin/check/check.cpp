@@ -108,7 +108,7 @@ class DatabaseCheck {
       inspection.tenant = service::local_tenant(catalog, environment_);
       inspection.tenant_columns = reader.tenant_columns();
       inspection.is_action_role = is_action_role;
-      inspection.policies_of_previews = policies_of_previews_;
+      inspection.sights_of_previews = sights_of_previews_;
       // Isolation comes before any other use of a tenant, while the connection has never had the setting.
       for (const auto part : {check_role, check_actions, check_privileges, check_row_security, check_visible_rows,
                               check_tenant_isolation, check_doubts, check_catalog, check_rules, check_reading,
@@ -120,7 +120,7 @@ class DatabaseCheck {
             "UNENCRYPTED", inspection.role,
             "The connection to another host is not encrypted. Add sslmode=verify-full to the connection string.");
       }
-      policies_of_previews_ = inspection.policies_of_previews;
+      sights_of_previews_ = inspection.sights_of_previews;
       withhold_sql_from_a_shared_role(inspection);
       reach = describe_reach(inspection);
       for (Finding& finding : findings.all) findings_.add(std::move(finding));
@@ -140,7 +140,7 @@ class DatabaseCheck {
   const policy::Catalog& catalog_;
   const base::Environment& environment_;
   const Progress& progress_;
-  std::map<std::string, policy::PoliciesOfRole> policies_of_previews_;
+  std::map<std::string, database::Sight> sights_of_previews_;
   Findings findings_;
 };
 

@@ -75,13 +75,12 @@ void check_result(Inspection& inspection, const policy::Action& action) {
 void check_preview(Inspection& inspection, const policy::Action& action) {
   const policy::Statement preview(std::make_shared<policy::ParseTree>(action.preview, policy::longest_parsable_sql),
                                   inspection.catalog);
-  const policy::PoliciesOfRole policies = database::policies_behind(
-      preview, [&](const policy::View& view) -> const auto& {
+  const database::Sight sight = database::sight_of(
+      preview, inspection.catalog, [&](const policy::View& view) -> const auto& {
         return *inspection.reader.select_of(view).known.views.at(&view);
       });
-  const policy::PoliciesOfRole& readers =
-      inspection.policies_of_previews.try_emplace(action.name, policies).first->second;
-  if (const auto doubt = database::doubt_about_preview(action, inspection.catalog, readers, policies))
+  const database::Sight& reader = inspection.sights_of_previews.try_emplace(action.name, sight).first->second;
+  if (const auto doubt = database::doubt_about_preview(action, inspection.catalog, reader, sight))
     inspection.findings.error(doubt->code, action.name, doubt->message + ' ' + doubt->remedy);
 }
 

@@ -5,6 +5,7 @@
 #include "server/admin/check/view_reader.h"
 #include "server/admin/relations/needs.h"
 #include "server/database/connection/connection.h"
+#include "server/database/inspect/action_doubt.h"
 
 namespace admin {
 
@@ -21,8 +22,8 @@ struct Inspection {
   std::string role_name;
   bool is_action_role = false;
   std::set<std::string> action_functions;
-  std::map<std::string, policy::PoliciesOfRole> policies_of_previews;  // The reading role's, by the action's name.
-  std::string ledger;  // Spelled for SQL; only for the role for actions.
+  std::map<std::string, database::Sight> sights_of_previews;  // The reading role's, by the action's name.
+  std::string ledger;                                         // Spelled for SQL; only for the role for actions.
   bool is_superuser = false;
   bool bypasses_row_security = false;
   bool is_set_up_for_us = false;  // It has the settings that `grants` gives.

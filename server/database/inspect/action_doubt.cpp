@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "policy/rewrite/rules.h"
 
 namespace database {
 namespace {
@@ -48,32 +49,41 @@ std::optional<policy::Doubt> doubt_about_result(const policy::Action& action, co
       .is_accepted = catalog.accepts(code, action.name)};
 }
 
-policy::PoliciesOfRole policies_behind(const policy::Statement& preview,
-                                       const std::function<const policy::ViewFacts&(const policy::View&)>& facts_of) {
-  policy::PoliciesOfRole policies;
+Sight sight_of(const policy::Statement& preview, const policy::Catalog& catalog,
+               const std::function<const policy::ViewFacts&(const policy::View&)>& facts_of) {
+  Sight sight;
+  // With a tenant, any other custom setting must be unset for both roles.
   const auto add = [&](const policy::ViewFacts& facts) {
-    if (facts.lineage) base::insert_all(policies, facts.lineage->policies_of_role);
+    if (!facts.lineage) return;
+    base::insert_all(sight.policies, facts.lineage->policies_of_role);
+    sight.depends_on_session |= facts.lineage->reads_role || (!catalog.tenant && !facts.lineage->switches.empty());
   };
   for (const policy::View* view : preview.views()) {
+    policy::for_each_filter_node(*view, [&](const policy::Node& node) {
+      const std::string_view call = node["funcname"].last_name();
+      const std::string_view keyword = node.is("SQLValueFunction") ? node["op"].text() : "";
+      sight.depends_on_session |= keyword.ends_with("USER") || keyword.ends_with("ROLE") || call == "pg_has_role" ||
+                                  (!catalog.tenant && call == "current_setting");
+    });
     const policy::ViewFacts& facts = facts_of(*view);
     add(facts);
     if (!facts.governed) continue;
     for (const auto& [relation, behind] : facts.governed->relations) add(*behind);
   }
-  return policies;
+  return sight;
 }
 
 // Whether the two previews agree would then tell of rows that only one role sees.
 std::optional<policy::Doubt> doubt_about_preview(const policy::Action& action, const policy::Catalog& catalog,
-                                                 const policy::PoliciesOfRole& readers,
-                                                 const policy::PoliciesOfRole& writers) {
-  if (readers == writers) return std::nullopt;
+                                                 const Sight& reader, const Sight& writer) {
+  if (reader.policies == writer.policies && !reader.depends_on_session) return std::nullopt;
   constexpr const char* code = "SKIPS_ROW_SECURITY";
-  return policy::Doubt{
-      .code = code,
-      .message = action.name + " would read its preview under other policies than the role that reads.",
-      .remedy = "Give both roles the same policies for SELECT on the preview's tables.",
-      .is_accepted = catalog.accepts(code, action.name)};
+  return policy::Doubt{.code = code,
+                       .message = action.name + " may find other rows for its preview than the role that reads does.",
+                       .remedy =
+                           "Give both roles the same policies for SELECT on the preview's tables, and let no rule "
+                           "there read the role or a setting but the tenant's.",
+                       .is_accepted = catalog.accepts(code, action.name)};
 }
 
 }  // namespace database

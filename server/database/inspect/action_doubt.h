@@ -22,11 +22,16 @@ using FactsIfServed = std::function<std::shared_ptr<const policy::ViewFacts>(con
 std::optional<policy::Doubt> doubt_about_result(const policy::Action& action, const ReturnedColumns& returned,
                                                 const policy::Catalog& catalog, const FactsIfServed& facts_of);
 
-policy::PoliciesOfRole policies_behind(const policy::Statement& preview,
-                                       const std::function<const policy::ViewFacts&(const policy::View&)>& facts_of);
+// What decides which rows one role finds for a preview.
+struct Sight {
+  policy::PoliciesOfRole policies;
+  bool depends_on_session = false;
+};
+
+Sight sight_of(const policy::Statement& preview, const policy::Catalog& catalog,
+               const std::function<const policy::ViewFacts&(const policy::View&)>& facts_of);
 
 std::optional<policy::Doubt> doubt_about_preview(const policy::Action& action, const policy::Catalog& catalog,
-                                                 const policy::PoliciesOfRole& readers,
-                                                 const policy::PoliciesOfRole& writers);
+                                                 const Sight& reader, const Sight& writer);
 
 }  // namespace database
