@@ -51,10 +51,11 @@ using PoliciesOfRole = std::set<std::pair<Name, std::string>>;
 // Of all that a relation reads, the relation itself included.
 struct RowLineage {
   std::set<Name> relations;
-  std::set<Name> tables;                      // Those of them that store rows.
-  std::set<std::pair<Name, Name>> relatives;  // A table, with another that shares rows with it by inheritance.
-  std::set<RelationColumn> not_inherited;     // Such a relative, with a column of the table that it lacks.
-  std::set<RelationColumn> columns_read;      // By views, for any purpose.
+  std::set<Name> tables;                             // Those of them that store rows.
+  std::set<std::pair<Name, Name>> relatives;         // A table, with another that shares rows with it by inheritance.
+  std::set<RelationColumn> not_inherited;            // Such a relative, with a column of the table that it lacks.
+  std::set<RelationColumn> columns_read;             // By views, for any purpose.
+  std::set<std::pair<RelationColumn, Name>> copies;  // A table's column, with a relation whose rows it stores.
   std::map<Name, std::vector<StoredIndex>> indexes;
   std::map<Name, std::vector<StoredIndex>> inner_indexes;  // Also those that only a condition or a function reads.
   std::map<Name, std::vector<StoredIndex>> indexes_in_functions;  // No plan shows those.

@@ -88,6 +88,7 @@ void Traced::add_reads(const RowLineage& input) {
   is_distributed |= input.is_distributed;
   has_row_security |= input.has_row_security;
   has_policies_in_force |= input.has_policies_in_force;
+  base::insert_all(copies, input.copies);
   base::insert_all(policies_of_role, input.policies_of_role);
   policy_reads_setting |= input.policy_reads_setting;
   reads_policies_as_an_owner |= input.reads_policies_as_an_owner;
@@ -145,6 +146,10 @@ Traced Tracer::trace_relation(Oid id, bool as_role) {
     column.sources.insert({stored.name, own.name});
     if (column.orders_rows) traced.scans.sorted_by.insert({stored.name, own.name});
     add_fields_of_type(own.type, column, traced);
+    for (const RelationColumn& source : column.sources) {
+      if (stored.definition.empty() && source.relation != stored.name)
+        traced.copies.insert({{stored.name, own.name}, source.relation});
+    }
     if (stored.kind != 'v') column.storage = storage_of(stored, own, column.storage);
   }
   return traced;
@@ -161,6 +166,7 @@ Traced Tracer::view(const StoredRelation& stored) {
   kept.tables = {stored.name};
   kept.relatives = std::move(traced.relatives);
   kept.not_inherited = std::move(traced.not_inherited);
+  kept.copies = std::move(traced.copies);
   kept.is_untraceable = traced.is_untraceable;
   kept.has_row_security = traced.has_row_security;
   kept.policy_reads_setting = traced.policy_reads_setting;

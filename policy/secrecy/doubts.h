@@ -39,6 +39,8 @@ struct Listed {
   std::vector<Scan> scans_open_to_all() const;
   // Then its order tells nothing.
   bool holds_only_the_tenant(const RelationColumn& column) const;
+  // Of a listed table. A view may show or test it all the same, but an index's order does so unasked.
+  bool is_not_granted(const RelationColumn& column) const;
   // Whether the caller gets this column as its relation has it.
   bool shows_raw(const std::string& name) const;
 };

@@ -6,6 +6,14 @@
 namespace policy {
 namespace {
 
+// By an index that a refresh happened to read, and not by a step of the view's.
+bool is_stored_by_what_is_not_granted(const Listed& listed, const RelationColumn& column) {
+  const Lineage* lineage = listed.facts.lineage.get();
+  const auto shows_it = [&](const ColumnLineage& each) { return each.sources.contains(column); };
+  return lineage != nullptr && !lineage->columns_read.contains(column) &&
+         std::ranges::none_of(lineage->columns, shows_it) && listed.is_not_granted(column);
+}
+
 bool sorts_by_a_secret(const Listed& listed) {
   const Sources& sorted_by = listed.scans().sorted_by;
   if (sorted_by.empty()) return false;
@@ -14,7 +22,8 @@ bool sorts_by_a_secret(const Listed& listed) {
   const Lineage* lineage = listed.facts.lineage.get();
   return std::ranges::any_of(
       lineage != nullptr ? lineage->with_relatives(sorted_by) : sorted_by, [&](const RelationColumn& column) {
-        return (own.contains(column) || (lineage != nullptr && listed.kept_back.keeper_of(column) != nullptr)) &&
+        return (own.contains(column) || (lineage != nullptr && listed.kept_back.keeper_of(column) != nullptr) ||
+                is_stored_by_what_is_not_granted(listed, column)) &&
                !listed.holds_only_the_tenant(column);
       });
 }

@@ -151,6 +151,15 @@ bool Listed::shows_raw(const std::string& name) const {
   return column != facts.columns.end() && column->readable && view.mask_on(name) == nullptr;
 }
 
+bool Listed::is_not_granted(const RelationColumn& column) const {
+  const View* entry = around.catalog.views.entry_for(column.relation);
+  if (entry == nullptr) return false;
+  const std::vector<ColumnFacts>& columns = around.relation_of(*entry).columns;
+  const auto found = std::ranges::find(columns, column.column, &ColumnFacts::name);
+  if (found != columns.end()) return !found->readable && !found->storage.is_key;
+  return column.column.empty() && !std::ranges::all_of(columns, &ColumnFacts::readable);
+}
+
 // The name alone is not enough: `email` may be the tenant in one table, and a contact's in another.
 bool Listed::holds_only_the_tenant(const RelationColumn& column) const {
   if (!around.catalog.tenant) return false;

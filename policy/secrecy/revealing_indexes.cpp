@@ -79,7 +79,7 @@ bool tests_a_table_with_index_on_secret(const Listed& listed) {
   return std::ranges::any_of(tested, [&](const auto& table) {
     const auto is_secret = [&](const std::string& key) {
       const RelationColumn column{table.first, key};
-      return (own.contains(column) || listed.kept_back.keeper_of(column) != nullptr) &&
+      return (own.contains(column) || listed.kept_back.keeper_of(column) != nullptr || listed.is_not_granted(column)) &&
              !listed.holds_only_the_tenant(column);
     };
     return std::ranges::any_of(table.second, [&](const StoredIndex& index) {
@@ -94,10 +94,12 @@ bool calls_function_with_index_on_secret(const Listed& listed, const Lineage& li
   return std::ranges::any_of(lineage.indexes_in_functions, [&](const auto& table) {
     const bool is_listed = listed.around.catalog.views.entry_for(table.first) != nullptr;
     return std::ranges::any_of(table.second, [&](const StoredIndex& index) {
-      return lineage.may_use(table.first, index) && std::ranges::any_of(index.keys, [&](const std::string& key) {
+      if (!lineage.may_use(table.first, index)) return false;
+      return index.has_accidental_order || std::ranges::any_of(index.keys, [&](const std::string& key) {
                if (listed.holds_only_the_tenant({table.first, key})) return false;
                const bool is_sought = key == index.keys[0] && lineage.columns_read.contains({table.first, key});
-               return listed.kept_back.keeper_of({table.first, key}) != nullptr || (!is_listed && !is_sought);
+               return listed.kept_back.keeper_of({table.first, key}) != nullptr ||
+                      listed.is_not_granted({table.first, key}) || (!is_listed && !is_sought);
              });
     });
   });
@@ -111,7 +113,8 @@ void add_merged_keys(const Lineage& lineage, const Name& table, const StoredInde
         base::contains(index.descending_keys, key) ? protection.indexed_descending : protection.indexed_ascending;
     names.insert(key);
     for (const ColumnLineage& column : lineage.columns) {
-      if (key.empty() ? !column.storage.is_stored : column.sources.contains({table, key})) names.insert(column.name);
+      const bool is_it = key.empty() ? !column.storage.is_stored : column.sources.contains({table, key});
+      if (is_it || protection.may_equate_columns) names.insert(column.name);
     }
   }
 }

@@ -116,32 +116,37 @@ class SharedRows {
   const Listed their_entry_{other_, listed_.around.facts_of(other_), listed_.around};
 };
 
+// As by a column of a table's row type. No condition on the row that holds a copy binds the copy.
+std::set<Name> relations_shown_as_copies(const Listed& listed) {
+  const Lineage& lineage = *listed.facts.lineage;
+  std::set<Name> copied;
+  for (const auto& copy : lineage.copies) {
+    const auto shows_it = [&](const ColumnLineage& column) {
+      return listed.shows_raw(column.name) && lineage.descent_of(column).contains(copy.first);
+    };
+    if (std::ranges::any_of(lineage.columns, shows_it)) copied.insert(copy.second);
+  }
+  return copied;
+}
+
 }  // namespace
 
 void add_rows_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
   std::set<Name> sharing_rows = listed.facts.lineage->relations;
   for (const auto& [table, relative] : listed.facts.lineage->relatives) sharing_rows.insert(relative);
-  // A column of a table's row type holds copies of its rows.
-  std::set<Name> copied;
-  for (const ColumnLineage& column : listed.facts.lineage->columns) {
-    for (const RelationColumn& source : listed.shows_raw(column.name) ? column.sources : Sources()) {
-      if (sharing_rows.insert(source.relation).second) copied.insert(source.relation);
-    }
-  }
+  const std::set<Name> copied = relations_shown_as_copies(listed);
+  base::insert_all(sharing_rows, copied);
   for (const Name& relation : sharing_rows) {
     const View* other = listed.around.catalog.views.entry_for(relation);
     if (other == nullptr || other == &listed.view || other->where.empty() || !other->barrier) continue;
     const std::shared_ptr<const Lineage> theirs = listed.around.relation_of(*other).lineage;
     const Lineage unknown;
     const SharedRows rows(listed, *other, theirs ? *theirs : unknown);
-    const auto is_kept_back = [&] {
-      return copied.contains(relation) ? listed.view.where == other->where : rows.are_kept_back();
-    };
-    if (theirs && listed.view.barrier && is_kept_back()) continue;
+    if (theirs && listed.view.barrier && !copied.contains(relation) && rows.are_kept_back()) continue;
     doubts.push_back(
         {"RULES_BYPASSED",
          fmt::format("{} can show the rows that the entry of {} leaves out.", listed.view.name, other->name),
-         rows.remedy()});
+         copied.contains(relation) ? "Hide the column that holds copies of them." : rows.remedy()});
   }
 }
 

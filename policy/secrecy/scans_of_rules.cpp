@@ -26,7 +26,7 @@ bool mixes_rows(const Node& select) {
 
 // Any call may be of an aggregate.
 bool may_give_a_row_for_none(const Node& select) {
-  const auto is_call = [](const Node& node) { return node.is("FuncCall"); };
+  const auto is_call = [](const Node& node) { return node.is("FuncCall") || node.kind().ends_with("Agg"); };
   return select["groupClause"] || select["havingClause"] || has_node(select["targetList"], is_call) ||
          has_node(select["sortClause"], is_call);
 }

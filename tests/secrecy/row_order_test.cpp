@@ -79,6 +79,19 @@ TEST_CASE("A view's function does not rank by a hidden column, whatever route or
   CHECK(replies_by("i") == replies_by("-i"));
 }
 
+TEST_CASE("A column that is not granted is as secret to an index's order as a hidden one") {
+  const Database db(R"(
+    CREATE TABLE staff AS SELECT i AS id, i % 1500 AS team, -i AS salary FROM generate_series(0, 6000) i;
+    CREATE INDEX ON staff (team, salary); ANALYZE;
+    CREATE FUNCTION members() RETURNS text STABLE RETURN (SELECT string_agg(id::text, ',') FROM staff WHERE team = 7);
+    CREATE VIEW v AS SELECT members(); CREATE MATERIALIZED VIEW m AS SELECT id FROM staff WHERE team = 7;
+    GRANT SELECT (id, team) ON staff TO agent_ro; GRANT SELECT ON v, m TO agent_ro;
+    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 0.1', current_database()); END$$)");
+  Server server(db.url(), "version: 1\nviews: [{name: v}, {name: m}, {name: staff}]");
+  CHECK(server.value("TABLE v") == "7,1507,3007,4507");
+  CHECK(server.outcome("TABLE m") == "UNSAFE_SETUP");
+}
+
 TEST_CASE("No switch of the planner brings back a scan in the order of a hidden column") {
   const std::string staff = R"(CREATE TABLE staff (id int, team int, salary int); CREATE INDEX ON staff (team, salary);
     INSERT INTO staff SELECT i, 1, -i FROM generate_series(1, 3) i;)";
@@ -117,6 +130,18 @@ TEST_CASE("A hash index does not order rows by what the hidden ones hold") {
   Server server(db.url(), "version: 1\ntenant: {}\nviews: [{name: t, " + with_own_rows + "}]");
   const std::string sql = "SELECT id FROM t WHERE sku = 'k5'";
   CHECK(server.select(sql).at("rows") == server.select(sql + " ORDER BY id").at("rows"));
+}
+
+TEST_CASE("Nor does one that a view's function reads") {
+  const Database db(fmt::format(R"(
+    CREATE TABLE t AS SELECT i AS id, 1 AS tenant_id, i % 5000 AS sku FROM generate_series(1, 20000) i;
+    CREATE INDEX ON t USING hash (sku); ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING ({});
+    CREATE FUNCTION ids() RETURNS text STABLE RETURN (SELECT string_agg(id::text, ',') FROM t WHERE sku = 5);
+    CREATE VIEW v WITH (security_invoker) AS SELECT ids(); ANALYZE; GRANT SELECT ON t, v TO agent_ro;
+    DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET random_page_cost = 0.01', current_database()); END$$)",
+                                own));
+  CHECK(Server(db.url(), "version: 1\ntenant: {}\nviews: [{name: v}, {name: t}]").value("TABLE v") ==
+        "5,5005,10005,15005");
 }
 
 TEST_CASE("Nor does a GiST index whose first column is never compared") {
