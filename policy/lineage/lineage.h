@@ -45,17 +45,26 @@ struct ColumnLineage {
   Sources sources_of_order() const;
 };
 
+// A table's column that stores another relation's rows, by its type, or what a function looked up there.
+struct Copy {
+  RelationColumn holder;
+  Name original;
+  bool is_under_policies = false;  // The original is, and they filter the role's rows.
+
+  auto operator<=>(const Copy&) const = default;  // NOLINT(modernize-use-nullptr): it means the implied 0
+};
+
 // Tables whose policies bind the role, each with the text of any that is not every role's.
 using PoliciesOfRole = std::set<std::pair<Name, std::string>>;
 
 // Of all that a relation reads, the relation itself included.
 struct RowLineage {
   std::set<Name> relations;
-  std::set<Name> tables;                             // Those of them that store rows.
-  std::set<std::pair<Name, Name>> relatives;         // A table, with another that shares rows with it by inheritance.
-  std::set<RelationColumn> not_inherited;            // Such a relative, with a column of the table that it lacks.
-  std::set<RelationColumn> columns_read;             // By views, for any purpose.
-  std::set<std::pair<RelationColumn, Name>> copies;  // A table's column, with a relation whose rows it stores.
+  std::set<Name> tables;                      // Those of them that store rows.
+  std::set<std::pair<Name, Name>> relatives;  // A table, with another that shares rows with it by inheritance.
+  std::set<RelationColumn> not_inherited;     // Such a relative, with a column of the table that it lacks.
+  std::set<RelationColumn> columns_read;      // By views, for any purpose.
+  std::set<Copy> copies;
   std::map<Name, std::vector<StoredIndex>> indexes;
   std::map<Name, std::vector<StoredIndex>> inner_indexes;  // Also those that only a condition or a function reads.
   std::map<Name, std::vector<StoredIndex>> indexes_in_functions;  // No plan shows those.

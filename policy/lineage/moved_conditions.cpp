@@ -27,21 +27,6 @@ bool has_loose_groups(const StoredNode& query) {
   });
 }
 
-// The planner makes no estimate from what lies within these. It may put a function's body in the place of a call, and
-// a result in the place of its CASE.
-bool has_comparison(const StoredNode& node) {
-  if (base::is_any_of(node.kind, {"AGGREF", "QUERY", "WINDOWFUNC"})) return false;
-  if (node.kind == "CASEWHEN") return has_comparison(node["result"]);
-  const auto may_hold_a_test = [](Oid type) {
-    return type == boolean_type_id || !base::contains(everyday_type_ids, type);
-  };
-  return (node["opno"] && node["opresulttype"].number() == boolean_type_id) ||
-         base::is_any_of(node.kind, {"ROWCOMPAREEXPR", "SCALARARRAYOPEXPR"}) ||
-         (node["funcid"].number() >= first_user_oid && may_hold_a_test(node["funcresulttype"].number()) &&
-          names_a_column(node)) ||
-         std::ranges::any_of(node.children, has_comparison);
-}
-
 // As `salary > 100000 AS is_high` does. The estimate for it tells which salaries lie next to that number.
 bool shows_a_comparison(const StoredNode& query) {
   return query.contains(
@@ -57,6 +42,19 @@ int count_columns(const StoredNode& node) {
 }
 
 }  // namespace
+
+// The planner makes no estimate from what lies within these. It may put a function's body in the place of a call, and
+// a result in the place of its CASE.
+bool has_comparison(const StoredNode& node) {
+  if (base::is_any_of(node.kind, {"AGGREF", "QUERY", "WINDOWFUNC"})) return false;
+  if (node.kind == "CASEWHEN") return has_comparison(node["result"]);
+  const Oid type = node["funcresulttype"].number();
+  const bool may_call_a_test = type == boolean_type_id ||
+                               (node["funcid"].number() >= first_user_oid && !base::contains(everyday_type_ids, type));
+  return (node["opno"] && node["opresulttype"].number() == boolean_type_id) ||
+         base::is_any_of(node.kind, {"ROWCOMPAREEXPR", "SCALARARRAYOPEXPR"}) ||
+         (may_call_a_test && names_a_column(node)) || std::ranges::any_of(node.children, has_comparison);
+}
 
 bool yields_to_conditions(const StoredNode& query) { return has_loose_groups(query) || shows_a_comparison(query); }
 

@@ -7,6 +7,8 @@
 namespace policy {
 
 bool yields_to_conditions(const StoredNode& query);
+// Of an expression. That is one way.
+bool has_comparison(const StoredNode& node);
 bool depends_on_order(const StoredNode& query);
 bool compares_columns(const StoredNode& condition);
 

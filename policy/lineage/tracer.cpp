@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "policy/builtins/allowlists.h"
 #include "policy/lineage/fallibility.h"
+#include "policy/lineage/moved_conditions.h"
 #include "policy/lineage/stored_columns.h"
 
 namespace policy {
@@ -24,6 +25,12 @@ Traced untraceable() {
 
 void add_indexes(const StoredRelation& stored, const Name& table, Traced& traced) {
   for (const StoredIndex& index : stored.indexes) traced.indexes[table].push_back(index);
+}
+
+void add_copies(const RelationColumn& holder, const RowLineage& original, Traced& traced) {
+  for (const Name& relation : original.relations)
+    traced.copies.insert({holder, relation, original.has_policy_that_filters});
+  for (const Copy& inner : original.copies) traced.copies.insert({holder, inner.original, inner.is_under_policies});
 }
 
 // A refresh may read an index on (team, salary) for either column, and so store each team by salary.
@@ -145,11 +152,7 @@ Traced Tracer::trace_relation(Oid id, bool as_role) {
     if (own.name.empty()) continue;
     column.sources.insert({stored.name, own.name});
     if (column.orders_rows) traced.scans.sorted_by.insert({stored.name, own.name});
-    add_fields_of_type(own.type, column, traced);
-    for (const RelationColumn& source : column.sources) {
-      if (stored.definition.empty() && source.relation != stored.name)
-        traced.copies.insert({{stored.name, own.name}, source.relation});
-    }
+    add_fields_of_type(own.type, column, traced, stored.definition.empty() ? &stored.name : nullptr);
     if (stored.kind != 'v') column.storage = storage_of(stored, own, column.storage);
   }
   return traced;
@@ -228,6 +231,7 @@ void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRel
     if (i == table.columns.size()) continue;
     const StoredNode generation = read_node_tree(own.generation);
     traced.can_quote_values |= own.is_virtual && can_quote_column(generation);
+    traced.yields_to_conditions |= own.is_virtual && has_comparison(generation);
     traced.has_fallible_column |= own.is_virtual && is_fallible(generation, *this);
     const std::function<void(const StoredNode&)> add_inputs = [&](const StoredNode& node) {
       if (column_tested_for_presence(node) != nullptr) return;
@@ -236,10 +240,11 @@ void Tracer::add_generated_columns(const StoredRelation& stored, const StoredRel
         traced.columns[i].sources.insert({stored.name, input});
         if (std::ranges::count(table.columns, input, &StoredColumn::name) > 0)
           traced.columns[i].sources.insert({table.name, input});
-        add_fields_of_type(stored.columns[index].type, traced.columns[i], traced);
+        add_fields_of_type(stored.columns[index].type, traced.columns[i], traced, nullptr);
       }
       if (const Traced* called = function(node["funcid"].number())) {
         traced.columns[i].sources.merge(called->all_sources());
+        add_copies({table.name, own.name}, *called, traced);
         base::insert_all(traced.relations, called->relations);
         base::insert_all(traced.relatives, called->relatives);
         base::insert_all(traced.not_inherited, called->not_inherited);
@@ -290,12 +295,14 @@ std::vector<const StoredRelation*> Tracer::add_relatives(Oid id, Traced& traced)
   return descendants;
 }
 
-void Tracer::add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced) {
+// `table` is that which stores the column, if any does.
+void Tracer::add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced, const Name* table) {
   if (const auto inner = schema_.inner_types.find(type); inner != schema_.inner_types.end()) {
-    add_fields_of_type(inner->second, column, traced);
+    add_fields_of_type(inner->second, column, traced, table);
   } else if (const auto row = schema_.row_types.find(type); row != schema_.row_types.end()) {
     const Traced& fields = relation(row->second, true);
     column.sources.merge(fields.all_sources());
+    if (table != nullptr) add_copies({*table, column.name}, fields, traced);
     traced.relatives.insert(fields.relatives.begin(), fields.relatives.end());
     traced.not_inherited.insert(fields.not_inherited.begin(), fields.not_inherited.end());
   }

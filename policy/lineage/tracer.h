@@ -84,7 +84,7 @@ class Tracer {
                                                  const RowLineage& lineage);
   bool has_tenant_policy(const StoredRelation& stored);
   void add_referenced(const StoredRelation& stored, std::set<Oid>& seen, SignsOfTenants& signs);
-  void add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced);
+  void add_fields_of_type(Oid type, ColumnLineage& column, Traced& traced, const Name* table);
   Tracer& for_policies();
 
   const StoredSchema& schema_;

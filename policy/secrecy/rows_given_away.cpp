@@ -116,17 +116,18 @@ class SharedRows {
   const Listed their_entry_{other_, listed_.around.facts_of(other_), listed_.around};
 };
 
-// As by a column of a table's row type. No condition on the row that holds a copy binds the copy.
-std::set<Name> relations_shown_as_copies(const Listed& listed) {
+constexpr const char* hide_the_copies = "Hide the column that holds the copies.";
+
+// No condition on the row that holds a copy binds the copy.
+std::set<Copy> copies_shown_by(const Listed& listed) {
   const Lineage& lineage = *listed.facts.lineage;
-  std::set<Name> copied;
-  for (const auto& copy : lineage.copies) {
-    const auto shows_it = [&](const ColumnLineage& column) {
-      return listed.shows_raw(column.name) && lineage.descent_of(column).contains(copy.first);
-    };
-    if (std::ranges::any_of(lineage.columns, shows_it)) copied.insert(copy.second);
-  }
-  return copied;
+  std::set<Copy> copies = lineage.copies;
+  std::erase_if(copies, [&](const Copy& copy) {
+    return std::ranges::none_of(lineage.columns, [&](const ColumnLineage& column) {
+      return listed.shows_raw(column.name) && lineage.descent_of(column).contains(copy.holder);
+    });
+  });
+  return copies;
 }
 
 }  // namespace
@@ -134,11 +135,19 @@ std::set<Name> relations_shown_as_copies(const Listed& listed) {
 void add_rows_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
   std::set<Name> sharing_rows = listed.facts.lineage->relations;
   for (const auto& [table, relative] : listed.facts.lineage->relatives) sharing_rows.insert(relative);
-  const std::set<Name> copied = relations_shown_as_copies(listed);
+  const std::set<Copy> copies = copies_shown_by(listed);
+  if (!listed.view.bypasses_rls && !listed.facts.lineage->goes_around_policies &&
+      std::ranges::any_of(copies, &Copy::is_under_policies)) {
+    doubts.push_back(
+        {"SKIPS_ROW_SECURITY", listed.view.name + " shows copies of rows that policies may hide.", hide_the_copies});
+  }
+  std::set<Name> copied;
+  for (const Copy& copy : copies) copied.insert(copy.original);
   base::insert_all(sharing_rows, copied);
   for (const Name& relation : sharing_rows) {
     const View* other = listed.around.catalog.views.entry_for(relation);
-    if (other == nullptr || other == &listed.view || other->where.empty() || !other->barrier) continue;
+    if (other == nullptr || other->where.empty() || !other->barrier) continue;
+    if (other == &listed.view && !copied.contains(relation)) continue;
     const std::shared_ptr<const Lineage> theirs = listed.around.relation_of(*other).lineage;
     const Lineage unknown;
     const SharedRows rows(listed, *other, theirs ? *theirs : unknown);
@@ -146,7 +155,7 @@ void add_rows_given_away(const Listed& listed, std::vector<Doubt>& doubts) {
     doubts.push_back(
         {"RULES_BYPASSED",
          fmt::format("{} can show the rows that the entry of {} leaves out.", listed.view.name, other->name),
-         copied.contains(relation) ? "Hide the column that holds copies of them." : rows.remedy()});
+         copied.contains(relation) ? hide_the_copies : rows.remedy()});
   }
 }
 

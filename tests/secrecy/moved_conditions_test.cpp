@@ -51,6 +51,19 @@ TEST_CASE("The estimate for a flag does not come from the values behind it") {
   CHECK(cost_with(30) == cost_with(99000));
 }
 
+TEST_CASE("A flag is one also as a built-in function or a virtual column") {
+  Database db(
+      "CREATE TABLE t (email text, salary int); CREATE VIEW v AS SELECT starts_with(email, 'admin') FROM t; GRANT "
+      "SELECT ON v TO agent_ro");
+  if (db.value("SELECT current_setting('server_version_num')::int >= 180000") == "t" && GENERATE(false, true)) {
+    db.run(
+        "ALTER TABLE t ADD high bool GENERATED ALWAYS AS (salary > 100000) VIRTUAL;"
+        "CREATE OR REPLACE VIEW v AS SELECT high AS starts_with FROM t");
+  }
+  Server server(db.url(), "version: 1\nviews: [{name: v}]");
+  CHECK(mentions(server.call("run_select", {{"sql", "TABLE v"}, {"explain", true}}).dump(), "PLAN_WITHHELD"));
+}
+
 TEST_CASE("Nor does that for a flag which no row has") {
   const auto cost_with = [&](const std::string& diagnosis) {
     const Database db("CREATE TABLE t AS SELECT i % 2 AS ward, CASE i % 2 WHEN 0 THEN '" + diagnosis +

@@ -281,6 +281,13 @@ TEST_CASE("Every entry's hide and mask bind what reads the same table, also when
        {"CREATE TABLE v (id int, old t)", "{name: v, where: id > 1}, {name: t, where: id > 1}", bypassed},
        {"CREATE TABLE log (id int, old t); CREATE VIEW v AS SELECT id, old FROM t JOIN log USING (id)",
         "{name: v, where: id > 1}, {name: t, where: id > 1}", bypassed},
+       {"CREATE TABLE v (id int, old t[]); ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (id > "
+        "1)",
+        "{name: v}", "SKIPS_ROW_SECURITY"},
+       {"CREATE TABLE v (LIKE t); CREATE FUNCTION f(n int) RETURNS text IMMUTABLE RETURN (SELECT name FROM v WHERE id "
+        "= n);"
+        "ALTER TABLE v ADD boss text GENERATED ALWAYS AS (f(id - 1)) STORED",
+        "{name: v, where: id > 1}", bypassed},
        {view, "{name: v}, {name: t, hide: [mail]}", bypassed},
        {view, "{name: v}, {name: renamed, hide: [email]}", bypassed},
        {view, "{name: v}, {name: renamed, hide: [name]}", "0"},
